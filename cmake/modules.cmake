@@ -1,0 +1,28 @@
+# Gives one of our targets the project's warnings.
+function(cltune_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                                           -Wno-missing-field-initializers $<$<BOOL:${CLTUNE_WERROR}>:-Werror>)
+  # GCC 12 reports overlapping copies inside std::string where there are none (GCC bug 105329).
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+endfunction()
+
+# cltune_module(NAME SOURCES file... [USES target...] [PRIVATE target...])
+# Declares the folder's target, cltune_NAME. USES are visible in its headers; PRIVATE are not.
+function(cltune_module name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES;PRIVATE" ${ARGN})
+  add_library(cltune_${name} STATIC ${ARG_SOURCES})
+  target_include_directories(cltune_${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tuner
+                                                   ${PROJECT_SOURCE_DIR}/tuner/include)
+  target_link_libraries(cltune_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+  set_target_properties(cltune_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  cltune_warnings(cltune_${name})
+endfunction()
+
+# Makes a text file available to a target as a string literal: #include "FILE.inc".
+function(cltune_embed target file)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/embedded/${file}.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

@@ -1,0 +1,3 @@
+cltune_module(array
+  SOURCES element.cpp
+  USES cltune_base)

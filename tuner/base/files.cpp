@@ -1,0 +1,166 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include <cltune/error.hpp>
+
+#include "base/text.hpp"
+
+namespace cltune {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void cannot_read(const std::string& path) {
+  if (errno != ENOENT) throw InputError(fmt::format("{}: cannot read the file: {}", path, system_message()));
+  std::vector<std::string> neighbours;
+  std::error_code ignored;
+  const std::string folder = folder_of(path);
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+    neighbours.push_back(entry.path().filename());
+  }
+  const std::string hint = did_you_mean(fs::path(path).filename().string(), neighbours);
+  throw InputError(fmt::format("{}: no such file{}", path, hint.empty() ? "; check the path" : hint));
+}
+
+Descriptor open_to_read(const std::string& path, int flags) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | flags));
+  if (!file) cannot_read(path);
+  return file;
+}
+
+void append_utf8(std::string& text, char32_t code) {
+  const int tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  const char32_t lead = tail == 0 ? 0 : (0xff80U >> tail) & 0xffU;
+  text += static_cast<char>(lead | (code >> (6 * tail)));
+  for (int k = tail - 1; k >= 0; --k) text += static_cast<char>(0x80 | ((code >> (6 * k)) & 0x3f));
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](std::size_t at) -> char32_t {
+    return static_cast<unsigned char>(bytes[at + (big_endian ? 0 : 1)]) * 256U +
+           static_cast<unsigned char>(bytes[at + (big_endian ? 1 : 0)]);
+  };
+  std::string text;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    char32_t code = unit(at);
+    if ((code & 0xfc00) == 0xd800 && at + 3 < bytes.size()) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3ff) << 10) + (unit(at) & 0x3ff);
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+MappedFile::MappedFile(const std::string& path) {
+  const Descriptor file = open_to_read(path, O_NONBLOCK);
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) cannot_read(path);
+  if (!S_ISREG(status.st_mode)) throw InputError(fmt::format("{}: not a regular file", path));
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size == 0) return;
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (start == MAP_FAILED) cannot_read(path);  // NOLINT(performance-no-int-to-ptr)
+  bytes_ = {static_cast<const char*>(start), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+TemporaryFolder::TemporaryFolder() : path_(environment("TMPDIR").value_or("/tmp") + "/cltune-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) {
+    throw InputError(fmt::format("{}: cannot create a temporary folder: {}; set TMPDIR to a writable folder",
+                                 folder_of(path_), system_message()));
+  }
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string read_text(const std::string& path, std::size_t max_bytes) {
+  const Descriptor file = open_to_read(path, 0);
+  std::string bytes;
+  std::string block(1 << 16, '\0');
+  while (const ssize_t got = read(file.get(), block.data(), block.size())) {
+    if (got < 0) cannot_read(path);
+    bytes.append(block, 0, static_cast<std::size_t>(got));
+    if (bytes.size() > max_bytes) {
+      throw InputError(fmt::format("{}: the file is larger than the limit of {}", path,
+                                   format_bytes(static_cast<double>(max_bytes))));
+    }
+  }
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) bytes = from_utf16(bytes, bytes[0] == '\xfe');
+  return normalise_text(bytes);
+}
+
+std::string normalise_text(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string normal;
+  normal.reserve(text.size());
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at, 2) == "\r\n") continue;
+    normal += text[at] == '\r' ? '\n' : text[at];
+  }
+  return normal;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  const std::string partial = fmt::format("{}.{}.part", path, getpid());
+  const auto fail = [&] {
+    const std::string cause = system_message();
+    unlink(partial.c_str());
+    throw InputError(fmt::format("{}: cannot write the file: {}", path, cause));
+  };
+  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) fail();
+  while (!bytes.empty()) {
+    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+    if (written < 0) fail();
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  if (rename(partial.c_str(), path.c_str()) != 0) fail();
+}
+
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+std::string folder_of(const std::string& path) { return fs::path(path).parent_path(); }
+
+std::string path_from(const std::string& folder, const std::string& path) { return fs::path(folder) / path; }
+
+std::string absolute_path(const std::string& path) {
+  std::error_code error;
+  const fs::path absolute = fs::absolute(path.empty() ? "." : path, error);
+  const fs::path resolved = fs::weakly_canonical(absolute, error);
+  return error ? absolute : resolved;
+}
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::string system_message() { return std::generic_category().message(errno); }
+
+}  // namespace cltune

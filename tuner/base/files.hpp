@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace cltune {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int fd) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_ = -1;
+};
+
+/// A regular file's bytes, mapped read-only. Throws InputError, naming the file, if it cannot be.
+class MappedFile {
+ public:
+  explicit MappedFile(const std::string& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::string_view bytes_;
+};
+
+/// A new folder under the system's temporary folder, removed with its contents on destruction.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// A text file as UTF-8 with "\n" line ends, whether it was saved with a byte order mark, as UTF-16 or with CRLF.
+/// Throws InputError if it cannot be read or holds more than `max_bytes`.
+std::string read_text(const std::string& path, std::size_t max_bytes);
+
+/// `text` without a UTF-8 byte order mark, and with "\n" for every line end.
+std::string normalise_text(std::string_view text);
+
+/// Writes a whole file through a temporary neighbour, so that no reader ever sees a part. Throws InputError.
+void write_file(const std::string& path, std::string_view bytes);
+
+/// Whether `path` names a regular file.
+bool is_file(const std::string& path);
+
+/// The folder that holds `path`; "" for a bare file name.
+std::string folder_of(const std::string& path);
+
+/// `path` as seen from the current folder, given that it is relative to `folder`.
+std::string path_from(const std::string& folder, const std::string& path);
+
+/// `path` from the root, with symbolic links followed as far as it exists.
+std::string absolute_path(const std::string& path);
+
+/// An environment variable, unless it is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+/// The text for the current errno.
+std::string system_message();
+
+}  // namespace cltune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cltune {
+
+/// The parts with `separator` between them.
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// The pieces of `text` between separators, empty ones included.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// `text` without white space at either end.
+std::string_view trim(std::string_view text);
+
+/// `text` with ASCII letters in lower case.
+std::string lower_case(std::string_view text);
+
+/// Whether `text` is a name in C and in the expression language: a letter or '_', then also digits.
+bool is_identifier(std::string_view text);
+
+/// " (did you mean 'x'?)" for the candidate that `word` is a likely slip for, or "" if none is near.
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
+
+/// The shortest text that reads back as `number`, spelt as Python's repr spells it: "1.0", "1e-05", "inf".
+std::string format_float(double number);
+
+/// A byte count for people: "512 bytes", "3.73 GiB".
+std::string format_bytes(double bytes);
+
+/// "1 result", "12,345 results".
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+/// "12,345".
+std::string with_commas(std::uint64_t count);
+
+}  // namespace cltune
