@@ -35,6 +35,15 @@ class Value {
 
   Kind kind() const { return static_cast<Kind>(data_.index()); }
 
+  /// Whether it is a bool or an int.
+  bool is_integral() const { return kind() <= Kind::integer; }
+
+  /// Whether it is a bool, an int or a float.
+  bool is_number() const { return kind() <= Kind::floating; }
+
+  /// A bool's or an int's number.
+  Integer integral() const { return kind() == Kind::boolean ? Integer{boolean()} : integer(); }
+
   /// The value itself, which must be of that kind.
   bool boolean() const { return std::get<bool>(data_); }
   Integer integer() const { return std::get<Integer>(data_); }
@@ -52,7 +61,13 @@ bool truthy(const Value& value);
 /// Python's float(value) for a bool, int or float. Throws Error for anything else.
 double to_double(const Value& value);
 
-/// Python's repr(value).
+/// Python's int for a bool or int. Throws Error, which says that `what` must be an integer, for anything else.
+Integer to_integer(const Value& value, const char* what);
+
+/// Python's name for the value's type: "bool", "int", "float", "str" or "list".
+std::string type_name(const Value& value);
+
+/// Python's repr(value). A list's text is cut short with "..." once it passes the limit on a string's length.
 std::string repr(const Value& value);
 
 /// Python's str(value).
