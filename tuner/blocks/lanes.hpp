@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <type_traits>
+
+#include "blocks/term.hpp"
+
+// Compiles a loop for AVX2 as well, to be chosen when the program loads. Clang cannot do that for templates, and
+// ThreadSanitizer is not yet running when the choice is made.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define CLTUNE_VECTOR_LOOP __attribute__((target_clones("avx2", "default")))
+#else
+#define CLTUNE_VECTOR_LOOP
+#endif
+
+namespace cltune::blocks {
+
+/// Lanes in a full block: enough to hide the cost of walking the terms, few enough to stay in the first-level cache.
+constexpr std::size_t max_lanes = 1024;
+
+/// A term's values over a block, as Word or double. Without `data` they are base + stride * lane, which costs nothing
+/// per lane and tells a load that it may read straight through memory. Floats have no stride.
+template <class T>
+struct Lanes {
+  const T* data = nullptr;
+  T base{};
+  T stride{};
+
+  /// Whether all lanes are known to hold `base`.
+  bool uniform() const { return data == nullptr && stride == 0; }
+
+  T operator[](std::size_t lane) const {
+    if (data != nullptr) return data[lane];
+    if constexpr (std::is_same_v<T, Word>) return base + stride * lane;
+    return base;
+  }
+};
+
+/// The same value in every lane.
+template <class T>
+Lanes<T> uniform(T value) {
+  return {nullptr, value};
+}
+
+/// The first and last of signed lanes that lie on a straight line.
+struct Ends {
+  std::int64_t first;
+  std::int64_t last;
+};
+
+/// Nothing if the lanes are not known to lie on a line, or might wrap on the way.
+inline std::optional<Ends> ends_of(Lanes<Word> lanes, std::size_t count) {
+  const auto within = [](Word word, int bits) { return word + (Word{1} << bits) < (Word{2} << bits); };
+  if (lanes.data != nullptr || (lanes.stride != 0 && !(within(lanes.base, 62) && within(lanes.stride, 50)))) {
+    return std::nullopt;
+  }
+  return Ends{as_signed(lanes.base), as_signed(lanes[count - 1])};
+}
+
+/// out[lane] = function(lane).
+template <class T, class Function>
+CLTUNE_VECTOR_LOOP void generate(T* __restrict out, std::size_t count, Function function) {
+  for (std::size_t lane = 0; lane < count; ++lane) out[lane] = function(lane);
+}
+
+/// out[lane] = function(out[lane], lane).
+template <class T, class Function>
+CLTUNE_VECTOR_LOOP void update(T* __restrict out, std::size_t count, Function function) {
+  for (std::size_t lane = 0; lane < count; ++lane) out[lane] = function(out[lane], lane);
+}
+
+/// Calls `use` with a function from lane to value. Unlike operator[], it has no branch to keep a loop from being
+/// vectorised. The lanes must have no stride.
+template <class T, class Use>
+void with_reader(Lanes<T> lanes, Use use) {
+  if (lanes.data != nullptr) {
+    use([data = lanes.data](std::size_t lane) { return data[lane]; });
+  } else {
+    use([value = lanes.base](std::size_t) { return value; });
+  }
+}
+
+/// Like with_reader for two, of which at least one has data.
+template <class T, class Use>
+void with_readers(Lanes<T> a, Lanes<T> b, Use use) {
+  const auto stored = [](const T* data) { return [data](std::size_t lane) { return data[lane]; }; };
+  const auto same = [](T value) { return [value](std::size_t) { return value; }; };
+  if (a.data == nullptr) {
+    use(same(a.base), stored(b.data));
+  } else if (b.data == nullptr) {
+    use(stored(a.data), same(b.base));
+  } else {
+    use(stored(a.data), stored(b.data));
+  }
+}
+
+}  // namespace cltune::blocks
