@@ -1,5 +1,5 @@
-set(hot_sources drive.cpp floats.cpp frame.cpp integers.cpp loads.cpp loops.cpp random.cpp select.cpp store.cpp
-                tables.cpp)
+set(hot_sources drive.cpp floats.cpp frame.cpp integers.cpp loads.cpp loops.cpp random.cpp scaled_rows.cpp
+                select.cpp store.cpp tables.cpp)
 cltune_module(blocks
   SOURCES ${hot_sources} calls.cpp evaluate.cpp lower.cpp operators.cpp program.cpp sequences.cpp
   USES cltune_array cltune_base cltune_expr)

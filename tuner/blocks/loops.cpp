@@ -2,10 +2,9 @@
 // reads along rows. "Lane by lane", each lane gets a frame whose lanes are the positions: that suits a few long
 // loops, and those that read along the loop, such as a matrix times a vector.
 
-#include <utility>
-
 #include "blocks/fold.hpp"
 #include "blocks/kernels.hpp"
+#include "blocks/scaled_rows.hpp"
 #include "expr/limits.hpp"
 
 namespace cltune::blocks {
@@ -64,7 +63,6 @@ CLTUNE_VECTOR_LOOP T fold_lanes(std::size_t count, T start, Read read, Combine c
   partial.fill(start);
   std::size_t lane = 0;
   for (; lane + ways <= count; lane += ways) {
-#pragma GCC unroll 1
     for (std::size_t k = 0; k < ways; ++k) partial[k] = combine(partial[k], read(lane + k));
   }
   for (; lane < count; ++lane) start = combine(start, read(lane));
@@ -122,11 +120,18 @@ bool run_together(Frame& frame, const Term& loop, Lanes<Word> lengths, const Len
   const auto accumulate = [&](auto read, auto combine) {
     update(out, frame.count(), [read, combine](T so_far, std::size_t lane) { return combine(so_far, read(lane)); });
   };
+  std::optional<ScaledRows> rows;
+  if constexpr (std::is_same_v<T, double>) {
+    if (loop.fold == Fold::sum) rows.emplace(frame, out);
+  }
   for (Word position = first_position(frame, measured.longest); position < measured.longest; ++position) {
     frame.context().stop.check();
     frame.bind(loop.variable, position);
     const std::size_t gathers = frame.gathers;
-    if (position >= measured.shortest || loop.fold == Fold::any) {
+    const bool all_lanes = position < measured.shortest && loop.fold != Fold::any;
+    if (all_lanes && rows && rows->take(loop.operand(1))) continue;
+    if (rows) rows->flush();
+    if (!all_lanes) {
       if (!step_unfinished(frame, loop, lengths, position, out)) break;
     } else if (const std::optional<T> item = with_items<T>(frame, loop, accumulate)) {
       common.add(*item);
@@ -134,6 +139,7 @@ bool run_together(Frame& frame, const Term& loop, Lanes<Word> lengths, const Len
     // The first position also computes the loop's invariants, so the second is the one to judge by.
     if (position == 1 && frame.gathers != gathers && measured.total >= walk_cost * measured.lanes) return false;
   }
+  if (rows) rows->flush();
   with_combiner<T>(loop.fold,
                    [&](auto combine) { accumulate([value = common.value()](std::size_t) { return value; }, combine); });
   return true;
