@@ -12,9 +12,11 @@ namespace {
 
 constexpr std::size_t largest_piece = 64 * max_lanes;
 
-/// Items that hold loops may be slow, so even a few of them are shared out.
+/// Items that hold loops may be slow, so even a few of them are shared out. Until a piece fills a block, though, more
+/// pieces would only mean narrower blocks.
 std::size_t piece_size(const Term& item, Word count) {
-  return item.has_loop ? std::clamp<Word>(count / 128, 1, largest_piece) : largest_piece;
+  if (!item.has_loop) return largest_piece;
+  return std::clamp<Word>(count / 128, std::clamp<Word>(count / 32, 1, max_lanes), largest_piece);
 }
 
 /// Refuses hopeless work before any is done, even where the loops start short and grow with the index.
