@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 
-def plain_sum(items: Iterable[Any], start: Any = 0) -> Any:
+def plain_sum(items: Iterable[Any], start: object = 0) -> object:
     """Adds from left to right, as the built-in did before Python 3.12."""
     return functools.reduce(operator.add, items, start)
 

@@ -146,16 +146,17 @@ Stream Sequences::stream(const Item& list) {
 }
 
 Ref Sequences::loops(Fold fold, const std::vector<Clause>& clauses, Ref item) {
-  for (auto clause = clauses.rbegin(); clause != clauses.rend(); ++clause) {
-    if (clause->position == nullptr) {
+  for (std::size_t k = clauses.size(); k-- > 0;) {
+    const Clause& clause = clauses[k];
+    if (clause.position == nullptr) {
       item =
-          operators_.select(clause->limit, item, program_.constant(item->type, identity_bits(fold, item->is_float())));
+          operators_.select(clause.limit, item, program_.constant(item->type, identity_bits(fold, item->is_float())));
       continue;
     }
     const Term loop{.op = Op::loop,
                     .type = item->type,
-                    .operands = {clause->limit, item},
-                    .variable = clause->position->variable,
+                    .operands = {clause.limit, item},
+                    .variable = clause.position->variable,
                     .fold = fold};
     const std::optional<Ref> look_up = as_running_total(program_, loop);
     item = look_up ? *look_up : program_.add(loop);

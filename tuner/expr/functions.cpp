@@ -86,7 +86,7 @@ const Function* named(std::string_view name) {
 
 std::string expected_arguments(const Function& function) {
   if (function.max_arguments == many) return "at least " + count_of(function.min_arguments, "argument");
-  const std::string most = count_of(function.max_arguments, "argument");
+  std::string most = count_of(function.max_arguments, "argument");
   if (function.min_arguments == function.max_arguments) return most;
   return std::to_string(function.min_arguments) + " to " + most;
 }
