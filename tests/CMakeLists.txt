@@ -12,3 +12,5 @@ function(cltune_tests name)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
+add_subdirectory(expr)
+add_subdirectory(blocks)

@@ -86,6 +86,12 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string>& 
   return match != nullptr ? fmt::format(" (did you mean '{}'?)", *match) : "";
 }
 
+std::string unknown_word(std::string_view what, std::string_view word, const std::vector<std::string>& choices) {
+  std::string hint = did_you_mean(word, choices);
+  if (hint.empty()) hint = choices.empty() ? "; there are none" : "; the choices are " + join(choices, ", ");
+  return fmt::format("unknown {} '{}'{}", what, word, hint);
+}
+
 std::string format_float(double number) {
   if (number != number) return "nan";
   std::string text = fmt::format("{}", number);

@@ -25,6 +25,9 @@ bool is_identifier(std::string_view text);
 /// " (did you mean 'x'?)" for the candidate that `word` is a likely slip for, or "" if none is near.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
 
+/// "unknown `what` 'word'", with a near miss if there is one and the choices otherwise.
+std::string unknown_word(std::string_view what, std::string_view word, const std::vector<std::string>& choices);
+
 /// The shortest text that reads back as `number`, spelt as Python's repr spells it: "1.0", "1e-05", "inf".
 std::string format_float(double number);
 

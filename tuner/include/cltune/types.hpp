@@ -22,4 +22,17 @@ enum class CacheMode {
   warm,  ///< As the same launch left them.
 };
 
+/// What became of a configuration.
+enum class Status : std::uint8_t {
+  ok,              ///< It passed every check, and has a time.
+  unfit,           ///< It asks for more than the device has.
+  build_failed,    ///< The compiler refused it.
+  launch_failed,   ///< Its arguments do not fit the kernel, or the driver refused the launch.
+  wrong_result,    ///< An output differs from its reference.
+  out_of_bounds,   ///< It wrote outside a buffer.
+  input_modified,  ///< It wrote to an "in" buffer.
+  crashed,         ///< It ended the worker, or faulted the device.
+  timed_out,       ///< It passed its deadline.
+};
+
 }  // namespace cltune

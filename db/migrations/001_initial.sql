@@ -1,0 +1,130 @@
+-- Format version 1. Times are in milliseconds, and dates are ISO 8601 in UTC.
+
+-- A device model under one driver.
+CREATE TABLE devices (
+  id       INTEGER PRIMARY KEY,
+  name     TEXT NOT NULL,
+  platform TEXT NOT NULL,
+  driver   TEXT NOT NULL,
+  vendor   TEXT NOT NULL,
+  type     TEXT NOT NULL,  -- gpu, cpu, accelerator or simulator
+  limits   TEXT NOT NULL,  -- JSON: the numbers that expressions see as device.*
+  UNIQUE (name, platform, driver)
+);
+
+-- One revision of a search space. An edit to anything that shapes a measurement makes a new row.
+CREATE TABLE spaces (
+  id            INTEGER PRIMARY KEY,
+  name          TEXT NOT NULL,
+  fingerprint   TEXT NOT NULL,
+  used_at       TEXT NOT NULL,     -- the revision that was used last is the current one
+  verified      INTEGER NOT NULL,  -- 0 if the space has no check
+  path          TEXT NOT NULL,
+  source_digest TEXT NOT NULL,
+  definition    TEXT NOT NULL,     -- the JSON file, as it was last used
+  source        TEXT NOT NULL,     -- the kernel source, includes written out
+  UNIQUE (name, fingerprint)
+);
+
+CREATE TABLE configurations (
+  id         INTEGER PRIMARY KEY,
+  space_id   INTEGER NOT NULL REFERENCES spaces ON DELETE CASCADE,
+  parameters TEXT NOT NULL,  -- JSON, keys sorted
+  UNIQUE (space_id, parameters)
+);
+
+-- Results that can be ranked together.
+CREATE TABLE tunings (
+  id        INTEGER PRIMARY KEY,
+  space_id  INTEGER NOT NULL REFERENCES spaces ON DELETE CASCADE,
+  device_id INTEGER NOT NULL REFERENCES devices,
+  problem   TEXT NOT NULL,  -- JSON, keys sorted
+  cache     TEXT NOT NULL CHECK (cache IN ('cold', 'warm')),
+  finals_id INTEGER,        -- the run whose finals name the winner
+  UNIQUE (space_id, device_id, problem, cache)
+);
+
+CREATE TABLE runs (
+  id          INTEGER PRIMARY KEY,
+  uid         TEXT NOT NULL UNIQUE,  -- the same in every database that the run is merged into
+  tuning_id   INTEGER NOT NULL REFERENCES tunings ON DELETE CASCADE,
+  started_at  TEXT NOT NULL,
+  ended_at    TEXT,                  -- NULL while it runs, and after a kill
+  interrupted INTEGER NOT NULL DEFAULT 0,
+  version     TEXT NOT NULL,         -- of cltune
+  strategy    TEXT NOT NULL,
+  seed        INTEGER NOT NULL,
+  timeout_s   REAL NOT NULL,
+  environment TEXT NOT NULL          -- JSON: the variables that drivers read
+);
+CREATE INDEX runs_by_tuning ON runs (tuning_id);
+
+CREATE TABLE results (
+  id               INTEGER PRIMARY KEY,
+  tuning_id        INTEGER NOT NULL REFERENCES tunings ON DELETE CASCADE,
+  configuration_id INTEGER NOT NULL REFERENCES configurations,
+  run_id           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  status           TEXT NOT NULL,
+  time_ms          REAL,                        -- the median of the screening samples
+  build_ms         REAL NOT NULL,
+  vetted           INTEGER NOT NULL,            -- 1 once it is known to be right at every check_at problem
+  superseded       INTEGER NOT NULL DEFAULT 0,  -- 1 once it was measured again
+  UNIQUE (run_id, configuration_id),
+  CHECK (CASE status WHEN 'ok' THEN coalesce(time_ms, 0) > 0 ELSE time_ms IS NULL END)
+);
+CREATE UNIQUE INDEX results_current ON results (tuning_id, configuration_id) WHERE superseded = 0;
+CREATE INDEX results_by_time ON results (tuning_id, time_ms) WHERE superseded = 0 AND status = 'ok' AND vetted = 1;
+CREATE INDEX results_by_configuration ON results (configuration_id, status);
+
+CREATE TABLE failures (
+  result_id INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
+  phase     TEXT NOT NULL,  -- plan, build, setup, launch or verify
+  code      INTEGER,        -- the OpenCL error, if there was one
+  detail    TEXT NOT NULL,
+  log       TEXT NOT NULL
+);
+
+CREATE TABLE samples (
+  run_id           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  configuration_id INTEGER NOT NULL,
+  stage            TEXT NOT NULL CHECK (stage IN ('screening', 'finals')),
+  ordinal          INTEGER NOT NULL,
+  time_ms          REAL NOT NULL CHECK (time_ms > 0),
+  PRIMARY KEY (run_id, configuration_id, stage, ordinal)
+) WITHOUT ROWID;
+
+CREATE TABLE finalists (
+  run_id           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  place            INTEGER NOT NULL,  -- 1 is the winner
+  configuration_id INTEGER NOT NULL,
+  time_ms          REAL NOT NULL CHECK (time_ms > 0),  -- the median of the finals' samples
+  low_ms           REAL NOT NULL,                      -- its 95% interval
+  high_ms          REAL NOT NULL,
+  samples          INTEGER NOT NULL,
+  PRIMARY KEY (run_id, place)
+) WITHOUT ROWID;
+
+-- Every tuning of each space's current revision.
+CREATE VIEW current_tunings AS
+SELECT t.id, s.name AS space, d.name AS device, d.driver, t.problem, t.cache, s.verified, t.finals_id
+FROM tunings t
+JOIN spaces s ON s.id = t.space_id
+JOIN devices d ON d.id = t.device_id
+WHERE s.id = (SELECT id FROM spaces WHERE name = s.name ORDER BY used_at DESC, id DESC LIMIT 1);
+
+-- Their results. A finalist has its place, and the finals' time.
+CREATE VIEW current_results AS
+SELECT t.space, t.device, t.driver, t.problem, t.cache, t.verified, c.parameters, r.status, f.place,
+       coalesce(f.time_ms, r.time_ms) AS time_ms, f.low_ms, f.high_ms, x.detail, t.id AS tuning_id
+FROM current_tunings t
+JOIN results r ON r.tuning_id = t.id AND r.superseded = 0
+JOIN configurations c ON c.id = r.configuration_id
+LEFT JOIN finalists f ON f.run_id = t.finals_id AND f.configuration_id = c.id AND r.status = 'ok'
+LEFT JOIN failures x ON x.result_id = r.id;
+
+-- The best finalist of each.
+CREATE VIEW winners AS
+SELECT space, device, driver, problem, cache, verified, parameters, min(time_ms) AS time_ms, low_ms, high_ms
+FROM current_results
+WHERE place IS NOT NULL
+GROUP BY tuning_id;

@@ -1,0 +1,259 @@
+#include "db/reader.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <tuple>
+
+#include <cltune/error.hpp>
+
+#include "base/files.hpp"
+#include "model/values.hpp"
+
+namespace cltune::db {
+namespace {
+
+[[noreturn]] void damaged(const Connection& connection, const std::string& what) {
+  throw DatabaseError(fmt::format("{}: the database is damaged: {}", connection.path(), what));
+}
+
+template <class Enum>
+Enum stored_keyword(const Connection& connection, const std::string& word) {
+  const auto value = parse_keyword<Enum>(word);
+  if (!value) damaged(connection, fmt::format("'{}' is not a value of its column", word));
+  return *value;
+}
+
+template <class Parse>
+auto stored_json(const Connection& connection, Parse parse, const std::string& text) {
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    damaged(connection, error.what());
+  }
+}
+
+TuningRow tuning_row(const Connection& connection, const Rows& rows) {
+  return {rows.integer(0), rows.integer(1), stored_json(connection, parse_problem, rows.text(2)),
+          stored_keyword<CacheMode>(connection, rows.text(3))};
+}
+
+std::vector<RankedRow> ranked_rows(const Connection& connection, Rows rows, bool finalists) {
+  std::vector<RankedRow> ranked;
+  while (rows.next()) {
+    const Summary time{rows.real(2), rows.real(3), rows.real(4), static_cast<std::size_t>(rows.integer(5))};
+    ranked.push_back({rows.integer(0), stored_json(connection, parse_parameters, rows.text(1)), time, finalists});
+  }
+  return ranked;
+}
+
+constexpr std::string_view result_query = R"(
+  SELECT r.configuration_id, c.parameters, r.status, r.time_ms, r.vetted, u.timeout_s, f.phase, f.detail, f.code, f.log
+  FROM results r
+  JOIN configurations c ON c.id = r.configuration_id
+  JOIN runs u ON u.id = r.run_id
+  LEFT JOIN failures f ON f.result_id = r.id
+  WHERE r.tuning_id = ? AND r.superseded = 0 )";
+
+ResultRow result_row(const Connection& connection, const Rows& rows) {
+  ResultRow row{rows.integer(0), stored_json(connection, parse_parameters, rows.text(1))};
+  row.vetted = rows.integer(4) != 0;
+  row.timeout_s = rows.real(5);
+  if (const auto status = stored_keyword<Status>(connection, rows.text(2)); status == Status::ok) {
+    row.time_ms = rows.real(3);
+  } else {
+    const auto code = rows.is_null(8) ? std::nullopt : std::optional(static_cast<int>(rows.integer(8)));
+    row.failure = Failure{status, stored_keyword<Phase>(connection, rows.text(6)), rows.text(7), code, rows.text(9)};
+  }
+  return row;
+}
+
+}  // namespace
+
+std::string default_path() {
+  if (auto path = environment("CLTUNE_DB")) return *path;
+  if (const auto data = environment("XDG_DATA_HOME")) return *data + "/cltune/results.db";
+  if (const auto home = environment("HOME")) return *home + "/.local/share/cltune/results.db";
+  throw DatabaseError("there is no default database, since HOME is not set; name a file with --db or CLTUNE_DB");
+}
+
+int version_of(Connection& connection) {
+  const auto owner = connection.run("PRAGMA application_id").value_or(0);
+  const auto version = connection.run("PRAGMA user_version").value_or(0);
+  if (owner == 0 && version == 0 && !connection.run("SELECT 1 FROM sqlite_master LIMIT 1")) return 0;
+  if (owner != application_id || version < 1) {
+    throw DatabaseError(
+        fmt::format("{}: this is another program's database, and was left as it is; choose another "
+                    "file with --db or CLTUNE_DB",
+                    connection.path()));
+  }
+  if (version > format_version) {
+    throw DatabaseError(
+        fmt::format("{}: a newer cltune wrote this database (format {}; this one reads up to {}), and "
+                    "it was left as it is; upgrade cltune, or choose another file with --db",
+                    connection.path(), version, format_version));
+  }
+  return static_cast<int>(version);
+}
+
+std::unique_ptr<Connection> open_to_read(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return nullptr;
+  auto connection = std::make_unique<Connection>(path, Connection::Mode::read);
+  const bool empty = [&] {
+    const Transaction one_view(*connection, Connection::Mode::read);
+    return version_of(*connection) == 0;
+  }();
+  return empty ? nullptr : std::move(connection);
+}
+
+std::vector<std::string> Reader::space_names() const {
+  std::vector<std::string> names;
+  for (Rows rows = connection_.query("SELECT DISTINCT name FROM spaces ORDER BY name"); rows.next();) {
+    names.push_back(rows.text(0));
+  }
+  return names;
+}
+
+std::optional<SpaceRow> Reader::space(const std::string& name, const std::optional<std::string>& fingerprint) const {
+  Rows rows = connection_.query(R"(
+    SELECT id, fingerprint, used_at, verified, path, source_digest, definition, source FROM spaces
+    WHERE id = (SELECT id FROM spaces WHERE name = ?1 AND fingerprint = coalesce(?2, fingerprint)
+                ORDER BY used_at DESC, id DESC LIMIT 1))",
+                                name, fingerprint);
+  if (!rows.next()) return std::nullopt;
+  return SpaceRow{rows.integer(0), name,         rows.text(1), rows.text(2), rows.integer(3) != 0,
+                  rows.text(4),    rows.text(5), rows.text(6), rows.text(7)};
+}
+
+std::map<Id, DeviceInfo> Reader::devices() const {
+  std::map<Id, DeviceInfo> devices;
+  for (Rows rows = connection_.query("SELECT id, name, vendor, platform, driver, type, limits FROM devices");
+       rows.next();) {
+    DeviceInfo& device = devices[rows.integer(0)];
+    device = {rows.text(1), rows.text(2), rows.text(3), rows.text(4),
+              stored_keyword<DeviceType>(connection_, rows.text(5))};
+    auto limits = stored_json(connection_, parse_problem, rows.text(6));
+    for (const auto& field : limit_fields())
+      device.limits.*field.member = static_cast<std::uint64_t>(limits[field.name]);
+  }
+  return devices;
+}
+
+std::vector<TuningRow> Reader::tunings(Id space, std::optional<Id> device) const {
+  Rows rows = connection_.query(R"(
+    SELECT id, device_id, problem, cache FROM tunings t
+    WHERE space_id = ?1 AND device_id BETWEEN coalesce(?2, 0) AND coalesce(?2, 1 << 62)
+      AND (finals_id IS NOT NULL OR EXISTS (SELECT 1 FROM results WHERE tuning_id = t.id AND superseded = 0))
+    ORDER BY id DESC)",
+                                space, device);
+  std::vector<TuningRow> found;
+  while (rows.next()) found.push_back(tuning_row(connection_, rows));
+  return found;
+}
+
+bool Reader::is_tuned(Id space, Id device) const {
+  return connection_.run("SELECT 1 FROM tunings WHERE space_id = ? AND device_id = ? LIMIT 1", space, device)
+      .has_value();
+}
+
+std::optional<TuningRow> Reader::tuning(Id space, Id device, const Problem& problem, CacheMode cache) const {
+  Rows rows = connection_.query(
+      "SELECT id, device_id, problem, cache FROM tunings WHERE space_id = ? AND device_id = ? AND problem = ? AND "
+      "cache = ?",
+      space, device, to_json(problem).dump(), keyword(cache));
+  return rows.next() ? std::optional(tuning_row(connection_, rows)) : std::nullopt;
+}
+
+std::vector<RankedRow> Reader::finalists(Id tuning) const {
+  return ranked_rows(connection_,
+                     connection_.query(R"(
+    SELECT c.id, c.parameters, f.time_ms, f.low_ms, f.high_ms, f.samples
+    FROM tunings t
+    CROSS JOIN finalists f ON f.run_id = t.finals_id
+    CROSS JOIN results r ON r.tuning_id = t.id AND r.configuration_id = f.configuration_id AND r.superseded = 0
+    CROSS JOIN configurations c ON c.id = f.configuration_id
+    WHERE t.id = ? AND r.status = 'ok' ORDER BY f.place)",
+                                       tuning),
+                     true);
+}
+
+std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
+  std::vector<RankedRow> ranked = finalists(tuning);
+  const std::size_t finalist_count = ranked.size();
+  for (auto& row : ranked_rows(connection_,
+                               connection_.query(R"(
+    SELECT c.id, c.parameters, r.time_ms, r.time_ms, r.time_ms, 0
+    FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id
+    WHERE r.tuning_id = ? AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1
+    ORDER BY r.time_ms LIMIT ?)",
+                                                 tuning, finalist_count < limit ? limit : 0),
+                               false)) {
+    const auto same = [&](const RankedRow& finalist) { return finalist.configuration == row.configuration; };
+    if (std::none_of(ranked.begin(), ranked.begin() + finalist_count, same)) ranked.push_back(std::move(row));
+  }
+  ranked.resize(std::min(ranked.size(), limit));
+  return ranked;
+}
+
+std::vector<ResultRow> Reader::results(Id tuning) const {
+  std::vector<ResultRow> found;
+  for (Rows rows = connection_.query(std::string(result_query) + "ORDER BY r.id", tuning); rows.next();) {
+    found.push_back(result_row(connection_, rows));
+  }
+  return found;
+}
+
+std::vector<ResultRow> Reader::ranked_results(Id tuning) const {
+  std::vector<ResultRow> rows = results(tuning);
+  const std::vector<RankedRow> ranked = finalists(tuning);
+  for (auto& row : rows) {
+    for (std::size_t k = 0; k < ranked.size(); ++k) {
+      if (ranked[k].configuration != row.configuration) continue;
+      row.place = k + 1;
+      row.time_ms = ranked[k].time.median;
+    }
+  }
+  // A far slower finalist, which the default often is, sorts by its time like any other result.
+  const auto order = [](const ResultRow& row) {
+    return std::tuple(row.failure.has_value(), row.place != 1, row.time_ms);
+  };
+  std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
+  return rows;
+}
+
+std::optional<ResultRow> Reader::result(Id tuning, Id configuration) const {
+  Rows rows = connection_.query(std::string(result_query) + "AND r.configuration_id = ?", tuning, configuration);
+  return rows.next() ? std::optional(result_row(connection_, rows)) : std::nullopt;
+}
+
+std::map<Status, std::size_t> Reader::counts(Id tuning) const {
+  std::map<Status, std::size_t> counts;
+  Rows rows = connection_.query(
+      "SELECT status, count(*) FROM results WHERE tuning_id = ? AND superseded = 0 GROUP BY 1", tuning);
+  while (rows.next())
+    counts[stored_keyword<Status>(connection_, rows.text(0))] = static_cast<std::size_t>(rows.integer(1));
+  return counts;
+}
+
+std::string Reader::last_run(Id tuning) const {
+  Rows rows = connection_.query("SELECT max(started_at) FROM runs WHERE tuning_id = ?", tuning);
+  return rows.next() ? rows.text(0) : "";
+}
+
+std::optional<Id> Reader::configuration(Id space, const Parameters& parameters) const {
+  return connection_.run("SELECT id FROM configurations WHERE space_id = ? AND parameters = ?", space,
+                         to_json(parameters).dump());
+}
+
+bool Reader::ever_wrong(Id configuration) const {
+  return connection_
+      .run(R"(
+    SELECT 1 FROM results WHERE configuration_id = ? AND +superseded = 0
+      AND status IN ('wrong_result', 'out_of_bounds', 'input_modified', 'crashed') LIMIT 1)",
+           configuration)
+      .has_value();
+}
+
+}  // namespace cltune::db

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cltune/types.hpp>
+
+#include "db/sqlite.hpp"
+#include "model/device_info.hpp"
+#include "model/outcome.hpp"
+#include "stats/summary.hpp"
+
+namespace cltune::db {
+
+/// The version of the format that this release writes.
+inline constexpr int format_version = 1;
+
+/// "CLTU", in the file's header.
+inline constexpr int application_id = 0x434c5455;
+
+/// $CLTUNE_DB, else cltune/results.db under the XDG data folder.
+std::string default_path();
+
+/// The file's format version; 0 for an empty file. Throws DatabaseError for a foreign or a newer one.
+int version_of(Connection& connection);
+
+/// Opens a database to read it. Null if there is no file, or nothing in it yet. Throws DatabaseError.
+std::unique_ptr<Connection> open_to_read(const std::string& path);
+
+struct SpaceRow {
+  Id id = 0;
+  std::string name;
+  std::string fingerprint;
+  std::string used_at;
+  bool verified = false;
+  std::string path;
+  std::string source_digest;
+  std::string definition;
+  std::string source;
+};
+
+struct TuningRow {
+  Id id = 0;
+  Id device = 0;
+  Problem problem;
+  CacheMode cache = CacheMode::cold;
+};
+
+/// A correct configuration of one tuning.
+struct RankedRow {
+  Id configuration = 0;
+  Parameters parameters;
+  Summary time;           ///< Only a finalist's has an interval.
+  bool finalist = false;  ///< Otherwise its time is from screening.
+};
+
+struct ResultRow {
+  Id configuration = 0;
+  Parameters parameters;
+  std::optional<Failure> failure;
+  std::optional<double> time_ms;     ///< From screening.
+  bool vetted = false;               ///< It is known to be right at every check_at problem.
+  double timeout_s = 0;              ///< Of the run that measured it.
+  std::optional<std::size_t> place;  ///< In the finals; only ranked_results gives it.
+};
+
+/// Queries over a connection that holds the current format. They throw DatabaseError.
+class Reader {
+ public:
+  explicit Reader(Connection& connection) : connection_(connection) {}
+
+  std::vector<std::string> space_names() const;
+
+  /// The revision of a space with that fingerprint, or else its current one.
+  std::optional<SpaceRow> space(const std::string& name, const std::optional<std::string>& fingerprint = {}) const;
+
+  std::map<Id, DeviceInfo> devices() const;
+
+  /// The tunings of a space's revision that hold any result, the one that began last first.
+  std::vector<TuningRow> tunings(Id space, std::optional<Id> device = {}) const;
+
+  bool is_tuned(Id space, Id device) const;
+
+  std::optional<TuningRow> tuning(Id space, Id device, const Problem& problem, CacheMode cache) const;
+
+  /// The finalists that name the winner, in order, less any that have failed since.
+  std::vector<RankedRow> finalists(Id tuning) const;
+
+  /// The first `limit` of: the finalists, and then by screening time the other results that are known to be right at
+  /// every check_at problem.
+  std::vector<RankedRow> ranking(Id tuning, std::size_t limit) const;
+
+  /// The latest result of every configuration, in the order of measurement.
+  std::vector<ResultRow> results(Id tuning) const;
+
+  /// The same for people: the winner, the rest by time, then failures. Finalists have their places and the finals'
+  /// times.
+  std::vector<ResultRow> ranked_results(Id tuning) const;
+
+  /// One configuration's latest result.
+  std::optional<ResultRow> result(Id tuning, Id configuration) const;
+
+  std::map<Status, std::size_t> counts(Id tuning) const;
+
+  /// When the tuning's last run began.
+  std::string last_run(Id tuning) const;
+
+  std::optional<Id> configuration(Id space, const Parameters& parameters) const;
+
+  /// Whether the configuration gave a wrong result, wrote where it must not, or crashed, anywhere.
+  bool ever_wrong(Id configuration) const;
+
+ private:
+  Connection& connection_;
+};
+
+}  // namespace cltune::db

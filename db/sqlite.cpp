@@ -1,0 +1,129 @@
+#include "db/sqlite.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <filesystem>
+#include <utility>
+
+#include <cltune/error.hpp>
+
+#include "base/files.hpp"
+
+namespace cltune::db {
+namespace {
+
+constexpr int lock_patience_ms = 60'000;
+constexpr std::string_view choose_another = "choose another file with --db or CLTUNE_DB";
+
+std::string advice_for(int code) {
+  switch (code) {
+    case SQLITE_NOTADB: return fmt::format("it is not a cltune database, and was left as it is; {}", choose_another);
+    case SQLITE_ERROR:
+    case SQLITE_CORRUPT:
+      return fmt::format("it is damaged, and was left as it is; restore a copy, try `sqlite3 FILE .recover`, or {}",
+                         choose_another);
+    case SQLITE_FULL:
+    case SQLITE_IOERR: return "results stored so far are safe; check the disk and its free space, then run again";
+    case SQLITE_BUSY: return "another program has held its lock for a minute; close that program, then run again";
+    default: return fmt::format("check the permissions of the file and its folder, or {}", choose_another);
+  }
+}
+
+}  // namespace
+
+Rows::Rows(Rows&& other) noexcept
+    : connection_(other.connection_), statement_(std::exchange(other.statement_, nullptr)) {}
+
+Rows::~Rows() {
+  if (statement_ == nullptr) return;
+  sqlite3_reset(statement_);
+  sqlite3_clear_bindings(statement_);
+}
+
+bool Rows::next() {
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) connection_.fail();
+  return code == SQLITE_ROW;
+}
+
+bool Rows::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
+std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+double Rows::real(int column) const { return sqlite3_column_double(statement_, column); }
+
+std::string Rows::text(int column) const {
+  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, column));
+  return bytes != nullptr ? std::string(bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))) : "";
+}
+
+void Rows::bind(int index, std::int64_t value) {
+  if (sqlite3_bind_int64(statement_, index, value) != SQLITE_OK) connection_.fail();
+}
+
+void Rows::bind(int index, double value) {
+  if (sqlite3_bind_double(statement_, index, value) != SQLITE_OK) connection_.fail();
+}
+
+void Rows::bind(int index, std::string_view value) {
+  const char* bytes = value.empty() ? "" : value.data();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
+  if (sqlite3_bind_text64(statement_, index, bytes, value.size(), SQLITE_TRANSIENT, SQLITE_UTF8) != SQLITE_OK) {
+    connection_.fail();
+  }
+}
+
+void Connection::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
+void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+Connection::Connection(const std::string& path, Mode mode) : path_(path) {
+  // From the root, so that SQLite cannot take the name for a URI or for ":memory:".
+  const std::string absolute = absolute_path(path);
+  std::error_code error;
+  if (std::filesystem::is_directory(absolute, error)) {
+    throw DatabaseError(fmt::format("{}: this is a folder, not a database; {}", path, choose_another));
+  }
+  if (mode == Mode::write && !std::filesystem::create_directories(folder_of(absolute), error) && error) {
+    throw DatabaseError(
+        fmt::format("{}: cannot create the database's folder: {}; {}", path, error.message(), choose_another));
+  }
+  // A reader asks for write access too, and does without if refused: only then can it undo what a killed writer left
+  // half done. query_only keeps it from changing anything else.
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (mode == Mode::write ? SQLITE_OPEN_CREATE : 0);
+  sqlite3* handle = nullptr;
+  const int code = sqlite3_open_v2(absolute.c_str(), &handle, flags, nullptr);
+  handle_.reset(handle);
+  if (code != SQLITE_OK) fail();
+  sqlite3_busy_timeout(handle, lock_patience_ms);
+  run_script(mode == Mode::write ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON");
+}
+
+Connection::~Connection() = default;
+
+sqlite3_stmt* Connection::prepare(std::string_view sql) {
+  if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(handle_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK)
+    fail();
+  statements_.emplace(sql, statement);
+  return statement;
+}
+
+void Connection::run_script(const char* sql) {
+  if (sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+}
+
+void Connection::fail() const {
+  throw DatabaseError(fmt::format("{}: cannot use the database: {}; {}", path_, sqlite3_errmsg(handle_.get()),
+                                  advice_for(sqlite3_errcode(handle_.get()))));
+}
+
+Transaction::Transaction(Connection& connection, Connection::Mode mode) : connection_(connection) {
+  connection.run(mode == Connection::Mode::write ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+Transaction::~Transaction() {
+  sqlite3* handle = connection_.handle_.get();
+  if (sqlite3_get_autocommit(handle) == 0) sqlite3_exec(handle, "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+}  // namespace cltune::db

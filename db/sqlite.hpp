@@ -1,0 +1,128 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+/// A thin layer over SQLite. Every failure is a DatabaseError that names the file and says what to do.
+namespace cltune::db {
+
+using Id = std::int64_t;
+
+class Connection;
+
+/// A statement with its values bound, to be stepped through once.
+class Rows {
+ public:
+  Rows(const Connection& connection, sqlite3_stmt* statement) : connection_(connection), statement_(statement) {}
+  Rows(const Rows&) = delete;
+  Rows(Rows&& other) noexcept;
+  Rows& operator=(const Rows&) = delete;
+  ~Rows();
+
+  /// Moves to the next row. False after the last.
+  bool next();
+
+  bool is_null(int column) const;
+  std::int64_t integer(int column) const;
+  double real(int column) const;
+  std::string text(int column) const;
+
+ private:
+  friend class Connection;
+
+  void bind(int index, std::int64_t value);
+  void bind(int index, double value);
+  void bind(int index, std::string_view value);
+
+  template <std::integral T>
+  void bind(int index, T value) {
+    bind(index, static_cast<std::int64_t>(value));
+  }
+
+  template <class T>
+  void bind(int index, const std::optional<T>& value) {
+    if (value) bind(index, *value);
+  }
+
+  const Connection& connection_;
+  sqlite3_stmt* statement_;
+};
+
+/// For one thread at a time.
+class Connection {
+ public:
+  enum class Mode { read, write };
+
+  /// Only Mode::write creates the file and its folders.
+  Connection(const std::string& path, Mode mode);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
+
+  const std::string& path() const { return path_; }
+
+  /// Binds `values` to the statement's ?s. Statements are prepared once, so the same `sql` cannot be in use twice.
+  template <class... Values>
+  Rows query(std::string_view sql, const Values&... values) {
+    Rows rows(*this, prepare(sql));
+    [[maybe_unused]] int index = 0;
+    (rows.bind(++index, values), ...);
+    return rows;
+  }
+
+  /// Runs a statement to its end, and returns the first column of its first row, if it has one that is not NULL.
+  template <class... Values>
+  std::optional<std::int64_t> run(std::string_view sql, const Values&... values) {
+    Rows rows = query(sql, values...);
+    if (!rows.next()) return std::nullopt;
+    const auto first = rows.is_null(0) ? std::nullopt : std::optional(rows.integer(0));
+    while (rows.next()) {
+    }
+    return first;
+  }
+
+  /// Runs any number of statements.
+  void run_script(const char* sql);
+
+  /// Throws for the last call's error.
+  [[noreturn]] void fail() const;
+
+ private:
+  friend class Transaction;
+
+  struct Close {
+    void operator()(sqlite3* handle) const;
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  sqlite3_stmt* prepare(std::string_view sql);
+
+  std::string path_;
+  std::unique_ptr<sqlite3, Close> handle_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, Close>, std::less<>> statements_;
+};
+
+/// Rolls back unless it is committed.
+class Transaction {
+ public:
+  /// One that writes takes the lock at once, since SQLite does not wait when a reader asks to become a writer.
+  Transaction(Connection& connection, Connection::Mode mode);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  void commit() { connection_.run("COMMIT"); }
+
+ private:
+  Connection& connection_;
+};
+
+}  // namespace cltune::db

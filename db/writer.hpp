@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "db/reader.hpp"
+
+namespace cltune::db {
+
+/// What a run measures, and how.
+struct RunDescription {
+  SpaceRow space;  ///< Its id and date are the database's to give.
+  DeviceInfo device;
+  Problem problem;
+  CacheMode cache = CacheMode::cold;
+  std::string strategy;
+  std::uint64_t seed = 0;
+  double timeout_s = 0;
+};
+
+/// One finalist's samples.
+struct FinalistSamples {
+  Parameters parameters;
+  std::vector<double> samples_ms;
+};
+
+/// Records one run. Each call is one transaction: when it returns, what it stored survives any crash.
+class RunWriter {
+ public:
+  /// `connection` must be migrated, and outlive it. The space's revision becomes its current one.
+  RunWriter(Connection& connection, const RunDescription& run);
+
+  Reader reader() const { return Reader(connection_); }
+  Id space() const { return space_; }
+  Id device() const { return device_; }
+  Id tuning() const { return tuning_; }
+  CacheMode cache() const { return cache_; }
+
+  /// Stores a configuration's result. An earlier run's stays as history.
+  void record(const Parameters& parameters, const Outcome& outcome, bool vetted);
+
+  /// Stores the finals, the winner first, as the ones that count. Finalists are vetted.
+  void record_finals(const std::vector<FinalistSamples>& ranking);
+
+  void end(bool interrupted);
+
+ private:
+  Id configuration(const Parameters& parameters);
+  void store_samples(Id configuration, std::string_view stage, const std::vector<double>& samples_ms);
+
+  Connection& connection_;
+  CacheMode cache_;
+  Id space_ = 0;
+  Id device_ = 0;
+  Id tuning_ = 0;
+  Id run_ = 0;
+};
+
+}  // namespace cltune::db

@@ -1,0 +1,112 @@
+#include "base/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+namespace cltune {
+namespace {
+
+constexpr off_t max_output_bytes = 8192;
+
+// Descriptors from 10 up, which the child's dup2 calls cannot overwrite.
+Descriptor raised(int descriptor) { return Descriptor(descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 10)); }
+
+struct Launch {
+  char* const* arguments;
+  const char* folder;
+  int input, output, channel, report;
+  pid_t parent;
+};
+
+// Between fork and exec, so only async-signal-safe calls.
+[[noreturn]] void become(const Launch& launch) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != launch.parent) _exit(1);
+  const rlimit no_core{0, 0};  // Crashes are routine here, and a core of a large problem would fill the disk.
+  setrlimit(RLIMIT_CORE, &no_core);
+  dup2(launch.input, STDIN_FILENO);
+  dup2(launch.output, STDOUT_FILENO);
+  dup2(launch.output, STDERR_FILENO);
+  if (launch.channel >= 0) dup2(launch.channel, Process::channel_descriptor);
+  if (*launch.folder == '\0' || chdir(launch.folder) == 0) execvp(launch.arguments[0], launch.arguments);
+  const int error = errno;
+  _exit(write(launch.report, &error, sizeof error) > 0 ? 127 : 126);
+}
+
+}  // namespace
+
+Process::Process(const std::vector<std::string>& arguments, const std::string& folder, int channel)
+    : output_(raised(Descriptor(memfd_create("cltune-output", MFD_CLOEXEC)).get())) {
+  std::vector<char*> pointers(arguments.size() + 1);
+  std::transform(arguments.begin(), arguments.end(), pointers.begin(),
+                 [](const std::string& argument) { return const_cast<char*>(argument.c_str()); });
+  int ends[2] = {-1, -1};
+  if (!output_ || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 || pipe2(ends, O_CLOEXEC) != 0) {
+    throw std::system_error(errno, std::generic_category());
+  }
+  const Descriptor reports(ends[0]);
+  {
+    const Descriptor report = raised(Descriptor(ends[1]).get());
+    const Descriptor input = raised(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get());
+    const Descriptor passed = raised(channel);
+    const Launch launch{pointers.data(), folder.c_str(), input.get(), output_.get(),
+                        passed.get(),    report.get(),   getpid()};
+    id_ = fork();
+    if (id_ == 0) become(launch);
+    if (id_ < 0) throw std::system_error(errno, std::generic_category());
+  }
+  int error = 0;
+  if (TEMP_FAILURE_RETRY(read(reports.get(), &error, sizeof error)) > 0) {
+    wait();
+    throw std::system_error(error, std::generic_category());
+  }
+}
+
+Process::~Process() {
+  kill();
+  wait();
+}
+
+bool Process::ended() {
+  siginfo_t info{};
+  return status_ || waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+void Process::kill() {
+  if (!status_) ::kill(-id_, SIGKILL);  // Until it is reaped, its id cannot name another group.
+}
+
+std::string Process::wait() {
+  if (!status_) {
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
+    status_ = status;
+  }
+  if (WIFSIGNALED(*status_)) {
+    const char* name = sigabbrev_np(WTERMSIG(*status_));
+    return fmt::format("SIG{} ({})", name != nullptr ? name : "NAL", strsignal(WTERMSIG(*status_)));
+  }
+  return WEXITSTATUS(*status_) == 0 ? "" : fmt::format("exit code {}", WEXITSTATUS(*status_));
+}
+
+std::string Process::take_output() {
+  const off_t size = lseek(output_.get(), 0, SEEK_END);
+  if (size <= 0) return "";
+  std::string text(static_cast<std::size_t>(std::min(size, max_output_bytes)), '\0');
+  const ssize_t got = pread(output_.get(), text.data(), text.size(), size - static_cast<off_t>(text.size()));
+  return got > 0 && ftruncate(output_.get(), 0) == 0 ? text : "";
+}
+
+}  // namespace cltune

@@ -1,0 +1,225 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "model/values.hpp"
+#include "space/formula.hpp"
+
+namespace cltune::cli {
+namespace {
+
+constexpr const char* overview_footer = R"(Start with:
+  cltune run search_spaces/sum.json    tune the example
+  cltune best sum                      show its winner
+  cltune init my_kernel.cl             write a space for your own kernel
+
+`cltune COMMAND --help` lists a command's options.
+Exit codes: 0 done; 1 no correct configuration, or no match; 2 bad usage or input;
+3 no device, or an unusable database; 130 interrupted.)";
+
+// One subcommand's options.
+class Command {
+ public:
+  Command(CLI::App& app, Arguments& arguments, const std::string& name, ExitCode (*function)(const Arguments&),
+          const std::string& summary, const std::string& examples)
+      : app_(*app.add_subcommand(name, summary)), arguments_(arguments) {
+    app_.group("Commands")->footer("Examples:\n" + examples);
+    app_.callback([&arguments, function] { arguments.command = function; });
+    flag("--json", arguments.json, "Print JSON rather than text");
+  }
+
+  Command& target(const std::string& name, const std::string& help) {
+    app_.add_option(name, arguments_.target, help)->required()->type_name("");
+    return *this;
+  }
+
+  Command& operands(const std::string& name, const std::string& help, bool required) {
+    app_.add_option(name, arguments_.operands, help)->required(required)->type_name("");
+    return *this;
+  }
+
+  Command& flag(const std::string& name, bool& value, const std::string& help) {
+    app_.add_flag(name, value, help);
+    return *this;
+  }
+
+  Command& option(const std::string& name, const std::string& kind, const std::string& help,
+                  const std::function<void(const std::string&)>& take) {
+    app_.add_option_function<std::string>(name, take, help)->type_name(kind);
+    return *this;
+  }
+
+  Command& text(const std::string& name, const std::string& kind, std::string& value, const std::string& help) {
+    return option(name, kind, help, [&value](const std::string& given) { value = given; });
+  }
+
+  template <class Target>
+  Command& count(const std::string& name, Target& value, const std::string& help) {
+    return option(name, "N", help, [&value, name](const std::string& given) { value = parse_size(given, name); });
+  }
+
+  template <class Target>
+  Command& seconds(const std::string& name, Target& value, const std::string& help) {
+    return option(name, "SECONDS", help, [&value, name](const std::string& given) {
+      char* end = nullptr;
+      value = std::chrono::duration<double>(std::strtod(given.c_str(), &end));
+      if (given.empty() || (*end != '\0' && std::string_view(end) != "s")) {
+        throw InputError(name + ": '" + given + "' is not a number of seconds");
+      }
+    });
+  }
+
+  Command& database() {
+    return text("--db", "FILE", arguments_.options.database,
+                "The database (default: $CLTUNE_DB, else ~/.local/share/cltune/results.db)");
+  }
+
+  Command& device() {
+    return text("-d,--device", "DEVICE", arguments_.options.device,
+                "An index, platform:device, gpu, cpu, or part of a name (default: $CLTUNE_DEVICE, else the first GPU, "
+                "else the CPU)");
+  }
+
+  Command& sizes(const std::string& help = "Change a problem size, as in n=1e6") {
+    app_.add_option("--set", arguments_.sets, help)->type_name("NAME=SIZE")->allow_extra_args(false);
+    return *this;
+  }
+
+  Command& cache(const std::string& help) {
+    return option("--cache", "cold|warm", help, [&arguments = arguments_](const std::string& given) {
+      arguments.cache = parse_keyword<CacheMode>(given);
+      if (!arguments.cache) throw InputError("--cache: " + unknown_word("mode", given, all_keywords<CacheMode>()));
+      arguments.options.cache = *arguments.cache;
+    });
+  }
+
+  Command& measuring() {
+    return device()
+        .cache("Flush the device's caches before each sample, or not (default: cold)")
+        .seconds("--timeout", arguments_.options.timeout, "The longest that one launch may take (default: 10)")
+        .count("--guard-bytes", arguments_.options.guard_bytes,
+               "Guard bytes at each end of a buffer (default: 65536; 0 leaves bounds to a tool such as Oclgrind)");
+  }
+
+  Command& querying() {
+    return target("NAME", "A space's name, or its file")
+        .database()
+        .device()
+        .sizes()
+        .cache("The cache mode (default: cold, else warm)");
+  }
+
+ private:
+  CLI::App& app_;
+  Arguments& arguments_;
+};
+
+void add_measuring_commands(CLI::App& app, Arguments& arguments) {
+  TunerOptions& options = arguments.options;
+  Command(app, arguments, "run", run_command, "Tune a space, store the results, and show the winner",
+          "  cltune run search_spaces/sum.json\n"
+          "  cltune run search_spaces/gemm.json --set n=2048 --budget 200\n"
+          "  cltune run search_spaces/add.json --set n=1e4,1e6,1e8 --device cpu\n"
+          "Stored results are reused. Ctrl-C ends with the best so far, and the next run resumes.")
+      .target("SPACE", "The search space's JSON file")
+      .database()
+      .sizes("Change a problem size, as in n=1e6; with n=1e4,1e6 each is tuned")
+      .count("--budget", options.budget, "Measure at most N new configurations")
+      .seconds("--time", options.time, "Start no new configuration after this long")
+      .text("--strategy", "NAME", options.strategy,
+            "exhaustive or random (default: exhaustive if all will be measured)")
+      .count("--seed", options.seed, "Seeds the search (default: 0)")
+      .flag("--force", options.force, "Measure again what is stored")
+      .measuring()
+      .count("--builders", options.builders, "Processes that build ahead (default: as many as pay)")
+      .flag("-v,--verbose", arguments.verbose, "Log every result, and where the time went")
+      .flag("-q,--quiet", arguments.quiet, "Log only warnings and errors");
+  Command(app, arguments, "try", try_command, "Run one configuration, and show its build log, checks and timeline",
+          "  cltune try search_spaces/sum.json pattern=blocked local_size=32\nNothing is stored.")
+      .target("SPACE", "The search space's JSON file")
+      .operands("NAME=VALUE", "Parameter values; the rest come from the space's default", false)
+      .sizes()
+      .measuring();
+  Command(app, arguments, "check", check_command, "Validate a space, and count its configurations",
+          "  cltune check search_spaces/gemm.json\nNo device is needed unless the space names device.*.")
+      .target("SPACE", "The search space's JSON file")
+      .sizes()
+      .device();
+  Command(app, arguments, "init", init_command, "Write a starter space from a kernel's signature",
+          "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -o blur.json")
+      .target("KERNEL", "An OpenCL C file")
+      .text("--kernel", "NAME", arguments.kernel, "Which of the file's kernels (default: the first)")
+      .text("-o,--output", "FILE", arguments.output, "Where to write; - prints it (default: KERNEL with .json)")
+      .flag("--force", options.force, "Overwrite the file");
+  Command(app, arguments, "devices", devices_command, "List the OpenCL devices", "  cltune devices --json");
+}
+
+void add_database_commands(CLI::App& app, Arguments& arguments) {
+  Command(app, arguments, "best", best_command, "Show the winner for a device and a problem",
+          "  cltune best sum\n  cltune best sum --device H200 --set n=1e6 --json")
+      .querying();
+  Command(app, arguments, "results", results_command, "Show every configuration's result, fastest first",
+          "  cltune results sum\n  cltune results sum --json")
+      .querying();
+  Command(app, arguments, "list", list_command, "List what the database holds", "  cltune list --db results.db")
+      .database();
+}
+
+// CLI11 would only say that the word was not expected.
+void suggest(const CLI::App& app, const CLI::ParseError& error) {
+  const auto chosen = app.get_subcommands();
+  const CLI::App& scope = chosen.empty() ? app : *chosen.front();
+  std::vector<std::string> words;
+  for (const auto* command : scope.get_subcommands([](const CLI::App*) { return true; }))
+    words.push_back(command->get_name());
+  for (const auto* option : scope.get_options()) words.push_back(option->get_name());
+  const auto extras = app.remaining(true);
+  std::string message = error.what();
+  if (!extras.empty()) {
+    const std::string word = extras.front().substr(0, extras.front().find('='));
+    const char* kind = word.starts_with('-') ? "unknown option"
+                       : chosen.empty()      ? "unknown command"
+                                             : "unexpected argument";
+    message = kind + (" '" + extras.front() + "'") + did_you_mean(word, words);
+  }
+  std::cerr << "error: " << message << "\nSee `cltune " << (chosen.empty() ? "" : scope.get_name() + " ")
+            << "--help`.\n";
+}
+
+}  // namespace
+
+std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  CLI::App app("cltune finds the fastest correct configuration of an OpenCL kernel, and remembers it.", "cltune");
+  app.set_version_flag("--version", "cltune " CLTUNE_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(28);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  add_measuring_commands(app, arguments);
+  add_database_commands(app, arguments);
+  app.footer(overview_footer);
+  // Every command takes --db, so that a script can pass it throughout. It may also come before the command.
+  app.add_option("--db", arguments.options.database)->group("");
+  for (auto* command :
+       app.get_subcommands([](CLI::App* candidate) { return candidate->get_option_no_throw("--db") == nullptr; })) {
+    command->add_option("--db", arguments.options.database)->group("");
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return done;
+  } catch (const CLI::ParseError& error) {
+    suggest(app, error);
+    return bad_input;
+  }
+  if (arguments.command != nullptr) return arguments;
+  std::cerr << app.help();
+  return bad_input;
+}
+
+}  // namespace cltune::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <cltune/tuner.hpp>
+
+namespace cltune::cli {
+
+/// The exit codes that scripts rely on.
+enum ExitCode : int {
+  done = 0,
+  no_winner = 1,    ///< No correct configuration, or no match.
+  bad_input = 2,    ///< Bad usage too.
+  unavailable = 3,  ///< No device, or an unusable database.
+  interrupted = 130,
+};
+
+/// The command line. Each command reads the fields that it has flags for.
+struct Arguments {
+  ExitCode (*command)(const Arguments&) = nullptr;
+  std::string target;                 ///< SPACE, NAME or KERNEL.
+  std::vector<std::string> operands;  ///< What follows it.
+  std::vector<std::string> sets;
+  std::optional<CacheMode> cache;  ///< Only if it was given.
+  TunerOptions options;
+  std::string output;
+  std::string kernel;
+  bool json = false;
+  bool verbose = false;
+  bool quiet = false;
+};
+
+/// The arguments, or the exit code after help, the version or a usage error has been printed.
+std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* argv);
+
+}  // namespace cltune::cli

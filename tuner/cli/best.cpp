@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "cli/selection.hpp"
+#include "model/values.hpp"
+
+namespace cltune::cli {
+namespace {
+
+std::string explain(const Found& found) {
+  switch (found.match) {
+    case Match::exact: return "";
+    case Match::other_driver: return ": measured under driver " + found.device.driver;
+    case Match::nearest_size: return ": measured at " + to_text(found.problem);
+    case Match::similar_device: return fmt::format(": measured on {} at {}", found.device.name, to_text(found.problem));
+    case Match::space_default: break;
+  }
+  return ": the space's default, since no stored result fits";
+}
+
+void say_winner(const StoredSpace& stored, const Query& query, const Found& found) {
+  say(fmt::format("{} on {}{}, {} cache", stored.space.name, query.device.name,
+                  query.problem.empty() ? "" : ", " + to_text(query.problem), keyword(found.cache)));
+  say("  winner   " + to_text(found.parameters));
+  if (found.time) {
+    say("  time     " + format_time(found.time->median) +
+        (found.finalist ? fmt::format(" ({} .. {})", format_time(found.time->low), format_time(found.time->high))
+                        : " (from screening, not from finals)"));
+  }
+  say("  match    " + keyword(found.match) + explain(found));
+  if (!found.plan.options.empty()) say("  options  " + found.plan.options);
+  for (const auto& step : found.plan.chunks.front().steps) say("  launch   " + describe(step));
+  if (!stored.verified) say(std::string("  ") + unverified_mark);
+}
+
+Json winner_json(const StoredSpace& stored, const Query& query, const Found& found) {
+  return Json::Object{
+      {"space", stored.space.name},
+      {"parameters", to_json(found.parameters)},
+      {"time_ms", found.time ? Json(found.time->median) : Json()},
+      {"interval_ms", found.finalist ? Json(std::vector{found.time->low, found.time->high}) : Json()},
+      {"match", keyword(found.match)},
+      {"device", found.device.name},
+      {"problem", to_json(found.problem)},
+      {"cache", keyword(found.cache)},
+      {"verified", stored.verified},
+      {"asked", Json::Object{{"device", query.device.name}, {"problem", to_json(query.problem)}}},
+      {"options", found.plan.options},
+      {"launch", launch_json(found.plan)},
+      {"source", stored.space.source},
+  };
+}
+
+}  // namespace
+
+ExitCode best_command(const Arguments& arguments) {
+  const auto connection = open_results(arguments);
+  const db::Reader reader(*connection);
+  const StoredSpace stored = select_space(reader, arguments.target);
+  const Query query = select_query(reader, stored, arguments);
+  if (!query.described)
+    log::note(fmt::format("'{}' is neither on this machine nor in the database.", query.device.name));
+
+  const auto found = [&] {
+    const db::Transaction one_view(*connection, db::Connection::Mode::read);
+    return look_up(reader, stored, query);
+  }();
+  if (!found) {
+    throw NoMatch(
+        fmt::format("no stored configuration of '{}' is correct and valid for {}{}; tune it there with "
+                    "`cltune run`, or see `cltune results {}`",
+                    stored.space.name, query.device.name, query.problem.empty() ? "" : " at " + to_text(query.problem),
+                    shell_word(arguments.target)));
+  }
+  arguments.json ? say_json(winner_json(stored, query, *found)) : say_winner(stored, query, *found);
+  return done;
+}
+
+}  // namespace cltune::cli

@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "cli/sizes.hpp"
+#include "library/rig.hpp"
+#include "model/values.hpp"
+#include "space/analysis.hpp"
+#include "tuning/preflight.hpp"
+
+namespace cltune::cli {
+namespace {
+
+// Counting is what this command is for, so it tries harder than a run does.
+constexpr std::uint64_t counting_effort = 10 * Enumeration::default_effort;
+constexpr std::size_t planned_configurations = 5000;
+
+}  // namespace
+
+ExitCode check_command(const Arguments& arguments) {
+  const Space space = load_space(arguments.target);
+  const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
+  const DeviceInfo device = uses_device(space) ? Rig(arguments.options).chosen_device() : DeviceInfo();
+  const Domain domain(Scope(space, problem, device));
+  const Enumeration enumeration(domain, counting_effort);
+  std::vector<std::string> warnings = warnings_about(space);
+  domain.default_configuration(warnings);
+  preflight(domain, enumeration, device, planned_configurations, /*check_memory=*/false);
+  const auto valid = enumeration.size();
+  if (valid == 0) warnings.push_back(space.path + ": no configuration meets the constraints");
+  for (const auto& warning : warnings) log::warning(warning);
+
+  const double combinations = domain.combinations();
+  const bool exact = combinations < 0x1p53;
+  std::vector<std::string> macros;
+  for (const auto& macro : space.macros) macros.push_back(macro.name);
+  if (arguments.json) {
+    say_json(Json::Object{{"space", space.name},
+                          {"combinations", exact ? Json(static_cast<std::uint64_t>(combinations)) : Json(combinations)},
+                          {"valid", valid},
+                          {"verified", space.verified()},
+                          {"macros", macros},
+                          {"warnings", warnings}});
+    return done;
+  }
+  say(fmt::format("{}{}{}: {}, {} valid", space.name, problem.empty() ? "" : " at " + to_text(problem),
+                  device.name.empty() ? "" : " on " + device.name,
+                  exact ? count_of(static_cast<std::uint64_t>(combinations), "combination")
+                        : fmt::format("{:.3g} combinations", combinations),
+                  valid ? with_commas(*valid) : "too many to count the"));
+  std::vector<std::vector<std::string>> rows{{"parameter", "values"}};
+  for (std::size_t k = 0; k < space.parameters.size(); ++k) {
+    std::vector<std::string> values;
+    for (const auto& value : domain.values()[k]) values.push_back(to_text(value));
+    if (values.size() > 12)
+      values = {values[0], values[1], values[2], "...", values.back(), fmt::format("({})", values.size())};
+    rows.push_back({space.parameters[k].name, join(values, " ")});
+  }
+  if (rows.size() > 1) say_table(rows, "");
+  if (!macros.empty()) say("Macros: " + join(macros, " "));
+  if (!space.verified()) say(unverified_mark);
+  return done;
+}
+
+}  // namespace cltune::cli

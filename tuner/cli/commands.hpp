@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+
+/// One function, in one file, for each subcommand. Errors leave them as exceptions.
+namespace cltune::cli {
+
+ExitCode run_command(const Arguments& arguments);
+ExitCode try_command(const Arguments& arguments);
+ExitCode check_command(const Arguments& arguments);
+ExitCode init_command(const Arguments& arguments);
+ExitCode best_command(const Arguments& arguments);
+ExitCode results_command(const Arguments& arguments);
+ExitCode list_command(const Arguments& arguments);
+ExitCode devices_command(const Arguments& arguments);
+
+}  // namespace cltune::cli

@@ -1,0 +1,41 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "library/rig.hpp"
+#include "model/values.hpp"
+
+namespace cltune::cli {
+
+ExitCode devices_command(const Arguments& arguments) {
+  const std::vector<DeviceInfo> devices = Rig(arguments.options).devices();
+  if (devices.empty()) throw DeviceError(no_device_advice());
+  if (const auto advice = unregistered_driver_advice(devices)) log::warning(*advice);
+  const auto chosen = select_device(devices, device_selector(arguments.options));
+
+  Json::Array entries;
+  std::vector<std::vector<std::string>> rows{
+      {"index", "id", "type", "name", "units", "memory", "platform", "driver", ""}};
+  for (const auto& device : devices) {
+    const std::string id = fmt::format("{}:{}", device.address->platform, device.address->device);
+    const bool is_default = chosen && chosen->address == device.address;
+    rows.push_back({std::to_string(entries.size()), id, keyword(device.type), device.name,
+                    std::to_string(device.limits.compute_units),
+                    format_bytes(static_cast<double>(device.limits.global_mem_size)), device.platform, device.driver,
+                    is_default ? "(default)" : ""});
+    entries.emplace_back(Json::Object{{"index", entries.size()},
+                                      {"id", id},
+                                      {"type", keyword(device.type)},
+                                      {"name", device.name},
+                                      {"vendor", device.vendor},
+                                      {"platform", device.platform},
+                                      {"driver", device.driver},
+                                      {"default", is_default},
+                                      {"limits", to_json(device.limits)}});
+  }
+  arguments.json ? say_json(entries) : say_table(rows, "r   rr");
+  return done;
+}
+
+}  // namespace cltune::cli

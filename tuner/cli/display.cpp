@@ -1,0 +1,109 @@
+#include "cli/display.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/text.hpp"
+
+namespace cltune::cli {
+namespace {
+
+std::size_t width_of(const std::string& text) {
+  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; }));
+}
+
+std::string four_digits(double number) {
+  return fmt::format("{:.{}f}", number, number >= 1000 ? 0 : number >= 100 ? 1 : number >= 10 ? 2 : 3);
+}
+
+Json argument_json(const Argument& argument, const LaunchPlan& plan) {
+  if (const auto* local = std::get_if<LocalArgument>(&argument)) return Json().add("local", local->bytes);
+  if (const auto* named = std::get_if<BufferArgument>(&argument)) {
+    const BufferPlan& buffer = plan.buffers[named->buffer];
+    return Json().add("buffer", buffer.name).add("type", name_of(buffer.type)).add("size", buffer.size);
+  }
+  const auto& value = std::get<ValueArgument>(argument);
+  Json::Array components;
+  for (std::size_t k = 0; k < value.type.width; ++k) {
+    const std::string text = format_scalar({value.type.scalar, value.bytes.data(), value.type.width}, k);
+    components.push_back(text.find('n') != std::string::npos ? Json(text) : Json::parse(text, text));  // nan, inf
+  }
+  return Json().add(name_of(value.type), components.size() == 1 ? components.front() : Json(components));
+}
+
+}  // namespace
+
+void say(const std::string& line) {
+  std::fwrite(line.data(), 1, line.size(), stdout);
+  std::fputc('\n', stdout);
+}
+
+void say_json(const Json& json) { say(json.dump(2)); }
+
+std::string format_time(double ms) {
+  if (ms < 1) return four_digits(ms * 1000) + " us";
+  return ms < 1000 ? four_digits(ms) + " ms" : four_digits(ms / 1000) + " s";
+}
+
+std::string format_rate(std::optional<double> rate) { return rate ? four_digits(*rate) : ""; }
+
+std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines) {
+  std::vector<std::string> lines = split(text.substr(0, text.find_last_not_of('\n') + 1), '\n');
+  if (lines.size() > most_lines + 1) {
+    const std::string rest = fmt::format("... and {} more lines", lines.size() - most_lines);
+    lines.resize(most_lines);
+    lines.push_back(rest);
+  }
+  return prefix + join(lines, "\n" + prefix);
+}
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=./:,").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
+  return "'" + join(split(word, '\''), R"('\'')") + "'";
+}
+
+void say_table(const std::vector<std::vector<std::string>>& rows, const std::string& alignment) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    for (std::size_t row = 1; row < rows.size(); ++row)
+      widths[column] = std::max(widths[column], width_of(rows[row][column]));
+    if (widths[column] > 0) widths[column] = std::max(widths[column], width_of(rows.front()[column]));
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      if (widths[column] == 0) continue;
+      const std::string padding(widths[column] - width_of(row[column]), ' ');
+      const bool right = column < alignment.size() && alignment[column] == 'r';
+      line += "  " + (right ? padding + row[column] : row[column] + padding);
+    }
+    say(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string describe(const StepPlan& step) {
+  return fmt::format("{}  global {}  local {}", step.kernel, format_sizes(step.global),
+                     step.local.empty() ? "(the driver's choice)" : format_sizes(step.local));
+}
+
+Json launch_json(const LaunchPlan& plan) {
+  Json::Array steps;
+  for (const auto& step : plan.chunks.front().steps) {
+    Json::Array arguments;
+    for (const auto& argument : step.arguments) arguments.push_back(argument_json(argument, plan));
+    steps.emplace_back(Json::Object{{"kernel", step.kernel},
+                                    {"global", step.global},
+                                    {"local", step.local.empty() ? Json() : Json(step.local)},
+                                    {"args", arguments}});
+  }
+  return steps;
+}
+
+}  // namespace cltune::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "json/json.hpp"
+#include "model/launch_plan.hpp"
+
+/// Pieces of output that several commands share.
+namespace cltune::cli {
+
+/// Prints a line of results on standard output.
+void say(const std::string& line = "");
+void say_json(const Json& json);
+
+/// "23.41 us", "1.802 ms", "3.002 s".
+std::string format_time(double ms);
+
+/// Four digits, or "" for nothing.
+std::string format_rate(std::optional<double> rate);
+
+std::string first_line(const std::string& text);
+
+/// Each of the first `most_lines` lines with `prefix` before it, and a count of the rest.
+std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines = 1000);
+
+/// `word` as a POSIX shell reads it back.
+std::string shell_word(const std::string& word);
+
+/// Prints rows in columns, with the first as the heading. Columns that are empty below the heading are left out.
+/// `alignment` has 'r' for each column that is set flush right.
+void say_table(const std::vector<std::vector<std::string>>& rows, const std::string& alignment);
+
+/// "sum_blocked  global 4096  local 64".
+std::string describe(const StepPlan& step);
+
+/// The steps of a plan's first chunk: each one's kernel, sizes and arguments.
+Json launch_json(const LaunchPlan& plan);
+
+/// How a space without a check is marked.
+inline constexpr const char* unverified_mark =
+    "UNVERIFIED: the space has no check, so the kernel's results may be wrong";
+
+}  // namespace cltune::cli

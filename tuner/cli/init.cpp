@@ -1,0 +1,39 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "starter/starter.hpp"
+
+namespace cltune::cli {
+
+ExitCode init_command(const Arguments& arguments) {
+  namespace fs = std::filesystem;
+  const bool print = arguments.output == "-";
+  const std::string path =
+      arguments.output.empty() ? fs::path(arguments.target).replace_extension(".json").string() : arguments.output;
+  const std::string source =
+      fs::path(absolute_path(arguments.target)).lexically_proximate(absolute_path(folder_of(path)));
+  const Starter starter = write_starter(arguments.target, source, arguments.kernel);
+  if (print) {
+    say(starter.text.substr(0, starter.text.size() - 1));
+  } else {
+    if (absolute_path(path) == absolute_path(arguments.target))
+      throw InputError(path + ": that is the kernel's own file; name another with -o");
+    if (is_file(path) && !arguments.options.force) {
+      throw InputError(path + ": the file exists; name another with -o, or overwrite it with --force");
+    }
+    write_file(path, starter.text);
+    arguments.json ? say_json(Json::Object{{"file", path}, {"advice", starter.advice}}) : say("Wrote " + path);
+  }
+  if (arguments.json) return done;
+  std::fflush(stdout);
+  for (const auto& line : starter.advice) log::note("  " + line);
+  if (!print) log::note(fmt::format("  Then: cltune try {0}, and cltune run {0}", shell_word(path)));
+  return done;
+}
+
+}  // namespace cltune::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+/// Messages for people, on standard error.
+namespace cltune::cli::log {
+
+/// `verbose` adds detail; `quiet` leaves only warnings and errors.
+void configure(bool verbose, bool quiet);
+
+void detail(const std::string& text);
+void note(const std::string& text);
+void warning(const std::string& text);
+void error(const std::string& text);
+
+/// Replaces the terminal's last line, which every message erases first. "" removes it.
+void status_line(const std::string& text);
+
+}  // namespace cltune::cli::log

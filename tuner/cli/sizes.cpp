@@ -1,0 +1,69 @@
+#include "cli/sizes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "base/text.hpp"
+#include "space/formula.hpp"
+
+namespace cltune::cli {
+namespace {
+
+constexpr std::size_t most_problems = 10000;
+
+using SizeLists = std::vector<std::pair<std::string, std::vector<std::int64_t>>>;
+
+void add_flag(const std::string& flag, SizeLists& lists) {
+  const std::string place = "--set " + flag;
+  if (flag.find('=') >= flag.find(',')) throw InputError(place + ": write NAME=SIZE, as in --set n=1e6");
+  for (const auto& piece : split(flag, ',')) {
+    const std::size_t equals = piece.find('=');
+    if (equals != std::string::npos) {
+      const std::string name(trim(piece.substr(0, equals)));
+      if (std::any_of(lists.begin(), lists.end(), [&](const auto& list) { return list.first == name; })) {
+        throw InputError(fmt::format("{}: '{}' is set twice; to tune several sizes, write {}=A,B", place, name, name));
+      }
+      lists.emplace_back(name, std::vector<std::int64_t>());
+    }
+    const std::string text(trim(piece.substr(equals + 1)));
+    if (equals == std::string::npos && text.size() == 3 && text.front() == '0') {
+      throw InputError(place + ": a comma separates sizes; write a million as 1000000 or 1e6");
+    }
+    auto& sizes = lists.back().second;
+    const std::int64_t size = parse_size(text, place);
+    if (std::count(sizes.begin(), sizes.end(), size) == 0) sizes.push_back(size);
+  }
+}
+
+}  // namespace
+
+std::vector<Problem> parse_sets(const std::vector<std::string>& sets) {
+  SizeLists lists;
+  for (const auto& flag : sets) add_flag(flag, lists);
+  std::vector<Problem> problems(1);
+  for (const auto& [name, sizes] : lists) {
+    if (problems.size() * sizes.size() > most_problems) {
+      throw InputError(fmt::format("--set: that makes more than {} problems", most_problems));
+    }
+    std::vector<Problem> extended;
+    for (Problem problem : problems) {
+      for (const std::int64_t size : sizes) {
+        problem[name] = size;
+        extended.push_back(problem);
+      }
+    }
+    problems = std::move(extended);
+  }
+  return problems;
+}
+
+Problem parse_one_set(const std::vector<std::string>& sets) {
+  auto problems = parse_sets(sets);
+  if (problems.size() > 1) throw InputError("--set: this command takes one size for each name");
+  return std::move(problems.front());
+}
+
+}  // namespace cltune::cli

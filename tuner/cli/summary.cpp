@@ -1,0 +1,167 @@
+#include "cli/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/text.hpp"
+#include "cli/display.hpp"
+#include "model/outcome.hpp"
+#include "model/values.hpp"
+
+namespace cltune::cli {
+namespace {
+
+constexpr std::size_t shown_finalists = 5;
+constexpr std::size_t shown_causes = 10;
+constexpr std::size_t shown_log_lines = 20;
+
+// Failures that share a status and differ only in the numbers of their detail.
+struct Cause {
+  std::string pattern;
+  const Rejection* example;
+  std::size_t count = 0;
+};
+
+std::vector<Cause> causes_of(const Report& report) {
+  std::vector<Cause> causes;
+  for (const auto& rejection : report.rejections) {
+    std::string pattern = keyword(rejection.status) + first_line(rejection.detail);
+    std::erase_if(pattern, [](unsigned char c) { return std::isdigit(c) != 0 || c == '.' || c == ',' || c == '-'; });
+    auto cause =
+        std::find_if(causes.begin(), causes.end(), [&](const Cause& known) { return known.pattern == pattern; });
+    if (cause == causes.end()) cause = causes.insert(cause, {pattern, &rejection});
+    ++cause->count;
+  }
+  std::stable_sort(causes.begin(), causes.end(), [](const Cause& a, const Cause& b) { return a.count > b.count; });
+  return causes;
+}
+
+std::optional<double> speed_up(const Report& report) {
+  if (!report.default_timing || report.ranking.empty()) return std::nullopt;
+  return report.default_timing->time_ms / report.ranking.front().time_ms;
+}
+
+void say_ranking(const Report& report) {
+  std::vector<std::vector<std::string>> rows{{"", "time", "95% interval", "GB/s", "GFLOP/s", "parameters", ""}};
+  for (const auto& timing : report.ranking) {
+    if (rows.size() > shown_finalists) break;
+    const bool is_default = report.default_timing && report.default_timing->parameters == timing.parameters;
+    rows.push_back({std::to_string(rows.size()), format_time(timing.time_ms),
+                    timing.samples >= 6 ? format_time(timing.low_ms) + " .. " + format_time(timing.high_ms) : "",
+                    format_rate(timing.gb_per_s), format_rate(timing.gflop_per_s), to_text(timing.parameters),
+                    std::string(trim(std::string(timing.tied ? "tie" : "") + (is_default ? " default" : "")))});
+  }
+  say_table(rows, "rrrrr");
+  say();
+  say(fmt::format("{}: {}", report.interrupted ? "Best so far" : "Winner", to_text(report.ranking.front().parameters)));
+  const auto ties = std::count_if(report.ranking.begin(), report.ranking.end(), [](const Timing& t) { return t.tied; });
+  if (ties > 0)
+    say(fmt::format("  The samples cannot tell it from {}.", count_of(static_cast<std::uint64_t>(ties), "other")));
+  if (!report.default_timing) return;
+  if (report.default_timing->parameters == report.ranking.front().parameters) return say("  It is the default.");
+  say(fmt::format("  {:.2f}x speed-up over the default ({}, {}).", *speed_up(report),
+                  to_text(report.default_timing->parameters), format_time(report.default_timing->time_ms)));
+}
+
+std::string try_line(const Rejection& rejection, const Report& report, const Arguments& arguments) {
+  std::string line = "cltune try " + shell_word(arguments.target);
+  for (const auto& [name, value] : rejection.parameters) line += " " + shell_word(name + "=" + to_text(value));
+  for (const auto& [name, size] : arguments.sets.empty() ? Problem() : report.problem)
+    line += fmt::format(" --set {}={}", name, size);
+  return arguments.options.device.empty() ? line : line + " --device " + shell_word(arguments.options.device);
+}
+
+void say_failures(const Report& report, const Arguments& arguments) {
+  const std::vector<Cause> causes = causes_of(report);
+  say();
+  say("Failures:");
+  for (std::size_t k = 0; k < std::min(causes.size(), shown_causes); ++k) {
+    const Rejection& example = *causes[k].example;
+    say(fmt::format("  {} x {}: {}", causes[k].count, keyword(example.status), first_line(example.detail)));
+    say(fmt::format("      {} {}", causes[k].count > 1 ? "such as" : "with", to_text(example.parameters)));
+    // The detail is the log's first error, so only the rest of the log is news.
+    std::vector<std::string> log = split(example.log, '\n');
+    std::erase_if(log, [&](const std::string& line) { return line.empty() || line == example.detail; });
+    if (!log.empty()) say(indented(join(log, "\n"), "      | ", shown_log_lines));
+  }
+  if (causes.size() > shown_causes)
+    say(fmt::format("  ... and {}; `cltune results` lists them all",
+                    count_of(causes.size() - shown_causes, "more cause")));
+  say("  To look into one: " + try_line(*causes.front().example, report, arguments));
+}
+
+Json timing_json(const Timing& timing) {
+  Json json = Json::Object{{"parameters", to_json(timing.parameters)},
+                           {"time_ms", timing.time_ms},
+                           {"interval_ms", std::vector{timing.low_ms, timing.high_ms}},
+                           {"samples", timing.samples}};
+  if (timing.gb_per_s) json.add("gb_per_s", timing.gb_per_s);
+  if (timing.gflop_per_s) json.add("gflop_per_s", timing.gflop_per_s);
+  return json;
+}
+
+}  // namespace
+
+void say_summary(const Report& report, const Arguments& arguments) {
+  std::vector<std::string> counts;
+  for (const auto& [status, count] : report.counts)
+    counts.push_back(fmt::format("{} {}", with_commas(count), keyword(status)));
+  say(fmt::format("{} on {}{}, {} cache", report.space, report.device,
+                  report.problem.empty() ? "" : ", " + to_text(report.problem), keyword(report.cache)));
+  say(fmt::format(
+      "{} measured, {} reused{}{}{}", with_commas(report.measured), with_commas(report.reused),
+      counts.empty() ? "" : ": ", join(counts, ", "),
+      report.verified && report.counts.size() == 1 && report.counts.contains(Status::ok) ? ", all verified" : ""));
+  say();
+  if (report.ranking.empty()) {
+    say(report.interrupted ? "No correct configuration yet." : "No configuration is correct.");
+  } else {
+    say_ranking(report);
+  }
+  if (!report.verified) say(std::string("  ") + unverified_mark + ".");
+  if (!report.rejections.empty()) say_failures(report, arguments);
+  say();
+  if (report.interrupted) say("Interrupted. Run the same command again to resume.");
+  say("Results are in " + report.database);
+}
+
+Json summary_json(const Report& report) {
+  Json counts = Json::Object{};
+  for (const auto& [status, count] : report.counts) counts.add(keyword(status), count);
+  Json best;
+  if (!report.ranking.empty()) {
+    Json::Array ties;
+    for (const auto& timing : report.ranking) {
+      if (timing.tied) ties.push_back(timing_json(timing));
+    }
+    best = timing_json(report.ranking.front()).add("ties", ties).add("speed_up", speed_up(report));
+  }
+  Json::Array failures;
+  for (const auto& cause : causes_of(report)) {
+    failures.emplace_back(Json::Object{{"status", keyword(cause.example->status)},
+                                       {"count", cause.count},
+                                       {"parameters", to_json(cause.example->parameters)},
+                                       {"detail", cause.example->detail},
+                                       {"log", cause.example->log}});
+  }
+  Json time_spent = Json::Object{};
+  for (const auto& [activity, span] : report.time_spent) time_spent.add(activity, span.count());
+  return Json::Object{{"space", report.space},
+                      {"device", report.device},
+                      {"problem", to_json(report.problem)},
+                      {"cache", keyword(report.cache)},
+                      {"verified", report.verified},
+                      {"interrupted", report.interrupted},
+                      {"measured", report.measured},
+                      {"reused", report.reused},
+                      {"counts", counts},
+                      {"best", best},
+                      {"default", report.default_timing ? timing_json(*report.default_timing) : Json()},
+                      {"failures", failures},
+                      {"database", report.database},
+                      {"seconds", time_spent}};
+}
+
+}  // namespace cltune::cli

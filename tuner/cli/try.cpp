@@ -1,0 +1,191 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "cli/sizes.hpp"
+#include "library/rig.hpp"
+#include "model/values.hpp"
+#include "space/analysis.hpp"
+#include "space/enumeration.hpp"
+#include "space/planner.hpp"
+#include "tuning/finals.hpp"
+#include "tuning/preflight.hpp"
+
+namespace cltune::cli {
+namespace {
+
+constexpr std::size_t lane_width = 50;
+
+// One of the listed values if the text spells it, since that settles whether "1" is a number or a string.
+Value parse_value(const std::string& name, const std::string& text, const std::vector<Value>& listed) {
+  std::vector<std::string> spellings;
+  for (const auto& value : listed) {
+    spellings.push_back(to_text(value));
+    const bool is_flag = std::holds_alternative<bool>(value);
+    if (spellings.back() == (is_flag ? lower_case(text) : text)) return value;
+  }
+  if (std::holds_alternative<std::string>(listed.front()))
+    throw InputError(name + ": " + unknown_word("value", text, spellings));
+  std::optional<Value> value;
+  try {
+    value = value_from_json(Json::parse(text, name));
+  } catch (const InputError&) {
+    throw InputError(fmt::format("{}={}: that is not a number", name, text));
+  }
+  if (!value) throw InputError(fmt::format("{}={}: give one value", name, text));
+  return *value;
+}
+
+Parameters choose_parameters(const Domain& domain, const std::vector<std::string>& assignments) {
+  const Space& space = domain.scope().space();
+  std::vector<std::string> names;
+  for (const auto& parameter : space.parameters) names.push_back(parameter.name);
+  Parameters parameters;
+  for (const auto& assignment : assignments) {
+    const std::size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    if (equals == std::string::npos) throw InputError(fmt::format("'{}': write NAME=VALUE", assignment));
+    if (space.problem.contains(name))
+      throw InputError(fmt::format("'{}' is a problem size; write --set {}", name, assignment));
+    const auto position = static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+    if (position == names.size()) throw InputError(unknown_word("parameter", name, names));
+    if (parameters.contains(name)) throw InputError(fmt::format("'{}' is given twice", name));
+    parameters[name] = parse_value(name, assignment.substr(equals + 1), domain.values()[position]);
+  }
+  std::vector<std::string> missing;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (parameters.contains(names[k])) continue;
+    const bool has_default = space.default_parameters && space.default_parameters->contains(names[k]);
+    if (!has_default && domain.values()[k].size() > 1)
+      missing.push_back(names[k] + "=" + to_text(domain.values()[k].front()));
+    parameters[names[k]] = has_default ? space.default_parameters->at(names[k]) : domain.values()[k].front();
+  }
+  if (!missing.empty())
+    throw InputError("the space has no default, so give every parameter; add, say, " + join(missing, " "));
+  if (const auto listed = domain.find(parameters)) return domain.parameters_of(*listed);
+  log::warning("not every value is in the space's lists, so a run would not measure this configuration");
+  return parameters;
+}
+
+void say_timeline(const std::vector<TimelineEvent>& timeline, bool streamed) {
+  double span = 0;
+  double busy = 0;
+  for (const auto& event : timeline) {
+    span = std::max(span, event.end_ms);
+    busy += event.end_ms - event.start_ms;
+  }
+  std::vector<std::vector<std::string>> rows{{"queue", "chunk", "command", "start ms", "end ms", ""}};
+  for (const auto& event : timeline) {
+    const auto column = [&](double ms) {
+      return std::min(static_cast<std::size_t>(ms / span * lane_width), lane_width - 1);
+    };
+    std::string lane(lane_width, '.');
+    std::fill(lane.begin() + column(event.start_ms), lane.begin() + column(event.end_ms) + 1, '#');
+    rows.push_back({streamed ? std::to_string(event.queue) : "", streamed ? std::to_string(event.chunk) : "",
+                    event.name, fmt::format("{:.4f}", event.start_ms), fmt::format("{:.4f}", event.end_ms), lane});
+  }
+  say("Timeline of the last launch:");
+  say_table(rows, "rr rr");
+  if (streamed)
+    say(fmt::format("  {} of commands in {}: {:.2f} at a time", format_time(busy), format_time(span), busy / span));
+}
+
+struct Trial {
+  Parameters parameters;
+  LaunchPlan plan;
+  Workload workload;
+  Outcome outcome;
+  std::string printed;
+};
+
+void say_trial(const Space& space, const Trial& trial) {
+  const Outcome& outcome = trial.outcome;
+  say("Configuration: " + to_text(trial.parameters));
+  if (!trial.plan.options.empty()) say("Options: " + trial.plan.options);
+  for (const auto& step : trial.plan.chunks.front().steps) say("Launch: " + describe(step));
+  const bool unbuilt = outcome.status() == Status::build_failed;
+  const std::string& build_log = unbuilt ? outcome.failure->log : outcome.build_log;
+  say(build_log.empty() ? "Build log: empty" : "Build log:\n" + indented(build_log, "  "));
+  if (!trial.printed.empty() && !unbuilt) say("The worker printed:\n" + indented(trial.printed, "  "));
+  if (!outcome.checks.empty()) say("Checks passed:\n" + indented(join(outcome.checks, "\n"), "  "));
+  if (!space.verified()) say(unverified_mark);
+  say("Status: " + keyword(outcome.status()));
+  if (outcome.failure) {
+    say(indented(outcome.failure->detail, "  "));
+    if (!unbuilt && !outcome.failure->log.empty()) say(indented(outcome.failure->log, "  | "));
+    return;
+  }
+  const Summary time = summarise(outcome.samples_ms);
+  std::string line = fmt::format("Time: {} ({} .. {} in {})", format_time(time.median), format_time(time.low),
+                                 format_time(time.high), count_of(time.count, "sample"));
+  if (const auto rate = billions_per_second(trial.workload.bytes, time.median))
+    line += ", " + format_rate(rate) + " GB/s";
+  if (const auto rate = billions_per_second(trial.workload.flops, time.median))
+    line += ", " + format_rate(rate) + " GFLOP/s";
+  say(line);
+  say_timeline(outcome.timeline, trial.plan.stream.has_value());
+}
+
+Json trial_json(const Space& space, const Trial& trial) {
+  const Outcome& outcome = trial.outcome;
+  Json::Array timeline;
+  for (const auto& event : outcome.timeline) {
+    timeline.emplace_back(Json::Object{{"name", event.name},
+                                       {"queue", event.queue},
+                                       {"chunk", event.chunk},
+                                       {"start_ms", event.start_ms},
+                                       {"end_ms", event.end_ms}});
+  }
+  return Json::Object{
+      {"parameters", to_json(trial.parameters)},
+      {"status", keyword(outcome.status())},
+      {"time_ms", outcome.failure ? Json() : Json(summarise(outcome.samples_ms).median)},
+      {"samples_ms", outcome.samples_ms},
+      {"detail", outcome.failure ? outcome.failure->detail : ""},
+      {"log", outcome.failure && !outcome.failure->log.empty() ? outcome.failure->log : outcome.build_log},
+      {"printed", trial.printed},
+      {"verified", space.verified()},
+      {"checks", outcome.checks},
+      {"options", trial.plan.options},
+      {"launch", launch_json(trial.plan)},
+      {"timeline", timeline}};
+}
+
+}  // namespace
+
+ExitCode try_command(const Arguments& arguments) {
+  const Space space = load_space(arguments.target);
+  for (const auto& warning : warnings_about(space)) log::warning(warning);
+  const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
+  Rig rig(arguments.options);
+  const LocalDevice& device = rig.open();
+  const Domain domain(Scope(space, problem, device.info));
+  Trial trial{choose_parameters(domain, arguments.operands)};
+  Scope scope = domain.scope();
+  if (const Formula* broken = scope.broken_constraint(trial.parameters))
+    scope.fail(*broken, "this constraint is not met");
+  scope.bind(trial.parameters);
+  trial.plan = make_plan(scope);
+  trial.workload = workload_of(scope);
+  if (const auto cause = too_large(space, trial.plan, device.info, available_host_memory()))
+    throw InputError(space.path + ": " + *cause);
+  log::note(fmt::format("Trying {}{} on {}", space.name, problem.empty() ? "" : " at " + to_text(problem),
+                        describe(device.info)));
+
+  LocalEvaluator evaluator(space, problem, device, baseline_of(domain, Enumeration(domain)));
+  trial.outcome = evaluator.verify(trial.parameters, problem);
+  trial.printed = device.worker->printed();
+  if (!trial.outcome.failure) {
+    evaluator.submit(trial.parameters);
+    trial.outcome = evaluator.next(std::nullopt).outcome;
+  }
+  if (!trial.outcome.failure) vet(scope, evaluator, trial.parameters, trial.outcome);
+  arguments.json ? say_json(trial_json(space, trial)) : say_trial(space, trial);
+  return trial.outcome.failure ? no_winner : done;
+}
+
+}  // namespace cltune::cli

@@ -1,0 +1,68 @@
+// cltune's own kernels. Each work-item strides over the whole range, so any launch size is right.
+
+#define EACH(index, count) for (ulong index = get_global_id(0); index < (count); index += get_global_size(0))
+
+// Reads a buffer larger than every cache, which pushes all else out and leaves no dirty line for the next kernel to
+// write back. The buffer holds zeros, but the compiler cannot know that.
+kernel void sweep(global const uint4* zeros, global uint* never) {
+  const uint4 value = zeros[get_global_id(0)];
+  if ((value.x | value.y | value.z | value.w) != 0) *never = 1;
+}
+
+// One-to-one in `word`, so that changing any single word changes the sum.
+uint scramble(uint word, ulong place) {
+  word ^= (uint)place * 0x9e3779b1u;
+  word = (word ^ (word >> 16)) * 0x7feb352du;
+  word = (word ^ (word >> 15)) * 0x846ca68bu;
+  return word ^ (word >> 16);
+}
+
+kernel void checksum(global const uint4* data, ulong bytes, global uint* result) {
+  local uint total;
+  if (get_local_id(0) == 0) total = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint sum = 0;
+  EACH(k, bytes / 16) {
+    const uint4 words = data[k];
+    sum += scramble(words.x, 4 * k) + scramble(words.y, 4 * k + 1) + scramble(words.z, 4 * k + 2) +
+           scramble(words.w, 4 * k + 3);
+  }
+  EACH(k, bytes % 16) sum += scramble(((global const uchar*)data)[bytes - 1 - k], ~k);
+  atomic_add(&total, sum);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) atomic_add(result, total);
+}
+
+// Sets a result if any scalar might fail the host's comparison. It vouches only for finite numbers well inside the
+// tolerance; the host judges the rest. `kind` is 0 for bytes that must be equal, else the size of a float type.
+kernel void compare(global const uchar* actual, global const uchar* expected, ulong bytes, uint kind, float rtol,
+                    float atol, global uint* result) {
+  int sure = 1;
+  if (kind == 0) {
+    EACH(k, bytes / 16) sure &= all(((global const uint4*)actual)[k] == ((global const uint4*)expected)[k]);
+    EACH(k, bytes % 16) sure &= actual[bytes - 1 - k] == expected[bytes - 1 - k];
+  } else if (kind == 2) {
+    EACH(k, bytes / 2) {
+      const float a = vload_half(k, (global const half*)actual), b = vload_half(k, (global const half*)expected);
+      sure &= isfinite(a - b) & (fabs(a - b) <= atol + rtol * fabs(b));
+    }
+  } else if (kind == 4) {
+    EACH(k, bytes / 4) {
+      const float a = ((global const float*)actual)[k], b = ((global const float*)expected)[k];
+      // A device may flush tiny differences to zero, so those count only if the bits agree, or both numbers are zero.
+      const int same = (as_uint(a) == as_uint(b)) | ((as_uint(a) | as_uint(b)) << 1 == 0);
+      sure &= isfinite(a - b) & (same | (fmax(fabs(a - b), 1e-30f) <= atol + rtol * fabs(b)));
+    }
+  } else {
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+    EACH(k, bytes / 8) {
+      const double a = ((global const double*)actual)[k], b = ((global const double*)expected)[k];
+      sure &= isfinite(a - b) & (fabs(a - b) <= atol + rtol * fabs(b));
+    }
+#else
+    sure = 0;
+#endif
+  }
+  if (!sure) atomic_or(result, 1u);
+}

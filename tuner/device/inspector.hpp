@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "array/compare.hpp"
+#include "device/programs.hpp"
+#include "device/workspace.hpp"
+
+namespace cltune {
+
+/// Runs cltune's own kernels, which look at buffers where they are, without a copy to the host.
+class Inspector {
+ public:
+  Inspector(const OpenDevice& device, Programs& programs) : device_(device), programs_(programs) {}
+
+  /// Builds and allocates what flush needs, so that no launch's deadline pays for it.
+  void prepare_flush();
+
+  /// Enqueues pushing everything out of the device's caches.
+  void flush();
+
+  /// A sum over the block's contents, which any change is all but certain to alter.
+  std::uint32_t checksum(const Block& block);
+
+  /// True only if the host's comparison would pass. False leaves the question open.
+  bool surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance);
+
+ private:
+  void build();
+  std::uint32_t run(cl::Kernel& kernel);
+
+  const OpenDevice& device_;
+  Programs& programs_;
+  std::shared_ptr<const Program> program_;
+  cl::Kernel sweep_;
+  cl::Kernel checksum_;
+  cl::Kernel compare_;
+  cl::Buffer result_;
+  cl::Buffer zeros_;
+  std::uint64_t zeros_bytes_ = 0;
+};
+
+}  // namespace cltune

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <cltune/error.hpp>
+#include <cltune/types.hpp>
+
+namespace cltune {
+
+/// A correct configuration and its time.
+struct Timing {
+  Parameters parameters;
+  double time_ms = 0;  ///< The median.
+  double low_ms = 0;   ///< Its 95% interval, from six samples on; with fewer, their range.
+  double high_ms = 0;
+  std::size_t samples = 0;
+  bool tied = false;  ///< Its samples cannot tell it from the winner. False for the winner itself.
+  std::optional<double> gb_per_s;
+  std::optional<double> gflop_per_s;
+};
+
+/// A configuration that failed.
+struct Rejection {
+  Parameters parameters;
+  Status status = Status::launch_failed;
+  std::string detail;  ///< The cause. Its first line stands alone.
+  std::string log;     ///< What the compiler or the dying worker printed.
+};
+
+/// What one run found. Counts and lists cover reused results too.
+struct Report {
+  std::string space;
+  std::string device;
+  Problem problem;
+  CacheMode cache = CacheMode::cold;
+  std::string database;
+  bool verified = false;     ///< False if nothing checks the results.
+  bool interrupted = false;  ///< It was cancelled, so `ranking` comes from screening and not from finals.
+  std::size_t measured = 0;
+  std::size_t reused = 0;
+  std::map<Status, std::size_t> counts;
+  std::vector<Timing> ranking;           ///< The winner, then its runners-up. Empty if nothing was correct.
+  std::optional<Timing> default_timing;  ///< Of the space's default, if it has one and that is correct.
+  std::vector<Rejection> rejections;
+
+  /// Where the wall time went.
+  std::vector<std::pair<std::string, std::chrono::duration<double>>> time_spent;
+};
+
+/// One result, given after it is safely stored.
+struct Progress {
+  Parameters parameters;
+  Status status = Status::ok;
+  std::optional<double> time_ms;
+  std::size_t measured = 0;            ///< So far, this one included.
+  std::optional<std::size_t> planned;  ///< In all, where that is known.
+  std::optional<std::chrono::duration<double>> time_left;
+  std::optional<Parameters> best;  ///< So far.
+  double best_ms = 0;
+};
+
+/// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded
+/// to four, and half as std::uint16_t.
+class CLTUNE_API ReferenceBuffers {
+ public:
+  /// The problem being checked, which is not always the one being tuned.
+  virtual const Problem& problem() const = 0;
+
+  /// A buffer's initial contents. Throws InputError if it has none, or if T is not its scalar type.
+  template <class T>
+  std::span<const T> initial(std::string_view buffer) const {
+    const auto bytes = initial_bytes(buffer, sizeof(T), std::is_floating_point_v<T>);
+    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+
+  /// Where the checked buffer's expected contents go. It starts as zeros.
+  template <class T>
+  std::span<T> expected() const {
+    const auto bytes = expected_bytes(sizeof(T), std::is_floating_point_v<T>);
+    return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+
+ protected:
+  ~ReferenceBuffers() = default;
+
+ private:
+  virtual std::span<const std::byte> initial_bytes(std::string_view buffer, std::size_t size, bool floating) const = 0;
+  virtual std::span<std::byte> expected_bytes(std::size_t size, bool floating) const = 0;
+};
+
+/// A C++ function as a buffer's reference. It replaces the space's own checks of that buffer.
+struct HostReference {
+  std::string buffer;
+  std::function<void(const ReferenceBuffers&)> compute;
+  std::optional<double> rtol;  ///< As in a space's check.
+  std::optional<double> atol;
+  std::string version;  ///< Change it with the function's meaning, and stored results are measured afresh.
+};
+
+/// How to tune. Each field is a flag of `cltune run`, with the same default.
+struct TunerOptions {
+  std::string database;
+  std::string device;
+  std::optional<std::uint64_t> budget;
+  std::optional<std::chrono::duration<double>> time;
+  std::string strategy;
+  std::uint64_t seed = 0;
+  std::chrono::duration<double> timeout{10};
+  CacheMode cache = CacheMode::cold;
+  bool force = false;
+  std::uint64_t guard_bytes = 65536;
+  std::optional<std::size_t> builders;
+
+  std::vector<HostReference> references;
+
+  /// The cltune program, which serves as the worker. By default $CLTUNE_WORKER, else the one that came with this
+  /// library, else the one on the PATH.
+  std::string worker;
+
+  /// These are called on the thread that tunes. What they throw ends the run, and loses no stored result.
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const std::string&)> on_note;
+  std::function<void(const std::string&)> on_warning;
+
+  /// Raise it from any thread, or from a signal handler, to end the run with the best so far.
+  const std::atomic<bool>* cancel = nullptr;
+};
+
+/// Tunes one space on one device. Kernels run in worker processes, so none can crash or hang the caller.
+/// Use a Tuner on the thread that made it: its workers end with that thread.
+class CLTUNE_API Tuner {
+ public:
+  /// Reads the space. Throws InputError.
+  explicit Tuner(const std::string& space_file, TunerOptions options = {});
+  Tuner(const Tuner&) = delete;
+  Tuner& operator=(const Tuner&) = delete;
+  ~Tuner();
+
+  /// Tunes the space's problem with `sizes` changed, and stores every result.
+  /// Throws InputError, DeviceError or DatabaseError; a bad configuration is no error.
+  Report tune(const Problem& sizes = {});
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace cltune

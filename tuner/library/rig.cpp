@@ -1,0 +1,104 @@
+#include "library/rig.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+namespace cltune {
+namespace {
+
+std::string find_worker(const TunerOptions& options) {
+  if (!options.worker.empty()) return options.worker;
+  if (auto program = environment("CLTUNE_WORKER")) return *program;
+  // Beside this library in a build folder, or in the bin folder of its installation.
+  if (Dl_info library{}; dladdr(reinterpret_cast<void*>(&find_worker), &library) != 0) {
+    for (const char* relative : {"cltune", "../bin/cltune", "../../bin/cltune"}) {
+      const std::string program = path_from(folder_of(absolute_path(library.dli_fname)), relative);
+      if (is_file(program)) return program;
+    }
+  }
+  return "cltune";
+}
+
+std::optional<std::string> writable_cache_folder() {
+  std::optional<std::string> folder = environment("CLTUNE_CACHE_DIR");
+  if (const auto cache = environment("XDG_CACHE_HOME"); cache && !folder) folder = *cache + "/cltune";
+  if (const auto home = environment("HOME"); home && !folder) folder = *home + "/.cache/cltune";
+  if (!folder) return std::nullopt;
+  std::error_code ignored;
+  std::filesystem::create_directories(*folder, ignored);
+  return access(folder->c_str(), W_OK) == 0 ? folder : std::nullopt;
+}
+
+}  // namespace
+
+Rig::Rig(const TunerOptions& options)
+    : options_(options),
+      worker_settings_{find_worker(options), options.timeout, Stop(options.cancel), &sheet_},
+      worker_(worker_settings_) {
+  if (!(options.timeout.count() > 0 && options.timeout.count() < 1e9)) {
+    throw InputError("--timeout: give a positive number of seconds, below 1e9");
+  }
+  if (options.guard_bytes > (1U << 30)) throw InputError("--guard-bytes: give at most 2**30");
+}
+
+const std::vector<DeviceInfo>& Rig::devices() {
+  if (!devices_) devices_ = worker_.devices();
+  return *devices_;
+}
+
+DeviceInfo Rig::chosen_device() {
+  if (devices().empty()) throw DeviceError(no_device_advice());
+  const std::string selector = device_selector(options_);
+  const auto device = select_device(devices(), selector);
+  const auto advice = device && device->type == DeviceType::gpu ? std::nullopt : unregistered_driver_advice(devices());
+  if (device) {
+    if (advice && selector.empty() && options_.on_warning) options_.on_warning(*advice);
+    return *device;
+  }
+  std::string list;
+  for (std::size_t k = 0; k < devices().size(); ++k) {
+    list += fmt::format("\n  {}  {}  {}", k, keyword(devices()[k].type), devices()[k].name);
+  }
+  throw DeviceError(
+      fmt::format("no device matches '{}'; give --device the index, type or part of the name of one of:{}{}", selector,
+                  list, advice ? "\n" + *advice : ""));
+}
+
+const LocalDevice& Rig::open() {
+  if (device_) return *device_;
+  const DeviceInfo info = chosen_device();
+  auto cache = writable_cache_folder();
+  // Builders hand their binaries over through it, so there has to be one.
+  if (!cache) cache = temporary_cache_.emplace().path();
+  const DeviceSettings settings{options_.cache, options_.guard_bytes, *cache};
+  worker_.open({*info.address, settings, /*measures=*/true});
+  return device_.emplace(LocalDevice{info, settings, worker_settings_, options_.builders, &worker_});
+}
+
+std::string device_selector(const TunerOptions& options) {
+  return options.device.empty() ? environment("CLTUNE_DEVICE").value_or("") : options.device;
+}
+
+std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceInfo>& devices) {
+  const auto is_nvidia = [](const DeviceInfo& device) { return device.vendor.find("NVIDIA") != std::string::npos; };
+  if (std::any_of(devices.begin(), devices.end(), is_nvidia) || access("/dev/nvidiactl", F_OK) != 0)
+    return std::nullopt;
+  return "an NVIDIA driver is running, but OpenCL does not list it. Register it with\n"
+         "  echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd\n"
+         "or put that file in a folder of your own, and set OCL_ICD_VENDORS to the folder";
+}
+
+std::string no_device_advice() {
+  const auto vendors = environment("OCL_ICD_VENDORS");
+  return "no OpenCL device was found; " +
+         unregistered_driver_advice({}).value_or(
+             "install your GPU's OpenCL driver, or PoCL for the CPU (sudo apt install pocl-opencl-icd)") +
+         (vendors ? fmt::format("\nOCL_ICD_VENDORS limits the search to {}", *vendors) : "");
+}
+
+}  // namespace cltune

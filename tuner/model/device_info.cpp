@@ -1,0 +1,90 @@
+#include "model/device_info.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "base/text.hpp"
+
+namespace cltune {
+namespace {
+
+template <class Predicate>
+std::optional<DeviceInfo> first_where(const std::vector<DeviceInfo>& devices, Predicate predicate) {
+  const auto found = std::find_if(devices.begin(), devices.end(), predicate);
+  return found != devices.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::optional<DeviceInfo> select_by_name(const std::vector<DeviceInfo>& devices, const std::string& part) {
+  if (auto exact = first_where(devices, [&](const auto& device) { return lower_case(device.name) == part; })) {
+    return exact;
+  }
+  const auto holds = [&](const std::string& text) { return lower_case(text).find(part) != std::string::npos; };
+  auto first = first_where(devices, [&](const auto& device) { return holds(device.name); });
+  if (!first) return first_where(devices, [&](const auto& device) { return holds(device.platform); });
+  const auto other = first_where(devices, [&](const auto& device) {
+    return holds(device.name) && device.name != first->name && device.address.has_value() == first->address.has_value();
+  });
+  if (other) {
+    throw InputError(fmt::format("the device '{}' could be '{}' or '{}'; give more of the name, or an index", part,
+                                 first->name, other->name));
+  }
+  return first;
+}
+
+}  // namespace
+
+const std::vector<LimitField>& limit_fields() {
+  static const std::vector<LimitField> fields{
+      {"compute_units", &DeviceLimits::compute_units},
+      {"max_work_group_size", &DeviceLimits::max_work_group_size},
+      {"max_work_item_size_x", &DeviceLimits::max_work_item_size_x},
+      {"max_work_item_size_y", &DeviceLimits::max_work_item_size_y},
+      {"max_work_item_size_z", &DeviceLimits::max_work_item_size_z},
+      {"local_mem_size", &DeviceLimits::local_mem_size},
+      {"global_mem_size", &DeviceLimits::global_mem_size},
+      {"global_mem_cache_size", &DeviceLimits::global_mem_cache_size},
+      {"max_mem_alloc_size", &DeviceLimits::max_mem_alloc_size},
+      {"max_constant_buffer_size", &DeviceLimits::max_constant_buffer_size},
+      {"preferred_vector_width_float", &DeviceLimits::preferred_vector_width_float},
+      {"fp64", &DeviceLimits::fp64},
+      {"fp16", &DeviceLimits::fp16},
+  };
+  return fields;
+}
+
+bool same_device(const DeviceInfo& a, const DeviceInfo& b) {
+  return a.name == b.name && a.platform == b.platform && a.driver == b.driver;
+}
+
+std::string describe(const DeviceInfo& device) {
+  return fmt::format("{} ({}, driver {})", device.name, device.platform, device.driver);
+}
+
+std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, std::string_view selector) {
+  const std::string word = lower_case(trim(selector));
+  const auto of_type = [&](DeviceType type) {
+    return first_where(devices, [&](const auto& device) { return device.type == type; });
+  };
+  if (word.empty()) {
+    for (const auto type : {DeviceType::gpu, DeviceType::accelerator, DeviceType::cpu, DeviceType::simulator}) {
+      if (auto device = of_type(type)) return device;
+    }
+    return std::nullopt;
+  }
+  if (const auto type = parse_keyword<DeviceType>(word)) return of_type(*type);
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    const auto& address = devices[index].address;
+    if (address &&
+        (word == std::to_string(index) || word == fmt::format("{}:{}", address->platform, address->device))) {
+      return devices[index];
+    }
+  }
+  // A short number is an index that missed; "4090" is part of a name.
+  if (word.size() <= 2 && word.find_first_not_of("0123456789") == std::string::npos) return std::nullopt;
+  return select_by_name(devices, word);
+}
+
+}  // namespace cltune

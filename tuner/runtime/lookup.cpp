@@ -1,0 +1,260 @@
+#include "runtime/lookup.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <tuple>
+
+#include "space/domain.hpp"
+#include "space/planner.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t most_runners_up = 1000;
+constexpr std::size_t candidates_per_device = 16;
+
+// What a candidate is taken to lose, as a factor of the best time, on a device where it was not measured or failed.
+constexpr double unmeasured_loss = 2;
+constexpr double failed_loss = 10;
+
+class Search {
+ public:
+  Search(const db::Reader& reader, const StoredSpace& stored, const Query& query)
+      : reader_(reader), stored_(stored), query_(query), devices_(reader.devices()) {
+    for (auto device = devices_.rbegin(); device != devices_.rend(); ++device) {
+      if (device->second.name == query.device.name) own_devices_.push_back(device->first);
+    }
+    std::stable_partition(own_devices_.begin(), own_devices_.end(), [&](db::Id id) { return is_asked(id); });
+  }
+
+  std::optional<Found> run() {
+    if (auto found = at_this_problem()) return found;
+    if (auto found = at_the_nearest_size()) return found;
+    // From the most similar devices outwards. One of another type tells less than the author's default does.
+    const auto same_type = [&](const DeviceInfo& device) {
+      return !query_.described || query_.device.type == DeviceType::simulator || device.type == query_.device.type;
+    };
+    const auto same_vendor = [&](const DeviceInfo& device) {
+      return same_type(device) && device.vendor == query_.device.vendor;
+    };
+    if (auto found = across_devices(same_vendor)) return found;
+    if (auto found = across_devices(same_type)) return found;
+    if (auto found = the_default()) return found;
+    return across_devices([](const DeviceInfo&) { return true; });
+  }
+
+ private:
+  bool is_asked(db::Id device) const { return same_device(devices_.at(device), query_.device); }
+
+  std::vector<CacheMode> modes() const {
+    return query_.cache ? std::vector{*query_.cache} : std::vector{CacheMode::cold, CacheMode::warm};
+  }
+
+  std::optional<Found> at_this_problem() {
+    for (const db::Id device : own_devices_) {
+      for (const CacheMode cache : modes()) {
+        const auto tuning = reader_.tuning(stored_.id, device, query_.problem, cache);
+        if (!tuning) continue;
+        if (is_asked(device)) exact_tunings_.push_back(tuning->id);
+        if (auto found = first_valid(*tuning, is_asked(device) ? Match::exact : Match::other_driver)) return found;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // The device's tunings in the wanted modes: cold before warm, and then the nearest problem first.
+  std::vector<db::TuningRow> by_nearness(const std::vector<db::Id>& devices) const {
+    std::vector<db::TuningRow> tunings;
+    std::vector<std::tuple<CacheMode, double, std::size_t>> order;
+    for (const db::Id device : devices) {
+      for (auto& tuning : reader_.tunings(stored_.id, device)) {
+        if (query_.cache && tuning.cache != *query_.cache) continue;
+        order.emplace_back(tuning.cache, shape_distance(tuning.problem, query_.problem), tunings.size());
+        tunings.push_back(std::move(tuning));
+      }
+    }
+    std::sort(order.begin(), order.end());
+    std::vector<db::TuningRow> sorted;
+    sorted.reserve(order.size());
+    for (const auto& entry : order) sorted.push_back(std::move(tunings[std::get<2>(entry)]));
+    return sorted;
+  }
+
+  std::optional<Found> at_the_nearest_size() const {
+    for (const auto& tuning : by_nearness(own_devices_)) {
+      if (tuning.problem == query_.problem) continue;
+      if (auto found = first_valid(tuning, Match::nearest_size)) return found;
+    }
+    return std::nullopt;
+  }
+
+  // The winner nearly always serves, so the runners-up are read only when it does not.
+  std::optional<Found> first_valid(const db::TuningRow& tuning, Match match) const {
+    std::size_t tried = 0;
+    for (const std::size_t limit : {std::size_t{1}, most_runners_up}) {
+      const auto ranking = reader_.ranking(tuning.id, limit);
+      for (; tried < ranking.size(); ++tried) {
+        if (auto found = offer(ranking[tried], tuning, match)) return found;
+      }
+    }
+    return std::nullopt;
+  }
+
+  template <class Predicate>
+  std::optional<Found> across_devices(Predicate is_similar) const {
+    const std::vector<db::TuningRow> tunings = one_tuning_per_model(is_similar);
+    struct Candidate {
+      double loss;
+      db::RankedRow row;
+      const db::TuningRow* tuning;
+    };
+    std::vector<Candidate> candidates;
+    std::vector<std::vector<db::RankedRow>> rankings;
+    rankings.reserve(tunings.size());
+    for (const auto& tuning : tunings) rankings.push_back(reader_.ranking(tuning.id, candidates_per_device));
+    std::set<db::Id> seen;
+    for (std::size_t source = 0; source < tunings.size(); ++source) {
+      for (const auto& row : rankings[source]) {
+        if (!seen.insert(row.configuration).second) continue;
+        double loss = 0;
+        for (std::size_t k = 0; k < tunings.size(); ++k)
+          loss += std::log(loss_in(tunings[k], rankings[k], row.configuration));
+        candidates.push_back({loss, row, &tunings[source]});
+      }
+    }
+    std::stable_sort(candidates.begin(), candidates.end(),
+                     [](const auto& a, const auto& b) { return a.loss < b.loss; });
+    for (const auto& candidate : candidates) {
+      if (auto found = offer(candidate.row, *candidate.tuning, Match::similar_device)) return found;
+    }
+    for (const auto& tuning : tunings) {
+      if (auto found = first_valid(tuning, Match::similar_device)) return found;
+    }
+    return std::nullopt;
+  }
+
+  // Each similar model's nearest tuning that has a winner, all in one cache mode, the nearest first.
+  template <class Predicate>
+  std::vector<db::TuningRow> one_tuning_per_model(Predicate is_similar) const {
+    std::vector<db::Id> similar;
+    for (auto device = devices_.rbegin(); device != devices_.rend(); ++device) {
+      if (device->second.name != query_.device.name && is_similar(device->second)) similar.push_back(device->first);
+    }
+    std::vector<db::TuningRow> chosen;
+    std::set<std::string> models;
+    for (auto& tuning : by_nearness(similar)) {
+      const std::string& model = devices_.at(tuning.device).name;
+      if (!chosen.empty() && tuning.cache != chosen.front().cache) break;
+      if (models.contains(model) || reader_.ranking(tuning.id, 1).empty()) continue;
+      models.insert(model);
+      chosen.push_back(std::move(tuning));
+    }
+    return chosen;
+  }
+
+  double loss_in(const db::TuningRow& tuning, const std::vector<db::RankedRow>& ranking, db::Id configuration) const {
+    const double best_ms = ranking.front().time.median;
+    for (const auto& row : ranking) {
+      if (row.configuration == configuration && row.finalist) return row.time.median / best_ms;
+    }
+    const auto result = reader_.result(tuning.id, configuration);
+    if (!result) return unmeasured_loss;
+    return result->time_ms ? std::clamp(*result->time_ms / best_ms, 1.0, failed_loss) : failed_loss;
+  }
+
+  std::optional<Found> the_default() const {
+    const DeviceInfo& device = query_.described || devices_.empty() ? query_.device : devices_.rbegin()->second;
+    try {
+      const Domain domain(Scope(stored_.space, query_.problem, device));
+      std::vector<std::string> warnings;
+      const auto configuration = domain.default_configuration(warnings);
+      if (!configuration) return std::nullopt;
+      Parameters parameters = domain.parameters_of(*configuration);
+      const auto id = reader_.configuration(stored_.id, parameters);
+      auto plan = id && discredited(*id) ? std::nullopt : valid_plan(parameters, device);
+      if (!plan) return std::nullopt;
+      return Found{std::move(parameters), Match::space_default, std::move(*plan),
+                   query_.device,         query_.problem,       query_.cache.value_or(CacheMode::cold)};
+    } catch (const InputError&) {
+      return std::nullopt;  // The space's lists cannot be worked out for this problem.
+    }
+  }
+
+  // What failed here is not offered, nor what was ever wrong: only a measurement at this very problem clears that.
+  bool discredited(db::Id configuration) const {
+    return reader_.ever_wrong(configuration) ||
+           std::any_of(exact_tunings_.begin(), exact_tunings_.end(), [&](db::Id tuning) {
+             const auto result = reader_.result(tuning, configuration);
+             return result && result->failure;
+           });
+  }
+
+  std::optional<Found> offer(const db::RankedRow& row, const db::TuningRow& tuning, Match match) const {
+    const DeviceInfo& source = devices_.at(tuning.device);
+    if (match != Match::exact && discredited(row.configuration)) return std::nullopt;
+    auto plan = valid_plan(row.parameters, query_.described ? query_.device : source);
+    if (!plan) return std::nullopt;
+    return Found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
+  }
+
+  std::optional<LaunchPlan> valid_plan(const Parameters& parameters, const DeviceInfo& device) const {
+    try {
+      Scope scope(stored_.space, query_.problem, device);
+      if (!admits(scope, parameters)) return std::nullopt;
+      scope.bind(parameters);
+      LaunchPlan plan = make_plan(scope);
+      return misfit(plan, device.limits) ? std::nullopt : std::optional(std::move(plan));
+    } catch (const InputError&) {
+      return std::nullopt;  // Its expressions do not work out for this problem.
+    }
+  }
+
+  const db::Reader& reader_;
+  const StoredSpace& stored_;
+  const Query& query_;
+  std::map<db::Id, DeviceInfo> devices_;
+  std::vector<db::Id> own_devices_;  // The asked device's model: its own driver first, then the latest.
+  std::vector<db::Id> exact_tunings_;
+};
+
+}  // namespace
+
+std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name) {
+  const auto row = reader.space(name);
+  if (!row) return std::nullopt;
+  try {
+    StoredSpace stored{row->id, row->verified, restore_space(name, row->definition, row->source)};
+    stored.space.name = name;
+    return stored;
+  } catch (const InputError& error) {
+    throw DatabaseError(std::string("the database holds a space that cannot be read: ") + error.what());
+  }
+}
+
+std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector) {
+  const auto all = reader.devices();
+  std::vector<DeviceInfo> tuned;
+  std::vector<DeviceInfo> others;
+  for (auto device = all.rbegin(); device != all.rend(); ++device) {
+    (reader.is_tuned(space, device->first) ? tuned : others).push_back(device->second);
+  }
+  tuned.insert(tuned.end(), others.begin(), others.end());
+  return select_device(tuned, selector);
+}
+
+std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query) {
+  return Search(reader, stored, query).run();
+}
+
+double shape_distance(const Problem& a, const Problem& b) {
+  double squares = 0;
+  for (const auto& [name, size] : a) {
+    const auto other = b.find(name);
+    if (other == b.end()) continue;
+    squares += std::pow(std::log1p(static_cast<double>(size)) - std::log1p(static_cast<double>(other->second)), 2);
+  }
+  return std::sqrt(squares);
+}
+
+}  // namespace cltune

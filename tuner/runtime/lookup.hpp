@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <cltune/runtime.hpp>
+
+#include "db/reader.hpp"
+#include "space/space.hpp"
+
+namespace cltune {
+
+template <>
+struct Keywords<Match> {
+  static constexpr std::array names{"exact", "other_driver", "nearest_size", "similar_device", "default"};
+};
+
+/// A revision of a space, and its row in a database.
+struct StoredSpace {
+  db::Id id = 0;
+  bool verified = false;
+  Space space;
+};
+
+/// The current revision of the space with that name.
+std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name);
+
+/// What to look up.
+struct Query {
+  DeviceInfo device;
+  bool described = true;  ///< False if only the device's name is known.
+  Problem problem;        ///< With every size.
+  std::optional<CacheMode> cache;
+};
+
+/// The stored device that `selector` picks, preferring the latest driver and those that `space` was tuned on.
+std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector);
+
+/// A look-up's answer.
+struct Found {
+  Parameters parameters;
+  Match match = Match::exact;
+  LaunchPlan plan;  ///< At the problem that was asked for.
+
+  /// Where it was measured. For the space's default, what was asked for.
+  DeviceInfo device;
+  Problem problem;
+  CacheMode cache = CacheMode::cold;
+  std::optional<Summary> time;
+  bool finalist = false;  ///< Otherwise `time` is from screening, and has no interval.
+};
+
+/// The best configuration that is valid for the query, from the nearest results that have one.
+std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query);
+
+/// How unlike two problems are: the distance between the logarithms of their sizes.
+double shape_distance(const Problem& a, const Problem& b);
+
+}  // namespace cltune

@@ -1,0 +1,3 @@
+cltune_module(search
+  SOURCES strategy.cpp
+  USES cltune_space)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "space/space.hpp"
+
+namespace cltune {
+
+/// The digest of all that shapes a measurement: source, macros, options, buffers, launch, checks and the files that
+/// they name. Parameter values, constraints, the default, sizes and the layout of the JSON are not part of it.
+/// Results are stored under it, so it must stay the same for every space that a release accepted.
+std::string fingerprint_of(const Space& space);
+
+/// Warnings about what is allowed but probably not meant: a parameter that changes nothing, a buffer that no kernel
+/// gets, an output that nothing checks, and the source's own.
+std::vector<std::string> warnings_about(const Space& space);
+
+/// The slots that the buffers' types, sizes and contents depend on.
+std::set<std::size_t> buffer_reads(const Space& space);
+
+}  // namespace cltune

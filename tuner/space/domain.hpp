@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "space/scope.hpp"
+
+namespace cltune {
+
+/// One value for each parameter, as its position in that parameter's list.
+using Configuration = std::vector<std::uint32_t>;
+
+/// Each parameter's values at one problem on one device.
+class Domain {
+ public:
+  /// Throws InputError for a list that is empty, holds a value twice, or holds something that is not a value.
+  explicit Domain(Scope scope);
+
+  const Scope& scope() const { return scope_; }
+
+  /// The lists, in the order of the space's parameters.
+  const std::vector<std::vector<Value>>& values() const { return values_; }
+
+  /// The size of the lists' product, before any constraint. Exact up to 2^53.
+  double combinations() const;
+
+  Parameters parameters_of(const Configuration& configuration) const;
+
+  /// The configuration with these values, if the lists hold them. 1 finds 1.0 and the other way round.
+  std::optional<Configuration> find(const Parameters& parameters) const;
+
+  /// Whether the configuration meets every constraint.
+  bool allows(const Configuration& configuration) const;
+
+  /// The space's default. If this problem or device rules it out, there is none, and `warnings` says so.
+  /// Throws InputError for a default that is incomplete or could never be valid.
+  std::optional<Configuration> default_configuration(std::vector<std::string>& warnings) const;
+
+ private:
+  std::optional<std::uint32_t> position(std::size_t parameter, const Value& value) const;
+
+  mutable Scope scope_;
+  std::vector<std::vector<Value>> values_;
+};
+
+/// Whether the space holds a configuration at the scope's problem and device: each value is in its list there, and
+/// every constraint is met. Throws InputError.
+bool admits(Scope scope, const Parameters& parameters);
+
+}  // namespace cltune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <cltune/types.hpp>
+
+#include "expr/expression.hpp"
+
+namespace cltune {
+
+/// An expression, and where the space holds it.
+struct Formula {
+  expr::Expression expression;
+  std::string place;
+  std::vector<std::size_t> reads;  ///< The slots that it depends on, also through variables. Ascending.
+};
+
+/// Text in which each `{expression}` stands for its value.
+struct Template {
+  std::vector<std::variant<std::string, Formula>> parts;
+  std::string place;
+};
+
+/// The slots that a template's expressions depend on.
+std::vector<std::size_t> reads_of(const Template& text);
+
+/// A parameter's value, as expressions see it.
+expr::Value to_expr(const Value& value);
+
+/// The number, if `value` is an integer or a whole float such as 1e7.
+std::optional<expr::Integer> whole_number(const expr::Value& value);
+
+/// The size that text such as "1e7" or "2**28" gives. Throws InputError, starting with `place`.
+std::int64_t parse_size(const std::string& text, const std::string& place);
+
+}  // namespace cltune

@@ -1,0 +1,170 @@
+#include "space/scope.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+#include <limits>
+
+#include <cltune/error.hpp>
+
+namespace cltune {
+namespace {
+
+using Kind = expr::Value::Kind;
+
+std::vector<expr::Value> device_values(const DeviceInfo& device) {
+  std::vector<expr::Value> values;
+  for (const auto& field : limit_fields()) values.emplace_back(expr::Integer{device.limits.*field.member});
+  expr::Value::List sizes;
+  for (const auto size : device.limits.max_work_item_sizes()) sizes.emplace_back(expr::Integer{size});
+  values.emplace_back(std::move(sizes));
+  values.emplace_back(expr::Integer{device.limits.compute_units});
+  for (const auto& text : {device.name, device.vendor, keyword(device.type)}) values.emplace_back(text);
+  return values;
+}
+
+}  // namespace
+
+expr::Names device_names() {
+  expr::Names names;
+  for (const auto& field : limit_fields()) names.push_back(std::string("device.") + field.name);
+  names.insert(names.end(), {"device.max_work_item_sizes", "device.max_compute_units", "device.name", "device.vendor",
+                             "device.type"});
+  return names;
+}
+
+Scope::Scope(const Space& space, const Problem& problem, const DeviceInfo& device)
+    : space_(&space), values_(device_values(device)) {
+  values_.resize(space.slots.names.size());
+  set_problem(problem);
+}
+
+Scope Scope::at(const Problem& problem) const {
+  Scope other = *this;
+  other.set_problem(problem);
+  return other;
+}
+
+void Scope::set_problem(const Problem& problem) {
+  problem_ = problem;
+  for (std::size_t slot = space_->slots.problem; slot < space_->slots.parameters; ++slot) {
+    values_[slot] = expr::Value(expr::Integer{problem.at(space_->slots.names[slot])});
+  }
+}
+
+void Scope::set_parameters(const Parameters& parameters) {
+  for (std::size_t k = 0; k < space_->parameters.size(); ++k) {
+    const auto& [name, values] = space_->parameters[k];
+    const auto found = parameters.find(name);
+    if (found == parameters.end()) fail(values.place, {}, "the configuration has no value for this parameter");
+    values_[space_->slots.parameters + k] = to_expr(found->second);
+  }
+}
+
+void Scope::bind(const Parameters& parameters) {
+  set_parameters(parameters);
+  work_out_variables();
+}
+
+void Scope::work_out_variables() {
+  for (std::size_t k = 0; k < space_->variables.size(); ++k) {
+    values_[space_->slots.variables + k] = evaluate(space_->variables[k].formula);
+  }
+}
+
+const Formula* Scope::broken_constraint(const Parameters& parameters) {
+  set_parameters(parameters);
+  // A constraint may rely on another to rule out the values that it cannot evaluate, whichever comes first.
+  std::exception_ptr error;
+  for (const auto& constraint : space_->constraints) {
+    try {
+      if (!expr::truthy(evaluate_with_variables(constraint))) return &constraint;
+    } catch (const InputError&) {
+      if (!error) error = std::current_exception();
+    }
+  }
+  if (error) std::rethrow_exception(error);
+  return nullptr;
+}
+
+expr::Value Scope::evaluate_with_variables(const Formula& formula) {
+  for (const std::size_t slot : formula.reads) {
+    if (space_->slots.is_variable(slot)) {
+      values_[slot] = evaluate(space_->variables[slot - space_->slots.variables].formula);
+    }
+  }
+  return evaluate(formula);
+}
+
+expr::Value Scope::evaluate(const Formula& formula) const {
+  try {
+    return formula.expression.evaluate(values_);
+  } catch (const expr::Error& error) {
+    fail(formula, error.what());
+  }
+}
+
+std::uint64_t Scope::count(const Formula& formula, std::uint64_t least) const {
+  const expr::Value value = evaluate(formula);
+  const auto number = whole_number(value);
+  if (!number) {
+    fail(formula, fmt::format("expected a whole number, found {}{}", expr::repr(value).substr(0, 60),
+                              value.kind() == Kind::floating ? "; use // or ceil_div to divide" : ""));
+  }
+  if (*number < least) fail(formula, fmt::format("expected at least {}, found {}", least, expr::repr(value)));
+  if (*number > std::numeric_limits<std::int64_t>::max()) fail(formula, expr::repr(value) + " is too large");
+  return static_cast<std::uint64_t>(*number);
+}
+
+double Scope::amount(const Formula& formula) const {
+  const expr::Value value = evaluate(formula);
+  const double number = value.kind() == Kind::string || value.kind() == Kind::list ? -1 : expr::to_double(value);
+  if (!std::isfinite(number) || number < 0) {
+    fail(formula, fmt::format("expected a finite number that is not negative, found {}", expr::repr(value)));
+  }
+  return number;
+}
+
+std::string Scope::token(const Formula& formula) const {
+  const expr::Value value = evaluate(formula);
+  if (value.kind() == Kind::boolean) return value.boolean() ? "1" : "0";
+  if (value.kind() == Kind::list) fail(formula, "the compiler cannot be given a list");
+  std::string word = expr::str(value);
+  const auto unsafe = [](char c) { return c <= ' ' || c > '~' || c == '"' || c == '\'' || c == '\\'; };
+  if (std::any_of(word.begin(), word.end(), unsafe)) {
+    fail(formula, fmt::format("{} cannot be passed to the compiler: drivers agree only on ASCII without spaces, quotes "
+                              "or backslashes",
+                              expr::repr(value)));
+  }
+  return word;
+}
+
+std::string Scope::text(const Template& text, bool as_tokens) const {
+  std::string result;
+  for (const auto& part : text.parts) {
+    if (const auto* formula = std::get_if<Formula>(&part)) {
+      const expr::Value value = evaluate(*formula);
+      result += as_tokens || value.kind() == Kind::boolean ? token(*formula) : expr::str(value);
+    } else {
+      result += std::get<std::string>(part);
+    }
+  }
+  return result;
+}
+
+std::string Scope::describe(const std::vector<std::size_t>& slots) const {
+  std::vector<std::string> pairs;
+  for (const std::size_t slot : slots) {
+    if (slot < space_->slots.variables) pairs.push_back(space_->slots.names[slot] + "=" + expr::repr(values_[slot]));
+  }
+  return join(pairs, " ");
+}
+
+void Scope::fail(const std::string& place, const std::vector<std::size_t>& reads, std::string_view cause) const {
+  const std::string values = describe(reads);
+  throw InputError(fmt::format("{}: {}{}", place, cause, values.empty() ? "" : " (with " + values + ")"));
+}
+
+}  // namespace cltune

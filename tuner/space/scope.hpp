@@ -1,0 +1,82 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "model/device_info.hpp"
+#include "space/space.hpp"
+
+namespace cltune {
+
+/// The `device.*` names, in the order of their slots.
+expr::Names device_names();
+
+/// The values of a space's names at one problem on one device. Evaluation throws InputError with the formula's place
+/// and the values that it read.
+class Scope {
+ public:
+  /// `space` must outlive it. A space that does not use the device may be given an empty DeviceInfo.
+  Scope(const Space& space, const Problem& problem, const DeviceInfo& device);
+
+  const Space& space() const { return *space_; }
+  const Problem& problem() const { return problem_; }
+  std::span<const expr::Value> values() const { return values_; }
+
+  /// The same scope at another problem.
+  Scope at(const Problem& problem) const;
+
+  void set(std::size_t slot, expr::Value value) { values_[slot] = std::move(value); }
+
+  /// Sets every parameter, and works out every variable.
+  void bind(const Parameters& parameters);
+
+  /// Works out every variable again, after a call of set.
+  void work_out_variables();
+
+  /// Sets every parameter, and returns the first constraint that they break. Null if there is none.
+  const Formula* broken_constraint(const Parameters& parameters);
+
+  /// Works out the variables that `formula` needs, and then the formula.
+  expr::Value evaluate_with_variables(const Formula& formula);
+
+  expr::Value evaluate(const Formula& formula) const;
+
+  /// A whole number from `least` up to 2^63 - 1.
+  std::uint64_t count(const Formula& formula, std::uint64_t least = 0) const;
+
+  /// A finite number that is not negative.
+  double amount(const Formula& formula) const;
+
+  /// The template with its values written in. With `as_tokens`, each must be safe in compiler options.
+  std::string text(const Template& text, bool as_tokens = false) const;
+
+  /// The formula's value as one word for the compiler. True and False are 1 and 0.
+  std::string token(const Formula& formula) const;
+
+  template <class Enum>
+  Enum choice(const Template& word, std::string_view what) const {
+    const auto value = parse_keyword<Enum>(text(word));
+    if (!value) fail(word.place, {}, unknown_word(what, text(word), all_keywords<Enum>()));
+    return *value;
+  }
+
+  /// "n=1000 width=4" for the sizes, parameters and limits among `slots`.
+  std::string describe(const std::vector<std::size_t>& slots) const;
+
+  [[noreturn]] void fail(const std::string& place, const std::vector<std::size_t>& reads, std::string_view cause) const;
+  [[noreturn]] void fail(const Formula& formula, std::string_view cause) const {
+    fail(formula.place, formula.reads, cause);
+  }
+
+ private:
+  void set_problem(const Problem& problem);
+  void set_parameters(const Parameters& parameters);
+
+  const Space* space_;
+  Problem problem_;
+  std::vector<expr::Value> values_;
+};
+
+}  // namespace cltune

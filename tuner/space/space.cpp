@@ -1,0 +1,233 @@
+#include "space/space.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "base/files.hpp"
+#include "model/values.hpp"
+#include "space/analysis.hpp"
+#include "space/formula_reader.hpp"
+#include "space/launch_reader.hpp"
+#include "space/scope.hpp"
+#include "space/source.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t max_file_bytes = std::size_t{1} << 20;
+constexpr std::size_t max_names = 256;
+constexpr std::size_t max_buffers = 64;
+
+std::vector<JsonNode> members_of(const JsonNode& root, std::string_view key, std::size_t limit = max_names) {
+  const auto section = root.find(key);
+  if (!section) return {};
+  auto members = section->members();
+  if (members.size() > limit) section->fail(fmt::format("{} entries pass the limit of {}", members.size(), limit));
+  return members;
+}
+
+std::vector<JsonNode> items_of(const JsonNode& root, std::string_view key) {
+  const auto section = root.find(key);
+  if (!section) return {};
+  auto items = section->items();
+  if (items.size() > max_names) section->fail(fmt::format("{} entries pass the limit of {}", items.size(), max_names));
+  return items;
+}
+
+Slots read_slots(const JsonNode& root) {
+  Slots slots{.names = device_names()};
+  const auto declare = [&](std::string_view section, std::size_t limit) {
+    const std::size_t first = slots.names.size();
+    for (const auto& member : members_of(root, section, limit)) {
+      const std::string& name = member.key();
+      if (!is_identifier(name)) member.fail("a name is made of letters, digits and '_', and starts with no digit");
+      if (name == "i" || name == "device" || expr::is_keyword(name)) {
+        member.fail(fmt::format("'{}' has a meaning in expressions; choose another name", name));
+      }
+      if (std::count(slots.names.begin(), slots.names.end(), name) > 0) {
+        member.fail(fmt::format("'{}' is taken; sizes, parameters, variables and buffers need different names", name));
+      }
+      slots.names.push_back(name);
+    }
+    return first;
+  };
+  slots.problem = declare("problem", max_names);
+  slots.parameters = declare("parameters", max_names);
+  slots.variables = declare("variables", max_names);
+  slots.buffers = declare("buffers", max_buffers);
+  slots.stream = slots.names.size();
+  slots.index = slots.stream + 2;
+  slots.names.insert(slots.names.end(), {"stream.first", "stream.count", "i"});
+  return slots;
+}
+
+std::int64_t read_size(const JsonNode& node) {
+  const auto* number = node.json().get_if<double>();
+  if (number != nullptr &&
+      *number != static_cast<double>(static_cast<std::int64_t>(std::clamp(*number, -9e18, 9e18)))) {
+    node.fail(fmt::format("{} is not a whole size; other constants belong under 'variables'", format_float(*number)));
+  }
+  if (node.is_array() || node.is_object()) node.fail_type("one size");
+  return parse_size(node.is_string() ? node.string() : node.json().dump(), node.place());
+}
+
+Definition read_parameter(const Space& space, const JsonNode& node) {
+  if (!node.is_array() && !node.is_string()) node.fail_type("a list of values, or an expression that gives one");
+  Definition parameter{node.key(), read_formula(space, node)};
+  for (const std::size_t slot : parameter.formula.reads) {
+    if (space.slots.is_parameter(slot)) {
+      node.fail(
+          fmt::format("a parameter's values cannot depend on the parameter '{}'; list them all, and add a "
+                      "constraint",
+                      space.slots.names[slot]));
+    }
+  }
+  return parameter;
+}
+
+Parameters read_default(const Space& space, const JsonNode& node) {
+  const auto first = space.slots.names.begin();
+  const std::vector<std::string> names(first + space.slots.parameters, first + space.slots.variables);
+  Parameters parameters;
+  for (const auto& member : node.members()) {
+    if (std::count(names.begin(), names.end(), member.key()) == 0) {
+      member.fail(unknown_word("parameter", member.key(), names));
+    }
+    const auto value = value_from_json(member.json());
+    if (!value) member.fail_type("one of the parameter's values");
+    parameters[member.key()] = *value;
+  }
+  return parameters;
+}
+
+Problem read_changes(const Space& space, const JsonNode& node) {
+  Problem changes;
+  for (const auto& member : node.members()) changes[member.key()] = read_size(member);
+  with_sizes(space.problem, changes, node.place());
+  return changes;
+}
+
+// -I options are taken out and returned: the includes are written into the source, so the compiler needs no paths.
+std::vector<std::string> read_options(Space& space, const JsonNode& root) {
+  std::vector<std::string> include_folders;
+  bool folder_follows = false;
+  for (const auto& option : items_of(root, "options")) {
+    const std::string_view text = trim(option.string());
+    if (folder_follows || text.starts_with("-I")) {
+      std::string folder(trim(text.substr(folder_follows ? 0 : 2)));
+      std::erase(folder, '"');
+      folder_follows = folder.empty();
+      if (!folder_follows) include_folders.push_back(path_from(folder_of(space.path), folder));
+    } else if (!text.empty()) {
+      space.options.push_back(read_template(space, option, std::string(text)));
+    }
+  }
+  include_folders.push_back(folder_of(space.path));
+  return include_folders;
+}
+
+void read_macros(Space& space, const JsonNode& root) {
+  if (root.find("defines")) {
+    for (const auto& macro : members_of(root, "defines")) {
+      if (!is_identifier(macro.key())) macro.fail("a macro's name is made of letters, digits and '_'");
+      space.macros.push_back({macro.key(), read_formula(space, macro)});
+    }
+  } else {
+    const auto identifiers = identifiers_of(space.source);
+    for (std::size_t k = 0; k < space.parameters.size(); ++k) {
+      const auto& [name, values] = space.parameters[k];
+      if (!identifiers.contains(name)) continue;
+      space.macros.push_back({name, slot_formula(space, space.slots.parameters + k, values.place)});
+    }
+  }
+  std::sort(space.macros.begin(), space.macros.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
+}
+
+std::string read_name(const JsonNode& root, const std::string& path) {
+  const auto node = root.find("name");
+  if (!node) {
+    const std::string file = path.substr(path.rfind('/') + 1);
+    return file.substr(0, file.rfind('.'));
+  }
+  const std::string& name = node->string();
+  if (trim(name).empty() || std::any_of(name.begin(), name.end(), [](unsigned char c) { return c < ' '; })) {
+    node->fail("a name needs visible characters, on one line");
+  }
+  return name;
+}
+
+// Reads all but the macros, which depend on the source. Returns the folders to search for includes.
+std::vector<std::string> read_definition(Space& space, const JsonNode& root) {
+  if (!root.is_object()) root.fail_type("a search space, which is a JSON object");
+  root.allow_only({"name", "source", "problem", "variables", "parameters", "constraints", "defines", "options",
+                   "default", "buffers", "stream", "launch", "check", "check_at", "bytes", "flops", "$schema"});
+  space.name = read_name(root, space.path);
+  space.slots = read_slots(root);
+  for (const auto& size : members_of(root, "problem")) space.problem[size.key()] = read_size(size);
+  for (const auto& node : members_of(root, "variables")) {
+    space.variables.push_back({node.key(), read_formula(space, node)});
+  }
+  for (const auto& node : members_of(root, "parameters")) space.parameters.push_back(read_parameter(space, node));
+  for (const auto& node : items_of(root, "constraints")) space.constraints.push_back(read_formula(space, node));
+  if (const auto node = root.find("default")) space.default_parameters = read_default(space, *node);
+  read_launch(space, root);
+  for (const auto& node : items_of(root, "check_at")) space.check_at.push_back(read_changes(space, node));
+  if (const auto node = root.find("bytes")) space.bytes = read_formula(space, *node);
+  if (const auto node = root.find("flops")) space.flops = read_formula(space, *node);
+  return read_options(space, root);
+}
+
+}  // namespace
+
+Space load_space(const std::string& path) {
+  Space space{.path = path, .definition = read_text(path, max_file_bytes)};
+  const Json json = Json::parse(space.definition, path);
+  const JsonNode root(json, path);
+  const auto include_folders = read_definition(space, root);
+
+  FlatSource flat = flatten_source(read_paths(space, root.at("source", "name the kernel's file")), include_folders);
+  space.source = std::move(flat.text);
+  space.source_digest = std::move(flat.digest);
+  space.source_warnings = std::move(flat.warnings);
+  for (auto& check : space.checks) {
+    auto* reference = std::get_if<KernelReference>(&check.reference);
+    if (reference == nullptr || reference->source_files.empty()) continue;
+    reference->source = flatten_source(reference->source_files, include_folders).text;
+  }
+  read_macros(space, root);
+  space.fingerprint = fingerprint_of(space);
+  return space;
+}
+
+Space restore_space(const std::string& origin, const std::string& definition, const std::string& source) {
+  Space space{.path = origin, .definition = definition, .source = source};
+  const Json json = Json::parse(definition, origin);
+  const JsonNode root(json, origin);
+  read_definition(space, root);
+  read_macros(space, root);
+  return space;
+}
+
+Problem with_sizes(Problem problem, const Problem& changes, const std::string& place) {
+  std::vector<std::string> names;
+  for (const auto& size : problem) names.push_back(size.first);
+  for (const auto& [name, size] : changes) {
+    if (!problem.contains(name)) throw InputError(place + ": " + unknown_word("problem size", name, names));
+    problem[name] = size;
+  }
+  return problem;
+}
+
+std::string to_text(const Space& space, const Parameters& parameters) {
+  std::vector<std::string> pairs;
+  for (const auto& parameter : space.parameters) {
+    const auto found = parameters.find(parameter.name);
+    if (found != parameters.end()) pairs.push_back(parameter.name + "=" + to_text(found->second));
+  }
+  return join(pairs, " ");
+}
+
+}  // namespace cltune

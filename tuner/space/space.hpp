@@ -1,0 +1,154 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <cltune/types.hpp>
+
+#include "model/launch_plan.hpp"
+#include "space/formula.hpp"
+
+namespace cltune {
+
+/// A name and its expression: a variable, a macro, or a parameter and its list of values.
+struct Definition {
+  std::string name;
+  Formula formula;
+};
+
+/// A .npy file that a space names.
+struct DataFile {
+  std::string path;
+  std::string place;
+};
+
+struct BufferSpec {
+  std::string name;
+  Template type;
+  Formula size;
+  Access access = Access::in;
+  Template memory;
+  std::variant<std::monostate, Formula, DataFile> fill;
+  bool streamed = false;
+};
+
+struct LocalSpec {
+  Formula bytes;
+};
+
+struct ValueSpec {
+  Template type;
+  Formula value;  ///< A number, or for a vector also a list of its components.
+};
+
+using ArgumentSpec = std::variant<BufferArgument, LocalSpec, ValueSpec>;
+
+struct StepSpec {
+  Template kernel;
+  bool counts_groups = false;  ///< `range` counts workgroups rather than work-items.
+  std::vector<Formula> range;
+  std::vector<Formula> local;
+  std::vector<ArgumentSpec> arguments;
+  std::string place;
+};
+
+struct StreamSpec {
+  Formula items;
+  Formula chunk;
+  Formula queues;
+  Template host;
+};
+
+/// A program that writes the expected contents to a .npy file.
+struct CommandReference {
+  std::vector<Template> arguments;
+  std::string place;
+};
+
+/// Kernels that compute the expected contents from the same initial contents.
+struct KernelReference {
+  std::vector<StepSpec> steps;
+  std::vector<DataFile> source_files;  ///< None: the space's own source.
+  std::string source;
+  std::string place;
+};
+
+/// A function of the program that is tuning, which fills the expected contents from the initial ones.
+struct FunctionReference {
+  std::string version;  ///< Stands for its code in the fingerprint.
+  std::function<void(const Problem&, const std::vector<ArrayView>& initial, MutableArrayView expected)> compute;
+};
+
+struct CheckSpec {
+  std::size_t buffer = 0;
+  std::optional<Reduction> reduce;
+  std::optional<Formula> rtol;
+  std::optional<Formula> atol;
+  std::variant<Formula, DataFile, CommandReference, KernelReference, FunctionReference> reference;
+};
+
+/// Where each kind of name starts among the slots of a space's expressions. The device's come first.
+struct Slots {
+  expr::Names names;
+  std::size_t problem = 0;
+  std::size_t parameters = 0;
+  std::size_t variables = 0;
+  std::size_t buffers = 0;
+  std::size_t stream = 0;  ///< stream.first, then stream.count.
+  std::size_t index = 0;   ///< i.
+
+  bool is_parameter(std::size_t slot) const { return slot >= parameters && slot < variables; }
+  bool is_variable(std::size_t slot) const { return slot >= variables && slot < buffers; }
+  bool is_buffer(std::size_t slot) const { return slot >= buffers && slot < stream; }
+};
+
+/// A search space with its expressions parsed and its names resolved. It holds for every problem and device.
+struct Space {
+  std::string name;
+  std::string path;        ///< Of its file, as it was given.
+  std::string definition;  ///< That file's text.
+  std::string source;      ///< The kernel source as one text, includes written out.
+  std::string source_digest;
+  std::string fingerprint;  ///< Of all that shapes a measurement.
+  std::vector<std::string> source_warnings;
+
+  Slots slots;
+  Problem problem;
+  std::vector<Definition> parameters;
+  std::vector<Definition> variables;
+  std::vector<Formula> constraints;
+  std::optional<Parameters> default_parameters;
+  std::vector<Definition> macros;  ///< In the order of their names.
+  std::vector<Template> options;
+  std::vector<BufferSpec> buffers;
+  std::vector<StepSpec> steps;
+  std::optional<StreamSpec> stream;
+  std::vector<CheckSpec> checks;
+  std::vector<Problem> check_at;  ///< Each holds only the sizes that it changes.
+  std::optional<Formula> bytes;
+  std::optional<Formula> flops;
+
+  /// Whether any result is compared with a reference.
+  bool verified() const { return !checks.empty(); }
+};
+
+/// Reads a space and the files that it names. Throws InputError.
+Space load_space(const std::string& path);
+
+/// Rebuilds a space from its `definition` and `source`, touching no file. It can plan launches, but not references,
+/// and has no fingerprint.
+Space restore_space(const std::string& origin, const std::string& definition, const std::string& source);
+
+/// The space's problem with some sizes changed. Throws InputError, starting with `place`, for an unknown name.
+Problem with_sizes(Problem problem, const Problem& changes, const std::string& place);
+
+/// Whether any of the space's expressions names `device.*`.
+bool uses_device(const Space& space);
+
+/// "pattern=blocked workgroups=8", in the order in which the space lists its parameters.
+std::string to_text(const Space& space, const Parameters& parameters);
+
+}  // namespace cltune

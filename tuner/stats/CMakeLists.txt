@@ -1,0 +1,1 @@
+cltune_module(stats SOURCES race.cpp screening.cpp summary.cpp)

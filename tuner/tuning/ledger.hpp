@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include <cltune/tuner.hpp>
+
+#include "db/writer.hpp"
+#include "space/domain.hpp"
+
+namespace cltune {
+
+/// What a run knows of its configurations, kept in step with the database.
+class Ledger {
+ public:
+  struct Entry {
+    std::optional<Failure> failure;
+    Summary time;           ///< From screening.
+    bool vetted = false;    ///< It is known to be right at every check_at problem.
+    bool measured = false;  ///< By this run.
+  };
+
+  /// Takes in the stored results that the space still holds, less the time-outs that `timeout_s` might let finish.
+  Ledger(const Domain& domain, db::RunWriter& writer, double timeout_s);
+
+  const Domain& domain() const { return domain_; }
+  db::RunWriter& writer() const { return writer_; }
+  const std::map<Configuration, Entry>& entries() const { return entries_; }
+
+  /// Whether the configuration is known to be correct so far.
+  bool is_ok(const Configuration& configuration) const;
+
+  /// Stores a result.
+  void record(const Configuration& configuration, const Outcome& outcome, bool vetted);
+
+  /// The correct configurations, fastest first.
+  std::vector<Configuration> by_time() const;
+
+  /// Fills in a report's counts and rejections.
+  void summarise_into(Report& report) const;
+
+  /// A configuration's time, with the rates that follow from it.
+  Timing timing(const Configuration& configuration, const Summary& time) const;
+
+ private:
+  const Domain& domain_;
+  db::RunWriter& writer_;
+  std::map<Configuration, Entry> entries_;
+};
+
+}  // namespace cltune

@@ -1,0 +1,129 @@
+#include "tuning/local_evaluator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "space/analysis.hpp"
+#include "space/domain.hpp"
+#include "space/planner.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::chrono::duration<double> least_command_limit{600};
+
+void begin(const LocalDevice& device, std::string_view activity) {
+  if (device.worker_settings.sheet != nullptr) device.worker_settings.sheet->begin(activity);
+}
+
+}  // namespace
+
+LocalEvaluator::LocalEvaluator(const Space& space, Problem problem, const LocalDevice& device, Parameters baseline)
+    : space_(space),
+      problem_(std::move(problem)),
+      device_(device),
+      baseline_(std::move(baseline)),
+      host_data_([this](const auto&... arguments) { run_reference(arguments...); },
+                 std::max(device.worker_settings.timeout, least_command_limit), device.worker_settings.stop),
+      pool_(device.worker_settings, device.info, device.settings, space.source, device.builders) {}
+
+LocalEvaluator::Planned LocalEvaluator::plan(const Parameters& parameters, const Problem& problem) const {
+  Planned planned{Scope(space_, problem, device_.info)};
+  try {
+    planned.scope.bind(parameters);
+    planned.plan = make_plan(planned.scope);
+    if (auto cause = misfit(planned.plan, device_.info.limits)) planned.failure = {Status::unfit, Phase::plan, *cause};
+  } catch (const InputError& error) {
+    // The checks before a run try only some configurations of a large space. One that they missed must not end it.
+    planned.failure = {Status::unfit, Phase::plan, error.what()};
+  }
+  return planned;
+}
+
+void LocalEvaluator::submit(const Parameters& parameters) {
+  Planned planned = plan(parameters, problem_);
+  if (planned.failure) {
+    unfit_.push_back({parameters, {std::move(planned.failure)}});
+    return;
+  }
+  pool_.request(planned.plan.options);
+  queued_.push_back(parameters);
+  queued_options_.push_back(std::move(planned.plan.options));
+}
+
+Evaluator::Screened LocalEvaluator::next(std::optional<double> best_ms) {
+  if (!unfit_.empty()) {
+    Screened screened = std::move(unfit_.front());
+    unfit_.erase(unfit_.begin());
+    return screened;
+  }
+  pool_.staff();
+  // The first inputs and references take long, and meanwhile the workers can start and build.
+  if (std::exchange(first_, false)) data_for(plan(queued_.front(), problem_));
+
+  begin(device_, "building");
+  const BuildPool::Choice choice = pool_.choose(queued_options_);
+  Screened screened{std::move(queued_[choice.index]), {choice.failure}};
+  queued_.erase(queued_.begin() + static_cast<std::ptrdiff_t>(choice.index));
+  queued_options_.erase(queued_options_.begin() + static_cast<std::ptrdiff_t>(choice.index));
+  if (!choice.failure) screened.outcome = run(Task::screen, plan(screened.parameters, problem_), best_ms);
+  if (choice.unbuilt) pool_.observe(screened.outcome.build_ms);
+  screened.outcome.build_ms += choice.build_ms;
+  return screened;
+}
+
+void LocalEvaluator::end_screening() {
+  queued_.clear();
+  queued_options_.clear();
+  unfit_.clear();
+  pool_.dismiss();
+}
+
+Outcome LocalEvaluator::verify(const Parameters& parameters, const Problem& problem) {
+  return run(Task::verify, plan(parameters, problem));
+}
+
+Outcome LocalEvaluator::sample(const Parameters& parameters) { return run(Task::sample, plan(parameters, problem_)); }
+
+JobData LocalEvaluator::data_for(const Planned& planned) {
+  begin(device_, "inputs and references");
+  return host_data_.for_plan(planned.scope, planned.plan);
+}
+
+Outcome LocalEvaluator::run(Task task, const Planned& planned, std::optional<double> best_ms) {
+  if (planned.failure) return {planned.failure};
+  const JobData data = data_for(planned);
+  Outcome outcome = device_.worker->run({task, space_.source, planned.plan, best_ms}, data, host_data_.live_arrays());
+  begin(device_, "planning");
+  return outcome;
+}
+
+void LocalEvaluator::run_reference(const Scope& scope, const KernelReference& reference, std::size_t checked,
+                                   const JobData& data) {
+  // The baseline's values, so that the reference is the same for all, but this configuration's buffers.
+  Scope bound = scope;
+  if (admits(scope, baseline_)) {
+    bound.bind(baseline_);
+    for (const std::size_t slot : buffer_reads(space_)) {
+      if (space_.slots.is_parameter(slot)) bound.set(slot, scope.values()[slot]);
+    }
+    bound.work_out_variables();
+  }
+  const Job job{Task::produce, reference.source_files.empty() ? space_.source : reference.source,
+                make_reference_plan(bound, reference), std::nullopt, checked};
+  std::optional<Failure> failure;
+  if (const auto cause = misfit(job.plan, device_.info.limits)) {
+    failure = {Status::unfit, Phase::plan, *cause};
+  } else {
+    failure = device_.worker->run(job, data, host_data_.live_arrays()).failure;
+  }
+  if (!failure) return;
+  throw InputError(fmt::format("{}: the reference failed with the options '{}' ({}): {}{}{}", reference.place,
+                               job.plan.options, keyword(failure->status), failure->detail,
+                               failure->log.empty() ? "" : "\n", failure->log));
+}
+
+}  // namespace cltune

@@ -1,0 +1,70 @@
+#include "tuning/preflight.hpp"
+
+#include <fmt/core.h>
+
+#include <cltune/error.hpp>
+
+#include "model/values.hpp"
+#include "reference/host_data.hpp"
+#include "space/planner.hpp"
+
+namespace cltune {
+namespace {
+
+std::vector<Parameters> probes(const Domain& domain, const Enumeration& enumeration, std::size_t limit) {
+  std::vector<Parameters> chosen;
+  Random random(0);
+  const bool all = enumeration.size() && *enumeration.size() <= limit;
+  while (chosen.size() < (all ? *enumeration.size() : limit)) {
+    const auto configuration = all ? enumeration.at(chosen.size()) : enumeration.sample(random);
+    if (!configuration) break;
+    chosen.push_back(domain.parameters_of(*configuration));
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::optional<std::string> too_large(const Space& space, const LaunchPlan& plan, const DeviceInfo& device,
+                                     std::optional<std::uint64_t> available) {
+  if (auto cause = memory_misfit(plan, device.limits)) return cause;
+  double bytes = host_bytes(space, plan);
+  for (const auto& buffer : plan.buffers) {
+    if (device.type == DeviceType::cpu || buffer.streamed || buffer.memory == Memory::mapped) {
+      bytes += static_cast<double>(buffer.bytes());
+    }
+  }
+  if (!available || bytes <= static_cast<double>(*available)) return std::nullopt;
+  return fmt::format("its buffers and references need {} of host memory, but {} is free", format_bytes(bytes),
+                     format_bytes(static_cast<double>(*available)));
+}
+
+void preflight(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device, std::size_t limit,
+               bool check_memory) {
+  const Space& space = domain.scope().space();
+  const std::vector<Parameters> chosen = probes(domain, enumeration, limit);
+  const auto available = check_memory ? available_host_memory() : std::nullopt;
+  std::vector<Problem> problems{domain.scope().problem()};
+  for (const auto& changes : space.check_at) problems.push_back(with_sizes(problems.front(), changes, space.path));
+
+  for (const auto& problem : problems) {
+    Scope scope(space, problem, device);
+    std::optional<std::string> refusal;
+    bool any_fits = !check_memory;
+    for (const auto& parameters : chosen) {
+      if (&problem != &problems.front() && !admits(scope, parameters)) continue;
+      scope.bind(parameters);
+      const LaunchPlan plan = make_plan(scope);
+      workload_of(scope);
+      if (any_fits) continue;
+      refusal = too_large(space, plan, device, available);
+      any_fits = !refusal;
+    }
+    if (refusal) {
+      throw InputError(fmt::format("{}: the problem {} is too large for {}: {}; choose a smaller one", space.path,
+                                   to_text(problem), device.name, *refusal));
+    }
+  }
+}
+
+}  // namespace cltune

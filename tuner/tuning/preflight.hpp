@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+#include "space/enumeration.hpp"
+
+namespace cltune {
+
+/// Why a plan's buffers do not fit the device, or the host's `available` bytes.
+std::optional<std::string> too_large(const Space& space, const LaunchPlan& plan, const DeviceInfo& device,
+                                     std::optional<std::uint64_t> available);
+
+/// Plans up to `limit` configurations from all over a space, at its problem and at every check_at problem, so that a
+/// mistake shows before anything is measured. Throws InputError for an expression that fails, and, with
+/// `check_memory`, for a problem at which none of them fits the device and the host.
+void preflight(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device, std::size_t limit,
+               bool check_memory);
+
+}  // namespace cltune

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <cltune/tuner.hpp>
+
+#include "base/time_sheet.hpp"
+#include "db/writer.hpp"
+#include "search/strategy.hpp"
+#include "tuning/evaluator.hpp"
+
+namespace cltune {
+
+struct TuningSettings {
+  std::optional<std::uint64_t> budget;                ///< The most configurations to measure; stored ones are free.
+  std::optional<std::chrono::duration<double>> time;  ///< After it, no new configuration starts.
+  bool force = false;                                 ///< Measure stored configurations again.
+  double timeout_s = 10;
+  std::uint64_t seed = 0;
+  std::optional<Configuration> default_configuration;
+  std::function<void(const Progress&)> on_progress;
+  TimeSheet* sheet = nullptr;
+};
+
+/// Resumes from the stored results, screens what the strategy proposes, and holds the finals. An interruption ends it
+/// with the best so far. Fills in the parts of the report that come from measuring.
+Report run_tuning(const Domain& domain, const Enumeration& enumeration, Strategy& strategy, Evaluator& evaluator,
+                  db::RunWriter& writer, const TuningSettings& settings);
+
+}  // namespace cltune

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "device/binary_cache.hpp"
+#include "worker/worker.hpp"
+
+namespace cltune {
+
+/// How many builders pay for their start, given the builds to come, the time of one, and the cores.
+std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> each, std::size_t cores, DeviceType type);
+
+/// Builds ahead in worker processes, since drivers compile one program at a time in each. Binaries reach the measuring
+/// worker through the binary cache. For one thread to use.
+class BuildPool {
+ public:
+  /// `builders` fixes their number; otherwise it follows builders_wanted.
+  BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
+            std::optional<std::size_t> builders);
+  BuildPool(const BuildPool&) = delete;
+  BuildPool& operator=(const BuildPool&) = delete;
+  ~BuildPool();
+
+  /// Asks for a build. Asking again changes nothing.
+  void request(const std::string& options);
+
+  /// Starts as many builders as the builds asked for so far are worth.
+  void staff();
+
+  /// Which of some requested builds to measure next.
+  struct Choice {
+    std::size_t index = 0;
+    bool unbuilt = false;            ///< The caller is to build it.
+    std::optional<Failure> failure;  ///< If it is known not to build.
+    double build_ms = 0;             ///< A builder's time for it, given once.
+  };
+
+  /// The first that is built. If none is and no builder is at work, the caller is to build one itself.
+  /// On a CPU device builders work only during this call, so that none runs while a kernel is timed.
+  Choice choose(const std::vector<std::string>& options);
+
+  /// Tells how long a build took the caller.
+  void observe(double build_ms);
+
+  /// Drops the builds that have not begun and ends the builders, without waiting for them.
+  void dismiss();
+
+ private:
+  struct Build {
+    enum class State { queued, building, done } state = State::queued;
+    std::optional<Failure> failure;
+    double build_ms = 0;
+  };
+
+  void work(const std::atomic<bool>& dismissed);
+  void wait(std::unique_lock<std::mutex>& lock);
+  void build_a_batch(std::unique_lock<std::mutex>& lock);
+
+  WorkerSettings worker_;
+  DeviceInfo device_;
+  DeviceSettings settings_;
+  std::string source_;
+  std::optional<std::size_t> fixed_builders_;
+  BinaryCache cache_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::string, Build> builds_;
+  std::deque<std::string> queue_;
+  std::size_t allowance_;  ///< Builds that builders may still begin.
+  std::size_t starting_ = 0;
+  std::size_t ready_ = 0;
+  std::size_t building_ = 0;
+  double total_ms_ = 0;
+  std::size_t timed_ = 0;
+
+  /// The builders since the last dismissal, and before.
+  struct Shift {
+    std::atomic<bool> dismissed{false};
+    std::vector<std::jthread> threads;
+  };
+  std::deque<Shift> shifts_{1};
+};
+
+}  // namespace cltune

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "device/executor.hpp"
+#include "model/job.hpp"
+#include "model/outcome.hpp"
+
+/// What the coordinator and a worker say to each other. Each request gets any number of Activity notices, and then
+/// one answer.
+namespace cltune::protocol {
+
+/// The argument that makes the cltune program a worker. It names the protocol's version, since a library may start a
+/// program from another release.
+inline constexpr const char* worker_argument = "--worker-protocol-1";
+
+/// Answered by Devices.
+struct ListDevices {};
+
+/// Answered by Opened. Comes before any Build or Run.
+struct Open {
+  DeviceAddress address;
+  DeviceSettings settings;
+  bool measures = false;  ///< Rather than only builds.
+};
+
+/// Answered by Done.
+struct Build {
+  std::string source;
+  std::string options;
+};
+
+/// A SharedArray, whose descriptor travels with the request.
+struct ArrayHandle {
+  std::uint64_t id = 0;
+  std::uint64_t size = 0;
+  ScalarType type = ScalarType::f32;
+};
+
+/// Answered by Done. The descriptors come in the order of the handles.
+struct Run {
+  Job job;
+  std::vector<std::optional<ArrayHandle>> initial;
+  std::vector<ArrayHandle> expected;
+  std::optional<ArrayHandle> product;
+  std::vector<std::uint64_t> live_arrays;  ///< The worker lets go of every other.
+};
+
+using Request = std::variant<ListDevices, Open, Build, Run>;
+
+struct Devices {
+  std::vector<DeviceInfo> list;
+};
+
+struct Opened {
+  std::string error;  ///< Empty on success.
+};
+
+struct Done {
+  Outcome outcome;
+  bool sound = true;  ///< False if the worker must be replaced.
+};
+
+using Reply = std::variant<Activity, Devices, Opened, Done>;
+
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+/// Nothing for bytes that hold no such message.
+std::optional<Request> decode_request(const std::string& bytes);
+std::optional<Reply> decode_reply(const std::string& bytes);
+
+}  // namespace cltune::protocol

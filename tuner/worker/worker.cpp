@@ -1,0 +1,172 @@
+#include "worker/worker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include <cltune/error.hpp>
+
+#include "base/text.hpp"
+
+namespace cltune {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr Seconds driver_patience{120};
+constexpr std::chrono::milliseconds stop_latency{20};
+
+std::string activity_name(Activity activity) {
+  switch (activity.phase) {
+    case Phase::plan: return "starting the driver";
+    case Phase::build: return "building";
+    case Phase::setup: return "preparing buffers";
+    case Phase::launch: return activity.running ? "launching" : "building";
+    case Phase::verify: break;
+  }
+  return "verifying";
+}
+
+[[noreturn]] void driver_failed(const Failure& failure) {
+  throw DeviceError(fmt::format("the OpenCL driver does not start: {}\n{}Check the driver with `clinfo`.",
+                                failure.detail, failure.log.empty() ? "" : failure.log + "\n"));
+}
+
+}  // namespace
+
+void Worker::start() {
+  if (process_) return;
+  try {
+    auto [ours, theirs] = Channel::create();
+    process_ = std::make_unique<Process>(std::vector<std::string>{settings_.program, protocol::worker_argument}, "",
+                                         theirs.descriptor());
+    channel_ = std::move(ours);
+  } catch (const std::system_error& error) {
+    throw DeviceError(fmt::format("cannot start '{}' as a worker: {}; set CLTUNE_WORKER to the cltune program",
+                                  settings_.program, error.code().message()));
+  }
+  used_ = false;
+  opening_ = device_.has_value();
+  if (device_) channel_->send(protocol::encode(protocol::Request(*device_)));
+}
+
+void Worker::discard() {
+  process_.reset();
+  channel_.reset();
+}
+
+void Worker::dismiss() {
+  if (process_) process_->kill();
+}
+
+std::vector<DeviceInfo> Worker::devices() {
+  start();
+  channel_->send(protocol::encode(protocol::Request(protocol::ListDevices{})));
+  const auto answer = await(Phase::plan);
+  if (const auto* failure = std::get_if<Failure>(&answer)) driver_failed(*failure);
+  return std::get<protocol::Devices>(std::get<protocol::Reply>(answer)).list;
+}
+
+void Worker::open(protocol::Open request) {
+  if (device_) discard();
+  start();
+  device_ = std::move(request);
+  opening_ = true;
+  channel_->send(protocol::encode(protocol::Request(*device_)));
+}
+
+void Worker::await_open() {
+  start();
+  if (!opening_) return;
+  const auto answer = await(Phase::plan);
+  opening_ = false;
+  if (const auto* failure = std::get_if<Failure>(&answer)) driver_failed(*failure);
+  const std::string error = std::get<protocol::Opened>(std::get<protocol::Reply>(answer)).error;
+  if (error.empty()) return;
+  discard();
+  throw DeviceError(
+      fmt::format("cannot open the device: {}. It may be busy or out of memory; `cltune devices` lists "
+                  "the others",
+                  error));
+}
+
+std::variant<protocol::Reply, Failure> Worker::await(Phase phase) {
+  Activity activity{phase};
+  for (auto since = Clock::now();;) {
+    if (settings_.sheet != nullptr) settings_.sheet->begin(activity_name(activity));
+    if (settings_.stop.requested()) {
+      discard();
+      throw Interrupted{};
+    }
+    if (!channel_->ready(stop_latency)) {
+      const Seconds limit = activity.running ? settings_.timeout : std::max(settings_.timeout, driver_patience);
+      // Looking once more covers the case that it was this process that stood still.
+      if (Clock::now() - since > limit && !channel_->ready({})) return give_up(activity, limit);
+      continue;
+    }
+    const auto packet = channel_->receive();
+    auto reply = packet ? protocol::decode_reply(packet->bytes) : std::nullopt;
+    if (!reply) return give_up(activity, std::nullopt);
+    if (!std::holds_alternative<Activity>(*reply)) return std::move(*reply);
+    activity = std::get<Activity>(*reply);
+    since = Clock::now();
+  }
+}
+
+Failure Worker::give_up(Activity activity, std::optional<Seconds> passed_limit) {
+  process_->kill();
+  const std::string ending = process_->wait();
+  Failure failure{Status::crashed, activity.phase, "", std::nullopt, std::string(trim(process_->take_output()))};
+  discard();
+  const std::string doing = activity.phase == Phase::launch ? "launching" : activity_name(activity);
+  if (passed_limit) {
+    failure.status = Status::timed_out;
+    failure.detail = fmt::format("{} took more than {:g} s; a larger --timeout allows more",
+                                 activity.running ? "one launch" : activity_name(activity), passed_limit->count());
+  } else {
+    failure.detail = fmt::format("the worker ended with {} while {}", ending.empty() ? "exit code 0" : ending, doing);
+  }
+  return failure;
+}
+
+protocol::Done Worker::exchange(const std::string& request, const std::vector<int>& descriptors) {
+  await_open();
+  process_->take_output();
+  used_ = true;
+  channel_->send(request, descriptors);
+  auto answer = await(Phase::setup);
+  if (auto* failure = std::get_if<Failure>(&answer)) return {{std::move(*failure)}, false};
+  auto done = std::get<protocol::Done>(std::get<protocol::Reply>(std::move(answer)));
+  printed_ = process_->take_output();
+  if (!done.sound) discard();
+  return done;
+}
+
+std::optional<Outcome> Worker::build(const std::string& source, const std::string& options) {
+  auto done = exchange(protocol::encode(protocol::Request(protocol::Build{source, options})), {});
+  return done.sound ? std::optional(std::move(done.outcome)) : std::nullopt;
+}
+
+Outcome Worker::run(const Job& job, const JobData& data, const std::vector<std::uint64_t>& live_arrays) {
+  protocol::Run request{.job = job, .live_arrays = live_arrays};
+  std::vector<int> descriptors;
+  const auto handle = [&](const SharedArray& array) {
+    descriptors.push_back(array.descriptor());
+    return protocol::ArrayHandle{array.id(), array.view().size, array.view().type};
+  };
+  for (const auto& array : data.initial)
+    request.initial.push_back(array ? std::optional(handle(*array)) : std::nullopt);
+  for (const auto& array : data.expected) request.expected.push_back(handle(*array));
+  if (data.product) request.product = handle(*data.product);
+  const std::string bytes = protocol::encode(protocol::Request(std::move(request)));
+
+  const bool fresh = !process_ || !used_;
+  protocol::Done done = exchange(bytes, descriptors);
+  // A wrong result gets no second chance, which a kernel with a race could pass: its inputs were seen to be whole.
+  if (!done.sound && !fresh && done.outcome.status() != Status::wrong_result) done = exchange(bytes, descriptors);
+  return std::move(done.outcome);
+}
+
+}  // namespace cltune

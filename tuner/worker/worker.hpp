@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.hpp"
+#include "base/stop.hpp"
+#include "base/time_sheet.hpp"
+#include "worker/channel.hpp"
+#include "worker/protocol.hpp"
+
+namespace cltune {
+
+struct WorkerSettings {
+  std::string program;                        ///< The cltune program.
+  std::chrono::duration<double> timeout{10};  ///< For one launch. Everything else gets two minutes, or this if longer.
+  Stop stop;
+  TimeSheet* sheet = nullptr;  ///< Told what the worker is being waited for.
+};
+
+/// The coordinator's handle on a worker process, which it starts on demand and replaces when it crashes, hangs or is
+/// damaged. Every wait throws Interrupted when told to stop, and DeviceError if no worker can start or open the device.
+class Worker {
+ public:
+  explicit Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
+
+  std::vector<DeviceInfo> devices();
+
+  /// Starts opening a device, and does not wait. Every replacement opens it too.
+  void open(protocol::Open request);
+
+  /// Waits until the device is open.
+  void await_open();
+
+  /// Nothing if the worker died of it.
+  std::optional<Outcome> build(const std::string& source, const std::string& options);
+
+  /// Runs a job. A failure that may be an earlier job's fault is tried once more, in a fresh worker.
+  /// `live_arrays` are the ids of the arrays that later jobs may use again.
+  Outcome run(const Job& job, const JobData& data, const std::vector<std::uint64_t>& live_arrays);
+
+  /// What the worker printed during the last job.
+  const std::string& printed() const { return printed_; }
+
+  /// Kills the worker without waiting, so that the driver's clean-up overlaps other work.
+  void dismiss();
+
+ private:
+  void start();
+  void discard();
+
+  /// The answer to the request that was sent last, or else what became of the worker, which is then gone.
+  std::variant<protocol::Reply, Failure> await(Phase phase);
+  Failure give_up(Activity activity, std::optional<std::chrono::duration<double>> passed_limit);
+  protocol::Done exchange(const std::string& request, const std::vector<int>& descriptors);
+
+  WorkerSettings settings_;
+  std::optional<protocol::Open> device_;
+  std::optional<Channel> channel_;
+  std::unique_ptr<Process> process_;
+  bool opening_ = false;
+  bool used_ = false;
+  std::string printed_;
+};
+
+}  // namespace cltune
