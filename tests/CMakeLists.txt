@@ -14,3 +14,5 @@ endfunction()
 
 add_subdirectory(expr)
 add_subdirectory(blocks)
+add_subdirectory(unit)
+add_subdirectory(system)
