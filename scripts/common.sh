@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What the scripts beside this file share. All that it prints goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+build_dir=$(realpath -m "${CLTUNE_BUILD_DIR:-$root/build}")
+
+# shellcheck disable=SC2034  # The scripts use these.
+{
+  build_packages=(g++ cmake ninja-build pkg-config ocl-icd-opencl-dev opencl-clhpp-headers libsqlite3-dev
+    nlohmann-json3-dev libfmt-dev libspdlog-dev libcli11-dev libxxhash-dev)
+  test_packages=(libgtest-dev pocl-opencl-icd oclgrind python3 python3-numpy python3-pyopencl python3-jsonschema)
+  lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
+}
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Waits until no other script works in the build folder. The lock is held until `unlock`, or the script's end.
+lock() {
+  mkdir -p "$build_dir"
+  exec 9>>"$build_dir/.lock"
+  flock --nonblock 9 && return
+  say "Waiting for another build in $build_dir"
+  flock 9
+}
+
+unlock() { exec 9>&-; }
+
+# Installs those of the named packages that are missing. A failure is no error, since what they provide may have come
+# from elsewhere: the build then names whatever it lacks.
+install_packages() {
+  command -v dpkg-query >/dev/null || return 0
+  local known package missing=()
+  known=$(dpkg-query --show --showformat=' ${Package}=${db:Status-Status} ' "$@" 2>/dev/null) || true
+  for package; do
+    [[ $known == *" $package=installed "* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  say "Installing missing packages: ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  # One unreachable source fails the update, while the others still serve.
+  "${apt[@]}" update </dev/null >&2 || true
+  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null >"$build_dir/packages.log" && return
+  say "They could not be installed. If what follows fails, run as root: apt-get install ${missing[*]}"
+}
+
+# Whether the build folder is ready to build this checkout.
+is_configured() {
+  [[ -f $build_dir/build.ninja || -f $build_dir/Makefile ]] &&
+    [[ $(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$build_dir/CMakeCache.txt" 2>/dev/null) -ef $root ]]
+}
+
+# Runs CMake with the given options, and shows its output only if it fails. A folder keeps the generator that it has.
+configure() {
+  local generator=() output
+  if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  output=$(cmake -S "$root" -B "$build_dir" "${generator[@]}" "$@" 2>&1) && return
+  say "$output"
+  return 1
+}
+
+# Builds one target.
+build() {
+  local command=(cmake --build "$build_dir" --target "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}")
+  if [[ -f $build_dir/build.ninja ]]; then
+    say "Building in $build_dir"
+    "${command[@]}" </dev/null >&2
+  else
+    "${command[@]}" </dev/null 2>&1 | sed --unbuffered '/Built target /d' >&2
+  fi
+}
