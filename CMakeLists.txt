@@ -19,6 +19,10 @@ include(cmake/modules.cmake)
 
 add_subdirectory(tuner)
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+endif()
+
 if(CLTUNE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -86,12 +86,12 @@ void RunWriter::record(const Parameters& parameters, const Outcome& outcome, boo
                   tuning_, id);
   // A finalist that fails replaces its own run's result.
   connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
-  const auto time_ms = outcome.failure ? std::nullopt : std::optional(summarise(outcome.samples_ms).median);
+  const double time_ms = outcome.failure ? 0 : summarise(outcome.samples_ms).median;
   const Id result =
       connection_
           .run(R"(
     INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted)
-    VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id)",
+    VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?) RETURNING id)",
                tuning_, id, run_, keyword(outcome.status()), time_ms, outcome.build_ms, vetted && !outcome.failure)
           .value();
   if (const auto& failure = outcome.failure) {

@@ -1,0 +1,67 @@
+"""What the benchmarks share: running cltune as a user would, with a database and caches of its own."""
+
+import argparse
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SPACES = ROOT / "search_spaces"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One cltune process: what it printed with --json, and its wall time."""
+
+    output: Any
+    seconds: float
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--cltune", type=Path, default=ROOT / "build" / "cltune", help="the program to measure")
+    return parser
+
+
+def isolated(folder: Path) -> dict[str, str]:
+    """The environment with the database and every compiler cache under `folder`, so empty if that is new."""
+    caches = ("CLTUNE_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR", "XDG_CACHE_HOME")
+    for name in caches:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    return os.environ | {name: str(folder / name) for name in caches} | {"CLTUNE_DB": str(folder / "results.db")}
+
+
+def cltune(program: Path, environment: dict[str, str], *arguments: object) -> Run:
+    start = time.perf_counter()
+    command = [str(program), *map(str, arguments), "--json"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)} ended with {done.returncode}:\n{done.stderr}{done.stdout[:3000]}")
+    return Run(json.loads(done.stdout), seconds)
+
+
+def spell(parameters: dict[str, Any]) -> list[str]:
+    return [f"{name}={value}" for name, value in parameters.items()]
+
+
+def describe(run: Run) -> str:
+    """A `cltune run`'s counts, and where its time went."""
+    parts = [f"{activity} {seconds:.2f}" for activity, seconds in run.output["seconds"].items()]
+    rest = run.seconds - sum(run.output["seconds"].values())
+    return f"{run.output['counts']} in {run.seconds:.2f} s: {', '.join(parts)}, process start and end {rest:.2f}"
+
+
+def opencl_device(name: str) -> tuple[int, int]:
+    """The platform and the index of the device that cltune calls `name`."""
+    import pyopencl
+
+    for platform_index, platform in enumerate(pyopencl.get_platforms()):
+        for device_index, device in enumerate(platform.get_devices()):
+            if device.name.strip() in name:
+                return platform_index, device_index
+    raise RuntimeError(f"PyOpenCL does not list {name}")

@@ -1,0 +1,119 @@
+"""Tunes the shipped spaces on an NVIDIA GPU, and times PyTorch, cuBLAS and the driver's copy beside them.
+
+Both sides are timed by device events after the same cache flush, as medians. Needs PyTorch and PyOpenCL.
+"""
+
+import statistics
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import pyopencl
+import torch
+from harness import SPACES, argument_parser, cltune, describe, isolated, opencl_device, spell
+
+REPEATS = 31
+FLUSH_BYTES = 256 << 20
+BYTES_PER_ELEMENT = {"add": 12, "saxpy": 12, "copy": 8, "reduce": 4, "smooth": 8}
+
+
+def torch_ms(operation: Callable[[], object]) -> float:
+    zeros = torch.zeros(FLUSH_BYTES // 4, device="cuda")
+    times = []
+    for _ in range(REPEATS + 1):
+        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        # Several sweeps, so that Python has queued the operation before the device gets to it.
+        for _ in range(4):
+            zeros.sum()
+        start.record()
+        operation()
+        end.record()
+        torch.cuda.synchronize()
+        times.append(float(start.elapsed_time(end)))
+    return statistics.median(times[1:])
+
+
+def driver_copy_ms(device_name: str, size: int) -> float:
+    platform, index = opencl_device(device_name)
+    context = pyopencl.Context([pyopencl.get_platforms()[platform].get_devices()[index]])
+    queue = pyopencl.CommandQueue(context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE)
+    source, target, zeros = (pyopencl.Buffer(context, 0, length) for length in (size, size, FLUSH_BYTES))
+    pyopencl.enqueue_copy(queue, source, torch.rand(size // 4).numpy())
+    pyopencl.enqueue_fill_buffer(queue, zeros, bytes(4), 0, FLUSH_BYTES)
+    sweep = pyopencl.Program(context, (SPACES.parent / "tuner/device/inspector.cl").read_text()).build().sweep
+    times = []
+    for _ in range(REPEATS + 1):
+        sweep(queue, (FLUSH_BYTES // 16,), (256,), zeros, target)
+        event = pyopencl.enqueue_copy(queue, target, source)
+        event.wait()
+        times.append(float(event.profile.end - event.profile.start) * 1e-6)
+    return statistics.median(times[1:])
+
+
+def peer_ms(name: str, n: int, device_name: str) -> tuple[str, float]:
+    if name == "smooth":
+        return "driver copy", driver_copy_ms(device_name, 4 * n)
+    shape = (n, n) if name == "gemm" else (n,)
+    a, b, c = (torch.rand(shape, device="cuda") for _ in range(3))
+    if name == "gemm":
+        torch.backends.cuda.matmul.allow_tf32 = False
+        a, b = 2 * a - 1, 2 * b - 1
+    operations: dict[str, Callable[[], object]] = {
+        "add": lambda: torch.add(a, b, out=c),
+        "saxpy": lambda: b.add_(a, alpha=2.5),
+        "copy": lambda: c.copy_(a),
+        "reduce": a.sum,
+        "gemm": lambda: torch.mm(a, b, out=c),
+    }
+    return "cuBLAS" if name == "gemm" else "PyTorch", torch_ms(operations[name])
+
+
+def compare(program: Path, environment: dict[str, str], name: str, seconds: float) -> str:
+    n = 4096 if name == "gemm" else 2**28
+    run = cltune(program, environment, "run", SPACES / f"{name}.json", "--set", f"n={n}", "--time", seconds)
+    best = run.output["best"]
+    print(f"{name} on {run.output['device']}: {describe(run)}\n  {' '.join(spell(best['parameters']))}", flush=True)
+    peer, ms = peer_ms(name, n, run.output["device"])
+    torch.cuda.empty_cache()
+    work, unit = (2 * n**3, "GFLOP/s") if name == "gemm" else (BYTES_PER_ELEMENT[name] * n, "GB/s")
+    ours, theirs = work / best["time_ms"] * 1e-6, work / ms * 1e-6
+    return f"{name:8} {ours:8.0f} {unit:8} {peer:12} {theirs:8.0f}  {ours / theirs:.3f}x"
+
+
+def overlap(program: Path, environment: dict[str, str]) -> str:
+    space = SPACES / "overlap.json"
+    run = cltune(program, environment, "run", space)
+    results = cltune(program, environment, "results", space).output
+    print(f"overlap: {describe(run)}")
+    for row in results:
+        print(f"  {row['time_ms']:8.3f} ms  {' '.join(spell(row['parameters']))}")
+    best = run.output["best"]
+    timeline = cltune(program, environment, "try", space, *spell(best["parameters"])).output["timeline"]
+    at_once = sum(event["end_ms"] - event["start_ms"] for event in timeline) / max(e["end_ms"] for e in timeline)
+    serial = min(row["time_ms"] for row in results if row["parameters"]["queues"] == 1)
+    return (
+        f"overlap  {best['time_ms']:8.3f} ms       one queue    {serial:8.3f}  {serial / best['time_ms']:.3f}x"
+        f"  ({at_once:.2f} commands at a time)"
+    )
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("spaces", nargs="*", default=[*BYTES_PER_ELEMENT, "gemm", "overlap"])
+    parser.add_argument("--time", type=float, default=15, help="seconds of search for each vector space")
+    parser.add_argument("--gemm-time", type=float, default=60, help="seconds of search for gemm")
+    parser.add_argument("--keep", type=Path, help="a folder for the database, which is otherwise removed")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        environment = isolated(arguments.keep or Path(folder))
+        rows = [
+            overlap(arguments.cltune, environment)
+            if name == "overlap"
+            else compare(arguments.cltune, environment, name, arguments.gemm_time if name == "gemm" else arguments.time)
+            for name in arguments.spaces
+        ]
+    print("\n".join(rows))
+
+
+if __name__ == "__main__":
+    main()
