@@ -1,6 +1,7 @@
 #include "device/inspector.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include <cltune/error.hpp>
 
@@ -81,7 +82,10 @@ std::uint32_t Inspector::checksum(const Block& block) {
 bool Inspector::surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance) {
   build();
   // The margin covers the device's roundings. What falls into it goes to the host.
-  const auto tightened = [](double bound, double most) { return static_cast<float>(std::min(bound, most) * 0.999); };
+  const auto tightened = [](double bound, double most) {
+    // A subnormal float can round up by more than the margin.
+    return bound < std::numeric_limits<float>::min() ? 0.0F : static_cast<float>(std::min(bound, most) * 0.999);
+  };
   compare_.setArg(0, actual.buffer);
   compare_.setArg(1, expected.buffer);
   compare_.setArg(2, cl_ulong{actual.bytes});
