@@ -94,11 +94,11 @@ TEST_F(Commands, CheckCountsWithTheDevicesLimits) {
 }
 
 TEST_F(Commands, TryShowsTheLogTheChecksAndTheTimelineAndStoresNothing) {
-  write("affine.cl", "#warning mind the gap\n" + read("affine.cl"));
+  write("affine.cl", "void mind(int gap) { gap == 1; }\n" + read("affine.cl"));
   change(R"({"default": {"variant": "right", "id": 0}, "check_at": [{"n": 3}]})");
   const Ran text = cltune({"try", "affine.json", "id=1", "--cache", "warm"});
   EXPECT_TRUE(exited(text, 0));
-  for (const char* part : {"Configuration: id=1 variant=right", "mind the gap", "all 1,000 values of y match",
+  for (const char* part : {"Configuration: id=1 variant=right", "affine.cl:1:", "all 1,000 values of y match",
                            "at n=3: all 3 values", "Status: ok", "Timeline"}) {
     EXPECT_TRUE(contains(text.out, part));
   }

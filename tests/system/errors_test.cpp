@@ -67,7 +67,7 @@ TEST_F(Errors, ASizeThatDoesNotFitIsRefusedWithTheNumbers) {
   for (const Ran& refusal :
        {tune("affine.json", {"--set", "n=1e9"}), trial("affine.json", {"--set", "n=1e9", "id=0"})}) {
     EXPECT_TRUE(
-        refused(refusal, 2, "buffer 'x' needs 3.73 GiB (4000000000 bytes), but the device's largest buffer is"));
+        refused(refusal, 2, "buffer 'x' needs 3.725 GiB (4000000000 bytes), but the device's largest buffer is"));
   }
 }
 

@@ -85,7 +85,7 @@ TEST_F(Faults, AKernelThatDoesNothingLosesEvenWithoutACheck) {
 
 TEST_F(Faults, ASyntaxErrorIsShownOnceWithItsFileAndLine) {
   write("parts/twice.h", "// Doubles.\n\nfloat twice(float x) { return x * factor; }\n");
-  write("main.cl", "#include \"parts/twice.h\"\nkernel void right() { twice(UNROLL); }\nint broken(\n");
+  write("main.cl", "#include \"parts/twice.h\"\nkernel void right() { twice(UNROLL); }\nconstant int broken = 1 +;\n");
   change(R"({"source": "main.cl", "parameters": {"variant": ["right"], "id": [0, 1], "UNROLL": [1, 2, 3]}})");
   const Ran ran = cltune({"run", "affine.json", "--cache", "warm"});
   EXPECT_TRUE(exited(ran, 1));

@@ -101,5 +101,12 @@ TEST_F(References, AKernelThatLeavesItsOutputUnwrittenIsNoReference) {
   EXPECT_TRUE(refused(tune(), 2, "y[960] was never written"));
 }
 
+TEST_F(References, AKernelsResultMayEqualThePoisonByChance) {
+  write("bytes.cl", "kernel void count(global uchar* y) { y[get_global_id(0)] = get_global_id(0); }");
+  write("bytes.json", R"({"source": "bytes.cl", "buffers": {"y": {"type": "uchar", "size": 256, "access": "out"}},
+    "launch": {"kernel": "count", "global": [256], "args": ["y"]}, "check": [{"buffer": "y", "kernel": "count"}]})");
+  EXPECT_TRUE(exited(tune("bytes.json"), 0));
+}
+
 }  // namespace
 }  // namespace cltune::harness

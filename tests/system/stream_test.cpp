@@ -95,6 +95,14 @@ TEST_F(Stream, AFaultInsideAnyChunkIsCaught) {
   }
 }
 
+TEST_F(Stream, OnAGpuAChangedInputIsNotHeldAgainstTheNextConfiguration) {
+  change(
+      R"({"parameters": {"queues": [3], "host": ["pinned"], "chunk": [1], "bad": [3, 0], "at": [5]}, "default": null})",
+      "stream.json");
+  use_stub("gpu");  // A CPU's worker would be replaced, and its buffers with it.
+  EXPECT_EQ(tune("stream.json").json()["counts"].text(), R"({"ok":1,"input_modified":1})");
+}
+
 TEST_F(Stream, AResidentOutputGathersFromEveryChunk) {
   write("stream.cl",
         "kernel void total(global const int* x, global int* sum) { atomic_add(sum, x[get_global_id(0)]); }");

@@ -110,7 +110,7 @@ class Executor::State {
     const double first_ms = launch(launcher, stage, true, outcome);
     enter({Phase::verify});
     verifier.check_memory();
-    if (job.task == Task::produce) return verifier.read(job.produced, *data.product);
+    if (job.task == Task::produce) return produce(job.produced, *data.product, launcher, stage, verifier, outcome);
     outcome.checks = verifier.check_outputs(data, salt);
 
     // Between the commands of a first launch the driver may compile, so there its span is no fair time.
@@ -125,6 +125,18 @@ class Executor::State {
     verifier.check_memory();
   }
 
+  // Takes a reference's result from its first launch. A right answer can equal one poison by chance, but not two.
+  void produce(std::size_t buffer, SharedArray& product, Launcher& launcher, const Stage& stage,
+               const Verifier& verifier, Outcome& outcome) {
+    verifier.read(buffer, product);
+    const ElementType type = stage.plan().buffers[buffer].type;
+    if (find_pattern(product.view(), odd_pattern(type.scalar, 0), true, type.width).count == 0) return;
+    stage.poison(1);
+    launch(launcher, stage, false, outcome);
+    enter({Phase::verify});
+    verifier.check_written(buffer, product);
+  }
+
   double launch(Launcher& launcher, const Stage& stage, bool first, Outcome& outcome) {
     enter({Phase::setup});
     stage.restore();
@@ -133,7 +145,7 @@ class Executor::State {
     // Not waited for, so that the steps are enqueued while it runs and the host leaves no gap between them.
     if (settings_.cache == CacheMode::cold) inspector_.flush();
     if (stage.plan().stream) device_.queue.finish();
-    const Launch launch = launcher.enqueue(stage);
+    const Launch launch = launcher.enqueue(stage, /*return_inputs=*/first);
     if (first && device_.info.type == DeviceType::cpu) wait_out_compilation(launch);
     outcome.timeline = launch.finish();
     return span_ms(outcome.timeline);

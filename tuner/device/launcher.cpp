@@ -144,12 +144,13 @@ void Launcher::enqueue_steps(const Stage& stage, std::size_t chunk, const std::v
   }
 }
 
-void Launcher::enqueue_copies(const Stage& stage, std::size_t chunk, bool out, const std::vector<cl::Event>& after,
-                              Launch& launch) const {
+void Launcher::enqueue_copies(const Stage& stage, std::size_t chunk, bool out, bool return_inputs,
+                              const std::vector<cl::Event>& after, Launch& launch) const {
   const std::uint32_t queue = queue_of(chunk, out ? copy_out : copy_in);
   for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
     const BufferPlan& buffer = plan_.buffers[k];
-    if (!buffer.streamed || buffer.access == (out ? Access::in : Access::out)) continue;
+    const bool copied = out ? buffer.is_output() || return_inputs : buffer.access != Access::out;
+    if (!buffer.streamed || !copied) continue;
     const Block& block = stage.block(k, chunk);
     char* host = stage.buffers()[k].host->host + plan_.bytes_of(buffer, plan_.chunks[chunk].first);
     auto& command = launch.commands.emplace_back(
@@ -162,7 +163,7 @@ void Launcher::enqueue_copies(const Stage& stage, std::size_t chunk, bool out, c
   }
 }
 
-Launch Launcher::enqueue(const Stage& stage) {
+Launch Launcher::enqueue(const Stage& stage, bool return_inputs) {
   Launch launch;
   // Positions in `launch.commands`: each slot's last user, and the last kernel.
   std::vector<std::optional<std::size_t>> slot_user(plan_.chunks.size() + 1);
@@ -181,12 +182,12 @@ Launch Launcher::enqueue(const Stage& stage) {
   for (std::size_t chunk = 0; chunk < plan_.chunks.size(); ++chunk) {
     auto& user = slot_user[stage.slot_of(chunk)];
     const std::size_t before = launch.commands.size();
-    enqueue_copies(stage, chunk, false, events_of({user}, queue_of(chunk, copy_in)), launch);
+    enqueue_copies(stage, chunk, false, return_inputs, events_of({user}, queue_of(chunk, copy_in)), launch);
     if (launch.commands.size() > before) user = launch.commands.size() - 1;
     // Kernels stay in order across chunks, since they share the buffers that are not streamed.
     enqueue_steps(stage, chunk, events_of({user, last_kernel}, queue_of(chunk, execute)), launch);
     last_kernel = launch.commands.size() - 1;
-    enqueue_copies(stage, chunk, true, events_of({last_kernel}, queue_of(chunk, copy_out)), launch);
+    enqueue_copies(stage, chunk, true, return_inputs, events_of({last_kernel}, queue_of(chunk, copy_out)), launch);
     user = launch.commands.size() - 1;
     queues_[launch.commands.back().label.queue].flush();
   }

@@ -32,13 +32,15 @@ class Launcher {
   Launcher(const OpenDevice& device, const Program& program, const LaunchPlan& plan,
            std::vector<cl::CommandQueue>& queues);
 
-  Launch enqueue(const Stage& stage);
+  /// With `return_inputs`, streamed inputs are copied out again too, so that the host sees what kernels did to them
+  /// before the next chunk takes their place.
+  Launch enqueue(const Stage& stage, bool return_inputs);
 
  private:
   void check_resources(const Signature& signature, const StepPlan& step, cl::Kernel& kernel) const;
   void enqueue_steps(const Stage& stage, std::size_t chunk, const std::vector<cl::Event>& after, Launch& launch);
-  void enqueue_copies(const Stage& stage, std::size_t chunk, bool out, const std::vector<cl::Event>& after,
-                      Launch& launch) const;
+  void enqueue_copies(const Stage& stage, std::size_t chunk, bool out, bool return_inputs,
+                      const std::vector<cl::Event>& after, Launch& launch) const;
   std::uint32_t queue_of(std::size_t chunk, std::size_t phase) const;
 
   const OpenDevice& device_;

@@ -80,7 +80,7 @@ void Stage::restore() const {
 }
 
 void Stage::distrust_inputs() const {
-  for (const auto& buffer : buffers_) buffer.slots.front()->holds.reset();
+  for (const auto& buffer : buffers_) (buffer.host ? buffer.host : buffer.slots.front())->holds.reset();
 }
 
 }  // namespace cltune

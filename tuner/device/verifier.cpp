@@ -124,22 +124,16 @@ void Verifier::check_input(std::size_t index) const {
   const BufferPlan& plan = *buffer.plan;
   if (inspects(buffer) && buffer.slots.front()->checksum == inspector_->checksum(*buffer.slots.front())) return;
 
-  // Each slot of a streamed buffer still holds the last chunk that went through it.
-  const auto& chunks = stage_.plan().chunks;
-  for (std::size_t chunk = chunks.size() - buffer.slots.size(); chunk < chunks.size(); ++chunk) {
-    const Contents contents(device_, stage_.block(index, chunk), plan.type.scalar);
-    const std::uint64_t offset = buffer.host ? stage_.plan().bytes_of(plan, chunks[chunk].first) : 0;
-    const ArrayView initial{plan.type.scalar, static_cast<const char*>(buffer.initial->view().data) + offset,
-                            contents.view().size};
-    const Mismatches changed = compare_bits(contents.view(), initial, plan.type.width);
-    if (changed.count == 0) continue;
-    const std::uint64_t first = changed.first.front();
-    reject(
-        Status::input_modified,
-        fmt::format("changed the input '{}': {} went from {} to {} ({} changed); if that is meant, make it \"inout\"",
-                    plan.name, element(plan, offset / size_of(plan.type.scalar) + first), format_scalar(initial, first),
-                    format_scalar(contents.view(), first), count_of(changed.count, "value")));
-  }
+  // Of a streamed input this is the host's side, to which the verified launch returns every chunk.
+  const Contents contents(device_, buffer);
+  const ArrayView initial = buffer.initial->view();
+  const Mismatches changed = compare_bits(contents.view(), initial, plan.type.width);
+  if (changed.count == 0) return;
+  const std::uint64_t first = changed.first.front();
+  reject(Status::input_modified,
+         fmt::format("changed the input '{}': {} went from {} to {} ({} changed); if that is meant, make it \"inout\"",
+                     plan.name, element(plan, first), format_scalar(initial, first),
+                     format_scalar(contents.view(), first), count_of(changed.count, "value")));
 }
 
 std::string Verifier::check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
@@ -198,6 +192,17 @@ std::vector<std::string> Verifier::check_outputs(const JobData& data, std::uint3
 
 void Verifier::read(std::size_t buffer, SharedArray& into) const {
   std::memcpy(into.mutable_view().data, Contents(device_, stage_.buffers()[buffer]).view().data, into.bytes());
+}
+
+void Verifier::check_written(std::size_t buffer, const SharedArray& before) const {
+  const BufferPlan& plan = stage_.plan().buffers[buffer];
+  const Contents contents(device_, stage_.buffers()[buffer]);
+  const std::uint64_t first_poison = odd_pattern(plan.type.scalar, 0);
+  const std::uint64_t second_poison = odd_pattern(plan.type.scalar, 1);
+  for (std::uint64_t k = 0; k < plan.scalars(); ++k) {
+    if (bits_at(before.view(), k) != first_poison || bits_at(contents.view(), k) != second_poison) continue;
+    if (k % plan.type.slots() < plan.type.width) reject(Status::wrong_result, element(plan, k) + " was never written");
+  }
 }
 
 }  // namespace cltune

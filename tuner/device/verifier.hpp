@@ -24,6 +24,9 @@ class Verifier {
   /// Copies a buffer's contents out.
   void read(std::size_t buffer, SharedArray& into) const;
 
+  /// No scalar of a buffer holds the poison of salt 1 where `before` holds that of salt 0.
+  void check_written(std::size_t buffer, const SharedArray& before) const;
+
  private:
   bool inspects(const StagedBuffer& buffer) const;
   void check_guards(const BufferPlan& buffer, const Block& block) const;

@@ -44,8 +44,9 @@ Workspace::Workspace(const OpenDevice& device, std::uint64_t guard_bytes) : devi
 
 std::shared_ptr<Block> Workspace::guarded(const BufferPlan& buffer, std::uint64_t bytes, std::size_t slot,
                                           std::uint32_t salt) {
-  const std::string key =
-      fmt::format("{} {} {} {} {}", buffer.name, name_of(buffer.type), bytes, keyword(buffer.memory), slot);
+  // A streamed buffer's slots are its own: chunks would overwrite the input that a resident block is known to hold.
+  const std::string key = fmt::format("{} {} {} {} {}", buffer.name, name_of(buffer.type), bytes,
+                                      keyword(buffer.memory), buffer.streamed ? std::to_string(slot) : "resident");
   if (auto known = find(key)) return known;
   const auto block = create(key, bytes);
   block->guard = bytes + 2 * guard_bytes_ <= device_.info.limits.max_mem_alloc_size ? guard_bytes_ : 0;
