@@ -51,7 +51,9 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   bool number_float(double value, const std::string& spelling) override {
     const bool has_exponent = spelling.find_first_of("eE") != std::string::npos;
     const bool whole = value == std::floor(value) && std::fabs(value) >= 1 && std::fabs(value) < 0x1p63;
-    return has_exponent && whole ? put(static_cast<std::int64_t>(value)) : put(value);
+    // dump writes floats from 1e+15 up with an exponent too, and they must read back as floats.
+    const bool integer = has_exponent && whole && spelling != nlohmann::json(value).dump();
+    return integer ? put(static_cast<std::int64_t>(value)) : put(value);
   }
   bool string(std::string& value) override { return put(std::move(value)); }
   bool binary(binary_t& /*value*/) override { return false; }
