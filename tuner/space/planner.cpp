@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace cltune {
@@ -48,8 +49,10 @@ std::string scalar_bytes(ScalarType type, const expr::Value& value) {
   return visit_type(type, [&]<class T>(T scalar) -> std::string {
     if constexpr (std::is_same_v<T, Half>) {
       scalar = to_half(expr::to_double(value));
+      if (std::isinf(to_float(scalar)) && !std::isinf(expr::to_double(value))) return "";
     } else if constexpr (std::is_floating_point_v<T>) {
       scalar = static_cast<T>(expr::to_double(value));
+      if (std::isinf(scalar) && !std::isinf(expr::to_double(value))) return "";
     } else {
       const auto number = whole_number(value);
       if (!number || *number < std::numeric_limits<T>::min() || *number > std::numeric_limits<T>::max()) return "";
