@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 
@@ -21,7 +22,15 @@ constexpr std::size_t max_inclusions = 10000;
 
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
-bool is_operator_character(char c) { return std::string_view("+-<>=!&|*/%^").find(c) != std::string_view::npos; }
+// The length of the operator or punctuation mark that `text` starts with: the longest that C has.
+std::size_t operator_length(std::string_view text) {
+  constexpr std::array<std::string_view, 21> longer{"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++",
+                                                    "--",  "->",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
+  for (const auto word : longer) {
+    if (text.starts_with(word)) return word.size();
+  }
+  return 1;
+}
 
 // One past the end of the string or character literal that starts at `at`. An open one ends with its line.
 std::size_t literal_end(std::string_view text, std::size_t at) {
@@ -83,13 +92,17 @@ class Flattener {
     bool shifted = false;
     for (std::size_t k = 0; k < lines.size(); ++k) {
       const Directive directive = directive_of(code[k]);
-      // A comment that starts or ends on the directive's line may span others, so it must stay.
-      const bool replaced = is_once(code[k]) || (directive.name == "include" && include(path, k, directive.rest));
-      if (replaced) {
+      const std::size_t start = flat_.text.size();
+      if (is_once(code[k]) || (directive.name == "include" && include(path, k, directive.rest))) {
+        // A comment that starts or ends on the directive's line may span others, so it must stay, on its own side.
+        const std::size_t hash = code[k].find('#');
+        flat_.text.insert(start, lines[k].substr(0, hash) + "\n");
         shifted = true;
         mark_line(path, k + 1);
+        flat_.text += comments_only(lines[k], code[k]).substr(hash);
+      } else {
+        flat_.text += lines[k];
       }
-      flat_.text += replaced ? comments_only(lines[k], code[k]) : lines[k];
       flat_.text += '\n';
       // The compiler skips a #line in a branch not taken, so say it again where the branch ends.
       const bool ends_branch = directive.name == "else" || directive.name == "elif" || directive.name == "endif";
@@ -178,8 +191,8 @@ std::vector<std::string> tokens_of(std::string_view source) {
       std::size_t end = at + 1;
       if (line[at] == '"' || line[at] == '\'') {
         end = literal_end(line, at);
-      } else if (is_operator_character(line[at])) {
-        while (end < line.size() && is_operator_character(line[end]) && line[at] != '*') ++end;
+      } else if (std::ispunct(static_cast<unsigned char>(line[at])) != 0 && line[at] != '_') {
+        end = at + operator_length(std::string_view(line).substr(at));
       } else if (is_word_character(line[at])) {
         const bool number = std::isdigit(static_cast<unsigned char>(line[at])) != 0;
         while (end < line.size() && (is_word_character(line[end]) || (number && line[end] == '.'))) ++end;

@@ -110,12 +110,24 @@ Problem read_changes(const Space& space, const JsonNode& node) {
   return changes;
 }
 
+// Whether `text` holds -I and another option. A folder's name may hold spaces, so such text cannot be split safely.
+bool mixes_include_folder(std::string_view text) {
+  for (std::size_t at = text.find(" -"); at != std::string_view::npos; at = text.find(" -", at + 1)) {
+    const std::string_view letter = text.substr(at + 2, 1);
+    if (letter == "I" || (text.starts_with("-I") && is_identifier(letter))) return true;
+  }
+  return false;
+}
+
 // -I options are taken out and returned: the includes are written into the source, so the compiler needs no paths.
 std::vector<std::string> read_options(Space& space, const JsonNode& root) {
   std::vector<std::string> include_folders;
   bool folder_follows = false;
   for (const auto& option : items_of(root, "options")) {
     const std::string_view text = trim(option.string());
+    if (!folder_follows && mixes_include_folder(text)) {
+      option.fail(R"(give -I and its folder as items of their own, as in ["-I", "include", "-w"])");
+    }
     if (folder_follows || text.starts_with("-I")) {
       std::string folder(trim(text.substr(folder_follows ? 0 : 2)));
       std::erase(folder, '"');
