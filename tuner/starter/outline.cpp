@@ -51,8 +51,12 @@ class Outliner {
       const std::size_t skip = tokens_[k + 1] == "unsigned" && tokens_[k + 3] != ";" ? 1 : 0;
       if (tokens_[k] == "typedef")
         aliases_.emplace(tokens_[k + 2 + skip], (skip != 0 ? "u" : "") + tokens_[k + 1 + skip]);
-      if (tokens_[k] == "#" && tokens_[k + 1] == "define") aliases_.emplace(tokens_[k + 2], tokens_[k + 3]);
+      if (tokens_[k] != "#" || tokens_[k + 1] != "define") continue;
+      aliases_.emplace(tokens_[k + 2], tokens_[k + 3]);
+      const Tokens rest = Tokens(tokens_).subspan(k + 3);
+      fixed_macros_.emplace(tokens_[k + 2], Tokens(rest.begin(), std::find(rest.begin(), rest.end(), "\n")));
     }
+    for (const auto& name : open_macros()) fixed_macros_.erase(name);
   }
 
   std::vector<KernelOutline> kernels() const {
@@ -109,6 +113,21 @@ class Outliner {
     return parse_element_type(name == "unsigned" ? "uint" : name);
   }
 
+  // C's integer arithmetic as an expression of a space, which knows none of the source's own macros.
+  std::string as_expression(Tokens tokens, int depth = 0) const {
+    std::string text;
+    for (const auto& token : tokens) {
+      if (depth < 8 && fixed_macros_.contains(token)) {
+        text += as_expression(fixed_macros_.at(token), depth + 1);
+      } else if (token.front() >= '0' && token.front() <= '9') {
+        text += token.substr(0, token.find_first_of("uUlL"));
+      } else {
+        text += token == "/" ? "//" : token;
+      }
+    }
+    return text;
+  }
+
   std::optional<KernelOutline> read_kernel(std::size_t keyword_at) const {
     const Tokens all = tokens_;
     std::size_t begin = keyword_at;
@@ -116,8 +135,11 @@ class Outliner {
     KernelOutline kernel;
     for (std::size_t at = begin; at + 1 < all.size() && all[at] != ";"; ++at) {
       if (all[at] == "reqd_work_group_size") {
-        for (const Tokens size : split_at_commas(inside(all, at + 1)))
-          kernel.required_local.push_back(join({size.begin(), size.end()}, ""));
+        for (const Tokens size : split_at_commas(inside(all, at + 1))) {
+          kernel.required_local.push_back(as_expression(size));
+          if (kernel.required_local.back() != "1")
+            kernel.dimensions = std::min<std::size_t>(kernel.required_local.size(), 3);
+        }
       }
       if (all[at + 1] != "(" || at <= keyword_at || (all[at - 1] != "void" && all[at - 1] != ")") ||
           bare(all[at]) == "attribute__")
@@ -181,6 +203,7 @@ class Outliner {
 
   std::vector<std::string> tokens_;
   std::map<std::string, std::string> aliases_;
+  std::map<std::string, Tokens> fixed_macros_;
 };
 
 }  // namespace

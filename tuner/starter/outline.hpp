@@ -24,7 +24,7 @@ struct KernelOutline {
   std::string name;
   std::vector<ArgumentOutline> arguments;
   std::size_t dimensions = 1;
-  std::vector<std::string> required_local;  ///< The arguments of reqd_work_group_size.
+  std::vector<std::string> required_local;  ///< The arguments of reqd_work_group_size, as expressions.
 };
 
 /// What can be read off OpenCL C without compiling it, which fails while its parameters are undefined.

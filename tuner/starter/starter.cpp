@@ -38,8 +38,11 @@ std::string lay_out(const Json& json, int depth) {
 
 class Drafter {
  public:
-  Drafter(const KernelOutline& kernel, const std::vector<std::string>& macros, const std::string& source)
+  Drafter(const KernelOutline& kernel, std::vector<std::string> macros, const std::string& source)
       : kernel_(kernel), identifiers_(identifiers_of(source)) {
+    for (const auto& name : identifiers_of(join(kernel.required_local, " "))) {
+      if (std::count(macros.begin(), macros.end(), name) == 0) macros.push_back(name);
+    }
     for (const auto& macro : macros) {
       const bool is_type = std::any_of(kernel.arguments.begin(), kernel.arguments.end(),
                                        [&](const auto& argument) { return argument.spelling == macro; });
