@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace cltune {
 namespace {
@@ -20,14 +21,15 @@ bool clearly_behind(const Summary& finalist, const Summary& leader) {
 
 }  // namespace
 
-Race::Race(std::size_t finalists) : samples_(finalists), running_(finalists) {
+Race::Race(std::size_t finalists) : samples_(finalists), running_(finalists), dropped_(finalists) {
   std::iota(running_.begin(), running_.end(), 0);
 }
 
 void Race::end_round(std::chrono::duration<double> spent) {
   const Summary leader = summarise(samples_[ranking().front()]);
   const std::size_t rounds = samples_[running_.front()].size();
-  std::erase_if(running_, [&](std::size_t k) { return clearly_behind(summarise(samples_[k]), leader); });
+  for (const std::size_t k : running_) dropped_[k] = clearly_behind(summarise(samples_[k]), leader);
+  std::erase_if(running_, [&](std::size_t k) -> bool { return dropped_[k]; });
   const bool tight = std::all_of(running_.begin(), running_.end(), [&](std::size_t k) {
     const Summary summary = summarise(samples_[k]);
     return summary.high - summary.low <= tight_width * summary.median;
@@ -37,12 +39,12 @@ void Race::end_round(std::chrono::duration<double> spent) {
 }
 
 std::vector<std::size_t> Race::ranking() const {
-  std::vector<double> medians;
-  medians.reserve(samples_.size());
-  for (const auto& samples : samples_) medians.push_back(summarise(samples).median);
+  std::vector<std::pair<bool, double>> keys;
+  keys.reserve(samples_.size());
+  for (std::size_t k = 0; k < samples_.size(); ++k) keys.emplace_back(dropped_[k], summarise(samples_[k]).median);
   std::vector<std::size_t> order(samples_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return medians[a] < medians[b]; });
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
   return order;
 }
 

@@ -24,12 +24,14 @@ class Race {
 
   const std::vector<double>& samples(std::size_t finalist) const { return samples_[finalist]; }
 
-  /// Every finalist, by its median.
+  /// Every finalist by its median, but those that dropped out last: they lost head to head, and a machine that slows
+  /// down afterwards leaves their medians alone.
   std::vector<std::size_t> ranking() const;
 
  private:
   std::vector<std::vector<double>> samples_;
   std::vector<std::size_t> running_;
+  std::vector<bool> dropped_;
 };
 
 }  // namespace cltune
