@@ -122,9 +122,7 @@ JOIN configurations c ON c.id = r.configuration_id
 LEFT JOIN finalists f ON f.run_id = t.finals_id AND f.configuration_id = c.id AND r.status = 'ok'
 LEFT JOIN failures x ON x.result_id = r.id;
 
--- The best finalist of each.
+-- The best-placed finalist of each.
 CREATE VIEW winners AS
-SELECT space, device, driver, problem, cache, verified, parameters, min(time_ms) AS time_ms, low_ms, high_ms
-FROM current_results
-WHERE place IS NOT NULL
-GROUP BY tuning_id;
+SELECT space, device, driver, problem, cache, verified, parameters, time_ms, low_ms, high_ms
+FROM (SELECT *, min(place) FROM current_results WHERE place IS NOT NULL GROUP BY tuning_id);
