@@ -1,0 +1,370 @@
+#include "tuning/tuning.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "base/stop.hpp"
+#include "stats/screening.hpp"
+#include "support.hpp"
+
+namespace cltune::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A configuration is known by the value of its one parameter, v.
+using Variants = std::vector<std::int64_t>;
+
+std::int64_t variant(const Parameters& parameters) { return std::get<std::int64_t>(parameters.at("v")); }
+
+// A device that does as it is told, and logs what it is asked.
+class ScriptedEvaluator final : public Evaluator {
+ public:
+  std::function<double(std::int64_t)> time_ms = [](std::int64_t v) { return 10 + static_cast<double>(v); };
+  std::map<std::int64_t, double> screening_ms;  // Lucky or unlucky times, which the finals do not confirm.
+  std::map<std::int64_t, Status> fails;
+  std::set<std::int64_t> crashes_in_finals;
+  std::set<std::pair<std::int64_t, std::int64_t>> wrong_at;  // A variant and an n, where only `verify` shows it.
+  std::optional<std::size_t> interrupt_after;                // Screenings and finals' samples in one run.
+  bool newest_first = false;
+
+  Variants screenings;
+  Variants finals;
+  std::map<std::int64_t, std::size_t> screening_samples;
+  std::set<std::pair<std::int64_t, std::int64_t>> verified;
+
+  void begin_run() {
+    queue_.clear();
+    screenings.clear();
+    finals.clear();
+  }
+
+  void submit(const Parameters& parameters) override { queue_.push_back(parameters); }
+  void end_screening() override { queue_.clear(); }
+
+  Screened next(std::optional<double> best_ms) override {
+    check_interruption();
+    const auto chosen = newest_first ? queue_.end() - 1 : queue_.begin();
+    Screened result{*chosen};
+    queue_.erase(chosen);
+    const std::int64_t v = screenings.emplace_back(variant(result.parameters));
+    if (fails.contains(v)) return {result.parameters, failed(fails[v])};
+    auto& samples = result.outcome.samples_ms;
+    while (!screened(samples, best_ms)) samples.push_back(screening_ms.contains(v) ? screening_ms[v] : time_ms(v));
+    screening_samples[v] = samples.size();
+    return result;
+  }
+
+  Outcome verify(const Parameters& parameters, const Problem& problem) override {
+    const std::pair place(variant(parameters), problem.at("n"));
+    verified.insert(place);
+    return wrong_at.contains(place) ? failed(Status::wrong_result, "y differs") : Outcome();
+  }
+
+  Outcome sample(const Parameters& parameters) override {
+    check_interruption();
+    const std::int64_t v = finals.emplace_back(variant(parameters));
+    return crashes_in_finals.contains(v) ? failed(Status::crashed) : timed(time_ms(v));
+  }
+
+ private:
+  void check_interruption() const {
+    if (interrupt_after == screenings.size() + finals.size()) throw Interrupted{};
+  }
+
+  std::deque<Parameters> queue_;
+};
+
+class Tuning : public ::testing::Test {
+ protected:
+  // Tunes v over range(count) at n = 1000, in that order.
+  Report tune(int count, const std::string& patch = "", TuningSettings settings = {}) {
+    const Space space = project_.load_bare(R"("problem": {"n": 1000}, "parameters": {"v": "range()" +
+                                           std::to_string(count) + ")\"}," + patch);
+    const Domain domain(Scope(space, space.problem, device_));
+    const Enumeration enumeration(domain);
+    Strings warnings;
+    settings.default_configuration = domain.default_configuration(warnings);
+    db::RunWriter writer = store_.begin_run(space, device_, space.problem, cache_, settings.timeout_s);
+    script_.begin_run();
+    return run_tuning(domain, enumeration, *make_strategy(StrategyKind::exhaustive, enumeration, 0), script_, writer,
+                      settings);
+  }
+
+  static std::int64_t winner(const Report& report) { return variant(report.ranking.at(0).parameters); }
+
+  Strings stored_winners() {
+    return store_.column("SELECT json_extract(parameters, '$.v') FROM winners ORDER BY cache, driver");
+  }
+
+  bool raced(std::int64_t v) const { return std::count(script_.finals.begin(), script_.finals.end(), v) > 0; }
+
+  Project project_;
+  Store store_;
+  ScriptedEvaluator script_;
+  DeviceInfo device_ = gpu();
+  CacheMode cache_ = CacheMode::cold;
+};
+
+TEST_F(Tuning, MeasuresEverythingOnceAndStoresTheFastest) {
+  script_.time_ms = [](std::int64_t v) { return v == 270 ? 2 : 10; };
+  const Report report = tune(300, R"("bytes": 8e6, "flops": 1e6)");
+  EXPECT_EQ(script_.screenings.size(), 300U);
+  EXPECT_EQ(report.measured, 300U);
+  EXPECT_EQ(winner(report), 270);
+  EXPECT_EQ(report.ranking[0].time_ms, 2);
+  EXPECT_DOUBLE_EQ(must(report.ranking[0].gb_per_s), 4);
+  EXPECT_DOUBLE_EQ(must(report.ranking[0].gflop_per_s), 0.5);
+  EXPECT_EQ(stored_winners(), Strings({"270"}));
+}
+
+TEST_F(Tuning, GoesOnPastEveryKindOfFailure) {
+  for (int k = 1; k <= 8; ++k) script_.fails[k - 1] = static_cast<Status>(k);
+  const Report report = tune(9);
+  EXPECT_EQ(winner(report), 8);
+  EXPECT_EQ(report.counts.size(), 9U);
+  EXPECT_EQ(report.rejections.size(), 8U);
+}
+
+TEST_F(Tuning, HasNoWinnerIfNothingIsCorrectOrValid) {
+  script_.fails = {{0, Status::build_failed}, {1, Status::build_failed}};
+  EXPECT_TRUE(tune(2, R"("default": {"v": 0})").ranking.empty());
+  EXPECT_TRUE(tune(2, R"("constraints": ["v > 5"])").counts.empty());
+  EXPECT_EQ(stored_winners(), Strings());
+}
+
+TEST_F(Tuning, ASecondRunMeasuresNothingAndNamesTheSameWinner) {
+  script_.screening_ms[3] = 9;
+  const Report first = tune(12, R"("default": {"v": 11})");
+  const Report second = tune(12, R"("default": {"v": 11})");
+  EXPECT_EQ(script_.screenings.size() + script_.finals.size(), 0U);
+  EXPECT_EQ(second.measured, 0U);
+  EXPECT_EQ(second.reused, 12U);
+  EXPECT_EQ(winner(second), winner(first));
+  EXPECT_EQ(second.ranking.size(), first.ranking.size());
+}
+
+TEST_F(Tuning, ResumeSkipsAConfigurationThatCrashed) {
+  script_.fails[1] = Status::crashed;
+  script_.interrupt_after = 3;
+  tune(6);
+  script_.interrupt_after.reset();
+  const Report report = tune(6);
+  EXPECT_EQ(script_.screenings, Variants({3, 4, 5}));
+  EXPECT_EQ(report.reused, 3U);
+  EXPECT_EQ(report.counts.at(Status::crashed), 1U);
+}
+
+TEST_F(Tuning, ATimeOutIsTriedAgainOnlyWithALongerLimit) {
+  script_.fails[0] = Status::timed_out;
+  tune(2, "", {.timeout_s = 2});
+  script_.fails.clear();
+  EXPECT_EQ(winner(tune(2, "", {.timeout_s = 2})), 1);
+  EXPECT_EQ(winner(tune(2, "", {.timeout_s = 5})), 0);
+  EXPECT_EQ(script_.screenings, Variants({0}));
+}
+
+TEST_F(Tuning, AnAddedValueIsMeasuredAloneAndAnEditedKernelAfresh) {
+  tune(2);
+  tune(3);
+  EXPECT_EQ(script_.screenings, Variants({2}));
+  project_.write("scale.cl", "edited");
+  EXPECT_EQ(tune(3).measured, 3U);
+  EXPECT_EQ(store_.column("SELECT count(*) FROM results"), Strings({"6"}));
+}
+
+TEST_F(Tuning, AWinnerThatLeftTheSpaceGivesWay) {
+  tune(3);
+  const Report report = tune(3, R"("constraints": ["v > 0"])");
+  EXPECT_EQ(report.reused, 2U);
+  EXPECT_EQ(winner(report), 1);
+  EXPECT_EQ(stored_winners(), Strings({"1"}));
+}
+
+TEST_F(Tuning, TheBudgetCountsOnlyNewMeasurements) {
+  tune(10, "", {.budget = 3});
+  const Report report = tune(10, "", {.budget = 2});
+  EXPECT_EQ(script_.screenings, Variants({3, 4}));
+  EXPECT_EQ(report.reused, 3U);
+}
+
+TEST_F(Tuning, ForceMeasuresAgainAndKeepsTheOldRowsAsHistory) {
+  script_.fails[0] = Status::crashed;
+  tune(3);
+  script_.fails.clear();
+  const Report report = tune(3, "", {.force = true});
+  EXPECT_EQ(report.measured, 3U);
+  EXPECT_EQ(report.reused, 0U);
+  EXPECT_EQ(stored_winners(), Strings({"0"}));
+  EXPECT_EQ(store_.column("SELECT count(*) FROM results WHERE superseded"), Strings({"3"}));
+}
+
+TEST_F(Tuning, ABudgetedRunIsNeverWorseThanTheDefault) {
+  script_.time_ms = [](std::int64_t v) { return v == 77 ? 1 : 17; };
+  script_.screening_ms[77] = 50;
+  const Report report = tune(100, R"("default": {"v": 77})", {.budget = 10});
+  EXPECT_EQ(script_.screenings, Variants({77, 0, 1, 2, 3, 4, 5, 6, 7, 8}));
+  EXPECT_EQ(winner(report), 77);
+  EXPECT_EQ(must(report.default_timing).time_ms, 1);
+}
+
+TEST_F(Tuning, WithNoTimeAtAllOneConfigurationIsStillMeasured) {
+  EXPECT_EQ(winner(tune(5, "", {.time = 0s})), 0);
+  EXPECT_EQ(script_.screenings, Variants({0}));
+}
+
+TEST_F(Tuning, WithNoTimeAtAllTheDefaultIsMeasuredEvenIfItComesLast) {
+  script_.newest_first = true;
+  EXPECT_EQ(must(tune(5, R"("default": {"v": 2})", {.time = 0s}).default_timing).time_ms, 12);
+}
+
+TEST_F(Tuning, AHundredTimesSlowerVariantGetsOneSample) {
+  script_.time_ms = [](std::int64_t v) { return v == 1 ? 100 : 1 + static_cast<double>(v); };
+  EXPECT_EQ(winner(tune(3)), 0);
+  EXPECT_EQ(script_.screening_samples.at(1), 1U);
+  EXPECT_FALSE(raced(1));
+}
+
+TEST_F(Tuning, TheWinnerComesFromTheFinalsAlone) {
+  script_.screening_ms[2] = 9;
+  const Report report = tune(3);
+  EXPECT_EQ(winner(report), 0);
+  EXPECT_EQ(report.ranking.at(2).time_ms, 12);
+}
+
+TEST_F(Tuning, FinalistsAreTimedInShuffledRounds) {
+  script_.time_ms = [](std::int64_t) { return 1; };
+  tune(4);
+  ASSERT_GE(script_.finals.size(), 24U);
+  std::set<Variants> orders;
+  for (auto round = script_.finals.begin(); round != script_.finals.begin() + 24; round += 4) {
+    EXPECT_EQ(std::set(round, round + 4).size(), 4U);
+    orders.emplace(round, round + 4);
+  }
+  EXPECT_GT(orders.size(), 2U);
+}
+
+TEST_F(Tuning, FinalistsThatCannotBeToldApartAreTies) {
+  script_.time_ms = [](std::int64_t v) { return v < 2 ? 10 : 12; };
+  const Report report = tune(3);
+  ASSERT_EQ(report.ranking.size(), 3U);
+  EXPECT_FALSE(report.ranking[0].tied);
+  EXPECT_TRUE(report.ranking[1].tied);
+  EXPECT_FALSE(report.ranking[2].tied);
+}
+
+TEST_F(Tuning, AFinalistThatFailsIsRecordedAndMakesWay) {
+  script_.time_ms = [](std::int64_t v) { return 1 + 10 * static_cast<double>(v); };
+  script_.crashes_in_finals = {0};
+  script_.wrong_at = {{1, 1000}};
+  const Report report = tune(3);
+  EXPECT_EQ(winner(report), 2);
+  EXPECT_EQ(report.measured, 3U);
+  EXPECT_EQ(store_.column("SELECT status FROM current_results ORDER BY parameters"),
+            Strings({"crashed", "wrong_result", "ok"}));
+}
+
+TEST_F(Tuning, AVariantThatIsWrongAtAnotherSizeNeitherWinsNorSetsThePace) {
+  script_.time_ms = [](std::int64_t v) { return v == 0 ? 0.01 : 10 + static_cast<double>(v); };
+  script_.wrong_at = {{0, 1021}, {2, 1}};
+  const Report report = tune(4, R"("check_at": [{"n": 1}, {"n": 1021}])");
+  EXPECT_EQ(winner(report), 1);
+  EXPECT_GT(script_.screening_samples.at(1), 1U);
+  ASSERT_EQ(report.rejections.size(), 2U);
+  EXPECT_EQ(report.rejections[0].detail, "at n=1021: y differs");
+  EXPECT_EQ(report.rejections[1].detail, "at n=1: y differs");
+}
+
+TEST_F(Tuning, AVariantIsNotCheckedWhereItsConstraintsRuleItOut) {
+  tune(2, R"("check_at": [{"n": 7}], "constraints": ["v == 1 or n % 8 == 0"])");
+  EXPECT_FALSE(script_.verified.contains({0, 7}));
+  EXPECT_TRUE(script_.verified.contains({1, 7}));
+}
+
+TEST_F(Tuning, AnInterruptionAnywhereLeavesTheBestSoFarThatWasVetted) {
+  script_.wrong_at = {{0, 1}};
+  for (const std::size_t after : {3, 8}) {
+    script_.interrupt_after = after;
+    const Report report = tune(6, R"("check_at": [{"n": 1}])", {.force = true});
+    EXPECT_TRUE(report.interrupted);
+    EXPECT_EQ(winner(report), 1);
+  }
+  EXPECT_EQ(store_.column("SELECT count(*) FROM runs WHERE interrupted AND ended_at IS NOT NULL"), Strings({"2"}));
+  script_.interrupt_after.reset();
+  EXPECT_EQ(tune(6, R"("check_at": [{"n": 1}])").measured, 0U);
+  EXPECT_EQ(stored_winners(), Strings({"1"}));
+}
+
+TEST_F(Tuning, ProgressIsReportedOnlyOnceAResultIsStored) {
+  script_.fails[0] = Status::crashed;
+  std::vector<Progress> seen;
+  const auto watch = [&](const Progress& progress) {
+    db::Connection other(store_.file(), db::Connection::Mode::read);
+    EXPECT_EQ(must(other.run("SELECT count(*) FROM results")), static_cast<std::int64_t>(progress.measured));
+    seen.push_back(progress);
+  };
+  tune(10, "", {.budget = 3, .on_progress = watch});
+  ASSERT_EQ(seen.size(), 3U);
+  EXPECT_FALSE(seen[0].best);
+  EXPECT_EQ(must(seen[2].planned), 3U);
+  EXPECT_EQ(variant(must(seen[2].best)), 1);
+}
+
+TEST_F(Tuning, TenTuningsUnderNoiseEachPickWithinTheStatedErrorOfTheBest) {
+  const auto true_ms = [](std::int64_t v) { return 1 + 0.02 * static_cast<double>((v * 7 + 5) % 40); };
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Random random(seed);
+    script_.time_ms = [&](std::int64_t v) {
+      return true_ms(v) * (0.95 + 0.1 * random.fraction()) * (random.below(8) == 0 ? 2 : 1);
+    };
+    device_ = gpu("Acme " + std::to_string(seed));
+    const Timing best = tune(40, "", {.seed = seed}).ranking.at(0);
+    EXPECT_LE(true_ms(variant(best.parameters)) - 1, best.high_ms - best.low_ms) << "seed " << seed;
+  }
+}
+
+TEST_F(Tuning, AQuickRunDisplacesAThoroughOneOnlyByBeatingItHeadToHead) {
+  tune(20);
+  script_.screening_ms[20] = 1;
+  EXPECT_EQ(winner(tune(21, "", {.budget = 1})), 0);
+  EXPECT_TRUE(raced(0) && raced(20));
+  EXPECT_EQ(stored_winners(), Strings({"0"}));
+
+  script_.time_ms = [](std::int64_t v) { return v == 21 ? 1.2 : 10; };
+  tune(22, "", {.budget = 1});
+  EXPECT_TRUE(raced(0));
+  EXPECT_EQ(stored_winners(), Strings({"21"}));
+}
+
+TEST_F(Tuning, AnInterruptedRunLeavesTheStoredWinner) {
+  tune(2);
+  script_.screening_ms[2] = 1;
+  script_.interrupt_after = 1;
+  tune(4);
+  EXPECT_EQ(stored_winners(), Strings({"0"}));
+}
+
+TEST_F(Tuning, AfterADriverChangeItStartsFromTheOldTopFew) {
+  script_.time_ms = [](std::int64_t v) { return 100 - static_cast<double>(v); };
+  tune(50);
+  device_ = gpu("Acme G1", "2.0");
+  EXPECT_EQ(tune(50, "", {.budget = 5}).reused, 0U);
+  EXPECT_EQ(script_.screenings, Variants({49, 48, 47, 46, 0}));
+  device_ = gpu("Acme G2");
+  tune(50, "", {.budget = 2});
+  EXPECT_EQ(script_.screenings, Variants({0, 1}));
+}
+
+TEST_F(Tuning, ColdAndWarmResultsAreNeverRankedTogether) {
+  tune(2);
+  cache_ = CacheMode::warm;
+  script_.time_ms = [](std::int64_t v) { return 2 - static_cast<double>(v); };
+  EXPECT_EQ(tune(2).measured, 2U);
+  cache_ = CacheMode::cold;
+  EXPECT_EQ(tune(2).ranking.at(0).time_ms, 10);
+  EXPECT_EQ(stored_winners(), Strings({"0", "1"}));
+}
+
+}  // namespace
+}  // namespace cltune::test
