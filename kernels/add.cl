@@ -1,5 +1,5 @@
 // c = a + b
-#include "share.h"
+#include "share.clh"
 
 kernel void add(global const float* restrict a, global const float* restrict b, global float* restrict c, ulong n) {
 #define LOAD(v) (((global const floatv*)a)[v] + ((global const floatv*)b)[v])

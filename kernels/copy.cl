@@ -1,5 +1,5 @@
 // y = x, bit for bit
-#include "share.h"
+#include "share.clh"
 
 kernel void copy(global const uint* restrict x, global uint* restrict y, ulong n) {
 #define LOAD(v) (((global const uintv*)x)[v])

@@ -8,7 +8,7 @@
 // STAGES              tiles in local memory: with 2, the next is written while this one is read
 // PADDING             floats added to each local row of a, against bank conflicts when it is transposed
 // STRIP               work-items side by side before the next rows begin; it shapes what a warp reads
-#include "vectors.h"
+#include "vectors.clh"
 
 #define DOWN (TILE_M / ITEM_M)
 #define ACROSS (TILE_N / ITEM_N)

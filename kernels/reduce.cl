@@ -1,6 +1,6 @@
 // Sums x, one value for each workgroup. A second launch of one workgroup, over those values, completes the sum.
 // The local size must be a power of two.
-#include "share.h"
+#include "share.clh"
 
 kernel void reduce(global const float* restrict x, global float* restrict sums, local float* scratch, ulong n) {
   floatv lanes = 0.0f;

@@ -1,5 +1,5 @@
 // y += alpha * x, in place
-#include "share.h"
+#include "share.clh"
 
 kernel void saxpy(float alpha, global const float* restrict x, global float* restrict y, ulong n) {
 #define LOAD(v) (alpha * ((global const floatv*)x)[v] + ((global floatv*)y)[v])

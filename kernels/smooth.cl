@@ -1,5 +1,5 @@
 // y[i] = 0.25 x[i - 1] + 0.5 x[i] + 0.25 x[i + 1], with the edges clamped
-#include "share.h"
+#include "share.clh"
 
 // One vector load, and a scalar on either side, which the cache already holds for a neighbour.
 floatv smooth_vector(global const float* restrict x, ulong v, ulong n) {

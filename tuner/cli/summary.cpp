@@ -70,6 +70,9 @@ std::string try_line(const Rejection& rejection, const Report& report, const Arg
   for (const auto& [name, value] : rejection.parameters) line += " " + shell_word(name + "=" + to_text(value));
   for (const auto& [name, size] : arguments.sets.empty() ? Problem() : report.problem)
     line += fmt::format(" --set {}={}", name, size);
+  if (arguments.options.timeout != TunerOptions().timeout)
+    line += fmt::format(" --timeout {:g}", arguments.options.timeout.count());
+  if (arguments.cache) line += " --cache " + keyword(*arguments.cache);
   return arguments.options.device.empty() ? line : line + " --device " + shell_word(arguments.options.device);
 }
 

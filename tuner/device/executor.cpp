@@ -43,6 +43,7 @@ class Executor::State {
   bool sound() const { return sound_; }
 
   void warm_up() {
+    enter({Phase::build});
     if (settings_.cache == CacheMode::cold) inspector_.prepare_flush();
   }
 

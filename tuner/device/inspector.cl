@@ -1,6 +1,11 @@
-// cltune's own kernels. Each work-item strides over the whole range, so any launch size is right.
+// cltune's own kernels. The comparison takes as long to build as the rest and is not always needed, so it is a
+// program apart.
 
-#define EACH(index, count) for (ulong index = get_global_id(0); index < (count); index += get_global_size(0))
+// Right for any launch size. Unrolling would only lengthen the build.
+#define EACH(index, count) \
+  _Pragma("unroll 1") for (ulong index = get_global_id(0); index < (count); index += get_global_size(0))
+
+#ifndef COMPARING
 
 // Reads a buffer larger than every cache, which pushes all else out and leaves no dirty line for the next kernel to
 // write back. The buffer holds zeros, but the compiler cannot know that.
@@ -32,6 +37,8 @@ kernel void checksum(global const uint4* data, ulong bytes, global uint* result)
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) == 0) atomic_add(result, total);
 }
+
+#else
 
 // Sets a result if any scalar might fail the host's comparison. It vouches only for finite numbers well inside the
 // tolerance; the host judges the rest. `kind` is 0 for bytes that must be equal, else the size of a float type.
@@ -66,3 +73,5 @@ kernel void compare(global const uchar* actual, global const uchar* expected, ul
   }
   if (!sure) atomic_or(result, 1u);
 }
+
+#endif

@@ -30,23 +30,20 @@ std::size_t group_size(const DeviceInfo& device) {
 
 }  // namespace
 
-void Inspector::build() {
-  if (program_) return;
+cl::Kernel& Inspector::kernel(cl::Kernel& known, const char* name, const char* options) {
+  if (result_() == nullptr) result_ = cl::Buffer(device_.context, CL_MEM_READ_WRITE, sizeof(cl_uint));
   try {
-    program_ = programs_.get(source, "");
+    if (known() == nullptr) known = cl::Kernel(programs_.get(source, options)->handle, name);
   } catch (const Rejected& rejected) {
     throw DeviceError("the driver cannot build OpenCL C 1.2: " + rejected.failure.detail);
   }
-  sweep_ = cl::Kernel(program_->handle, "sweep");
-  checksum_ = cl::Kernel(program_->handle, "checksum");
-  compare_ = cl::Kernel(program_->handle, "compare");
-  result_ = cl::Buffer(device_.context, CL_MEM_READ_WRITE, sizeof(cl_uint));
+  return known;
 }
 
 void Inspector::prepare_flush() {
   // A simulator has no caches, and would take minutes over the sweep.
   if (zeros_bytes_ > 0 || device_.info.type == DeviceType::simulator) return;
-  build();
+  kernel(sweep_, "sweep", "");
   const std::uint64_t bytes = flush_bytes(device_.info);
   zeros_ = cl::Buffer(device_.context, CL_MEM_READ_WRITE, bytes);
   fill(device_.queue, zeros_, ScalarType::u64, 0, 0, bytes);
@@ -72,15 +69,14 @@ std::uint32_t Inspector::run(cl::Kernel& kernel) {
 }
 
 std::uint32_t Inspector::checksum(const Block& block) {
-  build();
-  checksum_.setArg(0, block.buffer);
+  kernel(checksum_, "checksum", "").setArg(0, block.buffer);
   checksum_.setArg(1, cl_ulong{block.bytes});
   checksum_.setArg(2, result_);
   return run(checksum_);
 }
 
 bool Inspector::surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance) {
-  build();
+  kernel(compare_, "compare", "-D COMPARING");
   // The margin covers the device's roundings. What falls into it goes to the host.
   const auto tightened = [](double bound, double most) {
     // A subnormal float can round up by more than the margin.

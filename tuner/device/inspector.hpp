@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "array/compare.hpp"
 #include "device/programs.hpp"
 #include "device/workspace.hpp"
@@ -26,12 +24,11 @@ class Inspector {
   bool surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance);
 
  private:
-  void build();
+  cl::Kernel& kernel(cl::Kernel& known, const char* name, const char* options);
   std::uint32_t run(cl::Kernel& kernel);
 
   const OpenDevice& device_;
   Programs& programs_;
-  std::shared_ptr<const Program> program_;
   cl::Kernel sweep_;
   cl::Kernel checksum_;
   cl::Kernel compare_;

@@ -119,6 +119,7 @@ void Launcher::check_resources(const Signature& signature, const StepPlan& step,
 
 std::uint32_t Launcher::queue_of(std::size_t chunk, std::size_t phase) const {
   const std::uint32_t queues = plan_.stream ? plan_.stream->queues : 1;
+  if (queues == 1 || plan_.stream->schedule == Schedule::chunks) return static_cast<std::uint32_t>(chunk % queues);
   if (queues == 2) return phase == copy_out ? 1 : 0;
   return static_cast<std::uint32_t>((3 * chunk + phase) % queues);
 }

@@ -27,9 +27,6 @@ class Rig {
   /// Starts opening that device, the first time.
   const LocalDevice& open();
 
-  /// Ends the worker without waiting for it.
-  void dismiss() { worker_.dismiss(); }
-
  private:
   const TunerOptions& options_;
   TimeSheet sheet_;

@@ -36,6 +36,17 @@ struct Keywords<HostMemory> {
   static constexpr std::array names{"pinned", "pageable"};
 };
 
+/// How a streamed plan's commands are dealt out to its queues.
+enum class Schedule : std::uint8_t {
+  phases,  ///< Copying in, executing and copying out each have their own queue.
+  chunks,  ///< Each chunk stays on one queue, and the chunks take turns.
+};
+
+template <>
+struct Keywords<Schedule> {
+  static constexpr std::array names{"phases", "chunks"};
+};
+
 template <>
 struct Keywords<Reduction> {
   static constexpr std::array names{"sum", "min", "max"};
@@ -88,6 +99,7 @@ struct StreamPlan {
   std::uint64_t items = 0;
   std::uint32_t queues = 1;
   HostMemory host = HostMemory::pinned;
+  Schedule schedule = Schedule::phases;
 
   /// How many chunks are on the device at once.
   std::size_t depth() const { return queues == 1 ? 1 : queues + 1; }

@@ -29,7 +29,8 @@ class Shape {
     for (const auto& macro : space_.macros) add("macro", macro.name, macro.formula);
     add("options", space_.options);
     for (const auto* buffer : by_name(space_.buffers)) add(*buffer);
-    if (const auto& stream = space_.stream) add("stream", stream->items, stream->chunk, stream->queues, stream->host);
+    if (const auto& stream = space_.stream)
+      add("stream", stream->items, stream->chunk, stream->queues, stream->host, stream->schedule);
     add("launch", space_.steps, "checks", space_.checks);
     for (const auto& changes : space_.check_at) add("check_at", to_text(changes));
     for (const auto* parameter : by_name(space_.parameters)) add("parameter", parameter->name);

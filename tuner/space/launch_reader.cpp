@@ -19,16 +19,20 @@ DataFile read_path(const Space& space, const JsonNode& node) {
   return {path_from(folder_of(space.path), path), node.place()};
 }
 
-// A template that must come out as one of `choices`. A fixed one is checked now, and any other when it is resolved.
-Template read_choice(const Space& space, const JsonNode& node, const std::string& text, std::string_view what,
-                     const std::vector<std::string>& choices) {
-  Template choice = read_template(space, node, text);
+// An optional key whose template must come out as an enumerator. A fixed one is checked now, any other when it is
+// resolved.
+template <class Enum>
+Template read_choice(const Space& space, const JsonNode& object, std::string_view key, std::string_view what,
+                     Enum absent) {
+  const auto node = object.find(key);
+  if (!node) return read_template(space, object, keyword(absent));
+  Template choice = read_template(space, *node, node->string());
   const auto fixed = fixed_text(choice);
-  if (!fixed || std::count(choices.begin(), choices.end(), *fixed) > 0) return choice;
+  if (!fixed || parse_keyword<Enum>(*fixed)) return choice;
   if (std::count(space.slots.names.begin(), space.slots.names.end(), *fixed) > 0) {
-    node.fail(fmt::format("unknown {} '{}'; write \"{{{}}}\" for that name's value", what, text, text));
+    node->fail(fmt::format("unknown {} '{}'; write \"{{{}}}\" for that name's value", what, *fixed, *fixed));
   }
-  node.fail(unknown_word(what, text, choices));
+  node->fail(unknown_word(what, *fixed, all_keywords<Enum>()));
 }
 
 Template read_type(const Space& space, const JsonNode& node, const std::string& text) {
@@ -55,9 +59,7 @@ BufferSpec read_buffer(const Space& space, const JsonNode& node) {
   buffer.type = read_type(space, type, type.string());
   buffer.size = read_formula(space, node.at("size", "give the number of elements"));
   buffer.access = read_keyword<Access>(node.at("access", "give \"in\", \"out\", \"inout\" or \"scratch\""), "access");
-  const auto memory = node.find("memory");
-  buffer.memory = read_choice(space, memory.value_or(node), memory ? memory->string() : keyword(Memory::device),
-                              "memory", all_keywords<Memory>());
+  buffer.memory = read_choice(space, node, "memory", "memory", Memory::device);
 
   const auto fill = node.find("fill");
   if (!fill && (buffer.access == Access::in || buffer.access == Access::inout)) {
@@ -142,7 +144,7 @@ std::vector<StepSpec> read_steps(const Space& space, const JsonNode& node, const
 }
 
 void read_stream(Space& space, const JsonNode& node) {
-  node.allow_only({"buffers", "items", "chunk", "queues", "host"});
+  node.allow_only({"buffers", "items", "chunk", "queues", "host", "schedule"});
   const JsonNode streamed = node.at("buffers", "list the buffers that are copied a chunk at a time");
   if (streamed.items().empty()) streamed.fail("list at least one buffer");
   for (const auto& name : streamed.items()) {
@@ -154,12 +156,11 @@ void read_stream(Space& space, const JsonNode& node) {
     const auto member = node.find(key);
     return member ? read_formula(space, *member) : read_formula(space, JsonNode(Json(1), node.place()));
   };
-  const auto host = node.find("host");
   space.stream =
       StreamSpec{read_formula(space, node.at("items", "give the number of equal parts that each streamed buffer has")),
                  formula_or_one("chunk"), formula_or_one("queues"),
-                 read_choice(space, host.value_or(node), host ? host->string() : keyword(HostMemory::pinned),
-                             "host memory", all_keywords<HostMemory>())};
+                 read_choice(space, node, "host", "host memory", HostMemory::pinned),
+                 read_choice(space, node, "schedule", "schedule", Schedule::phases)};
 }
 
 KernelReference read_kernel_reference(const Space& space, const JsonNode& node) {

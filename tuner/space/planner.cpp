@@ -138,7 +138,8 @@ void plan_stream(Scope& scope, const StreamSpec& spec, LaunchPlan& plan) {
                                          buffer.name, items));
     }
   }
-  plan.stream = {items, static_cast<std::uint32_t>(queues), scope.choice<HostMemory>(spec.host, "host memory")};
+  plan.stream = {items, static_cast<std::uint32_t>(queues), scope.choice<HostMemory>(spec.host, "host memory"),
+                 scope.choice<Schedule>(spec.schedule, "schedule")};
   for (std::uint64_t first = 0; first < items; first += chunk) {
     plan.chunks.push_back(plan_chunk(scope, scope.space().steps, first, std::min(chunk, items - first)));
   }

@@ -228,6 +228,7 @@ Problem with_sizes(Problem problem, const Problem& changes, const std::string& p
   for (const auto& size : problem) names.push_back(size.first);
   for (const auto& [name, size] : changes) {
     if (!problem.contains(name)) throw InputError(place + ": " + unknown_word("problem size", name, names));
+    if (size < 0) throw InputError(place + ": the size '" + name + "' is negative: " + std::to_string(size));
     problem[name] = size;
   }
   return problem;

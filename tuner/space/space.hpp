@@ -60,6 +60,7 @@ struct StreamSpec {
   Formula chunk;
   Formula queues;
   Template host;
+  Template schedule;
 };
 
 /// A program that writes the expected contents to a .npy file.

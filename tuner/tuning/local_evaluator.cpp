@@ -9,6 +9,7 @@
 #include "space/analysis.hpp"
 #include "space/domain.hpp"
 #include "space/planner.hpp"
+#include "stats/summary.hpp"
 
 namespace cltune {
 namespace {
@@ -29,6 +30,10 @@ LocalEvaluator::LocalEvaluator(const Space& space, Problem problem, const LocalD
       host_data_([this](const auto&... arguments) { run_reference(arguments...); },
                  std::max(device.worker_settings.timeout, least_command_limit), device.worker_settings.stop),
       pool_(device.worker_settings, device.info, device.settings, space.source, device.builders) {}
+
+LocalEvaluator::~LocalEvaluator() {
+  if (begun_) device_.worker->discard();  // Its answer must not be taken for that of a later job.
+}
 
 LocalEvaluator::Planned LocalEvaluator::plan(const Parameters& parameters, const Problem& problem) const {
   Planned planned{Scope(space_, problem, device_.info)};
@@ -60,22 +65,45 @@ Evaluator::Screened LocalEvaluator::next(std::optional<double> best_ms) {
     unfit_.erase(unfit_.begin());
     return screened;
   }
-  pool_.staff();
-  // The first inputs and references take long, and meanwhile the workers can start and build.
-  if (std::exchange(first_, false)) data_for(plan(queued_.front(), problem_));
+  if (!begun_) {
+    pool_.staff();
+    // The first inputs and references take long, and meanwhile the workers can start and build.
+    if (std::exchange(first_, false)) data_for(plan(queued_.front(), problem_));
+    device_.worker->await_open();
+    begin(device_, "building");
+    begin_screening(pool_.choose(queued_options_), best_ms);
+  }
+  const Begun begun = *std::exchange(begun_, std::nullopt);
+  Screened screened{begun.parameters, begun.choice.failure ? Outcome{begun.choice.failure} : device_.worker->finish()};
+  begin(device_, "planning");
+  if (begun.choice.unbuilt) pool_.observe(screened.outcome.build_ms);
+  screened.outcome.build_ms += begun.choice.build_ms;
 
-  begin(device_, "building");
-  const BuildPool::Choice choice = pool_.choose(queued_options_);
-  Screened screened{std::move(queued_[choice.index]), {choice.failure}};
-  queued_.erase(queued_.begin() + static_cast<std::ptrdiff_t>(choice.index));
-  queued_options_.erase(queued_options_.begin() + static_cast<std::ptrdiff_t>(choice.index));
-  if (!choice.failure) screened.outcome = run(Task::screen, plan(screened.parameters, problem_), best_ms);
-  if (choice.unbuilt) pool_.observe(screened.outcome.build_ms);
-  screened.outcome.build_ms += choice.build_ms;
+  // The device gets its next job before this result is stored, unless it shares the host's cores, or this is a new
+  // leader, which is vetted first and changes the time to beat.
+  const Outcome& outcome = screened.outcome;
+  const bool leads = !outcome.failure && (!best_ms || summarise(outcome.samples_ms).median < *best_ms);
+  if (device_.info.type == DeviceType::gpu && !outcome.failure && !leads && unfit_.empty()) {
+    pool_.staff();
+    if (const auto choice = pool_.choose_built(queued_options_)) begin_screening(*choice, best_ms);
+  }
   return screened;
 }
 
+void LocalEvaluator::begin_screening(const BuildPool::Choice& choice, std::optional<double> best_ms) {
+  Begun begun{std::move(queued_[choice.index]), choice, {}};
+  queued_.erase(queued_.begin() + static_cast<std::ptrdiff_t>(choice.index));
+  queued_options_.erase(queued_options_.begin() + static_cast<std::ptrdiff_t>(choice.index));
+  if (!choice.failure) {
+    const Planned planned = plan(begun.parameters, problem_);
+    begun.data = data_for(planned);
+    device_.worker->begin({Task::screen, space_.source, planned.plan, best_ms}, begun.data, host_data_.live_arrays());
+  }
+  begun_ = std::move(begun);
+}
+
 void LocalEvaluator::end_screening() {
+  if (const auto begun = std::exchange(begun_, std::nullopt); begun && !begun->choice.failure) device_.worker->finish();
   queued_.clear();
   queued_options_.clear();
   unfit_.clear();
@@ -86,17 +114,22 @@ Outcome LocalEvaluator::verify(const Parameters& parameters, const Problem& prob
   return run(Task::verify, plan(parameters, problem));
 }
 
-Outcome LocalEvaluator::sample(const Parameters& parameters) { return run(Task::sample, plan(parameters, problem_)); }
+Outcome LocalEvaluator::sample(const Parameters& parameters) {
+  // A driver that is tearing a builder's context down is not at rest.
+  begin(device_, "ending the builders");
+  pool_.await_dismissed();
+  return run(Task::sample, plan(parameters, problem_));
+}
 
 JobData LocalEvaluator::data_for(const Planned& planned) {
   begin(device_, "inputs and references");
   return host_data_.for_plan(planned.scope, planned.plan);
 }
 
-Outcome LocalEvaluator::run(Task task, const Planned& planned, std::optional<double> best_ms) {
+Outcome LocalEvaluator::run(Task task, const Planned& planned) {
   if (planned.failure) return {planned.failure};
   const JobData data = data_for(planned);
-  Outcome outcome = device_.worker->run({task, space_.source, planned.plan, best_ms}, data, host_data_.live_arrays());
+  Outcome outcome = device_.worker->run({task, space_.source, planned.plan}, data, host_data_.live_arrays());
   begin(device_, "planning");
   return outcome;
 }

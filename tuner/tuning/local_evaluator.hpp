@@ -24,6 +24,8 @@ class LocalEvaluator final : public Evaluator {
   /// `space` and `device` must outlive it. A reference's kernels are built with the macros of `baseline`.
   LocalEvaluator(const Space& space, Problem problem, const LocalDevice& device, Parameters baseline);
 
+  ~LocalEvaluator() override;
+
   void submit(const Parameters& parameters) override;
   Screened next(std::optional<double> best_ms) override;
   void end_screening() override;
@@ -37,9 +39,17 @@ class LocalEvaluator final : public Evaluator {
     std::optional<Failure> failure;
   };
 
+  /// A screening that the worker has been given, unless its build is known to fail.
+  struct Begun {
+    Parameters parameters;
+    BuildPool::Choice choice;
+    JobData data;
+  };
+
+  void begin_screening(const BuildPool::Choice& choice, std::optional<double> best_ms);
   Planned plan(const Parameters& parameters, const Problem& problem) const;
   JobData data_for(const Planned& planned);
-  Outcome run(Task task, const Planned& planned, std::optional<double> best_ms = {});
+  Outcome run(Task task, const Planned& planned);
   void run_reference(const Scope& scope, const KernelReference& reference, std::size_t checked, const JobData& data);
 
   const Space& space_;
@@ -51,6 +61,7 @@ class LocalEvaluator final : public Evaluator {
   std::vector<Parameters> queued_;
   std::vector<std::string> queued_options_;
   std::vector<Screened> unfit_;
+  std::optional<Begun> begun_;
   bool first_ = true;
 };
 

@@ -17,8 +17,26 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds start_cost{0.15};
 constexpr Seconds first_guess{0.15};
 constexpr std::size_t batch_per_builder = 4;
+constexpr std::size_t opening_at_once = 2;
+constexpr std::chrono::milliseconds idle_limit{100};
 
 bool shares_cores(DeviceType type) { return type == DeviceType::cpu || type == DeviceType::simulator; }
+
+// Talks to a worker without the lock. False if it was told to stop, or the device does not open.
+template <class Action>
+bool unlocked(std::unique_lock<std::mutex>& lock, Action action) {
+  lock.unlock();
+  bool succeeded = true;
+  try {
+    action();
+  } catch (const Interrupted&) {
+    succeeded = false;
+  } catch (const DeviceError&) {
+    succeeded = false;
+  }
+  lock.lock();
+  return succeeded;
+}
 
 }  // namespace
 
@@ -43,15 +61,21 @@ BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings se
       cache_(settings_.binary_cache),
       allowance_(shares_cores(device_.type) ? 0 : std::numeric_limits<std::size_t>::max()) {}
 
-BuildPool::~BuildPool() { dismiss(); }
+BuildPool::~BuildPool() {
+  dismiss();
+  await_dismissed();
+}
 
 void BuildPool::dismiss() {
   const std::lock_guard lock(mutex_);
   for (const auto& options : queue_) builds_.erase(options);
   queue_.clear();
-  shifts_.back().dismissed = true;
-  shifts_.emplace_back();
+  dismissed_ = true;
   changed_.notify_all();
+}
+
+void BuildPool::await_dismissed() {
+  if (dismissed_) threads_.clear();
 }
 
 void BuildPool::request(const std::string& options) {
@@ -77,85 +101,101 @@ void BuildPool::staff() {
   const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
   const std::size_t wanted = fixed_builders_ ? std::min(*fixed_builders_, queue_.size())
                                              : builders_wanted(queue_.size(), each, usable_cores(), device_.type);
-  for (Shift& shift = shifts_.back(); shift.threads.size() < wanted; ++starting_) {
-    shift.threads.emplace_back([this, &shift] { work(shift.dismissed); });
-  }
+  for (; !dismissed_ && !broken_ && starting_ + ready_ < wanted; ++starting_) threads_.emplace_back([this] { work(); });
 }
 
-void BuildPool::work(const std::atomic<bool>& dismissed) {
-  Worker worker({worker_.program, worker_.timeout, Stop(&dismissed)});
-  std::unique_lock lock(mutex_, std::defer_lock);
-  // A builder that cannot go on costs only speed: the measuring worker builds whatever is not in the cache.
-  const auto unlocked = [&](const auto& action) {
-    if (lock) lock.unlock();
-    bool succeeded = false;
-    try {
-      action();
-      succeeded = true;
-    } catch (const Interrupted&) {
-    } catch (const DeviceError&) {
-    }
-    lock.lock();
-    changed_.notify_all();
-    return succeeded;
-  };
-  bool able = unlocked([&] {
-    worker.open({*device_.address, settings_, /*measures=*/false});
-    worker.await_open();
-  });
+// A builder that cannot go on costs only speed: the measuring worker builds whatever is not in the cache.
+void BuildPool::work() {
+  Worker worker({worker_.program, worker_.timeout, Stop(&dismissed_)});
+  Lock lock(mutex_);
+  // Started all at once, every builder would wait for the last. In turns, the first are at work meanwhile.
+  changed_.wait(lock,
+                [&] { return dismissed_ || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once); });
+  bool able = !dismissed_ && !queue_.empty();
+  if (able) {
+    ++opening_;
+    able = unlocked(lock, [&] {
+      worker.open({*device_.address, settings_, /*measures=*/false});
+      worker.await_open();
+    });
+    broken_ |= !able;
+    --opening_;
+  }
   --starting_;
   ++ready_;
-  while (able) {
-    changed_.wait(lock, [&] { return dismissed || (allowance_ > 0 && !queue_.empty()); });
-    if (dismissed) break;
-    const std::string options = std::move(queue_.front());
-    queue_.pop_front();
-    Build& build = builds_[options];
-    build.state = Build::State::building;
-    --allowance_;
-    ++building_;
-    std::optional<Outcome> outcome;
-    able = unlocked([&] { outcome = worker.build(source_, options); });
-    --building_;
-    build.state = Build::State::done;
-    if (!outcome) continue;
-    build.failure = outcome->failure;
-    build.build_ms = outcome->build_ms;
-    total_ms_ += outcome->build_ms;
-    ++timed_;
+  changed_.notify_all();
+  const auto has_work = [&] { return dismissed_ || (allowance_ > 0 && !queue_.empty()); };
+  while (able && !dismissed_ && !broken_) {
+    // One that is idle leaves, so that its end overlaps the others' work. On a CPU that would disturb the timing.
+    if (changed_.wait_for(lock, idle_limit, has_work)) {
+      if (!dismissed_) build_next(worker, lock);
+    } else if (!shares_cores(device_.type)) {
+      break;
+    }
   }
   --ready_;
+  changed_.notify_all();
 }
 
-void BuildPool::wait(std::unique_lock<std::mutex>& lock) {
+void BuildPool::build_next(Worker& worker, Lock& lock) {
+  const std::string options = std::move(queue_.front());
+  queue_.pop_front();
+  Build& build = builds_[options];
+  build.state = Build::State::building;
+  --allowance_;
+  ++building_;
+  std::optional<Outcome> outcome;
+  broken_ |= !unlocked(lock, [&] { outcome = worker.build(source_, options); });
+  --building_;
+  build.state = Build::State::done;
+  changed_.notify_all();
+  if (!outcome) return;
+  build.failure = outcome->failure;
+  build.build_ms = outcome->build_ms;
+  total_ms_ += outcome->build_ms;
+  ++timed_;
+}
+
+void BuildPool::wait(Lock& lock) {
   worker_.stop.check();
   changed_.wait_for(lock, std::chrono::milliseconds(20));
 }
 
-void BuildPool::build_a_batch(std::unique_lock<std::mutex>& lock) {
+void BuildPool::build_a_batch(Lock& lock) {
   allowance_ = batch_per_builder * (starting_ + ready_);
   changed_.notify_all();
   while (starting_ + building_ > 0 || (ready_ > 0 && allowance_ > 0 && !queue_.empty())) wait(lock);
   allowance_ = 0;
 }
 
+std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>& options, Build::State state) {
+  const auto chosen =
+      std::find_if(options.begin(), options.end(), [&](const auto& key) { return builds_[key].state == state; });
+  if (chosen == options.end()) return std::nullopt;
+  if (state == Build::State::queued) std::erase(queue_, *chosen);
+  Build& build = builds_[*chosen];
+  build.state = Build::State::done;
+  return Choice{static_cast<std::size_t>(chosen - options.begin()), state == Build::State::queued, build.failure,
+                std::exchange(build.build_ms, 0)};
+}
+
+std::optional<BuildPool::Choice> BuildPool::choose_built(const std::vector<std::string>& options) {
+  const std::lock_guard lock(mutex_);
+  return take(options, Build::State::done);
+}
+
 BuildPool::Choice BuildPool::choose(const std::vector<std::string>& options) {
-  std::unique_lock lock(mutex_);
-  const auto first_in = [&](Build::State state) {
-    return std::find_if(options.begin(), options.end(), [&](const auto& key) { return builds_[key].state == state; });
-  };
-  if (shares_cores(device_.type) && (starting_ > 0 || first_in(Build::State::done) == options.end())) {
+  Lock lock(mutex_);
+  if (shares_cores(device_.type)) {
+    if (auto choice = starting_ == 0 ? take(options, Build::State::done) : std::nullopt) return *choice;
     build_a_batch(lock);
   }
   for (;; wait(lock)) {
-    auto chosen = first_in(Build::State::done);
-    if (chosen == options.end() && (ready_ == 0 || shares_cores(device_.type))) chosen = first_in(Build::State::queued);
-    if (chosen == options.end()) continue;
-    std::erase(queue_, *chosen);
-    Build& build = builds_[*chosen];
-    const bool unbuilt = std::exchange(build.state, Build::State::done) == Build::State::queued;
-    return {static_cast<std::size_t>(chosen - options.begin()), unbuilt, build.failure,
-            std::exchange(build.build_ms, 0)};
+    if (auto choice = take(options, Build::State::done)) return *choice;
+    // The measuring worker has nothing better to do, unless an idle builder is about to take the build.
+    if (auto choice =
+            ready_ == building_ || shares_cores(device_.type) ? take(options, Build::State::queued) : std::nullopt)
+      return *choice;
   }
 }
 

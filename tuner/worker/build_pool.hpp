@@ -43,15 +43,21 @@ class BuildPool {
     double build_ms = 0;             ///< A builder's time for it, given once.
   };
 
-  /// The first that is built. If none is and no builder is at work, the caller is to build one itself.
+  /// The first that is built. If none is, the caller is to build one itself, or else waits for a builder.
   /// On a CPU device builders work only during this call, so that none runs while a kernel is timed.
   Choice choose(const std::vector<std::string>& options);
+
+  /// The first that is built, if any is. Never waits.
+  std::optional<Choice> choose_built(const std::vector<std::string>& options);
 
   /// Tells how long a build took the caller.
   void observe(double build_ms);
 
   /// Drops the builds that have not begun and ends the builders, without waiting for them.
   void dismiss();
+
+  /// Waits until they are gone.
+  void await_dismissed();
 
  private:
   struct Build {
@@ -60,9 +66,13 @@ class BuildPool {
     double build_ms = 0;
   };
 
-  void work(const std::atomic<bool>& dismissed);
-  void wait(std::unique_lock<std::mutex>& lock);
-  void build_a_batch(std::unique_lock<std::mutex>& lock);
+  using Lock = std::unique_lock<std::mutex>;
+
+  void work();
+  void build_next(Worker& worker, Lock& lock);
+  std::optional<Choice> take(const std::vector<std::string>& options, Build::State state);
+  void wait(Lock& lock);
+  void build_a_batch(Lock& lock);
 
   WorkerSettings worker_;
   DeviceInfo device_;
@@ -75,19 +85,17 @@ class BuildPool {
   std::condition_variable changed_;
   std::map<std::string, Build> builds_;
   std::deque<std::string> queue_;
-  std::size_t allowance_;  ///< Builds that builders may still begin.
-  std::size_t starting_ = 0;
+  std::size_t allowance_;     ///< Builds that builders may still begin.
+  std::size_t starting_ = 0;  ///< Those that wait their turn to open the device too.
+  std::size_t opening_ = 0;
   std::size_t ready_ = 0;
   std::size_t building_ = 0;
   double total_ms_ = 0;
   std::size_t timed_ = 0;
 
-  /// The builders since the last dismissal, and before.
-  struct Shift {
-    std::atomic<bool> dismissed{false};
-    std::vector<std::jthread> threads;
-  };
-  std::deque<Shift> shifts_{1};
+  bool broken_ = false;  ///< A builder could not start, so no more are tried.
+  std::atomic<bool> dismissed_{false};
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace cltune

@@ -47,7 +47,7 @@ void Worker::start() {
     throw DeviceError(fmt::format("cannot start '{}' as a worker: {}; set CLTUNE_WORKER to the cltune program",
                                   settings_.program, error.code().message()));
   }
-  used_ = false;
+  requests_sent_ = 0;
   opening_ = device_.has_value();
   if (device_) channel_->send(protocol::encode(protocol::Request(*device_)));
 }
@@ -55,10 +55,6 @@ void Worker::start() {
 void Worker::discard() {
   process_.reset();
   channel_.reset();
-}
-
-void Worker::dismiss() {
-  if (process_) process_->kill();
 }
 
 std::vector<DeviceInfo> Worker::devices() {
@@ -131,11 +127,14 @@ Failure Worker::give_up(Activity activity, std::optional<Seconds> passed_limit) 
   return failure;
 }
 
-protocol::Done Worker::exchange(const std::string& request, const std::vector<int>& descriptors) {
+void Worker::send() {
   await_open();
   process_->take_output();
-  used_ = true;
-  channel_->send(request, descriptors);
+  ++requests_sent_;
+  channel_->send(request_, descriptors_);
+}
+
+protocol::Done Worker::receive() {
   auto answer = await(Phase::setup);
   if (auto* failure = std::get_if<Failure>(&answer)) return {{std::move(*failure)}, false};
   auto done = std::get<protocol::Done>(std::get<protocol::Reply>(std::move(answer)));
@@ -145,27 +144,41 @@ protocol::Done Worker::exchange(const std::string& request, const std::vector<in
 }
 
 std::optional<Outcome> Worker::build(const std::string& source, const std::string& options) {
-  auto done = exchange(protocol::encode(protocol::Request(protocol::Build{source, options})), {});
+  request_ = protocol::encode(protocol::Request(protocol::Build{source, options}));
+  descriptors_.clear();
+  send();
+  protocol::Done done = receive();
   return done.sound ? std::optional(std::move(done.outcome)) : std::nullopt;
 }
 
 Outcome Worker::run(const Job& job, const JobData& data, const std::vector<std::uint64_t>& live_arrays) {
+  begin(job, data, live_arrays);
+  return finish();
+}
+
+void Worker::begin(const Job& job, const JobData& data, const std::vector<std::uint64_t>& live_arrays) {
   protocol::Run request{.job = job, .live_arrays = live_arrays};
-  std::vector<int> descriptors;
+  descriptors_.clear();
   const auto handle = [&](const SharedArray& array) {
-    descriptors.push_back(array.descriptor());
+    descriptors_.push_back(array.descriptor());
     return protocol::ArrayHandle{array.id(), array.view().size, array.view().type};
   };
-  for (const auto& array : data.initial)
+  for (const auto& array : data.initial) {
     request.initial.push_back(array ? std::optional(handle(*array)) : std::nullopt);
+  }
   for (const auto& array : data.expected) request.expected.push_back(handle(*array));
   if (data.product) request.product = handle(*data.product);
-  const std::string bytes = protocol::encode(protocol::Request(std::move(request)));
+  request_ = protocol::encode(protocol::Request(std::move(request)));
+  send();
+}
 
-  const bool fresh = !process_ || !used_;
-  protocol::Done done = exchange(bytes, descriptors);
+Outcome Worker::finish() {
+  protocol::Done done = receive();
   // A wrong result gets no second chance, which a kernel with a race could pass: its inputs were seen to be whole.
-  if (!done.sound && !fresh && done.outcome.status() != Status::wrong_result) done = exchange(bytes, descriptors);
+  if (!done.sound && requests_sent_ > 1 && done.outcome.status() != Status::wrong_result) {
+    send();
+    done = receive();
+  }
   return std::move(done.outcome);
 }
 

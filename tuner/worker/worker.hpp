@@ -42,27 +42,33 @@ class Worker {
   /// `live_arrays` are the ids of the arrays that later jobs may use again.
   Outcome run(const Job& job, const JobData& data, const std::vector<std::uint64_t>& live_arrays);
 
+  /// The same in two halves, so that the caller can work meanwhile. `data` must stay alive until the second.
+  void begin(const Job& job, const JobData& data, const std::vector<std::uint64_t>& live_arrays);
+  Outcome finish();
+
+  /// Ends the worker, and with it a job that was begun. The next request starts another.
+  void discard();
+
   /// What the worker printed during the last job.
   const std::string& printed() const { return printed_; }
 
-  /// Kills the worker without waiting, so that the driver's clean-up overlaps other work.
-  void dismiss();
-
  private:
   void start();
-  void discard();
 
   /// The answer to the request that was sent last, or else what became of the worker, which is then gone.
   std::variant<protocol::Reply, Failure> await(Phase phase);
   Failure give_up(Activity activity, std::optional<std::chrono::duration<double>> passed_limit);
-  protocol::Done exchange(const std::string& request, const std::vector<int>& descriptors);
+  void send();
+  protocol::Done receive();
 
   WorkerSettings settings_;
   std::optional<protocol::Open> device_;
   std::optional<Channel> channel_;
   std::unique_ptr<Process> process_;
   bool opening_ = false;
-  bool used_ = false;
+  std::size_t requests_sent_ = 0;  ///< To this process.
+  std::string request_;
+  std::vector<int> descriptors_;
   std::string printed_;
 };
 
