@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pyopencl
 import torch
-from harness import SPACES, argument_parser, cltune, describe, isolated, opencl_device, spell
+from careful import FLUSH_BYTES, Timer, elapsed_ms
+from harness import SPACES, argument_parser, cltune, describe, isolated, spell
 
 REPEATS = 31
-FLUSH_BYTES = 256 << 20
 BYTES_PER_ELEMENT = {"add": 12, "saxpy": 12, "copy": 8, "reduce": 4, "smooth": 8}
 
 
@@ -34,19 +34,12 @@ def torch_ms(operation: Callable[[], object]) -> float:
 
 
 def driver_copy_ms(device_name: str, size: int) -> float:
-    platform, index = opencl_device(device_name)
-    context = pyopencl.Context([pyopencl.get_platforms()[platform].get_devices()[index]])
-    queue = pyopencl.CommandQueue(context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE)
-    source, target, zeros = (pyopencl.Buffer(context, 0, length) for length in (size, size, FLUSH_BYTES))
-    pyopencl.enqueue_copy(queue, source, torch.rand(size // 4).numpy())
-    pyopencl.enqueue_fill_buffer(queue, zeros, bytes(4), 0, FLUSH_BYTES)
-    sweep = pyopencl.Program(context, (SPACES.parent / "tuner/device/inspector.cl").read_text()).build().sweep
+    timer = Timer(device_name)
+    source, target = (timer.upload(torch.rand(size // 4).numpy()) for _ in range(2))
     times = []
     for _ in range(REPEATS + 1):
-        sweep(queue, (FLUSH_BYTES // 16,), (256,), zeros, target)
-        event = pyopencl.enqueue_copy(queue, target, source)
-        event.wait()
-        times.append(float(event.profile.end - event.profile.start) * 1e-6)
+        timer.flush()
+        times.append(elapsed_ms(pyopencl.enqueue_copy(timer.queue, target, source)))
     return statistics.median(times[1:])
 
 
