@@ -47,7 +47,7 @@ def tune_once(workload: Workload, device_name: str, reference: Reference | None)
     # One parameter numbers the launches, so that both tuners measure exactly the same ones, with the same macros.
     options: dict[str, Any] = {
         "tune_params": {"number": list(range(len(launches))), "block_size_x": sorted(set(widths))},
-        "restrictions": lambda p: widths[p["number"]] == p["block_size_x"],
+        "restrictions": [f"{widths}[number] == block_size_x"],
         "defines": {name: partial(lambda n, p: launches[p["number"]].macros[n], name) for name in launches[0].macros},
         "problem_size": lambda p: groups[p["number"]],
         "grid_div_x": [],
