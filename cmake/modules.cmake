@@ -28,13 +28,18 @@ function(cltune_embed target file)
 endfunction()
 
 # Makes a shared library that exports only what the public headers declare, and is known to users as cltune::NAME.
-function(cltune_shared_library target name)
+# Its C++ headers need the feature STANDARD.
+function(cltune_shared_library target name standard)
+  add_library(cltune::${name} ALIAS ${target})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tuner/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined)
+  # A project in C alone has no C++ compiler, and CMake refuses to ask a feature of none.
+  target_compile_features(${target} INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:${standard}>)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined
+                                        LINKER:--version-script=${exports})
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports}
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   cltune_warnings(${target})
 endfunction()

@@ -1,3 +1,9 @@
 cltune_module(library
   SOURCES host_reference.cpp rig.cpp tuner.cpp
   USES cltune_tuning ${CMAKE_DL_LIBS})
+
+# The same objects, for applications. The program links the static form, and so stands alone.
+add_library(cltune_tuner SHARED $<TARGET_OBJECTS:cltune_library>)
+target_link_libraries(cltune_tuner PRIVATE cltune_library)
+cltune_shared_library(cltune_tuner tuner cxx_std_20)
+add_dependencies(cltune_tuner cltune)  # Its worker.

@@ -29,6 +29,8 @@ TunerOptions checked(TunerOptions options) {
 
 }  // namespace
 
+const char* to_string(Status status) { return Keywords<Status>::names.at(static_cast<std::size_t>(status)); }
+
 class Tuner::State {
  public:
   State(const std::string& space_file, TunerOptions options)

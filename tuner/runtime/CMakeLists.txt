@@ -2,7 +2,6 @@ cltune_module(lookup
   SOURCES lookup.cpp
   USES cltune_db_reader cltune_space)
 
-add_library(cltune_runtime SHARED database.cpp winner.cpp)
-add_library(cltune::runtime ALIAS cltune_runtime)
+add_library(cltune_runtime SHARED c_api.cpp c_winner.cpp database.cpp winner.cpp)
 target_link_libraries(cltune_runtime PRIVATE cltune_lookup cltune_device_query)
-cltune_shared_library(cltune_runtime runtime)
+cltune_shared_library(cltune_runtime runtime cxx_std_17)

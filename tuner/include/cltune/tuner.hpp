@@ -19,6 +19,9 @@
 
 namespace cltune {
 
+/// The enumerator's name, as the commands print it: "ok", "wrong_result" and so on.
+CLTUNE_API const char* to_string(Status status);
+
 /// A correct configuration and its time.
 struct Timing {
   Parameters parameters;
