@@ -4,6 +4,7 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/sizes.hpp"
+#include "cli/space_file.hpp"
 #include "library/rig.hpp"
 #include "model/values.hpp"
 #include "space/analysis.hpp"
@@ -19,7 +20,7 @@ constexpr std::size_t planned_configurations = 5000;
 }  // namespace
 
 ExitCode check_command(const Arguments& arguments) {
-  const Space space = load_space(arguments.target);
+  const Space space = load_space(space_file(arguments.target));
   const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
   const DeviceInfo device = uses_device(space) ? Rig(arguments.options).chosen_device() : DeviceInfo();
   const Domain domain(Scope(space, problem, device));

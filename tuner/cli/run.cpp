@@ -7,6 +7,7 @@
 #include "cli/log.hpp"
 #include "cli/progress.hpp"
 #include "cli/sizes.hpp"
+#include "cli/space_file.hpp"
 #include "cli/summary.hpp"
 
 namespace cltune::cli {
@@ -26,7 +27,7 @@ ExitCode run_command(const Arguments& arguments) {
   const std::vector<Problem> problems = parse_sets(arguments.sets);
   TunerOptions options = arguments.options;
   options.on_progress = ProgressDisplay(arguments.quiet);
-  Tuner tuner(arguments.target, options);
+  Tuner tuner(space_file(arguments.target), options);
 
   ExitCode code = done;
   Json::Array summaries;

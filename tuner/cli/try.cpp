@@ -7,6 +7,7 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/sizes.hpp"
+#include "cli/space_file.hpp"
 #include "library/rig.hpp"
 #include "model/values.hpp"
 #include "space/analysis.hpp"
@@ -158,7 +159,7 @@ Json trial_json(const Space& space, const Trial& trial) {
 }  // namespace
 
 ExitCode try_command(const Arguments& arguments) {
-  const Space space = load_space(arguments.target);
+  const Space space = load_space(space_file(arguments.target));
   for (const auto& warning : warnings_about(space)) log::warning(warning);
   const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
   Rig rig(arguments.options);

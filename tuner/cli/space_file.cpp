@@ -1,0 +1,64 @@
+#include "cli/space_file.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include <cltune/error.hpp>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/log.hpp"
+
+namespace cltune::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A link beside the program in a build folder, or the data folder of its installation.
+std::optional<fs::path> shipped_folder() {
+  std::error_code ignored;
+  const fs::path programs = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const char* relative : {"shipped_spaces", CLTUNE_INSTALLED_SPACES}) {
+    if (fs::is_directory(programs / relative, ignored)) return absolute_path(programs / relative);
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> spaces_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+}  // namespace
+
+std::string space_file(const std::string& argument) {
+  std::error_code ignored;
+  const auto status = fs::status(argument, ignored);
+  const fs::path path = fs::path(argument).lexically_normal();
+  const bool in_reach = !path.has_parent_path() || path.parent_path() == "search_spaces";
+  if (!in_reach || (fs::exists(status) && !fs::is_directory(status))) return argument;
+
+  const bool bare = !path.has_extension();
+  if (std::string own = argument + ".json"; bare && is_file(own)) {
+    log::note("Using " + own);
+    return own;
+  }
+  const auto folder = shipped_folder();
+  if (!folder) return argument;
+  if (std::string shipped = (*folder / path.filename()).string() + (bare ? ".json" : ""); is_file(shipped)) {
+    log::note("Using the shipped space " + shipped);
+    return shipped;
+  }
+  if (!bare || fs::exists(status)) return argument;
+  throw InputError(argument + ": no such file; " +
+                   unknown_word("shipped space", path.stem().string(), spaces_in(*folder)));
+}
+
+}  // namespace cltune::cli
