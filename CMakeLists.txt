@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(cltune VERSION 0.1.0 DESCRIPTION "An OpenCL autotuner" LANGUAGES C CXX)
 
 option(CLTUNE_BUILD_TESTS "Build the test suite (needs GoogleTest)" ${PROJECT_IS_TOP_LEVEL})
+option(CLTUNE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(CLTUNE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CLTUNE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -11,16 +13,26 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 include(GNUInstallDirs)
+set(CLTUNE_DATA_DIR ${CMAKE_INSTALL_DATADIR}/cltune)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
 add_subdirectory(tuner)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(CLTUNE_BUILD_EXAMPLES OR CLTUNE_BUILD_TESTS)
   add_subdirectory(examples)
+endif()
+
+if(CLTUNE_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package.cmake)
+  endif()
 endif()
 
 if(CLTUNE_BUILD_TESTS)
