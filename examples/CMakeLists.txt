@@ -11,6 +11,15 @@ find_package(OpenCL REQUIRED)
 add_executable(load_winner load_winner.cpp)
 target_link_libraries(load_winner PRIVATE cltune::runtime OpenCL::OpenCL)
 
+add_executable(load_winner_c load_winner.c)
+target_link_libraries(load_winner_c PRIVATE cltune::runtime OpenCL::OpenCL)
+set_target_properties(load_winner_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+
+add_executable(tune_saxpy tune_saxpy.cpp)
+target_link_libraries(tune_saxpy PRIVATE cltune::tuner)
+
 if(COMMAND cltune_warnings)
-  cltune_warnings(load_winner)
+  foreach(example load_winner load_winner_c tune_saxpy)
+    cltune_warnings(${example})
+  endforeach()
 endif()
