@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "base/text.hpp"
 #include "support.hpp"
 
 namespace cltune::harness {
@@ -140,6 +141,18 @@ TEST_F(Builders, ACompilerThatAbortsFailsOnlyThatValue) {
     EXPECT_EQ(statuses_with(builders), "ok crashed build_failed wrong_result ok ") << builders;
     EXPECT_TRUE(contains(results_by("MARKED", "built").at("1")["detail"].text(), "SIGABRT (Aborted) while building"));
   }
+}
+
+TEST_F(Builders, NeverWorkWhileACpuIsTimed) {
+  change(R"({"parameters": {"MARKED": [0, 1, 4, 5, 6, 7, 8]}})", "built.json");  // More than one builder's batch.
+  use_stub();
+  ASSERT_EQ(statuses_with("1"), "ok ok ok ok ok ok ok ");
+  int building = 0;
+  for (const auto& call : split(driver_calls(), '\n')) {
+    building += call.starts_with("build ") ? 1 : call == "ready" ? -1 : 0;
+    ASSERT_TRUE(building == 0 || !call.starts_with("launch ")) << driver_calls();
+  }
+  EXPECT_EQ(cached_binaries().size(), 7U);  // Only a builder stores a CPU's binaries.
 }
 
 TEST_F(Builders, WorkBesideAGpusMeasurements) {

@@ -86,7 +86,9 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   const std::string words = options != nullptr ? options : "";
   log_call("build " + words);
   if (has_fault("build_abort") && words.find("MARKED=1") != std::string::npos) std::abort();
-  return unless_lost(REAL(clBuildProgram), program, count, devices, options, notify, data);
+  const cl_int code = unless_lost(REAL(clBuildProgram), program, count, devices, options, notify, data);
+  log_call("ready");
+  return code;
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void* value, size_t* returned) {

@@ -74,6 +74,14 @@ TEST_F(Stream, EachChunkIsCopiedInRunAndCopiedOutInThatOrder) {
   }
 }
 
+TEST_F(Stream, TheChunksScheduleKeepsEachChunkOnOneQueue) {
+  edit("stream.json", R"("queues": "queues")", R"("queues": "queues", "schedule": "chunks")");
+  EXPECT_EQ(tune("stream.json").json()["counts"].text(), R"({"ok":24})");
+  const auto events = trial("stream.json", {"queues=3"}).json()["timeline"].items();
+  ASSERT_EQ(events.size(), 20U);
+  for (const auto& event : events) EXPECT_EQ(event["queue"].number(), static_cast<int>(event["chunk"].number()) % 3);
+}
+
 TEST_F(Stream, TheTimelineIsDrawn) {
   const Ran ran = cltune({"try", "stream.json", "--cache", "warm"});
   EXPECT_TRUE(contains(ran.out, "queue  chunk  command"));

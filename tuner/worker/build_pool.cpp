@@ -86,6 +86,7 @@ void BuildPool::request(const std::string& options) {
     entry->second.state = Build::State::done;
   } else {
     queue_.push_back(options);
+    trickling_ |= !threads_.empty();
     changed_.notify_all();
   }
 }
@@ -126,10 +127,11 @@ void BuildPool::work() {
   changed_.notify_all();
   const auto has_work = [&] { return dismissed_ || (allowance_ > 0 && !queue_.empty()); };
   while (able && !dismissed_ && !broken_) {
-    // One that is idle leaves, so that its end overlaps the others' work. On a CPU that would disturb the timing.
+    // One that is idle leaves, so that its end overlaps the others' work. On a CPU that would disturb the timing, and
+    // while requests trickle in, the last one stays.
     if (changed_.wait_for(lock, idle_limit, has_work)) {
       if (!dismissed_) build_next(worker, lock);
-    } else if (!shares_cores(device_.type)) {
+    } else if (!shares_cores(device_.type) && (ready_ > 1 || !trickling_)) {
       break;
     }
   }

@@ -93,7 +93,8 @@ class BuildPool {
   double total_ms_ = 0;
   std::size_t timed_ = 0;
 
-  bool broken_ = false;  ///< A builder could not start, so no more are tried.
+  bool trickling_ = false;  ///< Builds were asked for after the first builder started.
+  bool broken_ = false;     ///< A builder could not start, so no more are tried.
   std::atomic<bool> dismissed_{false};
   std::vector<std::jthread> threads_;
 };
