@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <limits>
 #include <tuple>
 
 #include <cltune/error.hpp>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "model/values.hpp"
 
 namespace cltune::db {
@@ -26,8 +29,25 @@ Enum stored_keyword(const Connection& connection, const std::string& word) {
   return *value;
 }
 
-template <class Parse>
-auto stored_json(const Connection& connection, Parse parse, const std::string& text) {
+// Reads {"name":integer,...}, which most stored JSON is, several times faster than a general parser does.
+template <class Map>
+std::optional<Map> only_integers(std::string_view text) {
+  Map map;
+  for (std::string_view opening = "{\""; text.starts_with(opening); opening = ",\"") {
+    const std::size_t end = text.find("\":", 2);
+    const std::string_view name = text.substr(2, end - 2);
+    if (end == std::string_view::npos || !is_identifier(name)) return std::nullopt;
+    std::int64_t value = 0;
+    const auto [rest, error] = std::from_chars(text.data() + end + 2, text.data() + text.size(), value);
+    if (error != std::errc() || !map.emplace(name, value).second) return std::nullopt;
+    text.remove_prefix(rest - text.data());
+  }
+  return text == "}" && !map.empty() ? std::optional(std::move(map)) : std::nullopt;
+}
+
+template <class Map, class Parse>
+Map stored_map(const Connection& connection, Parse parse, const std::string& text) {
+  if (auto map = only_integers<Map>(text)) return std::move(*map);
   try {
     return parse(text);
   } catch (const InputError& error) {
@@ -36,7 +56,7 @@ auto stored_json(const Connection& connection, Parse parse, const std::string& t
 }
 
 TuningRow tuning_row(const Connection& connection, const Rows& rows) {
-  return {rows.integer(0), rows.integer(1), stored_json(connection, parse_problem, rows.text(2)),
+  return {rows.integer(0), rows.integer(1), stored_map<Problem>(connection, parse_problem, rows.text(2)),
           stored_keyword<CacheMode>(connection, rows.text(3))};
 }
 
@@ -44,7 +64,8 @@ std::vector<RankedRow> ranked_rows(const Connection& connection, Rows rows, bool
   std::vector<RankedRow> ranked;
   while (rows.next()) {
     const Summary time{rows.real(2), rows.real(3), rows.real(4), static_cast<std::size_t>(rows.integer(5))};
-    ranked.push_back({rows.integer(0), stored_json(connection, parse_parameters, rows.text(1)), time, finalists});
+    ranked.push_back(
+        {rows.integer(0), stored_map<Parameters>(connection, parse_parameters, rows.text(1)), time, finalists});
   }
   return ranked;
 }
@@ -58,7 +79,7 @@ constexpr std::string_view result_query = R"(
   WHERE r.tuning_id = ? AND r.superseded = 0 )";
 
 ResultRow result_row(const Connection& connection, const Rows& rows) {
-  ResultRow row{rows.integer(0), stored_json(connection, parse_parameters, rows.text(1))};
+  ResultRow row{rows.integer(0), stored_map<Parameters>(connection, parse_parameters, rows.text(1))};
   row.vetted = rows.integer(4) != 0;
   row.timeout_s = rows.real(5);
   if (const auto status = stored_keyword<Status>(connection, rows.text(2)); status == Status::ok) {
@@ -120,7 +141,7 @@ std::optional<SpaceRow> Reader::space(const std::string& name, const std::option
   Rows rows = connection_.query(R"(
     SELECT id, fingerprint, used_at, verified, path, source_digest, definition, source FROM spaces
     WHERE id = (SELECT id FROM spaces WHERE name = ?1 AND fingerprint = coalesce(?2, fingerprint)
-                ORDER BY used_at DESC, id DESC LIMIT 1))",
+                ORDER BY used_at DESC, fingerprint LIMIT 1))",
                                 name, fingerprint);
   if (!rows.next()) return std::nullopt;
   return SpaceRow{rows.integer(0), name,         rows.text(1), rows.text(2), rows.integer(3) != 0,
@@ -134,11 +155,18 @@ std::map<Id, DeviceInfo> Reader::devices() const {
     DeviceInfo& device = devices[rows.integer(0)];
     device = {rows.text(1), rows.text(2), rows.text(3), rows.text(4),
               stored_keyword<DeviceType>(connection_, rows.text(5))};
-    auto limits = stored_json(connection_, parse_problem, rows.text(6));
+    auto limits = stored_map<Problem>(connection_, parse_problem, rows.text(6));
     for (const auto& field : limit_fields())
       device.limits.*field.member = static_cast<std::uint64_t>(limits[field.name]);
   }
   return devices;
+}
+
+std::vector<Id> Reader::latest_devices() const {
+  std::vector<Id> ids;
+  Rows rows = connection_.query("SELECT id FROM devices ORDER BY used_at DESC, name, platform, driver");
+  while (rows.next()) ids.push_back(rows.integer(0));
+  return ids;
 }
 
 std::vector<TuningRow> Reader::tunings(Id space, std::optional<Id> device) const {
@@ -182,13 +210,17 @@ std::vector<RankedRow> Reader::finalists(Id tuning) const {
 std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
   std::vector<RankedRow> ranked = finalists(tuning);
   const std::size_t finalist_count = ranked.size();
+  if (finalist_count >= limit) {
+    ranked.resize(limit);
+    return ranked;
+  }
   for (auto& row : ranked_rows(connection_,
                                connection_.query(R"(
     SELECT c.id, c.parameters, r.time_ms, r.time_ms, r.time_ms, 0
     FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id
     WHERE r.tuning_id = ? AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1
-    ORDER BY r.time_ms LIMIT ?)",
-                                                 tuning, finalist_count < limit ? limit : 0),
+    ORDER BY r.time_ms, c.parameters LIMIT ?)",
+                                                 tuning, limit),
                                false)) {
     const auto same = [&](const RankedRow& finalist) { return finalist.configuration == row.configuration; };
     if (std::none_of(ranked.begin(), ranked.begin() + finalist_count, same)) ranked.push_back(std::move(row));
@@ -226,6 +258,14 @@ std::vector<ResultRow> Reader::ranked_results(Id tuning) const {
 std::optional<ResultRow> Reader::result(Id tuning, Id configuration) const {
   Rows rows = connection_.query(std::string(result_query) + "AND r.configuration_id = ?", tuning, configuration);
   return rows.next() ? std::optional(result_row(connection_, rows)) : std::nullopt;
+}
+
+std::optional<double> Reader::screening_ms(Id tuning, Id configuration) const {
+  Rows rows =
+      connection_.query("SELECT time_ms FROM results WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
+                        tuning, configuration);
+  if (!rows.next()) return std::nullopt;
+  return rows.is_null(0) ? std::numeric_limits<double>::infinity() : rows.real(0);
 }
 
 std::map<Status, std::size_t> Reader::counts(Id tuning) const {

@@ -78,6 +78,9 @@ class Reader {
 
   std::map<Id, DeviceInfo> devices() const;
 
+  /// Every device, the one that was used last first.
+  std::vector<Id> latest_devices() const;
+
   /// The tunings of a space's revision that hold any result, the one that began last first.
   std::vector<TuningRow> tunings(Id space, std::optional<Id> device = {}) const;
 
@@ -101,6 +104,9 @@ class Reader {
 
   /// One configuration's latest result.
   std::optional<ResultRow> result(Id tuning, Id configuration) const;
+
+  /// Only that result's screening time, which is quicker to read. Infinite if it failed.
+  std::optional<double> screening_ms(Id tuning, Id configuration) const;
 
   std::map<Status, std::size_t> counts(Id tuning) const;
 

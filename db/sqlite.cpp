@@ -25,6 +25,7 @@ std::string advice_for(int code) {
                          choose_another);
     case SQLITE_FULL:
     case SQLITE_IOERR: return "results stored so far are safe; check the disk and its free space, then run again";
+    case SQLITE_CONSTRAINT: return "were the results deleted while this command was writing them? Then run it again";
     case SQLITE_BUSY: return "another program has held its lock for a minute; close that program, then run again";
     default: return fmt::format("check the permissions of the file and its folder, or {}", choose_another);
   }

@@ -30,14 +30,16 @@ Json driver_environment() {
 
 RunWriter::RunWriter(Connection& connection, const RunDescription& run) : connection_(connection), cache_(run.cache) {
   Transaction transaction(connection, write);
+  // Each date is later than those that it is compared with, even if a clock was wrong.
   device_ = connection
                 .run(R"(
-    INSERT INTO devices (name, platform, driver, vendor, type, limits) VALUES (?, ?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET limits = excluded.limits RETURNING id)",
+    INSERT INTO devices (name, platform, driver, vendor, type, limits, used_at)
+    VALUES (?, ?, ?, ?, ?, ?, max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
+      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(used_at), '+0.001 seconds') FROM devices), '')))
+    ON CONFLICT DO UPDATE SET limits = excluded.limits, used_at = excluded.used_at RETURNING id)",
                      run.device.name, run.device.platform, run.device.driver, run.device.vendor,
                      keyword(run.device.type), to_json(run.device.limits).dump())
                 .value();
-  // Later than every other revision, even if a clock was wrong.
   const SpaceRow& space = run.space;
   space_ = connection
                .run(R"(
@@ -56,8 +58,10 @@ RunWriter::RunWriter(Connection& connection, const RunDescription& run) : connec
                 .value();
   run_ = connection
              .run(R"(
-    INSERT INTO runs (uid, started_at, tuning_id, version, strategy, seed, timeout_s, environment)
-    VALUES (lower(hex(randomblob(16))), strftime('%Y-%m-%dT%H:%M:%fZ'), ?, ?, ?, ?, ?, ?) RETURNING id)",
+    INSERT INTO runs (uid, tuning_id, version, strategy, seed, timeout_s, environment, started_at)
+    VALUES (lower(hex(randomblob(16))), ?1, ?2, ?3, ?4, ?5, ?6, max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
+      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(started_at), '+0.001 seconds') FROM runs WHERE tuning_id = ?1), '')))
+    RETURNING id)",
                   tuning_, std::string_view(CLTUNE_VERSION), run.strategy, run.seed, run.timeout_s,
                   driver_environment().dump())
              .value();
@@ -116,6 +120,9 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
         tuning_, id);
     store_samples(id, "finals", finalist.samples_ms);
   }
+  connection_.run(
+      "UPDATE runs SET considered = (SELECT count(*) FROM results WHERE tuning_id = ? AND superseded = 0) WHERE id = ?",
+      tuning_, run_);
   connection_.run("UPDATE tunings SET finals_id = ? WHERE id = ?", run_, tuning_);
   transaction.commit();
 }

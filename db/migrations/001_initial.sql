@@ -9,6 +9,7 @@ CREATE TABLE devices (
   vendor   TEXT NOT NULL,
   type     TEXT NOT NULL,  -- gpu, cpu, accelerator or simulator
   limits   TEXT NOT NULL,  -- JSON: the numbers that expressions see as device.*
+  used_at  TEXT NOT NULL DEFAULT '',  -- when a run last began on it
   UNIQUE (name, platform, driver)
 );
 
@@ -43,9 +44,11 @@ CREATE TABLE tunings (
   finals_id INTEGER,        -- the run whose finals name the winner
   UNIQUE (space_id, device_id, problem, cache)
 );
+CREATE INDEX tunings_by_device ON tunings (device_id);
 
+-- An id is never reused, so a run that is deleted while it goes on cannot write into another.
 CREATE TABLE runs (
-  id          INTEGER PRIMARY KEY,
+  id          INTEGER PRIMARY KEY AUTOINCREMENT,
   uid         TEXT NOT NULL UNIQUE,  -- the same in every database that the run is merged into
   tuning_id   INTEGER NOT NULL REFERENCES tunings ON DELETE CASCADE,
   started_at  TEXT NOT NULL,
@@ -55,13 +58,14 @@ CREATE TABLE runs (
   strategy    TEXT NOT NULL,
   seed        INTEGER NOT NULL,
   timeout_s   REAL NOT NULL,
-  environment TEXT NOT NULL          -- JSON: the variables that drivers read
+  environment TEXT NOT NULL,         -- JSON: the variables that drivers read
+  considered  INTEGER NOT NULL DEFAULT 0  -- the results that its finalists were chosen from; 0 without finals
 );
 CREATE INDEX runs_by_tuning ON runs (tuning_id);
 
 CREATE TABLE results (
   id               INTEGER PRIMARY KEY,
-  tuning_id        INTEGER NOT NULL REFERENCES tunings ON DELETE CASCADE,
+  tuning_id        INTEGER NOT NULL,            -- its run's; as a foreign key it would need one more index
   configuration_id INTEGER NOT NULL REFERENCES configurations,
   run_id           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   status           TEXT NOT NULL,
@@ -73,7 +77,8 @@ CREATE TABLE results (
   CHECK (CASE status WHEN 'ok' THEN coalesce(time_ms, 0) > 0 ELSE time_ms IS NULL END)
 );
 CREATE UNIQUE INDEX results_current ON results (tuning_id, configuration_id) WHERE superseded = 0;
-CREATE INDEX results_by_time ON results (tuning_id, time_ms) WHERE superseded = 0 AND status = 'ok' AND vetted = 1;
+CREATE INDEX results_by_time ON results (tuning_id, time_ms, configuration_id)
+  WHERE superseded = 0 AND status = 'ok' AND vetted = 1;
 CREATE INDEX results_by_configuration ON results (configuration_id, status);
 
 CREATE TABLE failures (
@@ -110,7 +115,7 @@ SELECT t.id, s.name AS space, d.name AS device, d.driver, t.problem, t.cache, s.
 FROM tunings t
 JOIN spaces s ON s.id = t.space_id
 JOIN devices d ON d.id = t.device_id
-WHERE s.id = (SELECT id FROM spaces WHERE name = s.name ORDER BY used_at DESC, id DESC LIMIT 1);
+WHERE s.id = (SELECT id FROM spaces WHERE name = s.name ORDER BY used_at DESC, fingerprint LIMIT 1);
 
 -- Their results. A finalist has its place, and the finals' time.
 CREATE VIEW current_results AS

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <queue>
 #include <set>
 #include <tuple>
 
@@ -11,9 +12,6 @@
 namespace cltune {
 namespace {
 
-constexpr std::size_t most_runners_up = 1000;
-constexpr std::size_t candidates_per_device = 16;
-
 // What a candidate is taken to lose, as a factor of the best time, on a device where it was not measured or failed.
 constexpr double unmeasured_loss = 2;
 constexpr double failed_loss = 10;
@@ -21,9 +19,9 @@ constexpr double failed_loss = 10;
 class Search {
  public:
   Search(const db::Reader& reader, const StoredSpace& stored, const Query& query)
-      : reader_(reader), stored_(stored), query_(query), devices_(reader.devices()) {
-    for (auto device = devices_.rbegin(); device != devices_.rend(); ++device) {
-      if (device->second.name == query.device.name) own_devices_.push_back(device->first);
+      : reader_(reader), stored_(stored), query_(query), devices_(reader.devices()), latest_(reader.latest_devices()) {
+    for (const db::Id id : latest_) {
+      if (devices_.at(id).name == query.device.name) own_devices_.push_back(id);
     }
     std::stable_partition(own_devices_.begin(), own_devices_.end(), [&](db::Id id) { return is_asked(id); });
   }
@@ -68,7 +66,10 @@ class Search {
     std::vector<db::TuningRow> tunings;
     std::vector<std::tuple<CacheMode, double, std::size_t>> order;
     for (const db::Id device : devices) {
-      for (auto& tuning : reader_.tunings(stored_.id, device)) {
+      // Of two problems that are as near, the larger comes first, whichever was stored first.
+      auto own = reader_.tunings(stored_.id, device);
+      std::sort(own.begin(), own.end(), [](const auto& a, const auto& b) { return a.problem > b.problem; });
+      for (auto& tuning : own) {
         if (query_.cache && tuning.cache != *query_.cache) continue;
         order.emplace_back(tuning.cache, shape_distance(tuning.problem, query_.problem), tunings.size());
         tunings.push_back(std::move(tuning));
@@ -104,32 +105,43 @@ class Search {
   template <class Predicate>
   std::optional<Found> across_devices(Predicate is_similar) const {
     const std::vector<db::TuningRow> tunings = one_tuning_per_model(is_similar);
-    struct Candidate {
-      double loss;
-      db::RankedRow row;
-      const db::TuningRow* tuning;
-    };
-    std::vector<Candidate> candidates;
-    std::vector<std::vector<db::RankedRow>> rankings;
-    rankings.reserve(tunings.size());
-    for (const auto& tuning : tunings) rankings.push_back(reader_.ranking(tuning.id, candidates_per_device));
-    std::set<db::Id> seen;
-    for (std::size_t source = 0; source < tunings.size(); ++source) {
-      for (const auto& row : rankings[source]) {
-        if (!seen.insert(row.configuration).second) continue;
-        double loss = 0;
-        for (std::size_t k = 0; k < tunings.size(); ++k)
-          loss += std::log(loss_in(tunings[k], rankings[k], row.configuration));
-        candidates.push_back({loss, row, &tunings[source]});
-      }
-    }
-    std::stable_sort(candidates.begin(), candidates.end(),
-                     [](const auto& a, const auto& b) { return a.loss < b.loss; });
-    for (const auto& candidate : candidates) {
-      if (auto found = offer(candidate.row, *candidate.tuning, Match::similar_device)) return found;
-    }
+    if (auto found = best_across(tunings)) return found;
     for (const auto& tuning : tunings) {
       if (auto found = first_valid(tuning, Match::similar_device)) return found;
+    }
+    return std::nullopt;
+  }
+
+  // Offers the tunings' best in the order of their total loss. A loss only grows as more tunings are counted, so just
+  // the candidate that leads is looked up further, and most never are.
+  std::optional<Found> best_across(const std::vector<db::TuningRow>& tunings) const {
+    struct Candidate {
+      double loss;
+      std::size_t source, rank;
+      std::size_t counted = 0;
+    };
+    const auto behind = [](const Candidate& a, const Candidate& b) {
+      return std::tie(a.loss, a.source, a.rank) > std::tie(b.loss, b.source, b.rank);
+    };
+    std::priority_queue<Candidate, std::vector<Candidate>, decltype(behind)> candidates(behind);
+    std::vector<std::vector<db::RankedRow>> rankings;
+    std::set<db::Id> seen;
+    for (std::size_t source = 0; source < tunings.size(); ++source) {
+      const auto& ranking = rankings.emplace_back(reader_.ranking(tunings[source].id, candidates_per_device));
+      for (std::size_t rank = 0; rank < ranking.size(); ++rank) {
+        if (seen.insert(ranking[rank].configuration).second) candidates.push({0, source, rank});
+      }
+    }
+    while (!candidates.empty()) {
+      Candidate leader = candidates.top();
+      candidates.pop();
+      const db::RankedRow& row = rankings[leader.source][leader.rank];
+      if (const std::size_t k = leader.counted++; k < tunings.size()) {
+        leader.loss += std::log(loss_in(tunings[k], rankings[k], row.configuration));
+        candidates.push(leader);
+      } else if (auto found = offer(row, tunings[leader.source], Match::similar_device)) {
+        return found;
+      }
     }
     return std::nullopt;
   }
@@ -138,8 +150,8 @@ class Search {
   template <class Predicate>
   std::vector<db::TuningRow> one_tuning_per_model(Predicate is_similar) const {
     std::vector<db::Id> similar;
-    for (auto device = devices_.rbegin(); device != devices_.rend(); ++device) {
-      if (device->second.name != query_.device.name && is_similar(device->second)) similar.push_back(device->first);
+    for (const db::Id id : latest_) {
+      if (devices_.at(id).name != query_.device.name && is_similar(devices_.at(id))) similar.push_back(id);
     }
     std::vector<db::TuningRow> chosen;
     std::set<std::string> models;
@@ -156,15 +168,16 @@ class Search {
   double loss_in(const db::TuningRow& tuning, const std::vector<db::RankedRow>& ranking, db::Id configuration) const {
     const double best_ms = ranking.front().time.median;
     for (const auto& row : ranking) {
-      if (row.configuration == configuration && row.finalist) return row.time.median / best_ms;
+      if (row.configuration != configuration) continue;
+      const double loss = std::max(row.time.median / best_ms, 1.0);
+      return row.finalist ? loss : std::min(loss, failed_loss);
     }
-    const auto result = reader_.result(tuning.id, configuration);
-    if (!result) return unmeasured_loss;
-    return result->time_ms ? std::clamp(*result->time_ms / best_ms, 1.0, failed_loss) : failed_loss;
+    const auto time_ms = reader_.screening_ms(tuning.id, configuration);
+    return time_ms ? std::clamp(*time_ms / best_ms, 1.0, failed_loss) : unmeasured_loss;
   }
 
   std::optional<Found> the_default() const {
-    const DeviceInfo& device = query_.described || devices_.empty() ? query_.device : devices_.rbegin()->second;
+    const DeviceInfo& device = query_.described || devices_.empty() ? query_.device : devices_.at(latest_.front());
     try {
       const Domain domain(Scope(stored_.space, query_.problem, device));
       std::vector<std::string> warnings;
@@ -172,7 +185,7 @@ class Search {
       if (!configuration) return std::nullopt;
       Parameters parameters = domain.parameters_of(*configuration);
       const auto id = reader_.configuration(stored_.id, parameters);
-      auto plan = id && discredited(*id) ? std::nullopt : valid_plan(parameters, device);
+      auto plan = id && discredited(*id) ? std::nullopt : valid_plan(stored_.space, query_.problem, device, parameters);
       if (!plan) return std::nullopt;
       return Found{std::move(parameters), Match::space_default, std::move(*plan),
                    query_.device,         query_.problem,       query_.cache.value_or(CacheMode::cold)};
@@ -193,27 +206,16 @@ class Search {
   std::optional<Found> offer(const db::RankedRow& row, const db::TuningRow& tuning, Match match) const {
     const DeviceInfo& source = devices_.at(tuning.device);
     if (match != Match::exact && discredited(row.configuration)) return std::nullopt;
-    auto plan = valid_plan(row.parameters, query_.described ? query_.device : source);
+    auto plan = valid_plan(stored_.space, query_.problem, query_.described ? query_.device : source, row.parameters);
     if (!plan) return std::nullopt;
     return Found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
-  }
-
-  std::optional<LaunchPlan> valid_plan(const Parameters& parameters, const DeviceInfo& device) const {
-    try {
-      Scope scope(stored_.space, query_.problem, device);
-      if (!admits(scope, parameters)) return std::nullopt;
-      scope.bind(parameters);
-      LaunchPlan plan = make_plan(scope);
-      return misfit(plan, device.limits) ? std::nullopt : std::optional(std::move(plan));
-    } catch (const InputError&) {
-      return std::nullopt;  // Its expressions do not work out for this problem.
-    }
   }
 
   const db::Reader& reader_;
   const StoredSpace& stored_;
   const Query& query_;
   std::map<db::Id, DeviceInfo> devices_;
+  std::vector<db::Id> latest_;
   std::vector<db::Id> own_devices_;  // The asked device's model: its own driver first, then the latest.
   std::vector<db::Id> exact_tunings_;
 };
@@ -236,8 +238,9 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
   const auto all = reader.devices();
   std::vector<DeviceInfo> tuned;
   std::vector<DeviceInfo> others;
-  for (auto device = all.rbegin(); device != all.rend(); ++device) {
-    (reader.is_tuned(space, device->first) ? tuned : others).push_back(device->second);
+  for (const db::Id id : reader.latest_devices()) {
+    // Outside a transaction, a device may have been added since.
+    if (all.contains(id)) (reader.is_tuned(space, id) ? tuned : others).push_back(all.at(id));
   }
   tuned.insert(tuned.end(), others.begin(), others.end());
   return select_device(tuned, selector);
@@ -245,6 +248,19 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
 
 std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query) {
   return Search(reader, stored, query).run();
+}
+
+std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
+                                     const Parameters& parameters) {
+  try {
+    Scope scope(space, problem, device);
+    if (!admits(scope, parameters)) return std::nullopt;
+    scope.bind(parameters);
+    LaunchPlan plan = make_plan(scope);
+    return misfit(plan, device.limits) ? std::nullopt : std::optional(std::move(plan));
+  } catch (const InputError&) {
+    return std::nullopt;  // Its expressions do not work out for this problem.
+  }
 }
 
 double shape_distance(const Problem& a, const Problem& b) {

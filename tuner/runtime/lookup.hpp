@@ -55,6 +55,16 @@ struct Found {
 /// The best configuration that is valid for the query, from the nearest results that have one.
 std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query);
 
+/// How far down a tuning's ranking a look-up goes for a valid configuration.
+inline constexpr std::size_t most_runners_up = 1000;
+
+/// How many of each similar device's best are weighed for a device that was never tuned.
+inline constexpr std::size_t candidates_per_device = 16;
+
+/// The configuration's plan, if it is in the space and fits the device at that problem.
+std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
+                                     const Parameters& parameters);
+
 /// How unlike two problems are: the distance between the logarithms of their sizes.
 double shape_distance(const Problem& a, const Problem& b);
 

@@ -1,0 +1,206 @@
+#include "db/copier.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include <cltune/error.hpp>
+
+#include "db/reader.hpp"
+#include "model/values.hpp"
+
+namespace cltune::db {
+namespace {
+
+static_assert(format_version == 1, "copy the new format's columns, and migrate a copy of an older source");
+
+// What the reader would refuse must not get into the target, where it would spoil every later query.
+void require(bool sound, const Connection& source, std::string_view what) {
+  if (!sound) throw DatabaseError(fmt::format("{}: the database is damaged: {}", source.path(), what));
+}
+
+template <class Parse>
+std::string checked_json(const Connection& source, Parse parse, std::string text) {
+  try {
+    parse(text);
+  } catch (const InputError& error) {
+    require(false, source, error.what());
+  }
+  return text;
+}
+
+template <class Enum>
+std::string checked_keyword(const Connection& source, std::string word) {
+  if (!parse_keyword<Enum>(word)) require(false, source, fmt::format("'{}' is not a value of its column", word));
+  return word;
+}
+
+Rows row_of(Connection& source, std::string_view sql, Id id) {
+  Rows rows = source.query(sql, id);
+  require(rows.next(), source, "a row refers to one that is missing");
+  return rows;
+}
+
+}  // namespace
+
+Id Copier::device(Id id) {
+  if (const auto known = devices_.find(id); known != devices_.end()) return known->second;
+  const Rows row =
+      row_of(source_, "SELECT name, platform, driver, vendor, type, limits, used_at FROM devices WHERE id = ?", id);
+  target_.run(R"(
+    INSERT INTO devices (name, platform, driver, vendor, type, limits, used_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+    ON CONFLICT DO UPDATE SET vendor = ?4, type = ?5, limits = ?6, used_at = ?7 WHERE (?7, ?6) > (used_at, limits))",
+              row.text(0), row.text(1), row.text(2), row.text(3), checked_keyword<DeviceType>(source_, row.text(4)),
+              checked_json(source_, parse_problem, row.text(5)), row.text(6));
+  const auto copy = target_.run("SELECT id FROM devices WHERE name = ? AND platform = ? AND driver = ?", row.text(0),
+                                row.text(1), row.text(2));
+  return devices_[id] = copy.value();
+}
+
+Id Copier::space(Id id) {
+  if (const auto known = spaces_.find(id); known != spaces_.end()) return known->second;
+  const Rows row = row_of(source_, R"(
+    SELECT name, fingerprint, used_at, verified, path, source_digest, definition, source FROM spaces WHERE id = ?)",
+                          id);
+  const std::filesystem::path path = row.text(4);
+  target_.run(R"(
+    INSERT INTO spaces (name, fingerprint, used_at, verified, path, source_digest, definition, source)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+    ON CONFLICT DO UPDATE SET used_at = ?3, path = ?5, definition = ?7, source = ?8
+    WHERE (?3, ?7, ?8, length(?5), ?5) > (used_at, definition, source, length(path), path))",
+              row.text(0), row.text(1), row.text(2), row.integer(3),
+              (detail_ == Detail::everything ? path : path.filename()).string(), row.text(5), row.text(6), row.text(7));
+  const auto copy = target_.run("SELECT id FROM spaces WHERE name = ? AND fingerprint = ?", row.text(0), row.text(1));
+  return spaces_[id] = copy.value();
+}
+
+Id Copier::configuration(Id id) {
+  if (const auto known = configurations_.find(id); known != configurations_.end()) return known->second;
+  const Rows row = row_of(source_, "SELECT space_id, parameters FROM configurations WHERE id = ?", id);
+  const Id owner = space(row.integer(0));
+  const std::string parameters = checked_json(source_, parse_parameters, row.text(1));
+  target_.run("INSERT INTO configurations (space_id, parameters) VALUES (?, ?) ON CONFLICT DO NOTHING", owner,
+              parameters);
+  const auto copy =
+      target_.run("SELECT id FROM configurations WHERE space_id = ? AND parameters = ?", owner, parameters);
+  return configurations_[id] = copy.value();
+}
+
+Id Copier::tuning(Id id) {
+  if (const auto known = tunings_.find(id); known != tunings_.end()) return known->second;
+  const Rows row = row_of(source_, "SELECT space_id, device_id, problem, cache FROM tunings WHERE id = ?", id);
+  const Id owner = space(row.integer(0));
+  const Id where = device(row.integer(1));
+  const std::string problem = checked_json(source_, parse_problem, row.text(2));
+  target_.run("INSERT INTO tunings (space_id, device_id, problem, cache) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+              owner, where, problem, row.text(3));
+  const auto copy =
+      target_.run("SELECT id FROM tunings WHERE space_id = ? AND device_id = ? AND problem = ? AND cache = ?", owner,
+                  where, problem, row.text(3));
+  return tunings_[id] = copy.value();
+}
+
+Id Copier::run(Id id) { return copied_run(id).id; }
+
+const Copier::Run& Copier::copied_run(Id id) {
+  if (const auto known = runs_.find(id); known != runs_.end()) return known->second;
+  const Rows row = row_of(source_, R"(
+    SELECT uid, tuning_id, started_at, ended_at, interrupted, version, strategy, seed, timeout_s, environment
+    FROM runs WHERE id = ?)",
+                          id);
+  const Id owner = tuning(row.integer(1));
+  const auto ended_at = row.is_null(3) ? std::nullopt : std::optional(row.text(3));
+  const std::string variables = detail_ == Detail::everything ? row.text(9) : "{}";
+  if (const auto present = target_.run("SELECT id FROM runs WHERE uid = ?", row.text(0))) {
+    require(target_.run("SELECT tuning_id FROM runs WHERE id = ?", *present) == owner, source_,
+            "one of its runs belongs to another tuning in the database that it is merged into");
+    target_.run("UPDATE runs SET environment = ?2 WHERE id = ?1 AND length(environment) < length(?2)", *present,
+                variables);
+    const Run& known = runs_[id] = {*present, owner};
+    if (ended_at &&
+        target_.run("UPDATE runs SET ended_at = ?, interrupted = ? WHERE id = ? AND ended_at IS NULL RETURNING id",
+                    ended_at, row.integer(4), *present)) {
+      note_change(known);
+    }
+    return known;
+  }
+  const auto copy = target_.run(R"(
+    INSERT INTO runs (uid, tuning_id, started_at, ended_at, interrupted, version, strategy, seed, timeout_s, environment)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id)",
+                                row.text(0), owner, row.text(2), ended_at, row.integer(4), row.text(5), row.text(6),
+                                row.integer(7), row.real(8), variables);
+  new_runs_.insert(copy.value());
+  return runs_[id] = {copy.value(), owner};
+}
+
+void Copier::note_change(const Run& run) {
+  changed_tunings_.insert(run.tuning);
+  if (!new_runs_.contains(run.id)) completed_runs_.insert(run.id);
+}
+
+void Copier::contents(Id run) {
+  const Id copy = copied_run(run).id;
+  for (Rows rows = source_.query("SELECT id FROM results WHERE run_id = ? ORDER BY id", run); rows.next();) {
+    result(rows.integer(0));
+  }
+  Rows rows = source_.query("SELECT configuration_id, stage, ordinal, time_ms FROM samples WHERE run_id = ?", run);
+  while (rows.next()) {
+    target_.run("INSERT OR IGNORE INTO samples VALUES (?, ?, ?, ?, ?)", copy, configuration(rows.integer(0)),
+                rows.text(1), rows.integer(2), rows.real(3));
+  }
+  finals(run);
+}
+
+void Copier::finals(Id run) {
+  const Run& copy = copied_run(run);
+  if (target_.run("SELECT 1 FROM finalists WHERE run_id = ? LIMIT 1", copy.id)) return;
+  Rows rows = source_.query(
+      "SELECT place, configuration_id, time_ms, low_ms, high_ms, samples FROM finalists WHERE run_id = ?", run);
+  while (rows.next()) {
+    target_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?)", copy.id, rows.integer(0),
+                configuration(rows.integer(1)), rows.real(2), rows.real(3), rows.real(4), rows.integer(5));
+    note_change(copy);
+  }
+  target_.run("UPDATE runs SET considered = max(considered, ?) WHERE id = ?",
+              source_.run("SELECT considered FROM runs WHERE id = ?", run), copy.id);
+}
+
+void Copier::result(Id id) {
+  const Rows row = row_of(
+      source_, "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted FROM results WHERE id = ?", id);
+  const Run& owner = copied_run(row.integer(0));
+  const Id measured = configuration(row.integer(1));
+  const std::string status = checked_keyword<Status>(source_, row.text(2));
+  const double time_ms = row.real(3);  // 0 for a failure.
+  const auto find = [&] {
+    return target_.run("SELECT id FROM results WHERE run_id = ? AND configuration_id = ?", owner.id, measured);
+  };
+  if (const auto present = find()) {
+    // A stored result changes in two ways only: it is vetted, or it fails as a finalist.
+    if (target_.run(R"(
+      UPDATE results SET status = ?2, time_ms = nullif(?3, 0), build_ms = ?4, vetted = ?5
+      WHERE id = ?1 AND status = 'ok' AND (?2 != 'ok' OR ?5 > vetted) RETURNING id)",
+                    *present, status, time_ms, row.real(4), row.integer(5))) {
+      note_change(owner);
+    }
+  } else {
+    target_.run(R"(
+      INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, superseded)
+      VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, 1))",
+                owner.tuning, measured, owner.id, status, time_ms, row.real(4), row.integer(5));
+    ++new_results_;
+    note_change(owner);
+  }
+  if (status != "ok") failure(id, find().value());
+}
+
+void Copier::failure(Id source_result, Id target_result) {
+  const Rows row = row_of(source_, "SELECT phase, code, detail, log FROM failures WHERE result_id = ?", source_result);
+  std::optional<std::int64_t> code;
+  if (!row.is_null(1)) code = row.integer(1);
+  target_.run("INSERT INTO failures VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET log = ?5 WHERE log = ''",
+              target_result, checked_keyword<Phase>(source_, row.text(0)), code, row.text(2),
+              detail_ == Detail::everything ? row.text(3) : "");
+}
+
+}  // namespace cltune::db

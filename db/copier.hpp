@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+
+#include "db/sqlite.hpp"
+
+namespace cltune::db {
+
+/// Copies rows from one database to another, with the rows that they refer to. What the target has already is
+/// completed and never doubled. The caller holds a transaction on each. Every call throws DatabaseError.
+class Copier {
+ public:
+  enum class Detail {
+    everything,
+    for_shipping,  ///< No samples, logs, folders or environment variables.
+  };
+
+  Copier(Connection& source, Connection& target, Detail detail) : source_(source), target_(target), detail_(detail) {}
+
+  /// These take an id of the source's, and return the target's.
+  Id device(Id id);
+  Id space(Id id);
+  Id run(Id id);
+
+  /// Copies a run's results, samples and finals.
+  void contents(Id run);
+
+  /// Copies a run's finalists.
+  void finals(Id run);
+
+  /// Copies one result, as history until its tuning is settled.
+  void result(Id id);
+
+  /// The target's tunings that have gained anything.
+  const std::set<Id>& changed_tunings() const { return changed_tunings_; }
+
+  std::size_t new_runs() const { return new_runs_.size(); }
+  std::size_t completed_runs() const { return completed_runs_.size(); }
+  std::size_t new_results() const { return new_results_; }
+
+ private:
+  struct Run {
+    Id id;
+    Id tuning;
+  };
+
+  Id configuration(Id id);
+  Id tuning(Id id);
+  const Run& copied_run(Id id);
+  void failure(Id source_result, Id target_result);
+  void note_change(const Run& run);
+
+  Connection& source_;
+  Connection& target_;
+  Detail detail_;
+  std::map<Id, Id> devices_, spaces_, configurations_, tunings_;
+  std::map<Id, Run> runs_;
+  std::set<Id> changed_tunings_, new_runs_, completed_runs_;
+  std::size_t new_results_ = 0;
+};
+
+}  // namespace cltune::db

@@ -1,0 +1,62 @@
+#include "db/deletion.hpp"
+
+#include <set>
+
+#include "model/values.hpp"
+
+namespace cltune::db {
+
+std::vector<Doomed> plan_deletion(Connection& connection, const std::string& space, const Filter& filter,
+                                  bool only_history) {
+  const Reader reader(connection);
+  const auto current = reader.space(space);
+  if (!current) return {};
+  const auto devices = reader.devices();
+  const auto count = [&](std::string_view sql, Id id) {
+    return static_cast<std::size_t>(connection.run(sql, id).value());
+  };
+  std::vector<Doomed> doomed;
+  Rows rows = connection.query(R"(
+    SELECT t.id, s.fingerprint, t.device_id, t.problem, t.cache = 'warm'
+    FROM spaces s JOIN tunings t ON t.space_id = s.id WHERE s.name = ? ORDER BY s.used_at DESC, t.device_id, t.id)",
+                               space);
+  while (rows.next()) {
+    Doomed tuning{.id = rows.integer(0),
+                  .fingerprint = rows.text(1),
+                  .current = rows.text(1) == current->fingerprint,
+                  .device = devices.at(rows.integer(2)),
+                  .problem = parse_problem(rows.text(3)),
+                  .cache = rows.integer(4) != 0 ? CacheMode::warm : CacheMode::cold};
+    if ((only_history && tuning.current) || !filter.matches(tuning.device, tuning.problem, tuning.cache)) continue;
+    tuning.runs = count("SELECT count(*) FROM runs WHERE tuning_id = ?", tuning.id);
+    tuning.results =
+        count("SELECT count(*) FROM runs u CROSS JOIN results r ON r.run_id = u.id WHERE u.tuning_id = ?", tuning.id);
+    doomed.push_back(std::move(tuning));
+  }
+  return doomed;
+}
+
+void delete_tunings(Connection& connection, const std::string& space, const std::vector<Doomed>& tunings) {
+  const auto current = Reader(connection).space(space);
+  if (!current) return;
+  connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
+  std::set<Id> devices;
+  for (const auto& tuning : tunings) {
+    devices.insert(connection.run("DELETE FROM tunings WHERE id = ? RETURNING device_id", tuning.id).value());
+  }
+  connection.run(R"(
+    DELETE FROM configurations WHERE space_id IN (SELECT id FROM spaces WHERE name = ?)
+      AND NOT EXISTS (SELECT 1 FROM results WHERE configuration_id = configurations.id))",
+                 space);
+  // The current revision stays, even empty, while an old one has results: they would otherwise pass for current.
+  connection.run(R"(
+    DELETE FROM spaces WHERE name = ?1 AND NOT EXISTS (SELECT 1 FROM tunings WHERE space_id = spaces.id)
+      AND (id != ?2 OR NOT EXISTS (SELECT 1 FROM spaces s JOIN tunings t ON t.space_id = s.id WHERE s.name = ?1)))",
+                 space, current->id);
+  for (const Id device : devices) {
+    connection.run("DELETE FROM devices WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM tunings WHERE device_id = ?1)",
+                   device);
+  }
+}
+
+}  // namespace cltune::db

@@ -1,0 +1,55 @@
+#include "db/extract.hpp"
+
+#include "db/copier.hpp"
+#include "db/schema.hpp"
+#include "db/settle.hpp"
+
+namespace cltune::db {
+namespace {
+
+void copy_tuning(Connection& source, Copier& copier, Id tuning, const std::set<Id>& configurations) {
+  if (const auto run = source.run("SELECT finals_id FROM tunings WHERE id = ?", tuning)) copier.finals(*run);
+  for (const Id configuration : configurations) {
+    const auto result =
+        source.run("SELECT id FROM results WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0", tuning,
+                   configuration);
+    if (result) copier.result(*result);
+  }
+}
+
+// Where there is one, from a tuning that is kept anyway.
+std::optional<Id> proof_of_wrongness(Connection& source, const Extract& extract, Id configuration) {
+  Rows rows = source.query(R"(
+    SELECT id, tuning_id FROM results WHERE configuration_id = ? AND +superseded = 0
+      AND status IN ('wrong_result', 'out_of_bounds', 'input_modified', 'crashed'))",
+                           configuration);
+  std::optional<Id> proof;
+  while (rows.next()) {
+    proof = rows.integer(0);
+    if (extract.configurations.contains(rows.integer(1))) break;
+  }
+  return proof;
+}
+
+}  // namespace
+
+void write_extract(Connection& source, const Extract& extract, const std::string& path) {
+  Connection target(path, Connection::Mode::write);
+  target.run_script("PRAGMA page_size = 1024");  // Every table and index takes at least one page.
+  migrate(target);
+  Transaction transaction(target, Connection::Mode::write);
+  Copier copier(source, target, Copier::Detail::for_shipping);
+  copier.space(extract.space);
+  for (const Id device : extract.devices) copier.device(device);
+  for (const auto& [tuning, configurations] : extract.configurations) {
+    copy_tuning(source, copier, tuning, configurations);
+  }
+  for (const Id configuration : extract.offered) {
+    if (const auto proof = proof_of_wrongness(source, extract, configuration)) copier.result(*proof);
+  }
+  for (const Id tuning : copier.changed_tunings()) settle(target, tuning);
+  transaction.commit();
+  target.run_script("VACUUM");
+}
+
+}  // namespace cltune::db

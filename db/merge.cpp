@@ -1,0 +1,69 @@
+#include "db/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include <cltune/error.hpp>
+
+#include "db/copier.hpp"
+#include "db/reader.hpp"
+#include "db/schema.hpp"
+#include "db/settle.hpp"
+
+namespace cltune::db {
+namespace {
+
+void check_integrity(Connection& source) {
+  Rows verdict = source.query("PRAGMA integrity_check(1)");
+  if (verdict.next() && verdict.text(0) == "ok") return;
+  throw DatabaseError(
+      fmt::format("{}: the database is damaged; restore a copy, or try `sqlite3 FILE .recover`", source.path()));
+}
+
+void check_source(const std::string& path, const std::string& target) {
+  std::error_code error;
+  if (!std::filesystem::exists(path, error) && !error) throw InputError(path + ": no such database");
+  if (std::filesystem::equivalent(path, target, error)) {
+    throw InputError(path + ": that is the database being merged into; choose the target with --db");
+  }
+  if (const auto source = open_to_read(path)) check_integrity(*source);
+}
+
+Merged merge_one(const std::string& path, Connection& target, std::set<Id>& changed_tunings,
+                 const std::function<void()>& between_runs) {
+  const auto source = open_to_read(path);
+  if (!source) return {path};
+  const Transaction one_view(*source, Connection::Mode::read);
+  Copier copier(*source, target, Copier::Detail::everything);
+  // A current revision counts even without results, since it makes the others history.
+  for (Rows rows = source->query("SELECT id FROM spaces"); rows.next();) copier.space(rows.integer(0));
+  std::size_t runs = 0;
+  for (Rows rows = source->query("SELECT id FROM runs ORDER BY id"); rows.next(); ++runs) {
+    if (between_runs) between_runs();
+    copier.contents(rows.integer(0));
+  }
+  changed_tunings.insert(copier.changed_tunings().begin(), copier.changed_tunings().end());
+  return {path, copier.new_runs(), copier.completed_runs(), runs - copier.new_runs() - copier.completed_runs(),
+          copier.new_results()};
+}
+
+}  // namespace
+
+std::vector<Merged> merge(const std::string& target, const std::vector<std::string>& sources,
+                          const std::function<void()>& between_runs) {
+  for (const auto& source : sources) check_source(source, target);
+  Connection connection(target, Connection::Mode::write);
+  migrate(connection);
+  connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
+  Transaction transaction(connection, Connection::Mode::write);
+  std::vector<Merged> merged;
+  merged.reserve(sources.size());
+  std::set<Id> changed_tunings;
+  for (const auto& source : sources) merged.push_back(merge_one(source, connection, changed_tunings, between_runs));
+  for (const Id tuning : changed_tunings) settle(connection, tuning);
+  transaction.commit();
+  return merged;
+}
+
+}  // namespace cltune::db
