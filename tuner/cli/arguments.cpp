@@ -113,6 +113,21 @@ class Command {
         .cache("The cache mode (default: cold, else warm)");
   }
 
+  Command& filtering() {
+    return target("NAME", "A space's name, or its file")
+        .database()
+        .option("-d,--device", "DEVICE", "Only this model: part of a name, an index, gpu or cpu (default: all)",
+                [&device = arguments_.options.device](const std::string& given) {
+                  // An unset shell variable must not widen the choice to every device.
+                  if (trim(given).empty()) throw InputError("--device: the name is blank");
+                  device = given;
+                })
+        .option("--driver", "VERSION", "Only this driver, as `cltune list` shows it (default: all)",
+                [&driver = arguments_.driver](const std::string& given) { driver = given; })
+        .sizes("Only these sizes, as in n=1e6 or n=1e4,1e6 (default: all)")
+        .cache("Only this cache mode (default: both)");
+  }
+
  private:
   CLI::App& app_;
   Arguments& arguments_;
@@ -125,7 +140,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
           "  cltune run search_spaces/gemm.json --set n=2048 --budget 200\n"
           "  cltune run search_spaces/add.json --set n=1e4,1e6,1e8 --device cpu\n"
           "Stored results are reused. Ctrl-C ends with the best so far, and the next run resumes.")
-      .target("SPACE", "The search space's JSON file")
+      .target("SPACE", "A space's JSON file, or a shipped space's name")
       .database()
       .sizes("Change a problem size, as in n=1e6; with n=1e4,1e6 each is tuned")
       .count("--budget", options.budget, "Measure at most N new configurations")
@@ -140,13 +155,13 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .flag("-q,--quiet", arguments.quiet, "Log only warnings and errors");
   Command(app, arguments, "try", try_command, "Run one configuration, and show its build log, checks and timeline",
           "  cltune try search_spaces/sum.json pattern=blocked local_size=32\nNothing is stored.")
-      .target("SPACE", "The search space's JSON file")
+      .target("SPACE", "A space's JSON file, or a shipped space's name")
       .operands("NAME=VALUE", "Parameter values; the rest come from the space's default", false)
       .sizes()
       .measuring();
   Command(app, arguments, "check", check_command, "Validate a space, and count its configurations",
           "  cltune check search_spaces/gemm.json\nNo device is needed unless the space names device.*.")
-      .target("SPACE", "The search space's JSON file")
+      .target("SPACE", "A space's JSON file, or a shipped space's name")
       .sizes()
       .device();
   Command(app, arguments, "init", init_command, "Write a starter space from a kernel's signature",
@@ -167,6 +182,29 @@ void add_database_commands(CLI::App& app, Arguments& arguments) {
       .querying();
   Command(app, arguments, "list", list_command, "List what the database holds", "  cltune list --db results.db")
       .database();
+}
+
+void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
+  Command(app, arguments, "merge", merge_command, "Add other databases' results to this one",
+          "  cltune merge laptop.db server.db\n  cltune merge node*.db --db all.db\n"
+          "All are merged or none, and none of them is changed. Merging again adds only what is new.")
+      .operands("OTHER", "The databases to read", true)
+      .database();
+  Command(app, arguments, "export", export_command, "Write a space's winners to ship, or its results as CSV",
+          "  cltune export sum --format db -o winners.db\n  cltune export sum --format header -o sum_winners.h\n"
+          "  cltune export sum --format csv --device H200 --set n=1e6")
+      .text("--format", "FORMAT", arguments.format,
+            "db (small, for the runtime library), header (C and C++, needs no library) or csv (every result)")
+      .text("-o,--output", "FILE", arguments.output, "Where to write (default: standard output; db needs a file)")
+      .flag("--force", arguments.options.force, "Overwrite even another database that holds measurements")
+      .filtering();
+  Command(app, arguments, "delete", delete_command, "Delete a space's results, or some of them",
+          "  cltune delete sum --device H200 --set n=1e6 --dry-run\n  cltune delete sum --history\n"
+          "  cltune delete sum --yes\nFilters apply to every revision of the space. There is no undo.")
+      .filtering()
+      .flag("--history", arguments.history, "Only results from before the kernel or the space last changed")
+      .flag("-n,--dry-run", arguments.dry_run, "Show what would be deleted, and change nothing")
+      .flag("-y,--yes", arguments.yes, "Needed to delete a whole space, with no filter");
 }
 
 // CLI11 would only say that the word was not expected.
@@ -201,6 +239,7 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   add_measuring_commands(app, arguments);
   add_database_commands(app, arguments);
+  add_upkeep_commands(app, arguments);
   app.footer(overview_footer);
   // Every command takes --db, so that a script can pass it throughout. It may also come before the command.
   app.add_option("--db", arguments.options.database)->group("");

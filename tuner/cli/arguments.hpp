@@ -28,6 +28,11 @@ struct Arguments {
   TunerOptions options;
   std::string output;
   std::string kernel;
+  std::string format;
+  std::optional<std::string> driver;
+  bool history = false;
+  bool dry_run = false;
+  bool yes = false;
   bool json = false;
   bool verbose = false;
   bool quiet = false;

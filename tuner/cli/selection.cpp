@@ -8,6 +8,7 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/sizes.hpp"
+#include "cli/space_file.hpp"
 #include "library/rig.hpp"
 
 namespace cltune::cli {
@@ -52,7 +53,7 @@ StoredSpace select_space(const db::Reader& reader, const std::string& name) {
       throw NoMatch("the database has no results for that: " + unknown_word("space", name, reader.space_names()));
     }
   }
-  Space space = load_space(name);
+  Space space = load_space(space_file(name));
   if (const auto row = reader.space(space.name, space.fingerprint)) return {row->id, row->verified, std::move(space)};
   throw NoMatch(fmt::format("{}: {}; tune it with `cltune run {}`", name,
                             reader.space(space.name) ? "the kernel or the space has changed since it was tuned"
@@ -78,6 +79,24 @@ Query select_query(const db::Reader& reader, const StoredSpace& stored, const Ar
   query.described = device.has_value();
   query.device = device.value_or(DeviceInfo{.name = selector});
   return query;
+}
+
+db::Filter select_filter(const db::Reader& reader, const std::string& space, const Arguments& arguments) {
+  const auto stored = find_space(reader, space);
+  if (!stored) throw NoMatch(fmt::format("the database has no results for '{}'", space));
+  db::Filter filter{.driver = arguments.driver, .cache = arguments.cache};
+  if (!arguments.sets.empty()) filter.sizes = parse_sets(arguments.sets);
+  for (const auto& sizes : filter.sizes) with_sizes(stored->space.problem, sizes, "--set");
+  const std::string& selector = arguments.options.device;
+  if (selector.empty()) return filter;
+  if (is_name(selector)) {
+    // Among the stored devices, so that a part of a name that fits two of them is refused.
+    const auto device = select_stored_device(reader, stored->id, selector);
+    filter.device = device ? device->name : selector;
+  } else {
+    filter.device = select_query(reader, *stored, {.options = arguments.options}).device.name;
+  }
+  return filter;
 }
 
 }  // namespace cltune::cli

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/arguments.hpp"
+#include "db/filter.hpp"
 #include "runtime/lookup.hpp"
 
 namespace cltune::cli {
@@ -27,5 +28,9 @@ StoredSpace select_space(const db::Reader& reader, const std::string& name);
 /// The device, problem and cache mode that the flags choose. The device may be one of this machine, one that only
 /// the database knows, or, if it is given by name, neither.
 Query select_query(const db::Reader& reader, const StoredSpace& stored, const Arguments& arguments);
+
+/// The tunings of a stored space that --device, --driver, --set and --cache choose. Only flags count, never
+/// $CLTUNE_DEVICE. A device stands for its model, under every driver.
+db::Filter select_filter(const db::Reader& reader, const std::string& space, const Arguments& arguments);
 
 }  // namespace cltune::cli

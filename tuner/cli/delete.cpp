@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include "base/files.hpp"
+#include "base/stop.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/selection.hpp"
+#include "db/deletion.hpp"
+#include "db/schema.hpp"
+#include "model/values.hpp"
+
+namespace cltune::cli {
+namespace {
+
+using Tunings = std::vector<db::Doomed>;
+
+// A file stands for its name, and so for every revision, whether or not it was edited since it was tuned.
+std::string space_name(const db::Reader& reader, const std::string& target) {
+  const bool looks_like_file = target.ends_with(".json") || target.find('/') != std::string::npos;
+  if (!(looks_like_file && is_file(target)) && reader.space(target)) return target;
+  std::string name = looks_like_file || is_file(target) ? load_space(target).name : target;
+  if (reader.space(name)) return name;
+  throw NoMatch("the database has no results for that: " + unknown_word("space", name, reader.space_names()));
+}
+
+std::size_t total_results(const Tunings& tunings) {
+  std::size_t results = 0;
+  for (const auto& tuning : tunings) results += tuning.results;
+  return results;
+}
+
+std::string describe_total(const std::string& space, const Tunings& tunings) {
+  return fmt::format("{} in {} of '{}'", count_of(total_results(tunings), "result"), count_of(tunings.size(), "tuning"),
+                     space);
+}
+
+void say_deleted(const std::string& space, const Tunings& tunings, bool dry_run) {
+  say((dry_run ? "Would delete " : "Deleted ") + describe_total(space, tunings));
+  if (tunings.empty()) return;
+  std::vector<std::vector<std::string>> rows{{"revision", "device", "driver", "problem", "cache", "runs", "results"}};
+  for (const auto& tuning : tunings) {
+    rows.push_back({tuning.current ? "current" : tuning.fingerprint.substr(0, 8), tuning.device.name,
+                    tuning.device.driver, to_text(tuning.problem), keyword(tuning.cache), with_commas(tuning.runs),
+                    with_commas(tuning.results)});
+  }
+  say_table(rows, "     rr");
+}
+
+Json deleted_json(const std::string& space, const Tunings& tunings, bool dry_run) {
+  Json::Array entries;
+  for (const auto& tuning : tunings) {
+    entries.emplace_back(Json::Object{{"revision", tuning.fingerprint},
+                                      {"current", tuning.current},
+                                      {"device", tuning.device.name},
+                                      {"driver", tuning.device.driver},
+                                      {"problem", to_json(tuning.problem)},
+                                      {"cache", keyword(tuning.cache)},
+                                      {"runs", tuning.runs},
+                                      {"results", tuning.results}});
+  }
+  return Json::Object{
+      {"space", space}, {"dry_run", dry_run}, {"results", total_results(tunings)}, {"tunings", entries}};
+}
+
+}  // namespace
+
+ExitCode delete_command(const Arguments& arguments) {
+  auto connection = open_results(arguments);
+  const std::string space = space_name(db::Reader(*connection), arguments.target);
+  const db::Filter filter = select_filter(db::Reader(*connection), space, arguments);
+  const bool filtered = filter.device || filter.driver || filter.cache || !filter.sizes.empty();
+  const bool allowed = filtered || arguments.history || arguments.yes;
+  const auto mode = allowed && !arguments.dry_run ? db::Connection::Mode::write : db::Connection::Mode::read;
+  if (mode == db::Connection::Mode::write) {
+    connection = std::make_unique<db::Connection>(database_path(arguments), mode);
+    db::migrate(*connection);
+  }
+
+  db::Transaction transaction(*connection, mode);
+  const Tunings tunings = db::plan_deletion(*connection, space, filter, arguments.history);
+  // Having no history is what --history is after, so it can run from a script time and again.
+  if (tunings.empty() && !arguments.history) {
+    throw NoMatch(fmt::format("no results of '{}' match, so nothing was deleted; see `cltune list`", space));
+  }
+  if (!arguments.dry_run) {
+    if (!allowed) {
+      throw InputError(
+          fmt::format("that would delete all {}; add --yes, or choose some with --device, --driver, --set, --cache or "
+                      "--history",
+                      describe_total(space, tunings)));
+    }
+    db::delete_tunings(*connection, space, tunings);
+    Stop(arguments.options.cancel).check();
+  }
+  transaction.commit();
+  arguments.json ? say_json(deleted_json(space, tunings, arguments.dry_run))
+                 : say_deleted(space, tunings, arguments.dry_run);
+  return done;
+}
+
+}  // namespace cltune::cli
