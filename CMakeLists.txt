@@ -24,6 +24,10 @@ include(cmake/modules.cmake)
 
 add_subdirectory(tuner)
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()
+
 if(CLTUNE_BUILD_EXAMPLES OR CLTUNE_BUILD_TESTS)
   add_subdirectory(examples)
 endif()
