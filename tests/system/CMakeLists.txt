@@ -12,7 +12,10 @@ add_dependencies(system_support cltune driver_stub)
 cltune_tests(system
   SOURCES commands_test.cpp comparison_test.cpp devices_test.cpp driver_test.cpp errors_test.cpp faults_test.cpp
           format_test.cpp references_test.cpp resume_test.cpp shipped_test.cpp stream_test.cpp
+          database_test.cpp
   USES system_support cltune_device)
 set_property(SOURCE support.cpp PROPERTY COMPILE_DEFINITIONS
   CLTUNE_PROGRAM="$<TARGET_FILE:cltune>" DRIVER_STUB="$<TARGET_FILE:driver_stub>"
   PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" POCL_CACHE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
+set_property(SOURCE database_test.cpp PROPERTY COMPILE_DEFINITIONS
+  C_COMPILER="${CMAKE_C_COMPILER}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")
