@@ -11,7 +11,7 @@ add_dependencies(system_support cltune driver_stub)
 
 cltune_tests(system
   SOURCES commands_test.cpp comparison_test.cpp devices_test.cpp driver_test.cpp errors_test.cpp faults_test.cpp
-          format_test.cpp references_test.cpp resume_test.cpp shipped_test.cpp stream_test.cpp
+          format_test.cpp hints_test.cpp references_test.cpp resume_test.cpp shipped_test.cpp stream_test.cpp
           database_test.cpp
   USES system_support cltune_device)
 set_property(SOURCE support.cpp PROPERTY COMPILE_DEFINITIONS

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "space/analysis.hpp"
+#include "space/oversights.hpp"
 #include "space/planner.hpp"
 #include "support.hpp"
 

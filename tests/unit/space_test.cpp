@@ -2,6 +2,7 @@
 #include "model/values.hpp"
 #include "space/analysis.hpp"
 #include "space/domain.hpp"
+#include "space/oversights.hpp"
 #include "support.hpp"
 
 namespace cltune::test {

@@ -1,8 +1,8 @@
 #include "starter/starter.hpp"
 
 #include "base/text.hpp"
-#include "space/analysis.hpp"
 #include "space/enumeration.hpp"
+#include "space/oversights.hpp"
 #include "space/planner.hpp"
 #include "support.hpp"
 
@@ -70,8 +70,9 @@ TEST_F(StarterSpace, AsksForACheckOfEachOutput) {
 
 TEST_F(StarterSpace, TellsReadingFromWriting) {
   EXPECT_EQ(access("y[get_global_id(0)] = 1;"), "out");
+  EXPECT_EQ(access("vstore4(v, i, y);"), "out");
   EXPECT_EQ(access("if (y[i] == 1 || y[i] <= 2) i = y[0] * 2;"), "in");
-  for (const char* body : {"y[i] = y[i] + 1;", "y[i]++;", "++y[i];", "vstore4(v, i, y);", "f(&y[i]);"}) {
+  for (const char* body : {"y[i] = y[i] + 1;", "y[i]++;", "++y[i];", "vstore4(vload4(i, y), i, y);", "f(&y[i]);"}) {
     EXPECT_EQ(access(body), "inout") << body;
   }
 }
@@ -94,7 +95,7 @@ TEST_F(StarterSpace, MakesParametersOfTheMacrosThatTheSourceLeavesOpen) {
                  "kernel void k(global T* y, const int N) {\n"
                  "  barrier(CLK_LOCAL_MEM_FENCE); y[N] = FIXED * UNROLL * TILE * RED * FLT_MAX * INT_MAX; }")
                 .options,
-            "-D T=float -D TILE=1 -D UNROLL=1");
+            "-D T=float -D TILE=1 -D UNROLL=4");
 }
 
 TEST_F(StarterSpace, HasAsManyDimensionsAsTheKernelAsksFor) {
@@ -118,7 +119,7 @@ TEST_F(StarterSpace, KeepsARequiredLocalSizeHoweverItIsWritten) {
   EXPECT_EQ(local("", "8 * GROUP, 1, 1"), "8");
   EXPECT_EQ(local("", "block_size, 1, 1"), "1");
   EXPECT_EQ(local("#define TILE 33\n#define GROUP (TILE / 2)", "GROUP, GROUP, 1"), "16 x 16");
-  EXPECT_EQ(local("#ifndef GROUP\n#define GROUP 64\n#endif", "GROUP, 1, 1"), "1");
+  EXPECT_EQ(local("#ifndef GROUP\n#define GROUP 64\n#endif", "GROUP, 1, 1"), "64");
 }
 
 TEST_F(StarterSpace, AvoidsNamesThatExpressionsOrTheSourceUse) {

@@ -17,7 +17,7 @@
 namespace cltune {
 namespace {
 
-constexpr off_t max_output_bytes = 8192;
+constexpr off_t kept_at_each_end = 4096;
 
 // Descriptors from 10 up, which the child's dup2 calls cannot overwrite.
 Descriptor raised(int descriptor) { return Descriptor(descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 10)); }
@@ -104,9 +104,16 @@ std::string Process::wait() {
 std::string Process::take_output() {
   const off_t size = lseek(output_.get(), 0, SEEK_END);
   if (size <= 0) return "";
-  std::string text(static_cast<std::size_t>(std::min(size, max_output_bytes)), '\0');
-  const ssize_t got = pread(output_.get(), text.data(), text.size(), size - static_cast<off_t>(text.size()));
-  return got > 0 && ftruncate(output_.get(), 0) == 0 ? text : "";
+  const auto part = [&](off_t offset, off_t length) {
+    std::string text(static_cast<std::size_t>(length), '\0');
+    text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(output_.get(), text.data(), text.size(), offset), 0)));
+    return text;
+  };
+  const off_t omitted = size - 2 * kept_at_each_end;
+  const std::string text = omitted <= 0 ? part(0, size)
+                                        : fmt::format("{}\n... {} bytes left out ...\n{}", part(0, kept_at_each_end),
+                                                      omitted, part(size - kept_at_each_end, kept_at_each_end));
+  return ftruncate(output_.get(), 0) == 0 ? text : "";
 }
 
 }  // namespace cltune

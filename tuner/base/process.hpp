@@ -34,7 +34,7 @@ class Process {
   /// Waits for its end, and returns "" after success, else "exit code 3" or "SIGSEGV (Segmentation fault)".
   std::string wait();
 
-  /// The end of what it printed since the last call.
+  /// What it printed since the last call; of a long text, both ends.
   std::string take_output();
 
  private:

@@ -222,7 +222,8 @@ void suggest(const CLI::App& app, const CLI::ParseError& error) {
     const char* kind = word.starts_with('-') ? "unknown option"
                        : chosen.empty()      ? "unknown command"
                                              : "unexpected argument";
-    message = kind + (" '" + extras.front() + "'") + did_you_mean(word, words);
+    message =
+        kind + (" '" + extras.front() + "'") + (word == "tune" ? " (did you mean 'run'?)" : did_you_mean(word, words));
   }
   std::cerr << "error: " << message << "\nSee `cltune " << (chosen.empty() ? "" : scope.get_name() + " ")
             << "--help`.\n";

@@ -8,6 +8,7 @@
 #include "library/rig.hpp"
 #include "model/values.hpp"
 #include "space/analysis.hpp"
+#include "space/oversights.hpp"
 #include "tuning/preflight.hpp"
 
 namespace cltune::cli {
@@ -21,16 +22,18 @@ constexpr std::size_t planned_configurations = 5000;
 
 ExitCode check_command(const Arguments& arguments) {
   const Space space = load_space(space_file(arguments.target));
+  std::vector<std::string> warnings = warnings_about(space);
+  for (const auto& warning : warnings) log::warning(warning);  // Now, since one may explain an error below.
   const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
   const DeviceInfo device = uses_device(space) ? Rig(arguments.options).chosen_device() : DeviceInfo();
   const Domain domain(Scope(space, problem, device));
   const Enumeration enumeration(domain, counting_effort);
-  std::vector<std::string> warnings = warnings_about(space);
+  const std::size_t shown = warnings.size();
   domain.default_configuration(warnings);
   preflight(domain, enumeration, device, planned_configurations, /*check_memory=*/false);
   const auto valid = enumeration.size();
   if (valid == 0) warnings.push_back(space.path + ": no configuration meets the constraints");
-  for (const auto& warning : warnings) log::warning(warning);
+  for (std::size_t k = shown; k < warnings.size(); ++k) log::warning(warnings[k]);
 
   const double combinations = domain.combinations();
   const bool exact = combinations < 0x1p53;

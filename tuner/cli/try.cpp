@@ -10,8 +10,8 @@
 #include "cli/space_file.hpp"
 #include "library/rig.hpp"
 #include "model/values.hpp"
-#include "space/analysis.hpp"
 #include "space/enumeration.hpp"
+#include "space/oversights.hpp"
 #include "space/planner.hpp"
 #include "tuning/finals.hpp"
 #include "tuning/preflight.hpp"
@@ -185,6 +185,9 @@ ExitCode try_command(const Arguments& arguments) {
     trial.outcome = evaluator.next(std::nullopt).outcome;
   }
   if (!trial.outcome.failure) vet(scope, evaluator, trial.parameters, trial.outcome);
+  if (device.info.type == DeviceType::simulator && !trial.printed.empty()) {
+    log::warning("the simulator printed something; the status and the exit code do not take its reports into account");
+  }
   arguments.json ? say_json(trial_json(space, trial)) : say_trial(space, trial);
   return trial.outcome.failure ? no_winner : done;
 }

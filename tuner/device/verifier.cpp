@@ -60,6 +60,16 @@ std::string describe(Tolerance tolerance) {
   return fmt::format("to rtol {:g} and atol {:g}", tolerance.rtol, tolerance.atol);
 }
 
+constexpr const char* accumulation_advice = R"(; if kernels add to it, make it "inout" with "fill": 0)";
+
+// Whether a scalar looks like the poison with something added: a NaN with its payload, or a wide integer near it.
+bool grew_from(std::uint64_t poison, ArrayView actual, std::uint64_t index) {
+  const std::uint64_t bits = bits_at(actual, index);
+  if (bits == poison || size_of(actual.type) < 4) return false;
+  if (!is_floating(actual.type)) return std::max(bits, poison) - std::min(bits, poison) < (1U << 24);
+  return bits == (poison | std::uint64_t{1} << (actual.type == ScalarType::f32 ? 22 : 51));
+}
+
 std::string describe(const BufferPlan& buffer, const Mismatches& wrong, ArrayView actual, ArrayView expected,
                      Tolerance tolerance, std::uint64_t poison) {
   std::vector<std::string> lines;
@@ -71,6 +81,8 @@ std::string describe(const BufferPlan& buffer, const Mismatches& wrong, ArrayVie
   const std::string largest = wrong.largest_error > 0 ? fmt::format(", by up to {:.3g}", wrong.largest_error) : "";
   lines.front() += fmt::format(" ({} of {} do not match {}{})", with_commas(wrong.count),
                                with_commas(buffer.size * buffer.type.width), describe(tolerance), largest);
+  if (buffer.access == Access::out && grew_from(poison, actual, wrong.first.front()))
+    lines.front() += accumulation_advice;
   return join(lines, "\n");
 }
 
@@ -113,10 +125,10 @@ void Verifier::check_guards(const BufferPlan& buffer, const Block& block) const 
   const std::string place = first < scalars
                                 ? fmt::format("-{}", (scalars - first + buffer.type.slots() - 1) / buffer.type.slots())
                                 : std::to_string(size + (first - scalars) / buffer.type.slots());
-  reject(Status::out_of_bounds,
-         fmt::format("wrote {} of '{}': first {}[{}], in a buffer of {} ({} outside)",
-                     first < scalars ? "before the start" : "past the end", buffer.name, buffer.name, place,
-                     count_of(size, "element"), count_of(hits.count, "value")));
+  reject(Status::out_of_bounds, fmt::format("wrote {} of '{}': first {}[{}], in a {} of {} ({} outside)",
+                                            first < scalars ? "before the start" : "past the end", buffer.name,
+                                            buffer.name, place, buffer.streamed ? "stream.count chunk" : "buffer",
+                                            count_of(size, "element"), count_of(hits.count, "value")));
 }
 
 void Verifier::check_input(std::size_t index) const {
@@ -130,10 +142,12 @@ void Verifier::check_input(std::size_t index) const {
   const Mismatches changed = compare_bits(contents.view(), initial, plan.type.width);
   if (changed.count == 0) return;
   const std::uint64_t first = changed.first.front();
-  reject(Status::input_modified,
-         fmt::format("changed the input '{}': {} went from {} to {} ({} changed); if that is meant, make it \"inout\"",
-                     plan.name, element(plan, first), format_scalar(initial, first),
-                     format_scalar(contents.view(), first), count_of(changed.count, "value")));
+  reject(
+      Status::input_modified,
+      fmt::format(
+          "changed the input '{}': {} went from {} to {} ({} changed); check the order of 'args', or make it \"inout\"",
+          plan.name, element(plan, first), format_scalar(initial, first), format_scalar(contents.view(), first),
+          count_of(changed.count, "value")));
 }
 
 std::string Verifier::check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
@@ -201,7 +215,8 @@ void Verifier::check_written(std::size_t buffer, const SharedArray& before) cons
   const std::uint64_t second_poison = odd_pattern(plan.type.scalar, 1);
   for (std::uint64_t k = 0; k < plan.scalars(); ++k) {
     if (bits_at(before.view(), k) != first_poison || bits_at(contents.view(), k) != second_poison) continue;
-    if (k % plan.type.slots() < plan.type.width) reject(Status::wrong_result, element(plan, k) + " was never written");
+    if (k % plan.type.slots() < plan.type.width)
+      reject(Status::wrong_result, element(plan, k) + " was never written" + accumulation_advice);
   }
 }
 

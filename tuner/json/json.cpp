@@ -76,6 +76,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     std::string cause = error.what();
     const std::size_t dash = cause.find(" - ");
     cause = cause.substr(dash != std::string::npos ? dash + 3 : cause.find("] ") + 2, 200);
+    if (cause.find("after backslash") != std::string::npos) cause = "a backslash starts an escape; write / in paths";
     const std::string_view line = text_.substr(line_start, text_.find('\n', line_start) - line_start);
     throw InputError(fmt::format("{}:{}:{}: not valid JSON: {}\n  {}\nMend the syntax at or just before that place.",
                                  origin_, std::count(before.begin(), before.end(), '\n') + 1,

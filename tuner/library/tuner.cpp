@@ -6,7 +6,7 @@
 #include "library/host_reference.hpp"
 #include "library/rig.hpp"
 #include "model/values.hpp"
-#include "space/analysis.hpp"
+#include "space/oversights.hpp"
 #include "tuning/preflight.hpp"
 #include "tuning/tuning.hpp"
 

@@ -123,22 +123,13 @@ class Shape {
   std::set<std::size_t> reads_;
 };
 
+}  // namespace
+
 std::set<std::size_t> shape_reads(const Space& space) {
   Shape shape(space, false);
   shape.add_space();
   return shape.reads();
 }
-
-bool is_argument(const Space& space, std::size_t buffer) {
-  return std::any_of(space.steps.begin(), space.steps.end(), [&](const StepSpec& step) {
-    return std::any_of(step.arguments.begin(), step.arguments.end(), [&](const ArgumentSpec& argument) {
-      const auto* named = std::get_if<BufferArgument>(&argument);
-      return named != nullptr && named->buffer == buffer;
-    });
-  });
-}
-
-}  // namespace
 
 std::string fingerprint_of(const Space& space) {
   Shape shape(space, true);
@@ -161,37 +152,6 @@ bool uses_device(const Space& space) {
   if (space.bytes) add(*space.bytes);
   if (space.flops) add(*space.flops);
   return !reads.empty() && *reads.begin() < space.slots.problem;
-}
-
-std::vector<std::string> warnings_about(const Space& space) {
-  std::vector<std::string> warnings = space.source_warnings;
-  if (!space.verified()) {
-    warnings.push_back(space.path + ": there is no 'check', so results are unverified and a wrong kernel can win");
-  }
-  const std::set<std::size_t> reads = shape_reads(space);
-  const std::set<std::string> identifiers = identifiers_of(space.source);
-  for (std::size_t k = 0; k < space.parameters.size(); ++k) {
-    if (reads.contains(space.slots.parameters + k)) continue;
-    const auto& [name, values] = space.parameters[k];
-    const std::string why = identifiers.contains(name)
-                                ? "the source uses it, but 'defines' does not list it"
-                                : "no kernel, option, buffer or launch uses it" +
-                                      did_you_mean(name, {identifiers.begin(), identifiers.end()});
-    warnings.push_back(fmt::format("{}: the parameter '{}' changes nothing: {}", values.place, name, why));
-  }
-  for (std::size_t k = 0; k < space.buffers.size(); ++k) {
-    const BufferSpec& buffer = space.buffers[k];
-    const bool output = buffer.access == Access::out || buffer.access == Access::inout;
-    const bool checked =
-        std::any_of(space.checks.begin(), space.checks.end(), [&](const auto& check) { return check.buffer == k; });
-    if (!is_argument(space, k) && (output || !reads.contains(space.slots.buffers + k))) {
-      warnings.push_back(fmt::format("{}: buffers.{}: no kernel gets this buffer", space.path, buffer.name));
-    } else if (output && !checked && space.verified()) {
-      warnings.push_back(fmt::format("{}: buffers.{}: nothing checks this output; add a check, or make it \"scratch\"",
-                                     space.path, buffer.name));
-    }
-  }
-  return warnings;
 }
 
 }  // namespace cltune

@@ -13,9 +13,8 @@ namespace cltune {
 /// Results are stored under it, so it must stay the same for every space that a release accepted.
 std::string fingerprint_of(const Space& space);
 
-/// Warnings about what is allowed but probably not meant: a parameter that changes nothing, a buffer that no kernel
-/// gets, an output that nothing checks, and the source's own.
-std::vector<std::string> warnings_about(const Space& space);
+/// The slots that those parts depend on.
+std::set<std::size_t> shape_reads(const Space& space);
 
 /// The slots that the buffers' types, sizes and contents depend on.
 std::set<std::size_t> buffer_reads(const Space& space);

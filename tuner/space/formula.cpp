@@ -38,6 +38,8 @@ std::optional<expr::Integer> whole_number(const expr::Value& value) {
 
 std::int64_t parse_size(const std::string& text, const std::string& place) {
   std::string cause = "a size is a whole number from 0 to 2**63 - 1";
+  if (text.find('^') != std::string::npos)
+    throw InputError(fmt::format("{}: '{}': a power is written 2**20", place, text));
   try {
     const auto size = whole_number(expr::Expression::parse(text, {}).evaluate({}));
     if (size && *size >= 0 && *size <= std::numeric_limits<std::int64_t>::max())

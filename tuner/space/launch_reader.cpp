@@ -15,6 +15,9 @@ constexpr std::size_t max_steps = 256;
 DataFile read_path(const Space& space, const JsonNode& node) {
   std::string path = node.string();
   if (path.empty()) node.fail("the path is empty");
+  if (path.find_first_of("\b\f\n\r\t") != std::string::npos) {
+    node.fail(fmt::format("JSON reads the backslash in {} as an escape; write / between folders", node.json().dump()));
+  }
   std::replace(path.begin(), path.end(), '\\', '/');
   return {path_from(folder_of(space.path), path), node.place()};
 }

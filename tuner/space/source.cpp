@@ -207,6 +207,31 @@ std::vector<std::string> tokens_of(std::string_view source) {
 
 bool same_code(std::string_view a, std::string_view b) { return tokens_of(a) == tokens_of(b); }
 
+std::vector<MacroDefinition> macro_definitions(std::string_view source) {
+  std::vector<MacroDefinition> definitions;
+  std::vector<std::set<std::string>> tested;  // By each open #if.
+  std::string file;
+  long number = 0;
+  for (const auto& line : split(without_comments(source), '\n')) {
+    const auto [name, rest] = directive_of(line);
+    ++number;
+    if (name == "line") {
+      number = std::atol(std::string(rest).c_str()) - 1;
+      file = rest.substr(std::min(rest.find('"'), rest.size()));
+      std::erase(file, '"');
+    }
+    if (name.starts_with("if")) tested.emplace_back();
+    if ((name.starts_with("if") || name == "elif") && !tested.empty()) tested.back().merge(identifiers_of(rest));
+    if (name == "endif" && !tested.empty()) tested.pop_back();
+    if (name != "define") continue;
+    const std::string macro(rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_word_character));
+    const auto tests_it = [&](const std::set<std::string>& names) { return names.contains(macro); };
+    definitions.push_back({macro, fmt::format("{}:{}", file, number), !tested.empty(),
+                           std::any_of(tested.begin(), tested.end(), tests_it)});
+  }
+  return definitions;
+}
+
 std::set<std::string> identifiers_of(std::string_view source) {
   std::set<std::string> identifiers;
   for (auto& token : tokens_of(source)) {

@@ -30,6 +30,16 @@ std::vector<std::string> tokens_of(std::string_view source);
 /// Whether two sources differ only in comments, layout and #line directives.
 bool same_code(std::string_view a, std::string_view b);
 
+/// A #define in flattened source.
+struct MacroDefinition {
+  std::string name;
+  std::string place;         ///< "blur.cl:3".
+  bool conditional = false;  ///< It is inside some #if.
+  bool guarded = false;      ///< One of those tests the macro itself.
+};
+
+std::vector<MacroDefinition> macro_definitions(std::string_view source);
+
 /// The identifiers among those tokens.
 std::set<std::string> identifiers_of(std::string_view source);
 

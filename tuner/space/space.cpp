@@ -11,6 +11,7 @@
 #include "space/analysis.hpp"
 #include "space/formula_reader.hpp"
 #include "space/launch_reader.hpp"
+#include "space/oversights.hpp"
 #include "space/scope.hpp"
 #include "space/source.hpp"
 
@@ -195,6 +196,9 @@ std::vector<std::string> read_definition(Space& space, const JsonNode& root) {
 }  // namespace
 
 Space load_space(const std::string& path) {
+  if (path.ends_with(".cl")) {
+    throw InputError(path + ": this is a kernel; give its space's JSON file, which `cltune init` can write");
+  }
   Space space{.path = path, .definition = read_text(path, max_file_bytes)};
   const Json json = Json::parse(space.definition, path);
   const JsonNode root(json, path);
@@ -210,6 +214,7 @@ Space load_space(const std::string& path) {
     reference->source = flatten_source(reference->source_files, include_folders).text;
   }
   read_macros(space, root);
+  require_free_macros(space);
   space.fingerprint = fingerprint_of(space);
   return space;
 }
@@ -227,7 +232,10 @@ Problem with_sizes(Problem problem, const Problem& changes, const std::string& p
   std::vector<std::string> names;
   for (const auto& size : problem) names.push_back(size.first);
   for (const auto& [name, size] : changes) {
-    if (!problem.contains(name)) throw InputError(place + ": " + unknown_word("problem size", name, names));
+    if (!problem.contains(name)) {
+      throw InputError(place + ": " + unknown_word("problem size", name, names) +
+                       (place == "--set" ? ". A parameter is set with `cltune try SPACE NAME=VALUE`" : ""));
+    }
     if (size < 0) throw InputError(place + ": the size '" + name + "' is negative: " + std::to_string(size));
     problem[name] = size;
   }

@@ -44,6 +44,15 @@ std::vector<Tokens> split_at_commas(Tokens tokens) {
   return parts;
 }
 
+// The name before the innermost bracket that is open at `at`, within its statement.
+std::string enclosing_call(Tokens tokens, std::size_t at) {
+  for (int depth = 0; at > 1 && tokens[--at] != ";";) {
+    if (tokens[at] == ")" || tokens[at] == "]") ++depth;
+    if ((tokens[at] == "(" || tokens[at] == "[") && depth-- == 0) return tokens[at] == "(" ? tokens[at - 1] : "";
+  }
+  return "";
+}
+
 class Outliner {
  public:
   explicit Outliner(const std::string& source) : tokens_(tokens_of(source)) {
@@ -92,6 +101,14 @@ class Outliner {
     }
     std::erase_if(used, [&](const auto& name) { return declared.contains(name) && !settable.contains(name); });
     return used;
+  }
+
+  std::map<std::string, int> own_values() const {
+    std::map<std::string, int> values;
+    for (const auto& [name, text] : aliases_) {
+      if (text.size() < 7 && text.find_first_not_of("0123456789") == std::string::npos) values[name] = std::stoi(text);
+    }
+    return values;
   }
 
  private:
@@ -178,6 +195,14 @@ class Outliner {
     if (holds(declaration, "local")) argument.kind = ArgumentOutline::Kind::local;
     if (!holds(declaration, "global") && !argument.constant) return argument;
     argument.kind = ArgumentOutline::Kind::buffer;
+    for (std::size_t k = 0; k < body.size(); ++k) {
+      if (body[k] != argument.name) continue;
+      const std::string call = enclosing_call(body, k);
+      const std::string width = call.substr(std::min(call.find_first_of("123456789"), call.size()), 2);
+      if ((call.starts_with("vload") || call.starts_with("vstore")) && !width.empty())
+        argument.stride = std::stoul(width);
+      argument.counted |= call.starts_with("atom") && (body[k - 1] == "&" || body[k - 1] == "(");
+    }
     const auto star = std::find(declaration.begin(), declaration.end(), "*");
     if (!argument.constant && !holds({declaration.begin(), star}, "const"))
       argument.access = access_in(body, argument.name);
@@ -190,6 +215,11 @@ class Outliner {
     bool written = false;
     for (std::size_t k = 0; k + 1 < body.size(); ++k) {
       if (body[k] != name) continue;
+      if (const std::string call = enclosing_call(body, k);
+          body[k + 1] != "[" && (call.starts_with("vload") || call.starts_with("vstore"))) {
+        (call.starts_with("vload") ? read : written) = true;
+        continue;
+      }
       const std::size_t after = k + 3 + inside(body, k + 1).size();
       const bool plain = body[k + 1] == "[" && after < body.size() && body[after] != "." &&
                          (k == 0 || (body[k - 1] != "&" && body[k - 1] != "++" && body[k - 1] != "--"));
@@ -210,7 +240,7 @@ class Outliner {
 
 SourceOutline outline_of(const std::string& source) {
   const Outliner outliner(source);
-  return {outliner.kernels(), outliner.open_macros()};
+  return {outliner.kernels(), outliner.open_macros(), outliner.own_values()};
 }
 
 }  // namespace cltune

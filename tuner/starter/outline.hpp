@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct ArgumentOutline {
   std::string spelling;             ///< The type's name in the source.
   bool constant = false;            ///< In the constant address space.
   Access access = Access::in;       ///< From how the body uses a buffer.
+  std::size_t stride = 1;           ///< The width of the vload or vstore calls that it is given to.
+  bool counted = false;             ///< It is given to an atomic function.
 };
 
 struct KernelOutline {
@@ -30,7 +33,8 @@ struct KernelOutline {
 /// What can be read off OpenCL C without compiling it, which fails while its parameters are undefined.
 struct SourceOutline {
   std::vector<KernelOutline> kernels;
-  std::vector<std::string> open_macros;  ///< Upper-case names that nothing declares, or that #ifndef lets be set.
+  std::vector<std::string> open_macros;   ///< Upper-case names that nothing declares, or that #ifndef lets be set.
+  std::map<std::string, int> own_values;  ///< The integers that the source gives them otherwise.
 };
 
 SourceOutline outline_of(const std::string& source);

@@ -38,16 +38,21 @@ std::string lay_out(const Json& json, int depth) {
 
 class Drafter {
  public:
-  Drafter(const KernelOutline& kernel, std::vector<std::string> macros, const std::string& source)
+  Drafter(const KernelOutline& kernel, const SourceOutline& outline, const std::string& source)
       : kernel_(kernel), identifiers_(identifiers_of(source)) {
+    std::vector<std::string> macros = outline.open_macros;
     for (const auto& name : identifiers_of(join(kernel.required_local, " "))) {
       if (std::count(macros.begin(), macros.end(), name) == 0) macros.push_back(name);
     }
     for (const auto& macro : macros) {
       const bool is_type = std::any_of(kernel.arguments.begin(), kernel.arguments.end(),
                                        [&](const auto& argument) { return argument.spelling == macro; });
-      parameters_.add(fresh(macro), is_type ? Json(std::vector{"float"}) : Json(std::vector{1, 2, 4}));
-      default_.add(macro, is_type ? Json("float") : Json(1));
+      const int own = outline.own_values.contains(macro) ? outline.own_values.at(macro) : 1;
+      const auto values = own > 1    ? std::vector{own / 2, own, 2 * own}
+                          : own == 0 ? std::vector{0, 1}
+                                     : std::vector{1, 2, 4};
+      parameters_.add(fresh(macro), is_type ? Json(std::vector{"float"}) : Json(values));
+      default_.add(macro, is_type ? Json("float") : Json(own));
     }
     choose_sizes();
     choose_local_size();
@@ -123,11 +128,15 @@ class Drafter {
     if (argument.kind == Kind::local) {
       arguments_.push_back(Json().add("local", fmt::format("{} * {}", type.bytes(), join(local_, " * "))));
     } else if (argument.kind == Kind::buffer) {
-      Json buffer = Json::Object{{"type", type_name},
-                                 {"size", argument.constant ? Json(256) : Json(join(range_, " * "))},
-                                 {"access", keyword(argument.access)}};
+      Json buffer = Json::Object{
+          {"type", type_name},
+          {"size", argument.constant ? Json(256)
+                                     : Json((argument.stride > 1 ? fmt::format("{} * ", argument.stride) : "") +
+                                            join(range_, " * "))},
+          {"access", keyword(argument.access)}};
       if (argument.access != Access::out)
-        buffer.add("fill", is_floating(type.scalar) ? "uniform(0, 1)" : "randint(0, 100)");
+        buffer.add("fill",
+                   argument.counted ? Json(0) : Json(is_floating(type.scalar) ? "uniform(0, 1)" : "randint(0, 100)"));
       const std::string name = fresh(argument.name);
       if (argument.access != Access::in) outputs_.push_back(name);
       buffers_.add(name, buffer);
@@ -160,11 +169,14 @@ Starter write_starter(const std::string& kernel_path, const std::string& source,
   const auto chosen = name.empty() ? names.begin() : std::find(names.begin(), names.end(), name);
   if (chosen == names.end()) throw InputError(kernel_path + ": " + unknown_word("kernel", name, names));
 
-  const Drafter drafter(outline.kernels[static_cast<std::size_t>(chosen - names.begin())], outline.open_macros, text);
+  const Drafter drafter(outline.kernels[static_cast<std::size_t>(chosen - names.begin())], outline, text);
   Starter starter{lay_out(drafter.draft(source), 0) + "\n"};
   if (name.empty() && names.size() > 1)
     starter.advice.push_back(fmt::format("It is for '{}'; --kernel picks another of {}.", *chosen, join(names, ", ")));
   starter.advice.emplace_back("The sizes, fills, accesses and parameter values are guesses: correct them.");
+  if (starter.text.find(R"({"local": )") != std::string::npos) {
+    starter.advice.emplace_back(R"(Make sure that each {"local": bytes} is enough: no check sees an overrun there.)");
+  }
   for (const auto& output : drafter.outputs()) {
     starter.advice.push_back(
         fmt::format(R"(Under "check", say what {0}[i] must be: {{"buffer": "{0}", "expected": "..."}})", output));

@@ -123,6 +123,7 @@ Failure Worker::give_up(Activity activity, std::optional<Seconds> passed_limit) 
                                  activity.running ? "one launch" : activity_name(activity), passed_limit->count());
   } else {
     failure.detail = fmt::format("the worker ended with {} while {}", ending.empty() ? "exit code 0" : ending, doing);
+    if (activity.phase == Phase::launch) failure.detail += "; does the kernel stay inside its buffers?";
   }
   return failure;
 }
