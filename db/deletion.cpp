@@ -11,6 +11,7 @@ std::vector<Doomed> plan_deletion(Connection& connection, const std::string& spa
   const Reader reader(connection);
   const auto current = reader.space(space);
   if (!current) return {};
+  const std::string serving = reader.serving_space(space)->fingerprint;
   const auto devices = reader.devices();
   const auto count = [&](std::string_view sql, Id id) {
     return static_cast<std::size_t>(connection.run(sql, id).value());
@@ -23,7 +24,7 @@ std::vector<Doomed> plan_deletion(Connection& connection, const std::string& spa
   while (rows.next()) {
     Doomed tuning{.id = rows.integer(0),
                   .fingerprint = rows.text(1),
-                  .current = rows.text(1) == current->fingerprint,
+                  .current = rows.text(1) == current->fingerprint || rows.text(1) == serving,
                   .device = devices.at(rows.integer(2)),
                   .problem = parse_problem(rows.text(3)),
                   .cache = rows.integer(4) != 0 ? CacheMode::warm : CacheMode::cold};

@@ -12,7 +12,7 @@ namespace cltune::db {
 struct Doomed {
   Id id = 0;
   std::string fingerprint;
-  bool current = false;  ///< It is of the space's current revision.
+  bool current = false;  ///< It is of the space's current revision, or of the one that look-ups still use.
   DeviceInfo device;
   Problem problem;
   CacheMode cache = CacheMode::cold;

@@ -18,6 +18,8 @@
 namespace cltune::db {
 namespace {
 
+constexpr double near_factor = 1.5;
+
 [[noreturn]] void damaged(const Connection& connection, const std::string& what) {
   throw DatabaseError(fmt::format("{}: the database is damaged: {}", connection.path(), what));
 }
@@ -148,6 +150,17 @@ std::optional<SpaceRow> Reader::space(const std::string& name, const std::option
                   rows.text(4),    rows.text(5), rows.text(6), rows.text(7)};
 }
 
+std::optional<SpaceRow> Reader::serving_space(const std::string& name) const {
+  Rows rows = connection_.query(R"(
+    SELECT fingerprint FROM spaces s
+    WHERE name = ? AND (NOT EXISTS (SELECT 1 FROM tunings WHERE space_id = s.id) OR EXISTS (
+      SELECT 1 FROM tunings t CROSS JOIN results r ON r.tuning_id = t.id
+      WHERE t.space_id = s.id AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1))
+    ORDER BY used_at DESC, fingerprint LIMIT 1)",
+                                name);
+  return space(name, rows.next() ? std::optional(rows.text(0)) : std::nullopt);
+}
+
 std::map<Id, DeviceInfo> Reader::devices() const {
   std::map<Id, DeviceInfo> devices;
   for (Rows rows = connection_.query("SELECT id, name, vendor, platform, driver, type, limits FROM devices");
@@ -210,7 +223,10 @@ std::vector<RankedRow> Reader::finalists(Id tuning) const {
 std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
   std::vector<RankedRow> ranked = finalists(tuning);
   const std::size_t finalist_count = ranked.size();
-  if (finalist_count >= limit) {
+  // The default is a finalist however slow it is, which must not put it before faster results.
+  const auto far = [&](const RankedRow& row) { return row.time.median > near_factor * ranked.front().time.median; };
+  const auto near_count = static_cast<std::size_t>(std::find_if(ranked.begin(), ranked.end(), far) - ranked.begin());
+  if (near_count >= limit) {
     ranked.resize(limit);
     return ranked;
   }
@@ -220,11 +236,13 @@ std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
     FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id
     WHERE r.tuning_id = ? AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1
     ORDER BY r.time_ms, c.parameters LIMIT ?)",
-                                                 tuning, limit),
+                                                 tuning, limit + finalist_count),
                                false)) {
     const auto same = [&](const RankedRow& finalist) { return finalist.configuration == row.configuration; };
     if (std::none_of(ranked.begin(), ranked.begin() + finalist_count, same)) ranked.push_back(std::move(row));
   }
+  std::stable_sort(ranked.begin() + near_count, ranked.end(),
+                   [](const auto& a, const auto& b) { return a.time.median < b.time.median; });
   ranked.resize(std::min(ranked.size(), limit));
   return ranked;
 }

@@ -76,6 +76,10 @@ class Reader {
   /// The revision of a space with that fingerprint, or else its current one.
   std::optional<SpaceRow> space(const std::string& name, const std::optional<std::string>& fingerprint = {}) const;
 
+  /// The revision that look-ups use: the current one, unless it was run and has no correct result, as after a typo.
+  /// Then the latest that has one.
+  std::optional<SpaceRow> serving_space(const std::string& name) const;
+
   std::map<Id, DeviceInfo> devices() const;
 
   /// Every device, the one that was used last first.
@@ -91,8 +95,8 @@ class Reader {
   /// The finalists that name the winner, in order, less any that have failed since.
   std::vector<RankedRow> finalists(Id tuning) const;
 
-  /// The first `limit` of: the finalists, and then by screening time the other results that are known to be right at
-  /// every check_at problem.
+  /// The first `limit` of the results that are known to be right at every check_at problem: the finalists near the
+  /// winner in their order, and then the rest by time.
   std::vector<RankedRow> ranking(Id tuning, std::size_t limit) const;
 
   /// The latest result of every configuration, in the order of measurement.

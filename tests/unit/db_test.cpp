@@ -156,13 +156,13 @@ TEST_F(Db, DeletingASpaceDeletesAllThatWasMeasuredOfIt) {
   }
 }
 
-TEST_F(Db, RanksFinalistsFirstAndThenOnlyWhatWasVetted) {
+TEST_F(Db, RanksTheWinnerFirstAndThenWhatWasVettedByTime) {
   db::RunWriter run = begin();
   run.record(variant(0), failed(Status::crashed), false);
   for (int v = 1; v <= 5; ++v) run.record(variant(v), timed(v), v != 2 && v != 4);
   run.record_finals({{variant(4), {2.5}}, {variant(1), {9}}});
-  EXPECT_EQ(variants_of(run.reader().ranking(run.tuning(), 10)), Strings({"4", "1", "3", "5"}));
-  EXPECT_EQ(variants_of(run.reader().ranking(run.tuning(), 3)), Strings({"4", "1", "3"}));
+  EXPECT_EQ(variants_of(run.reader().ranking(run.tuning(), 10)), Strings({"4", "3", "5", "1"}));
+  EXPECT_EQ(variants_of(run.reader().ranking(run.tuning(), 3)), Strings({"4", "3", "5"}));
   EXPECT_EQ(variants_of(run.reader().ranked_results(run.tuning())), Strings({"4", "2", "3", "5", "1", "0"}));
   EXPECT_EQ(run.reader().counts(run.tuning()).at(Status::ok), 5U);
 }

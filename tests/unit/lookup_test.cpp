@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "db/deletion.hpp"
 #include "model/values.hpp"
 #include "support.hpp"
 
@@ -193,12 +194,37 @@ TEST_F(Lookup, ResultsOfAKernelBeforeItsEditAreNotOffered) {
   EXPECT_EQ(best(gpu(), 1000), "2 nearest_size");
 }
 
+TEST_F(Lookup, AnEditWithNoCorrectResultDoesNotHideTheWinnersBeforeIt) {
+  tuned(gpu(), 1000, {{4, 1}});
+  project_.write("scale.cl", std::string(scale_kernel) + "oops");
+  space_ = project_.load();
+  failed_at(gpu(), 1000, 4, Status::build_failed);
+  EXPECT_EQ(best(gpu(), 1000), "4 exact");
+  EXPECT_FALSE(winner().matches_source(space_.source));
+  EXPECT_TRUE(db::plan_deletion(store_.connection(), "scale", {}, /*only_history=*/true).empty());
+  tuned(gpu(), 1000, {{2, 1}});
+  EXPECT_EQ(best(gpu(), 1000), "2 exact");
+}
+
+TEST_F(Lookup, ASlowFinalistDoesNotComeBeforeAFasterResult) {
+  space_ = project_.load(R"("constraints": ["n % WIDTH == 0"])");
+  tuned(gpu(), 1000, {{4, 1}, {1, 9}});
+  store_.begin_run(space_, gpu(), {{"n", 1000}}).record(width(2), timed(3), true);
+  EXPECT_EQ(best(gpu(), 1002), "2 nearest_size");
+}
+
 using Runtime = Lookup;
+
+TEST_F(Runtime, PartOfANameIsAnotherDevice) {
+  tuned(gpu("Acme G1 Ti"), 1000, {{4, 1}});
+  EXPECT_STREQ(to_string(winner("Acme G1").match()), "similar_device");
+  EXPECT_TRUE(refuses([&] { winner(""); }, "name is empty"));
+}
 
 TEST_F(Runtime, AWinnerIsWorkedOutForTheAskedProblem) {
   space_ = project_.load(R"("options": ["-DN={n}"], "launch": {"args": ["x", {"local": "4 * local_size"}]})");
   tuned(gpu(), 1000, {{4, 1.5}});
-  const Winner found = winner("g1", {{"n", 2000}});
+  const Winner found = winner("acme g1", {{"n", 2000}});
   EXPECT_STREQ(to_string(found.match()), "nearest_size");
   EXPECT_EQ(found.options(), "-D WIDTH=4 -DN=2000");
   const Step& step = found.steps().at(0);

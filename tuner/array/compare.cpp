@@ -150,7 +150,8 @@ Mismatches compare_bits(ArrayView actual, ArrayView expected, std::size_t width)
 Mismatches find_pattern(ArrayView array, std::uint64_t pattern, bool wanted, std::size_t width) {
   return visit_type(array.type, [&]<class T>(T) {
     const auto found = [&](std::size_t index) {
-      return (std::memcmp(static_cast<const T*>(array.data) + index, &pattern, sizeof(T)) == 0) == wanted;
+      return (std::memcmp(static_cast<const char*>(array.data) + index * sizeof(T), &pattern, sizeof(T)) == 0) ==
+             wanted;
     };
     const auto none = [&](std::size_t begin, std::size_t end) {
       int any = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
@@ -82,7 +83,9 @@ ExitCode list_command(const Arguments& arguments) {
   if (arguments.json) {
     say_json(entries);
   } else if (entries.empty()) {
-    log::note(database_path(arguments) + " holds no results yet. Tune with `cltune run SPACE`.");
+    log::note(database_path(arguments) +
+              (is_file(database_path(arguments)) ? " holds no results yet." : " does not exist yet.") +
+              " Tune with `cltune run SPACE`.");
   } else {
     say(database_path(arguments));
     say_table(rows, "     rrr");

@@ -88,7 +88,7 @@ void say_results(const std::vector<db::ResultRow>& results, const Scope& scope) 
 ExitCode results_command(const Arguments& arguments) {
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
-  const StoredSpace stored = select_space(reader, arguments.target);
+  const StoredSpace stored = select_space(reader, arguments.target, Revision::current);
   const Devices devices = reader.devices();
   const db::TuningRow tuning = select_tuning(reader, stored, devices, arguments);
   const std::vector<db::ResultRow> results = reader.ranked_results(tuning.id);

@@ -39,16 +39,21 @@ std::unique_ptr<db::Connection> open_results(const Arguments& arguments) {
   auto connection = db::open_to_read(database_path(arguments));
   if (!connection) {
     throw NoMatch(database_path(arguments) +
-                  ": nothing is stored there yet; tune with `cltune run SPACE`, or name "
-                  "another database with --db");
+                  (is_file(database_path(arguments)) ? ": nothing is stored there yet" : ": no such database") +
+                  "; tune with `cltune run SPACE`, or name another database with --db");
   }
   return connection;
 }
 
-StoredSpace select_space(const db::Reader& reader, const std::string& name) {
+StoredSpace select_space(const db::Reader& reader, const std::string& name, Revision revision) {
   const bool looks_like_file = name.ends_with(".json") || name.find('/') != std::string::npos;
   if (!looks_like_file || !is_file(name)) {
-    if (auto stored = find_space(reader, name)) return std::move(*stored);
+    if (auto stored = find_space(reader, name, revision)) {
+      if (stored->id != reader.space(name)->id) {
+        log::warning("'" + name + "' has had no correct result since it was edited; this is from before the edit");
+      }
+      return std::move(*stored);
+    }
     if (!looks_like_file && !is_file(name)) {
       throw NoMatch("the database has no results for that: " + unknown_word("space", name, reader.space_names()));
     }
@@ -71,7 +76,10 @@ Query select_query(const db::Reader& reader, const StoredSpace& stored, const Ar
   const auto stored_devices = reader.devices();
   const bool stored_by_name = std::any_of(stored_devices.begin(), stored_devices.end(),
                                           [&](const auto& entry) { return is_named(&entry.second); });
-  if (!device || (stored_by_name && !is_named(device))) device = select_stored_device(reader, stored.id, selector);
+  if (!device || (stored_by_name && !is_named(device))) {
+    device = select_stored_device(reader, stored.id, selector);
+    if (device && selector.empty()) log::warning("this machine lists no device, so this is for " + device->name);
+  }
   if (!device && !is_name(selector)) {
     throw DeviceError(fmt::format(
         "no device matches '{}', here or in the database; see `cltune devices` and `cltune list`", selector));

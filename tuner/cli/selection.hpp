@@ -22,8 +22,8 @@ std::string database_path(const Arguments& arguments);
 /// The database, open for reading. Throws NoMatch if nothing is stored yet.
 std::unique_ptr<db::Connection> open_results(const Arguments& arguments);
 
-/// The space that NAME stands for: a file's exact revision, or a name's current one. Throws NoMatch.
-StoredSpace select_space(const db::Reader& reader, const std::string& name);
+/// The space that NAME stands for: a file's exact revision, or a name's `revision`. Throws NoMatch.
+StoredSpace select_space(const db::Reader& reader, const std::string& name, Revision revision = Revision::serving);
 
 /// The device, problem and cache mode that the flags choose. The device may be one of this machine, one that only
 /// the database knows, or, if it is given by name, neither.

@@ -157,7 +157,7 @@ std::string Verifier::check_output(const CheckPlan& check, const SharedArray& ex
     const Contents contents(device_, buffer);
     const std::uint64_t bits = fold(contents.view(), *check.reduce, plan.type.width);
     const ArrayView folded{folded_type(plan.type.scalar), &bits, 1};
-    const std::string values =
+    std::string values =
         fmt::format("{}({}) is {}, expected {} {}", keyword(*check.reduce), plan.name, format_scalar(folded, 0),
                     format_scalar(expected.view(), 0), describe(check.tolerance));
     const Mismatches unwritten = find_pattern(contents.view(), poison, true, plan.type.width);

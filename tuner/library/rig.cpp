@@ -17,7 +17,7 @@ std::string find_worker(const TunerOptions& options) {
   // Beside this library in a build folder, or in the bin folder of its installation.
   if (Dl_info library{}; dladdr(reinterpret_cast<void*>(&find_worker), &library) != 0) {
     for (const char* relative : {"cltune", "../bin/cltune", "../../bin/cltune"}) {
-      const std::string program = path_from(folder_of(absolute_path(library.dli_fname)), relative);
+      std::string program = path_from(folder_of(absolute_path(library.dli_fname)), relative);
       if (is_file(program)) return program;
     }
   }
@@ -97,7 +97,8 @@ std::string no_device_advice() {
   const auto vendors = environment("OCL_ICD_VENDORS");
   return "no OpenCL device was found; " +
          unregistered_driver_advice({}).value_or(
-             "install your GPU's OpenCL driver, or PoCL for the CPU (sudo apt install pocl-opencl-icd)") +
+             "install your GPU's OpenCL driver, or PoCL for the CPU (sudo apt install pocl-opencl-icd), which needs a "
+             "writable HOME or POCL_CACHE_DIR") +
          (vendors ? fmt::format("\nOCL_ICD_VENDORS limits the search to {}", *vendors) : "");
 }
 

@@ -87,6 +87,10 @@ class Tuner::State {
     const auto strategy = make_strategy(kind, enumeration, options_.seed);
 
     rig_.sheet().begin("database");
+    if (const auto last = db::Reader(connection()).space(space_.name);
+        last && last->fingerprint != space_.fingerprint) {
+      note("The kernel or the space differs from the last run's, whose results stay as history.");
+    }
     db::RunWriter writer(connection(), describe_run(device.info, problem, kind));
     rig_.sheet().begin("planning");
     LocalEvaluator evaluator(space_, problem, device, baseline_of(domain, enumeration));

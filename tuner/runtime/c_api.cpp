@@ -106,7 +106,8 @@ cltune_code best(const cltune_database* database, const char* space, Device* dev
                               given_cache(cache));
     if (!found) {
       throw NoMatch(std::string(space) +
-                    ": no stored configuration is valid for this device and problem; tune it with `cltune run`");
+                    ": no stored configuration is valid for this device and problem, or no space has that name; see "
+                    "`cltune list`");
     }
     *winner = new CWinner(std::move(*found));
   });

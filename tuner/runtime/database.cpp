@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <mutex>
 #include <shared_mutex>
 #include <unordered_map>
@@ -5,6 +6,7 @@
 #include <cltune/runtime.hpp>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "device/query.hpp"
 #include "runtime/winner_data.hpp"
 
@@ -115,7 +117,13 @@ std::optional<Winner> Database::best(std::string_view space, std::string_view de
                                      std::optional<CacheMode> cache) const {
   return state_->best(question(space, 'n', device, problem, cache), space, problem, cache,
                       [&](const db::Reader& reader, db::Id space_id, Query& query) {
-                        const auto known = select_stored_device(reader, space_id, device);
+                        if (trim(device).empty()) throw InputError("the device's name is empty");
+                        // Only a whole name, or an untuned "RTX 4070" would be exact from a tuned "RTX 4070 Ti".
+                        const auto all = reader.devices();
+                        const bool stored = std::any_of(all.begin(), all.end(), [&](const auto& entry) {
+                          return lower_case(entry.second.name) == lower_case(trim(device));
+                        });
+                        const auto known = stored ? select_stored_device(reader, space_id, device) : std::nullopt;
                         query.described = known.has_value();
                         query.device = known.value_or(DeviceInfo{.name = std::string(device)});
                       });

@@ -222,8 +222,8 @@ class Search {
 
 }  // namespace
 
-std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name) {
-  const auto row = reader.space(name);
+std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name, Revision revision) {
+  const auto row = revision == Revision::serving ? reader.serving_space(name) : reader.space(name);
   if (!row) return std::nullopt;
   try {
     StoredSpace stored{row->id, row->verified, restore_space(name, row->definition, row->source)};

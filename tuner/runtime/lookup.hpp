@@ -24,8 +24,12 @@ struct StoredSpace {
   Space space;
 };
 
-/// The current revision of the space with that name.
-std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name);
+/// The revision that was run last, or the one that look-ups use. They differ while the former has no correct result.
+enum class Revision { current, serving };
+
+/// A revision of the space with that name.
+std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name,
+                                      Revision revision = Revision::serving);
 
 /// What to look up.
 struct Query {

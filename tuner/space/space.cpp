@@ -233,10 +233,10 @@ Problem with_sizes(Problem problem, const Problem& changes, const std::string& p
   for (const auto& size : problem) names.push_back(size.first);
   for (const auto& [name, size] : changes) {
     if (!problem.contains(name)) {
-      throw InputError(place + ": " + unknown_word("problem size", name, names) +
-                       (place == "--set" ? ". A parameter is set with `cltune try SPACE NAME=VALUE`" : ""));
+      throw InputError(fmt::format("{}: {}{}", place, unknown_word("problem size", name, names),
+                                   place == "--set" ? ". A parameter is set with `cltune try SPACE NAME=VALUE`" : ""));
     }
-    if (size < 0) throw InputError(place + ": the size '" + name + "' is negative: " + std::to_string(size));
+    if (size < 0) throw InputError(fmt::format("{}: the size '{}' is negative: {}", place, name, size));
     problem[name] = size;
   }
   return problem;

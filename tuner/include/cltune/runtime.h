@@ -127,7 +127,7 @@ CLTUNE_API cltune_code cltune_best(const cltune_database* database, const char* 
                                    const cltune_size* sizes, size_t size_count, cltune_cache cache,
                                    const cltune_winner** winner);
 
-/** The same for a device's name, or a part of it. A name that the database lacks is an unknown device. */
+/** The same for a device's whole name. A name that the database lacks is an unknown device. */
 CLTUNE_API cltune_code cltune_best_by_name(const cltune_database* database, const char* space, const char* device,
                                            const cltune_size* sizes, size_t size_count, cltune_cache cache,
                                            const cltune_winner** winner);

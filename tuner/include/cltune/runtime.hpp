@@ -115,7 +115,7 @@ class CLTUNE_API Database {
   std::optional<Winner> best(std::string_view space, _cl_device_id* device, const Problem& problem = {},
                              std::optional<CacheMode> cache = {}) const;
 
-  /// The same for a device's name, or a part of it. A name that the database lacks is an unknown device.
+  /// The same for a device's whole name. A name that the database lacks is an unknown device.
   std::optional<Winner> best(std::string_view space, std::string_view device, const Problem& problem = {},
                              std::optional<CacheMode> cache = {}) const;
 
