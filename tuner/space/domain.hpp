@@ -5,12 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "space/configuration_set.hpp"
 #include "space/scope.hpp"
 
 namespace cltune {
-
-/// One value for each parameter, as its position in that parameter's list.
-using Configuration = std::vector<std::uint32_t>;
 
 /// Each parameter's values at one problem on one device.
 class Domain {

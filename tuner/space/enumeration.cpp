@@ -96,7 +96,7 @@ class Enumeration::Walk {
   std::uint64_t effort_;
 };
 
-Enumeration::Enumeration(const Domain& domain, std::uint64_t effort) : scope_(domain.scope()) {
+Enumeration::Enumeration(const Domain& domain, std::uint64_t effort) : scope_(domain.scope()), lists_(domain.values()) {
   const Space& space = scope_.space();
   for (const auto& list : domain.values()) {
     values_.emplace_back();
@@ -184,6 +184,21 @@ std::optional<Configuration> Enumeration::sample(Random& random) const {
     place(group, walk.row().data(), configuration);
   }
   return configuration;
+}
+
+bool Enumeration::contains(const Configuration& configuration) const {
+  if (size_ == 0) return false;
+  Scope scope = scope_;
+  for (std::size_t k = 0; k < values_.size(); ++k)
+    scope.set(scope.space().slots.parameters + k, values_[k][configuration[k]]);
+  try {
+    const auto& constraints = scope.space().constraints;
+    return std::all_of(constraints.begin(), constraints.end(), [&](const Formula& constraint) {
+      return expr::truthy(scope.evaluate_with_variables(constraint));
+    });
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 Parameters baseline_of(const Domain& domain, const Enumeration& enumeration) {

@@ -13,7 +13,7 @@ namespace cltune {
 ///
 /// Parameters that share no constraint are independent, so the set is a product of groups, and only each group's own
 /// valid rows are stored. A group that takes too much work to list is sampled instead.
-class Enumeration {
+class Enumeration final : public ConfigurationSet {
  public:
   /// Values tried before listing gives way to sampling: some tenths of a second.
   static constexpr std::uint64_t default_effort = 4'000'000;
@@ -21,14 +21,11 @@ class Enumeration {
   /// Throws InputError if a constraint cannot be evaluated for a configuration that meets all others.
   explicit Enumeration(const Domain& domain, std::uint64_t effort = default_effort);
 
-  /// The number of valid configurations, unless the space is too large to list.
-  std::optional<std::uint64_t> size() const { return size_; }
-
-  /// The configuration numbered `index`, which is below size().
-  Configuration at(std::uint64_t index) const;
-
-  /// A random valid configuration; nothing if a bounded search finds none. Uniform if size() is known.
-  std::optional<Configuration> sample(Random& random) const;
+  const std::vector<std::vector<Value>>& values() const override { return lists_; }
+  std::optional<std::uint64_t> size() const override { return size_; }
+  Configuration at(std::uint64_t index) const override;
+  std::optional<Configuration> sample(Random& random) const override;
+  bool contains(const Configuration& configuration) const override;
 
  private:
   /// Parameters that constraints tie together, in the order in which they are bound.
@@ -46,6 +43,7 @@ class Enumeration {
   void place(const Group& group, const std::uint16_t* row, Configuration& configuration) const;
 
   Scope scope_;
+  std::vector<std::vector<Value>> lists_;
   std::vector<std::vector<expr::Value>> values_;
   std::vector<Group> groups_;
   std::optional<std::uint64_t> size_;
