@@ -2,3 +2,8 @@
 add_executable(bench_lookup EXCLUDE_FROM_ALL lookup.cpp)
 target_link_libraries(bench_lookup PRIVATE cltune::runtime cltune_db)
 cltune_warnings(bench_lookup)
+
+add_executable(bench_enumeration EXCLUDE_FROM_ALL enumeration.cpp)
+target_link_libraries(bench_enumeration PRIVATE cltune_space)
+set_target_properties(bench_enumeration PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+cltune_warnings(bench_enumeration)

@@ -128,6 +128,36 @@ TEST(Enumeration, CountsATrillionCombinationsWithLittleEffortWhereConstraintsAre
   EXPECT_EQ(listed.enumeration.at(45 * 10 * 100'000'000ULL - 1), Configuration({8, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9}));
 }
 
+TEST(Enumeration, AFailingConstraintDoesNotCountWhereAnotherGroupIsEmpty) {
+  const Listed listed(R"("parameters": {"a": [0, 1], "b": [1, 2]}, "constraints": ["b > 2 and 4 % a == 0"])");
+  EXPECT_EQ(must(listed.enumeration.size()), 0U);
+}
+
+TEST(Enumeration, BoundsListOrEmptyATrillionTiedCombinations) {
+  const std::string sum = "\"a + b + c + d + e + f + g + h + j + k + l + m";
+  EXPECT_EQ(must(Listed(huge_space(sum + " <= 3\""), 1'000'000).enumeration.size()), 455U);
+  EXPECT_EQ(must(Listed(huge_space(sum + " > 108\""), 1'000'000).enumeration.size()), 0U);
+}
+
+TEST(Enumeration, SamplesOfATightSpaceFavourNoParameter) {
+  const Listed listed(huge_space(R"("a + b + c + d + e + f + g + h + j + k + l + m <= 13")"), 1000);
+  Random random(0);
+  double first = 0;
+  double last = 0;
+  for (int k = 0; k < 500; ++k) {
+    const Configuration sample = must(listed.enumeration.sample(random));
+    first += sample.front() / 500.0;
+    last += sample.back() / 500.0;
+  }
+  EXPECT_NEAR(first, 1, 0.4);
+  EXPECT_NEAR(last, 1, 0.4);
+}
+
+TEST(Enumeration, AConstraintThatFailsIsReportedInASpaceTooLargeToList) {
+  const auto list = [] { Listed(huge_space(R"("(a + b + c + d + e + f + g + h + j + k + l) % m == 0")")); };
+  EXPECT_TRUE(refuses(list, "constraints[0]: division by zero"));
+}
+
 TEST(Enumeration, ACountBeyond64BitsIsUnknownRatherThanWrapped) {
   const Listed listed(R"j("parameters": {"a": "range(8192)", "b": "range(8192)", "c": "range(8192)",
                                          "d": "range(8192)", "e": "range(8192)"})j");

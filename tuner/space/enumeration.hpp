@@ -6,6 +6,7 @@
 
 #include "base/random.hpp"
 #include "space/domain.hpp"
+#include "space/listing.hpp"
 
 namespace cltune {
 
@@ -13,12 +14,15 @@ namespace cltune {
 ///
 /// Parameters that share no constraint are independent, so the set is a product of groups, and only each group's own
 /// valid rows are stored. A group that takes too much work to list is sampled instead.
+///
+/// Its const functions share working memory, so each thread needs a copy of its own.
 class Enumeration final : public ConfigurationSet {
  public:
-  /// Values tried before listing gives way to sampling: some tenths of a second.
-  static constexpr std::uint64_t default_effort = 4'000'000;
+  /// Operations on numbers before listing gives way to sampling: some tenths of a second.
+  static constexpr std::uint64_t default_effort = 64'000'000;
 
-  /// Throws InputError if a constraint cannot be evaluated for a configuration that meets all others.
+  /// Throws InputError if it meets a configuration for which a constraint cannot be evaluated and that no other rules
+  /// out. In a group too large to list, those that it does not meet are left out of the set.
   explicit Enumeration(const Domain& domain, std::uint64_t effort = default_effort);
 
   const std::vector<std::vector<Value>>& values() const override { return lists_; }
@@ -27,26 +31,31 @@ class Enumeration final : public ConfigurationSet {
   std::optional<Configuration> sample(Random& random) const override;
   bool contains(const Configuration& configuration) const override;
 
+  /// All configurations if there are at most `limit`, else that many random ones, or fewer if they are hard to find.
+  std::vector<Configuration> probes(std::size_t limit) const;
+
  private:
-  /// Parameters that constraints tie together, in the order in which they are bound.
-  struct Group {
-    std::vector<std::size_t> parameters;
-    std::vector<std::vector<const Formula*>> tests;  ///< For each parameter, the constraints that it completes.
-    std::vector<std::uint16_t> rows;                 ///< The valid rows, one after the other.
-    bool listed = false;
+  /// A group, and what is known of its valid rows.
+  struct Factor {
+    Group group;
+    Listing listing;
+    std::uint64_t size = 0;     ///< Of a complete listing.
+    std::vector<bool> members;  ///< For each combination of its values, whether it is listed. Empty for too many.
 
-    std::size_t size() const { return rows.size() / parameters.size(); }
+    void index_rows();
+    void place(const std::uint16_t* row, Configuration& configuration) const;
+    void place(std::uint64_t row, Configuration& configuration) const;
   };
-  class Walk;
 
-  void form_groups(const Space& space);
-  void place(const Group& group, const std::uint16_t* row, Configuration& configuration) const;
+  bool list_factors(const Domain& domain, std::uint64_t effort);
+  bool find_example();
+  std::optional<Configuration> draw(Random& random, std::uint64_t deadline) const;
 
-  Scope scope_;
   std::vector<std::vector<Value>> lists_;
-  std::vector<std::vector<expr::Value>> values_;
-  std::vector<Group> groups_;
-  std::optional<std::uint64_t> size_;
+  mutable Judge judge_;
+  std::vector<Factor> factors_;
+  std::optional<std::uint64_t> size_ = 0;
+  std::optional<Configuration> example_;  ///< Nothing if a search found none, and so need not be repeated.
 };
 
 /// The configuration that stands for a space where one must: its default, else its first. Empty if it has none.

@@ -9,21 +9,6 @@
 #include "space/planner.hpp"
 
 namespace cltune {
-namespace {
-
-std::vector<Parameters> probes(const Domain& domain, const Enumeration& enumeration, std::size_t limit) {
-  std::vector<Parameters> chosen;
-  Random random(0);
-  const bool all = enumeration.size() && *enumeration.size() <= limit;
-  while (chosen.size() < (all ? *enumeration.size() : limit)) {
-    const auto configuration = all ? enumeration.at(chosen.size()) : enumeration.sample(random);
-    if (!configuration) break;
-    chosen.push_back(domain.parameters_of(*configuration));
-  }
-  return chosen;
-}
-
-}  // namespace
 
 std::optional<std::string> too_large(const Space& space, const LaunchPlan& plan, const DeviceInfo& device,
                                      std::optional<std::uint64_t> available) {
@@ -42,7 +27,7 @@ std::optional<std::string> too_large(const Space& space, const LaunchPlan& plan,
 void preflight(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device, std::size_t limit,
                bool check_memory) {
   const Space& space = domain.scope().space();
-  const std::vector<Parameters> chosen = probes(domain, enumeration, limit);
+  const std::vector<Configuration> chosen = enumeration.probes(limit);
   const auto available = check_memory ? available_host_memory() : std::nullopt;
   std::vector<Problem> problems{domain.scope().problem()};
   for (const auto& changes : space.check_at) problems.push_back(with_sizes(problems.front(), changes, space.path));
@@ -51,9 +36,12 @@ void preflight(const Domain& domain, const Enumeration& enumeration, const Devic
     Scope scope(space, problem, device);
     std::optional<std::string> refusal;
     bool any_fits = !check_memory;
-    for (const auto& parameters : chosen) {
-      if (&problem != &problems.front() && !admits(scope, parameters)) continue;
-      scope.bind(parameters);
+    for (const auto& configuration : chosen) {
+      if (&problem != &problems.front() && !admits(scope, domain.parameters_of(configuration))) continue;
+      for (std::size_t k = 0; k < configuration.size(); ++k) {
+        scope.set(space.slots.parameters + k, to_expr(domain.values()[k][configuration[k]]));
+      }
+      scope.work_out_variables();
       const LaunchPlan plan = make_plan(scope);
       workload_of(scope);
       if (any_fits) continue;
