@@ -9,7 +9,10 @@ kernel void partial_sums(global const float* x, global float* partial, ulong n) 
   const ulong end = min(begin + block, n);
   for (ulong i = begin; i < end; ++i) total += x[i];
 #else
-  for (ulong i = get_global_id(0); i < n; i += get_global_size(0)) total += x[i];
+  const ulong step = get_global_size(0);
+  ulong i = get_global_id(0);
+  for (; i + 3 * step < n; i += 4 * step) total += (x[i] + x[i + step]) + (x[i + 2 * step] + x[i + 3 * step]);
+  for (; i < n; i += step) total += x[i];
 #endif
   const uint id = get_local_id(0);
   scratch[id] = total;

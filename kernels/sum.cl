@@ -13,8 +13,12 @@ void store_group_sum(float total, global float* partial, local float* scratch) {
 
 // Neighbouring work-items read neighbouring values, which suits a GPU.
 kernel void sum_coalesced(global const float* x, global float* partial, local float* scratch, ulong n) {
+  const ulong step = get_global_size(0);
   float total = 0.0f;
-  for (ulong i = get_global_id(0); i < n; i += get_global_size(0)) total += x[i];
+  ulong i = get_global_id(0);
+  // Four loads in flight. A compiler unrolls the blocked loop below by itself, but not one with an unknown step.
+  for (; i + 3 * step < n; i += 4 * step) total += (x[i] + x[i + step]) + (x[i + 2 * step] + x[i + 3 * step]);
+  for (; i < n; i += step) total += x[i];
   store_group_sum(total, partial, scratch);
 }
 
