@@ -73,6 +73,23 @@ def compare(program: Path, environment: dict[str, str], name: str, seconds: floa
     return f"{name:8} {ours:8.0f} {unit:8} {peer:12} {theirs:8.0f}  {ours / theirs:.3f}x"
 
 
+def link_ms(size: int) -> tuple[float, float]:
+    """One pinned copy of `size` bytes in and one out, by PyTorch: one after the other, and both at once."""
+    hosts = [torch.zeros(size, dtype=torch.uint8, pin_memory=True) for _ in range(2)]
+    devices = [host.cuda() for host in hosts]
+    side = torch.cuda.Stream()
+
+    def copy_both(at_once: bool) -> None:
+        main = torch.cuda.current_stream()
+        side.wait_stream(main)
+        devices[0].copy_(hosts[0], non_blocking=True)
+        with torch.cuda.stream(side if at_once else main):
+            hosts[1].copy_(devices[1], non_blocking=True)
+        main.wait_stream(side)
+
+    return torch_ms(lambda: copy_both(False)), torch_ms(lambda: copy_both(True))
+
+
 def overlap(program: Path, environment: dict[str, str]) -> str:
     space = SPACES / "overlap.json"
     run = cltune(program, environment, "run", space)
@@ -84,9 +101,11 @@ def overlap(program: Path, environment: dict[str, str]) -> str:
     timeline = cltune(program, environment, "try", space, *spell(best["parameters"])).output["timeline"]
     at_once = sum(event["end_ms"] - event["start_ms"] for event in timeline) / max(e["end_ms"] for e in timeline)
     serial = min(row["time_ms"] for row in results if row["parameters"]["queues"] == 1)
+    in_turn, together = link_ms(4 * run.output["problem"]["n"] * run.output["problem"]["batches"])
     return (
         f"overlap  {best['time_ms']:8.3f} ms       one queue    {serial:8.3f}  {serial / best['time_ms']:.3f}x"
-        f"  ({at_once:.2f} commands at a time)"
+        f"  ({at_once:.2f} commands at a time)\n"
+        f"the link {together:8.3f} ms       in turn      {in_turn:8.3f}  {in_turn / together:.3f}x  (copies alone)"
     )
 
 

@@ -19,7 +19,8 @@ from harness import ROOT, SPACES, Run, argument_parser, cltune, describe, isolat
 def median_run(program: Path, folder: Path, repeats: int, *arguments: object) -> Run:
     """The middle one of several runs, each with a new database and empty caches."""
     runs = [cltune(program, isolated(folder / f"cltune-{k}"), "run", *arguments) for k in range(repeats)]
-    print(f"  cltune's runs: {', '.join(f'{run.seconds:.2f}' for run in runs)} s")
+    for run in runs:
+        print(f"  cltune on {run.output['device']}: {describe(run)}", flush=True)
     middle = statistics.median_high(run.seconds for run in runs)
     return next(run for run in runs if run.seconds == middle)
 
@@ -33,10 +34,9 @@ def write_space(folder: Path, space: dict[str, Any], arrays: dict[str, Any]) -> 
 
 def side_by_side(name: str, ours: Run, theirs: peer.PeerRun) -> str:
     spent = ", ".join(f"{phase} {seconds:.2f}" for phase, seconds in theirs.spent.items())
-    print(f"  cltune: {describe(ours)}; best {ours.output['best']['time_ms']:.4f} ms")
     print(
         f"  Kernel Tuner {theirs.version}: {len(theirs.times_ms)} ok in {theirs.seconds:.2f} s: {spent}; "
-        f"best {min(theirs.times_ms.values()):.4f} ms"
+        f"best {min(theirs.times_ms.values()):.4f} ms against cltune's {ours.output['best']['time_ms']:.4f}"
     )
     ratio = theirs.seconds / ours.seconds
     return f"{name:10} cltune {ours.seconds:6.2f} s   Kernel Tuner {theirs.seconds:6.2f} s   {ratio:5.1f}x"
@@ -90,7 +90,6 @@ def compare_gemm(program: Path, folder: Path, repeats: int, n: int, count: int) 
 
 def time_shipped_sum(program: Path, folder: Path, repeats: int) -> str:
     cold = median_run(program, folder, repeats, SPACES / "sum.json")
-    print(f"  empty compiler caches, on {cold.output['device']}: {describe(cold)}")
     cached = cltune(program, isolated(folder / "cltune-0"), "run", SPACES / "sum.json", "--db", folder / "new.db")
     print(f"  builds cached: {describe(cached)}")
     return f"sum.json   cltune {cold.seconds:6.2f} s   ({cached.seconds:.2f} s with the builds cached)"

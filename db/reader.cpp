@@ -194,6 +194,13 @@ std::vector<TuningRow> Reader::tunings(Id space, std::optional<Id> device) const
   return found;
 }
 
+std::vector<Id> Reader::revisions(const std::string& name) const {
+  std::vector<Id> ids;
+  Rows rows = connection_.query("SELECT id FROM spaces WHERE name = ? ORDER BY used_at DESC, fingerprint", name);
+  while (rows.next()) ids.push_back(rows.integer(0));
+  return ids;
+}
+
 bool Reader::is_tuned(Id space, Id device) const {
   return connection_.run("SELECT 1 FROM tunings WHERE space_id = ? AND device_id = ? LIMIT 1", space, device)
       .has_value();

@@ -88,6 +88,9 @@ class Reader {
   /// The tunings of a space's revision that hold any result, the one that began last first.
   std::vector<TuningRow> tunings(Id space, std::optional<Id> device = {}) const;
 
+  /// Every revision of a space.
+  std::vector<Id> revisions(const std::string& name) const;
+
   bool is_tuned(Id space, Id device) const;
 
   std::optional<TuningRow> tuning(Id space, Id device, const Problem& problem, CacheMode cache) const;

@@ -84,7 +84,17 @@ void RunWriter::store_samples(Id configuration, std::string_view stage, const st
 }
 
 void RunWriter::record(const Parameters& parameters, const Outcome& outcome, bool vetted) {
+  record({{parameters, outcome, vetted}});
+}
+
+void RunWriter::record(const std::vector<NewResult>& results) {
   Transaction transaction(connection_, write);
+  for (const auto& result : results) store(result);
+  transaction.commit();
+}
+
+void RunWriter::store(const NewResult& added) {
+  const auto& [parameters, outcome, vetted] = added;
   const Id id = configuration(parameters);
   connection_.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
                   tuning_, id);
@@ -103,7 +113,6 @@ void RunWriter::record(const Parameters& parameters, const Outcome& outcome, boo
                     failure->detail, failure->log);
   }
   store_samples(id, "screening", outcome.samples_ms);
-  transaction.commit();
 }
 
 void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {

@@ -19,6 +19,13 @@ struct RunDescription {
   double timeout_s = 0;
 };
 
+/// One configuration's result.
+struct NewResult {
+  Parameters parameters;
+  Outcome outcome;
+  bool vetted = false;  ///< It is known to be right at every check_at problem.
+};
+
 /// One finalist's samples.
 struct FinalistSamples {
   Parameters parameters;
@@ -40,6 +47,9 @@ class RunWriter {
   /// Stores a configuration's result. An earlier run's stays as history.
   void record(const Parameters& parameters, const Outcome& outcome, bool vetted);
 
+  /// Stores several, all or none.
+  void record(const std::vector<NewResult>& results);
+
   /// Stores the finals, the winner first, as the ones that count. Finalists are vetted.
   void record_finals(const std::vector<FinalistSamples>& ranking);
 
@@ -47,6 +57,7 @@ class RunWriter {
 
  private:
   Id configuration(const Parameters& parameters);
+  void store(const NewResult& added);
   void store_samples(Id configuration, std::string_view stage, const std::vector<double>& samples_ms);
 
   Connection& connection_;

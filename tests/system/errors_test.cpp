@@ -72,7 +72,7 @@ TEST_F(Errors, ASizeThatDoesNotFitIsRefusedWithTheNumbers) {
 }
 
 TEST_F(Errors, AQueryWithNoAnswerExitsWith1) {
-  EXPECT_TRUE(refused(cltune({"best", "affine"}), 1, "nothing is stored there yet"));
+  EXPECT_TRUE(refused(cltune({"best", "affine"}), 1, "no such database"));
   EXPECT_FALSE(is_file(path("results.db")));
   ASSERT_TRUE(exited(tune(), 0));
   EXPECT_TRUE(refused(cltune({"best", "afine"}), 1, "did you mean 'affine'?"));

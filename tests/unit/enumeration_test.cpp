@@ -223,25 +223,31 @@ TEST(Search, NoStrategyGivesWhatItWasToldOfOrMustLeaveOut) {
   }
 }
 
-TEST(Search, TheSeedDecidesTheRandomOrder) {
+TEST(Search, TheSeedDecidesTheOrder) {
   const Listed listed(sixty_points);
-  EXPECT_EQ(search(listed, "random", 20, 1), search(listed, "random", 20, 1));
-  EXPECT_NE(search(listed, "random", 20, 1), search(listed, "random", 20, 2));
+  for (const char* strategy : {"random", "model", "evolutionary"}) {
+    EXPECT_EQ(search(listed, strategy, 20, 1), search(listed, strategy, 20, 1)) << strategy;
+    EXPECT_NE(search(listed, strategy, 20, 1), search(listed, strategy, 20, 2)) << strategy;
+  }
 }
 
 TEST(Search, ASpaceTooLargeToListIsSampledValidlyWithoutRepeats) {
   const Listed listed(huge_space(ties_all_twelve), 10'000);
   ASSERT_FALSE(listed.enumeration.size());
-  const Configurations given = search(listed, "random", 50);
-  EXPECT_EQ(std::set(given.begin(), given.end()).size(), 50U);
-  for (const auto& configuration : given) EXPECT_TRUE(listed.domain.allows(configuration));
-  EXPECT_TRUE(refuses([&] { search(listed, "exhaustive", 50); }, "too large to list; use --strategy random"));
+  for (const char* strategy : {"random", "model", "evolutionary"}) {
+    const Configurations given = search(listed, strategy, 50);
+    EXPECT_EQ(std::set(given.begin(), given.end()).size(), 50U) << strategy;
+    for (const auto& configuration : given) EXPECT_TRUE(listed.domain.allows(configuration)) << strategy;
+  }
+  EXPECT_TRUE(refuses([&] { search(listed, "exhaustive", 50); }, "too large to list; choose another"));
 }
 
 TEST(Search, SamplingEndsWhenAnUnlistedSpaceIsSpent) {
   const Listed unlisted(sixty_points, 1);
   ASSERT_FALSE(unlisted.enumeration.size());
-  EXPECT_EQ(sorted(search(unlisted, "random", 100)), sorted(Listed(sixty_points).all()));
+  for (const char* strategy : {"random", "model", "evolutionary"}) {
+    EXPECT_EQ(sorted(search(unlisted, strategy, 100)), sorted(Listed(sixty_points).all())) << strategy;
+  }
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ class ScriptedEvaluator final : public Evaluator {
     finals.clear();
   }
 
+  std::size_t width() const override { return 4; }
   void submit(const Parameters& parameters) override { queue_.push_back(parameters); }
   void end_screening() override { queue_.clear(); }
 
@@ -309,6 +310,17 @@ TEST_F(Tuning, ProgressIsReportedOnlyOnceAResultIsStored) {
   EXPECT_FALSE(seen[0].best);
   EXPECT_EQ(must(seen[2].planned), 3U);
   EXPECT_EQ(variant(must(seen[2].best)), 1);
+}
+
+TEST_F(Tuning, ResultsThatWaitForACommitAreStoredAndReportedEvenIfTheRunIsCutShort) {
+  script_.interrupt_after = 5;
+  std::vector<std::int64_t> stored;
+  const auto watch = [&](const Progress&) {
+    stored.push_back(
+        must(db::Connection(store_.file(), db::Connection::Mode::read).run("SELECT count(*) FROM results")));
+  };
+  EXPECT_EQ(tune(10, "", {.on_progress = watch, .commit_interval = 1000000h}).measured, 5U);
+  EXPECT_EQ(stored, std::vector<std::int64_t>(5, 5));
 }
 
 TEST_F(Tuning, TenTuningsUnderNoiseEachPickWithinTheStatedErrorOfTheBest) {

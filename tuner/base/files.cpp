@@ -95,7 +95,7 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-std::string read_text(const std::string& path, std::size_t max_bytes) {
+std::string read_bytes(const std::string& path, std::size_t max_bytes) {
   const Descriptor file = open_to_read(path, 0);
   std::string bytes;
   std::string block(1 << 16, '\0');
@@ -107,8 +107,16 @@ std::string read_text(const std::string& path, std::size_t max_bytes) {
                                    format_bytes(static_cast<double>(max_bytes))));
     }
   }
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) bytes = from_utf16(bytes, bytes[0] == '\xfe');
-  return normalise_text(bytes);
+  return bytes;
+}
+
+std::string read_text(const std::string& path, std::size_t max_bytes) {
+  return decode_text(read_bytes(path, max_bytes));
+}
+
+std::string decode_text(std::string_view bytes) {
+  const bool utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  return utf16 ? normalise_text(from_utf16(bytes, bytes[0] == '\xfe')) : normalise_text(bytes);
 }
 
 std::string normalise_text(std::string_view text) {

@@ -55,9 +55,15 @@ class TemporaryFolder {
   std::string path_;
 };
 
+/// A file's bytes. Throws InputError if it cannot be read or holds more than `max_bytes`.
+std::string read_bytes(const std::string& path, std::size_t max_bytes);
+
 /// A text file as UTF-8 with "\n" line ends, whether it was saved with a byte order mark, as UTF-16 or with CRLF.
 /// Throws InputError if it cannot be read or holds more than `max_bytes`.
 std::string read_text(const std::string& path, std::size_t max_bytes);
+
+/// The same for bytes that were read already.
+std::string decode_text(std::string_view bytes);
 
 /// `text` without a UTF-8 byte order mark, and with "\n" for every line end.
 std::string normalise_text(std::string_view text);

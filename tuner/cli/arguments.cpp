@@ -85,8 +85,7 @@ class Command {
   }
 
   Command& sizes(const std::string& help = "Change a problem size, as in n=1e6") {
-    app_.add_option("--set", arguments_.sets, help)->type_name("NAME=SIZE")->allow_extra_args(false);
-    return *this;
+    return list("--set", "NAME=SIZE", arguments_.sets, help);
   }
 
   Command& cache(const std::string& help) {
@@ -95,6 +94,19 @@ class Command {
       if (!arguments.cache) throw InputError("--cache: " + unknown_word("mode", given, all_keywords<CacheMode>()));
       arguments.options.cache = *arguments.cache;
     });
+  }
+
+  Command& list(const std::string& name, const std::string& kind, std::vector<std::string>& values,
+                const std::string& help) {
+    app_.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+    return *this;
+  }
+
+  Command& searching() {
+    return count("--budget", arguments_.options.budget, "Measure at most N new configurations")
+        .text("--strategy", "NAME", arguments_.options.strategy,
+              "exhaustive, random, model or evolutionary (default: exhaustive if all will be measured, else model)")
+        .count("--seed", arguments_.options.seed, "Seeds the search (default: 0)");
   }
 
   Command& measuring() {
@@ -143,11 +155,8 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .target("SPACE", "A space's JSON file, or a shipped space's name")
       .database()
       .sizes("Change a problem size, as in n=1e6; with n=1e4,1e6 each is tuned")
-      .count("--budget", options.budget, "Measure at most N new configurations")
+      .searching()
       .seconds("--time", options.time, "Start no new configuration after this long")
-      .text("--strategy", "NAME", options.strategy,
-            "exhaustive or random (default: exhaustive if all will be measured)")
-      .count("--seed", options.seed, "Seeds the search (default: 0)")
       .flag("--force", options.force, "Measure again what is stored")
       .measuring()
       .count("--builders", options.builders, "Processes that build ahead (default: as many as pay)")
@@ -164,6 +173,15 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .target("SPACE", "A space's JSON file, or a shipped space's name")
       .sizes()
       .device();
+  Command(app, arguments, "simulate", simulate_command, "Replay a search on a table of recorded times",
+          "  cltune simulate gemm_a100.csv.gz --budget 100 --seed 3\n"
+          "  cltune simulate gemm_a100.csv --budget 25 --prior gemm_mi250x.csv\n"
+          "A table has a column for each parameter, and time_ms, which is empty for a failure.\n"
+          "`cltune export NAME --format csv` writes one. No device or database is needed.")
+      .target("TABLE", "A .csv or .csv.gz file")
+      .searching()
+      .list("--prior", "TABLE", arguments.priors, "Results from another device or size to learn from; repeatable")
+      .count("--builders", options.builders, "Batch as a run with this many builders does (default: 15)");
   Command(app, arguments, "init", init_command, "Write a starter space from a kernel's signature",
           "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -o blur.json")
       .target("KERNEL", "An OpenCL C file")

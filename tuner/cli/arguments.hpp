@@ -24,6 +24,7 @@ struct Arguments {
   std::string target;                 ///< SPACE, NAME or KERNEL.
   std::vector<std::string> operands;  ///< What follows it.
   std::vector<std::string> sets;
+  std::vector<std::string> priors;
   std::optional<CacheMode> cache;  ///< Only if it was given.
   TunerOptions options;
   std::string output;

@@ -16,7 +16,7 @@ namespace {
 
 // Counting is what this command is for, so it tries harder than a run does.
 constexpr std::uint64_t counting_effort = 10 * Enumeration::default_effort;
-constexpr std::size_t planned_configurations = 5000;
+constexpr std::size_t planned_configurations = 1000;
 
 }  // namespace
 

@@ -8,21 +8,20 @@
 #include "model/values.hpp"
 #include "space/oversights.hpp"
 #include "tuning/preflight.hpp"
+#include "tuning/priors.hpp"
 #include "tuning/tuning.hpp"
 
 namespace cltune {
 namespace {
 
-constexpr std::uint64_t largest_unbudgeted_space = 5000;
 constexpr std::chrono::seconds default_time{45};
+constexpr std::chrono::milliseconds gpu_commit_interval{100};
 constexpr std::size_t planned_in_advance = 500;
 
 TunerOptions checked(TunerOptions options) {
   if (options.budget == 0) throw InputError("--budget: give 1 or more configurations");
   if (options.time && !(options.time->count() > 0)) throw InputError("--time: give a positive number of seconds");
-  if (!options.strategy.empty() && !parse_keyword<StrategyKind>(options.strategy)) {
-    throw InputError("--strategy: " + unknown_word("strategy", options.strategy, all_keywords<StrategyKind>()));
-  }
+  named_strategy(options.strategy);
   if (options.database.empty()) options.database = db::default_path();
   return options;
 }
@@ -83,8 +82,14 @@ class Tuner::State {
                      describe(device.info),
                      valid ? count_of(*valid, "configuration") : "too many configurations to count"));
     if (valid == 0) warn(space_.path + ": no configuration meets the constraints");
+    if (!valid && enumeration.probes(1).empty()) {
+      warn(space_.path +
+           ": a random search found no configuration that meets the constraints; loosen them, or narrow the lists");
+    }
     const StrategyKind kind = choose_strategy(valid, settings);
-    const auto strategy = make_strategy(kind, enumeration, options_.seed);
+    if (kind == StrategyKind::exhaustive) require_listed(enumeration);
+    // A commit takes milliseconds, which is longer than a GPU needs for a small configuration.
+    if (device.info.type == DeviceType::gpu) settings.commit_interval = gpu_commit_interval;
 
     rig_.sheet().begin("database");
     if (const auto last = db::Reader(connection()).space(space_.name);
@@ -92,24 +97,34 @@ class Tuner::State {
       note("The kernel or the space differs from the last run's, whose results stay as history.");
     }
     db::RunWriter writer(connection(), describe_run(device.info, problem, kind));
+    rig_.sheet().begin("searching");
+    const auto strategy = make_strategy(kind, enumeration, options_.seed, priors_for(kind, domain, writer));
     rig_.sheet().begin("planning");
     LocalEvaluator evaluator(space_, problem, device, baseline_of(domain, enumeration));
     return run_tuning(domain, enumeration, *strategy, evaluator, writer, settings);
   }
 
+  std::vector<Prior> priors_for(StrategyKind kind, const Domain& domain, const db::RunWriter& writer) const {
+    if (!learns(kind)) return {};
+    std::vector<Prior> priors;
+    for (auto& [origin, prior] : stored_priors(domain, writer, /*own_too=*/options_.force)) {
+      note(fmt::format("Learning from {} {}", count_of(prior.rows.size(), "result"), origin));
+      priors.push_back(std::move(prior));
+    }
+    return priors;
+  }
+
   // Also gives a large space a time limit, if it has no limit at all.
   StrategyKind choose_strategy(std::optional<std::uint64_t> valid, TuningSettings& settings) const {
-    const auto named = parse_keyword<StrategyKind>(options_.strategy);
-    const bool large = !valid || *valid > largest_unbudgeted_space;
-    if (large && !settings.budget && !settings.time && named != StrategyKind::exhaustive) {
+    const auto named = named_strategy(options_.strategy);
+    if (!settings.budget && !settings.time && needs_a_limit(valid, named)) {
       settings.time = default_time;
       note(
           fmt::format("That is too many to measure them all, so the search stops after {} s. Set --time or --budget, "
                       "or use --strategy exhaustive.",
                       default_time.count()));
     }
-    const bool covered = valid && !settings.time && settings.budget.value_or(*valid) >= *valid;
-    return named.value_or(covered ? StrategyKind::exhaustive : StrategyKind::random);
+    return named.value_or(settings.time ? StrategyKind::model : default_strategy(valid, settings.budget));
   }
 
   db::RunDescription describe_run(const DeviceInfo& device, const Problem& problem, StrategyKind kind) const {

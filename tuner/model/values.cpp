@@ -1,5 +1,7 @@
 #include "model/values.hpp"
 
+#include <cmath>
+
 #include "base/text.hpp"
 #include "json/node.hpp"
 
@@ -74,6 +76,16 @@ Problem parse_problem(const std::string& text) {
     problem[member.key()] = *size;
   }
   return problem;
+}
+
+double shape_distance(const Problem& a, const Problem& b) {
+  double squares = 0;
+  for (const auto& [name, size] : a) {
+    const auto other = b.find(name);
+    if (other == b.end()) continue;
+    squares += std::pow(std::log1p(static_cast<double>(size)) - std::log1p(static_cast<double>(other->second)), 2);
+  }
+  return std::sqrt(squares);
 }
 
 }  // namespace cltune

@@ -36,4 +36,7 @@ std::optional<Value> value_from_json(const Json& json);
 Parameters parse_parameters(const std::string& text);
 Problem parse_problem(const std::string& text);
 
+/// How unlike two problems are: the distance between the logarithms of their sizes.
+double shape_distance(const Problem& a, const Problem& b);
+
 }  // namespace cltune

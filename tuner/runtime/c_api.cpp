@@ -107,7 +107,7 @@ cltune_code best(const cltune_database* database, const char* space, Device* dev
     if (!found) {
       throw NoMatch(std::string(space) +
                     ": no stored configuration is valid for this device and problem, or no space has that name; see "
-                    "`cltune list`");
+                    "`cltune list`, or tune it with `cltune run`");
     }
     *winner = new CWinner(std::move(*found));
   });

@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "model/values.hpp"
 #include "space/domain.hpp"
 #include "space/planner.hpp"
 
@@ -261,16 +262,6 @@ std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem,
   } catch (const InputError&) {
     return std::nullopt;  // Its expressions do not work out for this problem.
   }
-}
-
-double shape_distance(const Problem& a, const Problem& b) {
-  double squares = 0;
-  for (const auto& [name, size] : a) {
-    const auto other = b.find(name);
-    if (other == b.end()) continue;
-    squares += std::pow(std::log1p(static_cast<double>(size)) - std::log1p(static_cast<double>(other->second)), 2);
-  }
-  return std::sqrt(squares);
 }
 
 }  // namespace cltune

@@ -69,7 +69,4 @@ inline constexpr std::size_t candidates_per_device = 16;
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
                                      const Parameters& parameters);
 
-/// How unlike two problems are: the distance between the logarithms of their sizes.
-double shape_distance(const Problem& a, const Problem& b);
-
 }  // namespace cltune

@@ -1,86 +1,78 @@
 #include "search/strategy.hpp"
 
-#include <set>
-#include <unordered_map>
+#include <algorithm>
 
 #include <cltune/error.hpp>
+
+#include "base/text.hpp"
+#include "search/evolution.hpp"
+#include "search/explorer.hpp"
+#include "search/model_search.hpp"
 
 namespace cltune {
 namespace {
 
-// A strategy whose order does not depend on any result.
-class FixedOrder : public Strategy {
+constexpr std::size_t most_sampled_at_once = 8;
+
+// Goes through the set as it is listed, or at random.
+class FixedOrder final : public Strategy {
  public:
-  std::vector<Configuration> ask(std::size_t count) final {
+  FixedOrder(const ConfigurationSet& set, std::uint64_t seed, bool shuffled)
+      : explorer_(set, seed), shuffled_(shuffled) {
+    if (!shuffled) require_listed(set);
+  }
+
+  std::vector<Configuration> ask(std::size_t count) override {
+    // A set that is not listed can be slow to sample, and the first measurement should not wait for many.
+    if (!explorer_.set().size()) count = std::min(count, most_sampled_at_once);
     std::vector<Configuration> batch;
-    // A space that can only be sampled counts as spent after this many repeats in a row.
-    for (std::size_t repeats = 0; batch.size() < count && repeats < seen_.size() + 1000;) {
-      const auto configuration = next();
+    while (batch.size() < count) {
+      auto configuration = shuffled_ ? explorer_.take_any() : take_next();
       if (!configuration) break;
-      const bool fresh = seen_.insert(*configuration).second;
-      if (fresh) batch.push_back(*configuration);
-      repeats = fresh ? 0 : repeats + 1;
+      batch.push_back(std::move(*configuration));
     }
     return batch;
   }
 
-  void exclude(const Configuration& configuration) final { seen_.insert(configuration); }
-  void tell(const Configuration& configuration, std::optional<double> /*time_ms*/) final { exclude(configuration); }
+  void exclude(const Configuration& configuration) override { explorer_.take(configuration); }
+  void tell(const Configuration& configuration, std::optional<double> /*time_ms*/) override { exclude(configuration); }
 
  private:
-  virtual std::optional<Configuration> next() = 0;
-
-  std::set<Configuration> seen_;
-};
-
-class Exhaustive final : public FixedOrder {
- public:
-  explicit Exhaustive(const Enumeration& enumeration) : enumeration_(enumeration) {
-    if (!enumeration.size()) throw InputError("the space is too large to list; use --strategy random with --budget");
+  std::optional<Configuration> take_next() {
+    while (next_ < explorer_.set().size()) {
+      Configuration configuration = explorer_.set().at(next_++);
+      if (explorer_.take(configuration)) return configuration;
+    }
+    return std::nullopt;
   }
 
- private:
-  std::optional<Configuration> next() override {
-    return given_ < *enumeration_.size() ? std::optional(enumeration_.at(given_++)) : std::nullopt;
-  }
-
-  const Enumeration& enumeration_;
-  std::uint64_t given_ = 0;
-};
-
-class RandomOrder final : public FixedOrder {
- public:
-  RandomOrder(const Enumeration& enumeration, std::uint64_t seed) : enumeration_(enumeration), random_(seed) {}
-
- private:
-  // A Fisher-Yates shuffle that stores only the places that it has touched.
-  std::optional<Configuration> next() override {
-    const auto size = enumeration_.size();
-    if (!size) return enumeration_.sample(random_);
-    if (given_ == *size) return std::nullopt;
-    const std::uint64_t place = given_ + random_.below(*size - given_);
-    const std::uint64_t index = index_at(place);
-    moved_[place] = index_at(given_);
-    moved_.erase(given_++);
-    return enumeration_.at(index);
-  }
-
-  std::uint64_t index_at(std::uint64_t place) const {
-    const auto found = moved_.find(place);
-    return found != moved_.end() ? found->second : place;
-  }
-
-  const Enumeration& enumeration_;
-  Random random_;
-  std::uint64_t given_ = 0;
-  std::unordered_map<std::uint64_t, std::uint64_t> moved_;
+  Explorer explorer_;
+  bool shuffled_;
+  std::uint64_t next_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_strategy(StrategyKind kind, const Enumeration& enumeration, std::uint64_t seed) {
-  if (kind == StrategyKind::exhaustive) return std::make_unique<Exhaustive>(enumeration);
-  return std::make_unique<RandomOrder>(enumeration, seed);
+std::optional<StrategyKind> named_strategy(const std::string& name) {
+  const auto kind = parse_keyword<StrategyKind>(name);
+  if (!kind && !name.empty())
+    throw InputError("--strategy: " + unknown_word("strategy", name, all_keywords<StrategyKind>()));
+  return kind;
+}
+
+StrategyKind default_strategy(std::optional<std::uint64_t> size, std::optional<std::uint64_t> budget) {
+  return size && budget.value_or(*size) >= *size ? StrategyKind::exhaustive : StrategyKind::model;
+}
+
+void require_listed(const ConfigurationSet& set) {
+  if (!set.size()) throw InputError("--strategy exhaustive: the space is too large to list; choose another, or none");
+}
+
+std::unique_ptr<Strategy> make_strategy(StrategyKind kind, const ConfigurationSet& set, std::uint64_t seed,
+                                        const std::vector<Prior>& priors) {
+  if (kind == StrategyKind::model) return make_model_search(set, seed, priors);
+  if (kind == StrategyKind::evolutionary) return make_evolution(set, seed, priors);
+  return std::make_unique<FixedOrder>(set, seed, kind == StrategyKind::random);
 }
 
 }  // namespace cltune

@@ -19,6 +19,9 @@ class Evaluator {
 
   virtual ~Evaluator() = default;
 
+  /// How many queued configurations it takes to keep all its workers busy.
+  virtual std::size_t width() const = 0;
+
   /// Queues a configuration for screening, so that work on it can start early.
   virtual void submit(const Parameters& parameters) = 0;
 

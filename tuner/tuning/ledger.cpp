@@ -1,6 +1,7 @@
 #include "tuning/ledger.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "space/planner.hpp"
 
@@ -24,7 +25,16 @@ bool Ledger::is_ok(const Configuration& configuration) const {
 }
 
 void Ledger::record(const Configuration& configuration, const Outcome& outcome, bool vetted) {
-  writer_.record(domain_.parameters_of(configuration), outcome, vetted);
+  hold(configuration, outcome, vetted);
+  commit();
+}
+
+void Ledger::commit() {
+  if (!held_.empty()) writer_.record(std::exchange(held_, {}));
+}
+
+void Ledger::hold(const Configuration& configuration, const Outcome& outcome, bool vetted) {
+  held_.push_back({domain_.parameters_of(configuration), outcome, vetted});
   entries_[configuration] = {outcome.failure, outcome.failure ? Summary{} : summarise(outcome.samples_ms), vetted,
                              true};
 }

@@ -33,6 +33,10 @@ class Ledger {
   /// Stores a result.
   void record(const Configuration& configuration, const Outcome& outcome, bool vetted);
 
+  /// Takes a result in, but leaves storing it to the next call of `commit` or `record`.
+  void hold(const Configuration& configuration, const Outcome& outcome, bool vetted);
+  void commit();
+
   /// The correct configurations, fastest first.
   std::vector<Configuration> by_time() const;
 
@@ -46,6 +50,7 @@ class Ledger {
   const Domain& domain_;
   db::RunWriter& writer_;
   std::map<Configuration, Entry> entries_;
+  std::vector<db::NewResult> held_;
 };
 
 }  // namespace cltune

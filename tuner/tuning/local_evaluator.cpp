@@ -6,6 +6,8 @@
 
 #include <cltune/error.hpp>
 
+#include "base/parallel.hpp"
+#include "search/feed.hpp"
 #include "space/analysis.hpp"
 #include "space/domain.hpp"
 #include "space/planner.hpp"
@@ -46,6 +48,10 @@ LocalEvaluator::Planned LocalEvaluator::plan(const Parameters& parameters, const
     planned.failure = {Status::unfit, Phase::plan, error.what()};
   }
   return planned;
+}
+
+std::size_t LocalEvaluator::width() const {
+  return width_for(device_.builders.value_or(most_builders(usable_cores(), device_.info.type)));
 }
 
 void LocalEvaluator::submit(const Parameters& parameters) {

@@ -26,6 +26,7 @@ class LocalEvaluator final : public Evaluator {
 
   ~LocalEvaluator() override;
 
+  std::size_t width() const override;
   void submit(const Parameters& parameters) override;
   Screened next(std::optional<double> best_ms) override;
   void end_screening() override;

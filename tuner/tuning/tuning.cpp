@@ -1,10 +1,10 @@
 #include "tuning/tuning.hpp"
 
 #include <algorithm>
-#include <deque>
-#include <limits>
+#include <utility>
 
 #include "base/stop.hpp"
+#include "search/feed.hpp"
 #include "tuning/finals.hpp"
 
 namespace cltune {
@@ -12,8 +12,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// How far the evaluator sees ahead, and so how well it can plan its builds.
-constexpr std::size_t lookahead = 256;
 constexpr std::size_t starts_from_other_drivers = 4;
 constexpr std::size_t shown_after_interruption = 5;
 
@@ -23,6 +21,7 @@ class Tuning {
          const TuningSettings& settings)
       : domain_(domain),
         strategy_(strategy),
+        feed_(strategy, {settings.budget, settings.time.has_value()}),
         evaluator_(evaluator),
         settings_(settings),
         ledger_(domain, writer, settings.timeout_s) {}
@@ -72,9 +71,7 @@ class Tuning {
   }
 
   void start_with(const Configuration& configuration) {
-    if (!is_missing(configuration) || std::count(starts_.begin(), starts_.end(), configuration) > 0) return;
-    starts_.push_back(configuration);
-    strategy_.exclude(configuration);
+    if (is_missing(configuration)) feed_.start_with(configuration);
   }
 
   std::vector<Parameters> winners_under_other_drivers() const {
@@ -95,34 +92,52 @@ class Tuning {
 
   void screen() {
     screening_since_ = Clock::now();
-    for (top_up(); submitted_ > measured_ && !out_of_time(); top_up()) {
-      auto [parameters, outcome] = evaluator_.next(best_ms_);
-      const Configuration configuration = domain_.find(parameters).value();
-      // A new leader sets the pace for all that follow, and is what an interrupted run leaves, so it is vetted now.
-      const bool leads = !outcome.failure && (!best_ms_ || summarise(outcome.samples_ms).median < *best_ms_);
-      if (leads) vet(domain_.scope(), evaluator_, parameters, outcome);
-      begin("database");
-      ledger_.record(configuration, outcome, leads || domain_.scope().space().check_at.empty());
-      begin("planning");
-
-      const auto time_ms =
-          outcome.failure ? std::nullopt : std::optional(ledger_.entries().at(configuration).time.median);
-      if (time_ms) consider_as_leader(configuration, *time_ms);
-      strategy_.tell(configuration, time_ms);
-      if (++measured_ == 1) first_done_ = Clock::now();
-      report_progress({std::move(parameters), outcome.status(), time_ms, measured_, planned_});
+    try {
+      for (top_up(); feed_.unanswered() > 0 && !out_of_time(); top_up()) {
+        take(evaluator_.next(best_ms_));
+        if (Clock::now() - committed_at_ >= settings_.commit_interval) commit();
+      }
+    } catch (...) {
+      commit();
+      throw;
     }
+    commit();
     evaluator_.end_screening();
   }
 
   void top_up() {
-    const std::uint64_t left = settings_.budget.value_or(std::numeric_limits<std::uint64_t>::max()) - submitted_;
-    std::size_t room = std::min<std::uint64_t>(lookahead - (submitted_ - measured_), left);
-    std::vector<Configuration> batch;
-    for (; room > 0 && !starts_.empty(); --room, starts_.pop_front()) batch.push_back(starts_.front());
-    for (auto& configuration : strategy_.ask(room)) batch.push_back(std::move(configuration));
+    begin("searching");
+    const std::vector<Configuration> batch = feed_.top_up(evaluator_.width());
+    begin("planning");
     for (const auto& configuration : batch) evaluator_.submit(domain_.parameters_of(configuration));
-    submitted_ += batch.size();
+  }
+
+  void take(Evaluator::Screened screened) {
+    auto& [parameters, outcome] = screened;
+    const Configuration configuration = domain_.find(parameters).value();
+    // A new leader sets the pace for all that follow, and is what an interrupted run leaves, so it is vetted now.
+    const bool leads = !outcome.failure && (!best_ms_ || summarise(outcome.samples_ms).median < *best_ms_);
+    if (leads) vet(domain_.scope(), evaluator_, parameters, outcome);
+    ledger_.hold(configuration, outcome, leads || domain_.scope().space().check_at.empty());
+
+    const auto time_ms =
+        outcome.failure ? std::nullopt : std::optional(ledger_.entries().at(configuration).time.median);
+    if (time_ms) consider_as_leader(configuration, *time_ms);
+    feed_.answer(configuration, time_ms);
+    if (feed_.answered() == 1) first_done_ = Clock::now();
+    if (settings_.on_progress) {
+      unreported_.push_back(
+          with_outlook({std::move(parameters), outcome.status(), time_ms, feed_.answered(), planned_}));
+    }
+  }
+
+  void commit() {
+    begin("database");
+    const std::vector<Progress> stored = std::exchange(unreported_, {});
+    ledger_.commit();
+    committed_at_ = Clock::now();
+    begin("planning");
+    for (const auto& progress : stored) settings_.on_progress(progress);
   }
 
   // However short the time, the default is measured, and so is at least one configuration.
@@ -138,13 +153,13 @@ class Tuning {
     leader_ = configuration;
   }
 
-  void report_progress(Progress progress) const {
-    if (!settings_.on_progress) return;
+  Progress with_outlook(Progress progress) const {
+    const std::size_t measured = progress.measured;
     const auto now = Clock::now();
     // The first result also pays for start-up, so the pace is taken from the others.
-    if (planned_ && measured_ > 1) {
+    if (planned_ && measured > 1) {
       progress.time_left =
-          (now - first_done_) * (static_cast<double>(*planned_ - measured_) / static_cast<double>(measured_ - 1));
+          (now - first_done_) * (static_cast<double>(*planned_ - measured) / static_cast<double>(measured - 1));
     }
     if (settings_.time) {
       const auto until_limit = std::max(*settings_.time - (now - screening_since_), {});
@@ -155,7 +170,7 @@ class Tuning {
       progress.best = domain_.parameters_of(leader_);
       progress.best_ms = *best_ms_;
     }
-    settings_.on_progress(progress);
+    return progress;
   }
 
   Standings best_so_far() const {
@@ -182,13 +197,13 @@ class Tuning {
 
   const Domain& domain_;
   Strategy& strategy_;
+  Feed feed_;
   Evaluator& evaluator_;
   const TuningSettings& settings_;
   Ledger ledger_;
-  std::deque<Configuration> starts_;
   std::optional<std::size_t> planned_;
-  std::size_t submitted_ = 0;
-  std::size_t measured_ = 0;
+  std::vector<Progress> unreported_;
+  Clock::time_point committed_at_;
   std::optional<double> best_ms_;
   Configuration leader_;
   Clock::time_point screening_since_;

@@ -10,6 +10,7 @@
 #include "base/time_sheet.hpp"
 #include "db/writer.hpp"
 #include "search/strategy.hpp"
+#include "space/enumeration.hpp"
 #include "tuning/evaluator.hpp"
 
 namespace cltune {
@@ -23,6 +24,9 @@ struct TuningSettings {
   std::optional<Configuration> default_configuration;
   std::function<void(const Progress&)> on_progress;
   TimeSheet* sheet = nullptr;
+
+  /// Results that come sooner than this after a commit wait for the next, and are reported only then.
+  std::chrono::duration<double> commit_interval{0};
 };
 
 /// Resumes from the stored results, screens what the strategy proposes, and holds the finals. An interruption ends it

@@ -19,6 +19,8 @@ constexpr Seconds first_guess{0.15};
 constexpr std::size_t batch_per_builder = 4;
 constexpr std::size_t opening_at_once = 2;
 constexpr std::chrono::milliseconds idle_limit{100};
+constexpr std::chrono::milliseconds trickling_idle_limit{2000};
+constexpr std::size_t enough_builders = 4;
 
 bool shares_cores(DeviceType type) { return type == DeviceType::cpu || type == DeviceType::simulator; }
 
@@ -40,15 +42,18 @@ bool unlocked(std::unique_lock<std::mutex>& lock, Action action) {
 
 }  // namespace
 
+std::size_t most_builders(std::size_t cores, DeviceType type) {
+  // Handing over a CPU driver's binary costs two builds' time, so it takes several cores to come out ahead.
+  if (shares_cores(type)) return cores >= 4 ? cores : 0;
+  return cores - 1;  // The measuring worker spins on one core while it waits for the device.
+}
+
 std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores, DeviceType type) {
-  if (shares_cores(type)) {
-    // Handing over a CPU driver's binary costs two builds' time, so it takes several cores to come out ahead.
-    return cores >= 4 && builds >= 8 ? std::min(cores, builds / 2) : 0;
-  }
+  const std::size_t most = most_builders(cores, type);
+  if (shares_cores(type)) return builds >= 8 ? std::min(most, builds / 2) : 0;
   // k builders take k * start_cost + builds * each / k, which is least at this root.
   const auto best = static_cast<std::size_t>(std::sqrt(static_cast<double>(builds) * each / start_cost));
-  // The measuring worker spins on one core while it waits for the device.
-  return builds < 3 ? 0 : std::min({best, builds - 1, cores - 1});
+  return builds < 3 ? 0 : std::min({best, builds - 1, most});
 }
 
 BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
@@ -86,7 +91,7 @@ void BuildPool::request(const std::string& options) {
     entry->second.state = Build::State::done;
   } else {
     queue_.push_back(options);
-    trickling_ |= !threads_.empty();
+    trickling_ |= chosen_;
     changed_.notify_all();
   }
 }
@@ -100,8 +105,11 @@ void BuildPool::observe(double build_ms) {
 void BuildPool::staff() {
   const std::lock_guard lock(mutex_);
   const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
-  const std::size_t wanted = fixed_builders_ ? std::min(*fixed_builders_, queue_.size())
-                                             : builders_wanted(queue_.size(), each, usable_cores(), device_.type);
+  // A search that goes by results asks for a few builds at a time. About as many are to come as it has asked for.
+  const std::size_t to_come = trickling_ ? builds_.size() : queue_.size();
+  const std::size_t wanted =
+      std::min(fixed_builders_.value_or(builders_wanted(to_come, each, usable_cores(), device_.type)),
+               queue_.size() + building_);
   for (; !dismissed_ && !broken_ && starting_ + ready_ < wanted; ++starting_) threads_.emplace_back([this] { work(); });
 }
 
@@ -128,8 +136,8 @@ void BuildPool::work() {
   const auto has_work = [&] { return dismissed_ || (allowance_ > 0 && !queue_.empty()); };
   while (able && !dismissed_ && !broken_) {
     // One that is idle leaves, so that its end overlaps the others' work. On a CPU that would disturb the timing, and
-    // while requests trickle in, the last one stays.
-    if (changed_.wait_for(lock, idle_limit, has_work)) {
+    // while requests trickle in, they wait longer and the last one stays.
+    if (changed_.wait_for(lock, trickling_ ? trickling_idle_limit : idle_limit, has_work)) {
       if (!dismissed_) build_next(worker, lock);
     } else if (!shares_cores(device_.type) && (ready_ > 1 || !trickling_)) {
       break;
@@ -175,6 +183,7 @@ std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>&
       std::find_if(options.begin(), options.end(), [&](const auto& key) { return builds_[key].state == state; });
   if (chosen == options.end()) return std::nullopt;
   if (state == Build::State::queued) std::erase(queue_, *chosen);
+  chosen_ = true;
   Build& build = builds_[*chosen];
   build.state = Build::State::done;
   return Choice{static_cast<std::size_t>(chosen - options.begin()), state == Build::State::queued, build.failure,
@@ -194,9 +203,10 @@ BuildPool::Choice BuildPool::choose(const std::vector<std::string>& options) {
   }
   for (;; wait(lock)) {
     if (auto choice = take(options, Build::State::done)) return *choice;
-    // The measuring worker has nothing better to do, unless an idle builder is about to take the build.
-    if (auto choice =
-            ready_ == building_ || shares_cores(device_.type) ? take(options, Build::State::queued) : std::nullopt)
+    // The measuring worker has nothing better to do, unless an idle builder is about to take the build, or many would
+    // run dry while it held up the results that further requests wait for.
+    const bool leave_it = ready_ > building_ || (trickling_ && ready_ >= enough_builders);
+    if (auto choice = !leave_it || shares_cores(device_.type) ? take(options, Build::State::queued) : std::nullopt)
       return *choice;
   }
 }

@@ -15,6 +15,9 @@
 
 namespace cltune {
 
+/// The most builders that can be of use.
+std::size_t most_builders(std::size_t cores, DeviceType type);
+
 /// How many builders pay for their start, given the builds to come, the time of one, and the cores.
 std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> each, std::size_t cores, DeviceType type);
 
@@ -93,7 +96,8 @@ class BuildPool {
   double total_ms_ = 0;
   std::size_t timed_ = 0;
 
-  bool trickling_ = false;  ///< Builds were asked for after the first builder started.
+  bool chosen_ = false;
+  bool trickling_ = false;  ///< Builds were asked for after the first was chosen.
   bool broken_ = false;     ///< A builder could not start, so no more are tried.
   std::atomic<bool> dismissed_{false};
   std::vector<std::jthread> threads_;

@@ -1,0 +1,101 @@
+#include <set>
+
+#include "support.hpp"
+
+namespace cltune::harness {
+namespace {
+
+class Searching : public Sandbox {
+ protected:
+  void write_table(const std::string& name, int rows) const {
+    std::string text = "x,y,time_ms,status,compile_ms\n";
+    for (int k = 0; k < rows; ++k) {
+      text += std::to_string(k % 100) + "," + std::to_string(k / 100) + "," + std::to_string(k + 1) + ",ok,5\n";
+    }
+    write(name, text);
+  }
+
+  std::int64_t runs_of(const std::string& strategy) const {
+    return count("SELECT count(*) FROM runs WHERE strategy = '" + strategy + "'");
+  }
+};
+
+const Words strategies{"exhaustive", "random", "model", "evolutionary"};
+
+TEST_F(Searching, SpacesOfNoneOneAndTwoPointsEndCleanlyUnderEveryStrategy) {
+  for (int points = 0; points <= 2; ++points) {
+    change(R"({"constraints": ["id < )" + std::to_string(points) + "\"]}");
+    write_table("t.csv", points);
+    for (const auto& strategy : strategies) {
+      const Ran ran = tune("affine.json", {"--strategy", strategy, "--budget", "5", "--force"});
+      EXPECT_TRUE(exited(ran, points == 0 ? 1 : 0)) << strategy;
+      EXPECT_EQ(ran.json()["measured"].number(), points) << strategy;
+      const Ran simulated = cltune({"simulate", "t.csv", "--strategy", strategy, "--budget", "5", "--json"});
+      EXPECT_TRUE(exited(simulated, points == 0 ? 1 : 0)) << strategy;
+      EXPECT_EQ(simulated.json()["trace"].size(), static_cast<std::size_t>(points)) << strategy;
+    }
+  }
+}
+
+TEST_F(Searching, TheDefaultIsExhaustiveOnlyWhereTheBudgetCoversTheSpace) {
+  change(R"j({"parameters": {"variant": ["right"], "id": "range(20)"}})j");
+  ASSERT_TRUE(exited(tune("affine.json", {"--budget", "12"}), 0));
+  EXPECT_EQ(runs_of("model"), 1);
+  EXPECT_EQ(tune("affine.json", {"--budget", "20"}).json()["measured"].number(), 8);
+  EXPECT_EQ(runs_of("exhaustive"), 1);
+}
+
+TEST_F(Searching, ARunAtAnotherSizeLearnsFromTheFirst) {
+  change(R"j({"parameters": {"variant": ["wrong", "right", "idle"], "id": "range(3)"}})j");
+  ASSERT_TRUE(exited(tune(), 0));
+  const Ran ran = tune("affine.json", {"--set", "n=2000", "--budget", "1"});
+  EXPECT_TRUE(contains(ran.err, "Learning from 9 results on "));
+  EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":1})");
+}
+
+TEST_F(Searching, AConstrainedSpaceOfATrillionPointsIsSearched) {
+  change(R"j({"parameters": {"variant": ["right"], "a": "range(10000)", "b": "range(10000)", "c": "range(10000)"},
+             "variables": {"id": "a + b + c"}, "constraints": ["(a + b + c) % 7 == 0"], "defines": {}})j");
+  const Ran ran = tune("affine.json", {"--budget", "15"});
+  EXPECT_TRUE(contains(ran.err, "too many configurations to count"));
+  EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":15})");
+}
+
+TEST_F(Searching, BuildersServeAModelThatAsksForAFewAtATime) {
+  edit("affine.cl", "#define I ", "enum { mark = MARK };\n#define I ");
+  change(R"j({"parameters": {"variant": ["right"], "id": [0], "MARK": "range(100)"}})j");
+  use_stub("gpu");
+  EXPECT_EQ(tune("affine.json", {"--budget", "9", "--builders", "2"}).json()["counts"].text(), R"({"ok":9})");
+}
+
+TEST_F(Searching, ASimulationGivesDistinctRowsAndTheirBestTime) {
+  write_table("t.csv", 6000);
+  const Ran ran = cltune({"simulate", "t.csv", "--json"});
+  EXPECT_TRUE(contains(ran.err, "stops after 200 rows"));
+  std::set<double> rows;
+  for (const auto& row : ran.json()["trace"].items()) rows.insert(row.number());
+  ASSERT_EQ(rows.size(), 200U);
+  EXPECT_EQ(ran.json()["best_ms"].number(), *rows.begin() + 1);
+  EXPECT_FALSE(is_file(path("results.db")));
+  EXPECT_TRUE(contains(cltune({"simulate", "t.csv", "--budget", "9", "--prior", "t.csv"}).out, "1.000  x=0 y=0"));
+}
+
+TEST_F(Searching, ASimulationRefusesOrWarnsOfWhatItCannotUse) {
+  write_table("t.csv", 10);
+  write("twice.csv", "x,time_ms\n1,2\n2,2\n1,3\n");
+  write("foreign.csv", "z,time_ms\n1,2\n");
+  EXPECT_TRUE(refused(cltune({"simulate", "twice.csv"}), 2, "rows 0 and 2"));
+  EXPECT_TRUE(refused(cltune({"simulate", "t.csv", "--prior", "none.csv"}), 2, "none.csv: no such file"));
+  EXPECT_TRUE(refused(cltune({"simulate", "t.csv", "--strategy", "modle"}), 2, "did you mean 'model'?"));
+  EXPECT_TRUE(contains(cltune({"simulate", "t.csv", "--prior", "foreign.csv"}).err, "foreign.csv: not used"));
+}
+
+TEST_F(Searching, AnExportedTableCanBeSimulated) {
+  use_variants({"wrong", "right"});
+  ASSERT_TRUE(exited(tune(), 0));
+  ASSERT_TRUE(exited(cltune({"export", "affine", "--format", "csv", "-o", "t.csv"}), 0));
+  EXPECT_EQ(cltune({"simulate", "t.csv", "--json"}).json()["parameters"]["variant"].text(), "right");
+}
+
+}  // namespace
+}  // namespace cltune::harness

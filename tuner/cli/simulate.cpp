@@ -1,0 +1,108 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "formats/table.hpp"
+#include "model/values.hpp"
+#include "search/recording.hpp"
+
+namespace cltune::cli {
+namespace {
+
+// A GPU in a host of 16 cores.
+constexpr std::size_t default_builders = 15;
+
+// The table's counterpart to the time limit that a run gives a large space.
+constexpr std::uint64_t default_budget = 200;
+
+std::vector<Prior> read_priors(const std::vector<std::string>& paths, const Recording& recording) {
+  std::vector<Prior> priors;
+  for (const auto& path : paths) {
+    if (auto prior = make_prior(recording.names(), recording.values(), formats::read_table(path))) {
+      priors.push_back(std::move(*prior));
+    } else {
+      log::warning(path + ": not used, since none of its correct rows has the table's parameters and values");
+    }
+  }
+  return priors;
+}
+
+struct Simulation {
+  StrategyKind kind;
+  std::vector<std::size_t> trace;
+  std::chrono::duration<double, std::milli> spent;
+  const NamedResult* best = nullptr;
+  std::optional<double> optimum_ms;
+};
+
+void say_simulation(const Simulation& simulation, const std::vector<NamedResult>& rows) {
+  say(fmt::format("{} of {} evaluated by the {} search, at {:.3f} ms each", with_commas(simulation.trace.size()),
+                  count_of(rows.size(), "row"), keyword(simulation.kind),
+                  simulation.spent.count() / static_cast<double>(std::max<std::size_t>(simulation.trace.size(), 1))));
+  if (simulation.best == nullptr || !simulation.optimum_ms) return say("None of them is correct.");
+  std::vector<std::vector<std::string>> table{{"evaluation", "best so far", "score", "parameters"}};
+  std::optional<double> best_ms;
+  for (std::size_t k = 0; k < simulation.trace.size(); ++k) {
+    const auto& [parameters, time_ms] = rows[simulation.trace[k]];
+    if (!time_ms || (best_ms && *best_ms <= *time_ms)) continue;
+    best_ms = time_ms;
+    table.push_back({std::to_string(k + 1), format_time(*time_ms),
+                     fmt::format("{:.3f}", *simulation.optimum_ms / *time_ms), to_text(parameters)});
+  }
+  say();
+  say_table(table, "rrr");
+  say();
+  say(fmt::format("The score is the table's optimum, {}, over the best so far.", format_time(*simulation.optimum_ms)));
+}
+
+}  // namespace
+
+ExitCode simulate_command(const Arguments& arguments) {
+  const TunerOptions& options = arguments.options;
+  if (options.budget == 0) throw InputError("--budget: give 1 or more configurations");
+  const auto named = named_strategy(options.strategy);
+  const std::vector<NamedResult> rows = formats::read_table(arguments.target);
+  const Recording recording(rows, arguments.target);
+  const std::vector<Prior> priors = read_priors(arguments.priors, recording);
+  std::optional<std::uint64_t> budget = options.budget;
+  if (!budget && needs_a_limit(rows.size(), named)) {
+    budget = default_budget;
+    log::note(fmt::format("With no --budget, the search of so large a table stops after {} rows.", default_budget));
+  }
+
+  Simulation simulation{named.value_or(default_strategy(rows.size(), budget))};
+  if (!priors.empty() && !learns(simulation.kind))
+    log::warning(fmt::format("--prior: the {} search takes no notice of it", keyword(simulation.kind)));
+  const auto start = std::chrono::steady_clock::now();
+  const auto strategy = make_strategy(simulation.kind, recording, options.seed, priors);
+  Feed feed(*strategy, {budget});
+  simulation.trace =
+      replay(recording, rows, feed, width_for(options.builders.value_or(default_builders)), Stop(options.cancel));
+  simulation.spent = std::chrono::steady_clock::now() - start;
+
+  for (const auto& row : rows) {
+    if (row.time_ms) simulation.optimum_ms = std::min(simulation.optimum_ms.value_or(*row.time_ms), *row.time_ms);
+  }
+  const NamedResult*& best = simulation.best;
+  for (const std::size_t k : simulation.trace) {
+    if (rows[k].time_ms && (best == nullptr || rows[k].time_ms < best->time_ms)) best = &rows[k];
+  }
+  if (arguments.json) {
+    say_json(Json::Object{{"trace", simulation.trace},
+                          {"best_ms", best != nullptr ? Json(best->time_ms) : Json()},
+                          {"parameters", best != nullptr ? to_json(best->parameters) : Json()},
+                          {"optimum_ms", simulation.optimum_ms},
+                          {"strategy", keyword(simulation.kind)},
+                          {"search_ms", simulation.spent.count()}});
+  } else {
+    say_simulation(simulation, rows);
+  }
+  return best != nullptr ? done : no_winner;
+}
+
+}  // namespace cltune::cli

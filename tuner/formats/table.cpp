@@ -1,0 +1,154 @@
+#include "formats/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include <cltune/error.hpp>
+
+#include "base/text.hpp"
+#include "formats/gzip.hpp"
+
+namespace cltune::formats {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+// Splits CSV as spreadsheets and data frames write it.
+class Records {
+ public:
+  Records(std::string_view text, const std::string& path) : text_(text), path_(path) {
+    const std::string_view heading = trim(text).substr(0, trim(text).find('\n'));
+    const std::size_t first =
+        heading.find(',') != std::string_view::npos ? heading.find(',') : heading.find_first_of(";\t");
+    if (first != std::string_view::npos) separator_ = heading[first];
+  }
+
+  char separator() const { return separator_; }
+
+  /// The next record that is not blank. False at the end.
+  bool next(Cells& cells) {
+    while (at_ < text_.size()) {
+      line_ = next_line_++;
+      cells.clear();
+      do {
+        cells.push_back(cell());
+      } while (at_ < text_.size() && text_[at_++] == separator_);
+      if (std::any_of(cells.begin(), cells.end(), [](const std::string& one) { return !one.empty(); })) return true;
+    }
+    return false;
+  }
+
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw InputError(fmt::format("{}:{}: {}", path_, line_, cause));
+  }
+
+ private:
+  std::string cell() {
+    std::string text;
+    while (at_ < text_.size() && text_[at_] == ' ') ++at_;
+    for (bool first = true; at_ < text_.size() && text_[at_] == '"'; first = false) {
+      const std::size_t end = text_.find('"', at_ + 1);
+      if (end == std::string_view::npos) fail("a quote is never closed");
+      if (!first) text += '"';
+      text += text_.substr(at_ + 1, end - at_ - 1);
+      at_ = end + 1;
+    }
+    next_line_ += static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+    const std::size_t start = at_;
+    while (at_ < text_.size() && text_[at_] != separator_ && text_[at_] != '\n') ++at_;
+    return text += trim(text_.substr(start, at_ - start));
+  }
+
+  std::string_view text_;
+  const std::string& path_;
+  char separator_ = ',';
+  std::size_t at_ = 0;
+  std::size_t line_ = 0;
+  std::size_t next_line_ = 1;
+};
+
+template <class Number>
+std::optional<Number> number_in(std::string text, char separator) {
+  if (separator != ',') std::replace(text.begin(), text.end(), ',', '.');
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+// 16 and 16.0 are one value here, since a data frame writes either.
+Value value_in(const std::string& text, char separator) {
+  if (const auto integer = number_in<std::int64_t>(text, separator)) return *integer;
+  if (const auto number = number_in<double>(text, separator); number && std::isfinite(*number)) {
+    if (std::abs(*number) < 0x1p53 && *number == std::floor(*number)) return static_cast<std::int64_t>(*number);
+    return *number;
+  }
+  const std::string word = lower_case(text);
+  return word == "true" || word == "false" ? Value(word == "true") : Value(text);
+}
+
+struct Columns {
+  std::vector<std::size_t> parameters;
+  std::size_t time = 0;
+  std::optional<std::size_t> status;
+};
+
+Columns columns_of(const Cells& heading, const Records& records) {
+  constexpr std::array outcomes{"time_ms", "status", "compile_ms", "place", "low_ms", "high_ms", "detail"};
+  const auto place_of = [&](const std::string& name) {
+    return static_cast<std::size_t>(std::find(heading.begin(), heading.end(), name) - heading.begin());
+  };
+  Columns columns{{}, place_of("time_ms")};
+  if (columns.time == heading.size()) {
+    records.fail("the heading has no column 'time_ms'" + did_you_mean("time_ms", heading) +
+                 "; a table has a column for each parameter, and then time_ms");
+  }
+  if (place_of("status") < heading.size()) columns.status = place_of("status");
+  for (std::size_t k = 0; k < heading.size(); ++k) {
+    if (heading[k].empty()) continue;  // A data frame's index.
+    if (place_of(heading[k]) != k) records.fail(fmt::format("two columns are named '{}'", heading[k]));
+    if (std::find(outcomes.begin(), outcomes.end(), heading[k]) != outcomes.end()) continue;
+    // With the time first, the parameters can only come after it.
+    if (k < columns.time || columns.parameters.empty() || columns.parameters.back() > columns.time)
+      columns.parameters.push_back(k);
+  }
+  if (columns.parameters.empty()) records.fail("the heading names no parameter");
+  return columns;
+}
+
+std::optional<double> time_in(const Cells& cells, const Columns& columns, const Records& records) {
+  const std::string status = columns.status ? lower_case(cells[*columns.status]) : "";
+  const std::string& text = cells[columns.time];
+  if (text.empty() || (!status.empty() && status != "ok")) return std::nullopt;
+  const auto time_ms = number_in<double>(text, records.separator());
+  if (!time_ms || !std::isfinite(*time_ms) || *time_ms <= 0) {
+    records.fail(
+        fmt::format("time_ms: '{}' is not a positive number; leave it empty for a failure", text.substr(0, 60)));
+  }
+  return time_ms;
+}
+
+}  // namespace
+
+std::vector<NamedResult> read_table(const std::string& path) {
+  const std::string text = read_maybe_gzipped(path);
+  Records records(text, path);
+  Cells heading;
+  if (!records.next(heading)) throw InputError(path + ": the file is empty; a table starts with a heading");
+  const Columns columns = columns_of(heading, records);
+  std::vector<NamedResult> rows;
+  for (Cells cells; records.next(cells);) {
+    if (cells.size() != heading.size()) {
+      records.fail(fmt::format("{} here, but {} in the heading", count_of(cells.size(), "cell"), heading.size()));
+    }
+    NamedResult& row = rows.emplace_back(NamedResult{{}, time_in(cells, columns, records)});
+    for (const std::size_t k : columns.parameters)
+      row.parameters.emplace(heading[k], value_in(cells[k], records.separator()));
+  }
+  return rows;
+}
+
+}  // namespace cltune::formats

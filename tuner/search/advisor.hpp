@@ -1,0 +1,36 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "search/gaussian_process.hpp"
+#include "search/prior.hpp"
+
+namespace cltune {
+
+/// A prior's score for any configuration: its own result where it has one, and else a model's guess.
+class Advisor {
+ public:
+  /// `encoding` must outlive it.
+  Advisor(const Prior& prior, const Encoding& encoding, Random& random);
+
+  std::vector<float> scores(const std::vector<Configuration>& configurations) const;
+
+  /// Its fastest configurations, which need not be in the set being searched.
+  const std::vector<Configuration>& favourites() const { return favourites_; }
+
+  /// The weights that explain its results.
+  const Covariance& covariance() const { return covariance_; }
+
+ private:
+  const Encoding& encoding_;
+  std::vector<bool> known_;
+  std::unordered_map<Configuration, float, ConfigurationHash> scores_;
+  std::vector<Configuration> favourites_;
+  Covariance covariance_;
+  std::unique_ptr<GaussianProcess> process_;
+};
+
+/// At most `most` of the numbers below `count`, ascending: the first `leading`, and a random choice of the rest.
+std::vector<std::size_t> leaders_and_sample(std::size_t count, std::size_t leading, std::size_t most, Random& random);
+
+}  // namespace cltune

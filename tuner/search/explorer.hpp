@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "space/configuration_set.hpp"
+
+namespace cltune {
+
+/// What all strategies share: the memory of what is taken, and seeded moves through a set.
+class Explorer {
+ public:
+  /// `set` must outlive it.
+  Explorer(const ConfigurationSet& set, std::uint64_t seed);
+
+  const ConfigurationSet& set() const { return set_; }
+  Random& random() { return random_; }
+
+  bool is_taken(const Configuration& configuration) const { return taken_.contains(configuration); }
+
+  /// False if it was taken already.
+  bool take(const Configuration& configuration) { return taken_.insert(configuration).second; }
+
+  /// Whether it is in the set and not taken.
+  bool is_free(const Configuration& configuration) const {
+    return !is_taken(configuration) && set_.contains(configuration);
+  }
+
+  /// Takes a random configuration. Nothing once the set is spent.
+  std::optional<Configuration> take_any();
+
+  /// Gives one parameter another value: a neighbouring one or any. The result need not be in the set.
+  void mutate(Configuration& configuration);
+
+ private:
+  std::optional<Configuration> next_shuffled(std::uint64_t size);
+
+  const ConfigurationSet& set_;
+  Random random_;
+  std::vector<std::size_t> varying_;
+  std::vector<std::vector<std::uint32_t>> ascending_;  ///< Each parameter's positions, by value.
+  std::vector<std::vector<std::uint32_t>> ranks_;      ///< The inverse.
+  std::unordered_set<Configuration, ConfigurationHash> taken_;
+  std::uint64_t shuffled_ = 0;
+  std::unordered_map<std::uint64_t, std::uint64_t> moved_;
+};
+
+/// A boolean's, an integer's or a float's number.
+std::optional<double> number_of(const Value& value);
+
+/// Each value's place in ascending order. Text follows the numbers, as it is listed.
+std::vector<std::uint32_t> ranks_of(const std::vector<Value>& values);
+
+}  // namespace cltune

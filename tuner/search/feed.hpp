@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+
+#include "search/strategy.hpp"
+
+namespace cltune {
+
+/// How many configurations in progress keep that many builders and the device busy.
+constexpr std::size_t width_for(std::size_t builders) { return builders + builders / 2 + 1; }
+
+/// Decides how far ahead of the results a strategy is asked. Real runs and simulations both go through it.
+class Feed {
+ public:
+  struct Limits {
+    std::optional<std::uint64_t> budget;  ///< The most configurations to give in all.
+    bool timed = false;  ///< Time is what runs out, so idle workers cost more than choices made in the dark.
+  };
+
+  /// `strategy` must outlive it.
+  Feed(Strategy& strategy, Limits limits) : strategy_(strategy), limits_(limits) {}
+
+  /// Gives a configuration before any of the strategy's own. Giving it again changes nothing.
+  void start_with(const Configuration& configuration);
+
+  /// What to start now, where `width` configurations can be worked on at once.
+  std::vector<Configuration> top_up(std::size_t width);
+
+  /// Takes the result of a configuration that it gave.
+  void answer(const Configuration& configuration, std::optional<double> time_ms);
+
+  std::size_t unanswered() const { return given_ - answered_; }
+  std::size_t answered() const { return answered_; }
+
+ private:
+  Strategy& strategy_;
+  Limits limits_;
+  std::deque<Configuration> starts_;
+  std::size_t given_ = 0;
+  std::size_t answered_ = 0;
+};
+
+}  // namespace cltune

@@ -1,0 +1,73 @@
+#include "search/model_search.hpp"
+
+#include <algorithm>
+
+#include "search/candidate_pool.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t random_starts = 6;
+constexpr std::size_t most_leaders = 8;
+
+// A choice made before earlier ones are answered knows less. That matters most while results are few.
+constexpr std::size_t least_patience = 3;
+constexpr std::size_t results_per_patience = 12;
+
+class ModelSearch final : public Strategy {
+ public:
+  ModelSearch(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors)
+      : explorer_(set, seed),
+        surrogate_(set.values(), priors, CandidatePool::capacity, explorer_.random()),
+        pool_(explorer_, surrogate_) {}
+
+  std::vector<Configuration> ask(std::size_t count) override {
+    std::vector<Configuration> batch;
+    while (batch.size() < count) {
+      const bool blind = surrogate_.advisors().empty() && (begun_ < random_starts || told_ < 2);
+      auto configuration = blind ? std::nullopt : pool_.most_promising(leaders_);
+      if (!configuration) configuration = explorer_.take_any();
+      if (!configuration) break;
+      exclude(*configuration);
+      batch.push_back(std::move(*configuration));
+    }
+    return batch;
+  }
+
+  void exclude(const Configuration& configuration) override {
+    explorer_.take(configuration);
+    pool_.remove(configuration);
+    surrogate_.expect(configuration);
+    ++begun_;
+  }
+
+  void tell(const Configuration& configuration, std::optional<double> time_ms) override {
+    explorer_.take(configuration);
+    pool_.remove(configuration);
+    surrogate_.learn(configuration, time_ms);
+    begun_ = std::max(begun_, ++told_);
+    if (time_ms) keep_among_best(leaders_, {configuration, time_ms}, most_leaders);
+  }
+
+  std::optional<std::size_t> patience() const override {
+    if (surrogate_.advisors().empty() && begun_ < random_starts) return random_starts;
+    return least_patience + told_ / results_per_patience;
+  }
+
+ private:
+  Explorer explorer_;
+  Surrogate surrogate_;
+  CandidatePool pool_;
+  std::vector<Observation> leaders_;
+  std::size_t begun_ = 0;
+  std::size_t told_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> make_model_search(const ConfigurationSet& set, std::uint64_t seed,
+                                            const std::vector<Prior>& priors) {
+  return std::make_unique<ModelSearch>(set, seed, priors);
+}
+
+}  // namespace cltune

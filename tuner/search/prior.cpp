@@ -1,0 +1,71 @@
+#include "search/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <unordered_set>
+
+namespace cltune {
+namespace {
+
+// 1, 1.0 and true stand for the same choice in different files.
+Value normal_form(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return std::int64_t{*flag};
+  const auto* number = std::get_if<double>(&value);
+  if (number == nullptr || std::abs(*number) > 0x1p53 || *number != std::floor(*number)) return value;
+  return static_cast<std::int64_t>(*number);
+}
+
+}  // namespace
+
+bool better(const Observation& a, const Observation& b) {
+  constexpr double never = std::numeric_limits<double>::infinity();
+  const double first = a.time_ms.value_or(never);
+  const double second = b.time_ms.value_or(never);
+  return first != second ? first < second : a.configuration < b.configuration;
+}
+
+void keep_among_best(std::vector<Observation>& best, Observation result, std::size_t most) {
+  const auto place = std::upper_bound(best.begin(), best.end(), result, better);
+  best.insert(place, std::move(result));
+  if (best.size() > most) best.pop_back();
+}
+
+std::optional<Prior> make_prior(const std::vector<std::string>& names, const std::vector<std::vector<Value>>& values,
+                                const std::vector<NamedResult>& results) {
+  if (results.empty()) return std::nullopt;
+  Prior prior;
+  std::vector<std::map<Value, std::uint32_t>> positions(names.size());
+  bool informative = false;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    for (std::uint32_t v = 0; v < values[k].size(); ++v) positions[k][normal_form(values[k][v])] = v;
+    // A parameter with one value tells no configurations apart, whatever value it had before.
+    prior.known.push_back(values[k].size() > 1 && results.front().parameters.contains(names[k]));
+    informative |= prior.known.back();
+  }
+  const auto fit = [&](const Parameters& parameters) -> std::optional<Configuration> {
+    Configuration configuration(names.size());
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      if (!prior.known[k]) continue;
+      const auto given = parameters.find(names[k]);
+      const auto found = given != parameters.end() ? positions[k].find(normal_form(given->second)) : positions[k].end();
+      if (found == positions[k].end()) return std::nullopt;
+      configuration[k] = found->second;
+    }
+    return configuration;
+  };
+  std::vector<Observation> rows;
+  for (const auto& result : results) {
+    if (auto configuration = fit(result.parameters)) rows.push_back({std::move(*configuration), result.time_ms});
+  }
+  std::sort(rows.begin(), rows.end(), better);
+  std::unordered_set<Configuration, ConfigurationHash> seen;
+  for (auto& row : rows) {
+    if (seen.insert(row.configuration).second) prior.rows.push_back(std::move(row));
+  }
+  if (!informative || prior.rows.empty() || !prior.rows.front().time_ms) return std::nullopt;
+  return prior;
+}
+
+}  // namespace cltune

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "db/writer.hpp"
+#include "search/prior.hpp"
+#include "space/domain.hpp"
+
+namespace cltune {
+
+struct StoredPrior {
+  std::string origin;  ///< "on NVIDIA H200 at n=4096".
+  Prior prior;
+};
+
+/// The few stored tunings under the space's name that are most like the one being written: on other devices, at other
+/// sizes, under other drivers or of other revisions. With `own_too`, its own earlier results count as one.
+std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter& writer, bool own_too);
+
+}  // namespace cltune
