@@ -61,7 +61,7 @@ constexpr const char* fill_script = R"(
          100, c.id % 20 != 0
   FROM runs u CROSS JOIN tunings t ON t.id = u.tuning_id CROSS JOIN configurations c ON c.space_id = t.space_id;
   INSERT INTO failures SELECT id, 'verify', NULL, 'y[0] is wrong', '' FROM results WHERE status != 'ok';
-  INSERT INTO finalists
+  INSERT INTO finalists (run_id, place, configuration_id, time_ms, low_ms, high_ms, samples)
   SELECT r.run_id, row_number() OVER (PARTITION BY r.run_id ORDER BY r.time_ms), r.configuration_id, r.time_ms,
          r.time_ms * 0.99, r.time_ms * 1.01, 30
   FROM tunings t CROSS JOIN results r ON r.id IN (

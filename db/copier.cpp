@@ -155,10 +155,12 @@ void Copier::finals(Id run) {
   const Run& copy = copied_run(run);
   if (target_.run("SELECT 1 FROM finalists WHERE run_id = ? LIMIT 1", copy.id)) return;
   Rows rows = source_.query(
-      "SELECT place, configuration_id, time_ms, low_ms, high_ms, samples FROM finalists WHERE run_id = ?", run);
+      "SELECT place, configuration_id, time_ms, low_ms, high_ms, samples, timeline FROM finalists WHERE run_id = ?",
+      run);
   while (rows.next()) {
-    target_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?)", copy.id, rows.integer(0),
-                configuration(rows.integer(1)), rows.real(2), rows.real(3), rows.real(4), rows.integer(5));
+    const auto timeline = rows.is_null(6) || detail_ != Detail::everything ? std::nullopt : std::optional(rows.text(6));
+    target_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?)", copy.id, rows.integer(0),
+                configuration(rows.integer(1)), rows.real(2), rows.real(3), rows.real(4), rows.integer(5), timeline);
     note_change(copy);
   }
   target_.run("UPDATE runs SET considered = max(considered, ?) WHERE id = ?",
@@ -167,7 +169,8 @@ void Copier::finals(Id run) {
 
 void Copier::result(Id id) {
   const Rows row = row_of(
-      source_, "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted FROM results WHERE id = ?", id);
+      source_,
+      "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted, elapsed_s FROM results WHERE id = ?", id);
   const Run& owner = copied_run(row.integer(0));
   const Id measured = configuration(row.integer(1));
   const std::string status = checked_keyword<Status>(source_, row.text(2));
@@ -185,9 +188,10 @@ void Copier::result(Id id) {
     }
   } else {
     target_.run(R"(
-      INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, superseded)
-      VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, 1))",
-                owner.tuning, measured, owner.id, status, time_ms, row.real(4), row.integer(5));
+      INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, elapsed_s, superseded)
+      VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, 1))",
+                owner.tuning, measured, owner.id, status, time_ms, row.real(4), row.integer(5),
+                row.is_null(6) ? std::nullopt : std::optional(row.real(6)));
     ++new_results_;
     note_change(owner);
   }

@@ -94,20 +94,20 @@ void RunWriter::record(const std::vector<NewResult>& results) {
 }
 
 void RunWriter::store(const NewResult& added) {
-  const auto& [parameters, outcome, vetted] = added;
+  const auto& [parameters, outcome, vetted, elapsed_s] = added;
   const Id id = configuration(parameters);
   connection_.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
                   tuning_, id);
   // A finalist that fails replaces its own run's result.
   connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
   const double time_ms = outcome.failure ? 0 : summarise(outcome.samples_ms).median;
-  const Id result =
-      connection_
-          .run(R"(
-    INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted)
-    VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?) RETURNING id)",
-               tuning_, id, run_, keyword(outcome.status()), time_ms, outcome.build_ms, vetted && !outcome.failure)
-          .value();
+  const Id result = connection_
+                        .run(R"(
+    INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, elapsed_s)
+    VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?) RETURNING id)",
+                             tuning_, id, run_, keyword(outcome.status()), time_ms, outcome.build_ms,
+                             vetted && !outcome.failure, elapsed_s)
+                        .value();
   if (const auto& failure = outcome.failure) {
     connection_.run("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", result, keyword(failure->phase), failure->code,
                     failure->detail, failure->log);
@@ -121,8 +121,10 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
   for (const auto& finalist : ranking) {
     const Id id = configuration(finalist.parameters);
     const Summary time = summarise(finalist.samples_ms);
-    connection_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?)", run_, ++place, id, time.median, time.low,
-                    time.high, time.count);
+    std::optional<std::string> timeline;
+    if (finalist.timeline.size() > 1) timeline = to_json(finalist.timeline).dump();
+    connection_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?)", run_, ++place, id, time.median, time.low,
+                    time.high, time.count, timeline);
     connection_.run(
         "UPDATE results SET vetted = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 AND status = "
         "'ok'",

@@ -23,13 +23,15 @@ struct RunDescription {
 struct NewResult {
   Parameters parameters;
   Outcome outcome;
-  bool vetted = false;  ///< It is known to be right at every check_at problem.
+  bool vetted = false;              ///< It is known to be right at every check_at problem.
+  std::optional<double> elapsed_s;  ///< How long the run had been measuring.
 };
 
 /// One finalist's samples.
 struct FinalistSamples {
   Parameters parameters;
   std::vector<double> samples_ms;
+  std::vector<TimelineEvent> timeline;  ///< Of a typical sample.
 };
 
 /// Records one run. Each call is one transaction: when it returns, what it stored survives any crash.

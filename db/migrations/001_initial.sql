@@ -73,6 +73,7 @@ CREATE TABLE results (
   build_ms         REAL NOT NULL,
   vetted           INTEGER NOT NULL,            -- 1 once it is known to be right at every check_at problem
   superseded       INTEGER NOT NULL DEFAULT 0,  -- 1 once it was measured again
+  elapsed_s        REAL,                        -- how long its run had been measuring, where that is known
   UNIQUE (run_id, configuration_id),
   CHECK (CASE status WHEN 'ok' THEN coalesce(time_ms, 0) > 0 ELSE time_ms IS NULL END)
 );
@@ -106,6 +107,7 @@ CREATE TABLE finalists (
   low_ms           REAL NOT NULL,                      -- its 95% interval
   high_ms          REAL NOT NULL,
   samples          INTEGER NOT NULL,
+  timeline         TEXT,  -- JSON: the commands of its median launch, for a plan of several
   PRIMARY KEY (run_id, place)
 ) WITHOUT ROWID;
 

@@ -333,4 +333,6 @@ LEFT JOIN failures x ON x.result_id = r.id;
 CREATE VIEW winners AS
 SELECT space, device, driver, problem, cache, verified, parameters, time_ms, low_ms, high_ms
 FROM (SELECT *, min(place) FROM current_results WHERE place IS NOT NULL GROUP BY tuning_id);
+ALTER TABLE results ADD COLUMN elapsed_s REAL;
+ALTER TABLE finalists ADD COLUMN timeline TEXT;
 COMMIT;

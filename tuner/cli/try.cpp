@@ -133,14 +133,6 @@ void say_trial(const Space& space, const Trial& trial) {
 
 Json trial_json(const Space& space, const Trial& trial) {
   const Outcome& outcome = trial.outcome;
-  Json::Array timeline;
-  for (const auto& event : outcome.timeline) {
-    timeline.emplace_back(Json::Object{{"name", event.name},
-                                       {"queue", event.queue},
-                                       {"chunk", event.chunk},
-                                       {"start_ms", event.start_ms},
-                                       {"end_ms", event.end_ms}});
-  }
   return Json::Object{
       {"parameters", to_json(trial.parameters)},
       {"status", keyword(outcome.status())},
@@ -153,7 +145,7 @@ Json trial_json(const Space& space, const Trial& trial) {
       {"checks", outcome.checks},
       {"options", trial.plan.options},
       {"launch", launch_json(trial.plan)},
-      {"timeline", timeline}};
+      {"timeline", to_json(outcome.timeline)}};
 }
 
 }  // namespace

@@ -48,6 +48,18 @@ Json to_json(const DeviceLimits& limits) {
   return json;
 }
 
+Json to_json(const std::vector<TimelineEvent>& timeline) {
+  Json::Array events;
+  for (const auto& event : timeline) {
+    events.emplace_back(Json::Object{{"name", event.name},
+                                     {"queue", event.queue},
+                                     {"chunk", event.chunk},
+                                     {"start_ms", event.start_ms},
+                                     {"end_ms", event.end_ms}});
+  }
+  return events;
+}
+
 std::optional<Value> value_from_json(const Json& json) {
   if (const auto* flag = json.get_if<bool>()) return *flag;
   if (const auto* integer = json.get_if<std::int64_t>()) return *integer;

@@ -8,6 +8,7 @@
 #include "base/keywords.hpp"
 #include "json/json.hpp"
 #include "model/device_info.hpp"
+#include "model/outcome.hpp"
 
 namespace cltune {
 
@@ -28,6 +29,7 @@ Json to_json(const Value& value);
 Json to_json(const Parameters& parameters);
 Json to_json(const Problem& problem);
 Json to_json(const DeviceLimits& limits);
+Json to_json(const std::vector<TimelineEvent>& timeline);
 
 /// The value, if `json` is a boolean, a 64-bit integer, a float or a string.
 std::optional<Value> value_from_json(const Json& json);

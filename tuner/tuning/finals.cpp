@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <set>
 
 #include "model/values.hpp"
@@ -12,7 +13,10 @@
 namespace cltune {
 namespace {
 
+using Timeline = std::vector<TimelineEvent>;
+
 constexpr std::size_t most_finalists = 8;
+constexpr std::size_t most_stored_events = 1200;
 
 // A screening time rests on few samples, so anything this near the fastest may in truth be ahead of it.
 constexpr double finalist_factor = 1.5;
@@ -72,23 +76,27 @@ std::optional<Standings> run_race(Ledger& ledger, Evaluator& evaluator, const st
                                   Random& random) {
   const auto start = std::chrono::steady_clock::now();
   Race race(finalists.size());
+  std::vector<std::map<double, Timeline>> timelines(finalists.size());  // By the sample's time.
   for (; !race.running().empty(); race.end_round(std::chrono::steady_clock::now() - start)) {
     std::vector<std::size_t> order = race.running();
     random.shuffle(order);
     for (const std::size_t k : order) {
-      const Outcome outcome = evaluator.sample(ledger.domain().parameters_of(finalists[k]));
+      Outcome outcome = evaluator.sample(ledger.domain().parameters_of(finalists[k]));
       if (outcome.failure) {
         ledger.record(finalists[k], outcome, false);
         return std::nullopt;
       }
       race.add(k, outcome.samples_ms.front());
+      outcome.timeline.resize(std::min(outcome.timeline.size(), most_stored_events));
+      timelines[k][outcome.samples_ms.front()] = std::move(outcome.timeline);
     }
   }
   Standings standings;
   std::vector<db::FinalistSamples> samples;
   for (const std::size_t k : race.ranking()) {
-    standings.emplace_back(finalists[k], summarise(race.samples(k)));
-    samples.push_back({ledger.domain().parameters_of(finalists[k]), race.samples(k)});
+    const Summary& time = standings.emplace_back(finalists[k], summarise(race.samples(k))).second;
+    samples.push_back(
+        {ledger.domain().parameters_of(finalists[k]), race.samples(k), timelines[k].lower_bound(time.median)->second});
   }
   ledger.writer().record_finals(samples);
   return standings;

@@ -34,7 +34,8 @@ void Ledger::commit() {
 }
 
 void Ledger::hold(const Configuration& configuration, const Outcome& outcome, bool vetted) {
-  held_.push_back({domain_.parameters_of(configuration), outcome, vetted});
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
+  held_.push_back({domain_.parameters_of(configuration), outcome, vetted, elapsed.count()});
   entries_[configuration] = {outcome.failure, outcome.failure ? Summary{} : summarise(outcome.samples_ms), vetted,
                              true};
 }

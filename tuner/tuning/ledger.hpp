@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 
@@ -51,6 +52,7 @@ class Ledger {
   db::RunWriter& writer_;
   std::map<Configuration, Entry> entries_;
   std::vector<db::NewResult> held_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace cltune
