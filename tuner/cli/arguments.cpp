@@ -198,6 +198,11 @@ void add_database_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "results", results_command, "Show every configuration's result, fastest first",
           "  cltune results sum\n  cltune results sum --json")
       .querying();
+  Command(app, arguments, "report", report_command, "Write one HTML page that shows a space's results",
+          "  cltune report sum -o report.html\n  cltune report gemm --device H200 --set n=4096 -o gemm.html\n"
+          "The page works offline. It holds every device and size, and opens at the one chosen here.")
+      .querying()
+      .text("-o,--output", "FILE", arguments.output, "Where to write; - prints it (default: the name with .html)");
   Command(app, arguments, "list", list_command, "List what the database holds", "  cltune list --db results.db")
       .database();
 }
@@ -208,11 +213,21 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
           "All are merged or none, and none of them is changed. Merging again adds only what is new.")
       .operands("OTHER", "The databases to read", true)
       .database();
-  Command(app, arguments, "export", export_command, "Write a space's winners to ship, or its results as CSV",
+  Command(app, arguments, "import", import_command, "Add another tuner's results to the database",
+          "  cltune import convolution_cache.json.gz\n  cltune import clblast_xgemm_*.json\n"
+          "  cltune import results_t4.json --name convolution --device A100 --set n=4096\n"
+          "It reads Kernel Tuner caches, T4 results and CLBlast tuner files. All are imported or none.")
+      .operands("FILE", "The files to read, gzipped or not", true)
+      .database()
+      .text("--name", "NAME", arguments.name, "The space's name (default: from the file)")
+      .text("-d,--device", "DEVICE", arguments.options.device, "The device's name (default: from the file)")
+      .sizes("A problem size, as in n=4096 (default: from the file)")
+      .cache("How the times were taken (default: warm, as those tuners do)");
+  Command(app, arguments, "export", export_command, "Write a space's winners to ship, or all its results",
           "  cltune export sum --format db -o winners.db\n  cltune export sum --format header -o sum_winners.h\n"
           "  cltune export sum --format csv --device H200 --set n=1e6")
       .text("--format", "FORMAT", arguments.format,
-            "db (small, for the runtime library), header (C and C++, needs no library) or csv (every result)")
+            "Winners: db (for the runtime library) or header (C and C++). Every result: csv, t4 or kernel-tuner")
       .text("-o,--output", "FILE", arguments.output, "Where to write (default: standard output; db needs a file)")
       .flag("--force", arguments.options.force, "Overwrite even another database that holds measurements")
       .filtering();

@@ -30,6 +30,7 @@ struct Arguments {
   std::string output;
   std::string kernel;
   std::string format;
+  std::string name;
   std::optional<std::string> driver;
   bool history = false;
   bool dry_run = false;

@@ -13,6 +13,8 @@ ExitCode init_command(const Arguments& arguments);
 ExitCode best_command(const Arguments& arguments);
 ExitCode results_command(const Arguments& arguments);
 ExitCode list_command(const Arguments& arguments);
+ExitCode report_command(const Arguments& arguments);
+ExitCode import_command(const Arguments& arguments);
 ExitCode merge_command(const Arguments& arguments);
 ExitCode export_command(const Arguments& arguments);
 ExitCode delete_command(const Arguments& arguments);

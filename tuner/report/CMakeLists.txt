@@ -1,0 +1,1 @@
+add_library(cltune_report INTERFACE)
