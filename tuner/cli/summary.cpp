@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/text.hpp"
 #include "cli/display.hpp"
 #include "model/outcome.hpp"
 #include "model/values.hpp"
+#include "report/cause.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -27,8 +27,7 @@ struct Cause {
 std::vector<Cause> causes_of(const Report& report) {
   std::vector<Cause> causes;
   for (const auto& rejection : report.rejections) {
-    std::string pattern = keyword(rejection.status) + first_line(rejection.detail);
-    std::erase_if(pattern, [](unsigned char c) { return std::isdigit(c) != 0 || c == '.' || c == ',' || c == '-'; });
+    const std::string pattern = report::cause_pattern(rejection.status, rejection.detail);
     auto cause =
         std::find_if(causes.begin(), causes.end(), [&](const Cause& known) { return known.pattern == pattern; });
     if (cause == causes.end()) cause = causes.insert(cause, {pattern, &rejection});

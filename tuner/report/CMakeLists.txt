@@ -1,1 +1,3 @@
-add_library(cltune_report INTERFACE)
+cltune_module(report
+  SOURCES cause.cpp
+  USES cltune_db cltune_lookup)
