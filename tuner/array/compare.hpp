@@ -12,6 +12,7 @@ namespace cltune {
 struct Tolerance {
   double rtol = 0;
   double atol = 0;
+  double total_atol = 0;  ///< The others pass too if their errors add up to no more than this.
 };
 
 /// Exact for integers, and a few roundings for the others.

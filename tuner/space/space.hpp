@@ -19,10 +19,11 @@ struct Definition {
   Formula formula;
 };
 
-/// A .npy file that a space names.
+/// A file that a space names.
 struct DataFile {
   std::string path;
   std::string place;
+  bool raw = false;  ///< It holds a buffer's bytes as the device does, and is no .npy file.
 };
 
 struct BufferSpec {
@@ -88,6 +89,7 @@ struct CheckSpec {
   std::optional<Reduction> reduce;
   std::optional<Formula> rtol;
   std::optional<Formula> atol;
+  std::optional<Formula> total_atol;
   std::variant<Formula, DataFile, CommandReference, KernelReference, FunctionReference> reference;
 };
 
@@ -106,15 +108,29 @@ struct Slots {
   bool is_buffer(std::size_t slot) const { return slot >= buffers && slot < stream; }
 };
 
+/// How a space's file asks to be searched. Only T1 files do.
+struct SearchRequest {
+  std::optional<std::uint64_t> count;  ///< Of configurations.
+  std::optional<double> fraction;      ///< Of the valid ones.
+  std::optional<double> seconds;
+  std::string strategy;  ///< A name that --strategy takes, or empty.
+};
+
+/// For a translated space: paths in its definition, each with the path in the user's file that it came from.
+using Origins = std::vector<std::pair<std::string, std::string>>;
+
 /// A search space with its expressions parsed and its names resolved. It holds for every problem and device.
 struct Space {
   std::string name;
   std::string path;        ///< Of its file, as it was given.
-  std::string definition;  ///< That file's text.
+  std::string definition;  ///< That file's text, or a T1 file's translation.
   std::string source;      ///< The kernel source as one text, includes written out.
   std::string source_digest;
   std::string fingerprint;  ///< Of all that shapes a measurement.
   std::vector<std::string> source_warnings;
+  Origins origins;
+  SearchRequest search;
+  std::vector<std::string> refusals;  ///< Why it cannot run. If there are any, it can only be counted.
 
   Slots slots;
   Problem problem;
@@ -136,8 +152,11 @@ struct Space {
   bool verified() const { return !checks.empty(); }
 };
 
-/// Reads a space and the files that it names. Throws InputError.
+/// Reads a space, or a T1 file, and the files that it names. Throws InputError.
 Space load_space(const std::string& path);
+
+/// The same, but a T1 file that cannot run gives its parameters and constraints, and `refusals`.
+Space load_space_to_count(const std::string& path);
 
 /// Rebuilds a space from its `definition` and `source`, touching no file. It can plan launches, but not references,
 /// and has no fingerprint.
