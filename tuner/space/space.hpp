@@ -89,8 +89,8 @@ struct CheckSpec {
   std::optional<Reduction> reduce;
   std::optional<Formula> rtol;
   std::optional<Formula> atol;
-  std::optional<Formula> total_atol;
   std::variant<Formula, DataFile, CommandReference, KernelReference, FunctionReference> reference;
+  std::optional<Formula> total_atol;
 };
 
 /// Where each kind of name starts among the slots of a space's expressions. The device's come first.
@@ -116,7 +116,7 @@ struct SearchRequest {
   std::string strategy;  ///< A name that --strategy takes, or empty.
 };
 
-/// For a translated space: paths in its definition, each with the path in the user's file that it came from.
+/// For a translated space: paths in its definition, each with the place in the user's file that it came from.
 using Origins = std::vector<std::pair<std::string, std::string>>;
 
 /// A search space with its expressions parsed and its names resolved. It holds for every problem and device.
