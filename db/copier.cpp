@@ -60,16 +60,18 @@ Id Copier::device(Id id) {
 Id Copier::space(Id id) {
   if (const auto known = spaces_.find(id); known != spaces_.end()) return known->second;
   const Rows row = row_of(source_, R"(
-    SELECT name, fingerprint, used_at, verified, path, source_digest, definition, source FROM spaces WHERE id = ?)",
+    SELECT name, fingerprint, used_at, verified, path, source_digest, definition, source, imported
+    FROM spaces WHERE id = ?)",
                           id);
   const std::filesystem::path path = row.text(4);
   target_.run(R"(
-    INSERT INTO spaces (name, fingerprint, used_at, verified, path, source_digest, definition, source)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+    INSERT INTO spaces (name, fingerprint, used_at, verified, path, source_digest, definition, source, imported)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
     ON CONFLICT DO UPDATE SET used_at = ?3, path = ?5, definition = ?7, source = ?8
     WHERE (?3, ?7, ?8, length(?5), ?5) > (used_at, definition, source, length(path), path))",
               row.text(0), row.text(1), row.text(2), row.integer(3),
-              (detail_ == Detail::everything ? path : path.filename()).string(), row.text(5), row.text(6), row.text(7));
+              (detail_ == Detail::everything ? path : path.filename()).string(), row.text(5), row.text(6), row.text(7),
+              row.integer(8));
   const auto copy = target_.run("SELECT id FROM spaces WHERE name = ? AND fingerprint = ?", row.text(0), row.text(1));
   return spaces_[id] = copy.value();
 }
@@ -117,6 +119,12 @@ const Copier::Run& Copier::copied_run(Id id) {
     target_.run("UPDATE runs SET environment = ?2 WHERE id = ?1 AND length(environment) < length(?2)", *present,
                 variables);
     const Run& known = runs_[id] = {*present, owner};
+    // Two databases that imported the same rows share the run, but not its date.
+    if (origin(id, *present) &&
+        target_.run("UPDATE runs SET started_at = ?2, ended_at = ?3 WHERE id = ?1 AND started_at < ?2 RETURNING id",
+                    *present, row.text(2), ended_at)) {
+      changed_tunings_.insert(owner);
+    }
     if (ended_at &&
         target_.run("UPDATE runs SET ended_at = ?, interrupted = ? WHERE id = ? AND ended_at IS NULL RETURNING id",
                     ended_at, row.integer(4), *present)) {
@@ -129,8 +137,19 @@ const Copier::Run& Copier::copied_run(Id id) {
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id)",
                                 row.text(0), owner, row.text(2), ended_at, row.integer(4), row.text(5), row.text(6),
                                 row.integer(7), row.real(8), variables);
+  origin(id, copy.value());
   new_runs_.insert(copy.value());
   return runs_[id] = {copy.value(), owner};
+}
+
+bool Copier::origin(Id source_run, Id target_run) {
+  Rows row = source_.query("SELECT format, file, digest, verified FROM imports WHERE run_id = ?", source_run);
+  if (!row.next()) return false;
+  target_.run(R"(
+    INSERT INTO imports VALUES (?1, ?2, ?3, ?4, ?5)
+    ON CONFLICT DO UPDATE SET format = ?2, file = ?3, digest = ?4 WHERE (?2, ?3, ?4) < (format, file, digest))",
+              target_run, row.text(0), row.text(1), row.text(2), row.integer(3));
+  return true;
 }
 
 void Copier::note_change(const Run& run) {

@@ -50,6 +50,7 @@ class Copier {
   Id tuning(Id id);
   const Run& copied_run(Id id);
   void failure(Id source_result, Id target_result);
+  bool origin(Id source_run, Id target_run);  // False for a run that was not imported.
   void note_change(const Run& run);
 
   Connection& source_;

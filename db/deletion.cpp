@@ -18,13 +18,13 @@ std::vector<Doomed> plan_deletion(Connection& connection, const std::string& spa
   };
   std::vector<Doomed> doomed;
   Rows rows = connection.query(R"(
-    SELECT t.id, s.fingerprint, t.device_id, t.problem, t.cache = 'warm'
+    SELECT t.id, s.fingerprint, t.device_id, t.problem, t.cache = 'warm', s.imported
     FROM spaces s JOIN tunings t ON t.space_id = s.id WHERE s.name = ? ORDER BY s.used_at DESC, t.device_id, t.id)",
                                space);
   while (rows.next()) {
     Doomed tuning{.id = rows.integer(0),
                   .fingerprint = rows.text(1),
-                  .current = rows.text(1) == current->fingerprint || rows.text(1) == serving,
+                  .current = rows.integer(5) != 0 || rows.text(1) == current->fingerprint || rows.text(1) == serving,
                   .device = devices.at(rows.integer(2)),
                   .problem = parse_problem(rows.text(3)),
                   .cache = rows.integer(4) != 0 ? CacheMode::warm : CacheMode::cold};
@@ -52,7 +52,8 @@ void delete_tunings(Connection& connection, const std::string& space, const std:
   // The current revision stays, even empty, while an old one has results: they would otherwise pass for current.
   connection.run(R"(
     DELETE FROM spaces WHERE name = ?1 AND NOT EXISTS (SELECT 1 FROM tunings WHERE space_id = spaces.id)
-      AND (id != ?2 OR NOT EXISTS (SELECT 1 FROM spaces s JOIN tunings t ON t.space_id = s.id WHERE s.name = ?1)))",
+      AND (id != ?2 OR NOT EXISTS (
+        SELECT 1 FROM spaces s JOIN tunings t ON t.space_id = s.id WHERE s.name = ?1 AND NOT s.imported)))",
                  space, current->id);
   for (const Id device : devices) {
     connection.run("DELETE FROM devices WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM tunings WHERE device_id = ?1)",

@@ -141,19 +141,19 @@ std::vector<std::string> Reader::space_names() const {
 
 std::optional<SpaceRow> Reader::space(const std::string& name, const std::optional<std::string>& fingerprint) const {
   Rows rows = connection_.query(R"(
-    SELECT id, fingerprint, used_at, verified, path, source_digest, definition, source FROM spaces
+    SELECT id, fingerprint, used_at, verified, path, source_digest, definition, source, imported FROM spaces
     WHERE id = (SELECT id FROM spaces WHERE name = ?1 AND fingerprint = coalesce(?2, fingerprint)
-                ORDER BY used_at DESC, fingerprint LIMIT 1))",
+                ORDER BY imported, used_at DESC, fingerprint LIMIT 1))",
                                 name, fingerprint);
   if (!rows.next()) return std::nullopt;
   return SpaceRow{rows.integer(0), name,         rows.text(1), rows.text(2), rows.integer(3) != 0,
-                  rows.text(4),    rows.text(5), rows.text(6), rows.text(7)};
+                  rows.text(4),    rows.text(5), rows.text(6), rows.text(7), rows.integer(8) != 0};
 }
 
 std::optional<SpaceRow> Reader::serving_space(const std::string& name) const {
   Rows rows = connection_.query(R"(
     SELECT fingerprint FROM spaces s
-    WHERE name = ? AND (NOT EXISTS (SELECT 1 FROM tunings WHERE space_id = s.id) OR EXISTS (
+    WHERE name = ? AND NOT imported AND (NOT EXISTS (SELECT 1 FROM tunings WHERE space_id = s.id) OR EXISTS (
       SELECT 1 FROM tunings t CROSS JOIN results r ON r.tuning_id = t.id
       WHERE t.space_id = s.id AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1))
     ORDER BY used_at DESC, fingerprint LIMIT 1)",
@@ -199,6 +199,14 @@ std::vector<Id> Reader::revisions(const std::string& name) const {
   Rows rows = connection_.query("SELECT id FROM spaces WHERE name = ? ORDER BY used_at DESC, fingerprint", name);
   while (rows.next()) ids.push_back(rows.integer(0));
   return ids;
+}
+
+std::vector<SpaceRow> Reader::imported_spaces(const std::string& name) const {
+  std::vector<SpaceRow> spaces;
+  Rows rows = connection_.query(
+      "SELECT fingerprint FROM spaces WHERE name = ? AND imported ORDER BY used_at DESC, fingerprint", name);
+  while (rows.next()) spaces.push_back(space(name, rows.text(0)).value());
+  return spaces;
 }
 
 bool Reader::is_tuned(Id space, Id device) const {

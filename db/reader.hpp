@@ -7,6 +7,7 @@
 
 #include <cltune/types.hpp>
 
+#include "db/origin.hpp"
 #include "db/sqlite.hpp"
 #include "model/device_info.hpp"
 #include "model/outcome.hpp"
@@ -39,6 +40,7 @@ struct SpaceRow {
   std::string source_digest;
   std::string definition;
   std::string source;
+  bool imported = false;  ///< It holds other tuners' results, and has no source or launch.
 };
 
 struct TuningRow {
@@ -73,7 +75,8 @@ class Reader {
 
   std::vector<std::string> space_names() const;
 
-  /// The revision of a space with that fingerprint, or else its current one.
+  /// The revision of a space with that fingerprint, or else its current one. That is an imported one only if
+  /// cltune never ran the space.
   std::optional<SpaceRow> space(const std::string& name, const std::optional<std::string>& fingerprint = {}) const;
 
   /// The revision that look-ups use: the current one, unless it was run and has no correct result, as after a typo.
@@ -88,8 +91,11 @@ class Reader {
   /// The tunings of a space's revision that hold any result, the one that began last first.
   std::vector<TuningRow> tunings(Id space, std::optional<Id> device = {}) const;
 
-  /// Every revision of a space.
+  /// Every revision of a space, imported ones too.
   std::vector<Id> revisions(const std::string& name) const;
+
+  /// The imported ones, the latest first.
+  std::vector<SpaceRow> imported_spaces(const std::string& name) const;
 
   bool is_tuned(Id space, Id device) const;
 
@@ -124,6 +130,12 @@ class Reader {
 
   /// Whether the configuration gave a wrong result, wrote where it must not, or crashed, anywhere.
   bool ever_wrong(Id configuration) const;
+
+  /// The file that a configuration's latest result came from. Nothing if cltune measured it.
+  std::optional<Origin> origin(Id tuning, Id configuration) const;
+
+  /// The same for a whole tuning: the file that was imported last, and verified only if all of them are.
+  std::optional<Origin> origin(Id tuning) const;
 
  private:
   Connection& connection_;

@@ -1,6 +1,6 @@
 -- Format version 1. Times are in milliseconds, and dates are ISO 8601 in UTC.
 
--- A device model under one driver.
+-- A device model under one driver. One from an imported file has the driver 'imported', no platform and no limits.
 CREATE TABLE devices (
   id       INTEGER PRIMARY KEY,
   name     TEXT NOT NULL,
@@ -14,6 +14,7 @@ CREATE TABLE devices (
 );
 
 -- One revision of a search space. An edit to anything that shapes a measurement makes a new row.
+-- Imported results have revisions of their own, one for each set of parameter and size names, with no source.
 CREATE TABLE spaces (
   id            INTEGER PRIMARY KEY,
   name          TEXT NOT NULL,
@@ -24,6 +25,7 @@ CREATE TABLE spaces (
   source_digest TEXT NOT NULL,
   definition    TEXT NOT NULL,     -- the JSON file, as it was last used
   source        TEXT NOT NULL,     -- the kernel source, includes written out
+  imported      INTEGER NOT NULL DEFAULT 0,  -- 1: neither current nor history, and `imports` says what is verified
   UNIQUE (name, fingerprint)
 );
 
@@ -63,13 +65,22 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_tuning ON runs (tuning_id);
 
+-- The file behind a run that was imported. The run holds the rows that were new, and its dates are the import's.
+CREATE TABLE imports (
+  run_id   INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  format   TEXT NOT NULL,    -- kernel-tuner, t4 or clblast
+  file     TEXT NOT NULL,    -- without its folder
+  digest   TEXT NOT NULL,    -- of all the file's rows
+  verified INTEGER NOT NULL  -- 1 if the file shows that its tuner checked each of the run's correct results
+);
+
 CREATE TABLE results (
   id               INTEGER PRIMARY KEY,
   tuning_id        INTEGER NOT NULL,            -- its run's; as a foreign key it would need one more index
   configuration_id INTEGER NOT NULL REFERENCES configurations,
   run_id           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   status           TEXT NOT NULL,
-  time_ms          REAL,                        -- the median of the screening samples
+  time_ms          REAL,                        -- the median of the screening samples, or the imported time
   build_ms         REAL NOT NULL,
   vetted           INTEGER NOT NULL,            -- 1 once it is known to be right at every check_at problem
   superseded       INTEGER NOT NULL DEFAULT 0,  -- 1 once it was measured again
@@ -111,25 +122,29 @@ CREATE TABLE finalists (
   PRIMARY KEY (run_id, place)
 ) WITHOUT ROWID;
 
--- Every tuning of each space's current revision.
+-- Every tuning of each space's current revision, and every imported one.
 CREATE VIEW current_tunings AS
-SELECT t.id, s.name AS space, d.name AS device, d.driver, t.problem, t.cache, s.verified, t.finals_id
+SELECT t.id, s.name AS space, d.name AS device, d.driver, t.problem, t.cache,
+       iif(s.imported, (SELECT min(i.verified) FROM runs u JOIN imports i ON i.run_id = u.id WHERE u.tuning_id = t.id),
+           s.verified) AS verified,
+       t.finals_id, s.imported
 FROM tunings t
 JOIN spaces s ON s.id = t.space_id
 JOIN devices d ON d.id = t.device_id
-WHERE s.id = (SELECT id FROM spaces WHERE name = s.name ORDER BY used_at DESC, fingerprint LIMIT 1);
+WHERE s.imported
+   OR s.id = (SELECT id FROM spaces WHERE name = s.name ORDER BY imported, used_at DESC, fingerprint LIMIT 1);
 
 -- Their results. A finalist has its place, and the finals' time.
 CREATE VIEW current_results AS
 SELECT t.space, t.device, t.driver, t.problem, t.cache, t.verified, c.parameters, r.status, f.place,
-       coalesce(f.time_ms, r.time_ms) AS time_ms, f.low_ms, f.high_ms, x.detail, t.id AS tuning_id
+       coalesce(f.time_ms, r.time_ms) AS time_ms, f.low_ms, f.high_ms, x.detail, t.id AS tuning_id, t.imported
 FROM current_tunings t
 JOIN results r ON r.tuning_id = t.id AND r.superseded = 0
 JOIN configurations c ON c.id = r.configuration_id
 LEFT JOIN finalists f ON f.run_id = t.finals_id AND f.configuration_id = c.id AND r.status = 'ok'
 LEFT JOIN failures x ON x.result_id = r.id;
 
--- The best-placed finalist of each.
+-- The best-placed finalist of each. An import has no finalists.
 CREATE VIEW winners AS
 SELECT space, device, driver, problem, cache, verified, parameters, time_ms, low_ms, high_ms
 FROM (SELECT *, min(place) FROM current_results WHERE place IS NOT NULL GROUP BY tuning_id);

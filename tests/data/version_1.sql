@@ -335,4 +335,6 @@ SELECT space, device, driver, problem, cache, verified, parameters, time_ms, low
 FROM (SELECT *, min(place) FROM current_results WHERE place IS NOT NULL GROUP BY tuning_id);
 ALTER TABLE results ADD COLUMN elapsed_s REAL;
 ALTER TABLE finalists ADD COLUMN timeline TEXT;
+ALTER TABLE spaces ADD COLUMN imported INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE imports (run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, format, file, digest, verified);
 COMMIT;

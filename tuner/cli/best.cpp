@@ -9,12 +9,15 @@
 namespace cltune::cli {
 namespace {
 
+std::string at(const Problem& problem) { return problem.empty() ? " at no stated size" : " at " + to_text(problem); }
+
 std::string explain(const Found& found) {
   switch (found.match) {
     case Match::exact: return "";
-    case Match::other_driver: return ": measured under driver " + found.device.driver;
-    case Match::nearest_size: return ": measured at " + to_text(found.problem);
-    case Match::similar_device: return fmt::format(": measured on {} at {}", found.device.name, to_text(found.problem));
+    case Match::other_driver:
+      return found.origin ? ": its driver is not known" : ": measured under driver " + found.device.driver;
+    case Match::nearest_size: return ": measured" + at(found.problem);
+    case Match::similar_device: return ": measured on " + found.device.name + at(found.problem);
     case Match::space_default: break;
   }
   return ": the space's default, since no stored result fits";
@@ -27,12 +30,13 @@ void say_winner(const StoredSpace& stored, const Query& query, const Found& foun
   if (found.time) {
     say("  time     " + format_time(found.time->median) +
         (found.finalist ? fmt::format(" ({} .. {})", format_time(found.time->low), format_time(found.time->high))
+         : found.origin ? ""
                         : " (from screening, not from finals)"));
   }
   say("  match    " + keyword(found.match) + explain(found));
   if (!found.plan.options.empty()) say("  options  " + found.plan.options);
   for (const auto& step : found.plan.chunks.front().steps) say("  launch   " + describe(step));
-  if (!stored.verified) say(std::string("  ") + unverified_mark);
+  if (found.origin || !stored.verified) say("  " + (found.origin ? describe(*found.origin) : unverified_mark));
 }
 
 Json winner_json(const StoredSpace& stored, const Query& query, const Found& found) {
@@ -45,7 +49,8 @@ Json winner_json(const StoredSpace& stored, const Query& query, const Found& fou
       {"device", found.device.name},
       {"problem", to_json(found.problem)},
       {"cache", keyword(found.cache)},
-      {"verified", stored.verified},
+      {"verified", is_verified(stored, found)},
+      {"origin", origin_json(found.origin)},
       {"asked", Json::Object{{"device", query.device.name}, {"problem", to_json(query.problem)}}},
       {"options", found.plan.options},
       {"launch", launch_json(found.plan)},
@@ -58,23 +63,27 @@ Json winner_json(const StoredSpace& stored, const Query& query, const Found& fou
 ExitCode best_command(const Arguments& arguments) {
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
-  const StoredSpace stored = select_space(reader, arguments.target);
-  const Query query = select_query(reader, stored, arguments);
-  if (!query.described)
+  const Revisions revisions = select_revisions(reader, arguments.target);
+  Query query = select_query(reader, revisions, arguments);
+  if (!query.described && !db::is_imported(query.device))
     log::note(fmt::format("'{}' is neither on this machine nor in the database.", query.device.name));
 
-  const auto found = [&] {
+  const auto answer = [&] {
     const db::Transaction one_view(*connection, db::Connection::Mode::read);
-    return look_up(reader, stored, query);
+    return look_up(reader, revisions, query);
   }();
-  if (!found) {
+  if (!answer) {
+    const Space& space = revisions.front()->space;
+    query.problem.insert(space.problem.begin(), space.problem.end());
     throw NoMatch(
         fmt::format("no stored configuration of '{}' is correct and valid for {}{}; tune it there with "
                     "`cltune run`, or see `cltune results {}`",
-                    stored.space.name, query.device.name, query.problem.empty() ? "" : " at " + to_text(query.problem),
+                    space.name, query.device.name, query.problem.empty() ? "" : " at " + to_text(query.problem),
                     shell_word(arguments.target)));
   }
-  arguments.json ? say_json(winner_json(stored, query, *found)) : say_winner(stored, query, *found);
+  const auto& [stored, found, problem] = *answer;
+  query.problem = problem;
+  arguments.json ? say_json(winner_json(*stored, query, found)) : say_winner(*stored, query, found);
   return done;
 }
 

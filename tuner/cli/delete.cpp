@@ -40,9 +40,11 @@ void say_deleted(const std::string& space, const Tunings& tunings, bool dry_run)
   if (tunings.empty()) return;
   std::vector<std::vector<std::string>> rows{{"revision", "device", "driver", "problem", "cache", "runs", "results"}};
   for (const auto& tuning : tunings) {
-    rows.push_back({tuning.current ? "current" : tuning.fingerprint.substr(0, 8), tuning.device.name,
-                    tuning.device.driver, to_text(tuning.problem), keyword(tuning.cache), with_commas(tuning.runs),
-                    with_commas(tuning.results)});
+    rows.push_back({db::is_imported(tuning.device) ? "imported"
+                    : tuning.current               ? "current"
+                                                   : tuning.fingerprint.substr(0, 8),
+                    tuning.device.name, tuning.device.driver, to_text(tuning.problem), keyword(tuning.cache),
+                    with_commas(tuning.runs), with_commas(tuning.results)});
   }
   say_table(rows, "     rr");
 }

@@ -1,7 +1,198 @@
+#include "formats/import.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/stop.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "cli/selection.hpp"
+#include "cli/sizes.hpp"
+#include "db/schema.hpp"
+#include "library/rig.hpp"
+#include "model/values.hpp"
 
 namespace cltune::cli {
+namespace {
 
-ExitCode import_command(const Arguments& /*arguments*/) { throw InputError("import: not available yet"); }
+// What the flags say of every file.
+struct Given {
+  std::string space;
+  std::optional<DeviceInfo> device;
+  Problem sizes;
+  std::optional<CacheMode> cache;
+};
+
+struct Imported {
+  std::string path;
+  db::Import import;
+  bool named = true;  // Otherwise the space is called after the file.
+  std::size_t added = 0;
+};
+
+// A name is taken as it is, since the device is seldom on this machine. $CLTUNE_DEVICE says nothing about a file.
+std::optional<DeviceInfo> given_device(const TunerOptions& options) {
+  if (options.device.empty()) return std::nullopt;
+  if (is_name(options.device)) return db::imported_device(std::string(trim(options.device)));
+  const DeviceInfo live = Rig(options).chosen_device();
+  DeviceInfo device = db::imported_device(live.name);
+  device.vendor = live.vendor;
+  device.type = live.type;
+  return device;
+}
+
+std::string stem_of(std::string file) {
+  for (const std::string_view ending : {".gz", ".json"}) {
+    if (file.size() > ending.size() && file.ends_with(ending)) file.resize(file.size() - ending.size());
+  }
+  return file;
+}
+
+// Sizes that the file has are changed one by one. Any other name starts afresh, which is how to rename them.
+void set_sizes(db::Import& import, const Problem& sizes) {
+  if (!std::all_of(sizes.begin(), sizes.end(), [&](const auto& size) { return import.problem.contains(size.first); })) {
+    import.problem.clear();
+    import.sizes.clear();
+    for (const auto& size : sizes) import.sizes.push_back(size.first);
+  }
+  for (const auto& [name, size] : sizes) import.problem[name] = size;
+}
+
+Imported read_file(const std::string& path, const Given& given) {
+  auto [import, warnings] = formats::read_result_file(path);
+  if (given.device && given.device->name != import.device.name) {
+    if (!import.device.name.empty())
+      warnings.push_back(fmt::format("--device replaces its own '{}'", import.device.name));
+    import.device = *given.device;
+  }
+  if (import.device.name.empty()) {
+    throw InputError(path + ": the file does not say which device it was measured on; give its name with --device");
+  }
+  if (!given.space.empty()) import.space = given.space;
+  const bool named = !import.space.empty();
+  if (!named) import.space = stem_of(import.file);
+  for (const std::string& name : {import.space, import.device.name}) {
+    if (std::none_of(name.begin(), name.end(), [](unsigned char c) { return c < ' '; })) continue;
+    throw InputError(fmt::format("{}: the name {} holds a control character; give another with --name or --device",
+                                 path, Json(name).dump()));
+  }
+  set_sizes(import, given.sizes);
+  import.cache = given.cache.value_or(import.cache);
+  for (const auto& warning : warnings) log::warning(fmt::format("{}: {}", path, warning));
+  return {path, std::move(import), named};
+}
+
+// Queries ignore case, so one device must not be stored under two spellings.
+void match_stored_device(const db::Reader& reader, DeviceInfo& device) {
+  const std::string name = lower_case(device.name);
+  std::string longer;
+  for (const auto& [id, stored] : reader.devices()) {
+    if (lower_case(stored.name) == name) {
+      device.name = stored.name;
+      if (db::is_imported(stored)) continue;
+      device.vendor = stored.vendor;
+      device.type = stored.type;
+      return;
+    }
+    if (!db::is_imported(stored) && lower_case(stored.name).find(name) != std::string::npos) longer = stored.name;
+  }
+  if (longer.empty()) return;
+  log::warning(fmt::format("'{}' is stored as a device of its own; if it is '{}', give that whole name with --device",
+                           device.name, longer));
+}
+
+struct Totals {
+  std::map<Status, std::size_t> counts;
+  const db::ImportedResult* best = nullptr;
+  db::Origin origin;
+};
+
+Totals totals_of(const db::Import& import) {
+  Totals totals;
+  std::vector<const db::ImportedResult*> all;
+  for (const auto& result : import.results) {
+    all.push_back(&result);
+    ++totals.counts[result.failure ? result.failure->status : Status::ok];
+    if (!result.failure && (totals.best == nullptr || result.time_ms < totals.best->time_ms)) totals.best = &result;
+  }
+  totals.origin = {import.format, import.file, db::shows_checks(all)};
+  return totals;
+}
+
+Json file_json(const Imported& file) {
+  const db::Import& import = file.import;
+  const Totals totals = totals_of(import);
+  Json counts = Json::Object{};
+  for (const auto& [status, count] : totals.counts) counts.add(keyword(status), count);
+  Json best;
+  if (totals.best != nullptr)
+    best.add("parameters", to_json(totals.best->parameters)).add("time_ms", totals.best->time_ms);
+  return Json::Object{{"file", file.path},
+                      {"format", import.format},
+                      {"space", import.space},
+                      {"device", import.device.name},
+                      {"problem", to_json(import.problem)},
+                      {"cache", keyword(import.cache)},
+                      {"verified", totals.origin.verified},
+                      {"interrupted", import.interrupted},
+                      {"results", import.results.size()},
+                      {"new_results", file.added},
+                      {"counts", counts},
+                      {"best", best}};
+}
+
+void say_file(const Imported& file) {
+  const db::Import& import = file.import;
+  const Totals totals = totals_of(import);
+  std::vector<std::string> counts;
+  counts.reserve(totals.counts.size());
+  for (const auto& [status, count] : totals.counts) counts.push_back(with_commas(count) + " " + keyword(status));
+  say(fmt::format("{} on {}, {}, {} cache", import.space, import.device.name,
+                  import.problem.empty() ? "no stated size" : to_text(import.problem), keyword(import.cache)));
+  say(fmt::format("  {}{}, {} new: {}", count_of(import.results.size(), "result"),
+                  import.interrupted ? " of an unfinished run" : "",
+                  file.added == 0 ? "nothing" : with_commas(file.added), join(counts, ", ")));
+  if (totals.best != nullptr)
+    say(fmt::format("  best {}  {}", format_time(totals.best->time_ms), to_text(totals.best->parameters)));
+  say("  " + describe(totals.origin));
+}
+
+}  // namespace
+
+ExitCode import_command(const Arguments& arguments) {
+  const Stop stop(arguments.options.cancel);
+  const Given given{std::string(trim(arguments.name)), given_device(arguments.options), parse_one_set(arguments.sets),
+                    arguments.cache};
+  // Every file is read first, so that a bad one neither creates the database nor holds its lock.
+  std::vector<Imported> files;
+  for (const auto& path : arguments.operands) {
+    files.push_back(read_file(path, given));
+    stop.check();
+  }
+
+  db::Connection connection(database_path(arguments), db::Connection::Mode::write);
+  db::migrate(connection);
+  connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
+  db::Transaction transaction(connection, db::Connection::Mode::write);
+  for (auto& [path, import, named, added] : files) {
+    match_stored_device(db::Reader(connection), import.device);
+    if (!named) import.space = db::imported_before_as(connection, import).value_or(import.space);
+    added = db::store_import(connection, import);
+    stop.check();
+  }
+  transaction.commit();
+
+  if (arguments.json) {
+    Json::Array entries;
+    for (const auto& file : files) entries.push_back(file_json(file));
+    say_json(Json::Object{{"database", connection.path()}, {"files", entries}});
+  } else {
+    for (const auto& file : files) say_file(file);
+  }
+  return done;
+}
 
 }  // namespace cltune::cli

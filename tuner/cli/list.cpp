@@ -17,6 +17,9 @@ struct Listed {
   std::map<Status, std::size_t> counts;
   std::vector<db::RankedRow> best;
   std::string last_run;
+  std::optional<db::Origin> origin;
+
+  bool verified() const { return origin ? origin->verified : space.verified; }
 };
 
 Json to_json(const Listed& listed) {
@@ -30,7 +33,8 @@ Json to_json(const Listed& listed) {
                       {"driver", listed.device.driver},
                       {"problem", cltune::to_json(listed.tuning.problem)},
                       {"cache", keyword(listed.tuning.cache)},
-                      {"verified", listed.space.verified},
+                      {"verified", listed.verified()},
+                      {"origin", origin_json(listed.origin)},
                       {"counts", counts},
                       {"best", best},
                       {"last_run", listed.last_run}};
@@ -49,7 +53,22 @@ std::vector<std::string> to_row(const Listed& listed) {
           std::to_string(failed),
           listed.best.empty() ? "" : format_time(listed.best.front().time.median),
           listed.last_run.substr(0, 10),
-          listed.space.verified ? "" : "UNVERIFIED"};
+          listed.origin ? listed.origin->file : "",
+          listed.verified() ? "" : "UNVERIFIED"};
+}
+
+std::vector<db::SpaceRow> shown_revisions(const db::Reader& reader, const std::string& name) {
+  auto spaces = reader.imported_spaces(name);
+  if (auto current = reader.space(name).value(); !current.imported) spaces.insert(spaces.begin(), std::move(current));
+  return spaces;
+}
+
+std::vector<db::TuningRow> sorted_tunings(const db::Reader& reader, db::Id space) {
+  auto tunings = reader.tunings(space);
+  std::sort(tunings.begin(), tunings.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.device, a.problem, a.cache) < std::tie(b.device, b.problem, b.cache);
+  });
+  return tunings;
 }
 
 }  // namespace
@@ -57,26 +76,24 @@ std::vector<std::string> to_row(const Listed& listed) {
 ExitCode list_command(const Arguments& arguments) {
   Json::Array entries;
   std::vector<std::vector<std::string>> rows{
-      {"space", "device", "driver", "problem", "cache", "ok", "failed", "best", "last run", ""}};
+      {"space", "device", "driver", "problem", "cache", "ok", "failed", "best", "last run", "from", ""}};
   if (const auto connection = db::open_to_read(database_path(arguments))) {
     const db::Transaction one_view(*connection, db::Connection::Mode::read);
     const db::Reader reader(*connection);
     const auto devices = reader.devices();
     for (const auto& name : reader.space_names()) {
-      const db::SpaceRow space = reader.space(name).value();
-      auto tunings = reader.tunings(space.id);
-      std::sort(tunings.begin(), tunings.end(), [](const auto& a, const auto& b) {
-        return std::tie(a.device, a.problem, a.cache) < std::tie(b.device, b.problem, b.cache);
-      });
-      for (const auto& tuning : tunings) {
-        const Listed listed{space,
-                            devices.at(tuning.device),
-                            tuning,
-                            reader.counts(tuning.id),
-                            reader.ranking(tuning.id, 1),
-                            reader.last_run(tuning.id)};
-        entries.push_back(to_json(listed));
-        rows.push_back(to_row(listed));
+      for (const auto& space : shown_revisions(reader, name)) {
+        for (const auto& tuning : sorted_tunings(reader, space.id)) {
+          const Listed listed{space,
+                              devices.at(tuning.device),
+                              tuning,
+                              reader.counts(tuning.id),
+                              reader.ranking(tuning.id, 1),
+                              reader.last_run(tuning.id),
+                              reader.origin(tuning.id)};
+          entries.push_back(to_json(listed));
+          rows.push_back(to_row(listed));
+        }
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/files.hpp"
 #include "cli/display.hpp"
@@ -10,6 +11,7 @@
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
 #include "library/rig.hpp"
+#include "model/values.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -23,13 +25,43 @@ std::optional<DeviceInfo> select_live_device(const TunerOptions& options) {
   }
 }
 
+Query query_at(Problem problem, const db::Reader& reader, db::Id space, const Arguments& arguments) {
+  Query query{.problem = std::move(problem), .cache = arguments.cache};
+  const std::string selector = device_selector(arguments.options);
+  // A stored device's whole name beats a live one's that merely contains it.
+  const auto is_named = [&](const auto& device) { return device && lower_case(device->name) == lower_case(selector); };
+  auto device = select_live_device(arguments.options);
+  const auto stored_devices = reader.devices();
+  const bool stored_by_name = std::any_of(stored_devices.begin(), stored_devices.end(),
+                                          [&](const auto& entry) { return is_named(&entry.second); });
+  if (!device || (stored_by_name && !is_named(device))) {
+    device = select_stored_device(reader, space, selector);
+    if (device && selector.empty()) log::warning("this machine lists no device, so this is for " + device->name);
+  }
+  if (!device && !is_name(selector)) {
+    throw DeviceError(fmt::format(
+        "no device matches '{}', here or in the database; see `cltune devices` and `cltune list`", selector));
+  }
+  query.described = device && !db::is_imported(*device);
+  query.device = device.value_or(DeviceInfo{.name = selector});
+  return query;
+}
+
+bool looks_like_file(const std::string& name) { return name.ends_with(".json") || name.find('/') != std::string::npos; }
+
+// Whether a tuning is at the sizes that were given. For a measured one, the space's own fill in the rest.
+bool has_sizes(const SelectedTuning& tuning, Problem sizes) {
+  if (!tuning.origin) sizes.insert(tuning.stored->space.problem.begin(), tuning.stored->space.problem.end());
+  return std::includes(tuning.row.problem.begin(), tuning.row.problem.end(), sizes.begin(), sizes.end());
+}
+
+}  // namespace
+
 bool is_name(const std::string& selector) {
   const bool position = selector.size() <= 2 || selector.find(':') != std::string::npos;
   return !parse_keyword<DeviceType>(lower_case(selector)) &&
          !(position && selector.find_first_not_of("0123456789:") == std::string::npos);
 }
-
-}  // namespace
 
 std::string database_path(const Arguments& arguments) {
   return arguments.options.database.empty() ? db::default_path() : arguments.options.database;
@@ -46,47 +78,89 @@ std::unique_ptr<db::Connection> open_results(const Arguments& arguments) {
 }
 
 StoredSpace select_space(const db::Reader& reader, const std::string& name, Revision revision) {
-  const bool looks_like_file = name.ends_with(".json") || name.find('/') != std::string::npos;
-  if (!looks_like_file || !is_file(name)) {
+  if (!looks_like_file(name) || !is_file(name)) {
     if (auto stored = find_space(reader, name, revision)) {
       if (stored->id != reader.space(name)->id) {
         log::warning("'" + name + "' has had no correct result since it was edited; this is from before the edit");
       }
       return std::move(*stored);
     }
-    if (!looks_like_file && !is_file(name)) {
+    if (!looks_like_file(name) && !is_file(name)) {
       throw NoMatch("the database has no results for that: " + unknown_word("space", name, reader.space_names()));
     }
   }
   Space space = load_space(space_file(name));
   if (const auto row = reader.space(space.name, space.fingerprint)) return {row->id, row->verified, std::move(space)};
-  throw NoMatch(fmt::format("{}: {}; tune it with `cltune run {}`", name,
-                            reader.space(space.name) ? "the kernel or the space has changed since it was tuned"
-                                                     : "the database has no results for it",
-                            shell_word(name)));
+  const auto other = reader.space(space.name);
+  if (other && other->imported) {
+    throw NoMatch(
+        fmt::format("{}: '{}' has only imported results, which are not this file's; ask for them by that name, or tune "
+                    "it with `cltune run {}`",
+                    name, space.name, shell_word(name)));
+  }
+  throw NoMatch(fmt::format(
+      "{}: {}; tune it with `cltune run {}`", name,
+      other ? "the kernel or the space has changed since it was tuned" : "the database has no results for it",
+      shell_word(name)));
+}
+
+Revisions select_revisions(const db::Reader& reader, const std::string& name, Revision revision) {
+  StoredSpace stored = select_space(reader, name, revision);
+  // Only a space that was read from its file has a fingerprint.
+  if (stored.space.fingerprint.empty()) return and_imports(reader, std::move(stored));
+  return {std::make_shared<const StoredSpace>(std::move(stored))};
+}
+
+StoredSpace select_filtered_space(const db::Reader& reader, const Arguments& arguments, Revision revision) {
+  const Revisions revisions = select_revisions(reader, arguments.target, revision);
+  if (revisions.size() == 1) return *revisions.front();
+  const db::Filter filter = select_filter(reader, revisions.front()->space.name, arguments);
+  for (const auto& stored : revisions) {
+    if (!db::choose_tunings(reader, stored->id, filter).empty()) return *stored;
+  }
+  return *revisions.front();
+}
+
+SelectedTuning select_tuning(const db::Reader& reader, const Arguments& arguments) {
+  const Revisions revisions = select_revisions(reader, arguments.target, Revision::current);
+  const Query query = select_query(reader, revisions, arguments);
+  const auto devices = reader.devices();
+  std::vector<SelectedTuning> tunings;
+  std::string known;
+  for (const auto& stored : revisions) {
+    for (const auto& row : reader.tunings(stored->id)) {
+      SelectedTuning tuning{stored, row, devices.at(row.device), reader.origin(row.id)};
+      known += fmt::format("\n  {}  {}  {}{}", tuning.device.name, to_text(row.problem), keyword(row.cache),
+                           tuning.origin ? "  imported" : "");
+      if ((device_selector(arguments.options).empty() || tuning.device.name == query.device.name) &&
+          (arguments.sets.empty() || has_sizes(tuning, query.problem)) &&
+          (!arguments.driver || tuning.device.driver == *arguments.driver) &&
+          (!query.cache || row.cache == *query.cache)) {
+        tunings.push_back(std::move(tuning));
+      }
+    }
+  }
+  if (tunings.empty()) {
+    throw NoMatch(fmt::format("'{}' has no results for that device, problem and cache mode{}",
+                              revisions.front()->space.name, known.empty() ? "" : "; it has them for:" + known));
+  }
+  const auto unlikeness = [&](const SelectedTuning& tuning) {
+    return std::tuple(tuning.device.name != query.device.name, tuning.origin.has_value(),
+                      !has_sizes(tuning, query.problem), !same_device(tuning.device, query.device), tuning.row.cache);
+  };
+  return *std::min_element(tunings.begin(), tunings.end(),
+                           [&](const auto& a, const auto& b) { return unlikeness(a) < unlikeness(b); });
 }
 
 Query select_query(const db::Reader& reader, const StoredSpace& stored, const Arguments& arguments) {
-  Query query{.problem = with_sizes(stored.space.problem, parse_one_set(arguments.sets), "--set"),
-              .cache = arguments.cache};
-  const std::string selector = device_selector(arguments.options);
-  // A stored device's whole name beats a live one's that merely contains it.
-  const auto is_named = [&](const auto& device) { return device && lower_case(device->name) == lower_case(selector); };
-  auto device = select_live_device(arguments.options);
-  const auto stored_devices = reader.devices();
-  const bool stored_by_name = std::any_of(stored_devices.begin(), stored_devices.end(),
-                                          [&](const auto& entry) { return is_named(&entry.second); });
-  if (!device || (stored_by_name && !is_named(device))) {
-    device = select_stored_device(reader, stored.id, selector);
-    if (device && selector.empty()) log::warning("this machine lists no device, so this is for " + device->name);
-  }
-  if (!device && !is_name(selector)) {
-    throw DeviceError(fmt::format(
-        "no device matches '{}', here or in the database; see `cltune devices` and `cltune list`", selector));
-  }
-  query.described = device.has_value();
-  query.device = device.value_or(DeviceInfo{.name = selector});
-  return query;
+  return query_at(with_sizes(stored.space.problem, parse_one_set(arguments.sets), "--set"), reader, stored.id,
+                  arguments);
+}
+
+Query select_query(const db::Reader& reader, const Revisions& revisions, const Arguments& arguments) {
+  Problem sizes = parse_one_set(arguments.sets);
+  check_sizes(revisions, sizes, "--set");
+  return query_at(std::move(sizes), reader, revisions.front()->id, arguments);
 }
 
 db::Filter select_filter(const db::Reader& reader, const std::string& space, const Arguments& arguments) {
@@ -94,7 +168,8 @@ db::Filter select_filter(const db::Reader& reader, const std::string& space, con
   if (!stored) throw NoMatch(fmt::format("the database has no results for '{}'", space));
   db::Filter filter{.driver = arguments.driver, .cache = arguments.cache};
   if (!arguments.sets.empty()) filter.sizes = parse_sets(arguments.sets);
-  for (const auto& sizes : filter.sizes) with_sizes(stored->space.problem, sizes, "--set");
+  const Revisions revisions = and_imports(reader, *stored);
+  for (const auto& sizes : filter.sizes) check_sizes(revisions, sizes, "--set");
   const std::string& selector = arguments.options.device;
   if (selector.empty()) return filter;
   if (is_name(selector)) {
@@ -105,6 +180,15 @@ db::Filter select_filter(const db::Reader& reader, const std::string& space, con
     filter.device = select_query(reader, *stored, {.options = arguments.options}).device.name;
   }
   return filter;
+}
+
+std::string describe(const db::Origin& origin) {
+  return fmt::format("{}imported from {} ({}), {}", origin.verified ? "" : "UNVERIFIED: ", origin.file, origin.format,
+                     origin.verified ? "whose tuner checked the results" : "which shows no check of the results");
+}
+
+Json origin_json(const std::optional<db::Origin>& origin) {
+  return origin ? Json(Json::Object{{"format", origin->format}, {"file", origin->file}}) : Json();
 }
 
 }  // namespace cltune::cli

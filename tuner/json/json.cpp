@@ -38,9 +38,29 @@ std::string without_trailing_commas(std::string_view original) {
   return text;
 }
 
+std::string without_non_finite(std::string_view text) {
+  std::string plain;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+    } else if (text[at] == 'N' || text[at] == 'I' || text[at] == '-') {
+      for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+        if (text.compare(at, word.size(), word) != 0) continue;
+        plain.append(text.substr(copied, at - copied)).append("null");
+        copied = at + word.size();
+        at = copied - 1;
+        break;
+      }
+    }
+  }
+  return plain.append(text.substr(copied));
+}
+
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  TreeBuilder(std::string_view text, const std::string& origin) : text_(text), origin_(origin) {}
+  TreeBuilder(std::string_view text, const std::string& origin, bool unique_keys)
+      : text_(text), origin_(origin), unique_keys_(unique_keys) {}
 
   Json take() { return std::move(root_); }
 
@@ -64,7 +84,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
   bool key(std::string& name) override {
     open_.back().key = name;
-    if (!open_.back().keys.insert(name).second) {
+    if (unique_keys_ && !open_.back().keys.insert(name).second) {
       throw InputError(fmt::format("{}: {}: duplicate key '{}'; keep one of them", origin_, path(), name));
     }
     return true;
@@ -127,6 +147,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
   std::string_view text_;
   const std::string& origin_;
+  bool unique_keys_;
   std::vector<Container> open_;
   Json root_;
 };
@@ -185,9 +206,17 @@ std::string Json::dump(std::optional<int> indent) const {
 
 Json Json::parse(std::string_view text, const std::string& origin) {
   if (trim(text).empty()) throw InputError(fmt::format("{}: the file is empty; it should hold JSON", origin));
-  TreeBuilder builder(text, origin);
+  TreeBuilder builder(text, origin, /*unique_keys=*/true);
   nlohmann::json::sax_parse(without_trailing_commas(text), &builder, nlohmann::json::input_format_t::json,
                             /*strict=*/true, /*ignore_comments=*/true);
+  return builder.take();
+}
+
+Json Json::parse_data(std::string_view text, const std::string& origin) {
+  if (trim(text).empty()) throw InputError(fmt::format("{}: the file is empty; it should hold JSON", origin));
+  const std::string plain = without_non_finite(text);
+  TreeBuilder builder(plain, origin, /*unique_keys=*/false);
+  nlohmann::json::sax_parse(plain, &builder);
   return builder.take();
 }
 

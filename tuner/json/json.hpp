@@ -73,6 +73,9 @@ class Json {
   /// Throws InputError, starting with `origin`, for bad syntax, a duplicate key, or nesting beyond 64 levels.
   static Json parse(std::string_view text, const std::string& origin);
 
+  /// Reads JSON as Python programs write it: NaN and Infinity become null, and an object may hold a key twice.
+  static Json parse_data(std::string_view text, const std::string& origin);
+
  private:
   Data data_;
 };

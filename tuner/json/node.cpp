@@ -52,10 +52,11 @@ std::vector<JsonNode> JsonNode::members() const {
 }
 
 std::optional<JsonNode> JsonNode::find(std::string_view key) const {
-  for (auto& member : members()) {
-    if (member.key() == key) return std::move(member);
-  }
-  return std::nullopt;
+  if (!is_object()) fail_type("an object");
+  const Json* member = json_->find(key);
+  if (member == nullptr) return std::nullopt;
+  const std::string name(key);
+  return child(*member, path_.empty() ? name : path_ + "." + name, name);
 }
 
 JsonNode JsonNode::at(std::string_view key, std::string_view hint) const {

@@ -1,5 +1,5 @@
 cltune_module(lookup
-  SOURCES lookup.cpp
+  SOURCES imports.cpp lookup.cpp
   USES cltune_db_reader cltune_space)
 
 add_library(cltune_runtime SHARED c_api.cpp c_winner.cpp database.cpp winner.cpp)

@@ -140,6 +140,10 @@ cltune_code cltune_refresh(cltune_database* database) {
   return guarded([&] { given(database, "database")->results.refresh(); });
 }
 
+cltune_code cltune_ignore_imports(cltune_database* database) {
+  return guarded([&] { given(database, "database")->results.ignore_imports(); });
+}
+
 void cltune_close(cltune_database* database) { delete database; }
 
 cltune_code cltune_best(const cltune_database* database, const char* space, _cl_device_id* device,

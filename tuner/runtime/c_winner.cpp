@@ -40,6 +40,7 @@ CWinner::CWinner(Winner winner) : cltune_winner{}, winner_(std::move(winner)), t
       .sizes = sizes_.data(),
       .size_count = sizes_.size(),
       .cache = winner_.cache() == CacheMode::cold ? CLTUNE_CACHE_COLD : CLTUNE_CACHE_WARM,
+      .origin = winner_.origin().c_str(),
   };
 }
 

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "device/query.hpp"
+#include "runtime/imports.hpp"
 #include "runtime/winner_data.hpp"
 
 namespace cltune {
@@ -55,6 +56,13 @@ class Database::State {
     answers_.clear();
   }
 
+  void ignore_imports() {
+    const std::scoped_lock lock(reading_, remembering_);
+    with_imports_ = false;
+    spaces_.clear();
+    answers_.clear();
+  }
+
   // `identify(reader, space, query)` fills in the query's device.
   template <class Identify>
   std::optional<Winner> best(const std::string& key, std::string_view space, const Problem& sizes,
@@ -69,10 +77,12 @@ class Database::State {
     if (connection_) {
       const db::Transaction one_view(*connection_, db::Connection::Mode::read);
       const db::Reader reader(*connection_);
-      if (const auto stored = space_named(reader, std::string(space))) {
-        Query query{.problem = with_sizes(stored->space.problem, sizes, stored->space.name), .cache = cache};
-        identify(reader, stored->id, query);
-        if (auto found = look_up(reader, *stored, query)) winner = make_winner(stored, std::move(*found));
+      if (const Revisions* revisions = space_named(reader, std::string(space))) {
+        check_sizes(*revisions, sizes, std::string(space));
+        Query query{.problem = sizes, .cache = cache};
+        identify(reader, revisions->front()->id, query);
+        if (auto answer = look_up(reader, *revisions, query))
+          winner = make_winner(answer->stored, std::move(answer->found));
       }
     }
     const std::lock_guard lock(remembering_);
@@ -82,10 +92,12 @@ class Database::State {
   }
 
  private:
-  std::shared_ptr<const StoredSpace> space_named(const db::Reader& reader, const std::string& name) {
-    if (const auto known = spaces_.find(name); known != spaces_.end()) return known->second;
+  const Revisions* space_named(const db::Reader& reader, const std::string& name) {
+    if (const auto known = spaces_.find(name); known != spaces_.end()) return &known->second;
     auto stored = find_space(reader, name);
-    return stored ? spaces_[name] = std::make_shared<const StoredSpace>(std::move(*stored)) : nullptr;
+    if (!stored || (stored->imported && !with_imports_)) return nullptr;
+    return &(spaces_[name] = with_imports_ ? and_imports(reader, std::move(*stored))
+                                           : Revisions{std::make_shared<const StoredSpace>(std::move(*stored))});
   }
 
   const std::string path_;
@@ -93,7 +105,8 @@ class Database::State {
 
   std::mutex reading_;
   std::unique_ptr<db::Connection> connection_;
-  std::map<std::string, std::shared_ptr<const StoredSpace>> spaces_;
+  std::map<std::string, Revisions> spaces_;
+  bool with_imports_ = true;
 
   std::shared_mutex remembering_;
   std::unordered_map<std::string, std::optional<Winner>> answers_;
@@ -105,6 +118,7 @@ Database::Database(Database&&) noexcept = default;
 Database& Database::operator=(Database&&) noexcept = default;
 Database::~Database() = default;
 
+void Database::ignore_imports() { state_->ignore_imports(); }
 void Database::refresh() { state_->refresh(); }
 
 std::optional<Winner> Database::best(std::string_view space, cl_device_id device, const Problem& problem,
@@ -124,7 +138,7 @@ std::optional<Winner> Database::best(std::string_view space, std::string_view de
                           return lower_case(entry.second.name) == lower_case(trim(device));
                         });
                         const auto known = stored ? select_stored_device(reader, space_id, device) : std::nullopt;
-                        query.described = known.has_value();
+                        query.described = known && !db::is_imported(*known);
                         query.device = known.value_or(DeviceInfo{.name = std::string(device)});
                       });
 }

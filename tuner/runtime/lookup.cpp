@@ -6,7 +6,9 @@
 #include <set>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "model/values.hpp"
+#include "runtime/imports.hpp"
 #include "space/domain.hpp"
 #include "space/planner.hpp"
 
@@ -178,6 +180,7 @@ class Search {
   }
 
   std::optional<Found> the_default() const {
+    if (stored_.imported) return std::nullopt;
     const DeviceInfo& device = query_.described || devices_.empty() ? query_.device : devices_.at(latest_.front());
     try {
       const Domain domain(Scope(stored_.space, query_.problem, device));
@@ -207,9 +210,12 @@ class Search {
   std::optional<Found> offer(const db::RankedRow& row, const db::TuningRow& tuning, Match match) const {
     const DeviceInfo& source = devices_.at(tuning.device);
     if (match != Match::exact && discredited(row.configuration)) return std::nullopt;
+    if (query_.rules_out && query_.rules_out(row.parameters)) return std::nullopt;
     auto plan = valid_plan(stored_.space, query_.problem, query_.described ? query_.device : source, row.parameters);
     if (!plan) return std::nullopt;
-    return Found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
+    Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
+    if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
+    return found;
   }
 
   const db::Reader& reader_;
@@ -225,10 +231,16 @@ class Search {
 
 std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name, Revision revision) {
   const auto row = revision == Revision::serving ? reader.serving_space(name) : reader.space(name);
-  if (!row) return std::nullopt;
+  return row ? std::optional(restore(*row)) : std::nullopt;
+}
+
+StoredSpace restore(const db::SpaceRow& row) {
   try {
-    StoredSpace stored{row->id, row->verified, restore_space(name, row->definition, row->source)};
-    stored.space.name = name;
+    StoredSpace stored{
+        row.id, row.verified,
+        row.imported ? imported_space(row.name, row.definition) : restore_space(row.name, row.definition, row.source),
+        row.imported};
+    stored.space.name = row.name;
     return stored;
   } catch (const InputError& error) {
     throw DatabaseError(std::string("the database holds a space that cannot be read: ") + error.what());
@@ -243,6 +255,8 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
     // Outside a transaction, a device may have been added since.
     if (all.contains(id)) (reader.is_tuned(space, id) ? tuned : others).push_back(all.at(id));
   }
+  // Without a name, a device that only an import knows must not come before one that the space was tuned on.
+  if (trim(selector).empty() && !tuned.empty()) return select_device(tuned, selector);
   tuned.insert(tuned.end(), others.begin(), others.end());
   return select_device(tuned, selector);
 }
@@ -253,6 +267,7 @@ std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored
 
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
                                      const Parameters& parameters) {
+  if (space.steps.empty()) return LaunchPlan{.chunks = {ChunkPlan{}}};
   try {
     Scope scope(space, problem, device);
     if (!admits(scope, parameters)) return std::nullopt;

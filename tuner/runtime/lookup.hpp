@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -22,6 +23,7 @@ struct StoredSpace {
   db::Id id = 0;
   bool verified = false;
   Space space;
+  bool imported = false;  ///< Then `space` has only its name, sizes and parameters.
 };
 
 /// The revision that was run last, or the one that look-ups use. They differ while the former has no correct result.
@@ -31,12 +33,16 @@ enum class Revision { current, serving };
 std::optional<StoredSpace> find_space(const db::Reader& reader, const std::string& name,
                                       Revision revision = Revision::serving);
 
+/// The revision in that row. Throws DatabaseError if it cannot be read.
+StoredSpace restore(const db::SpaceRow& row);
+
 /// What to look up.
 struct Query {
   DeviceInfo device;
-  bool described = true;  ///< False if only the device's name is known.
+  bool described = true;  ///< False if the device's limits are not known.
   Problem problem;        ///< With every size.
   std::optional<CacheMode> cache;
+  std::function<bool(const Parameters&)> rules_out;  ///< Optional. What it accepts is not offered.
 };
 
 /// The stored device that `selector` picks, preferring the latest driver and those that `space` was tuned on.
@@ -53,7 +59,8 @@ struct Found {
   Problem problem;
   CacheMode cache = CacheMode::cold;
   std::optional<Summary> time;
-  bool finalist = false;  ///< Otherwise `time` is from screening, and has no interval.
+  bool finalist = false;             ///< Otherwise `time` is from screening, and has no interval.
+  std::optional<db::Origin> origin;  ///< Only of an imported result, whose plan has no steps.
 };
 
 /// The best configuration that is valid for the query, from the nearest results that have one.
@@ -65,7 +72,8 @@ inline constexpr std::size_t most_runners_up = 1000;
 /// How many of each similar device's best are weighed for a device that was never tuned.
 inline constexpr std::size_t candidates_per_device = 16;
 
-/// The configuration's plan, if it is in the space and fits the device at that problem.
+/// The configuration's plan, if it is in the space and fits the device at that problem. An imported revision
+/// has nothing to hold it to, and gives a plan with no steps.
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
                                      const Parameters& parameters);
 

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "model/values.hpp"
+#include "runtime/imports.hpp"
 #include "runtime/winner_data.hpp"
 #include "space/source.hpp"
 
@@ -49,7 +50,11 @@ const std::vector<Step>& Winner::steps() const { return data_->steps; }
 const std::string& Winner::device() const { return data_->found.device.name; }
 const Problem& Winner::problem() const { return data_->found.problem; }
 CacheMode Winner::cache() const { return data_->found.cache; }
-bool Winner::verified() const { return data_->stored->verified; }
+bool Winner::verified() const { return is_verified(*data_->stored, data_->found); }
+const std::string& Winner::origin() const {
+  static const std::string none;
+  return data_->found.origin ? data_->found.origin->file : none;
+}
 const std::string& Winner::source() const { return data_->stored->space.source; }
 
 std::optional<double> Winner::time_ms() const {
@@ -65,14 +70,16 @@ std::size_t Winner::buffer_bytes(std::string_view name) const {
   throw InputError(data_->stored->space.name + ": " + unknown_word("buffer", name, names));
 }
 
-bool Winner::matches_source(std::string_view text) const { return same_code(normalise_text(text), source()); }
+bool Winner::matches_source(std::string_view text) const {
+  return !data_->stored->imported && same_code(normalise_text(text), source());
+}
 
 bool Winner::matches_files(const std::vector<std::string>& files,
                            const std::vector<std::string>& include_folders) const {
   std::vector<DataFile> sources;
   sources.reserve(files.size());
   for (const auto& file : files) sources.push_back({file, data_->stored->space.name});
-  return same_code(flatten_source(sources, include_folders).text, source());
+  return same_code(flatten_source(sources, include_folders).text, source()) && !data_->stored->imported;
 }
 
 const std::string& Winner::get_string(std::string_view name) const {

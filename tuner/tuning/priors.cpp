@@ -20,6 +20,7 @@ double unlikeness(const DeviceInfo& a, const DeviceInfo& b) {
 
 constexpr double other_revision = 2;
 constexpr double other_cache = 1;
+constexpr double other_tuner = 1;  // On top of other_revision: it timed in its own way, and perhaps another kernel.
 
 struct Source {
   double distance;
@@ -38,14 +39,17 @@ std::vector<Source> sources_by_nearness(const Domain& domain, const db::RunWrite
       if (device == devices.end()) continue;  // Another process has just added it.
       const bool edited = revision != writer.space();
       const bool recached = tuning.cache != writer.cache();
+      const auto imported = reader.origin(tuning.id);
       const double distance = unlikeness(own, device->second) +
                               shape_distance(tuning.problem, domain.scope().problem()) + (edited ? other_revision : 0) +
-                              (recached ? other_cache : 0);
+                              (recached ? other_cache : 0) + (imported ? other_tuner : 0);
       std::string origin = "on " + device->second.name;
-      if (device->second.name == own.name && device->second.driver != own.driver) origin += " under another driver";
+      if (!imported && device->second.name == own.name && device->second.driver != own.driver)
+        origin += " under another driver";
       if (!tuning.problem.empty()) origin += " at " + to_text(tuning.problem);
       if (recached) origin += ", " + keyword(tuning.cache) + " cache";
-      sources.push_back({distance, tuning.id, origin + (edited ? ", of another revision" : "")});
+      if (edited) origin += imported ? ", imported from " + imported->file : ", of another revision";
+      sources.push_back({distance, tuning.id, std::move(origin)});
     }
   }
   std::sort(sources.begin(), sources.end(), [](const Source& a, const Source& b) {

@@ -100,6 +100,9 @@ typedef struct cltune_winner {
   const cltune_size* sizes;
   size_t size_count;
   cltune_cache cache;
+
+  /** "" if cltune measured it. Else the file that it was imported from, and it has no source, options or steps. */
+  const char* origin;
 } cltune_winner;
 
 /** An open database. Any number of threads may share one. */
@@ -114,6 +117,9 @@ CLTUNE_API const char* cltune_match_name(cltune_match match);
 /** Opens a database for reading. A null `path` is the default one, which need not exist yet: $CLTUNE_DB, else
  * cltune/results.db under the XDG data folder. */
 CLTUNE_API cltune_code cltune_open(const char* path, cltune_database** database);
+
+/** Leaves imported results out of later answers, for an application that needs a winner's steps or source. */
+CLTUNE_API cltune_code cltune_ignore_imports(cltune_database* database);
 
 /** Opens the file again and forgets the remembered answers, so that newer results are seen. */
 CLTUNE_API cltune_code cltune_refresh(cltune_database* database);

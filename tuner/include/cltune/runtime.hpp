@@ -76,7 +76,12 @@ class CLTUNE_API Winner {
   CacheMode cache() const;
 
   /// False if the space has no check, so that nothing shows its results to be right.
+  /// For an import, false unless its file shows that the other tuner checked it.
   bool verified() const;
+
+  /// Empty if cltune measured it. Else the name of the file that it was imported from. An import gives parameters and
+  /// a time only: it has no options, steps, buffers or source, matches no source, and was held to no device's limits.
+  const std::string& origin() const;
 
   /// The kernel source that was tuned, with its includes written out. It builds as it is.
   const std::string& source() const;
@@ -118,6 +123,9 @@ class CLTUNE_API Database {
   /// The same for a device's whole name. A name that the database lacks is an unknown device.
   std::optional<Winner> best(std::string_view space, std::string_view device, const Problem& problem = {},
                              std::optional<CacheMode> cache = {}) const;
+
+  /// Leaves imported results out of later answers, for an application that needs steps() or source().
+  void ignore_imports();
 
   /// Opens the file again and forgets the remembered answers, so that newer results are seen.
   void refresh();

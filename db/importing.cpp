@@ -1,0 +1,181 @@
+#include "db/importing.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "json/node.hpp"
+#include "model/values.hpp"
+
+namespace cltune::db {
+namespace {
+
+using Chosen = std::vector<const ImportedResult*>;
+
+Status status_of(const ImportedResult& result) { return result.failure ? result.failure->status : Status::ok; }
+
+// Imports with the same names share a revision, so that look-ups can weigh their devices and sizes together.
+std::string fingerprint_of(const Import& import) {
+  Fingerprint fingerprint;
+  for (const auto* names : {&import.parameters, &import.sizes}) {
+    fingerprint.add("imported").add(std::to_string(names->size()));
+    for (const auto& name : std::set(names->begin(), names->end())) fingerprint.add(name);
+  }
+  return fingerprint.digest();
+}
+
+Chosen all_of(const Import& import) {
+  Chosen all;
+  for (const auto& result : import.results) all.push_back(&result);
+  return all;
+}
+
+std::string digest_of(const Chosen& results) {
+  Fingerprint rows;
+  for (const auto* result : results) {
+    rows.add(to_json(result->parameters).dump()).add(keyword(status_of(*result))).add(format_float(result->time_ms));
+  }
+  return rows.digest();
+}
+
+// In the shape of a space's file, with every value that has been imported.
+std::string definition_of(const Import& import, const std::optional<SpaceRow>& before) {
+  std::vector<std::string> names = import.parameters;
+  std::map<std::string, std::set<Value>> values;
+  if (before) {
+    names.clear();
+    const Json old = Json::parse(before->definition, import.space);
+    for (const auto& parameter : JsonNode(old, import.space).at("parameters", "the database is damaged").members()) {
+      names.push_back(parameter.key());
+      for (const auto& item : parameter.items()) {
+        if (const auto value = value_from_json(item.json())) values[parameter.key()].insert(*value);
+      }
+    }
+  }
+  for (const auto& result : import.results) {
+    for (const auto& [name, value] : result.parameters) values[name].insert(value);
+  }
+  Json problem = Json::Object{};
+  for (const auto& name : import.sizes) problem.add(name, import.problem.at(name));
+  Json parameters = Json::Object{};
+  for (const auto& name : names) {
+    Json::Array list;
+    for (const auto& value : values[name]) list.push_back(to_json(value));
+    parameters.add(name, std::move(list));
+  }
+  return Json(Json::Object{{"problem", problem}, {"parameters", parameters}}).dump();
+}
+
+// Superseded results count as known too, or two files that disagree would replace each other at every import.
+Chosen new_results(Connection& connection, const Import& import, const std::optional<SpaceRow>& space) {
+  const Reader reader(connection);
+  const auto device = connection.run("SELECT id FROM devices WHERE name = ? AND platform = ? AND driver = ?",
+                                     import.device.name, import.device.platform, import.device.driver);
+  const auto tuning = space && device ? reader.tuning(space->id, *device, import.problem, import.cache) : std::nullopt;
+  Chosen chosen = all_of(import);
+  if (!space || !tuning) return chosen;
+  std::erase_if(chosen, [&](const ImportedResult* result) {
+    // The margin is for the same time in another unit.
+    return connection
+        .run(R"(
+      SELECT 1 FROM results WHERE configuration_id = ? AND status = ? AND +tuning_id = ?
+        AND abs(coalesce(time_ms, 0) - ?4) <= 1e-12 * ?4 LIMIT 1)",
+             reader.configuration(space->id, result->parameters), keyword(status_of(*result)), tuning->id,
+             result->time_ms)
+        .has_value();
+  });
+  return chosen;
+}
+
+struct Place {
+  Id space = 0;
+  Id tuning = 0;
+  Id run = 0;
+};
+
+Place begin_run(Connection& connection, const Import& import, const std::string& definition, const Chosen& results) {
+  const std::string fingerprint = fingerprint_of(import);
+  const std::string problem = to_json(import.problem).dump();
+  // With no date of use, the device comes after all that cltune ran on.
+  const auto device = connection.run(R"(
+    INSERT INTO devices (name, platform, driver, vendor, type, limits) VALUES (?, ?, ?, ?, ?, '{}')
+    ON CONFLICT DO UPDATE SET name = name RETURNING id)",
+                                     import.device.name, import.device.platform, import.device.driver,
+                                     import.device.vendor, keyword(import.device.type));
+  const auto space = connection.run(R"(
+    INSERT INTO spaces (name, fingerprint, definition, verified, path, source_digest, source, imported, used_at)
+    VALUES (?1, ?2, ?3, 0, '', '', '', 1, max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
+      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(used_at), '+0.001 seconds') FROM spaces WHERE name = ?1), '')))
+    ON CONFLICT DO UPDATE SET used_at = excluded.used_at, definition = ?3 RETURNING id)",
+                                    import.space, fingerprint, definition);
+  const auto tuning = connection.run(R"(
+    INSERT INTO tunings (space_id, device_id, problem, cache) VALUES (?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET cache = cache RETURNING id)",
+                                     space, device, problem, keyword(import.cache));
+  // Made from the contents, so that a merge knows a file that was imported on two machines for one run. The run may
+  // be there already with only some of its rows, from an export of winners.
+  const bool verified = shows_checks(results);
+  Fingerprint uid;
+  uid.add(import.space).add(fingerprint).add(import.device.name).add(problem).add(keyword(import.cache));
+  uid.add(digest_of(results)).add(verified ? "verified" : "");
+  const auto run = connection.run(R"(
+    INSERT INTO runs (uid, tuning_id, interrupted, version, strategy, seed, timeout_s, environment, started_at)
+    VALUES (?1, ?2, ?3, ?4, 'import', 0, 0, '{}', max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
+      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(started_at), '+0.001 seconds') FROM runs WHERE tuning_id = ?2), '')))
+    ON CONFLICT DO UPDATE SET started_at = excluded.started_at RETURNING id)",
+                                  uid.digest(), tuning, import.interrupted, std::string_view(CLTUNE_VERSION));
+  connection.run("UPDATE runs SET ended_at = started_at WHERE id = ?", run);
+  connection.run("INSERT OR IGNORE INTO imports VALUES (?, ?, ?, ?, ?)", run, import.format, import.file,
+                 digest_of(all_of(import)), verified);
+  return {space.value(), tuning.value(), run.value()};
+}
+
+void store_result(Connection& connection, const Place& place, const ImportedResult& result) {
+  const auto configuration = connection.run(R"(
+    INSERT INTO configurations (space_id, parameters) VALUES (?, ?)
+    ON CONFLICT DO UPDATE SET space_id = space_id RETURNING id)",
+                                            place.space, to_json(result.parameters).dump());
+  connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
+                 place.tuning, configuration);
+  const auto id = connection.run(R"(
+    INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted)
+    VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?) RETURNING id)",
+                                 place.tuning, configuration, place.run, keyword(status_of(result)), result.time_ms,
+                                 result.build_ms, !result.failure);
+  if (const auto& failure = result.failure) {
+    connection.run("INSERT INTO failures VALUES (?, ?, NULL, ?, '')", id, keyword(failure->phase), failure->detail);
+  }
+  for (std::size_t k = 0; k < result.samples_ms.size(); ++k) {
+    connection.run("INSERT INTO samples VALUES (?, ?, 'screening', ?, ?)", place.run, configuration, k,
+                   result.samples_ms[k]);
+  }
+}
+
+}  // namespace
+
+bool shows_checks(const std::vector<const ImportedResult*>& results) {
+  return std::all_of(results.begin(), results.end(), [](const auto* row) { return row->failure || row->checked; }) &&
+         std::any_of(results.begin(), results.end(), [](const auto* row) { return !row->failure; });
+}
+
+std::optional<std::string> imported_before_as(Connection& connection, const Import& import) {
+  Rows rows = connection.query(R"(
+    SELECT s.name FROM imports i CROSS JOIN runs u ON u.id = i.run_id CROSS JOIN tunings t ON t.id = u.tuning_id
+    CROSS JOIN spaces s ON s.id = t.space_id CROSS JOIN devices d ON d.id = t.device_id
+    WHERE i.digest = ? AND d.name = ? AND t.problem = ? ORDER BY s.name LIMIT 1)",
+                               digest_of(all_of(import)), import.device.name, to_json(import.problem).dump());
+  return rows.next() ? std::optional(rows.text(0)) : std::nullopt;
+}
+
+std::size_t store_import(Connection& connection, const Import& import) {
+  const auto before = Reader(connection).space(import.space, fingerprint_of(import));
+  const Chosen results = new_results(connection, import, before);
+  if (results.empty()) return 0;
+  const Place place = begin_run(connection, import, definition_of(import, before), results);
+  for (const auto* result : results) store_result(connection, place, *result);
+  return results.size();
+}
+
+}  // namespace cltune::db

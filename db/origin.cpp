@@ -1,0 +1,57 @@
+#include "db/origin.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "base/text.hpp"
+#include "db/reader.hpp"
+
+namespace cltune::db {
+namespace {
+
+constexpr const char* imported_driver = "imported";
+
+std::optional<Origin> origin_in(Rows rows) {
+  if (!rows.next()) return std::nullopt;
+  return Origin{rows.text(0), rows.text(1), rows.integer(2) != 0};
+}
+
+}  // namespace
+
+DeviceInfo imported_device(const std::string& name) {
+  const std::string text = lower_case(name);
+  const auto mentions = [&](std::initializer_list<const char*> words) {
+    return std::any_of(words.begin(), words.end(),
+                       [&](const char* word) { return text.find(word) != std::string::npos; });
+  };
+  DeviceInfo device{.name = name, .driver = imported_driver};
+  // Vendors are spelt as their GPU drivers spell them, since that is what they are compared with.
+  if (mentions({"cpu", "pthread", "processor", "xeon", "core(tm)", "ryzen", "epyc"})) {
+    device.type = DeviceType::cpu;
+  } else if (mentions({"nvidia", "geforce", "tesla", "quadro", "rtx", "gtx"})) {
+    device.vendor = "NVIDIA Corporation";
+  } else if (mentions({"amd", "radeon", "instinct", "gfx"})) {
+    device.vendor = "Advanced Micro Devices, Inc.";
+  } else if (mentions({"intel"})) {
+    device.vendor = "Intel(R) Corporation";
+  }
+  return device;
+}
+
+bool is_imported(const DeviceInfo& device) { return device.driver == imported_driver && device.platform.empty(); }
+
+std::optional<Origin> Reader::origin(Id tuning, Id configuration) const {
+  return origin_in(connection_.query(R"(
+    SELECT i.format, i.file, i.verified FROM results r CROSS JOIN imports i ON i.run_id = r.run_id
+    WHERE r.tuning_id = ? AND r.configuration_id = ? AND r.superseded = 0)",
+                                     tuning, configuration));
+}
+
+std::optional<Origin> Reader::origin(Id tuning) const {
+  return origin_in(connection_.query(R"(
+    SELECT i.format, i.file, min(i.verified) OVER () FROM runs u CROSS JOIN imports i ON i.run_id = u.id
+    WHERE u.tuning_id = ? ORDER BY u.started_at DESC, u.uid LIMIT 1)",
+                                     tuning));
+}
+
+}  // namespace cltune::db

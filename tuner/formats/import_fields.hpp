@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "db/importing.hpp"
+#include "json/node.hpp"
+
+/// What the readers of the three formats share. All of it throws InputError.
+namespace cltune::formats {
+
+/// Each gives the file's rows as they come. A row that has no usable time has neither a failure nor a time.
+db::Import read_kernel_tuner(const JsonNode& root);
+db::Import read_t4(const JsonNode& root);
+db::Import read_clblast(const JsonNode& root);
+
+/// Keys of cltune's own exports, for what the formats have no place for.
+inline constexpr const char* own_header_key = "cltune";
+inline constexpr const char* own_status_key = "cltune_status";
+inline constexpr const char* unmeasured_status = "unmeasured";
+
+/// A member's text, trimmed. "" if it is absent or null.
+std::string text_of(const JsonNode& object, std::string_view key);
+
+/// A number. Nothing for null, which also stands for NaN and infinity.
+std::optional<double> number_of(const JsonNode& node);
+
+/// A duration in milliseconds. 0 if it is absent, or is none that a clock could give.
+double duration_of(const std::optional<JsonNode>& node, double ms_per_unit = 1);
+
+/// A parameter's value. One that cltune has no type for, such as a list, becomes its JSON text.
+Value value_of(const JsonNode& node);
+
+/// An object of parameters. Names that are new are added to the import's.
+Parameters parameters_of(const JsonNode& node, db::Import& import);
+
+/// Takes the usable samples of a list, and their mean as the time if the result has none.
+void add_samples(db::ImportedResult& result, const std::optional<JsonNode>& list, double ms_per_unit = 1);
+
+/// A failure that the file calls `word`. A status that cltune's export put in `row` is more exact, and is preferred.
+Failure failure_of(Status status, const std::string& word, const JsonNode& row);
+
+void add_size(db::Import& import, const std::string& name, std::int64_t size);
+
+/// Takes the named sizes and the cache mode from the header of cltune's own export, if `object` has one.
+void read_own_header(const JsonNode& object, db::Import& import);
+
+}  // namespace cltune::formats
