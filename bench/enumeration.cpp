@@ -30,7 +30,7 @@ double time_contains(const Enumeration& enumeration, const std::vector<Configura
 void measure(const std::string& path) {
   constexpr std::uint64_t most_produced = 2'000'000;
   const auto start = Clock::now();
-  const Space space = load_space(path);
+  const Space space = load_space_to_count(path);
   const Domain domain(Scope(space, space.problem, DeviceInfo()));
   const Enumeration enumeration(domain);
   const double built = seconds_since(start);

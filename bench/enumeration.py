@@ -4,9 +4,9 @@ Needs Kernel Tuner, and `cmake --build build --target cltune bench_enumeration`.
 
 Kernel Tuner  Searchspace(values, conditions) with its default solver, in this process: it ends with every valid
               configuration in memory. Python's start, the imports and the reading of the file are not counted.
-produce       From reading the space's file to every valid configuration in memory, in a new process.
+produce       From reading the T1 file to every valid configuration in memory, in a new process.
 build         The same, up to where they are counted and any one can be had by its number.
-check         The whole `cltune check` process, which also plans the launches of thousands of configurations.
+check         The whole `cltune check` process, which also plans up to 1,000 launches of a file that can run.
 """
 
 import json
@@ -72,10 +72,9 @@ def compare(program: Path, folder: Path, t1: Path, repeats: int) -> None:
     described = json.loads(t1.read_text())["ConfigurationSpace"]
     parameters = {entry["Name"]: entry["Values"] for entry in described["TuningParameters"]}
     constraints = [entry["Expression"] for entry in described.get("Conditions", [])]
-    space = write_space(folder, parameters, constraints)
     peer, size = min(time_kernel_tuner(parameters, constraints) for _ in range(repeats))
-    checks = [cltune(program, isolated(folder), "check", space) for _ in range(repeats)]
-    figures = least_figures(program, space, repeats) | {"check": min(run.seconds for run in checks)}
+    checks = [cltune(program, isolated(folder), "check", t1.resolve()) for _ in range(repeats)]
+    figures = least_figures(program, t1, repeats) | {"check": min(run.seconds for run in checks)}
     if not size == checks[0].output["valid"] == figures["count"]:
         raise RuntimeError(f"{t1}: the counts differ: {size}, {checks[0].output['valid']} and {figures['count']}")
     print(f"{t1.name}: {checks[0].output['combinations']:,} combinations, {size:,} valid")

@@ -193,7 +193,7 @@ TEST_F(SpaceFile, BuffersAndChecksMustFitTheirRoles) {
       {R"("buffers": {"x": {"fill": [1, 2]}})", "buffers.x.fill: expected a number, an expression"},
       {R"("buffers": {"y": {"access": "scratch"}}, "stream": {"buffers": ["y"]})", "stream.buffers[0]: a scratch"},
       {R"("check": {"buffer": "x", "expected": 0})", R"(check.buffer: 'x' has the access "in")"},
-      {R"("check": {"buffer": "y"})", "check: give exactly one of 'expected', 'file', 'command' and 'kernel'"},
+      {R"("check": {"buffer": "y"})", "check: give exactly one of 'expected', 'file', 'raw', 'command' and 'kernel'"},
       {R"("check": {"buffer": "y", "expected": 0, "file": "y.npy"})", "check: give exactly one of"},
       {R"("check": {"buffer": "y", "command": "python3 ref.py"})", "check.command: expected an argument list"},
       {R"("check": {"buffer": "y", "command": ["ref", "{x}"]})", R"(check.command: no argument holds "{y}")"},

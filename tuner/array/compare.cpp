@@ -40,30 +40,39 @@ double distance(Wide a, Wide b) {
 
 bool is_padding(std::size_t index, std::size_t width) { return width == 3 && index % 4 == 3; }
 
+struct Tally {
+  Mismatches wrong;
+  double total_error = 0;  // Not finite if one of the errors is not.
+};
+
 // `clean(begin, end)` may vouch for a whole piece. Otherwise `judge(index)` gives the error of a scalar that fails.
 template <class Clean, class Judge>
-Mismatches collect(std::size_t size, std::size_t width, Clean clean, Judge judge) {
-  std::vector<Mismatches> pieces((size + grain - 1) / grain);
+Tally collect(std::size_t size, std::size_t width, Clean clean, Judge judge) {
+  std::vector<Tally> pieces((size + grain - 1) / grain);
   parallel_for(size, grain, [&](std::size_t begin, std::size_t end) {
     if (clean(begin, end)) return;
     Mismatches piece;
+    double total_error = 0;
     for (std::size_t index = begin; index < end; ++index) {
       const std::optional<double> error = judge(index);
       if (!error || is_padding(index, width)) continue;
       if (piece.count++ < Mismatches::listed) piece.first.push_back(index);
+      total_error += *error;
       if (std::isfinite(*error)) piece.largest_error = std::max(piece.largest_error, *error);
     }
-    pieces[begin / grain] = std::move(piece);
+    pieces[begin / grain] = {std::move(piece), total_error};
   });
   Mismatches all;
-  for (const auto& piece : pieces) {
+  double total_error = 0;
+  for (const auto& [piece, error] : pieces) {
     all.count += piece.count;
+    total_error += error;
     all.largest_error = std::max(all.largest_error, piece.largest_error);
     for (const auto index : piece.first) {
       if (all.first.size() < Mismatches::listed) all.first.push_back(index);
     }
   }
-  return all;
+  return {std::move(all), total_error};
 }
 
 // Free of branches, so that it vectorises. False wherever either number is not finite.
@@ -119,7 +128,7 @@ Tolerance default_tolerance(ScalarType type) {
 }
 
 Mismatches compare(ArrayView actual, ArrayView expected, Tolerance tolerance, std::size_t width, std::uint64_t poison) {
-  return visit_type(actual.type, [&]<class T>(T) {
+  const Tally tally = visit_type(actual.type, [&]<class T>(T) {
     const auto* got = static_cast<const T*>(actual.data);
     const auto* wanted = static_cast<const T*>(expected.data);
     return collect(
@@ -135,6 +144,7 @@ Mismatches compare(ArrayView actual, ArrayView expected, Tolerance tolerance, st
           return distance(a, b);
         });
   });
+  return tolerance.total_atol > 0 && tally.total_error <= tolerance.total_atol ? Mismatches() : tally.wrong;
 }
 
 Mismatches compare_bits(ArrayView actual, ArrayView expected, std::size_t width) {
@@ -144,7 +154,8 @@ Mismatches compare_bits(ArrayView actual, ArrayView expected, std::size_t width)
                        static_cast<const char*>(expected.data) + begin * size, (end - begin) * size) == 0;
   };
   return collect(actual.size, width, same,
-                 [&](std::size_t index) { return same(index, index + 1) ? std::nullopt : std::optional(0.0); });
+                 [&](std::size_t index) { return same(index, index + 1) ? std::nullopt : std::optional(0.0); })
+      .wrong;
 }
 
 Mismatches find_pattern(ArrayView array, std::uint64_t pattern, bool wanted, std::size_t width) {
@@ -159,7 +170,8 @@ Mismatches find_pattern(ArrayView array, std::uint64_t pattern, bool wanted, std
       return any == 0;
     };
     return collect(array.size, width, none,
-                   [&](std::size_t index) { return found(index) ? std::optional(0.0) : std::nullopt; });
+                   [&](std::size_t index) { return found(index) ? std::optional(0.0) : std::nullopt; })
+        .wrong;
   });
 }
 

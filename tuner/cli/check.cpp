@@ -18,10 +18,23 @@ namespace {
 constexpr std::uint64_t counting_effort = 10 * Enumeration::default_effort;
 constexpr std::size_t planned_configurations = 1000;
 
+// Why a T1 file cannot run. In a native space the same faults are errors.
+std::vector<std::string> refusals_of(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device) {
+  const Space& space = domain.scope().space();
+  if (!space.refusals.empty()) return space.refusals;
+  try {
+    preflight(domain, enumeration, device, planned_configurations, /*check_memory=*/false);
+  } catch (const InputError& error) {
+    if (space.origins.empty()) throw;
+    return {error.what()};
+  }
+  return {};
+}
+
 }  // namespace
 
 ExitCode check_command(const Arguments& arguments) {
-  const Space space = load_space(space_file(arguments.target));
+  const Space space = load_space_to_count(space_file(arguments.target));
   std::vector<std::string> warnings = warnings_about(space);
   for (const auto& warning : warnings) log::warning(warning);  // Now, since one may explain an error below.
   const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
@@ -30,7 +43,8 @@ ExitCode check_command(const Arguments& arguments) {
   const Enumeration enumeration(domain, counting_effort);
   const std::size_t shown = warnings.size();
   domain.default_configuration(warnings);
-  preflight(domain, enumeration, device, planned_configurations, /*check_memory=*/false);
+  const std::vector<std::string> refusals = refusals_of(domain, enumeration, device);
+  for (const auto& refusal : refusals) warnings.push_back(refusal + " (so it can be counted, but not run)");
   const auto valid = enumeration.size();
   if (valid == 0) warnings.push_back(space.path + ": no configuration meets the constraints");
   for (std::size_t k = shown; k < warnings.size(); ++k) log::warning(warnings[k]);
@@ -44,6 +58,8 @@ ExitCode check_command(const Arguments& arguments) {
                           {"combinations", exact ? Json(static_cast<std::uint64_t>(combinations)) : Json(combinations)},
                           {"valid", valid},
                           {"verified", space.verified()},
+                          {"runnable", refusals.empty()},
+                          {"refusals", refusals},
                           {"macros", macros},
                           {"warnings", warnings}});
     return done;
@@ -63,7 +79,11 @@ ExitCode check_command(const Arguments& arguments) {
   }
   if (rows.size() > 1) say_table(rows, "");
   if (!macros.empty()) say("Macros: " + join(macros, " "));
-  if (!space.verified()) say(unverified_mark);
+  if (!refusals.empty()) {
+    say("It cannot run as it is.");
+  } else if (!space.verified()) {
+    say(unverified_mark);
+  }
   return done;
 }
 

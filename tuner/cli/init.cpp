@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
@@ -13,16 +14,22 @@ namespace cltune::cli {
 ExitCode init_command(const Arguments& arguments) {
   namespace fs = std::filesystem;
   const bool print = arguments.output == "-";
+  const bool from_t1 = lower_case(arguments.target).ends_with(".json");
+  if (from_t1 && !arguments.kernel.empty()) throw InputError("--kernel: a T1 file names its kernel itself");
   const std::string path =
-      arguments.output.empty() ? fs::path(arguments.target).replace_extension(".json").string() : arguments.output;
+      arguments.output.empty()
+          ? fs::path(arguments.target).replace_extension(from_t1 ? ".space.json" : ".json").string()
+          : arguments.output;
   const std::string source =
       fs::path(absolute_path(arguments.target)).lexically_proximate(absolute_path(folder_of(path)));
-  const Starter starter = write_starter(arguments.target, source, arguments.kernel);
+  const Starter starter = from_t1 ? write_starter_from_t1(arguments.target, folder_of(path))
+                                  : write_starter(arguments.target, source, arguments.kernel);
   if (print) {
     say(starter.text.substr(0, starter.text.size() - 1));
   } else {
     if (absolute_path(path) == absolute_path(arguments.target))
-      throw InputError(path + ": that is the kernel's own file; name another with -o");
+      throw InputError(fmt::format("{}: that is {}; name another with -o", path,
+                                   from_t1 ? "the T1 file itself" : "the kernel's own file"));
     if (is_file(path) && !arguments.options.force) {
       throw InputError(path + ": the file exists; name another with -o, or overwrite it with --force");
     }

@@ -56,8 +56,10 @@ std::string element(const BufferPlan& buffer, std::uint64_t scalar) {
 }
 
 std::string describe(Tolerance tolerance) {
-  if (tolerance.rtol == 0 && tolerance.atol == 0) return "exactly";
-  return fmt::format("to rtol {:g} and atol {:g}", tolerance.rtol, tolerance.atol);
+  const std::string total = tolerance.total_atol > 0 ? fmt::format("total_atol {:g}", tolerance.total_atol) : "";
+  if (tolerance.rtol == 0 && tolerance.atol == 0) return total.empty() ? "exactly" : "to " + total;
+  return fmt::format("to rtol {:g} and atol {:g}{}", tolerance.rtol, tolerance.atol,
+                     total.empty() ? "" : ", or " + total);
 }
 
 constexpr const char* accumulation_advice = R"(; if kernels add to it, make it "inout" with "fill": 0)";

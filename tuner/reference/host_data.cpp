@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include <cltune/error.hpp>
@@ -42,6 +43,17 @@ Array load_npy(const std::string& path, const std::string& place, const BufferPl
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", place, error.what()));
   }
+}
+
+Array load_raw(const DataFile& file, const BufferPlan& buffer) {
+  const MappedFile mapped(file.path);
+  if (mapped.bytes().size() != buffer.bytes()) {
+    throw InputError(fmt::format("{}: {} holds {}, but '{}' needs {} at this problem", file.place, file.path,
+                                 count_of(mapped.bytes().size(), "byte"), buffer.name, with_commas(buffer.bytes())));
+  }
+  Array array = allocate(buffer);
+  std::copy(mapped.bytes().begin(), mapped.bytes().end(), static_cast<char*>(array->mutable_view().data));
+  return array;
 }
 
 Array folded(const SharedArray& array, Reduction reduction, std::size_t width) {
@@ -142,7 +154,9 @@ void HostData::evict() {
 }
 
 Array HostData::make_initial(const Scope& scope, const BufferSpec& spec, const BufferPlan& buffer) const {
-  if (const auto* file = std::get_if<DataFile>(&spec.fill)) return load_npy(file->path, file->place, buffer, false);
+  if (const auto* file = std::get_if<DataFile>(&spec.fill)) {
+    return file->raw ? load_raw(*file, buffer) : load_npy(file->path, file->place, buffer, false);
+  }
   // Seeded by the name alone, so that every run and every machine measures the same inputs.
   const std::uint64_t seed = std::stoull(digest(buffer.name).substr(0, 16), nullptr, 16);
   Array array = allocate(buffer);
@@ -171,7 +185,8 @@ Array HostData::make_expected(const Scope& scope, const CheckSpec& check, const 
   Array array;
   std::size_t width = 1;
   if (const auto* file = std::get_if<DataFile>(&check.reference)) {
-    array = load_npy(file->path, file->place, buffer, check.reduce.has_value());
+    array = file->raw ? load_raw(*file, buffer) : load_npy(file->path, file->place, buffer, check.reduce.has_value());
+    if (file->raw) width = buffer.type.width;
   } else if (const auto* command = std::get_if<CommandReference>(&check.reference)) {
     run_reference_command(
         scope, *command, plan.buffers, data, check.buffer, command_limit_, stop_,

@@ -92,6 +92,7 @@ class Shape {
 
   void add(const DataFile& file) {
     if (!hash_files_) return;
+    if (file.raw) add("raw");
     try {
       add(cltune::digest(MappedFile(file.path).bytes()));
     } catch (const InputError& error) {
@@ -115,6 +116,7 @@ class Shape {
     add(space_.buffers[check.buffer].name, check.reduce ? keyword(*check.reduce) : "", check.reference);
     if (check.rtol) add("rtol", *check.rtol);
     if (check.atol) add("atol", *check.atol);
+    if (check.total_atol) add("total_atol", *check.total_atol);
   }
 
   const Space& space_;

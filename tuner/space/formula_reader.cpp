@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/values.hpp"
+#include "space/translated.hpp"
 
 namespace cltune {
 namespace {
@@ -50,7 +51,7 @@ Formula parse_formula(const Space& space, const JsonNode& node, const std::strin
     if (const auto cause = hidden_because(space, slot, sees)) node.fail(*cause);
   }
   if (expression.is_random() && sees != Sees::index) node.fail("random numbers are allowed only in a buffer's fill");
-  return make_formula(space, std::move(expression), node.place());
+  return make_formula(space, std::move(expression), as_written(space, node.place()));
 }
 
 expr::Value literal(const JsonNode& node) {
@@ -66,11 +67,11 @@ expr::Value literal(const JsonNode& node) {
 
 Formula read_formula(const Space& space, const JsonNode& node, Sees sees) {
   if (node.is_string()) return parse_formula(space, node, node.string(), sees);
-  return {expr::Expression::constant(literal(node)), node.place(), {}};
+  return {expr::Expression::constant(literal(node)), as_written(space, node.place()), {}};
 }
 
 Template read_template(const Space& space, const JsonNode& node, const std::string& text, Sees sees) {
-  Template result{{}, node.place()};
+  Template result{{}, as_written(space, node.place())};
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text.compare(at, 2, "{{") == 0 || text.compare(at, 2, "}}") == 0) {

@@ -6,20 +6,21 @@
 
 #include "base/files.hpp"
 #include "space/formula_reader.hpp"
+#include "space/translated.hpp"
 
 namespace cltune {
 namespace {
 
 constexpr std::size_t max_steps = 256;
 
-DataFile read_path(const Space& space, const JsonNode& node) {
+DataFile read_path(const Space& space, const JsonNode& node, bool raw = false) {
   std::string path = node.string();
   if (path.empty()) node.fail("the path is empty");
   if (path.find_first_of("\b\f\n\r\t") != std::string::npos) {
     node.fail(fmt::format("JSON reads the backslash in {} as an escape; write / between folders", node.json().dump()));
   }
   std::replace(path.begin(), path.end(), '\\', '/');
-  return {path_from(folder_of(space.path), path), node.place()};
+  return {path_from(folder_of(space.path), path), as_written(space, node.place()), raw};
 }
 
 // An optional key whose template must come out as an enumerator. A fixed one is checked now, any other when it is
@@ -76,8 +77,10 @@ BufferSpec read_buffer(const Space& space, const JsonNode& node) {
   }
   if (fill->is_array()) fill->fail_type("a number, an expression such as \"[1, 2, 1][i]\", or a file");
   if (fill->is_object()) {
-    fill->allow_only({"file"});
-    buffer.fill = read_path(space, fill->at("file", "give the path of a .npy file"));
+    fill->allow_only({"file", "raw"});
+    const auto raw = fill->find("raw");
+    if (raw && fill->find("file")) fill->fail("give only one of 'file' and 'raw'");
+    buffer.fill = read_path(space, raw ? *raw : fill->at("file", "give the path of a .npy file"), raw.has_value());
   } else {
     buffer.fill = read_formula(space, *fill, Sees::index);
   }
@@ -107,7 +110,7 @@ std::vector<Formula> read_sizes(const Space& space, const JsonNode& node) {
 }
 
 StepSpec read_step(const Space& space, const JsonNode& node) {
-  StepSpec step{.place = node.place()};
+  StepSpec step{.place = as_written(space, node.place())};
   const JsonNode kernel = node.at("kernel", "give the kernel's name");
   step.kernel = read_template(space, kernel, kernel.string());
 
@@ -167,7 +170,7 @@ void read_stream(Space& space, const JsonNode& node) {
 }
 
 KernelReference read_kernel_reference(const Space& space, const JsonNode& node) {
-  KernelReference reference{.place = node.place()};
+  KernelReference reference{.place = as_written(space, node.place())};
   if (node.is_string()) {
     if (space.steps.size() != 1) {
       node.fail(
@@ -191,7 +194,7 @@ CommandReference read_command(const Space& space, const JsonNode& node, std::siz
   if (!node.is_array() || node.items().empty()) {
     node.fail_type(R"(an argument list such as ["python3", "reference.py", "{x}", "{y}"] (no shell is used))");
   }
-  CommandReference command{.place = node.place()};
+  CommandReference command{.place = as_written(space, node.place())};
   bool names_result = false;
   for (const auto& item : node.items()) {
     command.arguments.push_back(read_template(space, item, item.string(), Sees::buffers));
@@ -217,7 +220,7 @@ Formula read_expected(const Space& space, const JsonNode& node, bool reduced) {
 }
 
 CheckSpec read_check(const Space& space, const JsonNode& node) {
-  node.allow_only({"buffer", "reduce", "expected", "file", "command", "kernel", "rtol", "atol"});
+  node.allow_only({"buffer", "reduce", "expected", "file", "raw", "command", "kernel", "rtol", "atol", "total_atol"});
   const JsonNode name = node.at("buffer", "name the buffer to check");
   CheckSpec check{.buffer = read_buffer_name(space, name)};
   if (const Access access = space.buffers[check.buffer].access; access == Access::in || access == Access::scratch) {
@@ -227,13 +230,14 @@ CheckSpec read_check(const Space& space, const JsonNode& node) {
   if (const auto reduce = node.find("reduce")) check.reduce = read_keyword<Reduction>(*reduce, "reduction");
   if (const auto rtol = node.find("rtol")) check.rtol = read_formula(space, *rtol);
   if (const auto atol = node.find("atol")) check.atol = read_formula(space, *atol);
+  if (const auto total = node.find("total_atol")) check.total_atol = read_formula(space, *total);
 
   int references = 0;
   for (const auto& member : node.members()) {
     if (member.key() == "expected") {
       check.reference = read_expected(space, member, check.reduce.has_value());
-    } else if (member.key() == "file") {
-      check.reference = read_path(space, member);
+    } else if (member.key() == "file" || member.key() == "raw") {
+      check.reference = read_path(space, member, member.key() == "raw");
     } else if (member.key() == "command") {
       check.reference = read_command(space, member, check.buffer);
     } else if (member.key() == "kernel") {
@@ -243,7 +247,7 @@ CheckSpec read_check(const Space& space, const JsonNode& node) {
     }
     ++references;
   }
-  if (references != 1) node.fail("give exactly one of 'expected', 'file', 'command' and 'kernel'");
+  if (references != 1) node.fail("give exactly one of 'expected', 'file', 'raw', 'command' and 'kernel'");
   return check;
 }
 

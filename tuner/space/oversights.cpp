@@ -9,6 +9,7 @@
 #include "space/analysis.hpp"
 #include "space/formula_reader.hpp"
 #include "space/source.hpp"
+#include "space/translated.hpp"
 
 namespace cltune {
 namespace {
@@ -25,9 +26,13 @@ bool is_argument(const Space& space, std::size_t buffer) {
 // The source's definitions of the space's macros, but for those that test the macro first.
 std::vector<MacroDefinition> overriding_definitions(const Space& space) {
   std::vector<MacroDefinition> definitions = macro_definitions(space.source);
+  const bool as_kernel_tuner = std::any_of(space.options.begin(), space.options.end(), [](const Template& option) {
+    return fixed_text(option) == "-D kernel_tuner=1";
+  });
   std::erase_if(definitions, [&](const MacroDefinition& definition) {
     const auto is_it = [&](const Definition& macro) { return macro.name == definition.name; };
-    return definition.guarded || std::none_of(space.macros.begin(), space.macros.end(), is_it);
+    return definition.guarded || (definition.standalone && as_kernel_tuner) ||
+           std::none_of(space.macros.begin(), space.macros.end(), is_it);
   });
   return definitions;
 }
@@ -55,8 +60,10 @@ void warn_of_likely_slips(const Space& space, const std::set<std::string>& ident
     const std::string base = text.substr(begin, end - begin);
     const std::size_t line_start = text.rfind('\n', at) + 1;
     if ((base != "2" && base != "10") || text.find("\"description\"", line_start) < at) continue;
-    warnings.push_back(fmt::format("{}:{}: ^ is exclusive or; a power is written {}**k", space.path,
-                                   std::count(text.begin(), text.begin() + at, '\n') + 1, base));
+    // A translation's lines are not the file's.
+    const std::string line =
+        space.origins.empty() ? fmt::format(":{}", std::count(text.begin(), text.begin() + at, '\n') + 1) : "";
+    warnings.push_back(fmt::format("{}{}: ^ is exclusive or; a power is written {}**k", space.path, line, base));
   }
 }
 
@@ -86,7 +93,12 @@ void require_free_macros(const Space& space) {
 
 std::vector<std::string> warnings_about(const Space& space) {
   std::vector<std::string> warnings = space.source_warnings;
-  if (!space.verified()) {
+  if (!space.refusals.empty()) return warnings;
+  if (!space.verified() && !space.origins.empty()) {
+    warnings.push_back(space.path +
+                       ": there are no ReferenceArguments, so results are unverified and a wrong kernel can win; "
+                       "`cltune init` turns this file into a space, to which you can add a check");
+  } else if (!space.verified()) {
     warnings.push_back(space.path + ": there is no 'check', so results are unverified and a wrong kernel can win");
   }
   const std::set<std::size_t> reads = shape_reads(space);
@@ -105,11 +117,12 @@ std::vector<std::string> warnings_about(const Space& space) {
     const bool output = buffer.access == Access::out || buffer.access == Access::inout;
     const bool checked =
         std::any_of(space.checks.begin(), space.checks.end(), [&](const auto& check) { return check.buffer == k; });
+    const std::string place = as_written(space, fmt::format("{}: buffers.{}", space.path, buffer.name));
     if (!is_argument(space, k) && (output || !reads.contains(space.slots.buffers + k))) {
-      warnings.push_back(fmt::format("{}: buffers.{}: no kernel gets this buffer", space.path, buffer.name));
+      warnings.push_back(place + ": no kernel gets this buffer");
     } else if (output && !checked && space.verified()) {
-      warnings.push_back(fmt::format("{}: buffers.{}: nothing checks this output; add a check, or make it \"scratch\"",
-                                     space.path, buffer.name));
+      warnings.push_back(place + ": nothing checks this output; add " +
+                         (space.origins.empty() ? "a check, or make it \"scratch\"" : "a reference"));
     }
   }
   warn_of_likely_slips(space, identifiers, warnings);

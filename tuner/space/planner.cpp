@@ -160,6 +160,7 @@ LaunchPlan make_plan(const Scope& scope) {
     Tolerance tolerance = default_tolerance(plan.buffers[check.buffer].type.scalar);
     if (check.rtol) tolerance.rtol = scope.amount(*check.rtol);
     if (check.atol) tolerance.atol = scope.amount(*check.atol);
+    if (check.total_atol) tolerance.total_atol = scope.amount(*check.total_atol);
     plan.checks.push_back({check.buffer, check.reduce, tolerance});
   }
   return plan;

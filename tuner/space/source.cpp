@@ -225,9 +225,11 @@ std::vector<MacroDefinition> macro_definitions(std::string_view source) {
     if (name == "endif" && !tested.empty()) tested.pop_back();
     if (name != "define") continue;
     const std::string macro(rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_word_character));
-    const auto tests_it = [&](const std::set<std::string>& names) { return names.contains(macro); };
-    definitions.push_back({macro, fmt::format("{}:{}", file, number), !tested.empty(),
-                           std::any_of(tested.begin(), tested.end(), tests_it)});
+    const auto is_tested = [&](const std::string& wanted) {
+      return std::any_of(tested.begin(), tested.end(), [&](const auto& names) { return names.contains(wanted); });
+    };
+    definitions.push_back(
+        {macro, fmt::format("{}:{}", file, number), !tested.empty(), is_tested(macro), is_tested("kernel_tuner")});
   }
   return definitions;
 }

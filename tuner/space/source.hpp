@@ -36,6 +36,7 @@ struct MacroDefinition {
   std::string place;         ///< "blur.cl:3".
   bool conditional = false;  ///< It is inside some #if.
   bool guarded = false;      ///< One of those tests the macro itself.
+  bool standalone = false;   ///< One tests `kernel_tuner`, as kernels do to build without that tuner too.
 };
 
 std::vector<MacroDefinition> macro_definitions(std::string_view source);

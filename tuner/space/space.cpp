@@ -14,11 +14,11 @@
 #include "space/oversights.hpp"
 #include "space/scope.hpp"
 #include "space/source.hpp"
+#include "space/translated.hpp"
 
 namespace cltune {
 namespace {
 
-constexpr std::size_t max_file_bytes = std::size_t{1} << 20;
 constexpr std::size_t max_names = 256;
 constexpr std::size_t max_buffers = 64;
 
@@ -172,8 +172,8 @@ std::string read_name(const JsonNode& root, const std::string& path) {
   return name;
 }
 
-// Reads all but the macros, which depend on the source. Returns the folders to search for includes.
-std::vector<std::string> read_definition(Space& space, const JsonNode& root) {
+// Reads what says which configurations there are.
+void read_domain(Space& space, const JsonNode& root) {
   if (!root.is_object()) root.fail_type("a search space, which is a JSON object");
   root.allow_only({"name", "source", "problem", "variables", "parameters", "constraints", "defines", "options",
                    "default", "buffers", "stream", "launch", "check", "check_at", "bytes", "flops", "$schema"});
@@ -186,6 +186,11 @@ std::vector<std::string> read_definition(Space& space, const JsonNode& root) {
   for (const auto& node : members_of(root, "parameters")) space.parameters.push_back(read_parameter(space, node));
   for (const auto& node : items_of(root, "constraints")) space.constraints.push_back(read_formula(space, node));
   if (const auto node = root.find("default")) space.default_parameters = read_default(space, *node);
+}
+
+// Reads all but the macros, which depend on the source. Returns the folders to search for includes.
+std::vector<std::string> read_definition(Space& space, const JsonNode& root) {
+  read_domain(space, root);
   read_launch(space, root);
   for (const auto& node : items_of(root, "check_at")) space.check_at.push_back(read_changes(space, node));
   if (const auto node = root.find("bytes")) space.bytes = read_formula(space, *node);
@@ -193,21 +198,13 @@ std::vector<std::string> read_definition(Space& space, const JsonNode& root) {
   return read_options(space, root);
 }
 
-}  // namespace
-
-Space load_space(const std::string& path) {
-  if (path.ends_with(".cl")) {
-    throw InputError(path + ": this is a kernel; give its space's JSON file, which `cltune init` can write");
-  }
-  Space space{.path = path, .definition = read_text(path, max_file_bytes)};
-  const Json json = Json::parse(space.definition, path);
-  const JsonNode root(json, path);
+void read_with_files(Space& space, const JsonNode& root) {
   const auto include_folders = read_definition(space, root);
 
   FlatSource flat = flatten_source(read_paths(space, root.at("source", "name the kernel's file")), include_folders);
   space.source = std::move(flat.text);
   space.source_digest = std::move(flat.digest);
-  space.source_warnings = std::move(flat.warnings);
+  space.source_warnings.insert(space.source_warnings.end(), flat.warnings.begin(), flat.warnings.end());
   for (auto& check : space.checks) {
     auto* reference = std::get_if<KernelReference>(&check.reference);
     if (reference == nullptr || reference->source_files.empty()) continue;
@@ -216,7 +213,52 @@ Space load_space(const std::string& path) {
   read_macros(space, root);
   require_free_macros(space);
   space.fingerprint = fingerprint_of(space);
+}
+
+// The translation is the definition, so that what restores a stored space need not know T1.
+Space load_t1(const std::string& path, const Json& document) {
+  const t1::Translation translation = translate_t1(document, path, folder_of(path));
+  const auto& [count, fraction, seconds, strategy] = translation.search;
+  Space bare{.path = path,
+             .source_warnings = translation.warnings,
+             .origins = translation.origins,
+             .search = {count, fraction, seconds, strategy},
+             .refusals = translation.refusals};
+  Space whole = bare;
+  try {
+    read_domain(bare, JsonNode(Json(translation.counting), path));
+  } catch (const InputError& error) {
+    throw InputError(as_written(bare, error.what()));
+  }
+  if (!bare.refusals.empty()) return bare;
+  try {
+    const Json definition = translation.definition();
+    whole.definition = definition.dump(2);
+    read_with_files(whole, JsonNode(definition, path));
+    return whole;
+  } catch (const InputError& error) {
+    bare.refusals.push_back(as_written(bare, error.what()));
+    return bare;
+  }
+}
+
+}  // namespace
+
+Space load_space_to_count(const std::string& path) {
+  if (path.ends_with(".cl")) {
+    throw InputError(path + ": this is a kernel; give its space's JSON file, which `cltune init` can write");
+  }
+  Space space{.path = path, .definition = read_space_text(path)};
+  const Json json = Json::parse(space.definition, path);
+  if (t1::is_t1(json)) return load_t1(path, json);
+  read_with_files(space, JsonNode(json, path));
   return space;
+}
+
+Space load_space(const std::string& path) {
+  Space space = load_space_to_count(path);
+  if (space.refusals.empty()) return space;
+  throw InputError(join(space.refusals, "\n") + "\nThis T1 file cannot run, but `cltune check` counts it.");
 }
 
 Space restore_space(const std::string& origin, const std::string& definition, const std::string& source) {

@@ -1,3 +1,3 @@
 cltune_module(starter
-  SOURCES outline.cpp starter.cpp
+  SOURCES from_t1.cpp layout.cpp outline.cpp starter.cpp
   USES cltune_space)

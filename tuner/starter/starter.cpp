@@ -13,28 +13,13 @@
 #include "expr/expression.hpp"
 #include "json/json.hpp"
 #include "space/source.hpp"
+#include "starter/layout.hpp"
 #include "starter/outline.hpp"
 
 namespace cltune {
 namespace {
 
 using Kind = ArgumentOutline::Kind;
-
-// One line for each small value, as people write spaces.
-std::string lay_out(const Json& json, int depth) {
-  const auto* members = json.get_if<Json::Object>();
-  const auto* items = json.get_if<Json::Array>();
-  if (members == nullptr && items == nullptr) return json.dump();
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : members != nullptr ? *members : Json::Object()) {
-    parts.push_back(Json(key).dump() + ": " + lay_out(value, depth + 1));
-  }
-  for (const auto& item : items != nullptr ? *items : Json::Array()) parts.push_back(lay_out(item, depth + 1));
-  if (items != nullptr) return "[" + join(parts, ", ") + "]";
-  if (depth > 1 || (depth == 1 && join(parts, ", ").size() < 70)) return "{" + join(parts, ", ") + "}";
-  const std::string margin(2 * static_cast<std::size_t>(depth), ' ');
-  return fmt::format("{{\n{0}  {1}\n{0}}}", margin, join(parts, ",\n  " + margin));
-}
 
 class Drafter {
  public:
@@ -159,6 +144,10 @@ class Drafter {
 
 }  // namespace
 
+std::string check_advice(const std::string& output) {
+  return fmt::format(R"(Under "check", say what {0}[i] must be: {{"buffer": "{0}", "expected": "..."}})", output);
+}
+
 Starter write_starter(const std::string& kernel_path, const std::string& source, const std::string& name) {
   const std::string text = flatten_source({{kernel_path, "init"}}, {}).text;
   const SourceOutline outline = outline_of(text);
@@ -170,17 +159,14 @@ Starter write_starter(const std::string& kernel_path, const std::string& source,
   if (chosen == names.end()) throw InputError(kernel_path + ": " + unknown_word("kernel", name, names));
 
   const Drafter drafter(outline.kernels[static_cast<std::size_t>(chosen - names.begin())], outline, text);
-  Starter starter{lay_out(drafter.draft(source), 0) + "\n"};
+  Starter starter{lay_out(drafter.draft(source)) + "\n"};
   if (name.empty() && names.size() > 1)
     starter.advice.push_back(fmt::format("It is for '{}'; --kernel picks another of {}.", *chosen, join(names, ", ")));
   starter.advice.emplace_back("The sizes, fills, accesses and parameter values are guesses: correct them.");
   if (starter.text.find(R"({"local": )") != std::string::npos) {
     starter.advice.emplace_back(R"(Make sure that each {"local": bytes} is enough: no check sees an overrun there.)");
   }
-  for (const auto& output : drafter.outputs()) {
-    starter.advice.push_back(
-        fmt::format(R"(Under "check", say what {0}[i] must be: {{"buffer": "{0}", "expected": "..."}})", output));
-  }
+  for (const auto& output : drafter.outputs()) starter.advice.push_back(check_advice(output));
   return starter;
 }
 

@@ -15,4 +15,10 @@ struct Starter {
 /// will know as `source`. Throws InputError.
 Starter write_starter(const std::string& kernel_path, const std::string& source, const std::string& name);
 
+/// Writes the space that the T1 file `path` stands for, to be kept in `folder`. Throws InputError.
+Starter write_starter_from_t1(const std::string& path, const std::string& folder);
+
+/// The advice on an output that nothing checks yet.
+std::string check_advice(const std::string& output);
+
 }  // namespace cltune
