@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/stop.hpp"
@@ -13,6 +14,7 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "model/values.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -21,12 +23,15 @@ struct Format {
   const char* name;
   const char* row;
   bool is_text;
+  bool holds_one_tuning;
   decltype(&formats::export_db) write;
 };
 
-constexpr std::array all_formats{Format{"db", "winner", false, formats::export_db},
-                                 Format{"header", "winner", true, formats::export_header},
-                                 Format{"csv", "result", true, formats::export_csv}};
+constexpr std::array all_formats{Format{"db", "winner", false, false, formats::export_db},
+                                 Format{"header", "winner", true, false, formats::export_header},
+                                 Format{"csv", "result", true, false, formats::export_csv},
+                                 Format{"t4", "result", true, true, formats::export_t4},
+                                 Format{"kernel-tuner", "result", true, true, formats::export_kernel_tuner}};
 
 const Format& find_format(const std::string& name) {
   std::vector<std::string> names;
@@ -61,6 +66,63 @@ void check_output(const std::string& path, const Arguments& arguments) {
   }
 }
 
+// The flags that choose one of the tunings, of those that tell any apart.
+std::string flags_for(const db::ChosenTuning& tuning, const std::vector<db::ChosenTuning>& all) {
+  const auto any = [&](auto differs) { return std::any_of(all.begin(), all.end(), differs); };
+  const auto& row = tuning.row;
+  const auto& device = tuning.device;
+  std::string flags;
+  if (any([&](const auto& other) { return other.device.name != device.name; }))
+    flags += " --device " + shell_word(device.name);
+  if (any([&](const auto& other) {
+        return other.device.name == device.name && other.device.driver != device.driver;
+      })) {
+    flags += " --driver " + shell_word(device.driver);
+  }
+  if (any([&](const auto& other) { return other.row.problem != row.problem; })) {
+    for (const auto& [name, size] : row.problem) flags += " --set " + shell_word(fmt::format("{}={}", name, size));
+  }
+  if (any([&](const auto& other) { return other.row.cache != row.cache; })) flags += " --cache " + keyword(row.cache);
+  return flags;
+}
+
+// Imports never stand in the way of what cltune measured. Of tunings that no flag tells apart, the latest is taken.
+void require_one_tuning(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter,
+                        const Format& format) {
+  std::vector<db::ChosenTuning> all;
+  for (const auto& revision : and_imports(reader, stored)) {
+    if (revision->imported != stored.imported) continue;
+    for (auto& tuning : db::choose_tunings(reader, revision->id, filter)) all.push_back(std::move(tuning));
+  }
+  std::set<std::string> choices;
+  for (const auto& tuning : all) choices.insert(flags_for(tuning, all));
+  choices.erase("");
+  if (choices.size() < 2) return;
+  throw InputError(fmt::format("--format {} holds one tuning, and '{}' has {} that match; choose one with:\n {}",
+                               format.name, stored.space.name, all.size(),
+                               join({choices.begin(), choices.end()}, "\n ")));
+}
+
+// Warns of what is not, and of imports that were left out.
+bool all_verified(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter) {
+  if (!stored.imported) {
+    if (!stored.verified) log::warning(unverified_mark);
+    for (const auto& row : reader.imported_spaces(stored.space.name)) {
+      if (db::choose_tunings(reader, row.id, filter).empty()) continue;
+      log::note("The imported results under this name are left out; --driver imported exports those.");
+      break;
+    }
+    return stored.verified;
+  }
+  for (const auto& tuning : db::choose_tunings(reader, stored.id, filter)) {
+    const auto origin = reader.origin(tuning.row.id);
+    if (!origin || origin->verified) continue;
+    log::warning(describe(*origin));
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 ExitCode export_command(const Arguments& arguments) {
@@ -71,8 +133,12 @@ ExitCode export_command(const Arguments& arguments) {
 
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
-  const StoredSpace stored = select_space(reader, arguments.target);
+  const StoredSpace stored = select_filtered_space(reader, arguments);
   const db::Filter filter = select_filter(reader, stored.space.name, arguments);
+  if (stored.imported && format.write == formats::export_header) {
+    throw InputError("--format header needs launch sizes and options, which imported results lack; use --format db");
+  }
+  if (format.holds_one_tuning) require_one_tuning(reader, stored, filter, format);
   const formats::Exported exported = [&] {
     const db::Transaction one_view(*connection, db::Connection::Mode::read);
     return format.write(*connection, stored, filter);
@@ -81,13 +147,14 @@ ExitCode export_command(const Arguments& arguments) {
     throw NoMatch(fmt::format("'{}' has no {} that matches; see `cltune list`", stored.space.name, format.row));
   }
   Stop(arguments.options.cancel).check();
-  if (!stored.verified) log::warning(unverified_mark);
+  const bool verified = all_verified(reader, stored, filter);
+  for (const auto& warning : exported.warnings) log::warning(warning);
   if (!print) write_file(absolute_path(arguments.output), exported.bytes);
 
   if (arguments.json) {
     say_json(Json::Object{{"space", stored.space.name},
                           {"format", format.name},
-                          {"verified", stored.verified},
+                          {"verified", verified},
                           {std::string(format.row) + "s", exported.rows},
                           {"bytes", exported.bytes.size()},
                           {print ? "text" : "file", print ? exported.bytes : arguments.output}});

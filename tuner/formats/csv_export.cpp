@@ -79,8 +79,10 @@ Exported export_csv(db::Connection& connection, const StoredSpace& stored, const
 
   Exported csv{join(heading(columns), ",") + "\r\n"};
   for (const auto& [tuning, device] : tunings) {
+    const auto origin = reader.origin(tuning.id);
+    const bool verified = origin ? origin->verified : stored.verified;
     Cells shared{text_cell(stored.space.name), text_cell(device.name), text_cell(device.platform),
-                 text_cell(device.driver),     keyword(tuning.cache),  stored.verified ? "true" : "false"};
+                 text_cell(device.driver),     keyword(tuning.cache),  verified ? "true" : "false"};
     add_values(shared, columns.sizes, tuning.problem);
     const auto finalists = reader.finalists(tuning.id);
     for (const auto& result : reader.ranked_results(tuning.id)) {

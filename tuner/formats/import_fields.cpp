@@ -81,6 +81,7 @@ void add_size(db::Import& import, const std::string& name, std::int64_t size) {
 void read_own_header(const JsonNode& object, db::Import& import) {
   const auto header = object.find(own_header_key);
   if (!header) return;
+  import.space = text_of(*header, "space");
   import.problem.clear();
   import.sizes.clear();
   for (const auto& member : header->at("problem", "it names the sizes").members()) {

@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "formats/export.hpp"
+#include "formats/import_fields.hpp"
+#include "formats/sheet.hpp"
+#include "model/values.hpp"
+
+namespace cltune::formats {
+namespace {
+
+const char* invalidity_of(const std::optional<Failure>& failure) {
+  switch (failure ? failure->status : Status::ok) {
+    case Status::ok: return "correct";
+    case Status::unfit: return "constraints";
+    case Status::build_failed: return "compile";
+    case Status::timed_out: return "timeout";
+    case Status::wrong_result:
+    case Status::out_of_bounds:
+    case Status::input_modified: return "correctness";
+    case Status::launch_failed:
+    case Status::crashed: break;
+  }
+  return "runtime";
+}
+
+Json result_json(const SheetRow& row) {
+  const db::ResultRow& result = row.result;
+  Json::Array measurements;
+  if (result.time_ms)
+    measurements.emplace_back(Json::Object{{"name", "time"}, {"value", result.time_ms}, {"unit", "ms"}});
+  // The schema has "compilation_time", and Kernel Tuner "compilation".
+  const Json times = Json::Object{{"compilation_time", row.build_ms},
+                                  {"compilation", row.build_ms},
+                                  {"framework", 0},
+                                  {"search_algorithm", 0},
+                                  {"validation", 0},
+                                  {"runtimes", row.samples_ms}};
+  Json json = Json::Object{{"timestamp", row.date},
+                           {"configuration", to_json(result.parameters)},
+                           {"times", times},
+                           {"invalidity", invalidity_of(result.failure)},
+                           {"correctness", result.failure ? 0 : 1},
+                           {"measurements", measurements},
+                           {"objectives", Json::Array{Json("time")}}};
+  if (result.failure) json.add(own_status_key, keyword(result.failure->status));
+  return json;
+}
+
+}  // namespace
+
+Exported export_t4(db::Connection& connection, const StoredSpace& stored, const db::Filter& filter) {
+  const auto sheet = read_sheet(connection, stored, filter);
+  if (!sheet) return {};
+  std::vector<std::string> lines;
+  std::string latest;
+  for (const auto& row : sheet->rows) {
+    lines.push_back(result_json(row).dump());
+    latest = std::max(latest, row.date);
+  }
+  const Json metadata = Json::Object{{"timeunit", "milliseconds"},
+                                     {"compute_api", stored.imported ? "" : "OpenCL"},
+                                     {"platform", sheet->tuning.device.platform},
+                                     {"device", sheet->tuning.device.name},
+                                     {"timestamp", latest},
+                                     {own_header_key, own_header(stored, *sheet)}};
+  return {"{\n\"schema_version\": \"1.0.0\",\n\"metadata\": " + metadata.dump() + ",\n\"results\": [\n" +
+              join(lines, ",\n") + "\n]\n}\n",
+          lines.size()};
+}
+
+}  // namespace cltune::formats
