@@ -19,7 +19,7 @@ from kernel_tuner import file_utils
 SOURCE = """
 kernel void fill(global float* y, int n) {
 #if block_size_x == 8
-#error this size does not build
+#error this size uses too much shared data
 #endif
   const int i = get_global_id(0);
   if (i < n) y[i] = (element)(block_size_x == 16 ? 5 : 3);
@@ -120,9 +120,8 @@ def from_peer(bench: Bench, label: str, device: str, *, checked: bool) -> None:
     """Tunes with Kernel Tuner, and imports its cache and its T4 file."""
     cache, t4 = bench.folder / f"{label}_cache.json", bench.folder / f"{label}_t4.json"
     platform, index = harness.opencl_device(device)
-    # Kernel Tuner ends at a wrong result, and at a build error other than for lack of resources. It records a
-    # work-group that is too large as a failure, if it is let past its own restriction.
-    parameters = PARAMETERS | {"block_size_x": [32, 64, 1 << 20]}
+    # Kernel Tuner ends at a wrong result, and at any build error that is not worded as the one in SOURCE is.
+    parameters = PARAMETERS | {"block_size_x": [8, 32, 64]}
     answer = [np.full(SIZE, 3, np.float32), None] if checked else None
     rows = tune(cache, parameters, answer=answer, platform=platform, device=index)
     file_utils.store_output_file(str(t4), rows, parameters)

@@ -106,6 +106,7 @@ int main(int argc, char** argv) {
   cltune_database* results = NULL;
   const cltune_winner* winner = NULL;
   check(cltune_open(argc > 2 ? argv[2] : NULL, &results));
+  check(cltune_ignore_imports(results)); /* Other tuners' results have no source to build. */
   const cltune_code found = cltune_best(results, "sum", device, &n, 1, CLTUNE_CACHE_ANY, &winner);
   cltune_close(results);
   check(found);

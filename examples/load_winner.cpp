@@ -55,7 +55,8 @@ double sum_on_device(const cl::Device& device, const cltune::Winner& winner, std
 
 int main(int argc, char** argv) try {
   const auto n = static_cast<std::int64_t>(argc > 1 ? std::stod(argv[1]) : 1e7);
-  const cltune::Database results = argc > 2 ? cltune::Database(argv[2]) : cltune::Database();
+  cltune::Database results = argc > 2 ? cltune::Database(argv[2]) : cltune::Database();
+  results.ignore_imports();  // Other tuners' results have no source to build.
   const cl::Device device = pick_device();
 
   const auto winner = results.best("sum", device(), {{"n", n}});

@@ -58,6 +58,14 @@ TEST_F(Meeting, ALaterImportHidesNothingAndIsNotHistory) {
   EXPECT_EQ(tune("scale.json").json()["reused"].number(), 3);
 }
 
+TEST_F(Meeting, AnImportedDeviceMakesNoMeasuredOneAmbiguous) {
+  ASSERT_TRUE(exited(tune("scale.json"), 0));
+  const std::string twin = device() + " II";
+  import(open_cache(rows_won_by(2), twin));
+  EXPECT_TRUE(contains(cltune({"export", "scale", "--format", "csv", "-d", device().substr(1)}).out, ",warm,true,"));
+  EXPECT_EQ(best("scale", twin)["origin"]["format"].text(), "kernel-tuner");
+}
+
 TEST_F(Meeting, TheLibraryFindsAnImportButNeverOneThatWasSeenToBeWrong) {
   import(open_cache(rows_won_by(4), "NVIDIA Alpha", "[10, 20]"));
   Database results(path("results.db"));

@@ -21,7 +21,7 @@ class Stored : public Sandbox {
   // Puts the current revision's own files in the sandbox.
   void restore_files() const {
     db::Connection connection(path("results.db"), db::Connection::Mode::read);
-    db::Rows row = connection.query("SELECT definition, source FROM spaces ORDER BY used_at DESC");
+    db::Rows row = connection.query("SELECT definition, source FROM spaces WHERE name = 'twice' ORDER BY used_at DESC");
     ASSERT_TRUE(row.next());
     write("twice.json", row.text(0));
     write("twice.cl", row.text(1).substr(row.text(1).find("kernel")));  // Without the #line that cltune adds.
@@ -51,8 +51,11 @@ using ExportCommand = Stored;
 using DeleteCommand = Stored;
 
 TEST_F(VersionOne, OpensWholeAndAnswersLookUps) {
-  const auto tunings = cltune({"list", "--json"}).json().items();
-  EXPECT_EQ(tunings.size(), 3);
+  auto tunings = cltune({"list", "--json"}).json().items();
+  ASSERT_EQ(tunings.size(), 4);
+  EXPECT_EQ(tunings.front()["origin"]["file"].text(), "blur_cache.json");
+  EXPECT_EQ(cltune({"best", "blur", "--device", "Example GPU", "--json"}).json()["time_ms"].number(), 0.5);
+  tunings.erase(tunings.begin());
   for (const auto& tuning : tunings) EXPECT_EQ(tuning["counts"].text(), R"({"ok":2,"wrong_result":2})");
   EXPECT_EQ(best("n=1000")["match"].text(), "exact");
   EXPECT_EQ(best("n=1000")["parameters"].text(), R"({"FACTOR":2,"local_size":16})");
@@ -60,15 +63,21 @@ TEST_F(VersionOne, OpensWholeAndAnswersLookUps) {
   EXPECT_EQ(best("n=90000")["launch"][0]["global"].text(), "[90048]");
   EXPECT_TRUE(contains(cltune({"results", "twice", "--device", "Example CPU"}).out, "wrong_result"));
   EXPECT_EQ(cltune({"merge", "results.db", "--db", "copy.db", "--json"}).json()["sources"][0]["new_results"].number(),
-            16);
+            19);
 }
 
 TEST_F(VersionOne, TakesANewRunIntoTheSameRevision) {
   restore_files();
   EXPECT_EQ(tune("twice.json").json()["measured"].number(), 4);
-  EXPECT_EQ(count("SELECT count(*) FROM spaces"), 2) << "the fingerprint has changed, which orphans users' results";
-  EXPECT_EQ(count("SELECT count(*) FROM results"), 20);
+  EXPECT_EQ(count("SELECT count(*) FROM spaces"), 3) << "the fingerprint has changed, which orphans users' results";
+  EXPECT_EQ(count("SELECT count(*) FROM results"), 23);
   EXPECT_EQ(cltune({"best", "twice", "--json"}).json()["match"].text(), "exact");
+}
+
+TEST_F(VersionOne, KnowsItsImportAgain) {
+  write("again.json", R"({"device_name": "Example GPU", "kernel_name": "blur", "problem_size": [640, 480],
+    "tune_params_keys": ["block_size_x"], "cache": {"64": {"block_size_x": 64, "time": 0.5}}})");
+  EXPECT_EQ(cltune({"import", "again.json", "--json"}).json()["files"][0]["new_results"].number(), 0);
 }
 
 TEST_F(MergeCommand, SaysWhatIsNewAndCreatesNothingWhenItRefuses) {
@@ -76,7 +85,7 @@ TEST_F(MergeCommand, SaysWhatIsNewAndCreatesNothingWhenItRefuses) {
   EXPECT_TRUE(refused(cltune({"merge", "results.db", "affine.cl", "--db", "all.db"}), 3, "affine.cl"));
   EXPECT_TRUE(refused(cltune({"merge", "./results.db"}), 2, "being merged into"));
   EXPECT_FALSE(is_file(path("all.db")));
-  EXPECT_TRUE(contains(cltune({"merge", "results.db", "--db", "all.db"}).out, "4 new runs, 16 new results"));
+  EXPECT_TRUE(contains(cltune({"merge", "results.db", "--db", "all.db"}).out, "5 new runs, 19 new results"));
   EXPECT_TRUE(contains(cltune({"merge", "results.db", "--db", "all.db"}).out, "nothing new"));
 }
 
@@ -177,17 +186,17 @@ TEST_F(DeleteCommand, AWholeSpaceNeedsYesAndADryRunChangesNothing) {
   EXPECT_TRUE(contains(cltune({"delete", "twice", "--dry-run", "--yes"}).out, "Would delete 16 results in 4 tunings"));
   EXPECT_TRUE(read("results.db") == before);
   EXPECT_TRUE(contains(cltune({"delete", "twice", "--yes"}).out, "Deleted 16 results"));
-  EXPECT_EQ(count("SELECT count(*) FROM spaces"), 0);
+  EXPECT_EQ(count("SELECT count(*) FROM spaces WHERE name = 'twice'"), 0);
 }
 
 TEST_F(DeleteCommand, HistoryAndFiltersTakeOnlyTheirPart) {
   const std::string winner = best("n=1000").text();
   EXPECT_EQ(cltune({"delete", "twice", "--history", "--json"}).json()["results"].number(), 4);
   EXPECT_TRUE(exited(cltune({"delete", "twice", "--history"}), 0));
-  EXPECT_EQ(count("SELECT count(*) FROM spaces"), 1);
+  EXPECT_EQ(count("SELECT count(*) FROM spaces WHERE name = 'twice'"), 1);
   EXPECT_EQ(cltune({"delete", "twice", "--set", "n=10", "--json"}).json()["tunings"][0]["problem"].text(),
             R"({"n":10})");
-  EXPECT_EQ(count("SELECT count(*) FROM results"), 8);
+  EXPECT_EQ(count("SELECT count(*) FROM results"), 11);
   EXPECT_EQ(best("n=1000").text(), winner);
 }
 

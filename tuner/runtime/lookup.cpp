@@ -255,8 +255,12 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
     // Outside a transaction, a device may have been added since.
     if (all.contains(id)) (reader.is_tuned(space, id) ? tuned : others).push_back(all.at(id));
   }
-  // Without a name, a device that only an import knows must not come before one that the space was tuned on.
-  if (trim(selector).empty() && !tuned.empty()) return select_device(tuned, selector);
+  // A device that only some import knows takes its whole name to displace one that the space was tuned on.
+  if (std::any_of(others.begin(), others.end(), db::is_imported) && select_device(tuned, selector)) {
+    std::erase_if(others, [&](const DeviceInfo& device) {
+      return db::is_imported(device) && lower_case(device.name) != lower_case(trim(selector));
+    });
+  }
   tuned.insert(tuned.end(), others.begin(), others.end());
   return select_device(tuned, selector);
 }
