@@ -94,6 +94,9 @@ TEST_F(Import, ClblastIsNamedByKernelAndPrecision) {
   const Printed winner = best("Xgemm_32", "AMD Beta");
   EXPECT_EQ(winner["parameters"].text(), R"({"MWG":32,"PRECISION":32})");
   EXPECT_EQ(winner["problem"].text(), R"({"m":64,"n":128})");
+  write("half.json", clblast);
+  edit("half.json", R"("precision": "32")", R"("precision": "16")");
+  EXPECT_TRUE(contains(cltune({"import", "file.json", "half.json", "--name", "both"}).err, "Xgemm_16, Xgemm_32"));
 }
 
 TEST_F(Import, FlagsReplaceWhatTheFileSaysAndTextStaysText) {
@@ -112,6 +115,7 @@ TEST_F(Import, ABadFileImportsNothingAndNamesPlaceAndCause) {
       {good + cache_row(8, R"("time": "fast")"), "bad.json: cache.8,a.time: expected a number"},
       {good + R"("9": {"block": 9},)", "bad.json: cache.9: the key 'mode' is missing"},
       {good.substr(0, good.size() - 9), "bad.json:4: the file ends within a row"},
+      {open_cache("\n\"1,a\": {\"blo"), "bad.json:2: the file ends within a row"},
       {good.substr(0, 150), "bad.json:1:"},
       {open_cache(""), "holds no results"},
       {open_cache(cache_row(1, R"("score": 3)")), "no result has a time"},

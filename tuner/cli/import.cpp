@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/stop.hpp"
 #include "base/text.hpp"
@@ -29,7 +30,7 @@ struct Given {
 struct Imported {
   std::string path;
   db::Import import;
-  bool named = true;  // Otherwise the space is called after the file.
+  std::string own_name;  // What the file calls its kernel, if anything.
   std::size_t added = 0;
 };
 
@@ -71,9 +72,9 @@ Imported read_file(const std::string& path, const Given& given) {
   if (import.device.name.empty()) {
     throw InputError(path + ": the file does not say which device it was measured on; give its name with --device");
   }
+  std::string own_name = import.space;
   if (!given.space.empty()) import.space = given.space;
-  const bool named = !import.space.empty();
-  if (!named) import.space = stem_of(import.file);
+  if (import.space.empty()) import.space = stem_of(import.file);
   for (const std::string& name : {import.space, import.device.name}) {
     if (std::none_of(name.begin(), name.end(), [](unsigned char c) { return c < ' '; })) continue;
     throw InputError(fmt::format("{}: the name {} holds a control character; give another with --name or --device",
@@ -82,7 +83,16 @@ Imported read_file(const std::string& path, const Given& given) {
   set_sizes(import, given.sizes);
   import.cache = given.cache.value_or(import.cache);
   for (const auto& warning : warnings) log::warning(fmt::format("{}: {}", path, warning));
-  return {path, std::move(import), named};
+  return {path, std::move(import), std::move(own_name)};
+}
+
+void warn_of_mixed_kernels(const std::vector<Imported>& files) {
+  std::set<std::string> names;
+  for (const auto& file : files) names.insert(file.own_name);
+  names.erase("");
+  if (names.size() < 2) return;
+  log::warning("--name makes one space of different kernels, whose times may then be ranked together: " +
+               join({names.begin(), names.end()}, ", "));
 }
 
 // Queries ignore case, so one device must not be stored under two spellings.
@@ -172,14 +182,17 @@ ExitCode import_command(const Arguments& arguments) {
     files.push_back(read_file(path, given));
     stop.check();
   }
+  if (!given.space.empty()) warn_of_mixed_kernels(files);
 
   db::Connection connection(database_path(arguments), db::Connection::Mode::write);
   db::migrate(connection);
   connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
   db::Transaction transaction(connection, db::Connection::Mode::write);
-  for (auto& [path, import, named, added] : files) {
+  for (auto& [path, import, own_name, added] : files) {
     match_stored_device(db::Reader(connection), import.device);
-    if (!named) import.space = db::imported_before_as(connection, import).value_or(import.space);
+    // A space that is called after its file must not be made anew when the file is renamed.
+    if (own_name.empty() && given.space.empty())
+      import.space = db::imported_before_as(connection, import).value_or(import.space);
     added = db::store_import(connection, import);
     stop.check();
   }

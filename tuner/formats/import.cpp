@@ -40,7 +40,10 @@ bool close_cache(std::string& text, const std::string& path) {
     return true;
   }
   if (open < 2) return false;
-  Json::parse_data(text.substr(0, text.rfind("},", last) + 1) + "}}", path);  // Damage further up is the better clue.
+  // Brackets are also left open by damage further up, whose place the parser names.
+  if (const std::size_t whole = text.rfind("},", last); whole != std::string::npos && whole > text.find("\"cache\"")) {
+    Json::parse_data(text.substr(0, whole + 1) + "}}", path);
+  }
   throw InputError(
       fmt::format("{}:{}: the file ends within a row; fetch it again, or delete that row to import the rest", path,
                   std::count(text.data(), text.data() + last, '\n') + 1));
