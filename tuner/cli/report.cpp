@@ -1,7 +1,91 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/stop.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "cli/selection.hpp"
+#include "report/dataset.hpp"
+#include "report/page.hpp"
 
 namespace cltune::cli {
+namespace {
 
-ExitCode report_command(const Arguments& /*arguments*/) { throw InputError("report: not available yet"); }
+namespace fs = std::filesystem;
+
+// A space's name is free text, and must not choose a folder or hide the file.
+std::string default_file(std::string name) {
+  std::replace(name.begin(), name.end(), '/', '_');
+  if (name.starts_with('.')) name.front() = '_';
+  return name + ".html";
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored) || absolute_path(a) == absolute_path(b);
+}
+
+void check_output(const std::string& path, db::Connection& connection, const Arguments& arguments) {
+  const auto refuse = [&](const char* what) {
+    throw InputError(fmt::format("{}: that is {}; name another file with -o", path, what));
+  };
+  const std::string database = absolute_path(connection.path());
+  if (same_file(path, database) || same_file(path, database + "-journal")) refuse("the database");
+  std::error_code ignored;
+  if (!fs::exists(path, ignored)) return;
+  if (!is_file(path)) refuse("not a regular file");
+  if (same_file(path, arguments.target)) refuse("the space's file");
+  for (auto rows = connection.query("SELECT DISTINCT path FROM spaces WHERE path != ''"); rows.next();) {
+    if (same_file(path, rows.text(0))) refuse("a space's file");
+  }
+  // A slip of the shell's completion would otherwise cost a source or measurements that the database does not know of.
+  const fs::path extension = fs::path(absolute_path(path)).extension();
+  if (extension == ".json" || extension == ".cl" || extension == ".clh") refuse("a space's or a kernel's kind of file");
+  if (MappedFile(path).bytes().starts_with("SQLite format 3")) refuse("a database");
+}
+
+}  // namespace
+
+ExitCode report_command(const Arguments& arguments) {
+  const auto connection = open_results(arguments);
+  const db::Reader reader(*connection);
+  const SelectedTuning opening = select_tuning(reader, arguments);
+  const Revisions revisions = select_revisions(reader, arguments.target, Revision::current);
+  const std::string& name = opening.stored->space.name;
+  const std::string file = arguments.output.empty() ? default_file(name) : arguments.output;
+  const bool print = file == "-";
+  if (!print) check_output(file, *connection, arguments);
+
+  const report::Dataset dataset = [&] {
+    const db::Transaction one_view(*connection, db::Connection::Mode::read);
+    return report::collect(*connection, {revisions, opening.row.id, CLTUNE_VERSION});
+  }();
+  if (dataset.tunings == 0) throw NoMatch(fmt::format("the results of '{}' were deleted meanwhile", name));
+  const std::string page = report::render_page(dataset.json);
+  Stop(arguments.options.cancel).check();
+  if (!opening.verified()) log::warning(opening.origin ? describe(*opening.origin) : unverified_mark);
+  if (!print) write_file(absolute_path(file), page);
+
+  if (arguments.json) {
+    say_json(Json::Object{{"space", name},
+                          {"verified", opening.verified()},
+                          {"tunings", dataset.tunings},
+                          {"results", dataset.results},
+                          {"bytes", page.size()},
+                          {print ? "text" : "file", print ? page : file}});
+  } else if (!print) {
+    say(fmt::format("Wrote {}: {} of {}, {}", file, count_of(dataset.results, "result"),
+                    count_of(dataset.tunings, "tuning"), format_bytes(static_cast<double>(page.size()))));
+  } else if (std::fwrite(page.data(), 1, page.size(), stdout) != page.size()) {
+    throw InputError("cannot write the output: " + system_message());
+  }
+  return done;
+}
 
 }  // namespace cltune::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "db/reader.hpp"
+#include "json/json.hpp"
+
+namespace cltune::report {
+
+/// The details and logs of a whole page, each held once.
+class Texts {
+ public:
+  /// The text's position. A very long one loses its middle.
+  std::size_t add(const std::string& text);
+
+  /// The same, but nothing if the text is new and the page already holds as much as a browser opens quickly.
+  std::optional<std::size_t> add_if_room(const std::string& text);
+
+  const Json::Array& all() const { return texts_; }
+
+ private:
+  std::unordered_map<std::string, std::size_t> positions_;
+  Json::Array texts_;
+  std::size_t bytes_ = 0;
+};
+
+/// The failed rows by cause: [{status, phase, rows, details, logs, timeout_s}]. `details` and `logs` are positions in
+/// `texts`; a log is null if there was no room for it, which never befalls a cause's first few.
+Json failure_causes(const std::vector<db::ResultRow>& rows, Texts& texts);
+
+}  // namespace cltune::report

@@ -1,0 +1,53 @@
+#include "report/page.hpp"
+
+#include <string_view>
+
+namespace cltune::report {
+namespace {
+
+constexpr std::string_view frame =
+#include "web/page.html.inc"
+    ;
+
+constexpr std::string_view styles =
+#include "web/charts.css.inc"
+#include "web/page.css.inc"
+    ;
+
+constexpr std::string_view scripts =
+#include "scripts.inc"
+    ;
+
+// This is the only way by which a user's text enters the page. Inside a script element only '<' can start markup, and
+// JSON has it only within strings, where its escape means the same. Json::dump has replaced any invalid UTF-8.
+std::string inert(const std::string& json) {
+  std::string text;
+  text.reserve(json.size());
+  for (const char c : json) {
+    if (c == '<') {
+      text += "\\u003c";
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string render_page(const Json& dataset) {
+  std::string page;
+  std::string_view rest = frame;
+  // Marks are sought only in the frame, never in what was filled in.
+  const auto fill = [&](std::string_view mark, std::string_view content) {
+    const std::size_t place = rest.find(mark);
+    page.append(rest.substr(0, place)).append(content);
+    rest.remove_prefix(place + mark.size());
+  };
+  fill("/* styles */", styles);
+  fill("/* dataset */", inert(dataset.dump()));
+  fill("/* scripts */", scripts);
+  return page.append(rest);
+}
+
+}  // namespace cltune::report

@@ -1,0 +1,107 @@
+// What the charts share: scales, axes, and the colours of slow-downs.
+
+const shadeScales = [
+  [1.02, 1.05, 1.1, 1.2, 1.35, 1.5, 2, Infinity],
+  [1.05, 1.1, 1.25, 1.5, 2, 4, 10, Infinity],
+  [1.1, 1.5, 2, 4, 10, 30, 100, Infinity],
+];
+let shadeLimits = shadeScales[0];
+
+/** Takes the finest scale on which most results stay out of the darkest shade. It serves the whole page. */
+function chooseShades(tuning) {
+  const fits = (limits) =>
+    tuning.correct.filter((row) => tuning.slowDown(row) > limits.at(-2)).length <= 0.3 * tuning.correct.length;
+  shadeLimits = shadeScales.find(fits) ?? shadeScales.at(-1);
+}
+
+// By the digits that are shown, so that a cell's colour agrees with its text.
+const shadeOf = (ratio) => `shade-${shadeLimits.findIndex((limit) => Number(ratioDigits(ratio)) <= limit)}`;
+
+const legend = (entries, title) => html("div", {class: "legend"}, title && html("span", {}, title),
+  entries.map(([kind, text]) => html("span", {}, html("i", {class: kind}), text)));
+
+function shadeLegend(title) {
+  const text = (limit, k) => (limit < Infinity ? `≤ ${limit}×` : `> ${shadeLimits[k - 1]}×`);
+  const shades = shadeLimits.map((limit, k) => [`shade-${k}`, text(limit, k)]);
+  return legend([...shades, ["shade-failed", "failed"], ["shade-empty", "not measured"]], title);
+}
+
+function belowWinnerNote(tuning) {
+  const text = "Times below the winner's rest on fewer samples, or are from another moment. " +
+    "Only the finals compare configurations side by side.";
+  return tuning.finalists.length > 0 && tuning.slowDown(tuning.fastest) < 1 && note(text);
+}
+
+/** Round numbers from `low` to `high`, about `wanted` of them. */
+function linearTicks(low, high, wanted, leastStep = 0) {
+  const rough = (high - low) / wanted;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = Math.max(leastStep, [1, 2, 5, 10].find((factor) => factor * power >= rough) * power);
+  const ticks = [];
+  for (let k = Math.ceil(low / step); k * step <= high; ++k) ticks.push(k * step);
+  return ticks;
+}
+
+function logTicks(low, high, wanted) {
+  if (high / low < 5) return linearTicks(low, high, wanted);
+  const decades = Math.log10(high / low);
+  const factors = [[1, 2, 5], [1, 3]].find((some) => some.length * decades <= wanted + 1) ?? [1];
+  const ticks = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power += Math.ceil(decades / (wanted + 1))) {
+    ticks.push(...factors.map((factor) => factor * 10 ** power));
+  }
+  return ticks.filter((tick) => tick >= low && tick <= high);
+}
+
+/** An axis is {low, high, format, title} with `log`, `whole` (only whole ticks) or its own `ticks`. */
+function scaleOf(axis, from, to, spacing) {
+  const warp = axis.log ? Math.log : (x) => x;
+  const [low, span] = [warp(axis.low), warp(axis.high) - warp(axis.low)];
+  const scale = (value) => from + ((warp(value) - low) / span) * (to - from);
+  const wanted = Math.max(2, Math.abs(to - from) / spacing);
+  scale.ticks = axis.ticks ?? (axis.log ? logTicks : linearTicks)(axis.low, axis.high, wanted, axis.whole ? 1 : 0);
+  return scale;
+}
+
+/** An axis of times with a little room at each end, which also gives a single time somewhere to stand. */
+function timeAxis(low, high) {
+  const room = Math.max((high / low) ** 0.04, 1.01);
+  return {low: low / room, high: high * room, log: true, format: roundTime};
+}
+
+/** A chart as wide as its place, now and later. `draw(x, y)` gives its marks from the two scales. */
+function chart({label, height, x: across, y: up}, draw) {
+  const box = html("div", {style: `height: ${height}px`});
+  const paint = (width) => {
+    const [left, right, top, bottom] = [62, width - 20, up.title ? 24 : 6, height - 38];
+    const [x, y] = [scaleOf(across, left, right, 80), scaleOf(up, bottom, top, 36)];
+    show(box,
+      svg("svg", {width, height, role: "img", "aria-label": label, style: "position: absolute"},
+        x.ticks.map((tick) => [svg("line", {class: "grid", x1: x(tick), x2: x(tick), y1: top, y2: bottom}),
+                      svg("text", {x: x(tick), y: bottom + 15, "text-anchor": "middle"}, across.format(tick)),
+    ]),
+        y.ticks.map((tick) => [!up.ticks && svg("line", {class: "grid", x1: left, x2: right, y1: y(tick), y2: y(tick)}),
+                      svg("text", {x: left - 6, y: y(tick) + 4, "text-anchor": "end"}, up.format(tick)),
+    ]),
+        svg("text", {x: (left + right) / 2, y: height - 4, "text-anchor": "middle"}, across.title),
+        svg("text", {x: 0, y: 11}, up.title), draw(x, y)));
+  };
+  const observer = new ResizeObserver(() => {
+    if (box.isConnected) paint(Math.max(box.clientWidth, 160));
+    else observer.disconnect();
+  });
+  observer.observe(box);
+  return box;
+}
+
+/** How a cell of `tally` looks: {shade, text, title}. */
+function cellLook(tuning, {count, failed, best}) {
+  if (count === 0) return {shade: "shade-empty", text: "", title: "Not measured"};
+  if (best === null) return {shade: "shade-failed", text: "✕", title: `${countOf(failed, "configuration")} failed`};
+  const among = count > 1 ? `\nThe best of ${commas(count)}${failed ? `; ${commas(failed)} failed` : ""}` : "";
+  return {
+    shade: shadeOf(tuning.slowDown(best)),
+    text: best === tuning.best ? "★ 1.00" : ratioDigits(tuning.slowDown(best)),
+    title: `${formatTime(tuning.times[best])}\n${tuning.describe(best)}${among}`,
+  };
+}

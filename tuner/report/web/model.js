@@ -1,0 +1,124 @@
+// The dataset that dataset.cpp writes, and questions about it. A "row" is a result's position in its tuning.
+
+const dataset = JSON.parse(document.getElementById("dataset").textContent);
+
+/** One revision on one device, problem and cache mode: results that can be ranked together. */
+class Tuning {
+  constructor(stored, index) {
+    Object.assign(this, stored);
+    this.index = index;
+    this.space = dataset.spaces[stored.space];
+    const origins = stored.runs.filter(({count, origin}) => count > 0 && origin).map(({origin}) => origin);
+    this.origin = [...new Set(origins)].join(", ") || null;
+    this.count = stored.times.length;
+    this.problemText = stored.problem.map(([name, size]) => `${name}=${size}`).join(" ");
+    this.varying = stored.parameters.filter((parameter) => parameter.labels.length > 1);
+
+    // As in `cltune results`, a finalist goes by the finals' time. A failure has NaN.
+    this.screening = stored.times;
+    this.times = new Float64Array(this.count);
+    this.correct = [];
+    for (let row = 0; row < this.count; ++row) {
+      this.times[row] = stored.times[row] ?? NaN;
+      if (stored.times[row] !== null) this.correct.push(row);
+    }
+    for (const finalist of this.finalists) this.times[finalist.row] = finalist.time;
+
+    this.fastest = this.correct.length ? this.correct.reduce((a, b) => (this.times[b] < this.times[a] ? b : a)) : null;
+    this.best = this.winner ?? this.fastest;
+  }
+
+  isCorrect(row) {
+    return row !== null && !Number.isNaN(this.times[row]);
+  }
+
+  /** The row's time over the winner's. */
+  slowDown(row) {
+    return this.times[row] / this.times[this.best];
+  }
+
+  finalist(row) {
+    return this.finalists.find((finalist) => finalist.row === row);
+  }
+
+  /** {cause, detail, log} for a failed row. The log is null if the page had no room for it. */
+  failure(row) {
+    if (this.isCorrect(row)) return null;
+    if (!this.failures) {
+      this.failures = new Array(this.count);
+      for (const cause of this.causes) {
+        cause.rows.forEach((failed, k) => {
+          const log = cause.logs[k] === null ? null : dataset.texts[cause.logs[k]];
+          this.failures[failed] = {cause, detail: dataset.texts[cause.details[k]], log};
+        });
+      }
+    }
+    return this.failures[row];
+  }
+
+  status(row) {
+    return this.failure(row)?.cause.status ?? "ok";
+  }
+
+  /** [{unit, of(row)}] for each throughput that the space gives the work for. `of` is NaN where it is unknown. */
+  get rates() {
+    const rate = (unit, work) => ({
+      unit,
+      of: (row) => (((Array.isArray(work) ? work[row] : work) ?? NaN) / this.times[row]) * 1e-6,
+    });
+    return [["GB/s", this.bytes], ["GFLOP/s", this.flops]].filter(([, work]) => work !== null).map((r) => rate(...r));
+  }
+
+  /** [{name, label, kind}] for each parameter that the row has. */
+  configuration(row, parameters = this.parameters) {
+    return parameters
+      .map(({name, labels, kinds, codes}) => ({name, label: labels[codes[row]], kind: kinds[codes[row]]}))
+      .filter(({kind}) => kind !== "-");
+  }
+
+  /** The row's values of the parameters that tell rows apart. */
+  describe(row, parameters = this.varying.length ? this.varying : this.parameters) {
+    return this.configuration(row, parameters).map(({name, label}) => `${name}=${label}`).join(" ");
+  }
+
+  /** The row with another tuning's configuration, or null if it was not measured here. */
+  find(configuration) {
+    const wanted = new Map(configuration.map((value) => [value.name, value]));
+    if (!configuration.every(({name}) => this.parameters.some((parameter) => parameter.name === name))) return null;
+    const codes = this.parameters.map(({name, labels, kinds}) => {
+      const value = wanted.get(name);
+      return labels.findIndex(
+        (label, k) => (value ? label === value.label && kinds[k] === value.kind : kinds[k] === "-"));
+    });
+    if (codes.includes(-1)) return null;
+    const matches = (row) => this.parameters.every((parameter, k) => parameter.codes[row] === codes[k]);
+    for (let row = 0; row < this.count; ++row)
+      if (matches(row)) return row;
+    return null;
+  }
+}
+
+const tunings = dataset.tunings.map((stored, index) => new Tuning(stored, index));
+
+// A device goes by its name, and by as much more as tells it from a namesake.
+{
+  const identity = (tuning) => JSON.stringify([tuning.device, tuning.platform, tuning.driver]);
+  const devices = [...new Map(tunings.map((tuning) => [identity(tuning), tuning])).values()];
+  for (const tuning of tunings) {
+    const namesakes = devices.filter((other) => other.device === tuning.device);
+    const differs = (key) => namesakes.some((other) => other.platform !== "" && other[key] !== tuning[key]);
+    const extras = tuning.origin ? ["imported"].filter(() => tunings.some(({origin}) => !origin)) :
+                                   ["platform", "driver"].filter(differs).map((key) => tuning[key]);
+    // Files with other parameters are imported as other revisions, and only their origins tell those apart.
+    if (tunings.some((other) => other.space !== tuning.space && identity(other) === identity(tuning)))
+      extras.push(tuning.origin);
+    tuning.deviceText = extras.length ? `${tuning.device} (${extras.join(", ")})` : tuning.device;
+  }
+}
+
+const isNumeric = (parameter) => /^[if]+$/.test(parameter.kinds);
+const rowTags =
+  (tuning, row) => [row === tuning.best && tag(tuning.finalists.length || tuning.origin ? "winner" : "best", "winner"),
+    tuning.finalist(row)?.tied === true && tag("tie"),
+    row === tuning.default && tag("default"),
+];

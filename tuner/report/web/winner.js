@@ -1,0 +1,116 @@
+// The winner: its parameters, its figures, and the finalists that it beat.
+
+const leastSamplesForInterval = 6;
+
+const hasInterval = (finalist) => finalist?.samples >= leastSamplesForInterval;
+const intervalText = (finalist) => `${formatTime(finalist.low)} to ${formatTime(finalist.high)}`;
+
+const figureOf = (id, title, value, remark) =>
+  html("div", {id}, html("dt", {}, title), html("dd", {class: "value"}, value), html("dd", {class: "note"}, remark));
+
+function speedUpFigure(tuning) {
+  if (tuning.default === null) {
+    const times = new Float64Array(tuning.correct).map((row) => tuning.times[row]).sort();
+    const median = (times[times.length >> 1] + times[(times.length - 1) >> 1]) / 2;
+    return times.length > 2 &&
+      figureOf("speed-up", "Speed-up", formatRatio(median / tuning.times[tuning.best]),
+        `over the median result, ${formatTime(median)}`);
+  }
+  if (!tuning.isCorrect(tuning.default)) {
+    return figureOf("speed-up", "Speed-up", "–", `the default failed: ${tuning.status(tuning.default)}`);
+  }
+  const over = `over the default, ${formatTime(tuning.times[tuning.default])}`;
+  const tied = tuning.finalist(tuning.default)?.tied;
+  const remark = tuning.default === tuning.best ? "it is the default" : tied ? `${over}, which is a tie` : over;
+  return figureOf("speed-up", "Speed-up", formatRatio(tuning.slowDown(tuning.default)), remark);
+}
+
+function winnerFigures(tuning) {
+  const {best, count, correct} = tuning;
+  const finalist = tuning.finalist(best);
+  const ties = tuning.finalists.filter(({tied}) => tied).length;
+  const failed = count - correct.length;
+  const allWell = tuning.verified && !tuning.origin ? "all verified" : "none failed";
+  return html("dl", {class: "figures"},
+    figureOf("time", "Time", formatTime(tuning.times[best]),
+      hasInterval(finalist) ? `95% interval ${intervalText(finalist)}` :
+        tuning.origin ? "as imported" :
+                        "too few samples for an interval"),
+    speedUpFigure(tuning), tuning.rates.filter(({of}) => !Number.isNaN(of(best))).map(({unit,
+      of}) => figureOf(null, "Throughput", `${fourDigits(of(best))} ${unit}`, "")),
+    tuning.finalists.length > 1 && hasInterval(finalist) &&
+      figureOf("ties", "Ties", ties ? String(ties) : "None",
+        ties ? "the samples cannot tell them from it" : "no other interval overlaps it"),
+    figureOf("count", "Configurations", commas(count), failed ? `${commas(failed)} failed` : allWell));
+}
+
+/** The finalist's median and interval, on a scale from `low` to `high`. What goes beyond it ends in an arrow. */
+function intervalMark(finalist, low, high) {
+  const x = (time) => 5 + (130 * (Math.min(time, high) - low)) / (high - low || 1);
+  const marks = [
+    svg("path", {class: "line", d: `M${x(finalist.low)} 7H${x(finalist.high)}`}),
+    finalist.high > high && svg("path", {class: "mark", d: "M133 2l7 5l-7 5z"}),
+    finalist.time <= high && svg("circle", {class: "mark", cx: x(finalist.time), cy: 7, r: 4}),
+  ];
+  return svg("svg", {width: 140, height: 14, "aria-hidden": "true"}, marks);
+}
+
+function finalistTable(tuning) {
+  const near = tuning.finalists.filter((finalist) => finalist.tied || tuning.slowDown(finalist.row) <= 1.5);
+  const low = Math.min(...tuning.finalists.map((f) => f.low));
+  const high = Math.min(Math.max(...near.map((f) => f.high)), 2 * tuning.times[tuning.best]);
+  const [winner, ...others] = tuning.finalists.map(({row}) => row);
+  // A long list of parameters would hide the few in which the finalists differ.
+  const brief = tuning.varying.length > 4;
+  const differences = (row) => tuning.describe(row, tuning.varying.filter(({codes}) => codes[row] !== codes[winner]));
+  return others.length > 0 &&
+    listTable(
+      [
+        {title: "Finalist", cell: (f) => [`${tuning.finalists.indexOf(f) + 1} `, rowTags(tuning, f.row)]},
+        {title: "Time", kind: "number", cell: (f) => formatTime(f.time)},
+        {title: "÷ winner", kind: "number", cell: (f) => formatRatio(tuning.slowDown(f.row))},
+        {title: "95% interval", cell: (f) => hasInterval(f) && intervalText(f)},
+        {title: "", cell: (f) => hasInterval(f) && intervalMark(f, low, high)},
+        {title: "Samples", kind: "number", cell: (f) => String(f.samples)},
+        {
+          title: brief ? "Differs from the winner in" : "Parameters",
+          kind: "text",
+          cell: (f) => html("code", {}, brief ? differences(f.row) : tuning.describe(f.row))
+        },
+      ],
+      tuning.finalists);
+}
+
+function caveats(tuning) {
+  const {origin, verified} = tuning;
+  const unfinished = tuning.runs.at(-1)?.unfinished;
+  const resume = unfinished ? " The last run did not finish; run it again to resume." : "";
+  return [
+    !verified && !origin && warning("UNVERIFIED: the space has no check, so the kernel's results may be wrong."),
+    origin &&
+      (verified ? note(`Imported from ${origin}, whose tuner checked the results.`) :
+                  warning(`UNVERIFIED: imported from ${origin}, which shows no check of the results.`)),
+    tuning.best !== null && !tuning.finalists.length && !origin &&
+      warning(`No finals were held, so this rests on a few screening samples.${resume}`),
+    tuning.best !== null && tuning.winner === null && warning("It has not been checked at the space's other problems."),
+    unfinished && (tuning.finalists.length > 0 || tuning.best === null) && warning(resume.trim()),
+  ];
+}
+
+function winnerSection(tuning) {
+  if (tuning.best === null) {
+    const failed = html("a", {href: "#failures"}, `${countOf(tuning.count, "configuration")} failed`);
+    return {title: "No winner", body: [caveats(tuning), html("p", {}, "No configuration is correct: ", failed, ".")]};
+  }
+  const values = tuning.configuration(tuning.best).map(({name,
+    label}) => html("span", {class: "chip"}, `${name}=`, html("b", {}, label)));
+  return {
+    title: tuning.finalists.length || tuning.origin ? "Winner" : "Best so far",
+    body: [
+      caveats(tuning),
+      values.length ? html("div", {class: "chips large"}, values) : note("The space has no parameters."),
+      winnerFigures(tuning),
+      finalistTable(tuning),
+    ],
+  };
+}
