@@ -1,8 +1,8 @@
 """How soon the HTML report of very many results is usable, and how quickly its controls answer.
 
 The results are made up, and reach the database through `cltune import`. Each load is in a new headless Chromium, and
-counts from the start of navigation to the first frame that holds every section and chart. Needs Selenium:
-use Debian's /usr/bin/python3.
+counts from the start of navigation to the first frame that holds every section and chart. Beside that is
+the CPU time of the page's thread, which a busy machine changes less. It needs Selenium: use Debian's /usr/bin/python3.
 """
 
 import importlib
@@ -13,6 +13,7 @@ import random
 import shutil
 import statistics
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +59,8 @@ def made_up_cache(count: int, parameters: int) -> dict[str, Any]:
     for point in points:
         whole = [*point, *generator.choices(values[:4], k=parameters - 5)]
         distance = sum(abs(math.log2(value) - 3) / rank for rank, value in enumerate(whole, 1))
-        time = math.exp(0.3 * distance + generator.gauss(0, 0.05))
-        outcome = "CompilationFailedConfig" if point[0] == values[-1] else time
+        time_ms = math.exp(0.3 * distance + generator.gauss(0, 0.05))
+        outcome = "CompilationFailedConfig" if point[0] == values[-1] else time_ms
         rows[",".join(map(str, whole))] = {**dict(zip(names, whole, strict=True)), "time": outcome}
     header = {"device_name": "Made up", "kernel_name": "large", "problem_size": [1], "tune_params_keys": names}
     return {**header, "tune_params": dict.fromkeys(names, values), "cache": rows}
@@ -74,9 +75,13 @@ def visit(page: Path) -> dict[str, float]:
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
     service = webdriver.chrome.service.Service(shutil.which("chromedriver") or "chromedriver")
     with webdriver.Chrome(service=service, options=options) as browser:
+        time.sleep(3)  # The browser is still starting its helper processes.
+        browser.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
         browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": WATCH})
         browser.get(page.as_uri())
         times = {"usable": browser.execute_async_script("window.usable.then(arguments[0])")}
+        metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        times["its CPU"] = 1000 * next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
         return times | {name: browser.execute_async_script(TIMED % action) for name, action in ACTIONS.items()}
 
 

@@ -36,9 +36,9 @@ class Shapes(PageTest):
         self.db.run(self.db.space("s", {"a": "range(2400)", "b": [0, 1]}), results)
         self.open("s")
         self.assertEqual([row[:2] for row in self.rows("#parameters tbody")], [["b", "100%"], ["a", "0%"]])
-        self.assertEqual(self.texts("#heatmap th[scope=col]")[:2], ["0–99", "100–199"])
+        self.assertEqual(self.texts("#heatmap th[scope=col]")[:2], ["0–119", "120–239"])
         self.click("#heatmap td button", "2.00")
-        self.assertEqual(self.text("#shown"), "1 to 25 of 50 (2,400 in all)")
+        self.assertEqual(self.text("#shown"), "1 to 25 of 60 (2,400 in all)")
 
     def test_no_correct_result(self):
         results = [({"a": 1}, ("crashed", "gone", "")), ({"a": 2}, ("unfit", "too wide", "why"))]
@@ -49,6 +49,14 @@ class Shapes(PageTest):
         self.click("#failures details:last-of-type summary")
         self.settle()
         self.assertEqual(self.texts("#failures .log pre"), ["why"])
+
+    def test_a_rare_cause_among_many_can_be_listed(self):
+        results = [({"a": a}, ("crashed", "x" * (a + 1), "")) for a in range(40)]
+        self.db.run(self.db.space("s", {"a": "range(40)"}), results)
+        self.open("s")
+        self.assertLess(len(self.texts("#status option")), 40)
+        self.browser.execute_script("showResults('', tunings[0].causes.at(-1))")
+        self.assertEqual(self.column("a"), ["39"])
 
     def test_an_interrupted_unverified_run_says_both(self):
         space = self.db.space("s", {"a": [1, 2]}, verified=False)

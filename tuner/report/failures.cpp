@@ -64,7 +64,6 @@ Json failure_causes(const std::vector<db::ResultRow>& rows, Texts& texts) {
   for (auto& cause : causes) {
     listed.emplace_back()
         .add("status", keyword(cause.example->status))
-        .add("phase", keyword(cause.example->phase))
         .add("timeout_s", cause.timeout_s)
         .add("rows", std::move(cause.rows))
         .add("details", std::move(cause.details))

@@ -27,7 +27,7 @@ class Texts {
   std::size_t bytes_ = 0;
 };
 
-/// The failed rows by cause: [{status, phase, rows, details, logs, timeout_s}]. `details` and `logs` are positions in
+/// The failed rows by cause: [{status, rows, details, logs, timeout_s}]. `details` and `logs` are positions in
 /// `texts`; a log is null if there was no room for it, which never befalls a cause's first few.
 Json failure_causes(const std::vector<db::ResultRow>& rows, Texts& texts);
 

@@ -73,18 +73,21 @@ function timeAxis(low, high) {
 function chart({label, height, x: across, y: up}, draw) {
   const box = html("div", {style: `height: ${height}px`});
   const paint = (width) => {
-    const [left, right, top, bottom] = [62, width - 20, up.title ? 24 : 6, height - 38];
+    const [left, right, top, bottom] = [62, width - 28, up.title ? 24 : 6, height - 38];
     const [x, y] = [scaleOf(across, left, right, 80), scaleOf(up, bottom, top, 36)];
-    show(box,
-      svg("svg", {width, height, role: "img", "aria-label": label, style: "position: absolute"},
-        x.ticks.map((tick) => [svg("line", {class: "grid", x1: x(tick), x2: x(tick), y1: top, y2: bottom}),
-                      svg("text", {x: x(tick), y: bottom + 15, "text-anchor": "middle"}, across.format(tick)),
-    ]),
-        y.ticks.map((tick) => [!up.ticks && svg("line", {class: "grid", x1: left, x2: right, y1: y(tick), y2: y(tick)}),
-                      svg("text", {x: left - 6, y: y(tick) + 4, "text-anchor": "end"}, up.format(tick)),
-    ]),
-        svg("text", {x: (left + right) / 2, y: height - 4, "text-anchor": "middle"}, across.title),
-        svg("text", {x: 0, y: 11}, up.title), draw(x, y)));
+    const text = (atX, atY, anchor, words) => svg("text", {x: atX, y: atY, "text-anchor": anchor}, words);
+    const grid = (x1, y1, x2, y2) => svg("line", {class: "grid", x1, y1, x2, y2});
+    const frame = [
+      x.ticks.map((tick) => grid(x(tick), top, x(tick), bottom)),
+      x.ticks.map((tick) => text(x(tick), bottom + 15, "middle", across.format(tick))),
+      !up.ticks && y.ticks.map((tick) => grid(left, y(tick), right, y(tick))),
+      y.ticks.map((tick) => text(left - 6, y(tick) + 4, "end", up.format(tick))),
+      text((left + right) / 2, height - 4, "middle", across.title),
+      text(0, 11, "start", up.title),
+    ];
+    // Out of the flow, so that it never keeps its box from shrinking.
+    const style = "position: absolute";
+    show(box, svg("svg", {width, height, style, role: "img", "aria-label": label}, frame, draw(x, y)));
   };
   const observer = new ResizeObserver(() => {
     if (box.isConnected) paint(Math.max(box.clientWidth, 160));

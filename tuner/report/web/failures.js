@@ -63,7 +63,7 @@ function causeItem(tuning, cause, open) {
 
 function failuresSection(tuning) {
   if (!tuning.causes.length) return null;
-  const causes = tuning.causes.slice().sort((a, b) => b.rows.length - a.rows.length);
+  const {causes} = tuning;
   const failed = tuning.count - tuning.correct.length;
   return {
     title: "Failures",

@@ -1,6 +1,6 @@
 // The heat map: slow-downs over two parameters, with a map for each value of a third.
 
-const mostMapSteps = 24;
+const mostMapSteps = 20;
 const mostMaps = 8;
 
 // By name, so that the choice outlasts a change of device or size.

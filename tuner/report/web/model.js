@@ -7,6 +7,7 @@ class Tuning {
   constructor(stored, index) {
     Object.assign(this, stored);
     this.index = index;
+    this.revision = stored.space;
     this.space = dataset.spaces[stored.space];
     const origins = stored.runs.filter(({count, origin}) => count > 0 && origin).map(({origin}) => origin);
     this.origin = [...new Set(origins)].join(", ") || null;
@@ -25,7 +26,14 @@ class Tuning {
     for (const finalist of this.finalists) this.times[finalist.row] = finalist.time;
 
     this.fastest = this.correct.length ? this.correct.reduce((a, b) => (this.times[b] < this.times[a] ? b : a)) : null;
+    this.causes.sort((a, b) => b.rows.length - a.rows.length);
     this.best = this.winner ?? this.fastest;
+  }
+
+  /** The correct rows' times, ascending. */
+  get sortedTimes() {
+    this.ascending ??= new Float64Array(this.correct).map((row) => this.times[row]).sort();
+    return this.ascending;
   }
 
   isCorrect(row) {
@@ -100,21 +108,22 @@ class Tuning {
 
 const tunings = dataset.tunings.map((stored, index) => new Tuning(stored, index));
 
-// A device goes by its name, and by as much more as tells it from a namesake.
-{
-  const identity = (tuning) => JSON.stringify([tuning.device, tuning.platform, tuning.driver]);
+/** Gives each tuning a `deviceText`: its device's name, and as much more as tells it from a namesake. */
+function nameDevices() {
+  const identity = (tuning) => JSON.stringify([tuning.device, tuning.platform, tuning.driver, tuning.revision]);
   const devices = [...new Map(tunings.map((tuning) => [identity(tuning), tuning])).values()];
+  const anyMeasured = devices.some(({origin}) => !origin);
   for (const tuning of tunings) {
-    const namesakes = devices.filter((other) => other.device === tuning.device);
-    const differs = (key) => namesakes.some((other) => other.platform !== "" && other[key] !== tuning[key]);
-    const extras = tuning.origin ? ["imported"].filter(() => tunings.some(({origin}) => !origin)) :
-                                   ["platform", "driver"].filter(differs).map((key) => tuning[key]);
+    const namesakes = devices.filter((other) => other.device === tuning.device && !other.origin === !tuning.origin);
+    const differs = (key) => namesakes.some((other) => other[key] !== tuning[key]);
+    const extras = ["platform", "driver"].filter(differs).map((key) => tuning[key]);
+    if (tuning.origin && anyMeasured) extras.push("imported");
     // Files with other parameters are imported as other revisions, and only their origins tell those apart.
-    if (tunings.some((other) => other.space !== tuning.space && identity(other) === identity(tuning)))
-      extras.push(tuning.origin);
+    if (differs("revision")) extras.push(tuning.origin);
     tuning.deviceText = extras.length ? `${tuning.device} (${extras.join(", ")})` : tuning.device;
   }
 }
+nameDevices();
 
 const isNumeric = (parameter) => /^[if]+$/.test(parameter.kinds);
 const rowTags =

@@ -2,7 +2,7 @@
 
 function spreadSection(tuning) {
   if (tuning.correct.length < 2) return null;
-  const times = new Float64Array(tuning.correct).map((row) => tuning.times[row]).sort();
+  const times = tuning.sortedTimes;
   const across = {...timeAxis(times[0], times.at(-1)), title: "time (log scale)"};
   const counts = new Array(Math.min(48, Math.max(12, Math.round(3 * Math.sqrt(times.length))))).fill(0);
   // The bars reach just beyond the fastest and the slowest, so that rounded edges still hold both.

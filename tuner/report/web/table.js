@@ -1,6 +1,7 @@
 // Every result, in a table that sorts and filters. Only one page of it is ever in the document.
 
 const pageSize = 25;
+const mostListedCauses = 30;
 
 class ResultTable {
   constructor(tuning) {
@@ -20,11 +21,7 @@ class ResultTable {
       {text: "Any", test: () => true},
       {text: `ok (${commas(tuning.correct.length)})`, test: (row) => tuning.isCorrect(row)},
       {text: `Failed (${commas(tuning.count - tuning.correct.length)})`, test: (row) => !tuning.isCorrect(row)},
-      ...tuning.causes.map((cause) => ({
-        cause,
-        text: clipped(`${cause.status} (${commas(cause.rows.length)}): ${causeText(cause)}`, 70),
-        test: (row) => tuning.failure(row)?.cause === cause,
-      })),
+      ...tuning.causes.slice(0, mostListedCauses).map((cause) => this.kindOf(cause)),
     ];
     const status = dropDown("status", "Status", this.kinds.map(({text}) => text), 0, () => this.filter());
     this.status = status.querySelector("select");
@@ -35,7 +32,16 @@ class ResultTable {
     this.filter();
   }
 
+  kindOf(cause) {
+    const text = clipped(`${cause.status} (${commas(cause.rows.length)}): ${causeText(cause)}`, 70);
+    return {cause, text, test: (row) => this.tuning.failure(row)?.cause === cause};
+  }
+
   select(query, cause) {
+    if (!this.kinds.some((kind) => kind.cause === cause)) {
+      this.kinds.push(this.kindOf(cause));
+      this.status.append(html("option", {}, this.kinds.at(-1).text));
+    }
     this.input.value = query;
     this.status.selectedIndex = this.kinds.findIndex((kind) => kind.cause === cause);
     this.filter();

@@ -14,17 +14,14 @@ function timelineChart({timeline}, span) {
   const laneName = (k) => `q${Math.floor(lanes[k] / kinds.length)} ${kinds[lanes[k] % kinds.length]}`;
   const up = {low: -0.5, high: lanes.length - 0.5, ticks: lanes.map((_, k) => k), format: laneName};
   const across = {low: 0, high: span || 1, format: roundTime, title: "since the first command began"};
-  return chart({label: "A timeline of commands", height: 44 + 24 * lanes.length, x: across, y: up},
-    (x, y) => timeline.map((event) => svg("rect", {
-      class: `command-${commandKind(event)}`,
-      x: x(event.start_ms),
-      width: Math.max(1.5, x(event.end_ms) - x(event.start_ms)),
-      y: y(lanes.indexOf(laneKey(event))) - 9,
-      height: 18,
-    },
-                             svg("title", {},
-                               `${event.name}, chunk ${event.chunk}, queue ${event.queue}\n` +
-                                 `${formatTime(event.end_ms - event.start_ms)} from ${formatTime(event.start_ms)}`))));
+  const bar = (x, y, event) => {
+    const {name, chunk, queue, start_ms: start, end_ms: end} = event;
+    const title = `${name}, chunk ${chunk}, queue ${queue}\n${formatTime(end - start)} from ${formatTime(start)}`;
+    const place = {x: x(start), y: y(lanes.indexOf(laneKey(event))) - 9, width: Math.max(1.5, x(end) - x(start))};
+    return svg("rect", {class: `command-${commandKind(event)}`, ...place, height: 18}, svg("title", {}, title));
+  };
+  const frame = {label: "A timeline of commands", height: 44 + 24 * lanes.length, x: across, y: up};
+  return chart(frame, (x, y) => timeline.map((event) => bar(x, y, event)));
 }
 
 function timelineNote({timeline}) {
@@ -38,10 +35,8 @@ function timelineNote({timeline}) {
 function timelineSection(tuning) {
   const finalists = tuning.finalists.filter(({timeline}) => timeline?.length > 0);
   if (!finalists.length) return null;
-  const nameOf = ({row, time}) => `${
-    row === tuning.best      ? "Winner, " :
-      row === tuning.default ? "Default, " :
-                               ""}${formatTime(time)}: ${tuning.describe(row)}`;
+  const role = (row) => (row === tuning.best ? "Winner, " : row === tuning.default ? "Default, " : "");
+  const names = finalists.map(({row, time}) => `${role(row)}${formatTime(time)}: ${tuning.describe(row)}`);
   const baseline = finalists.findIndex(({row}) => row === tuning.default);
   const chosen = finalists.length > 1 ? [0, baseline > 0 ? baseline : finalists.length - 1] : [0];
   let shared = true;
@@ -50,21 +45,20 @@ function timelineSection(tuning) {
     edit(k);
     keepingFocus(draw);
   };
+  const controls = (k, place) => {
+    const pick = change((next) => (chosen[place] = next));
+    const rescale = change((next) => (shared = next === 0));
+    return html("div", {class: "controls"},
+      dropDown(`timeline-${place}`, place ? "Compared with" : "Finalist", names, k, pick),
+      place > 0 && dropDown("timeline-scale", "Time axes", ["The same", "Each its own"], Number(!shared), rescale),
+      timelineNote(finalists[k]));
+  };
   const draw = () => {
     const spans = chosen.map((k) => endOf(finalists[k].timeline));
-    return show(box,
-      chosen.map((k, place) => [html("div", {class: "controls"},
-                                  dropDown(`timeline-${place}`, place ? "Compared with" : "Finalist",
-                                    finalists.map(nameOf), k, change((next) => (chosen[place] = next))),
-                                  place > 0 &&
-                                    dropDown("timeline-scale", "Time axes", ["The same", "Each its own"],
-                                      Number(!shared), change((next) => (shared = next === 0))),
-                                  timelineNote(finalists[k])),
-                   timelineChart(finalists[k], shared ? Math.max(...spans) : spans[place]),
-    ]),
-      legend([
-        ["command-write", "write to the device"], ["command-kernel", "kernel"], ["command-read", "read from the device"]
-      ]));
+    const span = (place) => (shared ? Math.max(...spans) : spans[place]);
+    const key = [["command-write", "write to the device"], ["command-kernel", "kernel"], ["command-read", "read back"]];
+    const charts = chosen.map((k, place) => [controls(k, place), timelineChart(finalists[k], span(place))]);
+    return show(box, charts, legend(key));
   };
   return {title: "Timeline", lead: "The commands of a finalist's median launch, on each queue (q).", body: draw()};
 }

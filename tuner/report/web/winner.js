@@ -10,7 +10,7 @@ const figureOf = (id, title, value, remark) =>
 
 function speedUpFigure(tuning) {
   if (tuning.default === null) {
-    const times = new Float64Array(tuning.correct).map((row) => tuning.times[row]).sort();
+    const times = tuning.sortedTimes;
     const median = (times[times.length >> 1] + times[(times.length - 1) >> 1]) / 2;
     return times.length > 2 &&
       figureOf("speed-up", "Speed-up", formatRatio(median / tuning.times[tuning.best]),
@@ -31,17 +31,17 @@ function winnerFigures(tuning) {
   const ties = tuning.finalists.filter(({tied}) => tied).length;
   const failed = count - correct.length;
   const allWell = tuning.verified && !tuning.origin ? "all verified" : "none failed";
-  return html("dl", {class: "figures"},
-    figureOf("time", "Time", formatTime(tuning.times[best]),
-      hasInterval(finalist) ? `95% interval ${intervalText(finalist)}` :
-        tuning.origin ? "as imported" :
-                        "too few samples for an interval"),
-    speedUpFigure(tuning), tuning.rates.filter(({of}) => !Number.isNaN(of(best))).map(({unit,
-      of}) => figureOf(null, "Throughput", `${fourDigits(of(best))} ${unit}`, "")),
-    tuning.finalists.length > 1 && hasInterval(finalist) &&
-      figureOf("ties", "Ties", ties ? String(ties) : "None",
-        ties ? "the samples cannot tell them from it" : "no other interval overlaps it"),
-    figureOf("count", "Configurations", commas(count), failed ? `${commas(failed)} failed` : allWell));
+  const noInterval = tuning.origin ? "as imported" : "too few samples for an interval";
+  const interval = hasInterval(finalist) ? `95% interval ${intervalText(finalist)}` : noInterval;
+  const rates = tuning.rates.filter((rate) => !Number.isNaN(rate.of(best)));
+  const tieRemark = ties ? "the samples cannot tell them from it" : "no other interval overlaps it";
+  return html("dl", {class: "figures"}, [
+    figureOf("time", "Time", formatTime(tuning.times[best]), interval),
+    speedUpFigure(tuning),
+    rates.map((rate) => figureOf(null, "Throughput", `${fourDigits(rate.of(best))} ${rate.unit}`, "")),
+    tuning.finalists.length > 1 && hasInterval(finalist) && figureOf("ties", "Ties", String(ties || "None"), tieRemark),
+    figureOf("count", "Configurations", commas(count), failed ? `${commas(failed)} failed` : allWell),
+  ]);
 }
 
 /** The finalist's median and interval, on a scale from `low` to `high`. What goes beyond it ends in an arrow. */
