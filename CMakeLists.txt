@@ -4,6 +4,7 @@ project(cltune VERSION 0.1.0 DESCRIPTION "An OpenCL autotuner" LANGUAGES C CXX)
 option(CLTUNE_BUILD_TESTS "Build the test suite (needs GoogleTest)" ${PROJECT_IS_TOP_LEVEL})
 option(CLTUNE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CLTUNE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(CLTUNE_MPI "Build the module for mpirun, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(CLTUNE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

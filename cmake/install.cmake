@@ -2,6 +2,9 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS cltune cltune_runtime cltune_tuner EXPORT cltune-targets)
+if(TARGET cltune_mpi)
+  install(TARGETS cltune_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cltune)
+endif()
 install(DIRECTORY tuner/include/cltune TYPE INCLUDE)
 
 # Side by side as in the source tree, since they name each other by relative paths.

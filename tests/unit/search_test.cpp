@@ -48,7 +48,7 @@ struct Search {
     for (const auto& prior : priors) fitted.push_back(must(make_prior(recording.names(), recording.values(), prior)));
     const auto strategy = make_strategy(kind, recording, seed, fitted);
     Feed feed(*strategy, {budget});
-    return replay(recording, rows, feed, 16);
+    return replay(recording, rows, feed, {16});
   }
 
   // The best time, as a mean over some seeds.
@@ -125,12 +125,13 @@ TEST(Replay, TheTimeOfARowThatWasNotAskedForChangesNothing) {
 
 TEST(Feed, AsksAsFarAheadAsTheStrategyTheWorkersAndTheBudgetAllow) {
   const Recording recording(table_of(bowl), "table");
-  const auto first_batch = [&](StrategyKind kind, Feed::Limits limits, std::size_t width) {
+  const auto first_batch = [&](StrategyKind kind, Feed::Limits limits, std::size_t width, std::size_t devices = 1) {
     const auto strategy = make_strategy(kind, recording, 0);
-    return Feed(*strategy, limits).top_up(width).size();
+    return Feed(*strategy, limits).top_up({width, devices}).size();
   };
   EXPECT_EQ(first_batch(StrategyKind::model, {}, 1), 1U);
   EXPECT_EQ(first_batch(StrategyKind::model, {}, 20), 6U);
+  EXPECT_EQ(first_batch(StrategyKind::model, {}, 16, 16), 16U);
   EXPECT_EQ(first_batch(StrategyKind::model, {.timed = true}, 20), 20U);
   EXPECT_EQ(first_batch(StrategyKind::random, {}, 1), 256U);
   EXPECT_EQ(first_batch(StrategyKind::random, {.budget = 9}, 20), 9U);

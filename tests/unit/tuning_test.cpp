@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/stop.hpp"
+#include "space/enumeration.hpp"
 #include "stats/screening.hpp"
 #include "support.hpp"
 
@@ -40,7 +41,7 @@ class ScriptedEvaluator final : public Evaluator {
     finals.clear();
   }
 
-  std::size_t width() const override { return 4; }
+  Width width() const override { return {4}; }
   void submit(const Parameters& parameters) override { queue_.push_back(parameters); }
   void end_screening() override { queue_.clear(); }
 

@@ -37,4 +37,9 @@ class TimeSheet {
   std::chrono::steady_clock::time_point since_;
 };
 
+/// Begins an activity on a sheet, if there is one.
+inline void note_activity(TimeSheet* sheet, std::string_view activity) {
+  if (sheet != nullptr) sheet->begin(activity);
+}
+
 }  // namespace cltune

@@ -78,10 +78,11 @@ class Command {
                 "The database (default: $CLTUNE_DB, else ~/.local/share/cltune/results.db)");
   }
 
-  Command& device() {
+  Command& device(const std::string& more = "") {
     return text("-d,--device", "DEVICE", arguments_.options.device,
-                "An index, platform:device, gpu, cpu, or part of a name (default: $CLTUNE_DEVICE, else the first GPU, "
-                "else the CPU)");
+                "An index, platform:device, gpu, cpu, or part of a name" + more +
+                    " (default: $CLTUNE_DEVICE, else the first GPU, "
+                    "else the CPU)");
   }
 
   Command& sizes(const std::string& help = "Change a problem size, as in n=1e6") {
@@ -110,8 +111,7 @@ class Command {
   }
 
   Command& measuring() {
-    return device()
-        .cache("Flush the device's caches before each sample, or not (default: cold)")
+    return cache("Flush the device's caches before each sample, or not (default: cold)")
         .seconds("--timeout", arguments_.options.timeout, "The longest that one launch may take (default: 10)")
         .count("--guard-bytes", arguments_.options.guard_bytes,
                "Guard bytes at each end of a buffer (default: 65536; 0 leaves bounds to a tool such as Oclgrind)");
@@ -151,6 +151,8 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
           "  cltune run search_spaces/sum.json\n"
           "  cltune run search_spaces/gemm.json --set n=2048 --budget 200\n"
           "  cltune run search_spaces/add.json --set n=1e4,1e6,1e8 --device cpu\n"
+          "  cltune run search_spaces/gemm.json --device all:gpu\n"
+          "  mpirun -n 4 cltune run search_spaces/gemm.json\n"
           "Stored results are reused. Ctrl-C ends with the best so far, and the next run resumes.")
       .target("SPACE", "A space's JSON file, or a shipped space's name")
       .database()
@@ -158,8 +160,9 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .searching()
       .seconds("--time", options.time, "Start no new configuration after this long")
       .flag("--force", options.force, "Measure again what is stored")
+      .device("; or a list of these, all, or all:gpu")
       .measuring()
-      .count("--builders", options.builders, "Processes that build ahead (default: as many as pay)")
+      .count("--builders", options.builders, "Processes that build ahead for each device (default: as many as pay)")
       .flag("-v,--verbose", arguments.verbose, "Log every result, and where the time went")
       .flag("-q,--quiet", arguments.quiet, "Log only warnings and errors");
   Command(app, arguments, "try", try_command, "Run one configuration, and show its build log, checks and timeline",
@@ -167,6 +170,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .target("SPACE", "A space's JSON file, or a shipped space's name")
       .operands("NAME=VALUE", "Parameter values; the rest come from the space's default", false)
       .sizes()
+      .device()
       .measuring();
   Command(app, arguments, "check", check_command, "Validate a space, and count its configurations",
           "  cltune check search_spaces/gemm.json\nNo device is needed unless the space names device.*.")

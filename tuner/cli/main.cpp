@@ -1,8 +1,10 @@
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <iostream>
 #include <string_view>
 
 #include "base/files.hpp"
@@ -10,6 +12,7 @@
 #include "cli/arguments.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "cluster/launch.hpp"
 #include "worker/protocol.hpp"
 #include "worker/serve.hpp"
 
@@ -27,8 +30,14 @@ void catch_interruptions() {
 }
 
 ExitCode dispatch(int argc, const char* const* argv) {
+  // Under mpirun every rank has the same arguments, and rank 0 says what is wrong with them.
+  const bool silent = cluster::launched_rank() > 0 && std::count(argv, argv + argc, std::string_view("run")) > 0;
+  if (silent) {
+    std::cout.setstate(std::ios::failbit);
+    std::cerr.setstate(std::ios::failbit);
+  }
   auto parsed = parse_arguments(argc, argv);
-  if (const auto* code = std::get_if<ExitCode>(&parsed)) return *code;
+  if (const auto* code = std::get_if<ExitCode>(&parsed)) return silent ? done : *code;
   Arguments& arguments = std::get<Arguments>(parsed);
   log::configure(arguments.verbose, arguments.quiet);
   arguments.options.worker = "/proc/self/exe";  // Still this program, even if its file is replaced meanwhile.
@@ -38,7 +47,7 @@ ExitCode dispatch(int argc, const char* const* argv) {
   catch_interruptions();
   const ExitCode code = arguments.command(arguments);
   if (std::fflush(stdout) != 0) throw InputError("cannot write the output: " + system_message());
-  return cancelled ? interrupted : code;
+  return cancelled && !silent ? interrupted : code;
 }
 
 ExitCode fail(const std::exception& error, ExitCode code) {

@@ -50,18 +50,20 @@ ProgressDisplay::ProgressDisplay(bool quiet)
       shown_(std::chrono::steady_clock::now()) {}
 
 void ProgressDisplay::operator()(const Progress& progress) {
-  log::detail(fmt::format("[{}] {}: {}", progress.measured, to_text(progress.parameters),
+  devices_.insert(progress.device);
+  const std::string device = devices_.size() > 1 ? progress.device + ": " : "";
+  log::detail(fmt::format("{}[{}] {}: {}", device, progress.measured, to_text(progress.parameters),
                           progress.time_ms ? format_time(*progress.time_ms) : keyword(progress.status)));
   const auto now = std::chrono::steady_clock::now();
   const bool due =
       bar_ ? now - shown_ >= bar_interval || progress.planned == progress.measured : now - shown_ >= line_interval;
   if (!due) return;
   shown_ = now;
-  if (!bar_) return log::note("Measured " + describe(progress));
+  if (!bar_) return log::note(device + "Measured " + describe(progress));
   std::string bar(bar_width, '-');
   if (progress.planned)
     std::fill_n(bar.begin(), std::min(bar_width, bar_width * progress.measured / *progress.planned), '#');
-  log::status_line(fmt::format("[{}] {}", bar, describe(progress)).substr(0, terminal_width() - 1));
+  log::status_line(fmt::format("[{}] {}{}", bar, device, describe(progress)).substr(0, terminal_width() - 1));
 }
 
 }  // namespace cltune::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <set>
 #include <string>
 
 #include <cltune/tuner.hpp>
@@ -16,6 +17,7 @@ class ProgressDisplay {
 
  private:
   bool bar_;
+  std::set<std::string> devices_;
   std::chrono::steady_clock::time_point shown_;
 };
 

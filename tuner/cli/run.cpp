@@ -6,6 +6,7 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/progress.hpp"
+#include "cli/ranks.hpp"
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
 #include "cli/summary.hpp"
@@ -21,32 +22,50 @@ void log_time_spent(const Report& report) {
     log::detail(fmt::format("  {:8.3f} s  {}", span.count(), activity));
 }
 
-}  // namespace
-
-ExitCode run_command(const Arguments& arguments) {
-  const std::vector<Problem> problems = parse_sets(arguments.sets);
-  TunerOptions options = arguments.options;
-  options.on_progress = ProgressDisplay(arguments.quiet);
-  Tuner tuner(space_file(arguments.target), options);
-
+ExitCode tune_each(const std::vector<Problem>& problems, const Arguments& arguments,
+                   const std::function<std::vector<Report>(const Problem&)>& tune) {
   ExitCode code = done;
   Json::Array summaries;
+  bool several = problems.size() > 1;
   for (const auto& sizes : problems) {
-    const Report report = tuner.tune(sizes);
+    const std::vector<Report> reports = tune(sizes);
+    several |= reports.size() > 1;
     log::status_line("");
-    log_time_spent(report);
-    if (arguments.json) {
-      summaries.push_back(summary_json(report));
-    } else {
-      if (&sizes != &problems.front()) say();
+    for (const auto& report : reports) {
+      if (report.ranking.empty()) code = no_winner;
+      if (!report.error.empty()) log::error(report.device + ": " + report.error);
+      log_time_spent(report);
+      Json summary = summary_json(report).add("devices", report.devices);
+      summaries.push_back(report.error.empty() ? summary : summary.add("error", report.error));
+      if (arguments.json || !report.error.empty()) continue;
+      if (summaries.size() > 1) say();
       say_summary(report, arguments);
       std::fflush(stdout);
     }
-    if (report.ranking.empty()) code = no_winner;
-    if (report.interrupted) break;
+    if (Stop(arguments.options.cancel).requested()) break;
   }
-  if (arguments.json) say_json(problems.size() == 1 ? summaries.front() : Json(summaries));
+  if (arguments.json) say_json(several ? Json(summaries) : summaries.front());
+  std::fflush(stdout);  // Under mpirun, an interrupted job has little time left.
   return code;
+}
+
+}  // namespace
+
+ExitCode run_command(const Arguments& arguments) {
+  const std::optional<int> rank = cluster::launched_rank();
+  if (rank > 0) return serve_as_rank(arguments.options);
+  // First of all, so that the other ranks are closed whatever goes wrong.
+  const auto job = rank ? std::make_unique<RankZero>() : nullptr;
+
+  const std::vector<Problem> problems = parse_sets(arguments.sets);
+  TunerOptions options = arguments.options;
+  options.on_progress = ProgressDisplay(arguments.quiet);
+  if (job) {
+    Session session(space_file(arguments.target), options, job->recruit(options));
+    return tune_each(problems, arguments, [&](const Problem& sizes) { return session.tune(sizes); });
+  }
+  Tuner tuner(space_file(arguments.target), options);
+  return tune_each(problems, arguments, [&](const Problem& sizes) { return tuner.tune_all(sizes); });
 }
 
 }  // namespace cltune::cli

@@ -14,6 +14,7 @@
 #include "space/oversights.hpp"
 #include "space/planner.hpp"
 #include "tuning/finals.hpp"
+#include "tuning/local_evaluator.hpp"
 #include "tuning/preflight.hpp"
 
 namespace cltune::cli {

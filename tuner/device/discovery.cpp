@@ -4,6 +4,7 @@
 
 #include <cltune/error.hpp>
 
+#include "base/files.hpp"
 #include "device/opencl.hpp"
 #include "device/query.hpp"
 
@@ -60,6 +61,22 @@ OpenDevice open_device(DeviceAddress address) {
   const cl::Device& device = devices[address.device];
   const cl::Context context(device);
   return {query_device(device()), device, context, cl::CommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE)};
+}
+
+std::string hardware_identity(const OpenDevice& device, DeviceAddress address) {
+  if (shares_cores(device.info.type)) return "the host's cores";
+  constexpr cl_device_info uuid = 0x106A;
+  constexpr cl_device_info pci_bus_info = 0x410F;
+  for (const cl_device_info query : {uuid, pci_bus_info}) {
+    std::string bytes(16, '\0');
+    const bool known = clGetDeviceInfo(device.device(), query, bytes.size(), bytes.data(), nullptr) == CL_SUCCESS;
+    if (known && bytes.find_first_not_of('\0') != std::string::npos) return bytes;
+  }
+  std::string identity = fmt::format("{} {} {}", device.info.platform, device.info.name, address.device);
+  for (const char* mask : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}) {
+    identity += " " + environment(mask).value_or("");
+  }
+  return identity;
 }
 
 }  // namespace cltune

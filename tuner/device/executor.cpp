@@ -7,6 +7,7 @@
 
 #include <cltune/error.hpp>
 
+#include "device/device_lock.hpp"
 #include "device/launcher.hpp"
 #include "device/verifier.hpp"
 #include "stats/screening.hpp"
@@ -34,17 +35,20 @@ class Executor::State {
       : settings_(settings),
         announce_(std::move(announce)),
         device_(open_device(address)),
+        lock_(hardware_identity(device_, address)),
         queues_{device_.queue},
         programs_(device_, settings.binary_cache),
         workspace_(device_, settings.guard_bytes),
         inspector_(device_, programs_),
-        is_host_(device_.info.type == DeviceType::cpu || device_.info.type == DeviceType::simulator) {}
+        is_host_(shares_cores(device_.info.type)) {}
 
   bool sound() const { return sound_; }
 
   void warm_up() {
+    if (settings_.cache == CacheMode::warm) return;
+    const auto turn = take_turn(DeviceLock::Mode::exclusive);
     enter({Phase::build});
-    if (settings_.cache == CacheMode::cold) inspector_.prepare_flush();
+    inspector_.prepare_flush();
   }
 
   // The one place where a throw becomes a configuration's failure.
@@ -68,6 +72,8 @@ class Executor::State {
 
   std::shared_ptr<const Program> build(const std::string& source, const std::string& options, bool for_others,
                                        Outcome& outcome) {
+    // On a CPU device, a build would disturb another process's timing.
+    const auto turn = is_host_ ? take_turn(DeviceLock::Mode::shared) : DeviceLock::Turn();
     enter({Phase::build});
     const auto start = Clock::now();
     auto program = programs_.get(source, options, for_others);
@@ -78,6 +84,7 @@ class Executor::State {
 
   void run(const Job& job, const JobData& data, Outcome& outcome) {
     const auto program = build(job.source, job.plan.options, false, outcome);
+    const auto turn = take_turn(DeviceLock::Mode::exclusive);
     enter({Phase::setup});
     Launcher launcher(device_, *program, job.plan, queues_);
     const bool on_device = settings_.compare_on_device.value_or(!is_host_);
@@ -101,6 +108,10 @@ class Executor::State {
   void enter(Activity activity) {
     phase_ = activity.phase;
     announce_(activity);
+  }
+
+  DeviceLock::Turn take_turn(DeviceLock::Mode mode) {
+    return lock_.take(mode, [this] { announce_({.waiting = true}); });
   }
 
   void verify_and_sample(const Job& job, const JobData& data, Launcher& launcher, const Stage& stage,
@@ -188,6 +199,7 @@ class Executor::State {
   DeviceSettings settings_;
   Announce announce_;
   OpenDevice device_;
+  DeviceLock lock_;
   std::vector<cl::CommandQueue> queues_;
   Programs programs_;
   Workspace workspace_;

@@ -13,6 +13,7 @@ namespace cltune {
 struct Activity {
   Phase phase = Phase::setup;
   bool running = false;  ///< The user's kernels are running, rather than being compiled or prepared for.
+  bool waiting = false;  ///< Another process has the device. No deadline applies.
 };
 
 /// Builds, verifies and times plans on one device, in this process. A kernel may crash or hang it.

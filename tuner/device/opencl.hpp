@@ -25,6 +25,9 @@ struct OpenDevice {
 /// Throws DeviceError if there is no device at that address, and cl::Error if it does not start.
 OpenDevice open_device(DeviceAddress address);
 
+/// Text that is the same in every process that uses this piece of hardware, however they number their devices.
+std::string hardware_identity(const OpenDevice& device, DeviceAddress address);
+
 /// Ends the work on one configuration. The executor turns it into an Outcome.
 struct Rejected {
   Failure failure;

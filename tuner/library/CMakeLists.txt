@@ -1,5 +1,5 @@
 cltune_module(library
-  SOURCES host_reference.cpp rig.cpp tuner.cpp
+  SOURCES host_reference.cpp problem_run.cpp rig.cpp session.cpp tuner.cpp
   USES cltune_tuning ${CMAKE_DL_LIBS})
 
 # The same objects, for applications. The program links the static form, and so stands alone.

@@ -7,6 +7,9 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <utility>
+
+#include "base/parallel.hpp"
 
 namespace cltune {
 namespace {
@@ -38,7 +41,11 @@ std::optional<std::string> writable_cache_folder() {
 
 Rig::Rig(const TunerOptions& options)
     : options_(options),
-      worker_settings_{find_worker(options), options.timeout, Stop(options.cancel), &sheet_},
+      worker_settings_{find_worker(options), options.timeout, Stop(options.cancel), &sheet_,
+                       [&options] {
+                         if (options.on_note)
+                           options.on_note("Another run is using the device, so the two take turns.");
+                       }},
       worker_(worker_settings_) {
   if (!(options.timeout.count() > 0 && options.timeout.count() < 1e9)) {
     throw InputError("--timeout: give a positive number of seconds, below 1e9");
@@ -51,14 +58,16 @@ const std::vector<DeviceInfo>& Rig::devices() {
   return *devices_;
 }
 
-DeviceInfo Rig::chosen_device() {
+std::vector<DeviceInfo> Rig::choose(bool widen) {
   if (devices().empty()) throw DeviceError(no_device_advice());
   const std::string selector = device_selector(options_);
-  const auto device = select_device(devices(), selector);
-  const auto advice = device && device->type == DeviceType::gpu ? std::nullopt : unregistered_driver_advice(devices());
-  if (device) {
-    if (advice && selector.empty() && options_.on_warning) options_.on_warning(*advice);
-    return *device;
+  std::vector<DeviceInfo> chosen = select_devices(devices(), selector, widen);
+  const bool has_gpu = !chosen.empty() && chosen.front().type == DeviceType::gpu;
+  const auto advice = has_gpu ? std::nullopt : unregistered_driver_advice(devices());
+  if (!chosen.empty()) {
+    if (advice && selector.empty() && options_.on_warning && !std::exchange(advised_, true))
+      options_.on_warning(*advice);
+    return chosen;
   }
   std::string list;
   for (std::size_t k = 0; k < devices().size(); ++k) {
@@ -69,15 +78,24 @@ DeviceInfo Rig::chosen_device() {
                   list, advice ? "\n" + *advice : ""));
 }
 
-const LocalDevice& Rig::open() {
-  if (device_) return *device_;
-  const DeviceInfo info = chosen_device();
+LocalDevice Rig::equip(const DeviceInfo& device, std::size_t sharing) {
   auto cache = writable_cache_folder();
   // Builders hand their binaries over through it, so there has to be one.
-  if (!cache) cache = temporary_cache_.emplace().path();
-  const DeviceSettings settings{options_.cache, options_.guard_bytes, *cache};
-  worker_.open({*info.address, settings, /*measures=*/true});
-  return device_.emplace(LocalDevice{info, settings, worker_settings_, options_.builders, &worker_});
+  if (!cache) cache = (temporary_cache_ ? *temporary_cache_ : temporary_cache_.emplace()).path();
+  const BuilderLimits builders{options_.builders, std::max<std::size_t>(usable_cores() / sharing, 1)};
+  return {device, {options_.cache, options_.guard_bytes, *cache}, worker_settings_, builders, &worker_};
+}
+
+const LocalDevice& Rig::open() {
+  if (device_) return *device_;
+  const LocalDevice device = equip(chosen_device(), 1);
+  worker_.open({device.info.address.value(), device.settings, /*measures=*/true});
+  return device_.emplace(device);
+}
+
+std::unique_ptr<Station> Rig::station(const DeviceInfo& device, std::size_t sharing) {
+  worker_.discard();  // It has listed the devices, and each station starts its own.
+  return make_local_station(equip(device, sharing));
 }
 
 std::string device_selector(const TunerOptions& options) {

@@ -6,7 +6,7 @@
 
 #include <cltune/tuner.hpp>
 
-#include "tuning/local_evaluator.hpp"
+#include "worker/station.hpp"
 
 namespace cltune {
 
@@ -21,13 +21,25 @@ class Rig {
   /// Empty if there is no OpenCL driver.
   const std::vector<DeviceInfo>& devices();
 
-  /// The device that the options choose. Throws DeviceError, saying what to do, if there is none.
-  DeviceInfo chosen_device();
+  /// The devices that the options choose. Throws DeviceError, saying what to do, if there is none.
+  std::vector<DeviceInfo> chosen_devices() { return choose(/*widen=*/false); }
+
+  /// The same, for a machine's MPI ranks to share: a type or a name stands for all such devices.
+  std::vector<DeviceInfo> devices_for_ranks() { return choose(/*widen=*/true); }
+
+  /// The first of them.
+  DeviceInfo chosen_device() { return chosen_devices().front(); }
 
   /// Starts opening that device, the first time.
   const LocalDevice& open();
 
+  /// Starts opening a device as one of `sharing` that divide the cores between them. It must not outlive the rig.
+  std::unique_ptr<Station> station(const DeviceInfo& device, std::size_t sharing);
+
  private:
+  std::vector<DeviceInfo> choose(bool widen);
+  LocalDevice equip(const DeviceInfo& device, std::size_t sharing);
+
   const TunerOptions& options_;
   TimeSheet sheet_;
   WorkerSettings worker_settings_;
@@ -35,6 +47,7 @@ class Rig {
   Worker worker_;
   std::optional<std::vector<DeviceInfo>> devices_;
   std::optional<LocalDevice> device_;
+  bool advised_ = false;
 };
 
 /// The options' device, else $CLTUNE_DEVICE, else "".

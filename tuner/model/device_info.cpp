@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include <cltune/error.hpp>
 
@@ -32,6 +33,15 @@ std::optional<DeviceInfo> select_by_name(const std::vector<DeviceInfo>& devices,
                                  first->name, other->name));
   }
   return first;
+}
+
+std::vector<DeviceInfo> all_that_fit(std::vector<DeviceInfo> devices, const std::string& word) {
+  const auto type = parse_keyword<DeviceType>(word);
+  std::erase_if(devices, [&](const DeviceInfo& device) {
+    return type ? device.type != *type
+                : lower_case(device.name + "\n" + device.platform).find(word) == std::string::npos;
+  });
+  return devices;
 }
 
 }  // namespace
@@ -85,6 +95,35 @@ std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, 
   // A short number is an index that missed; "4090" is part of a name.
   if (word.size() <= 2 && word.find_first_not_of("0123456789") == std::string::npos) return std::nullopt;
   return select_by_name(devices, word);
+}
+
+std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& devices, std::string_view selectors, bool widen) {
+  const std::string whole = lower_case(trim(selectors));
+  const bool in_a_name = !all_that_fit(devices, whole).empty();
+  std::vector<DeviceInfo> chosen;
+  for (const auto& part : in_a_name ? std::vector{whole} : split(whole, ',')) {
+    const std::string word(trim(part));
+    std::vector<DeviceInfo> picked;
+    if (word == "all") {
+      picked = devices;
+      if (first_where(devices, [](const auto& device) { return device.type != DeviceType::simulator; })) {
+        std::erase_if(picked, [](const auto& device) { return device.type == DeviceType::simulator; });
+      }
+    } else if (word.starts_with("all:")) {
+      picked = all_that_fit(devices, word.substr(4));
+    } else if (const auto one = word.empty() && !whole.empty() ? std::nullopt : select_device(devices, word)) {
+      const bool is_index =
+          word.find(':') != std::string::npos || (word.size() <= 2 && !word.empty() && std::isdigit(word[0]) != 0);
+      if (widen && !is_index) picked = all_that_fit(devices, word.empty() ? keyword(one->type) : word);
+      if (picked.empty()) picked = {*one};
+    }
+    if (picked.empty()) return {};
+    for (const auto& device : picked) {
+      if (!first_where(chosen, [&](const auto& other) { return other.address == device.address; }))
+        chosen.push_back(device);
+    }
+  }
+  return chosen;
 }
 
 }  // namespace cltune

@@ -19,6 +19,9 @@ struct Keywords<DeviceType> {
   static constexpr std::array names{"gpu", "cpu", "accelerator", "simulator"};
 };
 
+/// Whether its kernels run on the cores that everything else does.
+constexpr bool shares_cores(DeviceType type) { return type == DeviceType::cpu || type == DeviceType::simulator; }
+
 /// A device's numbers, named after their clGetDeviceInfo queries. Sizes are in bytes.
 struct DeviceLimits {
   std::uint64_t compute_units = 0;
@@ -78,5 +81,11 @@ std::string describe(const DeviceInfo& device);
 /// selector picks the first GPU, else the first accelerator, CPU or simulator, in that order.
 /// Throws InputError if part of a name fits different models.
 std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, std::string_view selector);
+
+/// The devices that a list of selectors, parted by commas, picks. "all" is every device but simulators, and "all:gpu"
+/// or "all:H200" every one that fits a type or part of a name. With `widen`, any selector that is not an index means
+/// all that it fits. Empty if one picks nothing.
+std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& devices, std::string_view selectors,
+                                       bool widen = false);
 
 }  // namespace cltune

@@ -17,9 +17,11 @@ void Feed::start_with(const Configuration& configuration) {
   strategy_.exclude(configuration);
 }
 
-std::vector<Configuration> Feed::top_up(std::size_t width) {
-  std::size_t window = std::max(free_lookahead, width);
-  if (const auto patience = strategy_.patience()) window = limits_.timed ? width : std::min(width, *patience);
+std::vector<Configuration> Feed::top_up(Width width) {
+  std::size_t window = free_lookahead + width.configurations - 1;
+  if (const auto patience = strategy_.patience()) {
+    window = limits_.timed ? width.configurations : std::min(width.configurations, *patience + width.devices - 1);
+  }
   const std::uint64_t left = limits_.budget.value_or(std::numeric_limits<std::uint64_t>::max()) - given_;
   std::size_t room = std::min<std::uint64_t>(window - std::min(window, unanswered()), left);
   std::vector<Configuration> batch;

@@ -6,8 +6,14 @@
 
 namespace cltune {
 
-/// How many configurations in progress keep that many builders and the device busy.
-constexpr std::size_t width_for(std::size_t builders) { return builders + builders / 2 + 1; }
+/// How much can be worked on at once.
+struct Width {
+  std::size_t configurations = 1;  ///< In progress, to keep every builder and device busy.
+  std::size_t devices = 1;
+};
+
+/// For one device with that many builders.
+constexpr Width width_for(std::size_t builders) { return {builders + builders / 2 + 1}; }
 
 /// Decides how far ahead of the results a strategy is asked. Real runs and simulations both go through it.
 class Feed {
@@ -23,8 +29,8 @@ class Feed {
   /// Gives a configuration before any of the strategy's own. Giving it again changes nothing.
   void start_with(const Configuration& configuration);
 
-  /// What to start now, where `width` configurations can be worked on at once.
-  std::vector<Configuration> top_up(std::size_t width);
+  /// What to start now. However little patience the strategy has, no device is left idle.
+  std::vector<Configuration> top_up(Width width);
 
   /// Takes the result of a configuration that it gave.
   void answer(const Configuration& configuration, std::optional<double> time_ms);

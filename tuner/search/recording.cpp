@@ -39,7 +39,7 @@ std::optional<Configuration> Recording::sample(Random& random) const {
 }
 
 std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows, Feed& feed,
-                                std::size_t width, Stop stop) {
+                                Width width, Stop stop) {
   std::vector<std::size_t> trace;
   for (std::deque<Configuration> started;; started.pop_front()) {
     stop.check();

@@ -33,9 +33,9 @@ class Recording final : public ConfigurationSet {
   std::unordered_map<Configuration, std::size_t, ConfigurationHash> rows_;
 };
 
-/// Searches the `rows` that `recording` was made of, as a run with `width` configurations in progress would, and
+/// Searches the `rows` that `recording` was made of, as a run of that `width` would, and
 /// returns them in the order evaluated. The strategy learns a time only when that row's turn comes.
 std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows, Feed& feed,
-                                std::size_t width, Stop stop = {});
+                                Width width, Stop stop = {});
 
 }  // namespace cltune

@@ -6,6 +6,7 @@
 #include <cltune/types.hpp>
 
 #include "model/outcome.hpp"
+#include "search/feed.hpp"
 
 namespace cltune {
 
@@ -19,8 +20,8 @@ class Evaluator {
 
   virtual ~Evaluator() = default;
 
-  /// How many queued configurations it takes to keep all its workers busy.
-  virtual std::size_t width() const = 0;
+  /// What it takes to keep all its workers busy.
+  virtual Width width() const = 0;
 
   /// Queues a configuration for screening, so that work on it can start early.
   virtual void submit(const Parameters& parameters) = 0;

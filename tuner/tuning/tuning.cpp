@@ -46,9 +46,7 @@ class Tuning {
   }
 
  private:
-  void begin(std::string_view activity) const {
-    if (settings_.sheet != nullptr) settings_.sheet->begin(activity);
-  }
+  void begin(std::string_view activity) const { note_activity(settings_.sheet, activity); }
 
   bool is_missing(const Configuration& configuration) const {
     return settings_.force || !ledger_.entries().contains(configuration);
@@ -212,9 +210,9 @@ class Tuning {
 
 }  // namespace
 
-Report run_tuning(const Domain& domain, const Enumeration& enumeration, Strategy& strategy, Evaluator& evaluator,
+Report run_tuning(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Evaluator& evaluator,
                   db::RunWriter& writer, const TuningSettings& settings) {
-  return Tuning(domain, strategy, evaluator, writer, settings).run(enumeration.size());
+  return Tuning(domain, strategy, evaluator, writer, settings).run(set.size());
 }
 
 }  // namespace cltune

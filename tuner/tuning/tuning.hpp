@@ -10,7 +10,7 @@
 #include "base/time_sheet.hpp"
 #include "db/writer.hpp"
 #include "search/strategy.hpp"
-#include "space/enumeration.hpp"
+#include "space/domain.hpp"
 #include "tuning/evaluator.hpp"
 
 namespace cltune {
@@ -31,7 +31,7 @@ struct TuningSettings {
 
 /// Resumes from the stored results, screens what the strategy proposes, and holds the finals. An interruption ends it
 /// with the best so far. Fills in the parts of the report that come from measuring.
-Report run_tuning(const Domain& domain, const Enumeration& enumeration, Strategy& strategy, Evaluator& evaluator,
+Report run_tuning(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Evaluator& evaluator,
                   db::RunWriter& writer, const TuningSettings& settings);
 
 }  // namespace cltune

@@ -6,8 +6,6 @@
 
 #include <cltune/error.hpp>
 
-#include "base/parallel.hpp"
-
 namespace cltune {
 namespace {
 
@@ -21,8 +19,6 @@ constexpr std::size_t opening_at_once = 2;
 constexpr std::chrono::milliseconds idle_limit{100};
 constexpr std::chrono::milliseconds trickling_idle_limit{2000};
 constexpr std::size_t enough_builders = 4;
-
-bool shares_cores(DeviceType type) { return type == DeviceType::cpu || type == DeviceType::simulator; }
 
 // Talks to a worker without the lock. False if it was told to stop, or the device does not open.
 template <class Action>
@@ -42,14 +38,15 @@ bool unlocked(std::unique_lock<std::mutex>& lock, Action action) {
 
 }  // namespace
 
-std::size_t most_builders(std::size_t cores, DeviceType type) {
+std::size_t BuilderLimits::most(DeviceType type) const {
+  if (fixed) return *fixed;
   // Handing over a CPU driver's binary costs two builds' time, so it takes several cores to come out ahead.
   if (shares_cores(type)) return cores >= 4 ? cores : 0;
   return cores - 1;  // The measuring worker spins on one core while it waits for the device.
 }
 
 std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores, DeviceType type) {
-  const std::size_t most = most_builders(cores, type);
+  const std::size_t most = BuilderLimits{.cores = cores}.most(type);
   if (shares_cores(type)) return builds >= 8 ? std::min(most, builds / 2) : 0;
   // k builders take k * start_cost + builds * each / k, which is least at this root.
   const auto best = static_cast<std::size_t>(std::sqrt(static_cast<double>(builds) * each / start_cost));
@@ -57,12 +54,12 @@ std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores,
 }
 
 BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
-                     std::optional<std::size_t> builders)
+                     BuilderLimits limits)
     : worker_(std::move(worker)),
       device_(std::move(device)),
       settings_(std::move(settings)),
       source_(std::move(source)),
-      fixed_builders_(builders),
+      limits_(limits),
       cache_(settings_.binary_cache),
       allowance_(shares_cores(device_.type) ? 0 : std::numeric_limits<std::size_t>::max()) {}
 
@@ -107,9 +104,8 @@ void BuildPool::staff() {
   const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
   // A search that goes by results asks for a few builds at a time. About as many are to come as it has asked for.
   const std::size_t to_come = trickling_ ? builds_.size() : queue_.size();
-  const std::size_t wanted =
-      std::min(fixed_builders_.value_or(builders_wanted(to_come, each, usable_cores(), device_.type)),
-               queue_.size() + building_);
+  const std::size_t wanted = std::min(
+      limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), queue_.size() + building_);
   for (; !dismissed_ && !broken_ && starting_ + ready_ < wanted; ++starting_) threads_.emplace_back([this] { work(); });
 }
 

@@ -15,8 +15,14 @@
 
 namespace cltune {
 
-/// The most builders that can be of use.
-std::size_t most_builders(std::size_t cores, DeviceType type);
+/// What bounds one device's builders.
+struct BuilderLimits {
+  std::optional<std::size_t> fixed;  ///< Their number, if the user gave it.
+  std::size_t cores = 1;             ///< The device's share of the machine's.
+
+  /// The most that can be of use.
+  std::size_t most(DeviceType type) const;
+};
 
 /// How many builders pay for their start, given the builds to come, the time of one, and the cores.
 std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> each, std::size_t cores, DeviceType type);
@@ -25,9 +31,9 @@ std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> ea
 /// worker through the binary cache. For one thread to use.
 class BuildPool {
  public:
-  /// `builders` fixes their number; otherwise it follows builders_wanted.
+  /// Unless their number is fixed, it follows builders_wanted.
   BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
-            std::optional<std::size_t> builders);
+            BuilderLimits limits);
   BuildPool(const BuildPool&) = delete;
   BuildPool& operator=(const BuildPool&) = delete;
   ~BuildPool();
@@ -81,7 +87,7 @@ class BuildPool {
   DeviceInfo device_;
   DeviceSettings settings_;
   std::string source_;
-  std::optional<std::size_t> fixed_builders_;
+  BuilderLimits limits_;
   BinaryCache cache_;
 
   std::mutex mutex_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include <cltune/error.hpp>
 
@@ -17,8 +18,10 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds driver_patience{120};
 constexpr std::chrono::milliseconds stop_latency{20};
+constexpr Seconds long_wait{2};
 
 std::string activity_name(Activity activity) {
+  if (activity.waiting) return "waiting for other runs";
   switch (activity.phase) {
     case Phase::plan: return "starting the driver";
     case Phase::build: return "building";
@@ -91,12 +94,16 @@ void Worker::await_open() {
 std::variant<protocol::Reply, Failure> Worker::await(Phase phase) {
   Activity activity{phase};
   for (auto since = Clock::now();;) {
-    if (settings_.sheet != nullptr) settings_.sheet->begin(activity_name(activity));
+    note_activity(settings_.sheet, activity_name(activity));
     if (settings_.stop.requested()) {
       discard();
       throw Interrupted{};
     }
     if (!channel_->ready(stop_latency)) {
+      if (activity.waiting) {
+        if (settings_.on_long_wait && Clock::now() - since > long_wait) std::exchange(settings_.on_long_wait, {})();
+        continue;
+      }
       const Seconds limit = activity.running ? settings_.timeout : std::max(settings_.timeout, driver_patience);
       // Looking once more covers the case that it was this process that stood still.
       if (Clock::now() - since > limit && !channel_->ready({})) return give_up(activity, limit);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,7 +19,8 @@ struct WorkerSettings {
   std::string program;                        ///< The cltune program.
   std::chrono::duration<double> timeout{10};  ///< For one launch. Everything else gets two minutes, or this if longer.
   Stop stop;
-  TimeSheet* sheet = nullptr;  ///< Told what the worker is being waited for.
+  TimeSheet* sheet = nullptr;          ///< Told what the worker is being waited for.
+  std::function<void()> on_long_wait;  ///< Called once, if another run keeps the device for seconds.
 };
 
 /// The coordinator's handle on a worker process, which it starts on demand and replaces when it crashes, hangs or is

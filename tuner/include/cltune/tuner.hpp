@@ -60,6 +60,9 @@ struct Report {
 
   /// Where the wall time went.
   std::vector<std::pair<std::string, std::chrono::duration<double>>> time_spent;
+
+  std::size_t devices = 1;  ///< How many of that model shared the search.
+  std::string error;        ///< Why this model was not tuned to the end, where others were.
 };
 
 /// One result, given after it is safely stored.
@@ -72,6 +75,7 @@ struct Progress {
   std::optional<std::chrono::duration<double>> time_left;
   std::optional<Parameters> best;  ///< So far.
   double best_ms = 0;
+  std::string device;  ///< The model, by which all of the above is counted.
 };
 
 /// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded
@@ -132,7 +136,8 @@ struct TunerOptions {
   /// library, else the one on the PATH.
   std::string worker;
 
-  /// These are called on the thread that tunes. What they throw ends the run, and loses no stored result.
+  /// These are called on the thread that tunes, or with several device models, on others, one call at a time. What
+  /// they throw ends the run, and loses no stored result.
   std::function<void(const Progress&)> on_progress;
   std::function<void(const std::string&)> on_note;
   std::function<void(const std::string&)> on_warning;
@@ -141,7 +146,7 @@ struct TunerOptions {
   const std::atomic<bool>* cancel = nullptr;
 };
 
-/// Tunes one space on one device. Kernels run in worker processes, so none can crash or hang the caller.
+/// Tunes one space on one or more devices. Kernels run in worker processes, so none can crash or hang the caller.
 /// Use a Tuner on the thread that made it: its workers end with that thread.
 class CLTUNE_API Tuner {
  public:
@@ -154,6 +159,9 @@ class CLTUNE_API Tuner {
   /// Tunes the space's problem with `sizes` changed, and stores every result.
   /// Throws InputError, DeviceError or DatabaseError; a bad configuration is no error.
   Report tune(const Problem& sizes = {});
+
+  /// The same for devices of any number of models, with a report for each.
+  std::vector<Report> tune_all(const Problem& sizes = {});
 
  private:
   class State;

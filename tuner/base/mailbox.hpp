@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+namespace cltune {
+
+/// A queue that any thread may post to.
+template <class T>
+class Mailbox {
+ public:
+  void post(T item) {
+    const std::lock_guard lock(mutex_);
+    items_.push_back(std::move(item));
+    posted_.notify_one();
+  }
+
+  /// The oldest item, if one comes within `patience`.
+  std::optional<T> take(std::chrono::microseconds patience) {
+    std::unique_lock lock(mutex_);
+    if (patience.count() > 0) posted_.wait_for(lock, patience, [&] { return !items_.empty(); });
+    if (items_.empty()) return std::nullopt;
+    std::optional<T> item(std::move(items_.front()));
+    items_.pop_front();
+    return item;
+  }
+
+  T take() {
+    for (;;) {
+      if (auto item = take(std::chrono::hours(1))) return std::move(*item);
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<T> items_;
+};
+
+}  // namespace cltune

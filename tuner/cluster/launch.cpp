@@ -1,0 +1,78 @@
+#include "cluster/launch.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include <cltune/error.hpp>
+
+#include "base/files.hpp"
+
+namespace cltune::cluster {
+namespace {
+
+constexpr const char* module_name = "cltune_mpi.so";
+
+std::optional<int> number_in(const char* variable) {
+  const auto text = environment(variable);
+  return text ? std::optional(static_cast<int>(std::strtol(text->c_str(), nullptr, 10))) : std::nullopt;
+}
+
+// Unless told otherwise, mpirun ties a rank to one core or socket, where its builders and a CPU driver would crowd.
+// A batch system's own limits still hold.
+void undo_default_binding() {
+  const bool asked_for = environment("OMPI_MCA_hwloc_base_binding_policy") ||
+                         environment("OMPI_MCA_hwloc_base_cpu_list") || environment("OMPI_MCA_hwloc_base_cpu_set") ||
+                         environment("OMPI_MCA_orte_rankfile") || environment("OMPI_MCA_rmaps_base_mapping_policy");
+  if (asked_for || !environment("OMPI_MCA_orte_bound_at_launch")) return;
+  cpu_set_t all;
+  std::memset(&all, 0xff, sizeof all);
+  sched_setaffinity(0, sizeof all, &all);
+}
+
+void* load_module() {
+  const std::string folder = folder_of(absolute_path("/proc/self/exe"));
+  for (const char* relative : {".", "..", CLTUNE_INSTALLED_MODULES}) {
+    const std::string path = fmt::format("{}/{}/{}", folder, relative, module_name);
+    if (!is_file(path)) continue;
+    // Open MPI's own modules look for its symbols globally.
+    if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL)) return handle;
+    throw DeviceError(fmt::format("cannot load MPI: {}; build cltune with the MPI that starts it", dlerror()));
+  }
+  throw DeviceError(
+      fmt::format("this cltune was built without MPI ({} is missing). Install libopenmpi-dev and build it again, or "
+                  "use --device all for the devices of one machine",
+                  module_name));
+}
+
+}  // namespace
+
+std::optional<int> launched_rank() {
+  if (environment("CLTUNE_MPI") == "0") return std::nullopt;
+  // Open MPI; MPICH, Intel MPI and `srun --mpi=pmi2`; `srun --mpi=pmix`.
+  constexpr std::array variables{std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+                                 std::pair("PMI_RANK", "PMI_SIZE"), std::pair("PMIX_RANK", "SLURM_STEP_NUM_TASKS")};
+  for (const auto& [rank, size] : variables) {
+    if (number_in(rank)) return number_in(size).value_or(1) > 1 ? number_in(rank) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::unique_ptr<Transport> join_job() {
+  undo_default_binding();
+  setenv("OMPI_MCA_mpi_warn_on_fork", "0", /*overwrite=*/0);  // Workers only fork to exec.
+  const auto join = reinterpret_cast<Join>(dlsym(load_module(), join_symbol));
+  if (join == nullptr) throw DeviceError(fmt::format("{} belongs to another release of cltune", module_name));
+  std::unique_ptr<Transport> transport(join());
+  if (!transport) throw DeviceError("this MPI library lacks MPI_THREAD_SERIALIZED, which cltune needs");
+  if (transport->place().ranks == 1) {
+    throw DeviceError("the launcher started several ranks, but MPI sees one; build cltune with the MPI that starts it");
+  }
+  return transport;
+}
+
+}  // namespace cltune::cluster

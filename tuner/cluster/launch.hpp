@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "cluster/transport.hpp"
+
+namespace cltune::cluster {
+
+/// This process's rank, if an MPI launcher started it as one of several. Goes by the environment alone.
+std::optional<int> launched_rank();
+
+/// Loads the MPI module and joins the job. Throws DeviceError, saying what to do, if that fails.
+std::unique_ptr<Transport> join_job();
+
+}  // namespace cltune::cluster

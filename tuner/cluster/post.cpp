@@ -1,0 +1,133 @@
+#include "cluster/post.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/wire.hpp"
+
+namespace cltune::cluster {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using std::chrono::microseconds;
+
+constexpr std::size_t piece_bytes = std::size_t{4} << 20;
+constexpr std::size_t most_unsent = 4;
+
+// MPI can only spin or be polled. Polling slows as the quiet lasts, so a message waits a fraction of that at most.
+constexpr microseconds shortest_nap{50};
+constexpr microseconds longest_nap{5000};
+constexpr int quiet_per_nap = 16;
+
+struct Piece {
+  std::uint64_t id = 0;
+  ScalarType type = ScalarType::f32;
+  std::uint64_t size = 0;
+  std::uint64_t offset = 0;
+  std::string bytes;
+};
+CLTUNE_WIRE_FIELDS(Piece, id, type, size, offset, bytes)
+
+// Follows its arrays' pieces.
+struct Letter {
+  std::string message;
+  std::vector<std::uint64_t> arrays;  // 0 for none.
+  std::vector<std::uint64_t> live_arrays;
+};
+CLTUNE_WIRE_FIELDS(Letter, message, arrays, live_arrays)
+
+using Contents = std::variant<Piece, Letter>;
+
+bool among(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
+  return std::count(ids.begin(), ids.end(), id) > 0;
+}
+
+}  // namespace
+
+Post::Post(Transport& transport, Deliver deliver)
+    : transport_(transport), deliver_(std::move(deliver)), peers_(static_cast<std::size_t>(transport.place().ranks)) {
+  thread_ = std::thread([this] {
+    try {
+      pump();
+    } catch (const std::exception& error) {
+      // Nothing can reach rank 0 any more. This ends the job, and a rerun resumes.
+      std::fprintf(stderr, "error: rank %d cannot take a message: %s. Do all ranks run the same build of cltune?\n",
+                   transport_.place().rank, error.what());
+      std::_Exit(3);
+    }
+  });
+}
+
+Post::~Post() {
+  posted_.post(std::nullopt);
+  thread_.join();
+}
+
+void Post::pump() {
+  auto moved_at = Clock::now();
+  for (bool closing = false, sending = false; !closing || sending;) {
+    const auto quiet = std::chrono::duration_cast<microseconds>(Clock::now() - moved_at);
+    bool moved = false;
+    for (auto posted = posted_.take(std::clamp(quiet / quiet_per_nap, shortest_nap, longest_nap)); posted;
+         posted = posted_.take({})) {
+      if (*posted) peers_[(*posted)->first].outgoing.push_back(std::move((*posted)->second));
+      closing |= !*posted;
+      moved = true;
+    }
+    sending = false;
+    for (int rank = 0; rank < static_cast<int>(peers_.size()); ++rank) {
+      while (push(rank)) moved = true;
+      sending |= !peers_[rank].outgoing.empty() || transport_.unsent(rank) > 0;
+    }
+    for (; const auto frame = transport_.receive(); moved = true) take_in(*frame);
+    if (moved) moved_at = Clock::now();
+  }
+}
+
+// Sends one frame, if there is one to send and room for it.
+bool Post::push(int rank) {
+  Peer& peer = peers_[rank];
+  if (peer.outgoing.empty() || transport_.unsent(rank) >= most_unsent) return false;
+  Parcel& parcel = peer.outgoing.front();
+  for (const auto& array : parcel.arrays) {
+    if (!array || peer.holds.contains(array->id())) continue;
+    const std::string_view all(static_cast<const char*>(array->view().data), array->bytes());
+    const Contents piece = Piece{array->id(), array->view().type, array->view().size, peer.offset,
+                                 std::string(all.substr(peer.offset, piece_bytes))};
+    transport_.send(rank, wire::encode(piece));
+    if ((peer.offset += piece_bytes) >= all.size()) {
+      peer.offset = 0;
+      peer.holds.insert(array->id());
+    }
+    return true;
+  }
+  if (!parcel.arrays.empty())
+    std::erase_if(peer.holds, [&](std::uint64_t id) { return !among(parcel.live_arrays, id); });
+  Letter letter{std::move(parcel.message), {}, std::move(parcel.live_arrays)};
+  for (const auto& array : parcel.arrays) letter.arrays.push_back(array ? array->id() : 0);
+  transport_.send(rank, wire::encode(Contents(std::move(letter))));
+  peer.outgoing.pop_front();
+  return true;
+}
+
+void Post::take_in(const Transport::Frame& frame) {
+  auto& copies = peers_[frame.from].copies;
+  auto contents = wire::decode<Contents>(frame.bytes);
+  if (const auto* piece = std::get_if<Piece>(&contents)) {
+    auto& copy = copies[piece->id];
+    if (!copy) copy = std::make_shared<SharedArray>(piece->type, piece->size);
+    if (piece->offset > copy->bytes() || piece->bytes.size() > copy->bytes() - piece->offset) throw wire::Malformed();
+    std::copy(piece->bytes.begin(), piece->bytes.end(), static_cast<char*>(copy->mutable_view().data) + piece->offset);
+    return;
+  }
+  auto& letter = std::get<Letter>(contents);
+  Parcel parcel{std::move(letter.message)};
+  for (const std::uint64_t id : letter.arrays) parcel.arrays.push_back(id != 0 ? copies.at(id) : nullptr);
+  if (!letter.arrays.empty())
+    std::erase_if(copies, [&](const auto& entry) { return !among(letter.live_arrays, entry.first); });
+  for (const auto& entry : copies) parcel.live_arrays.push_back(entry.second->id());
+  deliver_(frame.from, std::move(parcel));
+}
+
+}  // namespace cltune::cluster

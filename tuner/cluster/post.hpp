@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "array/shared_array.hpp"
+#include "base/mailbox.hpp"
+#include "cluster/transport.hpp"
+
+namespace cltune::cluster {
+
+/// A message, and the arrays that go with it.
+struct Parcel {
+  std::string message;
+  std::vector<std::shared_ptr<SharedArray>> arrays;  ///< Some may be null.
+  std::vector<std::uint64_t> live_arrays;  ///< The ids of those worth keeping. They arrive as the copies' ids.
+};
+
+/// Carries parcels between ranks, on a thread of its own that sleeps while nothing moves. An array travels to a rank
+/// once, for as long as each parcel with arrays names it as live.
+class Post {
+ public:
+  /// Called on the post's thread.
+  using Deliver = std::function<void(int from, Parcel)>;
+
+  /// `transport` must outlive it.
+  Post(Transport& transport, Deliver deliver);
+  Post(const Post&) = delete;
+  Post& operator=(const Post&) = delete;
+
+  /// Waits until all parcels have left.
+  ~Post();
+
+  void send(int to, Parcel parcel) { posted_.post(std::pair(to, std::move(parcel))); }
+
+ private:
+  struct Peer {
+    std::deque<Parcel> outgoing;
+    std::size_t offset = 0;                                        ///< In the array that is being sent.
+    std::set<std::uint64_t> holds;                                 ///< Our arrays of which it has a copy.
+    std::map<std::uint64_t, std::shared_ptr<SharedArray>> copies;  ///< Ours of its arrays.
+  };
+
+  void pump();
+  bool push(int rank);
+  void take_in(const Transport::Frame& frame);
+
+  Transport& transport_;
+  Deliver deliver_;
+  std::vector<Peer> peers_;
+  Mailbox<std::optional<std::pair<int, Parcel>>> posted_;  ///< Nothing closes the post.
+  std::thread thread_;
+};
+
+}  // namespace cltune::cluster
