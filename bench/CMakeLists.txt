@@ -7,3 +7,8 @@ add_executable(bench_enumeration EXCLUDE_FROM_ALL enumeration.cpp)
 target_link_libraries(bench_enumeration PRIVATE cltune_space)
 set_target_properties(bench_enumeration PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 cltune_warnings(bench_enumeration)
+
+add_executable(bench_scaling EXCLUDE_FROM_ALL scaling.cpp)
+target_link_libraries(bench_scaling PRIVATE cltune_cluster cltune_formats cltune_tuning)
+set_target_properties(bench_scaling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+cltune_warnings(bench_scaling)

@@ -53,6 +53,15 @@ TEST_F(Searching, ARunAtAnotherSizeLearnsFromTheFirst) {
   EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":1})");
 }
 
+TEST_F(Searching, ARunLearnsFromValuesThatHaveLeftTheSpace) {
+  change(R"({"parameters": {"variant": ["wrong", "right", "idle"], "id": [0, 10, 20]}})");
+  ASSERT_TRUE(exited(tune(), 0));
+  change(R"({"parameters": {"variant": ["wrong", "right", "idle"], "id": [1, 11, 21]}})");
+  const Ran ran = tune("affine.json", {"--budget", "1"});
+  EXPECT_TRUE(contains(ran.err, "with other values"));
+  EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":1})");
+}
+
 TEST_F(Searching, AConstrainedSpaceOfATrillionPointsIsSearched) {
   change(R"j({"parameters": {"variant": ["right"], "a": "range(10000)", "b": "range(10000)", "c": "range(10000)"},
              "variables": {"id": "a + b + c"}, "constraints": ["(a + b + c) % 7 == 0"], "defines": {}})j");

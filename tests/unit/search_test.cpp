@@ -77,6 +77,23 @@ TEST(Learning, TheModelKeepsAwayFromWhereConfigurationsFail) {
   EXPECT_LT(std::count_if(trace.begin(), trace.end(), [&](std::size_t k) { return !rows[k].time_ms; }), 25);
 }
 
+TEST(Learning, FailuresAtRandomDoNotDrownWhatTheSuccessesSay) {
+  Random random(0);
+  const Rows rows =
+      table_of([&](int a, int b, int c, int d) { return random.below(10) < 7 ? std::nullopt : bowl(a, b, c, d); });
+  EXPECT_LT(Search{.budget = 100}.best_ms(rows), (Search{StrategyKind::random, 100}.best_ms(rows)) - 0.05);
+}
+
+TEST(Priors, SurviveAChangeOfOneParametersValues) {
+  const Rows rows{{parameters(R"("a": 3, "w": "old")"), 1.0}, {parameters(R"("a": 30, "w": "older")"), 2.0}};
+  const Prior prior = must(make_prior({"a", "w"}, {{std::int64_t{16}, std::int64_t{4}}, {"x", "y"}}, rows));
+  EXPECT_EQ(prior.known, std::vector({true, false}));
+  EXPECT_EQ(prior.rows.at(0).configuration, Configuration({1, 0}));
+  EXPECT_EQ(prior.rows.at(1).configuration, Configuration({0, 0}));
+  const Rows level{{rows[0].parameters, 1.0}, {rows[1].parameters, 1.0}};
+  EXPECT_FALSE(make_prior({"a"}, {{std::int64_t{3}, std::int64_t{30}}}, level));
+}
+
 TEST(Learning, ASearchOutlastsFailuresAloneEqualTimesAndItsOwnMemory) {
   for (const auto kind : {StrategyKind::model, StrategyKind::evolutionary}) {
     for (const std::optional<double> time_ms : {std::optional<double>(), std::optional(1.0)}) {
@@ -216,6 +233,12 @@ TEST(StoredPriors, AreTheNearestThreeUnderTheSpacesNameAcrossRevisions) {
   EXPECT_EQ(origins,
             Strings({"on Acme G1 at n=2000", "on Acme G1 at n=1000, of another revision", "on Acme G2 at n=1000"}));
   EXPECT_EQ(stored_priors(domain, writer, true).front().origin, "on Acme G1 at n=1000");
+
+  db::RunWriter thorough = store.begin_run(space, gpu(), {{"n", 1000000}});
+  for (const std::int64_t width : {1, 2, 4}) {
+    thorough.record({{"WIDTH", width}, {"local_size", std::int64_t{32}}}, timed(static_cast<double>(width)), true);
+  }
+  EXPECT_EQ(stored_priors(domain, writer, false).front().origin, "on Acme G1 at n=1000000");
 }
 
 }  // namespace

@@ -43,6 +43,8 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "x;way;time_ms\n16;a b;1,5\n0,5;true;"s,
            "x\tway\ttime_ms\n16\ta b\t15e-1\n.5\ttrue\t"s,
            ",x,way,status,time_ms,rate\n0,16.0,a b,ok,1.5,7\n1,0.5,True,crashed,-1,8\n"s,
+           "sep=|\nx|way|time_ms\n16|a b|1.5\n0.5|true|"s,
+           "space,device,verified,x,way,status,place,time_ms\ns,d,true,16,a b,ok,1,1.5\ns,d,true,0.5,true,crashed,,\n"s,
            "time_ms,x,way\n1.5,16,a b\n,0.5,true\n"s,
        }) {
     EXPECT_EQ(rows_of(bytes), Strings({"way=a b x=16 -> 1.5", "way=true x=0.5 -> failed"})) << bytes;
@@ -66,6 +68,8 @@ TEST(Table, NamesTheLineAndTheCause) {
            {"x,time_ms\n\"1,2\n", "t.csv:2: a quote is never closed"},
            {packed.substr(0, 20), "cut short"},
            {damaged, "damaged"},
+           {"PK\3\4\0"s, "save the table as CSV"},
+           {"space,device,verified,x,time_ms\ns,a,true,1,1\ns,b,true,2,1\n", "t.csv:3: a second device"},
        }) {
     EXPECT_TRUE(refuses([&] { rows_of(example.first); }, example.second));
   }

@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
@@ -12,14 +15,15 @@ ExitCode devices_command(const Arguments& arguments) {
   const std::vector<DeviceInfo> devices = Rig(arguments.options).devices();
   if (devices.empty()) throw DeviceError(no_device_advice());
   if (const auto advice = unregistered_driver_advice(devices)) log::warning(*advice);
-  const auto chosen = select_device(devices, device_selector(arguments.options));
+  const auto chosen = select_devices(devices, device_selector(arguments.options));
 
   Json::Array entries;
   std::vector<std::vector<std::string>> rows{
       {"index", "id", "type", "name", "units", "memory", "platform", "driver", ""}};
   for (const auto& device : devices) {
     const std::string id = fmt::format("{}:{}", device.address->platform, device.address->device);
-    const bool is_default = chosen && chosen->address == device.address;
+    const bool is_default =
+        std::any_of(chosen.begin(), chosen.end(), [&](const auto& one) { return one.address == device.address; });
     rows.push_back({std::to_string(entries.size()), id, keyword(device.type), device.name,
                     std::to_string(device.limits.compute_units),
                     format_bytes(static_cast<double>(device.limits.global_mem_size)), device.platform, device.driver,

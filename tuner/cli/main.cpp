@@ -36,7 +36,12 @@ ExitCode dispatch(int argc, const char* const* argv) {
     std::cout.setstate(std::ios::failbit);
     std::cerr.setstate(std::ios::failbit);
   }
-  auto parsed = parse_arguments(argc, argv);
+  std::variant<Arguments, ExitCode> parsed = done;
+  try {
+    parsed = parse_arguments(argc, argv);
+  } catch (const InputError&) {
+    if (!silent) throw;
+  }
   if (const auto* code = std::get_if<ExitCode>(&parsed)) return silent ? done : *code;
   Arguments& arguments = std::get<Arguments>(parsed);
   log::configure(arguments.verbose, arguments.quiet);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/sizes.hpp"
@@ -18,7 +19,8 @@ namespace {
 
 std::optional<DeviceInfo> select_live_device(const TunerOptions& options) {
   try {
-    return select_device(Rig(options).devices(), device_selector(options));
+    const auto chosen = select_devices(Rig(options).devices(), device_selector(options));
+    return chosen.empty() ? std::nullopt : std::optional(chosen.front());
   } catch (const DeviceError& error) {
     log::warning(error.what());  // A query can still be answered from the database alone.
     return std::nullopt;

@@ -21,6 +21,13 @@ using Cells = std::vector<std::string>;
 class Records {
  public:
   Records(std::string_view text, const std::string& path) : text_(text), path_(path) {
+    if (text.find('\0') != std::string_view::npos) throw InputError(path + ": this is not text; save the table as CSV");
+    if (text.starts_with("sep=") && text.find('\n') == 5) {  // Excel's hint.
+      separator_ = text[4];
+      at_ = 6;
+      next_line_ = 2;
+      return;
+    }
     const std::string_view heading = trim(text).substr(0, trim(text).find('\n'));
     const std::size_t first =
         heading.find(',') != std::string_view::npos ? heading.find(',') : heading.find_first_of(";\t");
@@ -94,23 +101,30 @@ struct Columns {
   std::vector<std::size_t> parameters;
   std::size_t time = 0;
   std::optional<std::size_t> status;
+  std::optional<std::size_t> build;
+  std::size_t context = 0;  ///< How many columns at the start say what an export is of.
 };
 
 Columns columns_of(const Cells& heading, const Records& records) {
-  constexpr std::array outcomes{"time_ms", "status", "compile_ms", "place", "low_ms", "high_ms", "detail"};
+  constexpr std::array outcomes{"time_ms", "status", "compile_ms"};
   const auto place_of = [&](const std::string& name) {
     return static_cast<std::size_t>(std::find(heading.begin(), heading.end(), name) - heading.begin());
   };
   Columns columns{{}, place_of("time_ms")};
   if (columns.time == heading.size()) {
-    records.fail("the heading has no column 'time_ms'" + did_you_mean("time_ms", heading) +
+    records.fail("the heading has no column 'time_ms'" +
+                 std::string(did_you_mean("time_ms", heading).empty() ? "" : ", spelt just so") +
                  "; a table has a column for each parameter, and then time_ms");
   }
   if (place_of("status") < heading.size()) columns.status = place_of("status");
-  for (std::size_t k = 0; k < heading.size(); ++k) {
+  if (place_of("compile_ms") < heading.size()) columns.build = place_of("compile_ms");
+  if (place_of("space") == 0 && place_of("device") == 1 && place_of("verified") < columns.time)
+    columns.context = place_of("verified") + 1;
+  for (std::size_t k = columns.context; k < heading.size(); ++k) {
     if (heading[k].empty()) continue;  // A data frame's index.
     if (place_of(heading[k]) != k) records.fail(fmt::format("two columns are named '{}'", heading[k]));
     if (std::find(outcomes.begin(), outcomes.end(), heading[k]) != outcomes.end()) continue;
+    if (columns.context > 0 && k > columns.status) break;
     // With the time first, the parameters can only come after it.
     if (k < columns.time || columns.parameters.empty() || columns.parameters.back() > columns.time)
       columns.parameters.push_back(k);
@@ -125,8 +139,8 @@ std::optional<double> time_in(const Cells& cells, const Columns& columns, const 
   if (text.empty() || (!status.empty() && status != "ok")) return std::nullopt;
   const auto time_ms = number_in<double>(text, records.separator());
   if (!time_ms || !std::isfinite(*time_ms) || *time_ms <= 0) {
-    records.fail(
-        fmt::format("time_ms: '{}' is not a positive number; leave it empty for a failure", text.substr(0, 60)));
+    records.fail(fmt::format("time_ms: '{}' is not a positive number such as 1234.5; leave it empty for a failure",
+                             text.substr(0, 60)));
   }
   return time_ms;
 }
@@ -140,11 +154,17 @@ std::vector<NamedResult> read_table(const std::string& path) {
   if (!records.next(heading)) throw InputError(path + ": the file is empty; a table starts with a heading");
   const Columns columns = columns_of(heading, records);
   std::vector<NamedResult> rows;
+  Cells first_context;
   for (Cells cells; records.next(cells);) {
     if (cells.size() != heading.size()) {
       records.fail(fmt::format("{} here, but {} in the heading", count_of(cells.size(), "cell"), heading.size()));
     }
+    const Cells context(cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(columns.context));
+    if (rows.empty()) first_context = context;
+    if (context != first_context)
+      records.fail("a second device or cache mode begins here; export one, with --device and --cache");
     NamedResult& row = rows.emplace_back(NamedResult{{}, time_in(cells, columns, records)});
+    if (columns.build) row.build_ms = number_in<double>(cells[*columns.build], records.separator());
     for (const std::size_t k : columns.parameters)
       row.parameters.emplace(heading[k], value_in(cells[k], records.separator()));
   }

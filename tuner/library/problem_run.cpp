@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "db/schema.hpp"
 #include "model/values.hpp"
+#include "space/search_request.hpp"
 #include "tuning/preflight.hpp"
 #include "tuning/priors.hpp"
 #include "tuning/tuning.hpp"
@@ -13,7 +14,6 @@ namespace cltune {
 namespace {
 
 constexpr std::chrono::seconds default_time{45};
-constexpr std::chrono::milliseconds quick_commit_interval{100};
 constexpr std::size_t planned_in_advance = 500;
 
 void tell(const std::function<void(const std::string&)>& listener, const std::string& text) {
@@ -38,8 +38,12 @@ void introduce(const Domain& domain, const Enumeration& enumeration, const Tuner
 }
 
 // Also gives a large space a time limit, if it has no limit at all.
-StrategyKind choose_strategy(const Enumeration& enumeration, const TunerOptions& options, TuningSettings& settings) {
-  const auto named = named_strategy(options.strategy);
+StrategyKind choose_strategy(const Space& space, const Enumeration& enumeration, const TunerOptions& options,
+                             TuningSettings& settings) {
+  std::string name = options.strategy;
+  const std::string taken = apply_search_request(space, enumeration.size(), settings.budget, settings.time, name);
+  if (!taken.empty()) tell(options.on_note, taken);
+  const auto named = named_strategy(name);
   if (named == StrategyKind::exhaustive) require_listed(enumeration);
   if (!settings.budget && !settings.time && needs_a_limit(enumeration.size(), named)) {
     settings.time = default_time;
@@ -82,8 +86,7 @@ Report run_problem(const Space& space, const Problem& problem, const TunerOption
   for (const auto& warning : warnings) tell(options.on_warning, warning);
   preflight(domain, enumeration, target.device, planned_in_advance, /*check_memory=*/true);
   introduce(domain, enumeration, options, target);
-  const StrategyKind kind = choose_strategy(enumeration, options, settings);
-  // A commit takes milliseconds, which is longer than a GPU needs for a small configuration.
+  const StrategyKind kind = choose_strategy(space, enumeration, options, settings);
   if (target.device.type == DeviceType::gpu) settings.commit_interval = quick_commit_interval;
 
   note_activity(target.sheet, "database");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "search/failures.hpp"
 #include "search/scores.hpp"
 
 namespace cltune {
@@ -9,6 +10,7 @@ namespace {
 
 constexpr std::size_t most_favourites = 128;
 constexpr std::size_t most_modelled = 96;
+constexpr std::size_t most_inspected = 300;
 constexpr int fitting_steps = 10;
 
 }  // namespace
@@ -23,16 +25,23 @@ std::vector<std::size_t> leaders_and_sample(std::size_t count, std::size_t leadi
 
 Advisor::Advisor(const Prior& prior, const Encoding& encoding, Random& random)
     : encoding_(encoding), known_(prior.known), covariance_(Covariance::initial(encoding.kinds(), 0)) {
+  std::vector<float> points;
+  std::vector<bool> failed;
+  for (const std::size_t k : leaders_and_sample(prior.rows.size(), 0, most_inspected, random)) {
+    encoding.append(prior.rows[k].configuration, points);
+    failed.push_back(!prior.rows[k].time_ms);
+  }
+  const bool scattered = failures_are_scattered(covariance_, points, failed);
   std::vector<std::optional<double>> times_ms;
   for (const auto& row : prior.rows) {
-    times_ms.push_back(row.time_ms);
+    if (row.time_ms || !scattered) times_ms.push_back(row.time_ms);
     if (row.time_ms && favourites_.size() < most_favourites) favourites_.push_back(row.configuration);
   }
   std::vector<double> scores = scores_of(times_ms);
   if (scores.size() == 1) scores.front() = 1;  // A lone result was kept for being good.
   for (std::size_t k = 0; k < scores.size(); ++k) scores_[prior.rows[k].configuration] = static_cast<float>(scores[k]);
 
-  std::vector<float> points;
+  points.clear();
   std::vector<double> targets;
   for (const std::size_t k : leaders_and_sample(scores.size(), most_modelled / 3, most_modelled, random)) {
     encoding.append(prior.rows[k].configuration, points);

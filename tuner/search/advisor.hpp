@@ -18,6 +18,9 @@ class Advisor {
   /// Its fastest configurations, which need not be in the set being searched.
   const std::vector<Configuration>& favourites() const { return favourites_; }
 
+  /// How much it counts beside other priors: next to nothing for a result or two, and 1 for very many.
+  float standing() const { return 1 - 10 / (10 + static_cast<float>(scores_.size())); }
+
   /// The weights that explain its results.
   const Covariance& covariance() const { return covariance_; }
 

@@ -10,6 +10,10 @@ namespace {
 constexpr std::size_t random_starts = 6;
 constexpr std::size_t most_leaders = 8;
 
+// After this many results with no new best, every so many-th choice is random, in case the model is sure and wrong.
+constexpr std::size_t stuck_after = 40;
+constexpr std::size_t random_if_stuck = 5;
+
 // A choice made before earlier ones are answered knows less. That matters most while results are few.
 constexpr std::size_t least_patience = 3;
 constexpr std::size_t results_per_patience = 12;
@@ -25,7 +29,8 @@ class ModelSearch final : public Strategy {
     std::vector<Configuration> batch;
     while (batch.size() < count) {
       const bool blind = surrogate_.advisors().empty() && (begun_ < random_starts || told_ < 2);
-      auto configuration = blind ? std::nullopt : pool_.most_promising(leaders_);
+      const bool stuck = told_ - improved_at_ >= stuck_after && begun_ % random_if_stuck == 0;
+      auto configuration = blind || stuck ? std::nullopt : pool_.most_promising(leaders_);
       if (!configuration) configuration = explorer_.take_any();
       if (!configuration) break;
       exclude(*configuration);
@@ -46,6 +51,7 @@ class ModelSearch final : public Strategy {
     pool_.remove(configuration);
     surrogate_.learn(configuration, time_ms);
     begun_ = std::max(begun_, ++told_);
+    if (time_ms && (leaders_.empty() || time_ms < leaders_.front().time_ms)) improved_at_ = told_;
     if (time_ms) keep_among_best(leaders_, {configuration, time_ms}, most_leaders);
   }
 
@@ -61,6 +67,7 @@ class ModelSearch final : public Strategy {
   std::vector<Observation> leaders_;
   std::size_t begun_ = 0;
   std::size_t told_ = 0;
+  std::size_t improved_at_ = 0;
 };
 
 }  // namespace

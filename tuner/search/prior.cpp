@@ -6,6 +6,8 @@
 #include <map>
 #include <unordered_set>
 
+#include "search/explorer.hpp"
+
 namespace cltune {
 namespace {
 
@@ -15,6 +17,36 @@ Value normal_form(const Value& value) {
   const auto* number = std::get_if<double>(&value);
   if (number == nullptr || std::abs(*number) > 0x1p53 || *number != std::floor(*number)) return value;
   return static_cast<std::int64_t>(*number);
+}
+
+using Positions = std::map<Value, std::uint32_t>;
+
+// Where the results' values of one parameter stand in its list. Empty if they say nothing of it.
+Positions positions_of(const std::string& name, const std::vector<Value>& list,
+                       const std::vector<NamedResult>& results) {
+  // A parameter with one value tells no configurations apart, whatever value it had before.
+  if (list.size() < 2) return {};
+  Positions listed;
+  std::map<double, std::uint32_t> numbers;
+  for (std::uint32_t k = 0; k < list.size(); ++k) {
+    listed[normal_form(list[k])] = k;
+    if (const auto number = number_of(list[k])) numbers[*number] = k;
+  }
+  std::size_t matches = 0;
+  Positions nearest;
+  for (const auto& result : results) {
+    const auto given = result.parameters.find(name);
+    if (given == result.parameters.end()) continue;
+    matches += listed.count(normal_form(given->second));
+    const auto number = number_of(given->second);
+    if (!number || numbers.empty()) continue;
+    auto above = numbers.lower_bound(*number);
+    if (above == numbers.end() ||
+        (above != numbers.begin() && *number - std::prev(above)->first < above->first - *number))
+      --above;
+    nearest[normal_form(given->second)] = above->second;
+  }
+  return matches > 0 && 2 * matches >= results.size() ? listed : nearest;
 }
 
 }  // namespace
@@ -34,15 +66,10 @@ void keep_among_best(std::vector<Observation>& best, Observation result, std::si
 
 std::optional<Prior> make_prior(const std::vector<std::string>& names, const std::vector<std::vector<Value>>& values,
                                 const std::vector<NamedResult>& results) {
-  if (results.empty()) return std::nullopt;
   Prior prior;
-  std::vector<std::map<Value, std::uint32_t>> positions(names.size());
-  bool informative = false;
+  std::vector<Positions> positions;
   for (std::size_t k = 0; k < names.size(); ++k) {
-    for (std::uint32_t v = 0; v < values[k].size(); ++v) positions[k][normal_form(values[k][v])] = v;
-    // A parameter with one value tells no configurations apart, whatever value it had before.
-    prior.known.push_back(values[k].size() > 1 && results.front().parameters.contains(names[k]));
-    informative |= prior.known.back();
+    prior.known.push_back(!positions.emplace_back(positions_of(names[k], values[k], results)).empty());
   }
   const auto fit = [&](const Parameters& parameters) -> std::optional<Configuration> {
     Configuration configuration(names.size());
@@ -64,7 +91,9 @@ std::optional<Prior> make_prior(const std::vector<std::string>& names, const std
   for (auto& row : rows) {
     if (seen.insert(row.configuration).second) prior.rows.push_back(std::move(row));
   }
+  const bool informative = std::count(prior.known.begin(), prior.known.end(), true) > 0;
   if (!informative || prior.rows.empty() || !prior.rows.front().time_ms) return std::nullopt;
+  if (prior.rows.size() > 1 && prior.rows.front().time_ms == prior.rows.back().time_ms) return std::nullopt;
   return prior;
 }
 

@@ -23,10 +23,12 @@ struct Prior {
 struct NamedResult {
   Parameters parameters;
   std::optional<double> time_ms;
+  std::optional<double> build_ms;
 };
 
-/// Fits results onto parameters with these `names` and `values`. A result with a value that is not listed is dropped,
-/// and of those that differ only in other parameters the fastest counts. Nothing if no correct result is left.
+/// Fits results onto parameters with these `names` and `values`. A result with a value that is not listed is dropped.
+/// Where that holds for most, a number counts as the nearest one listed, and a parameter of words is left out. Of
+/// results that then coincide the fastest counts. Nothing if what is left prefers no configuration.
 std::optional<Prior> make_prior(const std::vector<std::string>& names, const std::vector<std::vector<Value>>& values,
                                 const std::vector<NamedResult>& results);
 

@@ -26,8 +26,10 @@ Recording::Recording(const std::vector<NamedResult>& rows, const std::string& or
   for (std::size_t k = 0; k < rows.size(); ++k) {
     const auto [entry, added] = rows_.try_emplace(configurations[k], k);
     if (added) continue;
-    throw InputError(fmt::format("{}: data rows {} and {} (counted from 0) hold the same configuration; keep one",
-                                 origin, entry->second, k));
+    throw InputError(
+        fmt::format("{}: data rows {} and {} (counted from 0) have the same parameters; keep one, or move "
+                    "the column that tells them apart before time_ms",
+                    origin, entry->second, k));
   }
   sorted_ = std::move(configurations);
   std::sort(sorted_.begin(), sorted_.end());

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "search/failures.hpp"
 #include "search/scores.hpp"
 
 namespace cltune {
@@ -39,11 +40,13 @@ Surrogate::Surrogate(const std::vector<std::vector<Value>>& values, const std::v
       slots_(slots) {
   advisors_.reserve(priors.size());
   for (const auto& prior : priors) advisors_.emplace_back(prior, encoding_, random);
+  float standings = 0;
+  for (const auto& advisor : advisors_) standings += advisor.standing();
   const Covariance initial = expected_;
   for (const auto& advisor : advisors_) {
+    const float share = shares_.emplace_back(advisor.standing() / standings);
     for (std::size_t k = 0; k < initial.features; ++k) {
-      expected_.logarithms[k] += weight_share * (advisor.covariance().logarithms[k] - initial.logarithms[k]) /
-                                 static_cast<double>(priors.size());
+      expected_.logarithms[k] += weight_share * share * (advisor.covariance().logarithms[k] - initial.logarithms[k]);
     }
   }
   covariance_ = expected_;
@@ -62,9 +65,7 @@ std::vector<float> Surrogate::points_of(const std::vector<Configuration>& config
 }
 
 float Surrogate::prior_mean(const float* point) const {
-  if (advisors_.empty()) return 0;
-  const float sum = std::accumulate(point + covariance_.features, point + covariance_.width(), 0.0F);
-  return prior_share * sum / static_cast<float>(advisors_.size());
+  return prior_share * std::inner_product(shares_.begin(), shares_.end(), point + covariance_.features, 0.0F);
 }
 
 std::size_t Surrogate::entry_for(const Configuration& configuration) {
@@ -104,7 +105,7 @@ void Surrogate::place(const std::vector<std::size_t>& slots, const std::vector<C
 std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::size_t>& entries) {
   std::vector<std::optional<double>> times_ms;
   for (const std::size_t k : entries) {
-    if (entries_[k].answered) times_ms.push_back(entries_[k].time_ms);
+    if (counts(entries_[k])) times_ms.push_back(entries_[k].time_ms);
   }
   const std::vector<double> scores = scores_of(times_ms);
   // With no result yet, about what the best of a few dozen would score.
@@ -113,17 +114,28 @@ std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::
   auto score = scores.begin();
   for (const std::size_t k : entries) {
     auto& target = targets.emplace_back();
-    if (entries_[k].answered) target = *score++ - prior_mean(entries_[k].point.data());
+    if (counts(entries_[k])) target = *score++ - prior_mean(entries_[k].point.data());
   }
   return targets;
 }
 
+void Surrogate::judge_failures() {
+  std::vector<float> points;
+  std::vector<bool> failed;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend() && failed.size() < most_modelled; ++entry) {
+    if (!entry->answered) continue;
+    points.insert(points.end(), entry->point.begin(), entry->point.end());
+    failed.push_back(!entry->time_ms);
+  }
+  scattered_ = failures_are_scattered(expected_, points, failed);
+}
+
 void Surrogate::rebuild() {
+  judge_failures();
   std::vector<std::pair<double, std::size_t>> answered;
   std::vector<std::size_t> unanswered;
   for (std::size_t k = 0; k < entries_.size(); ++k) {
-    if (entries_[k].answered)
-      answered.emplace_back(entries_[k].time_ms.value_or(std::numeric_limits<double>::max()), k);
+    if (counts(entries_[k])) answered.emplace_back(entries_[k].time_ms.value_or(std::numeric_limits<double>::max()), k);
     if (!entries_[k].answered && unanswered.size() < most_unanswered) unanswered.push_back(k);
   }
   std::sort(answered.begin(), answered.end());

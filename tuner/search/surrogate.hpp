@@ -40,11 +40,14 @@ class Surrogate {
   std::vector<float> points_of(const std::vector<Configuration>& configurations) const;
   float prior_mean(const float* point) const;
   std::vector<std::optional<double>> targets_of(const std::vector<std::size_t>& entries);
+  bool counts(const Entry& entry) const { return entry.answered && (entry.time_ms || !scattered_); }
+  void judge_failures();
   void rebuild();
 
   Random& random_;
   Encoding encoding_;
   std::vector<Advisor> advisors_;
+  std::vector<float> shares_;  ///< Of each advisor in the priors' say.
   Covariance expected_;
   Covariance covariance_;
   std::size_t slots_;
@@ -53,6 +56,7 @@ class Surrogate {
   std::unordered_map<Configuration, std::size_t, ConfigurationHash> entry_numbers_;
   std::size_t answered_ = 0;
   std::size_t fitted_at_ = 0;
+  bool scattered_ = false;  ///< Failures are left out, since they say nothing of their surroundings.
 
   std::unique_ptr<GaussianProcess> process_;  ///< Null while it is due to be rebuilt.
   std::vector<std::size_t> modelled_;         ///< The entries that it has observed.

@@ -1,6 +1,7 @@
 #include "tuning/priors.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "model/values.hpp"
@@ -9,7 +10,7 @@ namespace cltune {
 namespace {
 
 constexpr std::size_t most_priors = 3;
-constexpr std::size_t most_read = 12;
+constexpr std::size_t most_read = 32;
 
 // In units of a change of size by a factor of e.
 double unlikeness(const DeviceInfo& a, const DeviceInfo& b) {
@@ -20,6 +21,7 @@ double unlikeness(const DeviceInfo& a, const DeviceInfo& b) {
 
 constexpr double other_revision = 2;
 constexpr double other_cache = 1;
+constexpr double one_result = 20;  // Divided by the number of results.
 constexpr double other_tuner = 1;  // On top of other_revision: it timed in its own way, and perhaps another kernel.
 
 struct Source {
@@ -58,23 +60,42 @@ std::vector<Source> sources_by_nearness(const Domain& domain, const db::RunWrite
   return sources;
 }
 
+// A change of a list's values keeps the revision, but leaves results that the run cannot reuse.
+bool mostly_left_the_space(const std::vector<NamedResult>& results, const Domain& domain) {
+  const auto kept = std::count_if(results.begin(), results.end(), [&](const NamedResult& result) {
+    const auto configuration = domain.find(result.parameters);
+    return configuration && domain.parameters_of(*configuration) == result.parameters;
+  });
+  return 2 * static_cast<std::size_t>(kept) < results.size();
+}
+
 }  // namespace
 
 std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter& writer, bool own_too) {
   std::vector<std::string> names;
   for (const auto& parameter : domain.scope().space().parameters) names.push_back(parameter.name);
-  std::vector<StoredPrior> priors;
-  std::size_t read = 0;
-  for (auto& source : sources_by_nearness(domain, writer)) {
-    if (source.tuning == writer.tuning() && !own_too) continue;
-    if (priors.size() == most_priors || ++read > most_read) break;
+  std::vector<Source> sources = sources_by_nearness(domain, writer);
+  sources.resize(std::min(sources.size(), most_read));
+  std::multimap<double, StoredPrior> by_worth;
+  for (auto& source : sources) {
+    // No further one can come first, however many results it has.
+    if (by_worth.size() >= most_priors && std::next(by_worth.begin(), most_priors - 1)->first <= source.distance) break;
     std::vector<NamedResult> results;
     for (auto& row : writer.reader().ranked_results(source.tuning)) {
       results.push_back({std::move(row.parameters), row.time_ms});
     }
-    if (auto prior = make_prior(names, domain.values(), results)) {
-      priors.push_back({std::move(source.origin), std::move(*prior)});
+    if (source.tuning == writer.tuning() && !own_too) {
+      if (!mostly_left_the_space(results, domain)) continue;
+      source.origin += ", with other values";
     }
+    if (auto prior = make_prior(names, domain.values(), results)) {
+      const double distance = source.distance + one_result / static_cast<double>(prior->rows.size());
+      by_worth.emplace(distance, StoredPrior{std::move(source.origin), std::move(*prior)});
+    }
+  }
+  std::vector<StoredPrior> priors;
+  for (auto& entry : by_worth) {
+    if (priors.size() < most_priors) priors.push_back(std::move(entry.second));
   }
   return priors;
 }

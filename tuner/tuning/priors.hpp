@@ -15,7 +15,8 @@ struct StoredPrior {
 };
 
 /// The few stored tunings under the space's name that are most like the one being written: on other devices, at other
-/// sizes, under other drivers or of other revisions. With `own_too`, its own earlier results count as one.
+/// sizes, under other drivers or of other revisions. A tuning of few results counts as further off. Its own earlier
+/// results are one with `own_too`, or if most of them have left the space.
 std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter& writer, bool own_too);
 
 }  // namespace cltune

@@ -15,6 +15,9 @@
 
 namespace cltune {
 
+/// A commit takes milliseconds, which is longer than a GPU needs for a small configuration.
+inline constexpr std::chrono::milliseconds quick_commit_interval{100};
+
 struct TuningSettings {
   std::optional<std::uint64_t> budget;                ///< The most configurations to measure; stored ones are free.
   std::optional<std::chrono::duration<double>> time;  ///< After it, no new configuration starts.

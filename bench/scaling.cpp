@@ -1,0 +1,166 @@
+// A simulation of tuning across MPI ranks: mpirun -n 16 bench_scaling TABLE BUDGET STRATEGY PACE
+//
+// Rank 0's search, planning and database, and the messages between ranks, are the real ones. No device is used: each
+// rank waits for a configuration's recorded build time, and then for as many of its recorded launches as screening
+// would take. PACE scales the waits; at 0 there are none, which gives rank 0's ceiling.
+#include <cstdio>
+#include <thread>
+
+#include "cluster/launch.hpp"
+#include "cluster/root.hpp"
+#include "db/schema.hpp"
+#include "formats/table.hpp"
+#include "model/values.hpp"
+#include "search/recording.hpp"
+#include "space/planner.hpp"
+#include "stats/screening.hpp"
+#include "tuning/team_evaluator.hpp"
+#include "tuning/tuning.hpp"
+
+namespace cltune {
+namespace {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+DeviceInfo simulated_device() {
+  DeviceInfo device{"Recording", "none", "none", "none"};
+  for (const auto& field : limit_fields()) device.limits.*field.member = 1 << 20;
+  return device;
+}
+
+// A space with the table's parameters, all of them macros.
+Space space_of(const Recording& recording) {
+  Json lists = Json::Object{};
+  Json macros = Json::Object{};
+  for (std::size_t k = 0; k < recording.names().size(); ++k) {
+    Json::Array values;
+    for (const auto& value : recording.values()[k]) values.push_back(to_json(value));
+    lists.add(recording.names()[k], values);
+    macros.add(recording.names()[k], recording.names()[k]);
+  }
+  const Json launch = Json::Object{{"kernel", "k"}, {"global", Json::Array{1}}, {"args", Json::Array{}}};
+  const Json space = Json::Object{{"source", "k.cl"}, {"parameters", lists}, {"defines", macros}, {"launch", launch}};
+  return restore_space("recording.json", space.dump(), "kernel void k() {}");
+}
+
+struct Recorded {
+  double build_ms = 0;
+  std::optional<double> time_ms;
+};
+
+class PlaybackStation final : public Station {
+ public:
+  /// `by_options` must outlive it.
+  PlaybackStation(const std::map<std::string, Recorded>& by_options, double pace)
+      : by_options_(by_options), pace_(pace), thread_([this] {
+          while (const auto order = orders_.take()) order->second({Answer::Kind::done, play(order->first)});
+        }) {}
+
+  ~PlaybackStation() override {
+    orders_.post(std::nullopt);
+    thread_.join();
+  }
+
+  const StationInfo& info() const override { return info_; }
+  void give(Work work, Reply reply) override { orders_.post(std::pair(std::move(work.job), std::move(reply))); }
+  void end_screening() override {}
+
+ private:
+  Outcome play(const Job& job) {
+    const Recorded& recorded = by_options_.at(job.plan.options);
+    Outcome outcome{.build_ms = built_.insert(job.plan.options).second ? recorded.build_ms : 0};
+    double launches_ms = recorded.time_ms.value_or(0);
+    if (recorded.time_ms) {
+      outcome.samples_ms = {*recorded.time_ms};
+      if (job.task == Task::screen && !hopeless(*recorded.time_ms, job.best_ms)) {
+        while (!screened(outcome.samples_ms, job.best_ms)) outcome.samples_ms.push_back(*recorded.time_ms);
+        launches_ms *= static_cast<double>(outcome.samples_ms.size() + 1);
+      }
+    } else {
+      outcome.failure = {Status::launch_failed, Phase::launch, "recorded as failed"};
+    }
+    std::this_thread::sleep_for(Milliseconds(pace_ * (outcome.build_ms + launches_ms)));
+    return outcome;
+  }
+
+  const std::map<std::string, Recorded>& by_options_;
+  double pace_;
+  StationInfo info_{simulated_device(), "playback"};
+  std::set<std::string> built_;
+  Mailbox<std::optional<std::pair<Job, Reply>>> orders_;
+  std::thread thread_;
+};
+
+struct Request {
+  std::string table;
+  std::uint64_t budget = 0;
+  StrategyKind strategy = StrategyKind::model;
+  double pace = 1;
+};
+
+void tune(const Request& request, const Recording& recording, const Domain& domain, const Stations& stations) {
+  const auto start = std::chrono::steady_clock::now();
+  const Space& space = domain.scope().space();
+  const TemporaryFolder folder;
+  db::Connection connection(folder.path() + "/results.db", db::Connection::Mode::write);
+  db::migrate(connection);
+  db::RunWriter writer(connection,
+                       {{.name = space.name}, simulated_device(), {}, CacheMode::warm, keyword(request.strategy)});
+  std::vector<Station*> team;
+  for (const auto& station : stations) team.push_back(station.get());
+  TeamEvaluator evaluator(space, {}, team, {}, {}, {});
+  const Report report = run_tuning(domain, recording, *make_strategy(request.strategy, recording, 0), evaluator, writer,
+                                   {.budget = request.budget, .commit_interval = quick_commit_interval});
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+
+  // What one rank would have waited for the same results: each build once, every stored sample, a first launch before
+  // the samples of those that got several, and the finalists' verification.
+  const double alone_ms = static_cast<double>(connection
+                                                  .run(R"(
+    SELECT (SELECT total(build_ms) FROM results) + (SELECT total(time_ms) FROM samples) +
+           (SELECT total(time_ms) FROM samples WHERE ordinal = 1))")
+                                                  .value_or(0));
+  const Json figures =
+      Json::Object{{"ranks", stations.size()},
+                   {"measured", report.measured},
+                   {"seconds", seconds},
+                   {"alone_seconds", request.pace * alone_ms / 1000},
+                   {"best_ms", report.ranking.empty() ? Json() : Json(report.ranking.front().time_ms)}};
+  std::puts(figures.dump().c_str());
+}
+
+void simulate(const Request& request) {
+  const std::vector<NamedResult> rows = formats::read_table(request.table);
+  const Recording recording(rows, request.table);
+  const Space space = space_of(recording);
+  const Domain domain(Scope(space, {}, simulated_device()));
+  std::map<std::string, Recorded> by_options;
+  Scope scope = domain.scope();
+  for (const auto& row : rows) {
+    scope.bind(row.parameters);
+    by_options[make_plan(scope).options] = {row.build_ms.value_or(0), row.time_ms};
+  }
+  const auto open = [&](const cluster::Setup&) { return std::make_unique<PlaybackStation>(by_options, request.pace); };
+  if (!cluster::launched_rank()) {
+    Stations alone;
+    alone.push_back(open({}));
+    return tune(request, recording, domain, alone);
+  }
+  const auto transport = cluster::join_job();
+  if (transport->place().rank > 0) return cluster::serve_rank(*transport, open);
+  cluster::Root root(*transport);
+  tune(request, recording, domain, root.recruit({}, open, {}, {}));
+}
+
+}  // namespace
+}  // namespace cltune
+
+int main(int argc, char** argv) try {
+  if (argc != 5) throw cltune::InputError("usage: mpirun -n RANKS bench_scaling TABLE BUDGET STRATEGY PACE");
+  cltune::simulate({argv[1], std::stoull(argv[2]),
+                    cltune::named_strategy(argv[3]).value_or(cltune::StrategyKind::model), std::stod(argv[4])});
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 2;
+}
