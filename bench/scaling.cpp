@@ -53,7 +53,7 @@ class PlaybackStation final : public Station {
   /// `by_options` must outlive it.
   PlaybackStation(const std::map<std::string, Recorded>& by_options, double pace)
       : by_options_(by_options), pace_(pace), thread_([this] {
-          while (const auto order = orders_.take()) order->second({Answer::Kind::done, play(order->first)});
+          while (const auto order = orders_.take()) order->second({StationAnswer::Kind::done, play(order->first)});
         }) {}
 
   ~PlaybackStation() override {
@@ -104,8 +104,11 @@ void tune(const Request& request, const Recording& recording, const Domain& doma
   const TemporaryFolder folder;
   db::Connection connection(folder.path() + "/results.db", db::Connection::Mode::write);
   db::migrate(connection);
-  db::RunWriter writer(connection,
-                       {{.name = space.name}, simulated_device(), {}, CacheMode::warm, keyword(request.strategy)});
+  db::RunDescription run;
+  run.space.name = space.name;
+  run.device = simulated_device();
+  run.strategy = keyword(request.strategy);
+  db::RunWriter writer(connection, run);
   std::vector<Station*> team;
   for (const auto& station : stations) team.push_back(station.get());
   TeamEvaluator evaluator(space, {}, team, {}, {}, {});

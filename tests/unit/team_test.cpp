@@ -23,8 +23,8 @@ class ScriptedStation final : public Station {
 
   void give(Work work, Reply reply) override {
     jobs.push_back(work.job);
-    if (broken) return reply({Answer::Kind::broken, {}, "it fell off the bus"});
-    if (!holds || work.job.task != Task::screen) reply({Answer::Kind::done, timed(time_ms)});
+    if (broken) return reply({StationAnswer::Kind::broken, {}, "it fell off the bus"});
+    if (!holds || work.job.task != Task::screen) reply({StationAnswer::Kind::done, timed(time_ms)});
   }
 
  private:

@@ -154,7 +154,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
           "  cltune run search_spaces/gemm.json --device all:gpu\n"
           "  mpirun -n 4 cltune run search_spaces/gemm.json\n"
           "Stored results are reused. Ctrl-C ends with the best so far, and the next run resumes.")
-      .target("SPACE", "A space's JSON file, or a shipped space's name")
+      .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
       .database()
       .sizes("Change a problem size, as in n=1e6; with n=1e4,1e6 each is tuned")
       .searching()
@@ -167,14 +167,14 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .flag("-q,--quiet", arguments.quiet, "Log only warnings and errors");
   Command(app, arguments, "try", try_command, "Run one configuration, and show its build log, checks and timeline",
           "  cltune try search_spaces/sum.json pattern=blocked local_size=32\nNothing is stored.")
-      .target("SPACE", "A space's JSON file, or a shipped space's name")
+      .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
       .operands("NAME=VALUE", "Parameter values; the rest come from the space's default", false)
       .sizes()
       .device()
       .measuring();
   Command(app, arguments, "check", check_command, "Validate a space, and count its configurations",
           "  cltune check search_spaces/gemm.json\nNo device is needed unless the space names device.*.")
-      .target("SPACE", "A space's JSON file, or a shipped space's name")
+      .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
       .sizes()
       .device();
   Command(app, arguments, "simulate", simulate_command, "Replay a search on a table of recorded times",
@@ -188,7 +188,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .count("--builders", options.builders, "Batch as a run with this many builders does (default: 15)");
   Command(app, arguments, "init", init_command, "Write a starter space from a kernel's signature",
           "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -o blur.json")
-      .target("KERNEL", "An OpenCL C file")
+      .target("KERNEL", "An OpenCL C file, or a T1 file to convert")
       .text("--kernel", "NAME", arguments.kernel, "Which of the file's kernels (default: the first)")
       .text("-o,--output", "FILE", arguments.output, "Where to write; - prints it (default: KERNEL with .json)")
       .flag("--force", options.force, "Overwrite the file");

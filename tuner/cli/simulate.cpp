@@ -48,7 +48,7 @@ void say_simulation(const Simulation& simulation, const std::vector<NamedResult>
   std::vector<std::vector<std::string>> table{{"evaluation", "best so far", "score", "parameters"}};
   std::optional<double> best_ms;
   for (std::size_t k = 0; k < simulation.trace.size(); ++k) {
-    const auto& [parameters, time_ms] = rows[simulation.trace[k]];
+    const auto& [parameters, time_ms, build_ms] = rows[simulation.trace[k]];
     if (!time_ms || (best_ms && *best_ms <= *time_ms)) continue;
     best_ms = time_ms;
     table.push_back({std::to_string(k + 1), format_time(*time_ms),

@@ -5,7 +5,7 @@
 namespace cltune {
 
 CLTUNE_WIRE_FIELDS(StationInfo, device, place, builders)
-CLTUNE_WIRE_FIELDS(Answer, kind, outcome, error)
+CLTUNE_WIRE_FIELDS(StationAnswer, kind, outcome, error)
 
 namespace cluster {
 

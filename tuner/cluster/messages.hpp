@@ -43,7 +43,7 @@ struct Hello {
 /// Its parcel holds the product, if there is one.
 struct Result {
   std::uint64_t ticket = 0;
-  Answer answer;
+  StationAnswer answer;
 };
 
 struct Goodbye {};

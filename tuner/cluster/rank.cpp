@@ -23,7 +23,7 @@ void take_on(Assignment assignment, Parcel parcel, Station& station, Post& post)
   JobData data{{parcel.arrays.begin(), split}, {split, parcel.arrays.end()}};
   if (assignment.product)
     data.product = std::make_shared<SharedArray>(assignment.product->type, assignment.product->size);
-  Station::Reply reply = [&post, ticket = assignment.ticket, product = data.product](Answer answer) {
+  Station::Reply reply = [&post, ticket = assignment.ticket, product = data.product](StationAnswer answer) {
     post.send(0, {encode(Response(Result{ticket, std::move(answer)})), {product}});
   };
   station.give({std::move(assignment.job), std::move(data), std::move(parcel.live_arrays)}, std::move(reply));

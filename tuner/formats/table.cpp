@@ -124,7 +124,7 @@ Columns columns_of(const Cells& heading, const Records& records) {
     if (heading[k].empty()) continue;  // A data frame's index.
     if (place_of(heading[k]) != k) records.fail(fmt::format("two columns are named '{}'", heading[k]));
     if (std::find(outcomes.begin(), outcomes.end(), heading[k]) != outcomes.end()) continue;
-    if (columns.context > 0 && k > columns.status) break;
+    if (columns.context > 0 && k >= columns.status.value_or(columns.time)) break;
     // With the time first, the parameters can only come after it.
     if (k < columns.time || columns.parameters.empty() || columns.parameters.back() > columns.time)
       columns.parameters.push_back(k);

@@ -56,9 +56,10 @@ Evaluator::Screened TeamEvaluator::next(std::optional<double> best_ms) {
 }
 
 TeamEvaluator::Ticket TeamEvaluator::give(std::size_t member, Work work) {
-  members_[member].station->give(std::move(work), [mailbox = mailbox_, ticket = ++tickets_, member](Answer answer) {
-    mailbox->post({ticket, member, std::move(answer)});
-  });
+  members_[member].station->give(std::move(work),
+                                 [mailbox = mailbox_, ticket = ++tickets_, member](StationAnswer answer) {
+                                   mailbox->post({ticket, member, std::move(answer)});
+                                 });
   return tickets_;
 }
 
@@ -99,11 +100,11 @@ std::optional<TeamEvaluator::Letter> TeamEvaluator::receive(std::chrono::microse
   auto letter = mailbox_->take(patience);
   note_activity(sheet_, "planning");
   if (!letter) return std::nullopt;
-  if (letter->answer.kind == Answer::Kind::broken) leave_out(letter->member, letter->answer.error);
+  if (letter->answer.kind == StationAnswer::Kind::broken) leave_out(letter->member, letter->answer.error);
   auto screening = given_.extract(letter->ticket);
   if (!screening) return letter;
   --members_[letter->member].load;
-  if (letter->answer.kind == Answer::Kind::done) {
+  if (letter->answer.kind == StationAnswer::Kind::done) {
     screened_.emplace_back(letter->member,
                            Screened{std::move(screening.mapped().parameters), std::move(letter->answer.outcome)});
   } else {
@@ -154,7 +155,7 @@ Outcome TeamEvaluator::await(const Work& work) {
       if (work.job.task != Task::produce) hand_out();
       letter = receive(stop_latency);
     }
-    if (letter->answer.kind == Answer::Kind::done) return std::move(letter->answer.outcome);
+    if (letter->answer.kind == StationAnswer::Kind::done) return std::move(letter->answer.outcome);
   }
 }
 

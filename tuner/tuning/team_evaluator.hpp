@@ -45,7 +45,7 @@ class TeamEvaluator final : public Evaluator {
   struct Letter {
     Ticket ticket = 0;
     std::size_t member = 0;
-    Answer answer;
+    StationAnswer answer;
   };
 
   Ticket give(std::size_t member, Work work);

@@ -56,7 +56,7 @@ class LocalStation final : public Station {
     screener_.reset();
     worker.discard();
     while (!closing_) {
-      answer_all({Answer::Kind::broken, {}, error});
+      answer_all({StationAnswer::Kind::broken, {}, error});
       if (Order order = orders_.take(); order.reply) unanswered_[0] = std::move(order.reply);
     }
   }
@@ -77,7 +77,7 @@ class LocalStation final : public Station {
     if (!order.reply) {
       if (screener_) screener_->end();
       ended_ = true;
-      return answer_all({Answer::Kind::dropped});
+      return answer_all({StationAnswer::Kind::dropped});
     }
     const Screener::Ticket ticket = ++tickets_;
     unanswered_[ticket] = std::move(order.reply);
@@ -94,10 +94,10 @@ class LocalStation final : public Station {
   }
 
   void answer(Screener::Ticket ticket, Outcome outcome) {
-    unanswered_.extract(ticket).mapped()({Answer::Kind::done, std::move(outcome)});
+    unanswered_.extract(ticket).mapped()({StationAnswer::Kind::done, std::move(outcome)});
   }
 
-  void answer_all(const Answer& answer) {
+  void answer_all(const StationAnswer& answer) {
     for (const auto& entry : std::exchange(unanswered_, {})) entry.second(answer);
   }
 

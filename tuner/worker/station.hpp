@@ -10,7 +10,7 @@
 namespace cltune {
 
 /// What became of some work that a station was given.
-struct Answer {
+struct StationAnswer {
   enum class Kind : std::uint8_t {
     done,     ///< `outcome` holds the result.
     dropped,  ///< Screening ended before its turn.
@@ -31,7 +31,7 @@ struct StationInfo {
 /// One device that works by itself, in a thread of this process or in another MPI rank. No call waits for the device.
 class Station {
  public:
-  using Reply = std::function<void(Answer)>;
+  using Reply = std::function<void(StationAnswer)>;
 
   virtual ~Station() = default;
 
