@@ -128,7 +128,8 @@ TEST_F(Ranks, MeasureEachConfigurationOnceIntoOneDatabaseAndOnlyTheFirstPrints) 
   use_ids(30);
   change(R"({"problem": {"n": 1500000}, "check_at": [{"n": 7}], "check": [{"buffer": "y", "kernel": "marked"}]})");
   use_stub();
-  const Ran ran = launch({"affine.json", "--strategy", "model"}, "export STUB_LOG=$PWD/empty; ").finish();
+  surroundings_.environment.erase("LD_PRELOAD");
+  const Ran ran = launch({"affine.json", "--strategy", "model"}, "export LD_PRELOAD=../stub.so STUB_LOG=empty; ").finish();
   ASSERT_TRUE(exited(ran, 0));
   EXPECT_EQ(occurrences(ran.err, "Tuning affine"), 1U);
   EXPECT_EQ(ran.json()["devices"].number(), 3);
