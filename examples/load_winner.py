@@ -37,7 +37,7 @@ def pick_device() -> cl.Device:
 
 def best(space: str, device: cl.Device, n: int, database: str | None) -> Winner:
     """Asks cltune, which says on standard error why it has no answer."""
-    command = ["cltune", "best", space, "--device", device.name.strip(), "--set", f"n={n}", "--json"]
+    command = ["cltune", "best", space, "--device", device.name.strip(), "--set", f"n={n}", "--no-imports", "--json"]
     if database:
         command += ["--db", database]
     answer = subprocess.run(command, stdout=subprocess.PIPE, check=False)

@@ -117,6 +117,11 @@ class Command {
                "Guard bytes at each end of a buffer (default: 65536; 0 leaves bounds to a tool such as Oclgrind)");
   }
 
+  Command& driver() {
+    return option("--driver", "VERSION", "Only this driver, as `cltune list` shows it, or imported",
+                  [&chosen = arguments_.driver](const std::string& given) { chosen = given; });
+  }
+
   Command& querying() {
     return target("NAME", "A space's name, or its file")
         .database()
@@ -134,8 +139,7 @@ class Command {
                   if (trim(given).empty()) throw InputError("--device: the name is blank");
                   device = given;
                 })
-        .option("--driver", "VERSION", "Only this driver, as `cltune list` shows it (default: all)",
-                [&driver = arguments_.driver](const std::string& given) { driver = given; })
+        .driver()
         .sizes("Only these sizes, as in n=1e6 or n=1e4,1e6 (default: all)")
         .cache("Only this cache mode (default: both)");
   }
@@ -198,14 +202,17 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
 void add_database_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "best", best_command, "Show the winner for a device and a problem",
           "  cltune best sum\n  cltune best sum --device H200 --set n=1e6 --json")
-      .querying();
+      .querying()
+      .flag("--no-imports", arguments.no_imports, "Leave out other tuners' results, which have no launch");
   Command(app, arguments, "results", results_command, "Show every configuration's result, fastest first",
           "  cltune results sum\n  cltune results sum --json")
-      .querying();
+      .querying()
+      .driver();
   Command(app, arguments, "report", report_command, "Write one HTML page that shows a space's results",
           "  cltune report sum -o report.html\n  cltune report gemm --device H200 --set n=4096 -o gemm.html\n"
           "The page works offline. It holds every device and size, and opens at the one chosen here.")
       .querying()
+      .driver()
       .text("-o,--output", "FILE", arguments.output, "Where to write; - prints it (default: the name with .html)");
   Command(app, arguments, "list", list_command, "List what the database holds", "  cltune list --db results.db")
       .database();

@@ -32,6 +32,7 @@ struct Arguments {
   std::string format;
   std::string name;
   std::optional<std::string> driver;
+  bool no_imports = false;
   bool history = false;
   bool dry_run = false;
   bool yes = false;

@@ -63,7 +63,10 @@ Json winner_json(const StoredSpace& stored, const Query& query, const Found& fou
 ExitCode best_command(const Arguments& arguments) {
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
-  const Revisions revisions = select_revisions(reader, arguments.target);
+  Revisions revisions = select_revisions(reader, arguments.target);
+  if (arguments.no_imports) std::erase_if(revisions, [](const auto& revision) { return revision->imported; });
+  if (revisions.empty())
+    throw NoMatch(fmt::format("'{}' has only imported results; tune it with `cltune run`", arguments.target));
   Query query = select_query(reader, revisions, arguments);
   if (!query.described && !db::is_imported(query.device))
     log::note(fmt::format("'{}' is neither on this machine nor in the database.", query.device.name));
