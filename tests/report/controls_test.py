@@ -110,7 +110,10 @@ class Controls(PageTest):
         def kernel_widths():
             return self.each("#timeline rect.command-kernel", "e.width.baseVal.value")
 
-        self.assertIn("2.00 at a time", self.text("#timeline"))
+        self.assertIn(
+            "3 commands in 1.000 ms. Two or more run at once for 100% of the time.", self.texts("#timeline p")
+        )
+        self.assertIn("2 commands in 6.000 ms. None overlap.", self.texts("#timeline p"))
         self.assertAlmostEqual(kernel_widths()[1] / kernel_widths()[0], 3, places=3)
         self.choose("#timeline-scale", "Each its own")
         self.assertAlmostEqual(kernel_widths()[1] / kernel_widths()[0], 0.5, places=3)
@@ -140,6 +143,7 @@ class Controls(PageTest):
 
     def test_the_table_filters(self):
         counts = {"groups=1": 12, "groups>2 local!=64": 16, "groups=2..4 til": 12, "time_ms<1.6": 4, '"of 16"': 4}
+        counts |= {"status=ok groups<4": 16, "status!=ok": 16, "status=failed": 16, "status=build_failed idle=0": 8}
         for query, count in counts.items():
             self.filter(query)
             self.assertEqual(self.text("#shown"), f"1 to {count} of {count} (48 in all)", query)
@@ -147,6 +151,8 @@ class Controls(PageTest):
         self.assertEqual(self.text("#shown"), "No result matches (48 in all)")
         self.filter("grops=1")
         self.assertEqual(self.text("#results .warning"), "There is no parameter grops.")
+        self.filter("status>ok")
+        self.assertEqual(self.text("#results .warning"), "A status takes = or !=.")
 
     def test_the_page_follows_a_dark_scheme_and_fits_a_phone(self):
         send = self.browser.execute_cdp_cmd

@@ -9,6 +9,18 @@ from support import PageTest
 
 
 class Shapes(PageTest):
+    def import_times(self, times, file="theirs.json", parameter="a"):
+        cache = {
+            "device_name": "Gamma",
+            "kernel_name": "s",
+            "problem_size": [1000],
+            "tune_params_keys": [parameter],
+            "tune_params": {parameter: list(times)},
+            "cache": {str(value): {parameter: value, "time": time} for value, time in times.items()},
+        }
+        (self.folder / file).write_text(json.dumps(cache))
+        self.cltune("import", file, "--cache", "cold")
+
     def test_no_parameters(self):
         self.db.run(self.db.space("s", {}), [({}, 2.0)], [({}, 2.0, 2.0, 2.0)])
         self.open("s")
@@ -86,25 +98,85 @@ class Shapes(PageTest):
         self.assertIn("cltune results s", self.text("#failures"))
 
     def test_imported_results_stand_beside_measured_ones(self):
-        times = {1: 8.0, 2: 2.0, 3: "CompilationFailedConfig"}
-        cache = {
-            "device_name": "Gamma",
-            "kernel_name": "s",
-            "problem_size": [1000],
-            "tune_params_keys": ["a"],
-            "tune_params": {"a": list(times)},
-            "cache": {str(a): {"a": a, "time": time} for a, time in times.items()},
-        }
-        (self.folder / "theirs.json").write_text(json.dumps(cache))
-        self.cltune("import", "theirs.json", "--cache", "cold")
+        self.import_times({1: 8.0, 2: 2.0, 3: "CompilationFailedConfig"})
         self.db.run(self.db.space("s", {"a": [1, 2]}), [({"a": 1}, 1.0), ({"a": 2}, 3.0)])
         self.open("s", "--device", "Gamma")
         self.assertIn("UNVERIFIED: imported from theirs.json (kernel-tuner)", self.text("#winner"))
         self.assertNotIn("cltune try", self.text("main"))
-        losses = [["Alpha", "1.00×", "4.00×"], ["Gamma (imported)", "3.00×", "1.00×"]]
+        losses = [["Alpha", "1.00×", "4.00×"], ["Gamma, imported", "3.00×", "1.00×"]]
         self.assertEqual(self.rows("#across-devices")[2:], losses)
         self.choose("#device", "Alpha")
         self.assertEqual(self.text("h1").strip(), "s")
+
+    def test_an_import_that_cltune_found_wrong_does_not_win(self):
+        self.import_times({1: 1.0, 2: 2.0, 3: 3.0, 4: 4.0})
+        outcomes = {1: ("wrong_result", "y is off", ""), 2: ("crashed", "gone", ""), 3: ("unfit", "wide", ""), 4: 9.0}
+        self.db.run(self.db.space("s", {"a": [1, 2, 3, 4]}), [({"a": a}, outcome) for a, outcome in outcomes.items()])
+        self.open("s", "--device", "Gamma")
+        best = json.loads(self.cltune("best", "s", "--device", "Gamma", "--json").stdout)
+        self.assertEqual((self.texts("#winner .chip"), best["parameters"]), (["a=3"], {"a": 3}))
+        self.assertEqual(self.text("#count .note"), "2 failed")
+        why = "a=1 at 1.000 ms, gave wrong_result when cltune ran it on Alpha at n=1000: y is off"
+        self.assertIn(why, self.text("#winner"))
+        self.assertEqual(self.column("Status"), ["ok winner", "ok", "wrong_result", "crashed"])
+
+    def test_an_import_has_no_winner_if_cltune_found_all_of_it_wrong(self):
+        self.import_times({1: 1.0})
+        self.db.run(self.db.space("s", {"a": [1, 2]}), [({"a": 1}, ("out_of_bounds", "y", "")), ({"a": 2}, 1.0)])
+        self.open("s", "--device", "Gamma")
+        self.assertEqual(self.text("#winner h2"), "No winner")
+        self.assertIn("look-ups pass it over", self.text("#winner"))
+
+    def test_imports_for_one_device_go_by_their_files(self):
+        self.import_times({1: 1.0}, "one.json", "a")
+        self.import_times({1: 2.0}, "two.json", "b")
+        self.open("s")
+        self.assertEqual(self.texts("#device option"), ["Gamma, from one.json", "Gamma, from two.json"])
+        self.assertIn("in the other results for Gamma", self.text("#across-devices figcaption"))
+        self.assertCountEqual(self.texts("#across-devices th[scope=row]"), ["from one.json", "from two.json"])
+        self.import_times({1: 3.0}, "two.json", "c")
+        self.open("s")
+        self.assertEqual(len(self.texts("#device option")), 3)
+
+    def test_the_heat_map_is_frank_about_empty_and_thin_cells(self):
+        cells = [(1, 1, 1), (1, 1, 2), (1, 1, 3), (1, 2, 1), (2, 2, 1)]
+        results = [({"a": a, "b": b, "c": c}, float(a + b)) for a, b, c in cells]
+        self.db.run(self.db.space("s", {"a": [1, 2], "b": [1, 2], "c": [1, 2, 3]}, constraints=["a <= b"]), results)
+        self.open("s")
+        for select, name in (("split", "(nothing)"), ("x", "a"), ("y", "b")):
+            self.choose(f"#map-{select}", name)
+        (title,) = self.each("#heatmap td.shade-empty", "e.title")
+        self.assertIn("ruled out by the space's constraints, or not tried", title)
+        self.assertIn("ruled out or not tried", self.text("#heatmap .legend"))
+        self.assertIn("Cells hold from 1 to 3 results", self.text("#heatmap"))
+
+    def test_the_filter_takes_awkward_values(self):
+        tags = ["<u>a</u>", "b c", "x=1", "../y", "p..q"]
+        self.db.run(self.db.space("s", {"tag": tags}), [({"tag": tag}, 1.0 + k) for k, tag in enumerate(tags)])
+        self.open("s")
+        queries = {f"tag={tag}": [tag] for tag in tags if " " not in tag}
+        queries |= {query: ["b c"] for query in ('"tag=b c"', 'tag="b c"', 'tag="b c', '"b c"')}
+        queries |= {'"x=1"': ["x=1"], '"tag!=b c" tag!=<u>a</u>': tags[2:], 'tag="b c".."p..q"': ["b c", "p..q"]}
+        for query, kept in queries.items():
+            self.filter(query)
+            self.assertEqual((self.column("tag"), self.texts("#results .warning")), (kept, []), query)
+
+    def test_a_far_longer_timeline_gets_its_own_axis(self):
+        def launch(*spans):
+            return [{"name": "fill", "queue": 0, "chunk": 0, "start_ms": a, "end_ms": b} for a, b in spans]
+
+        finals = [({"a": 1}, 1.0, 1.0, 1.0, launch((0, 1))), ({"a": 2}, 20.0, 20.0, 20.0, launch((0, 5), (10, 20)))]
+        self.db.run(self.db.space("s", {"a": [1, 2]}), [finalist[:2] for finalist in finals], finals)
+        self.open("s")
+        self.assertIn("None overlap. All queues are idle for 25% of the time.", self.text("#timeline"))
+        self.assertIn("The time axes differ: one timeline is 20.0× as long", self.text("#timeline"))
+
+    def test_a_long_start_up_does_not_squeeze_the_progress(self):
+        self.db.run(self.db.space("s", {"a": [1, 2]}), [({"a": 1}, 2.0), ({"a": 2}, 1.0)])
+        self.db.sql.execute("UPDATE results SET elapsed_s = elapsed_s + 9")
+        self.open("s")
+        self.assertIn("The first came after 10 s", self.text("#progress"))
+        self.assertLess(self.each("#progress circle", "e.cx.baseVal.value")[0], 120)
 
 
 if __name__ == "__main__":

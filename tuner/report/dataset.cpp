@@ -1,5 +1,7 @@
 #include "report/dataset.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -29,7 +31,7 @@ Rows read_rows(db::Connection& connection, db::Id tuning) {
   Json::Array elapsed;
   double before_s = 0;
   for (auto run = connection.query(
-           "SELECT id, started_at, interrupted OR ended_at IS NULL, strategy, file || ' (' || format || ')' "
+           "SELECT id, started_at, interrupted OR ended_at IS NULL, strategy, file || ' (' || format || ')', file "
            "FROM runs LEFT JOIN imports ON run_id = id WHERE tuning_id = ? ORDER BY started_at, uid",
            tuning);
        run.next();) {
@@ -50,6 +52,7 @@ Rows read_rows(db::Connection& connection, db::Id tuning) {
                                    {"unfinished", run.integer(2) != 0},
                                    {"strategy", run.text(3)},
                                    {"origin", run.text(4)},
+                                   {"file", run.text(5)},
                                    {"first", first},
                                    {"count", rows.position.size() - first}});
   }
@@ -64,6 +67,43 @@ Rows read_rows(db::Connection& connection, db::Id tuning) {
     rows.results[found->second] = std::move(result);
   }
   return rows;
+}
+
+// What cltune saw of a configuration that it holds to be wrong.
+Failure refutation(db::Connection& connection, db::Id configuration) {
+  // Failures that say nothing against the configuration's results come last.
+  auto seen = connection.query(
+      "SELECT t.id, d.name, t.problem FROM results r JOIN tunings t ON t.id = r.tuning_id "
+      "JOIN devices d ON d.id = t.device_id WHERE r.configuration_id = ? AND r.superseded = 0 AND r.status != 'ok' "
+      "ORDER BY r.status IN ('unfit', 'build_failed', 'launch_failed', 'timed_out'), r.id",
+      configuration);
+  const auto result = seen.next() ? db::Reader(connection).result(seen.integer(0), configuration) : std::nullopt;
+  if (!result || !result->failure)
+    throw DatabaseError(connection.path() + ": the database is damaged: a wrong result belongs to no tuning");
+  std::string sizes;
+  for (const auto& [name, size] : parse_problem(seen.text(2))) sizes += fmt::format(" {}={}", name, size);
+  Failure failure = *result->failure;
+  failure.detail =
+      fmt::format("when cltune ran it on {}{}{}: {}", seen.text(1), sizes.empty() ? "" : " at", sizes, failure.detail);
+  return failure;
+}
+
+// Turns the imported rows that look-ups pass over into failures, so that no part of the page ranks them.
+// Returns each one's position and imported time.
+Json::Array refute(db::Connection& connection, const StoredSpace& stored, Rows& rows) {
+  const db::Reader reader(connection);
+  Json::Array refuted;
+  const auto measured = stored.imported ? reader.serving_space(stored.space.name) : std::nullopt;
+  if (!measured || measured->imported) return refuted;
+  for (std::size_t k = 0; k < rows.results.size(); ++k) {
+    db::ResultRow& row = rows.results[k];
+    const auto same = row.failure ? std::nullopt : reader.configuration(measured->id, row.parameters);
+    if (!same || !reader.ever_wrong(*same)) continue;
+    refuted.emplace_back(Json::Object{{"row", k}, {"time", rounded(row.time_ms)}});
+    row.failure = refutation(connection, *same);
+    row.time_ms.reset();
+  }
+  return refuted;
 }
 
 Json timeline_of(db::Connection& connection, db::Id tuning, db::Id configuration) {
@@ -121,7 +161,12 @@ Json tuning_json(db::Connection& connection, const StoredSpace& stored, const db
     return configuration && rows.position.contains(*configuration) ? Json(rows.position.at(*configuration)) : Json();
   };
   const auto origin = reader.origin(tuning.row.id);
-  const auto leaders = reader.ranking(tuning.row.id, 1);
+  Json::Array refuted = refute(connection, stored, rows);
+  auto leaders = reader.ranking(tuning.row.id, refuted.size() + 1);
+  std::erase_if(leaders, [&](const db::RankedRow& leader) {
+    const auto found = rows.position.find(leader.configuration);
+    return found != rows.position.end() && rows.results[found->second].failure;
+  });
   const auto& default_parameters = stored.space.default_parameters;
   Json::Array sizes;
   for (const auto& [name, size] : tuning.row.problem) sizes.emplace_back(Json::Array{name, std::to_string(size)});
@@ -141,6 +186,7 @@ Json tuning_json(db::Connection& connection, const StoredSpace& stored, const db
       {"winner", leaders.empty() ? Json() : position_of(leaders.front().configuration)},
       {"default", default_parameters ? position_of(reader.configuration(stored.id, *default_parameters)) : Json()}};
   json.add("finalists", finalists_of(connection, tuning.row.id, rows))
+      .add("refuted", std::move(refuted))
       .add("runs", std::move(rows.runs))
       .add("elapsed_s", std::move(rows.elapsed_s))
       .add("parameters", parameter_columns(stored.space, rows.results))

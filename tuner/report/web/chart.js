@@ -5,6 +5,10 @@ const shadeScales = [
   [1.05, 1.1, 1.25, 1.5, 2, 4, 10, Infinity],
   [1.1, 1.5, 2, 4, 10, 30, 100, Infinity],
 ];
+
+// The page holds results and not the space, so it cannot tell the two apart.
+const noResultText = "No result: ruled out by the space's constraints, or not tried";
+
 let shadeLimits = shadeScales[0];
 
 /** Takes the finest scale on which most results stay out of the darkest shade. It serves the whole page. */
@@ -23,7 +27,7 @@ const legend = (entries, title) => html("div", {class: "legend"}, title && html(
 function shadeLegend(title) {
   const text = (limit, k) => (limit < Infinity ? `≤ ${limit}×` : `> ${shadeLimits[k - 1]}×`);
   const shades = shadeLimits.map((limit, k) => [`shade-${k}`, text(limit, k)]);
-  return legend([...shades, ["shade-failed", "failed"], ["shade-empty", "not measured"]], title);
+  return legend([...shades, ["shade-failed", "failed"], ["shade-empty", "ruled out or not tried"]], title);
 }
 
 function belowWinnerNote(tuning) {
@@ -99,7 +103,7 @@ function chart({label, height, x: across, y: up}, draw) {
 
 /** How a cell of `tally` looks: {shade, text, title}. */
 function cellLook(tuning, {count, failed, best}) {
-  if (count === 0) return {shade: "shade-empty", text: "", title: "Not measured"};
+  if (count === 0) return {shade: "shade-empty", text: "", title: noResultText};
   if (best === null) return {shade: "shade-failed", text: "✕", title: `${countOf(failed, "configuration")} failed`};
   const among = count > 1 ? `\nThe best of ${commas(count)}${failed ? `; ${commas(failed)} failed` : ""}` : "";
   return {

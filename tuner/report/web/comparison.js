@@ -4,7 +4,7 @@ const mostCompared = 12;
 
 function lossCell(from, to) {
   const row = to.find(from.configuration(from.best));
-  if (row === null) return html("td", {class: "shade-empty", title: "Not measured there"}, "–");
+  if (row === null) return html("td", {class: "shade-empty", title: noResultText}, "–");
   if (!to.isCorrect(row))
     return html("td", {class: "shade-failed", title: to.failure(row).detail}, `✕ ${to.status(row)}`);
   const title =
@@ -18,14 +18,25 @@ function lossMatrix(id, caption, current, all, nameOf) {
   const first = Math.max(0, Math.min(all.indexOf(current) - mostCompared / 2, all.length - mostCompared));
   const peers = all.slice(first, first + mostCompared);
   const heading = (scope, peer) =>
-    html("th", {scope, title: nameOf(peer), class: peer === current && "current"}, nameOf(peer));
-  return html("figure", {id, style: `max-width: ${14 + 12 * peers.length}rem`},
+    html("th", {scope, title: nameOf(peer), class: peer === current && "current"}, html("span", {}, nameOf(peer)));
+  return html("figure", {id, style: `max-width: ${17 + 14 * peers.length}rem`},
     html("figcaption", {}, caption, peers.length < all.length && ` (the nearest ${peers.length} of ${all.length})`),
     scrolling(html("table", {class: "heat losses"},
-      html("tr", {}, html("th"), html("th", {class: "axis", colspan: peers.length}, "run on")),
-      html("tr", {}, html("th", {class: "axis down"}, "winner of"), peers.map((peer) => heading("col", peer))),
+      html("tr", {}, html("th"), html("th", {class: "axis", colspan: peers.length}, "where it was timed")),
+      html("tr", {}, html("th", {class: "axis down"}, "whose winner"), peers.map((peer) => heading("col", peer))),
       peers.filter((from) => from.best !== null)
         .map((from) => html("tr", {}, heading("row", from), peers.map((to) => lossCell(from, to)))))));
+}
+
+/** Imports and drivers can give one device several sets of results, and then "another device" would be untrue. */
+function deviceMatrix(tuning, peers) {
+  const devices = new Set(peers.map(({device}) => device)).size;
+  const where = devices === peers.length ? "on another device" :
+    devices === 1                        ? `in the other results for ${tuning.device}` :
+                                           "on another device, or in other results for its own";
+  const caption = `What a winner loses ${where}${tuning.problemText && `, at ${tuning.problemText}`}`;
+  return lossMatrix(
+    "across-devices", caption, tuning, peers, (peer) => (devices === 1 ? peer.sourceText : peer.deviceText));
 }
 
 function winnersTable(current, peers) {
@@ -63,8 +74,7 @@ function comparisonSection(tuning) {
   const apart = tunings.filter((other) => other.cache !== tuning.cache);
   const {deviceText, problemText} = tuning;
   const matrices = [
-    lossMatrix("across-devices", `What a winner loses on another device${problemText && `, at ${problemText}`}`, tuning,
-      peers.filter((peer) => peer.problemText === problemText), (peer) => peer.deviceText),
+    deviceMatrix(tuning, peers.filter((peer) => peer.problemText === problemText)),
     lossMatrix("across-sizes", `What a winner loses at another size, on ${deviceText}`, tuning,
       peers.filter((peer) => peer.deviceText === deviceText), (peer) => peer.problemText || "(no sizes)"),
   ].filter(Boolean);

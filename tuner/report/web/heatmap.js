@@ -27,6 +27,14 @@ function mapCell(tuning, cell, terms) {
     cell.count > 0 && html("button", {click}, text));
 }
 
+/** A search dwells near its best, which flatters those cells beside the ones that it hardly visited. */
+function coverageNote(cells) {
+  const counts = cells.map(({count}) => count).filter((count) => count > 0);
+  const [least, most] = [Math.min(...counts), Math.max(...counts)];
+  return most > 2 * least &&
+    note(`Cells hold from ${commas(least)} to ${commas(most)} results. One with few may look slower than it can be.`);
+}
+
 function drawMaps(tuning, x, y, split, held) {
   const [across, down, maps] =
     [groupValues(x, mostMapSteps), groupValues(y, mostMapSteps), groupValues(split, mostMaps)];
@@ -51,7 +59,9 @@ function drawMaps(tuning, x, y, split, held) {
     const caption = split && html("figcaption", {}, `${split.name} = ${map.label}`);
     return html("figure", {style: `max-width: ${14 + 6 * width}rem`}, caption, scrolling(table));
   };
-  return maps.groups.map(figure);
+  return [
+    html("div", {class: "maps"}, maps.groups.map(figure)), shadeLegend("Time ÷ the winner's (★):"), coverageNote(cells)
+  ];
 }
 
 function heatMapSection(tuning) {
@@ -90,12 +100,12 @@ function heatMapSection(tuning) {
           others &&
             dropDown("map-held", "Other parameters", ["At their best for each cell", "As in the winner"],
               Number(choice.held), (k) => change(() => (choice.held = k === 1)))),
-      html("div", {class: "maps"}, drawMaps(tuning, ...shown, choice.held)), shadeLegend("Time ÷ the winner's (★):"),
-      belowWinnerNote(tuning));
+      drawMaps(tuning, ...shown, choice.held), belowWinnerNote(tuning));
   };
   return {
     title: "Heat map",
-    lead: "How many times slower than the winner each cell's best is. Choose a cell to list its results.",
+    lead: "Each cell is the best time found with its values, divided by the winner's: 2.00 takes twice as long. " +
+      "Choose a cell to list its results.",
     body: draw()
   };
 }

@@ -27,7 +27,8 @@ function importanceSection(tuning) {
       gradually(importance(tuning), 20, (some) => listTable(columns, some)),
       note("A share is how much of the variance of log(time) the parameter explains alone, among the configurations " +
         "that were measured. The rest is noise, or lies in combinations. Shares overlap where constraints or " +
-        "the search tie parameters together."),
+        "the search tie parameters together. " +
+        "Beside a dominant parameter, one near 0% can still be worth choosing well: see its best times."),
     ],
   };
 }

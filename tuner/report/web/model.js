@@ -108,19 +108,35 @@ class Tuning {
 
 const tunings = dataset.tunings.map((stored, index) => new Tuning(stored, index));
 
-/** Gives each tuning a `deviceText`: its device's name, and as much more as tells it from a namesake. */
+/** The files that some imported tunings came from, in a few words. */
+function filesText(some) {
+  const files = new Set(some.flatMap(({runs}) => runs.filter(({count}) => count > 0).map(({file}) => file)));
+  return `${[...files][0]}${files.size > 1 ? ` and ${commas(files.size - 1)} more` : ""}`;
+}
+
+/**
+ * Gives each tuning a `sourceText`, which tells it from others on a device of the same name, and a `deviceText` with
+ * both. They have no brackets, since the names of devices and drivers bring their own.
+ */
 function nameDevices() {
   const identity = (tuning) => JSON.stringify([tuning.device, tuning.platform, tuning.driver, tuning.revision]);
   const devices = [...new Map(tunings.map((tuning) => [identity(tuning), tuning])).values()];
   const anyMeasured = devices.some(({origin}) => !origin);
-  for (const tuning of tunings) {
-    const namesakes = devices.filter((other) => other.device === tuning.device && !other.origin === !tuning.origin);
-    const differs = (key) => namesakes.some((other) => other[key] !== tuning[key]);
-    const extras = ["platform", "driver"].filter(differs).map((key) => tuning[key]);
-    if (tuning.origin && anyMeasured) extras.push("imported");
-    // Files with other parameters are imported as other revisions, and only their origins tell those apart.
-    if (differs("revision")) extras.push(tuning.origin);
-    tuning.deviceText = extras.length ? `${tuning.device} (${extras.join(", ")})` : tuning.device;
+  const uses = new Map();
+  for (const one of devices) {
+    const own = tunings.filter((tuning) => identity(tuning) === identity(one));
+    const namesakes = devices.filter((other) => other.device === one.device && !other.origin === !one.origin);
+    const differs = (key) => namesakes.some((other) => other[key] !== one[key]);
+    const extras = [differs("platform") && one.platform, differs("driver") && `driver ${one.driver}`].filter(Boolean);
+    // Files with other parameters are imported as other revisions, and only their names tell those apart.
+    if (one.origin && differs("revision")) extras.push(`from ${filesText(own)}`);
+    else if (one.origin && anyMeasured) extras.push("imported");
+    // Even those may be the same, and the chooser goes by this text.
+    const text = [one.device, ...extras].join(", ");
+    uses.set(text, (uses.get(text) ?? 0) + 1);
+    if (uses.get(text) > 1) extras.push(`no. ${uses.get(text)}`);
+    const names = {sourceText: extras.join(", ") || "measured", deviceText: [one.device, ...extras].join(", ")};
+    for (const tuning of own) Object.assign(tuning, names);
   }
 }
 nameDevices();

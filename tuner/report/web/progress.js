@@ -23,7 +23,9 @@ function progressChart(tuning, leaders, timed) {
   const when = (row) => (timed ? tuning.elapsed_s[row] : row + 1);
   const end = when(tuning.count - 1);
   const [unit, unitName] = !timed || end < 600 ? [1, "seconds"] : end < 36000 ? [60, "minutes"] : [3600, "hours"];
-  const across = timed ? {low: 0, high: end / unit, format: fewDigits, title: `tuning time in ${unitName}`} :
+  // A long start-up would leave most of the chart empty.
+  const start = when(0) > end / 4 && when(0) < end ? when(0) - (end - when(0)) / 20 : 0;
+  const across = timed ? {low: start / unit, high: end / unit, format: fewDigits, title: `tuning time in ${unitName}`} :
                          {low: 0, high: end, whole: true, format: commas, title: "configurations evaluated"};
   const slowest = correct.reduce((most, row) => Math.max(most, screening[row]), 0);
   const up = {
@@ -66,7 +68,7 @@ function progressSection(tuning) {
     title: "Best so far",
     link: "Progress",
     half: true,
-    lead: `Within 5% of its best after ${commas(near + 1)} of ${countOf(tuning.count, "evaluation")}` +
+    lead: `Within 5% of the best time after ${commas(near + 1)} of ${countOf(tuning.count, "evaluation")}` +
       (hasClock ? ` (${formatSeconds(elapsed[near])} of ${formatSeconds(elapsed.at(-1))}).` : "."),
     body: [
       draw(),
@@ -74,7 +76,8 @@ function progressSection(tuning) {
         hasClock &&
           dropDown(
             "progress-axis", "", ["Against tuning time", "Against evaluations"], Number(progressByCount), choose),
-        note("Each grey dot is a result.", runs > 1 && " Dashes part the runs.",
+        note("The line is the best so far, and each grey dot is a result.",
+          hasClock && ` The first came after ${formatSeconds(elapsed[0])}.`, runs > 1 && " Dashes part the runs.",
           !hasClock && " The tuning time is not known.")),
     ],
   };

@@ -8,17 +8,29 @@ function rangeTerm({name, labels}, first, last = first) {
   return `${queryWord(name)}=${queryWord(labels[first])}${last > first ? `..${queryWord(labels[last])}` : ""}`;
 }
 
+/** A quote that is still open, as it is while one types, runs to the end. */
 function unquoted(word) {
+  if (!word.startsWith("\"")) return word;
   try {
-    return word.startsWith("\"") ? JSON.parse(word) : word;
+    return JSON.parse(word);
   } catch {
-    return word;
+    return word.replace(/^"|"$/g, "");
   }
 }
 
-const wordPattern = String.raw`"(?:[^"\\]|\\.)*"|(?:(?!\.\.)[^\s<>=!])+`;
-const comparisonPattern = String.raw`(${wordPattern})\s*([<>!=]=|[<>=])\s*(${wordPattern})(?:\.\.(${wordPattern}))?`;
-const termPattern = new RegExp(String.raw`${comparisonPattern}|("(?:[^"\\]|\\.)*"|\S+)`, "g");
+const quotedPattern = String.raw`"(?:[^"\\]|\\.)*(?:"|\\?$)`;
+const operatorPattern = String.raw`\s*([<>!=]=|[<>=])\s*`;
+// Only a space ends a value, so it may hold signs that would be operators in a name.
+const comparisonPattern = String.raw`(${quotedPattern}|[^\s"<>=!]+)${operatorPattern}((?:${quotedPattern}|[^\s"])+)`;
+const termPattern = new RegExp(String.raw`${comparisonPattern}|(${quotedPattern}|\S+)`, "g");
+const rangePattern = new RegExp(String.raw`^(${quotedPattern}|[^"]+?)\.\.(.+)$`);
+const quotedComparisonPattern = new RegExp(String.raw`^([^\s"<>=!]+)${operatorPattern}(.+)$`, "s");
+
+/** [from, to], where `to` is undefined for one value. A known value is no range, even with two dots in it. */
+function boundsOf(value, labels = []) {
+  const range = labels.includes(value) ? null : rangePattern.exec(value);
+  return range ? range.slice(1).map(unquoted) : [unquoted(value), undefined];
+}
 
 /** A test of numbers, or null if the bounds are not numbers. */
 function numberTest(operator, from, to) {
@@ -56,22 +68,35 @@ function wordTest(tuning, word) {
     hits.some((hit) => hit.allowed[hit.codes[row]]);
 }
 
+/** A test of rows, or the reason why there is none. A parameter may take the name `status` or `time_ms` for itself. */
+function comparisonTest(tuning, name, operator, value) {
+  const parameter = tuning.parameters.find((known) => known.name === name);
+  const bounds = boundsOf(value, parameter?.labels);
+  const needsNumber = `${name}${operator}${value} needs a number.`;
+  if (parameter) return parameterTest(parameter, operator, ...bounds) ?? needsNumber;
+  if (name === "time_ms") {
+    const test = numberTest(operator, ...bounds);
+    return test ? (row) => test(tuning.times[row]) : needsNumber;
+  }
+  if (name !== "status") return `There is no parameter ${name}.`;
+  if (/[<>]/.test(operator)) return "A status takes = or !=.";
+  const wanted = unquoted(value);
+  const has = (row) => (wanted === "failed" ? !tuning.isCorrect(row) : tuning.status(row) === wanted);
+  return (row) => has(row) !== (operator === "!=");
+}
+
+/** Quotes around a whole comparison, as a shell would want them, leave it one. Any other text is searched for. */
+function textTest(tuning, text) {
+  const [, name, operator, value] = quotedComparisonPattern.exec(text) ?? [];
+  const test = name !== undefined && comparisonTest(tuning, name, operator, value);
+  return typeof test === "function" ? test : wordTest(tuning, text);
+}
+
 /** {test(row), problems}: every term must hold. One that cannot be understood is named in `problems`, and skipped. */
 function parseQuery(tuning, text) {
-  const tests = [];
-  const problems = [];
-  for (const [term, name, operator, from, to, word] of text.matchAll(termPattern)) {
-    if (word !== undefined) {
-      tests.push(wordTest(tuning, unquoted(word)));
-      continue;
-    }
-    const comparison = [operator, unquoted(from), to === undefined ? undefined : unquoted(to)];
-    const parameter = tuning.parameters.find((known) => known.name === unquoted(name));
-    const timeTest = name === "time_ms" && numberTest(...comparison);
-    const test =
-      parameter ? parameterTest(parameter, ...comparison) : timeTest && ((row) => timeTest(tuning.times[row]));
-    if (test) tests.push(test);
-    else problems.push(parameter || name === "time_ms" ? `${term} needs a number.` : `There is no parameter ${name}.`);
-  }
-  return {test: (row) => tests.every((test) => test(row)), problems};
+  const terms = [...text.matchAll(termPattern)].map(
+    ([, name, operator, value, word]) => (
+      word === undefined ? comparisonTest(tuning, unquoted(name), operator, value) : textTest(tuning, unquoted(word))));
+  const tests = terms.filter((term) => typeof term === "function");
+  return {test: (row) => tests.every((test) => test(row)), problems: terms.filter((term) => typeof term === "string")};
 }

@@ -3,6 +3,8 @@
 // As many as tuning/finals.cpp keeps.
 const mostStoredEvents = 1200;
 
+const mostSharedRatio = 8;
+
 const commandKind = ({name}) => /^(write|read) /.exec(name)?.[1] ?? "kernel";
 const endOf = (timeline) => timeline.reduce((end, event) => Math.max(end, event.end_ms), 0);
 
@@ -24,11 +26,25 @@ function timelineChart({timeline}, span) {
   return chart(frame, (x, y) => timeline.map((event) => bar(x, y, event)));
 }
 
+/** The time for which no command runs, and that for which several do. */
+function idleAndOverlapped(timeline) {
+  const changes = timeline.flatMap(({start_ms: start, end_ms: end}) => [[start, 1], [end, -1]]);
+  let [idle, overlapped, running, last] = [0, 0, 0, 0];
+  for (const [time, change] of changes.sort((a, b) => a[0] - b[0])) {
+    if (running === 0) idle += time - last;
+    if (running > 1) overlapped += time - last;
+    [running, last] = [running + change, time];
+  }
+  return {idle, overlapped};
+}
+
 function timelineNote({timeline}) {
-  const busy = timeline.reduce((total, event) => total + event.end_ms - event.start_ms, 0);
   const span = endOf(timeline);
-  return note(`${countOf(timeline.length, "command")} take ${formatTime(busy)} within ${formatTime(span)}: ` +
-      `${(span ? busy / span : 0).toFixed(2)} at a time.`,
+  const {idle, overlapped} = idleAndOverlapped(timeline);
+  const part = (time) => `${formatShare(time / span)} of the time`;
+  return note(`${countOf(timeline.length, "command")} in ${formatTime(span)}. `,
+    overlapped > 0 ? `Two or more run at once for ${part(overlapped)}.` : "None overlap.",
+    idle > 0 && ` All queues are idle for ${part(idle)}.`,
     timeline.length >= mostStoredEvents && " Only these first commands were stored.");
 }
 
@@ -39,7 +55,9 @@ function timelineSection(tuning) {
   const names = finalists.map(({row, time}) => `${role(row)}${formatTime(time)}: ${tuning.describe(row)}`);
   const baseline = finalists.findIndex(({row}) => row === tuning.default);
   const chosen = finalists.length > 1 ? [0, baseline > 0 ? baseline : finalists.length - 1] : [0];
-  let shared = true;
+  const spansOf = () => chosen.map((k) => endOf(finalists[k].timeline));
+  // On the axis of a far longer launch the winner's commands would be a smear.
+  let shared = Math.max(...spansOf()) <= mostSharedRatio * Math.min(...spansOf());
   const box = html("div", {class: "stack"});
   const change = (edit) => (k) => {
     edit(k);
@@ -50,15 +68,23 @@ function timelineSection(tuning) {
     const rescale = change((next) => (shared = next === 0));
     return html("div", {class: "controls"},
       dropDown(`timeline-${place}`, place ? "Compared with" : "Finalist", names, k, pick),
-      place > 0 && dropDown("timeline-scale", "Time axes", ["The same", "Each its own"], Number(!shared), rescale),
-      timelineNote(finalists[k]));
+      place > 0 && dropDown("timeline-scale", "Time axes", ["The same", "Each its own"], Number(!shared), rescale));
   };
   const draw = () => {
-    const spans = chosen.map((k) => endOf(finalists[k].timeline));
+    const spans = spansOf();
     const span = (place) => (shared ? Math.max(...spans) : spans[place]);
     const key = [["command-write", "write to the device"], ["command-kernel", "kernel"], ["command-read", "read back"]];
-    const charts = chosen.map((k, place) => [controls(k, place), timelineChart(finalists[k], span(place))]);
-    return show(box, charts, legend(key));
+    const charts = chosen.map(
+      (k, place) => [controls(k, place), timelineNote(finalists[k]), timelineChart(finalists[k], span(place))]);
+    const ratio = Math.max(...spans) / Math.min(...spans);
+    return show(box, charts, legend(key),
+      !shared && ratio >= 1.005 && ratio < Infinity &&
+        html("p", {}, `The time axes differ: one timeline is ${formatRatio(ratio)} as long as the other.`));
   };
-  return {title: "Timeline", lead: "The commands of a finalist's median launch, on each queue (q).", body: draw()};
+  return {
+    title: "Timeline",
+    lead: "The commands of a finalist's median launch. Each bar is a command, and q0 is the first queue. " +
+      "Bars above each other run at once.",
+    body: draw()
+  };
 }

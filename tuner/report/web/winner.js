@@ -34,7 +34,7 @@ function winnerFigures(tuning) {
   const noInterval = tuning.origin ? "as imported" : "too few samples for an interval";
   const interval = hasInterval(finalist) ? `95% interval ${intervalText(finalist)}` : noInterval;
   const rates = tuning.rates.filter((rate) => !Number.isNaN(rate.of(best)));
-  const tieRemark = ties ? "the samples cannot tell them from it" : "no other interval overlaps it";
+  const tieRemark = ties ? "too close to the winner to tell apart" : "no other interval overlaps it";
   return html("dl", {class: "figures"}, [
     figureOf("time", "Time", formatTime(tuning.times[best]), interval),
     speedUpFigure(tuning),
@@ -56,7 +56,8 @@ function intervalMark(finalist, low, high) {
 }
 
 function finalistTable(tuning) {
-  const near = tuning.finalists.filter((finalist) => finalist.tied || tuning.slowDown(finalist.row) <= 1.5);
+  // A scale that reached a far slower finalist would shrink the close ones' intervals to dots.
+  const near = tuning.finalists.filter((finalist) => finalist.tied || tuning.slowDown(finalist.row) <= 1.1);
   const low = Math.min(...tuning.finalists.map((f) => f.low));
   const high = Math.min(Math.max(...near.map((f) => f.high)), 2 * tuning.times[tuning.best]);
   const [winner, ...others] = tuning.finalists.map(({row}) => row);
@@ -81,6 +82,21 @@ function finalistTable(tuning) {
       tuning.finalists);
 }
 
+/** Why imported results with a time count as failures, and whether that changed the winner. */
+function refutedWarning(tuning) {
+  const {refuted, best} = tuning;
+  if (!refuted.length) return null;
+  const {row, time} = refuted.reduce((a, b) => (b.time < a.time ? b : a));
+  const them = refuted.length > 1 ? "them" : "it";
+  const wouldWin = best === null || time <= tuning.times[best];
+  return warning(`cltune found ${countOf(refuted.length, "imported configuration")} wrong, so look-ups pass ${them} ` +
+      `over and this page lists ${them} under `,
+    html("a", {href: "#failures"}, "Failures"), ".", wouldWin && [
+      " The import's fastest, ", html("code", {}, tuning.describe(row)),
+      ` at ${formatTime(time)}, gave ${tuning.status(row)} ${firstLine(tuning.failure(row).detail)}`
+    ]);
+}
+
 function caveats(tuning) {
   const {origin, verified} = tuning;
   const unfinished = tuning.runs.at(-1)?.unfinished;
@@ -90,6 +106,7 @@ function caveats(tuning) {
     origin &&
       (verified ? note(`Imported from ${origin}, whose tuner checked the results.`) :
                   warning(`UNVERIFIED: imported from ${origin}, which shows no check of the results.`)),
+    refutedWarning(tuning),
     tuning.best !== null && !tuning.finalists.length && !origin &&
       warning(`No finals were held, so this rests on a few screening samples.${resume}`),
     tuning.best !== null && tuning.winner === null && warning("It has not been checked at the space's other problems."),
