@@ -56,6 +56,16 @@ TEST_F(T1Running, AKttFileIsTunedAndServed) {
   EXPECT_EQ(winner->steps().at(0).local.at(0), winner->get<std::size_t>("WG"));
 }
 
+TEST_F(T1Running, AMissingFileIsNeverTakenForTheOneThatNamesIt) {
+  kernel_ = R"("Language": "OpenCL", "KernelName": "k", "KernelFile": "long_name.cu")";
+  save();
+  write("long_name.json", read("t1.json"));
+  const auto said = [&] { return cltune({"check", "long_name.json", "--json"}).out; };
+  EXPECT_TRUE(contains(said(), "long_name.cu: no such file; check the path"));
+  write("long_name.cl", source_);
+  EXPECT_TRUE(contains(said(), "did you mean 'long_name.cl'"));
+}
+
 TEST_F(T1Running, AKernelTunerFileIsTunedWithRawDataAndServedAtAnotherSize) {
   parameters_ = R"({"Name": "block_size_x", "Values": [7]}, {"Name": "OFF", "Values": [1, 0]})";
   sizes_ = R"("ProblemSize": [64], "GridDivX": ["block_size_x"])";

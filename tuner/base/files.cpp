@@ -6,12 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 
 #include <cltune/error.hpp>
 
+#include "base/being_read.hpp"
 #include "base/text.hpp"
 
 namespace cltune {
@@ -19,13 +21,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::vector<std::string>& being_read() {
+  thread_local std::vector<std::string> paths;
+  return paths;
+}
+
 [[noreturn]] void cannot_read(const std::string& path) {
   if (errno != ENOENT) throw InputError(fmt::format("{}: cannot read the file: {}", path, system_message()));
   std::vector<std::string> neighbours;
   std::error_code ignored;
   const std::string folder = folder_of(path);
   for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
-    neighbours.push_back(entry.path().filename());
+    const auto is_entry = [&](const std::string& file) { return fs::equivalent(file, entry.path(), ignored); };
+    if (std::none_of(being_read().begin(), being_read().end(), is_entry)) neighbours.push_back(entry.path().filename());
   }
   const std::string hint = did_you_mean(fs::path(path).filename().string(), neighbours);
   throw InputError(fmt::format("{}: no such file{}", path, hint.empty() ? "; check the path" : hint));
@@ -62,6 +70,10 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 }
 
 }  // namespace
+
+BeingRead::BeingRead(const std::string& path) { being_read().push_back(path); }
+
+BeingRead::~BeingRead() { being_read().pop_back(); }
 
 Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);

@@ -6,6 +6,7 @@
 
 #include <cltune/error.hpp>
 
+#include "base/being_read.hpp"
 #include "base/files.hpp"
 #include "model/values.hpp"
 #include "space/analysis.hpp"
@@ -248,6 +249,7 @@ Space load_space_to_count(const std::string& path) {
   if (path.ends_with(".cl")) {
     throw InputError(path + ": this is a kernel; give its space's JSON file, which `cltune init` can write");
   }
+  const BeingRead reading(path);
   Space space{.path = path, .definition = read_space_text(path)};
   const Json json = Json::parse(space.definition, path);
   if (t1::is_t1(json)) return load_t1(path, json);

@@ -1,5 +1,6 @@
 #include "space/translated.hpp"
 
+#include "base/being_read.hpp"
 #include "base/files.hpp"
 #include "space/source.hpp"
 
@@ -11,6 +12,7 @@ std::string read_space_text(const std::string& path) {
 }
 
 t1::Translation translate_t1(const Json& document, const std::string& path, const std::string& folder) {
+  const BeingRead reading(path);
   return t1::translate(document, path, folder, [](const auto& file, const auto& place, const auto& include_folders) {
     return identifiers_of(flatten_source({{file, place}}, include_folders).text);
   });
