@@ -92,7 +92,8 @@ Report run_problem(const Space& space, const Problem& problem, const TunerOption
   note_activity(target.sheet, "database");
   db::Connection connection(options.database, db::Connection::Mode::write);
   db::migrate(connection);
-  if (const auto last = db::Reader(connection).space(space.name); last && last->fingerprint != space.fingerprint) {
+  if (const auto last = db::Reader(connection).space(space.name);
+      last && !last->imported && last->fingerprint != space.fingerprint) {
     tell(options.on_note, "The kernel or the space differs from the last run's, whose results stay as history.");
   }
   db::RunWriter writer(connection, {row_of(space), target.device, problem, options.cache, keyword(kind), options.seed,
