@@ -35,7 +35,7 @@ std::optional<Id> proof_of_wrongness(Connection& source, const Extract& extract,
 
 void write_extract(Connection& source, const Extract& extract, const std::string& path) {
   Connection target(path, Connection::Mode::write);
-  target.run_script("PRAGMA page_size = 1024");  // Every table and index takes at least one page.
+  target.run_script(("PRAGMA page_size = " + std::to_string(extract_page_size)).c_str());
   migrate(target);
   Transaction transaction(target, Connection::Mode::write);
   Copier copier(source, target, Copier::Detail::for_shipping);

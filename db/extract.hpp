@@ -9,6 +9,9 @@
 
 namespace cltune::db {
 
+/// Small, since every table and index takes at least one page.
+inline constexpr int extract_page_size = 1024;
+
 /// A part of one revision of a space.
 struct Extract {
   Id space = 0;

@@ -71,9 +71,7 @@ std::string definition_of(const Import& import, const std::optional<SpaceRow>& b
 // Superseded results count as known too, or two files that disagree would replace each other at every import.
 Chosen new_results(Connection& connection, const Import& import, const std::optional<SpaceRow>& space) {
   const Reader reader(connection);
-  const auto device = connection.run("SELECT id FROM devices WHERE name = ? AND platform = ? AND driver = ?",
-                                     import.device.name, import.device.platform, import.device.driver);
-  const auto tuning = space && device ? reader.tuning(space->id, *device, import.problem, import.cache) : std::nullopt;
+  const auto tuning = tuning_of(connection, import);
   Chosen chosen = all_of(import);
   if (!space || !tuning) return chosen;
   std::erase_if(chosen, [&](const ImportedResult* result) {
@@ -167,6 +165,25 @@ std::optional<std::string> imported_before_as(Connection& connection, const Impo
     WHERE i.digest = ? AND d.name = ? AND t.problem = ? ORDER BY s.name LIMIT 1)",
                                digest_of(all_of(import)), import.device.name, to_json(import.problem).dump());
   return rows.next() ? std::optional(rows.text(0)) : std::nullopt;
+}
+
+std::optional<TuningRow> tuning_of(Connection& connection, const Import& import) {
+  const Reader reader(connection);
+  const auto space = reader.space(import.space, fingerprint_of(import));
+  const auto device = connection.run("SELECT id FROM devices WHERE name = ? AND platform = ? AND driver = ?",
+                                     import.device.name, import.device.platform, import.device.driver);
+  return space && device ? reader.tuning(space->id, *device, import.problem, import.cache) : std::nullopt;
+}
+
+std::vector<Origin> origins(Connection& connection, Id tuning) {
+  Rows rows = connection.query(R"(
+    SELECT i.format, i.file, min(i.verified) FROM runs u CROSS JOIN imports i ON i.run_id = u.id
+    WHERE u.tuning_id = ? AND EXISTS (SELECT 1 FROM results WHERE run_id = u.id AND +superseded = 0)
+    GROUP BY i.file, i.format ORDER BY i.file, i.format)",
+                               tuning);
+  std::vector<Origin> found;
+  while (rows.next()) found.push_back({rows.text(0), rows.text(1), rows.integer(2) != 0});
+  return found;
 }
 
 std::size_t store_import(Connection& connection, const Import& import) {

@@ -49,6 +49,23 @@ TEST_F(Export, SaysHowToChooseAmongSeveralTunings) {
   EXPECT_TRUE(contains(chosen.err, "UNVERIFIED"));
 }
 
+TEST_F(Export, OverwritesOnlyItsOwnFilesUnlessForced) {
+  import(closed(open_cache(rows_won_by(2))));
+  ASSERT_TRUE(exited(cltune({"import", "file.json", "--db", "imports.db"}), 0));
+  write("own", "");
+  for (const char* format : {"db", "db", "csv", "t4", "kernel-tuner", "kernel-tuner"}) {
+    EXPECT_TRUE(exited(cltune({"export", "scale", "--format", format, "-o", "own"}), 0));
+  }
+  const std::string own = read("own");
+  write("continued.json", own.substr(0, own.size() - 3) + "," + cache_row(8, R"("time": 1.0)"));
+  for (const char* file : {"affine.json", "affine.cl", "file.json", "imports.db", "continued.json"}) {
+    const std::string before = read(file);
+    EXPECT_TRUE(refused(cltune({"export", "scale", "--format", "t4", "-o", file}), 2, "--force"));
+    EXPECT_TRUE(read(file) == before);
+    EXPECT_TRUE(exited(cltune({"export", "scale", "--format", "t4", "-o", file, "--force"}), 0));
+  }
+}
+
 TEST_F(Export, AnImportShipsAsADatabaseButNotAsAHeader) {
   import(open_cache(rows_won_by(2)));
   ASSERT_TRUE(exited(cltune({"export", "scale", "--format", "db", "-o", "ship.db"}), 0));

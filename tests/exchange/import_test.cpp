@@ -114,8 +114,9 @@ TEST_F(Import, ABadFileImportsNothingAndNamesPlaceAndCause) {
   const std::map<std::string, std::string> causes{
       {good + cache_row(8, R"("time": "fast")"), "bad.json: cache.8,a.time: expected a number"},
       {good + R"("9": {"block": 9},)", "bad.json: cache.9: the key 'mode' is missing"},
-      {good.substr(0, good.size() - 9), "bad.json:4: the file ends within a row"},
-      {open_cache("\n\"1,a\": {\"blo"), "bad.json:2: the file ends within a row"},
+      {open_cache("\n\"8,a\": {\"block\": 8," + rows_won_by(1)), "bad.json:2: this row is damaged"},
+      {open_cache("\n\"1,a\": {\"blo"), "holds no results"},
+      {std::string(t4).substr(0, 400), "bad.json:4:"},
       {good.substr(0, 150), "bad.json:1:"},
       {open_cache(""), "holds no results"},
       {open_cache(cache_row(1, R"("score": 3)")), "no result has a time"},
@@ -129,6 +130,56 @@ TEST_F(Import, ABadFileImportsNothingAndNamesPlaceAndCause) {
     EXPECT_TRUE(refused(cltune({"import", "good.json", "bad.json"}), 2, cause));
   }
   EXPECT_FALSE(is_file(path("results.db")));
+}
+
+TEST_F(Import, ACacheCutAnywhereInItsLastRowGivesTheWholeOnes) {
+  const std::string last = cache_row(8, R"("times": [0.5], "time": 0.5)");
+  for (std::size_t kept = 2; kept < last.size() - 1; kept += 3) {
+    write("cut.json", open_cache(rows_won_by(1)) + last.substr(0, kept));
+    const Ran ran = cltune({"import", "cut.json"});
+    EXPECT_TRUE(contains(ran.out, "3 results of an unfinished run"));
+    EXPECT_TRUE(contains(ran.err, "the last row, from line 5, was cut"));
+  }
+  ASSERT_TRUE(exited(execute({"/bin/sh", "-c", "gzip < cut.json | head -c -12 > packed"}), 0));
+  EXPECT_TRUE(refused(cltune({"import", "packed"}), 2, "gzip data is cut short"));
+}
+
+TEST_F(Import, WarnsOfAnObjectiveOtherThanTime) {
+  write("file.json", open_cache(rows_won_by(1)));
+  edit("file.json", "{", R"({"objective": "time", )");
+  EXPECT_TRUE(lacks(cltune({"import", "file.json"}).err, "ranks by time"));
+  edit("file.json", R"("time")", R"("energy")");
+  EXPECT_TRUE(contains(cltune({"import", "file.json"}).err, R"("energy", but cltune ranks by time)"));
+}
+
+TEST_F(Import, SaysWhatIsStoredAndWhichFileEachRowIsFrom) {
+  import(open_cache(rows_won_by(1)), {}, "old.json");
+  import(open_cache(cache_row(1, R"("time": 3.0)") + cache_row(2, R"("time": 1.5)")), {}, "new.json");
+  const Printed again = import(open_cache(rows_won_by(1)), {}, "old.json");
+  EXPECT_EQ(again["best"]["time_ms"].number(), 1.5);
+  EXPECT_EQ(again["replaced_results"].number(), 2);
+  EXPECT_TRUE(contains(cltune({"import", "old.json"}).out, "(stored from new.json)"));
+  const std::string table = cltune({"results", "scale"}).out;
+  EXPECT_EQ(occurrences(table, "old.json"), 2);
+  EXPECT_EQ(occurrences(table, "new.json"), 3);
+  EXPECT_TRUE(contains(cltune({"list"}).out, "new.json and 1 more"));
+}
+
+TEST_F(Import, FilesWithOtherParametersCompeteInEitherOrder) {
+  write("slow.json", clblast);
+  write("fast.json", clblast);
+  edit("fast.json", R"(0.250, "parameters": {)", R"(0.125, "parameters": {"KREG": 2, )");
+  for (const auto& [first, second] : {std::pair("slow.json", "fast.json"), std::pair("fast.json", "slow.json")}) {
+    const std::string db = std::string(first) + ".db";
+    ASSERT_TRUE(exited(cltune({"import", first, second, "--db", db}), 0));
+    EXPECT_EQ(best("Xgemm_32", "AMD Beta", {"--db", db})["time_ms"].number(), 0.125);
+    const Printed rows = cltune({"results", "Xgemm_32", "--db", db, "--json"}).json();
+    EXPECT_EQ(rows.size(), 6);
+    EXPECT_EQ(rows[1]["origin"]["file"].text(), "slow.json");
+    const Ran csv = cltune({"export", "Xgemm_32", "--db", db, "--format", "csv"});
+    EXPECT_TRUE(contains(csv.out, "KREG"));
+    EXPECT_TRUE(contains(csv.err, "from slow.json are left out"));
+  }
 }
 
 TEST_F(Import, SeveralDevicesAndSizesWorkTogether) {

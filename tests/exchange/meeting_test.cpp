@@ -43,7 +43,9 @@ TEST_F(Meeting, AnEarlierImportSparesNoMeasurement) {
   import_here_and_elsewhere();
   EXPECT_EQ(cltune({"best", "scale", "--json"}).json()["match"].text(), "other_driver");
   EXPECT_TRUE(refused(cltune({"best", "scale.json"}), 1, "only imported results"));
-  EXPECT_EQ(tune("scale.json").json()["measured"].number(), 3);
+  const Ran first = tune("scale.json");
+  EXPECT_EQ(first.json()["measured"].number(), 3);
+  EXPECT_TRUE(lacks(first.err, "differs from the last run"));
   expect_each_in_its_place();
 }
 
@@ -56,6 +58,35 @@ TEST_F(Meeting, ALaterImportHidesNothingAndIsNotHistory) {
   EXPECT_EQ(cltune({"delete", "scale", "--driver", "imported", "--json"}).json()["results"].number(), 5);
   EXPECT_EQ(count("SELECT (SELECT count(*) FROM imports) + (SELECT count(*) FROM spaces WHERE imported)"), 0);
   EXPECT_EQ(tune("scale.json").json()["reused"].number(), 3);
+}
+
+TEST_F(Meeting, FlagsLeaveImportsOutOrShowThem) {
+  import_here_and_elsewhere();
+  EXPECT_TRUE(refused(cltune({"best", "scale", "--no-imports"}), 1, "only imported results"));
+  ASSERT_TRUE(exited(tune("scale.json"), 0));
+  EXPECT_EQ(best("scale", "alpha", {"--no-imports"})["origin"].text(), "null");
+  const Printed rows = cltune({"results", "scale", "--driver", "imported", "--json"}).json();
+  EXPECT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0]["origin"]["file"].text(), "file.json");
+  for (int k = 0; k < 2; ++k) EXPECT_TRUE(exited(cltune({"export", "scale", "--format", "header", "-o", "w.h"}), 0));
+}
+
+TEST_F(Meeting, ACachesSizeStandsForTheSpacesWhicheverCameFirst) {
+  edit("scale.json", R"("n": 1000)", R"("problem_size_x": 1000)");
+  for (int k = 0; k < 2; ++k) edit("scale.json", R"("n")", R"("problem_size_x")");
+  import(open_cache(rows_won_by(1), device()));
+  ASSERT_TRUE(exited(tune("scale.json"), 0));
+  import(open_cache(rows_won_by(2)));
+  import(open_cache(rows_won_by(1), "NVIDIA Alpha", "5"));
+  EXPECT_EQ(best("scale", "alpha")["parameters"]["block"].number(), 2);
+  for (const char* size : {"n=1000", "problem_size_x=1000"}) {
+    const Printed own = best("scale", device(), {"--set", size});
+    EXPECT_EQ(own["match"].text() + own["verified"].text(), "exacttrue");
+    const Printed foreign = best("scale", "alpha", {"--set", size});
+    EXPECT_EQ(foreign["match"].text() + foreign["parameters"]["block"].text(), "exact2");
+    EXPECT_EQ(cltune({"results", "scale", "--set", size, "--json"}).json()[0]["origin"].text(), "null");
+    EXPECT_TRUE(contains(cltune({"export", "scale", "--set", size, "--format", "csv"}).out, ",warm,true,"));
+  }
 }
 
 TEST_F(Meeting, AnImportedDeviceMakesNoMeasuredOneAmbiguous) {

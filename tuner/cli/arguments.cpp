@@ -240,7 +240,7 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
       .text("--format", "FORMAT", arguments.format,
             "Winners: db (for the runtime library) or header (C and C++). Every result: csv, t4 or kernel-tuner")
       .text("-o,--output", "FILE", arguments.output, "Where to write (default: standard output; db needs a file)")
-      .flag("--force", arguments.options.force, "Overwrite even another database that holds measurements")
+      .flag("--force", arguments.options.force, "Overwrite even a file that is not an earlier export")
       .filtering();
   Command(app, arguments, "delete", delete_command, "Delete a space's results, or some of them",
           "  cltune delete sum --device H200 --set n=1e6 --dry-run\n  cltune delete sum --history\n"

@@ -64,10 +64,15 @@ ExitCode best_command(const Arguments& arguments) {
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
   Revisions revisions = select_revisions(reader, arguments.target);
+  const Revisions all = revisions;
   if (arguments.no_imports) std::erase_if(revisions, [](const auto& revision) { return revision->imported; });
   if (revisions.empty())
     throw NoMatch(fmt::format("'{}' has only imported results; tune it with `cltune run`", arguments.target));
-  Query query = select_query(reader, revisions, arguments);
+  Query query = select_query(reader, all, arguments);
+  if (arguments.no_imports) {
+    query.problem = in_names_of(*revisions.front(), all, query.problem);
+    check_sizes(revisions, query.problem, "--set");
+  }
   if (!query.described && !db::is_imported(query.device))
     log::note(fmt::format("'{}' is neither on this machine nor in the database.", query.device.name));
 

@@ -14,6 +14,8 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "db/extract.hpp"
+#include "db/importing.hpp"
 #include "model/values.hpp"
 
 namespace cltune::cli {
@@ -43,14 +45,27 @@ const Format& find_format(const std::string& name) {
                                 : "--format: " + unknown_word("format", name, names));
 }
 
-// An export has no samples, so this tells it from a database that took time to measure.
-bool holds_measurements(const std::string& path) {
+// Only an export has such small pages, and it has no samples until something is measured into it.
+bool is_exported_database(const std::string& path) {
   try {
     const auto connection = db::open_to_read(path);
-    return connection && connection->run("SELECT 1 FROM samples LIMIT 1");
+    return connection && connection->run("PRAGMA page_size") == db::extract_page_size &&
+           !connection->run("SELECT 1 FROM samples LIMIT 1");
   } catch (const DatabaseError&) {
     return false;
   }
+}
+
+// By the exact layout, so that a file which another program has rewritten no longer counts.
+bool is_exported_text(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  if (text.starts_with("{\n\"device_name\": ")) {
+    // Kernel Tuner adds its own rows to a cache that it is given, and those have a space after each colon.
+    return has("\n\"cltune\": {\"space\":") && !has("\"compile_time\": ") && !has("\"time\": ");
+  }
+  if (text.starts_with("{\n\"schema_version\": ")) return has(R"(,"cltune":{"space":)");
+  return text.starts_with("space,device,platform,driver,cache,verified,") ||
+         text.starts_with("/* The winners of one search space, written by `cltune export");
 }
 
 void check_output(const std::string& path, const Arguments& arguments) {
@@ -61,9 +76,14 @@ void check_output(const std::string& path, const Arguments& arguments) {
   }
   if (!std::filesystem::exists(path, error)) return;
   if (!is_file(path)) throw InputError(path + ": that is not a regular file; name one with -o");
-  if (!arguments.options.force && holds_measurements(path)) {
-    throw InputError(path + ": that database holds measurements; name another file, or overwrite it with --force");
-  }
+  if (arguments.options.force) return;
+  // Sources and data may have any name and contents, so only what can be made again is known to be safe to lose.
+  const MappedFile file(path);
+  const std::string_view bytes = file.bytes();
+  const bool is_database = bytes.starts_with("SQLite format 3");
+  if (bytes.empty() || (is_database ? is_exported_database(path) : is_exported_text(bytes))) return;
+  throw InputError(fmt::format("{}: that {} is not an earlier export; name another file, or overwrite it with --force",
+                               path, is_database ? "database" : "file"));
 }
 
 // The flags that choose one of the tunings, of those that tell any apart.
@@ -103,8 +123,26 @@ void require_one_tuning(const db::Reader& reader, const StoredSpace& stored, con
                                join({choices.begin(), choices.end()}, "\n ")));
 }
 
+// A file holds one revision, and imports with other names are revisions of their own.
+void warn_of_other_imports(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter,
+                           db::Connection& connection) {
+  std::set<std::string> files;
+  for (const auto& row : reader.imported_spaces(stored.space.name)) {
+    if (row.id == stored.id) continue;
+    for (const auto& tuning : db::choose_tunings(reader, row.id, filter)) {
+      for (const auto& origin : db::origins(connection, tuning.row.id)) files.insert(origin.file);
+    }
+  }
+  if (files.empty()) return;
+  log::warning(
+      fmt::format("the results from {} are left out, as their parameters or sizes have other names; "
+                  "to export them, import them under another --name",
+                  join({files.begin(), files.end()}, ", ")));
+}
+
 // Warns of what is not, and of imports that were left out.
-bool all_verified(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter) {
+bool all_verified(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter,
+                  db::Connection& connection) {
   if (!stored.imported) {
     if (!stored.verified) log::warning(unverified_mark);
     for (const auto& row : reader.imported_spaces(stored.space.name)) {
@@ -115,10 +153,11 @@ bool all_verified(const db::Reader& reader, const StoredSpace& stored, const db:
     return stored.verified;
   }
   for (const auto& tuning : db::choose_tunings(reader, stored.id, filter)) {
-    const auto origin = reader.origin(tuning.row.id);
-    if (!origin || origin->verified) continue;
-    log::warning(describe(*origin));
-    return false;
+    for (const auto& origin : db::origins(connection, tuning.row.id)) {
+      if (origin.verified) continue;
+      log::warning(describe(origin));
+      return false;
+    }
   }
   return true;
 }
@@ -147,7 +186,8 @@ ExitCode export_command(const Arguments& arguments) {
     throw NoMatch(fmt::format("'{}' has no {} that matches; see `cltune list`", stored.space.name, format.row));
   }
   Stop(arguments.options.cancel).check();
-  const bool verified = all_verified(reader, stored, filter);
+  const bool verified = all_verified(reader, stored, filter, *connection);
+  if (stored.imported) warn_of_other_imports(reader, stored, filter, *connection);
   for (const auto& warning : exported.warnings) log::warning(warning);
   if (!print) write_file(absolute_path(arguments.output), exported.bytes);
 

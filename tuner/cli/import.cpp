@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/stop.hpp"
@@ -32,6 +33,9 @@ struct Imported {
   db::Import import;
   std::string own_name;  // What the file calls its kernel, if anything.
   std::size_t added = 0;
+  std::size_t replaced = 0;           // Its rows for which another file's are stored.
+  std::optional<db::RankedRow> best;  // Of all that its tuning holds.
+  std::optional<db::Origin> best_origin;
 };
 
 // A name is taken as it is, since the device is seldom on this machine. $CLTUNE_DEVICE says nothing about a file.
@@ -114,9 +118,25 @@ void match_stored_device(const db::Reader& reader, DeviceInfo& device) {
                            device.name, longer));
 }
 
+// A file need not be what is stored: others may have added to its rows, or replaced them.
+void read_back(db::Connection& connection, Imported& file) {
+  const db::Reader reader(connection);
+  const auto tuning = db::tuning_of(connection, file.import);
+  if (!tuning) return;
+  for (auto& row : reader.ranking(tuning->id, 1)) {
+    file.best_origin = reader.origin(tuning->id, row.configuration);
+    file.best = std::move(row);
+  }
+  std::map<Parameters, double> times;
+  for (auto& row : reader.results(tuning->id)) times.emplace(std::move(row.parameters), row.time_ms.value_or(0));
+  for (const auto& result : file.import.results) {
+    // The margin is for the same time in another unit.
+    if (std::abs(times[result.parameters] - result.time_ms) > 1e-12 * result.time_ms) ++file.replaced;
+  }
+}
+
 struct Totals {
   std::map<Status, std::size_t> counts;
-  const db::ImportedResult* best = nullptr;
   db::Origin origin;
 };
 
@@ -126,7 +146,6 @@ Totals totals_of(const db::Import& import) {
   for (const auto& result : import.results) {
     all.push_back(&result);
     ++totals.counts[result.failure ? result.failure->status : Status::ok];
-    if (!result.failure && (totals.best == nullptr || result.time_ms < totals.best->time_ms)) totals.best = &result;
   }
   totals.origin = {import.format, import.file, db::shows_checks(all)};
   return totals;
@@ -138,8 +157,7 @@ Json file_json(const Imported& file) {
   Json counts = Json::Object{};
   for (const auto& [status, count] : totals.counts) counts.add(keyword(status), count);
   Json best;
-  if (totals.best != nullptr)
-    best.add("parameters", to_json(totals.best->parameters)).add("time_ms", totals.best->time_ms);
+  if (file.best) best.add("parameters", to_json(file.best->parameters)).add("time_ms", file.best->time.median);
   return Json::Object{{"file", file.path},
                       {"format", import.format},
                       {"space", import.space},
@@ -150,6 +168,7 @@ Json file_json(const Imported& file) {
                       {"interrupted", import.interrupted},
                       {"results", import.results.size()},
                       {"new_results", file.added},
+                      {"replaced_results", file.replaced},
                       {"counts", counts},
                       {"best", best}};
 }
@@ -165,8 +184,13 @@ void say_file(const Imported& file) {
   say(fmt::format("  {}{}, {} new: {}", count_of(import.results.size(), "result"),
                   import.interrupted ? " of an unfinished run" : "",
                   file.added == 0 ? "nothing" : with_commas(file.added), join(counts, ", ")));
-  if (totals.best != nullptr)
-    say(fmt::format("  best {}  {}", format_time(totals.best->time_ms), to_text(totals.best->parameters)));
+  if (file.replaced > 0)
+    say(fmt::format("  {} replaced by a later import, whose times stay", count_of(file.replaced, "result")));
+  if (file.best) {
+    const auto& origin = file.best_origin;
+    say(fmt::format("  best {}  {}{}", format_time(file.best->time.median), to_text(file.best->parameters),
+                    origin && origin->file != import.file ? "  (stored from " + origin->file + ")" : ""));
+  }
   say("  " + describe(totals.origin));
 }
 
@@ -188,14 +212,16 @@ ExitCode import_command(const Arguments& arguments) {
   db::migrate(connection);
   connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
   db::Transaction transaction(connection, db::Connection::Mode::write);
-  for (auto& [path, import, own_name, added] : files) {
+  for (auto& file : files) {
+    db::Import& import = file.import;
     match_stored_device(db::Reader(connection), import.device);
     // A space that is called after its file must not be made anew when the file is renamed.
-    if (own_name.empty() && given.space.empty())
+    if (file.own_name.empty() && given.space.empty())
       import.space = db::imported_before_as(connection, import).value_or(import.space);
-    added = db::store_import(connection, import);
+    file.added = db::store_import(connection, import);
     stop.check();
   }
+  for (auto& file : files) read_back(connection, file);
   transaction.commit();
 
   if (arguments.json) {

@@ -5,6 +5,7 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "db/importing.hpp"
 #include "model/values.hpp"
 
 namespace cltune::cli {
@@ -18,6 +19,7 @@ struct Listed {
   std::vector<db::RankedRow> best;
   std::string last_run;
   std::optional<db::Origin> origin;
+  std::vector<db::Origin> files;
 
   bool verified() const { return origin ? origin->verified : space.verified; }
 };
@@ -44,6 +46,7 @@ std::vector<std::string> to_row(const Listed& listed) {
   std::size_t ok = 0;
   std::size_t failed = 0;
   for (const auto& [status, count] : listed.counts) (status == Status::ok ? ok : failed) += count;
+  const std::string more = listed.files.size() > 1 ? " and " + std::to_string(listed.files.size() - 1) + " more" : "";
   return {listed.space.name,
           listed.device.name,
           listed.device.driver,
@@ -53,7 +56,7 @@ std::vector<std::string> to_row(const Listed& listed) {
           std::to_string(failed),
           listed.best.empty() ? "" : format_time(listed.best.front().time.median),
           listed.last_run.substr(0, 10),
-          listed.origin ? listed.origin->file : "",
+          listed.files.empty() ? "" : listed.files.front().file + more,
           listed.verified() ? "" : "UNVERIFIED"};
 }
 
@@ -90,7 +93,8 @@ ExitCode list_command(const Arguments& arguments) {
                               reader.counts(tuning.id),
                               reader.ranking(tuning.id, 1),
                               reader.last_run(tuning.id),
-                              reader.origin(tuning.id)};
+                              reader.origin(tuning.id),
+                              db::origins(*connection, tuning.id)};
           entries.push_back(to_json(listed));
           rows.push_back(to_row(listed));
         }

@@ -1,14 +1,37 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tuple>
+
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "db/importing.hpp"
 #include "model/values.hpp"
 #include "space/planner.hpp"
 
 namespace cltune::cli {
 namespace {
+
+struct Shown {
+  db::ResultRow row;
+  std::optional<db::Origin> origin;
+};
+
+std::vector<Shown> results_of(const db::Reader& reader, const std::vector<SelectedTuning>& tunings) {
+  std::vector<Shown> results;
+  for (const auto& tuning : tunings) {
+    for (auto& row : reader.ranked_results(tuning.row.id)) {
+      auto origin = tuning.origin ? reader.origin(tuning.row.id, row.configuration) : std::nullopt;
+      results.push_back({std::move(row), std::move(origin)});
+    }
+  }
+  if (tunings.size() == 1) return results;
+  const auto order = [](const Shown& shown) { return std::tuple(shown.row.failure.has_value(), shown.row.time_ms); };
+  std::stable_sort(results.begin(), results.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
+  return results;
+}
 
 Workload workload_for(Scope scope, const Parameters& parameters) {
   try {
@@ -36,15 +59,20 @@ Json result_json(const db::ResultRow& row, bool verified, const std::optional<db
   return json;
 }
 
-void say_results(const std::vector<db::ResultRow>& results, const Scope& scope) {
-  std::vector<std::vector<std::string>> rows{{"place", "time", "GB/s", "GFLOP/s", "status", "parameters", "detail"}};
-  for (const auto& row : results) {
-    const Workload workload = row.time_ms ? workload_for(scope, row.parameters) : Workload();
+void say_results(const std::vector<Shown>& results, const Scope& scope, bool with_files) {
+  std::vector<std::vector<std::string>> rows{
+      {"place", "time", "GB/s", "GFLOP/s", "status", "from", "parameters", "detail"}};
+  for (const auto& [row, origin] : results) {
+    const Workload workload = row.time_ms && !origin ? workload_for(scope, row.parameters) : Workload();
     rows.push_back({row.place ? std::to_string(*row.place) : "", row.time_ms ? format_time(*row.time_ms) : "",
                     format_rate(billions_per_second(workload.bytes, row.time_ms.value_or(1))),
                     format_rate(billions_per_second(workload.flops, row.time_ms.value_or(1))),
-                    keyword(row.failure ? row.failure->status : Status::ok), to_text(row.parameters),
-                    row.failure ? first_line(row.failure->detail) : ""});
+                    keyword(row.failure ? row.failure->status : Status::ok), origin ? origin->file : "",
+                    to_text(row.parameters), row.failure ? first_line(row.failure->detail) : ""});
+  }
+  if (!with_files) {
+    const auto column = std::find(rows.front().begin(), rows.front().end(), "from") - rows.front().begin();
+    for (auto& row : rows) row.erase(row.begin() + column);
   }
   say_table(rows, "rrrr");
 }
@@ -56,7 +84,10 @@ ExitCode results_command(const Arguments& arguments) {
   const db::Reader reader(*connection);
   const SelectedTuning tuning = select_tuning(reader, arguments);
   const Space& space = tuning.stored->space;
-  const std::vector<db::ResultRow> results = reader.ranked_results(tuning.row.id);
+  const auto tunings = tuning.origin
+                           ? and_rivals(reader, select_revisions(reader, arguments.target, Revision::current), tuning)
+                           : std::vector{tuning};
+  const std::vector<Shown> results = results_of(reader, tunings);
 
   const std::string heading =
       fmt::format("{} on {}{}, {} cache", space.name, tuning.origin ? tuning.device.name : describe(tuning.device),
@@ -64,18 +95,24 @@ ExitCode results_command(const Arguments& arguments) {
   if (arguments.json) {
     log::note(heading);
     Json::Array rows;
-    for (const auto& row : results) {
-      const auto origin = tuning.origin ? reader.origin(tuning.row.id, row.configuration) : std::nullopt;
+    for (const auto& [row, origin] : results) {
       rows.push_back(result_json(row, origin ? origin->verified : tuning.verified(), origin));
     }
     say_json(rows);
     return done;
   }
   say(heading);
-  if (tuning.origin || !tuning.verified()) say(tuning.origin ? describe(*tuning.origin) : unverified_mark);
+  std::size_t files = 0;
+  for (const auto& shown : tunings) {
+    for (const auto& origin : db::origins(*connection, shown.row.id)) {
+      say(describe(origin));
+      ++files;
+    }
+  }
+  if (!tuning.origin && !tuning.verified()) say(unverified_mark);
   Problem problem = tuning.row.problem;
   problem.insert(space.problem.begin(), space.problem.end());
-  say_results(results, Scope(space, problem, tuning.device));
+  say_results(results, Scope(space, problem, tuning.device), files > 1);
   return done;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <tuple>
 
 #include "base/files.hpp"
@@ -52,7 +53,8 @@ Query query_at(Problem problem, const db::Reader& reader, db::Id space, const Ar
 bool looks_like_file(const std::string& name) { return name.ends_with(".json") || name.find('/') != std::string::npos; }
 
 // Whether a tuning is at the sizes that were given. For a measured one, the space's own fill in the rest.
-bool has_sizes(const SelectedTuning& tuning, Problem sizes) {
+bool has_sizes(const SelectedTuning& tuning, const Revisions& revisions, Problem sizes) {
+  sizes = in_names_of(*tuning.stored, revisions, std::move(sizes));
   if (!tuning.origin) sizes.insert(tuning.stored->space.problem.begin(), tuning.stored->space.problem.end());
   return std::includes(tuning.row.problem.begin(), tuning.row.problem.end(), sizes.begin(), sizes.end());
 }
@@ -113,12 +115,32 @@ Revisions select_revisions(const db::Reader& reader, const std::string& name, Re
   return {std::make_shared<const StoredSpace>(std::move(stored))};
 }
 
+std::vector<SelectedTuning> and_rivals(const db::Reader& reader, const Revisions& revisions,
+                                       const SelectedTuning& tuning) {
+  std::vector<SelectedTuning> all{tuning};
+  if (!tuning.stored->imported) return all;
+  for (const auto& stored : revisions) {
+    if (!stored->imported || stored->id == tuning.stored->id) continue;
+    const auto row = reader.tuning(stored->id, tuning.row.device, in_names_of(*stored, revisions, tuning.row.problem),
+                                   tuning.row.cache);
+    if (row) all.push_back({stored, *row, tuning.device, reader.origin(row->id)});
+  }
+  const auto best_ms = [&](const SelectedTuning& rival) {
+    const auto best = reader.ranking(rival.row.id, 1);
+    return best.empty() ? std::numeric_limits<double>::infinity() : best.front().time.median;
+  };
+  std::stable_sort(all.begin(), all.end(), [&](const auto& a, const auto& b) { return best_ms(a) < best_ms(b); });
+  return all;
+}
+
 StoredSpace select_filtered_space(const db::Reader& reader, const Arguments& arguments, Revision revision) {
   const Revisions revisions = select_revisions(reader, arguments.target, revision);
   if (revisions.size() == 1) return *revisions.front();
   const db::Filter filter = select_filter(reader, revisions.front()->space.name, arguments);
   for (const auto& stored : revisions) {
-    if (!db::choose_tunings(reader, stored->id, filter).empty()) return *stored;
+    const auto tunings = db::choose_tunings(reader, stored->id, filter);
+    if (!tunings.empty())
+      return *and_rivals(reader, revisions, {stored, tunings.front().row, tunings.front().device}).front().stored;
   }
   return *revisions.front();
 }
@@ -135,7 +157,7 @@ SelectedTuning select_tuning(const db::Reader& reader, const Arguments& argument
       known += fmt::format("\n  {}  {}  {}{}", tuning.device.name, to_text(row.problem), keyword(row.cache),
                            tuning.origin ? "  imported" : "");
       if ((device_selector(arguments.options).empty() || tuning.device.name == query.device.name) &&
-          (arguments.sets.empty() || has_sizes(tuning, query.problem)) &&
+          (arguments.sets.empty() || has_sizes(tuning, revisions, query.problem)) &&
           (!arguments.driver || tuning.device.driver == *arguments.driver) &&
           (!query.cache || row.cache == *query.cache)) {
         tunings.push_back(std::move(tuning));
@@ -148,10 +170,12 @@ SelectedTuning select_tuning(const db::Reader& reader, const Arguments& argument
   }
   const auto unlikeness = [&](const SelectedTuning& tuning) {
     return std::tuple(tuning.device.name != query.device.name, tuning.origin.has_value(),
-                      !has_sizes(tuning, query.problem), !same_device(tuning.device, query.device), tuning.row.cache);
+                      !has_sizes(tuning, revisions, query.problem), !same_device(tuning.device, query.device),
+                      tuning.row.cache);
   };
-  return *std::min_element(tunings.begin(), tunings.end(),
-                           [&](const auto& a, const auto& b) { return unlikeness(a) < unlikeness(b); });
+  const auto likest = std::min_element(tunings.begin(), tunings.end(),
+                                       [&](const auto& a, const auto& b) { return unlikeness(a) < unlikeness(b); });
+  return and_rivals(reader, revisions, *likest).front();
 }
 
 Query select_query(const db::Reader& reader, const StoredSpace& stored, const Arguments& arguments) {
@@ -171,7 +195,13 @@ db::Filter select_filter(const db::Reader& reader, const std::string& space, con
   db::Filter filter{.driver = arguments.driver, .cache = arguments.cache};
   if (!arguments.sets.empty()) filter.sizes = parse_sets(arguments.sets);
   const Revisions revisions = and_imports(reader, *stored);
-  for (const auto& sizes : filter.sizes) check_sizes(revisions, sizes, "--set");
+  for (const auto& sizes : std::vector(filter.sizes)) {
+    check_sizes(revisions, sizes, "--set");
+    for (const auto& revision : revisions) {
+      if (Problem renamed = in_names_of(*revision, revisions, sizes); renamed != sizes)
+        filter.sizes.push_back(std::move(renamed));
+    }
+  }
   const std::string& selector = arguments.options.device;
   if (selector.empty()) return filter;
   if (is_name(selector)) {

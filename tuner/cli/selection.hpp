@@ -30,7 +30,8 @@ StoredSpace select_space(const db::Reader& reader, const std::string& name, Revi
 /// The same, and after it a name's imported revisions. A file has none: they are not results of its kernel.
 Revisions select_revisions(const db::Reader& reader, const std::string& name, Revision revision = Revision::serving);
 
-/// The first of those that has a tuning which select_filter chooses, or else the first.
+/// The first of those that has a tuning which select_filter chooses, or else the first. Of rival imports it is
+/// the fastest.
 StoredSpace select_filtered_space(const db::Reader& reader, const Arguments& arguments,
                                   Revision revision = Revision::serving);
 
@@ -47,6 +48,10 @@ struct SelectedTuning {
 /// The tuning to show for NAME. What the flags name must match, and what they leave open is a preference. One that
 /// cltune measured comes before any that was imported. Throws NoMatch, with the choices.
 SelectedTuning select_tuning(const db::Reader& reader, const Arguments& arguments);
+
+/// `tuning`, and for an import also those that differ from it only in their parameters' names, the fastest first.
+std::vector<SelectedTuning> and_rivals(const db::Reader& reader, const Revisions& revisions,
+                                       const SelectedTuning& tuning);
 
 /// Whether --device gives a name or a part of one, rather than a type or a position.
 bool is_name(const std::string& selector);

@@ -16,37 +16,61 @@ namespace {
 
 constexpr std::size_t most_parameters = 256;
 
-// How many brackets are open at the end of the text. A string that is still open counts as one.
-int open_brackets(std::string_view text) {
+// If the text ends inside the top-level "cache", the place just after its last whole row, or after its opening brace.
+std::optional<std::size_t> end_of_whole_rows(std::string_view text) {
+  std::optional<std::size_t> end;
+  std::string_view last_string;
   int depth = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    depth += (c == '{' || c == '[' ? 1 : 0) - (c == '}' || c == ']' ? 1 : 0);
-    if (c != '"') continue;
-    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
-    if (at >= text.size()) return depth + 1;
+    if (c == '"') {
+      const std::size_t begin = ++at;
+      for (; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+      last_string = text.substr(begin, at - begin);
+    } else if (c == '{' || c == '[') {
+      if (++depth == 2 && c == '{' && last_string == "cache") end = at + 1;
+    } else if (c == '}' || c == ']') {
+      if (--depth < 2) end.reset();
+      if (depth == 2 && end) end = at + 1;
+    }
   }
-  return depth;
+  return end;
 }
 
-// Kernel Tuner appends whole rows, and closes the two outer braces only when it ends. Returns whether it had not.
-bool close_cache(std::string& text, const std::string& path) {
-  if (text.find("\"tune_params") == std::string::npos || text.find("\"cache\"") == std::string::npos) return false;
-  const int open = open_brackets(text);
-  const std::size_t last = text.find_last_not_of(" \t\n,");
-  if (open == 2 && (text[last] == '}' || text[last] == '{')) {
-    text.resize(last + 1);
-    text += "}}";
-    return true;
+// Kernel Tuner appends rows, and closes the two outer braces only when it ends. Returns whether it had not.
+bool close_cache(std::string& text, const std::string& path, std::vector<std::string>& warnings) {
+  const auto end = text.find("\"tune_params") != std::string::npos ? end_of_whole_rows(text) : std::nullopt;
+  if (!end) return false;
+  if (const std::size_t rest = text.find_first_not_of(" \t\n,", *end); rest != std::string::npos) {
+    const auto line = std::count(text.data(), text.data() + rest, '\n') + 1;
+    // Damage further up also leaves a row open, and the whole rows after it must not be dropped as a part of it.
+    if (const std::size_t brace = text.rfind('}'); brace != std::string::npos && brace >= rest) {
+      throw InputError(fmt::format(
+          "{}:{}: this row is damaged, and never ends; fetch the file again, or delete the row", path, line));
+    }
+    warnings.push_back(fmt::format("the last row, from line {}, was cut short and is left out", line));
   }
-  if (open < 2) return false;
-  // Brackets are also left open by damage further up, whose place the parser names.
-  if (const std::size_t whole = text.rfind("},", last); whole != std::string::npos && whole > text.find("\"cache\"")) {
-    Json::parse_data(text.substr(0, whole + 1) + "}}", path);
+  text.resize(*end);
+  text += "}}";
+  return true;
+}
+
+// A cache names its objective once, and T4 in every result.
+void warn_of_objective(const Json& json, std::vector<std::string>& warnings) {
+  const Json* named = json.find("objective");
+  const Json* results = json.find("results");
+  if (const auto* rows = results != nullptr ? results->get_if<Json::Array>() : nullptr;
+      rows != nullptr && !rows->empty()) {
+    named = rows->front().find("objectives");
   }
-  throw InputError(
-      fmt::format("{}:{}: the file ends within a row; fetch it again, or delete that row to import the rest", path,
-                  std::count(text.data(), text.data() + last, '\n') + 1));
+  if (named == nullptr) return;
+  const auto* list = named->get_if<Json::Array>();
+  for (const Json& objective : list != nullptr ? *list : Json::Array(1, *named)) {
+    const auto* name = objective.get_if<std::string>();
+    if (name == nullptr || name->empty() || lower_case(*name) == "time") continue;
+    warnings.push_back(
+        fmt::format("it was tuned for {}, but cltune ranks by time, so the best may differ", objective.dump()));
+  }
 }
 
 db::Import read_any(const JsonNode& root) {
@@ -111,10 +135,12 @@ void fail_untimed(ResultFile& file, const JsonNode& root) {
 ResultFile read_result_file(const std::string& path) {
   std::string text = read_maybe_gzipped(path);
   if (text.starts_with("SQLite format 3")) throw InputError(path + ": this is a database; add it with `cltune merge`");
-  const bool interrupted = close_cache(text, path);
+  std::vector<std::string> warnings;
+  const bool interrupted = close_cache(text, path, warnings);
   const Json json = Json::parse_data(text, path);
   const JsonNode root(json, path);
-  ResultFile file{read_any(root)};
+  warn_of_objective(json, warnings);
+  ResultFile file{read_any(root), std::move(warnings)};
   db::Import& import = file.import;
   if (import.results.empty()) root.fail("the file holds no results");
   if (import.parameters.size() > most_parameters) {

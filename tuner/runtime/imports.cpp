@@ -17,12 +17,29 @@ bool has_names(const Problem& problem, const Problem& sizes) {
 
 bool is_own_device(const std::optional<Answer>& answer) { return answer && answer->found.match <= Match::nearest_size; }
 
+std::vector<std::string> size_names(const StoredSpace& stored) {
+  std::vector<std::string> names = stored.space.slots.names;
+  std::erase_if(names, [&](const std::string& name) { return !stored.space.problem.contains(name); });
+  return names;
+}
+
+bool has_default_names(const StoredSpace& stored) {
+  using Names = std::vector<std::string>;
+  const Names names = size_names(stored);
+  return stored.imported && (names == Names{"n"} || names == Names{"x", "y"} || names == Names{"x", "y", "z"});
+}
+
+const StoredSpace* measured_of(const Revisions& revisions) {
+  return revisions.front()->imported ? nullptr : revisions.front().get();
+}
+
 // An import has no sizes of its own choosing, so those left out are the measured space's, or else those of the nearest
 // problem that was imported for the device.
-Problem problem_for(const db::Reader& reader, const StoredSpace& imported, const StoredSpace* measured,
+Problem problem_for(const db::Reader& reader, const StoredSpace& imported, const Revisions& revisions,
                     const Query& query) {
   Problem given = query.problem;
-  if (measured != nullptr) given.insert(measured->space.problem.begin(), measured->space.problem.end());
+  if (const auto* measured = measured_of(revisions))
+    given.merge(in_names_of(imported, revisions, measured->space.problem));
   std::erase_if(given, [&](const auto& size) { return !imported.space.problem.contains(size.first); });
   const auto devices = reader.devices();
   const auto tunings = reader.tunings(imported.id);
@@ -38,9 +55,11 @@ Problem problem_for(const db::Reader& reader, const StoredSpace& imported, const
 }
 
 std::optional<Answer> from_import(const db::Reader& reader, const std::shared_ptr<const StoredSpace>& imported,
-                                  const StoredSpace* measured, const Query& asked) {
+                                  const Revisions& revisions, Query asked) {
+  const StoredSpace* measured = measured_of(revisions);
+  asked.problem = in_names_of(*imported, revisions, asked.problem);
   Query query{asked.described || db::is_imported(asked.device) ? asked.device : db::imported_device(asked.device.name),
-              true, problem_for(reader, *imported, measured, asked), asked.cache};
+              true, problem_for(reader, *imported, revisions, asked), asked.cache};
   // What cltune saw go wrong counts for more than another tuner's time.
   query.rules_out = [&](const Parameters& parameters) {
     const auto id = measured != nullptr ? reader.configuration(measured->id, parameters) : std::nullopt;
@@ -55,7 +74,47 @@ std::optional<Answer> from_import(const db::Reader& reader, const std::shared_pt
   return Answer{imported, std::move(*found), std::move(query.problem)};
 }
 
+// Files of one kernel may tune different parameters, as CLBlast's stages do, and are then revisions of their own.
+Answer fastest_rival(const db::Reader& reader, const Revisions& revisions, Query query, Answer best) {
+  const auto first = best.stored;
+  query.problem = best.found.problem;
+  query.cache = best.found.cache;
+  for (const auto& stored : revisions) {
+    auto rival = stored->imported && stored != first ? from_import(reader, stored, revisions, query) : std::nullopt;
+    if (!rival) continue;
+    const Found& found = rival->found;
+    if (found.device.name != best.found.device.name || found.problem != in_names_of(*stored, revisions, query.problem))
+      continue;
+    if (!found.time || !best.found.time ||
+        std::tie(found.time->median, found.parameters) >= std::tie(best.found.time->median, best.found.parameters))
+      continue;
+    rival->found.match = best.found.match;
+    rival->asked = in_names_of(*stored, revisions, best.asked);
+    best = std::move(*rival);
+  }
+  return best;
+}
+
 }  // namespace
+
+Problem in_names_of(const StoredSpace& target, const Revisions& revisions, Problem sizes) {
+  const auto to = size_names(target);
+  for (const auto& other : revisions) {
+    const auto from = size_names(*other);
+    if (from.size() != to.size() || !(has_default_names(target) || has_default_names(*other))) continue;
+    // A name that both have, but in different places, shows that their orders differ.
+    const auto keeps_meaning = [&](const auto& a, const auto& b) {
+      return a == b || !target.space.problem.contains(a);
+    };
+    if (!std::equal(from.begin(), from.end(), to.begin(), keeps_meaning)) continue;
+    for (std::size_t k = 0; k < to.size(); ++k) {
+      if (!sizes.contains(from[k]) || sizes.contains(to[k])) continue;
+      sizes[to[k]] = sizes.at(from[k]);
+      sizes.erase(from[k]);
+    }
+  }
+  return sizes;
+}
 
 Revisions and_imports(const db::Reader& reader, StoredSpace first) {
   Revisions revisions{std::make_shared<const StoredSpace>(std::move(first))};
@@ -92,10 +151,11 @@ void check_sizes(const Revisions& revisions, const Problem& sizes, const std::st
 }
 
 std::optional<Answer> look_up(const db::Reader& reader, const Revisions& revisions, const Query& query) {
-  const StoredSpace* measured = revisions.front()->imported ? nullptr : revisions.front().get();
+  const StoredSpace* measured = measured_of(revisions);
   std::optional<Answer> own;
-  if (measured != nullptr && has_names(measured->space.problem, query.problem)) {
-    Query whole = query;
+  Query whole = query;
+  whole.problem = in_names_of(*revisions.front(), revisions, query.problem);
+  if (measured != nullptr && has_names(measured->space.problem, whole.problem)) {
     whole.problem.insert(measured->space.problem.begin(), measured->space.problem.end());
     if (auto found = look_up(reader, *measured, whole))
       own = Answer{revisions.front(), std::move(*found), whole.problem};
@@ -103,15 +163,17 @@ std::optional<Answer> look_up(const db::Reader& reader, const Revisions& revisio
   if (is_own_device(own)) return own;
 
   const auto unlikeness = [&](const Answer& answer) {
-    return std::tuple(answer.found.match, !has_names(answer.found.problem, query.problem),
+    return std::tuple(answer.found.match,
+                      !has_names(answer.found.problem, in_names_of(*answer.stored, revisions, query.problem)),
                       shape_distance(answer.found.problem, answer.asked));
   };
   std::optional<Answer> foreign;
   for (const auto& stored : revisions) {
-    auto answer = stored->imported ? from_import(reader, stored, measured, query) : std::nullopt;
+    auto answer = stored->imported ? from_import(reader, stored, revisions, query) : std::nullopt;
     if (answer && (!foreign || unlikeness(*answer) < unlikeness(*foreign))) foreign = std::move(answer);
   }
-  return own && !is_own_device(foreign) ? own : foreign;
+  if (!foreign || (own && !is_own_device(foreign))) return own;
+  return fastest_rival(reader, revisions, query, std::move(*foreign));
 }
 
 }  // namespace cltune
