@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -29,6 +30,19 @@ std::string advice_for(int code) {
     case SQLITE_BUSY: return "another program has held its lock for a minute; close that program, then run again";
     default: return fmt::format("check the permissions of the file and its folder, or {}", choose_another);
   }
+}
+
+KeepWaiting watcher = nullptr;
+
+// Naps of 1, 2, 3 ms and so on, up to a limit.
+int wait_for_lock(void* path, int naps) {
+  constexpr int longest = 20;
+  const int rising = std::min(naps, longest);
+  const std::chrono::milliseconds waited(rising * (rising + 1) / 2 + (naps - rising) * longest);
+  if (waited.count() >= lock_patience_ms) return 0;
+  if (watcher != nullptr && !watcher(*static_cast<const std::string*>(path), waited)) return 0;
+  sqlite3_sleep(std::min(naps + 1, longest));
+  return 1;
 }
 
 }  // namespace
@@ -73,6 +87,8 @@ void Rows::bind(int index, std::string_view value) {
   }
 }
 
+void watch_lock_waits(KeepWaiting keep_waiting) { watcher = keep_waiting; }
+
 void Connection::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
 void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
@@ -94,7 +110,7 @@ Connection::Connection(const std::string& path, Mode mode) : path_(path) {
   const int code = sqlite3_open_v2(absolute.c_str(), &handle, flags, nullptr);
   handle_.reset(handle);
   if (code != SQLITE_OK) fail();
-  sqlite3_busy_timeout(handle, lock_patience_ms);
+  sqlite3_busy_handler(handle, wait_for_lock, &path_);
   run_script(mode == Mode::write ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON");
 }
 

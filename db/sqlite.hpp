@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <map>
@@ -55,6 +56,12 @@ class Rows {
   const Connection& connection_;
   sqlite3_stmt* statement_;
 };
+
+/// Asked again and again while a connection waits for another process's lock. False gives up at once.
+using KeepWaiting = bool (*)(const std::string& path, std::chrono::milliseconds waited);
+
+/// Sets that function for the whole process. Call it before any other thread starts.
+void watch_lock_waits(KeepWaiting keep_waiting);
 
 /// For one thread at a time.
 class Connection {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "db/sqlite.hpp"
 #include "support.hpp"
 
 namespace cltune::harness {
@@ -75,6 +76,16 @@ TEST_F(ManyDevices, ARunWaitsForADeviceThatAnotherHoldsAndThatIsNoTimeOut) {
   EXPECT_EQ(run.finish().json()["counts"].text(), R"({"ok":2})");
 }
 
+TEST_F(ManyDevices, AWaitForALockedDatabaseIsAnnouncedAndCanBeInterrupted) {
+  ASSERT_TRUE(exited(tune(), 0));
+  db::Connection connection(path("results.db"), db::Connection::Mode::write);
+  const db::Transaction held(connection, db::Connection::Mode::write);
+  Child run = start({"run", "affine.json", "--cache", "warm"});
+  ASSERT_TRUE(eventually([&] { return contains(run.err(), "has locked it"); }));
+  run.signal(SIGINT);
+  EXPECT_TRUE(exited(run.finish(), 130));
+}
+
 #ifdef MPIRUN
 
 // Ranks 1 and 2 start in an empty folder, so they can read none of the space's files.
@@ -129,7 +140,8 @@ TEST_F(Ranks, MeasureEachConfigurationOnceIntoOneDatabaseAndOnlyTheFirstPrints) 
   change(R"({"problem": {"n": 1500000}, "check_at": [{"n": 7}], "check": [{"buffer": "y", "kernel": "marked"}]})");
   use_stub();
   surroundings_.environment.erase("LD_PRELOAD");
-  const Ran ran = launch({"affine.json", "--strategy", "model"}, "export LD_PRELOAD=../stub.so STUB_LOG=empty; ").finish();
+  const Ran ran =
+      launch({"affine.json", "--strategy", "model"}, "export LD_PRELOAD=../stub.so STUB_LOG=empty; ").finish();
   ASSERT_TRUE(exited(ran, 0));
   EXPECT_EQ(occurrences(ran.err, "Tuning affine"), 1U);
   EXPECT_EQ(ran.json()["devices"].number(), 3);
@@ -164,6 +176,10 @@ TEST_F(Ranks, OneWithoutADeviceIsLeftOut) {
   ASSERT_TRUE(exited(ran, 0));
   EXPECT_TRUE(contains(ran.err, "left out, rank 2 on "));
   EXPECT_EQ(ran.json()["devices"].number(), 2);
+}
+
+TEST_F(Ranks, OnlyTheFirstOnesOptionsCount) {
+  EXPECT_EQ(launch({"affine.json"}, R"(set -- "$@" --unheard-of; )").finish().json()["devices"].number(), 3);
 }
 
 TEST_F(Ranks, AnErrorIsPrintedOnceAndGivesTheJobItsExitCode) {

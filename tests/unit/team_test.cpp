@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "cluster/post.hpp"
+#include "cluster/root.hpp"
 #include "support.hpp"
 #include "tuning/team_evaluator.hpp"
 
@@ -93,12 +93,16 @@ class Loopback final : public cluster::Transport {
  public:
   std::atomic<std::size_t> bytes_sent{0};
 
-  Place place() const override { return {}; }
+  bool abandoned = false;
+  int ranks = 1;  ///< Frames for any but 0 vanish.
+
+  void abandon() override { abandoned = true; }
+  Place place() const override { return {0, ranks}; }
   std::size_t unsent(int /*to*/) override { return frames_.size(); }
 
-  void send(int /*to*/, std::string bytes) override {
+  void send(int to, std::string bytes) override {
     bytes_sent += bytes.size();
-    frames_.push_back(std::move(bytes));
+    if (to == 0) frames_.push_back(std::move(bytes));
   }
 
   std::optional<Frame> receive() override {
@@ -119,7 +123,7 @@ TEST(Post, SendsAnArrayWholeAndOnlyOnceWhileItIsLive) {
   const auto empty = std::make_shared<SharedArray>(ScalarType::f32, 0);
   Loopback transport;
   Mailbox<cluster::Parcel> arrived;
-  cluster::Post post(transport, [&](int /*from*/, cluster::Parcel parcel) { arrived.post(std::move(parcel)); });
+  cluster::Post post(transport, [&](int /*from*/, cluster::Parcel parcel) { arrived.post(std::move(parcel)); }, {});
   const auto round_trip = [&](cluster::Parcel parcel) {
     post.send(0, std::move(parcel));
     return arrived.take();
@@ -136,6 +140,19 @@ TEST(Post, SendsAnArrayWholeAndOnlyOnceWhileItIsLive) {
   EXPECT_EQ(transport.bytes_sent / large->bytes(), 1U);
   EXPECT_NE(round_trip({"afresh", {large}, {}}).arrays.at(0), first.arrays[1]);
   EXPECT_EQ(transport.bytes_sent / large->bytes(), 2U);
+}
+
+TEST(Root, GoesOnWithoutARankThatNeverAnswersAndDoesNotWaitForItsEnd) {
+  Loopback transport;
+  transport.ranks = 2;
+  Strings warnings;
+  {
+    cluster::Root root(transport, std::chrono::milliseconds(1));
+    const auto open = [](const cluster::Setup&) { return std::make_unique<ScriptedStation>(); };
+    EXPECT_EQ(root.recruit({}, open, {}, [&](const std::string& warning) { warnings.push_back(warning); }).size(), 1U);
+  }
+  EXPECT_EQ(warnings, Strings({"left out, rank 1: it has stopped answering"}));
+  EXPECT_TRUE(transport.abandoned);
 }
 
 TEST(SelectDevices, TakesListsTypesAndNames) {

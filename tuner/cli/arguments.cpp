@@ -126,14 +126,14 @@ class Command {
     return target("NAME", "A space's name, or its file")
         .database()
         .device()
-        .sizes()
+        .sizes("The problem size to ask about, as in n=1e6")
         .cache("The cache mode (default: cold, else warm)");
   }
 
   Command& filtering() {
     return target("NAME", "A space's name, or its file")
         .database()
-        .option("-d,--device", "DEVICE", "Only this model: part of a name, an index, gpu or cpu (default: all)",
+        .option("-d,--device", "DEVICE", "Only this model: part of a name, an index, gpu or cpu (default: every one)",
                 [&device = arguments_.options.device](const std::string& given) {
                   // An unset shell variable must not widen the choice to every device.
                   if (trim(given).empty()) throw InputError("--device: the name is blank");
@@ -194,7 +194,8 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
           "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -o blur.json")
       .target("KERNEL", "An OpenCL C file, or a T1 file to convert")
       .text("--kernel", "NAME", arguments.kernel, "Which of the file's kernels (default: the first)")
-      .text("-o,--output", "FILE", arguments.output, "Where to write; - prints it (default: KERNEL with .json)")
+      .text("-o,--output", "FILE", arguments.output,
+            "Where to write; - prints it (default: KERNEL with .json, or a T1 file with .space.json)")
       .flag("--force", options.force, "Overwrite the file");
   Command(app, arguments, "devices", devices_command, "List the OpenCL devices", "  cltune devices --json");
 }
@@ -226,19 +227,20 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
       .database();
   Command(app, arguments, "import", import_command, "Add another tuner's results to the database",
           "  cltune import convolution_cache.json.gz\n  cltune import clblast_xgemm_*.json\n"
-          "  cltune import results_t4.json --name convolution --device A100 --set n=4096\n"
+          "  cltune import results_t4.json --name convolution --device 'NVIDIA A100' --set n=4096\n"
           "It reads Kernel Tuner caches, T4 results and CLBlast tuner files. All are imported or none.")
       .operands("FILE", "The files to read, gzipped or not", true)
       .database()
       .text("--name", "NAME", arguments.name, "The space's name (default: from the file)")
-      .text("-d,--device", "DEVICE", arguments.options.device, "The device's name (default: from the file)")
+      .text("-d,--device", "DEVICE", arguments.options.device, "The device's whole name (default: from the file)")
       .sizes("A problem size, as in n=4096 (default: from the file)")
       .cache("How the times were taken (default: warm, as those tuners do)");
   Command(app, arguments, "export", export_command, "Write a space's winners to ship, or all its results",
           "  cltune export sum --format db -o winners.db\n  cltune export sum --format header -o sum_winners.h\n"
           "  cltune export sum --format csv --device H200 --set n=1e6")
       .text("--format", "FORMAT", arguments.format,
-            "Winners: db (for the runtime library) or header (C and C++). Every result: csv, t4 or kernel-tuner")
+            "Required. Winners: db (for the runtime library) or header (C and C++). Every result: csv, t4 or "
+            "kernel-tuner")
       .text("-o,--output", "FILE", arguments.output, "Where to write (default: standard output; db needs a file)")
       .flag("--force", arguments.options.force, "Overwrite even a file that is not an earlier export")
       .filtering();

@@ -18,6 +18,8 @@ enum ExitCode : int {
   interrupted = 130,
 };
 
+class RankZero;
+
 /// The command line. Each command reads the fields that it has flags for.
 struct Arguments {
   ExitCode (*command)(const Arguments&) = nullptr;
@@ -27,6 +29,7 @@ struct Arguments {
   std::vector<std::string> priors;
   std::optional<CacheMode> cache;  ///< Only if it was given.
   TunerOptions options;
+  RankZero* job = nullptr;  ///< Under mpirun.
   std::string output;
   std::string kernel;
   std::string format;

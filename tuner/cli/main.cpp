@@ -4,15 +4,14 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
-#include <iostream>
 #include <string_view>
 
 #include "base/files.hpp"
 #include "base/stop.hpp"
 #include "cli/arguments.hpp"
 #include "cli/log.hpp"
+#include "cli/ranks.hpp"
 #include "cli/selection.hpp"
-#include "cluster/launch.hpp"
 #include "worker/protocol.hpp"
 #include "worker/serve.hpp"
 
@@ -29,35 +28,46 @@ void catch_interruptions() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
+bool keep_waiting(const std::string& database, std::chrono::milliseconds waited) {
+  static std::atomic<bool> said{false};
+  if (waited >= std::chrono::seconds(2) && !said.exchange(true)) {
+    log::warning(database + ": another process, perhaps a suspended run, has locked it; waiting for up to a minute");
+  }
+  // An ordinary wait must end well, so that an interrupted run still stores what it has.
+  return !cancelled || waited < std::chrono::seconds(2);
+}
+
+constexpr const char* this_program = "/proc/self/exe";  // Still this one, even if its file is replaced meanwhile.
+
 ExitCode dispatch(int argc, const char* const* argv) {
-  // Under mpirun every rank has the same arguments, and rank 0 says what is wrong with them.
-  const bool silent = cluster::launched_rank() > 0 && std::count(argv, argv + argc, std::string_view("run")) > 0;
-  if (silent) {
-    std::cout.setstate(std::ios::failbit);
-    std::cerr.setstate(std::ios::failbit);
+  const bool tunes = std::count(argv, argv + argc, std::string_view("run")) > 0;
+  const std::optional<int> rank = tunes ? cluster::launched_rank() : std::nullopt;
+  if (rank > 0) {
+    catch_interruptions();
+    return serve_as_rank(this_program);
   }
-  std::variant<Arguments, ExitCode> parsed = done;
-  try {
-    parsed = parse_arguments(argc, argv);
-  } catch (const InputError&) {
-    if (!silent) throw;
-  }
-  if (const auto* code = std::get_if<ExitCode>(&parsed)) return silent ? done : *code;
+  // Before the arguments are read, so that the other ranks are closed whatever goes wrong.
+  const auto job = rank ? std::make_unique<RankZero>() : nullptr;
+
+  auto parsed = parse_arguments(argc, argv);
+  if (const auto* code = std::get_if<ExitCode>(&parsed)) return *code;
   Arguments& arguments = std::get<Arguments>(parsed);
   log::configure(arguments.verbose, arguments.quiet);
-  arguments.options.worker = "/proc/self/exe";  // Still this program, even if its file is replaced meanwhile.
+  arguments.job = job.get();
+  arguments.options.worker = this_program;
   arguments.options.on_note = log::note;
   arguments.options.on_warning = log::warning;
   arguments.options.cancel = &cancelled;
   catch_interruptions();
+  db::watch_lock_waits(keep_waiting);
   const ExitCode code = arguments.command(arguments);
   if (std::fflush(stdout) != 0) throw InputError("cannot write the output: " + system_message());
-  return cancelled && !silent ? interrupted : code;
+  return cancelled ? interrupted : code;
 }
 
 ExitCode fail(const std::exception& error, ExitCode code) {
   log::error(error.what());
-  return code;
+  return cancelled ? interrupted : code;
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ Session::Recruit RankZero::recruit(const TunerOptions& options) {
   };
 }
 
-ExitCode serve_as_rank(const TunerOptions& options) {
+ExitCode serve_as_rank(const std::string& worker_program) {
   std::unique_ptr<cluster::Transport> transport;
   try {
     transport = cluster::join_job();
@@ -35,7 +35,7 @@ ExitCode serve_as_rank(const TunerOptions& options) {
     return done;  // Rank 0 meets the same and says so, or else the launcher notices the gap.
   }
   // Rank 0 decides when to stop, so this one does not heed the flag that signals raise.
-  TunerOptions own{.worker = options.worker};
+  TunerOptions own{.worker = worker_program};
   std::optional<Rig> rig;
   cluster::serve_rank(*transport, [&](const cluster::Setup& setup) {
     own.device = setup.device;

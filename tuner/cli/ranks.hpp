@@ -22,7 +22,7 @@ class RankZero {
   cluster::Root root_{*transport_};
 };
 
-/// Any other rank's part. It prints nothing, and leaves the job's exit code to rank 0.
-ExitCode serve_as_rank(const TunerOptions& options);
+/// Any other rank's part. It takes its options from rank 0, prints nothing, and leaves the job's exit code to it.
+ExitCode serve_as_rank(const std::string& worker_program);
 
 }  // namespace cltune::cli

@@ -52,16 +52,11 @@ ExitCode tune_each(const std::vector<Problem>& problems, const Arguments& argume
 }  // namespace
 
 ExitCode run_command(const Arguments& arguments) {
-  const std::optional<int> rank = cluster::launched_rank();
-  if (rank > 0) return serve_as_rank(arguments.options);
-  // First of all, so that the other ranks are closed whatever goes wrong.
-  const auto job = rank ? std::make_unique<RankZero>() : nullptr;
-
   const std::vector<Problem> problems = parse_sets(arguments.sets);
   TunerOptions options = arguments.options;
   options.on_progress = ProgressDisplay(arguments.quiet);
-  if (job) {
-    Session session(space_file(arguments.target), options, job->recruit(options));
+  if (arguments.job != nullptr) {
+    Session session(space_file(arguments.target), options, arguments.job->recruit(options));
     return tune_each(problems, arguments, [&](const Problem& sizes) { return session.tune(sizes); });
   }
   Tuner tuner(space_file(arguments.target), options);

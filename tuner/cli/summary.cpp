@@ -118,7 +118,9 @@ void say_summary(const Report& report, const Arguments& arguments) {
       report.verified && report.counts.size() == 1 && report.counts.contains(Status::ok) ? ", all verified" : ""));
   say();
   if (report.ranking.empty()) {
-    say(report.interrupted ? "No correct configuration yet." : "No configuration is correct.");
+    say(report.interrupted      ? "No correct configuration yet."
+        : report.counts.empty() ? "There is no configuration to measure."
+                                : "No configuration is correct.");
   } else {
     say_ranking(report);
   }

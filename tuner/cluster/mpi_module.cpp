@@ -23,8 +23,11 @@ class MpiTransport final : public Transport {
     sending_.resize(static_cast<std::size_t>(place_.ranks));
   }
 
-  ~MpiTransport() override { MPI_Finalize(); }
+  ~MpiTransport() override {
+    if (!abandoned_) MPI_Finalize();
+  }
 
+  void abandon() override { abandoned_ = true; }
   Place place() const override { return place_; }
 
   void send(int to, std::string bytes) override {
@@ -63,6 +66,7 @@ class MpiTransport final : public Transport {
   };
 
   Place place_;
+  bool abandoned_ = false;
   std::vector<std::list<Sending>> sending_;
 };
 

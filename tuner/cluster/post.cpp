@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "base/wire.hpp"
 
 namespace cltune::cluster {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
 
 constexpr std::size_t piece_bytes = std::size_t{4} << 20;
@@ -19,6 +19,8 @@ constexpr std::size_t most_unsent = 4;
 constexpr microseconds shortest_nap{50};
 constexpr microseconds longest_nap{5000};
 constexpr int quiet_per_nap = 16;
+
+constexpr std::chrono::seconds pulse{1};
 
 struct Piece {
   std::uint64_t id = 0;
@@ -37,7 +39,9 @@ struct Letter {
 };
 CLTUNE_WIRE_FIELDS(Letter, message, arrays, live_arrays)
 
-using Contents = std::variant<Piece, Letter>;
+struct SignOfLife {};
+
+using Contents = std::variant<Piece, Letter, SignOfLife>;
 
 bool among(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
   return std::count(ids.begin(), ids.end(), id) > 0;
@@ -45,8 +49,11 @@ bool among(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
 
 }  // namespace
 
-Post::Post(Transport& transport, Deliver deliver)
-    : transport_(transport), deliver_(std::move(deliver)), peers_(static_cast<std::size_t>(transport.place().ranks)) {
+Post::Post(Transport& transport, Deliver deliver, Watch watch)
+    : transport_(transport),
+      deliver_(std::move(deliver)),
+      watch_(std::move(watch)),
+      peers_(static_cast<std::size_t>(transport.place().ranks)) {
   thread_ = std::thread([this] {
     try {
       pump();
@@ -77,11 +84,27 @@ void Post::pump() {
     }
     sending = false;
     for (int rank = 0; rank < static_cast<int>(peers_.size()); ++rank) {
+      if (peers_[rank].lost) continue;
       while (push(rank)) moved = true;
       sending |= !peers_[rank].outgoing.empty() || transport_.unsent(rank) > 0;
     }
-    for (; const auto frame = transport_.receive(); moved = true) take_in(*frame);
+    for (keep_watch(); const auto frame = transport_.receive(); keep_watch()) moved |= take_in(*frame);
     if (moved) moved_at = Clock::now();
+  }
+}
+
+void Post::keep_watch() {
+  const auto now = Clock::now();
+  if (now - watched_at_ < pulse) return;
+  // If this process was the one that stood still, the others' silence says nothing.
+  const bool stood_still = now - std::exchange(watched_at_, now) > 5 * pulse;
+  if (transport_.place().rank > 0 && !silent_) transport_.send(0, wire::encode(Contents(SignOfLife{})));
+  for (int rank = 1; watch_.on_lost && rank < static_cast<int>(peers_.size()); ++rank) {
+    Peer& peer = peers_[rank];
+    if (stood_still) peer.heard_at = now;
+    if (peer.lost || now - peer.heard_at < watch_.longest_silence) continue;
+    peer.lost = true;
+    watch_.on_lost(rank);
   }
 }
 
@@ -111,15 +134,18 @@ bool Post::push(int rank) {
   return true;
 }
 
-void Post::take_in(const Transport::Frame& frame) {
+// False if it held nothing.
+bool Post::take_in(const Transport::Frame& frame) {
+  peers_[frame.from].heard_at = Clock::now();
   auto& copies = peers_[frame.from].copies;
   auto contents = wire::decode<Contents>(frame.bytes);
+  if (peers_[frame.from].lost || std::holds_alternative<SignOfLife>(contents)) return false;
   if (const auto* piece = std::get_if<Piece>(&contents)) {
     auto& copy = copies[piece->id];
     if (!copy) copy = std::make_shared<SharedArray>(piece->type, piece->size);
     if (piece->offset > copy->bytes() || piece->bytes.size() > copy->bytes() - piece->offset) throw wire::Malformed();
     std::copy(piece->bytes.begin(), piece->bytes.end(), static_cast<char*>(copy->mutable_view().data) + piece->offset);
-    return;
+    return true;
   }
   auto& letter = std::get<Letter>(contents);
   Parcel parcel{std::move(letter.message)};
@@ -128,6 +154,7 @@ void Post::take_in(const Transport::Frame& frame) {
     std::erase_if(copies, [&](const auto& entry) { return !among(letter.live_arrays, entry.first); });
   for (const auto& entry : copies) parcel.live_arrays.push_back(entry.second->id());
   deliver_(frame.from, std::move(parcel));
+  return true;
 }
 
 }  // namespace cltune::cluster

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
@@ -28,8 +29,14 @@ class Post {
   /// Called on the post's thread.
   using Deliver = std::function<void(int from, Parcel)>;
 
+  /// How rank 0 learns of a rank that has frozen. All others send it a sign of life every second.
+  struct Watch {
+    std::chrono::milliseconds longest_silence{};
+    std::function<void(int rank)> on_lost;  ///< Called on the post's thread. Nothing more goes to that rank, or comes.
+  };
+
   /// `transport` must outlive it.
-  Post(Transport& transport, Deliver deliver);
+  Post(Transport& transport, Deliver deliver, Watch watch);
   Post(const Post&) = delete;
   Post& operator=(const Post&) = delete;
 
@@ -38,8 +45,15 @@ class Post {
 
   void send(int to, Parcel parcel) { posted_.post(std::pair(to, std::move(parcel))); }
 
+  /// Ends the signs of life, so that a parcel sent after this is the last frame.
+  void fall_silent() { silent_ = true; }
+
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Peer {
+    Clock::time_point heard_at = Clock::now();
+    bool lost = false;
     std::deque<Parcel> outgoing;
     std::size_t offset = 0;                                        ///< In the array that is being sent.
     std::set<std::uint64_t> holds;                                 ///< Our arrays of which it has a copy.
@@ -47,13 +61,17 @@ class Post {
   };
 
   void pump();
+  void keep_watch();
   bool push(int rank);
-  void take_in(const Transport::Frame& frame);
+  bool take_in(const Transport::Frame& frame);
 
   Transport& transport_;
   Deliver deliver_;
+  Watch watch_;
+  Clock::time_point watched_at_ = Clock::now();
   std::vector<Peer> peers_;
   Mailbox<std::optional<std::pair<int, Parcel>>> posted_;  ///< Nothing closes the post.
+  std::atomic<bool> silent_{false};
   std::thread thread_;
 };
 

@@ -46,7 +46,7 @@ Hello open_and_greet(int rank, const Setup& setup, const OpenStation& open, std:
 void serve_rank(Transport& transport, const OpenStation& open) {
   const int rank = transport.place().rank;
   Mailbox<Parcel> inbox;
-  Post post(transport, [&](int /*from*/, Parcel parcel) { inbox.post(std::move(parcel)); });
+  Post post(transport, [&](int /*from*/, Parcel parcel) { inbox.post(std::move(parcel)); }, {});
   std::unique_ptr<Station> station;
   for (;;) {
     Parcel parcel = inbox.take();
@@ -61,6 +61,7 @@ void serve_rank(Transport& transport, const OpenStation& open) {
     }
   }
   station.reset();
+  post.fall_silent();
   post.send(0, {encode(Response(Goodbye{}))});
 }
 

@@ -1,5 +1,7 @@
 #include "cluster/root.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include <cltune/error.hpp>
@@ -7,6 +9,12 @@
 #include "base/wire.hpp"
 
 namespace cltune::cluster {
+
+namespace {
+
+constexpr const char* silence = "it has stopped answering";
+
+}  // namespace
 
 class Root::RemoteStation final : public Station {
  public:
@@ -22,9 +30,11 @@ class Root::RemoteStation final : public Station {
   StationInfo info_;
 };
 
-Root::Root(Transport& transport)
-    : ranks_(transport.place().ranks),
-      post_(transport, [this](int from, const Parcel& parcel) { deliver(from, parcel); }) {}
+Root::Root(Transport& transport, std::chrono::milliseconds longest_silence)
+    : transport_(transport),
+      ranks_(transport.place().ranks),
+      post_(transport, [this](int from, const Parcel& parcel) { deliver(from, parcel); },
+            {longest_silence, [this](int rank) { lose(rank); }}) {}
 
 Root::~Root() {
   for (int rank = 1; rank < ranks_; ++rank) post_.send(rank, {encode(Request(Close{}))});
@@ -56,20 +66,35 @@ void Root::assign(int rank, Work work, Station::Reply reply) {
   if (const auto& product = work.data.product) assignment.product = {product->view().type, product->view().size};
   {
     const std::lock_guard lock(mutex_);
+    if (gone_.contains(rank)) return reply({StationAnswer::Kind::broken, {}, silence});
     assignment.ticket = ++tickets_;
-    awaited_[tickets_] = {std::move(reply), work.data.product};
+    awaited_[tickets_] = {rank, std::move(reply), work.data.product};
   }
   Parcel parcel{encode(Request(std::move(assignment))), std::move(work.data.initial), std::move(work.live_arrays)};
   parcel.arrays.insert(parcel.arrays.end(), work.data.expected.begin(), work.data.expected.end());
   post_.send(rank, std::move(parcel));
 }
 
+void Root::lose(int rank) {
+  const std::lock_guard lock(mutex_);
+  if (!gone_.insert(rank).second) return;
+  transport_.abandon();
+  for (const auto& entry : awaited_) {
+    if (entry.second.rank == rank) entry.second.reply({StationAnswer::Kind::broken, {}, silence});
+  }
+  greetings_.post({rank, {std::nullopt, fmt::format("rank {}: {}", rank, silence)}});
+  farewells_.post({});
+}
+
 void Root::deliver(int from, const Parcel& parcel) {
   Response response = decode_response(parcel.message);
   if (auto* hello = std::get_if<Hello>(&response)) return greetings_.post({from, std::move(*hello)});
   auto* result = std::get_if<Result>(&response);
-  if (result == nullptr) return farewells_.post({});
   std::unique_lock lock(mutex_);
+  if (result == nullptr) {
+    gone_.insert(from);
+    return farewells_.post({});
+  }
   const Awaited awaited = std::move(awaited_.at(result->ticket));
   awaited_.erase(result->ticket);
   lock.unlock();

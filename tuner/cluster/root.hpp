@@ -10,8 +10,8 @@ namespace cltune::cluster {
 /// Rank 0's hold on the other ranks.
 class Root {
  public:
-  /// `transport` must outlive it.
-  explicit Root(Transport& transport);
+  /// `transport` must outlive it. A rank that is silent for longer counts as broken, and is not waited for again.
+  explicit Root(Transport& transport, std::chrono::milliseconds longest_silence = std::chrono::minutes(1));
   Root(const Root&) = delete;
   Root& operator=(const Root&) = delete;
 
@@ -27,17 +27,21 @@ class Root {
   class RemoteStation;
 
   struct Awaited {
+    int rank = 0;
     Station::Reply reply;
     std::shared_ptr<SharedArray> product;
   };
 
   void assign(int rank, Work work, Station::Reply reply);
   void deliver(int from, const Parcel& parcel);
+  void lose(int rank);
 
+  Transport& transport_;
   int ranks_;
   std::mutex mutex_;
   std::uint64_t tickets_ = 0;
   std::map<std::uint64_t, Awaited> awaited_;
+  std::set<int> gone_;  ///< The ranks that were lost, or said goodbye.
   Mailbox<std::pair<int, Hello>> greetings_;
   Mailbox<Goodbye> farewells_;
   Post post_;

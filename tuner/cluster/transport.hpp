@@ -25,6 +25,9 @@ class Transport {
   /// Leaves the job, with every other rank. All frames must have been received.
   virtual ~Transport() = default;
 
+  /// Makes the end of this object wait for no other rank. The launcher then ends them, and calls the job failed.
+  virtual void abandon() = 0;
+
   virtual Place place() const = 0;
 
   /// Starts sending a frame of under 2 GiB.

@@ -41,11 +41,12 @@ std::optional<std::string> writable_cache_folder() {
 
 Rig::Rig(const TunerOptions& options)
     : options_(options),
-      worker_settings_{find_worker(options), options.timeout, Stop(options.cancel), &sheet_,
-                       [&options] {
-                         if (options.on_note)
-                           options.on_note("Another run is using the device, so the two take turns.");
-                       }},
+      worker_settings_{
+          find_worker(options), options.timeout, Stop(options.cancel), &sheet_,
+          [&options] {
+            if (options.on_note)
+              options.on_note("Another run is using the device, so the two take turns. `lslocks` shows which.");
+          }},
       worker_(worker_settings_) {
   if (!(options.timeout.count() > 0 && options.timeout.count() < 1e9)) {
     throw InputError("--timeout: give a positive number of seconds, below 1e9");
@@ -106,9 +107,15 @@ std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceIn
   const auto is_nvidia = [](const DeviceInfo& device) { return device.vendor.find("NVIDIA") != std::string::npos; };
   if (std::any_of(devices.begin(), devices.end(), is_nvidia) || access("/dev/nvidiactl", F_OK) != 0)
     return std::nullopt;
+  if (const auto vendors = environment("OCL_ICD_VENDORS")) {
+    return fmt::format(
+        "an NVIDIA driver is running, but OpenCL does not list it. OCL_ICD_VENDORS is {}, where a file "
+        "nvidia.icd must hold the name of a libnvidia-opencl.so.1 that can be loaded",
+        *vendors);
+  }
   return "an NVIDIA driver is running, but OpenCL does not list it. Register it with\n"
          "  echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd\n"
-         "or put that file in a folder of your own, and set OCL_ICD_VENDORS to the folder";
+         "or put that file in a folder of your own, and set OCL_ICD_VENDORS to the folder (for mpirun, with -x)";
 }
 
 std::string no_device_advice() {

@@ -39,7 +39,9 @@ std::string run(const std::vector<std::string>& arguments, const std::string& fo
     }
     process.kill();
     const std::string ending = process.wait();
-    return ending.empty() ? "" : std::string(trim(fmt::format("ended with {}:\n{}", ending, process.take_output())));
+    if (ending.empty()) return "";
+    const std::string printed(trim(process.take_output()));
+    return fmt::format("ended with {}{}", ending, printed.empty() ? "" : ":\n" + printed);
   } catch (const std::system_error& error) {
     return fmt::format("cannot start: {}. No shell is used, so give each argument as an item of its own",
                        error.code().message());
