@@ -13,6 +13,7 @@
 namespace cltune {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 using Timeline = std::vector<TimelineEvent>;
 
 constexpr std::size_t most_finalists = 8;
@@ -74,10 +75,11 @@ bool verify_all(Ledger& ledger, Evaluator& evaluator, const std::vector<Configur
 // Nothing if a finalist failed, which is then recorded.
 std::optional<Standings> run_race(Ledger& ledger, Evaluator& evaluator, const std::vector<Configuration>& finalists,
                                   Random& random) {
-  const auto start = std::chrono::steady_clock::now();
+  // The clock starts after the first sample, which also waits for the builders to end.
+  std::optional<Clock::time_point> start;
   Race race(finalists.size());
   std::vector<std::map<double, Timeline>> timelines(finalists.size());  // By the sample's time.
-  for (; !race.running().empty(); race.end_round(std::chrono::steady_clock::now() - start)) {
+  for (; !race.running().empty(); race.end_round(Clock::now() - start.value_or(Clock::now()))) {
     std::vector<std::size_t> order = race.running();
     random.shuffle(order);
     for (const std::size_t k : order) {
@@ -86,6 +88,7 @@ std::optional<Standings> run_race(Ledger& ledger, Evaluator& evaluator, const st
         ledger.record(finalists[k], outcome, false);
         return std::nullopt;
       }
+      if (!start) start = Clock::now();
       race.add(k, outcome.samples_ms.front());
       outcome.timeline.resize(std::min(outcome.timeline.size(), most_stored_events));
       timelines[k][outcome.samples_ms.front()] = std::move(outcome.timeline);
