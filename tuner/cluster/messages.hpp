@@ -16,13 +16,14 @@ struct Setup {
   std::optional<std::size_t> builders;
 };
 
+/// The array that a reference's kernels are to fill.
+struct Product {
+  ScalarType type = ScalarType::f32;
+  std::uint64_t size = 0;
+};
+
 /// Answered by Result. Its parcel holds the initial arrays, and then the expected ones.
 struct Assignment {
-  struct Product {
-    ScalarType type = ScalarType::f32;
-    std::uint64_t size = 0;
-  };
-
   std::uint64_t ticket = 0;
   Job job;
   std::optional<Product> product;

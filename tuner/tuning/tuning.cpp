@@ -92,7 +92,7 @@ class Tuning {
     screening_since_ = Clock::now();
     try {
       for (top_up(); feed_.unanswered() > 0 && !out_of_time(); top_up()) {
-        take(evaluator_.next(best_ms_));
+        screen_one();
         if (Clock::now() - committed_at_ >= settings_.commit_interval) commit();
       }
     } catch (...) {
@@ -110,8 +110,8 @@ class Tuning {
     for (const auto& configuration : batch) evaluator_.submit(domain_.parameters_of(configuration));
   }
 
-  void take(Evaluator::Screened screened) {
-    auto& [parameters, outcome] = screened;
+  void screen_one() {
+    auto [parameters, outcome] = evaluator_.next(best_ms_);
     const Configuration configuration = domain_.find(parameters).value();
     // A new leader sets the pace for all that follow, and is what an interrupted run leaves, so it is vetted now.
     const bool leads = !outcome.failure && (!best_ms_ || summarise(outcome.samples_ms).median < *best_ms_);
