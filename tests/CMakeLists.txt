@@ -20,3 +20,5 @@ add_subdirectory(library)
 add_subdirectory(t1)
 add_subdirectory(exchange)
 add_subdirectory(report)
+
+add_test(NAME Sources.DefineEachTypeOnce COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/one_definition.py)

@@ -9,7 +9,7 @@ constexpr int blind_tries = 16;
 constexpr std::uint64_t first_descent_effort = 4000;
 constexpr std::size_t moves_per_parameter = 8;
 
-void redraw(const Stage& stage, Random& random, Configuration& configuration) {
+void redraw(const WalkStage& stage, Random& random, Configuration& configuration) {
   configuration[stage.parameter] = static_cast<std::uint32_t>(random.below(stage.values));
 }
 
@@ -17,7 +17,7 @@ void redraw(const Stage& stage, Random& random, Configuration& configuration) {
 class Descent {
  public:
   Descent(Judge& judge, const Group& group, Random& random) : judge_(judge), group_(group), random_(random) {
-    for (const Stage& stage : group) {
+    for (const WalkStage& stage : group) {
       auto& order = orders_.emplace_back(stage.values);
       std::iota(order.begin(), order.end(), 0);
     }
@@ -47,8 +47,8 @@ class Descent {
 // lead towards a uniform choice.
 void stir(Judge& judge, const Group& group, Random& random, Configuration& configuration) {
   for (std::size_t move = 0; move < moves_per_parameter * group.size(); ++move) {
-    const Stage& one = group[random.below(group.size())];
-    const Stage& other = group[random.below(group.size())];
+    const WalkStage& one = group[random.below(group.size())];
+    const WalkStage& other = group[random.below(group.size())];
     const std::uint32_t first = configuration[one.parameter];
     const std::uint32_t second = configuration[other.parameter];
     if (move % 2 == 0) {
@@ -70,7 +70,7 @@ void stir(Judge& judge, const Group& group, Random& random, Configuration& confi
 Draw draw_group(Judge& judge, const Group& group, Random& random, std::uint64_t deadline,
                 Configuration& configuration) {
   for (int k = 0; k < blind_tries; ++k) {
-    for (const Stage& stage : group) redraw(stage, random, configuration);
+    for (const WalkStage& stage : group) redraw(stage, random, configuration);
     if (judge.accepts(group, configuration)) return Draw::found;
   }
   // Starting over escapes a bad early choice, and ever longer descents get through a small tree in the end.
@@ -81,7 +81,7 @@ Draw draw_group(Judge& judge, const Group& group, Random& random, std::uint64_t 
     length += length / 16;
   }
   if (draw != Draw::found) return draw;
-  for (const Stage& stage : group) configuration[stage.parameter] = judge.configuration()[stage.parameter];
+  for (const WalkStage& stage : group) configuration[stage.parameter] = judge.configuration()[stage.parameter];
   stir(judge, group, random, configuration);
   return draw;
 }

@@ -28,13 +28,13 @@ void Enumeration::Factor::index_rows() {
   members.resize(static_cast<std::size_t>(combinations));
   for (auto position = listing.rows.begin(); position != listing.rows.end();) {
     std::size_t index = 0;
-    for (const Stage& stage : group) index = index * stage.values + *position++;
+    for (const WalkStage& stage : group) index = index * stage.values + *position++;
     members[index] = true;
   }
 }
 
 void Enumeration::Factor::place(const std::uint16_t* row, Configuration& configuration) const {
-  for (const Stage& stage : group) configuration[stage.parameter] = *row++;
+  for (const WalkStage& stage : group) configuration[stage.parameter] = *row++;
 }
 
 void Enumeration::Factor::place(std::uint64_t row, Configuration& configuration) const {
@@ -124,7 +124,7 @@ bool Enumeration::contains(const Configuration& configuration) const {
   return std::all_of(factors_.begin(), factors_.end(), [&](const Factor& factor) -> bool {
     if (factor.members.empty()) return judge_.accepts(factor.group, configuration);
     std::size_t index = 0;
-    for (const Stage& stage : factor.group) index = index * stage.values + configuration[stage.parameter];
+    for (const WalkStage& stage : factor.group) index = index * stage.values + configuration[stage.parameter];
     return factor.members[index];
   });
 }

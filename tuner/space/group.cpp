@@ -14,10 +14,10 @@ struct OpenCondition {
 
 // Gives each gate that a condition needs to the stage that binds the last of its inputs.
 void schedule_gates(const Circuit& circuit, std::size_t parameters, std::vector<Group>& groups) {
-  std::vector<Stage*> stages{nullptr};  // Rank 0 is for constants.
+  std::vector<WalkStage*> stages{nullptr};  // Rank 0 is for constants.
   std::vector<std::size_t> parameter_ranks(parameters);
   for (Group& group : groups) {
-    for (Stage& stage : group) {
+    for (WalkStage& stage : group) {
       parameter_ranks[stage.parameter] = stages.size();
       stages.push_back(&stage);
     }
@@ -59,12 +59,12 @@ std::vector<Group> form_groups(const Domain& domain, const Circuit& circuit) {
     Group& group = groups.emplace_back();
     for (std::size_t next = first;;) {
       bound[next] = true;
-      Stage stage{next, static_cast<std::uint32_t>(values[next].size()), {}, {}};
+      WalkStage stage{next, static_cast<std::uint32_t>(values[next].size()), {}, {}};
       for (auto& condition : open) {
         condition.touched |= std::erase(condition.unbound, next) > 0;
         if (condition.unbound.empty()) stage.conditions.push_back(condition.number);
       }
-      for (Stage& earlier : group) earlier.combinations_after *= stage.values;
+      for (WalkStage& earlier : group) earlier.combinations_after *= stage.values;
       group.push_back(std::move(stage));
       std::erase_if(open, [](const auto& condition) { return condition.unbound.empty(); });
       // Go on with the condition that is nearest to being testable, so that dead ends show early.

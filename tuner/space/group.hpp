@@ -8,7 +8,7 @@
 namespace cltune {
 
 /// The binding of one parameter, and what can be worked out once it is bound.
-struct Stage {
+struct WalkStage {
   std::size_t parameter = 0;
   std::uint32_t values = 0;
   std::vector<std::uint32_t> gates;       ///< Those whose last input it is, so no gate runs again on the same inputs.
@@ -17,7 +17,7 @@ struct Stage {
 };
 
 /// Parameters that conditions tie together, in the order in which they are bound.
-using Group = std::vector<Stage>;
+using Group = std::vector<WalkStage>;
 
 /// Divides the parameters that have several values into groups that share no condition.
 std::vector<Group> form_groups(const Domain& domain, const Circuit& circuit);

@@ -29,7 +29,7 @@ Verdict Judge::on_constants() {
 }
 
 bool Judge::accepts(const Group& group, const Configuration& configuration) {
-  for (const Stage& stage : group) {
+  for (const WalkStage& stage : group) {
     if (bind(stage, configuration[stage.parameter]) != Verdict::valid) return false;
   }
   return true;

@@ -29,7 +29,7 @@ class Judge {
 
   /// Binds a parameter, and gives the verdict of the conditions that it completes. The stages before it in its group
   /// must have been bound, in order.
-  Verdict bind(const Stage& stage, std::uint32_t position) {
+  Verdict bind(const WalkStage& stage, std::uint32_t position) {
     configuration_[stage.parameter] = position;
     spent_ += 2 + stage.gates.size();
     for (const std::uint32_t k : stage.gates) {
