@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+DEFINITION = re.compile(r"(?:struct|class|enum class) (?:CLTUNE_API )?(\w+)( final)?( :.*)? \{")
 
 
 def types_in(path):
@@ -19,9 +20,8 @@ def types_in(path):
             namespaces.append(opened[1])
         elif line.startswith("}  // namespace"):
             namespaces.pop()
-        elif defined := re.match(r"(?:struct|class|enum class) (?:CLTUNE_API )?(\w+)( final)?( :.*)? \{", line):
-            if all(namespaces):
-                yield "::".join([*namespaces, defined[1]])
+        elif all(namespaces) and (defined := DEFINITION.match(line)):
+            yield "::".join([*namespaces, defined[1]])
 
 
 files = defaultdict(set)
