@@ -87,15 +87,12 @@ void CandidatePool::renew(const std::vector<Observation>& leaders) {
   for (std::size_t k = 0; k < (explorer_.set().size() ? samples_per_renewal : 1); ++k) {
     if (const auto sampled = explorer_.set().sample(random)) admit(intake, *sampled);
   }
-  const auto early = [&](std::size_t count) { return std::min(random.below(count), random.below(count)); };
   Configuration candidate;
   for (std::size_t tries = 0; tries < 4 * newcomers && !intake.full(); ++tries) {
     candidate = !leaders.empty() && random.below(2) == 0
-                    ? leaders[early(leaders.size())].configuration
-                    : candidates_[order[early(std::min(order.size(), varied_candidates))]];
-    do {
-      explorer_.mutate(candidate);
-    } while (random.below(3) == 0);
+                    ? leaders[explorer_.near_the_top(leaders.size())].configuration
+                    : candidates_[order[explorer_.near_the_top(std::min(order.size(), varied_candidates))]];
+    explorer_.mutate(candidate);
     admit(intake, candidate);
   }
   close(intake);

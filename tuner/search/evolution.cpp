@@ -24,13 +24,7 @@ class Evolution final : public Strategy {
   }
 
   std::vector<Configuration> ask(std::size_t count) override {
-    std::vector<Configuration> batch;
-    while (batch.size() < count) {
-      auto configuration = take_next();
-      if (!configuration) break;
-      batch.push_back(std::move(*configuration));
-    }
-    return batch;
+    return batch_of(count, [this] { return take_next(); });
   }
 
   void exclude(const Configuration& configuration) override { explorer_.take(configuration); }
@@ -65,7 +59,7 @@ class Evolution final : public Strategy {
     Random& random = explorer_.random();
     const std::size_t eligible = std::min(parents_.size(), 6 + failed_tries * failed_tries / 8);
     const auto parent = [&]() -> const Configuration& {
-      return parents_[std::min(random.below(eligible), random.below(eligible))].configuration;
+      return parents_[explorer_.near_the_top(eligible)].configuration;
     };
     Configuration child = parent();
     if (random.below(2) == 0) {
@@ -73,9 +67,7 @@ class Evolution final : public Strategy {
       for (std::size_t k = 0; k < child.size(); ++k) child[k] = random.below(2) == 0 ? child[k] : other[k];
       if (!explorer_.is_taken(child)) return child;
     }
-    do {
-      explorer_.mutate(child);
-    } while (random.below(3) == 0);
+    explorer_.mutate(child);
     return child;
   }
 

@@ -58,6 +58,13 @@ std::optional<Configuration> Explorer::take_any() {
 }
 
 void Explorer::mutate(Configuration& configuration) {
+  do {
+    change_one(configuration);
+  } while (random_.below(3) == 0);
+}
+
+// To a neighbouring value, or to any.
+void Explorer::change_one(Configuration& configuration) {
   if (varying_.empty()) return;
   const std::size_t parameter = varying_[random_.below(varying_.size())];
   const std::uint64_t count = ranks_[parameter].size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
@@ -30,10 +31,14 @@ class Explorer {
   /// Takes a random configuration. Nothing once the set is spent.
   std::optional<Configuration> take_any();
 
-  /// Gives one parameter another value: a neighbouring one or any. The result need not be in the set.
+  /// Gives one parameter another value, and sometimes more than one. The result need not be in the set.
   void mutate(Configuration& configuration);
 
+  /// A random place in a ranking of `count`, more often near its top.
+  std::size_t near_the_top(std::size_t count) { return std::min(random_.below(count), random_.below(count)); }
+
  private:
+  void change_one(Configuration& configuration);
   std::optional<Configuration> next_shuffled(std::uint64_t size);
 
   const ConfigurationSet& set_;
@@ -45,6 +50,18 @@ class Explorer {
   std::uint64_t shuffled_ = 0;
   std::unordered_map<std::uint64_t, std::uint64_t> moved_;
 };
+
+/// Up to `count` of what `next` gives, until it gives nothing.
+template <class Next>
+std::vector<Configuration> batch_of(std::size_t count, Next next) {
+  std::vector<Configuration> batch;
+  while (batch.size() < count) {
+    std::optional<Configuration> configuration = next();
+    if (!configuration) break;
+    batch.push_back(std::move(*configuration));
+  }
+  return batch;
+}
 
 /// A boolean's, an integer's or a float's number.
 std::optional<double> number_of(const Value& value);

@@ -26,17 +26,7 @@ class ModelSearch final : public Strategy {
         pool_(explorer_, surrogate_) {}
 
   std::vector<Configuration> ask(std::size_t count) override {
-    std::vector<Configuration> batch;
-    while (batch.size() < count) {
-      const bool blind = surrogate_.advisors().empty() && (begun_ < random_starts || told_ < 2);
-      const bool stuck = told_ - improved_at_ >= stuck_after && begun_ % random_if_stuck == 0;
-      auto configuration = blind || stuck ? std::nullopt : pool_.most_promising(leaders_);
-      if (!configuration) configuration = explorer_.take_any();
-      if (!configuration) break;
-      exclude(*configuration);
-      batch.push_back(std::move(*configuration));
-    }
-    return batch;
+    return batch_of(count, [this] { return take_next(); });
   }
 
   void exclude(const Configuration& configuration) override {
@@ -61,6 +51,15 @@ class ModelSearch final : public Strategy {
   }
 
  private:
+  std::optional<Configuration> take_next() {
+    const bool blind = surrogate_.advisors().empty() && (begun_ < random_starts || told_ < 2);
+    const bool stuck = told_ - improved_at_ >= stuck_after && begun_ % random_if_stuck == 0;
+    auto configuration = blind || stuck ? std::nullopt : pool_.most_promising(leaders_);
+    if (!configuration) configuration = explorer_.take_any();
+    if (configuration) exclude(*configuration);
+    return configuration;
+  }
+
   Explorer explorer_;
   Surrogate surrogate_;
   CandidatePool pool_;

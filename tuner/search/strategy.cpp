@@ -25,13 +25,7 @@ class FixedOrder final : public Strategy {
   std::vector<Configuration> ask(std::size_t count) override {
     // A set that is not listed can be slow to sample, and the first measurement should not wait for many.
     if (!explorer_.set().size()) count = std::min(count, most_sampled_at_once);
-    std::vector<Configuration> batch;
-    while (batch.size() < count) {
-      auto configuration = shuffled_ ? explorer_.take_any() : take_next();
-      if (!configuration) break;
-      batch.push_back(std::move(*configuration));
-    }
-    return batch;
+    return batch_of(count, [this] { return shuffled_ ? explorer_.take_any() : take_next(); });
   }
 
   void exclude(const Configuration& configuration) override { explorer_.take(configuration); }
