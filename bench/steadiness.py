@@ -42,7 +42,8 @@ def watch(program: Path, folder: Path, count: int) -> str:
             with suppress(OSError):  # A process may end at any moment.
                 lists = [path.read_text() for path in Path(f"/proc/{run.pid}/task").glob("*/children")]
                 for process in [run.pid, *map(int, " ".join(lists).split())]:
-                    memory.setdefault(process, []).append(resident_mib(process))
+                    if size := resident_mib(process):  # One that is ending has none.
+                        memory.setdefault(process, []).append(size)
             time.sleep(0.02)
     seconds = time.perf_counter() - start
     if run.returncode != 0:

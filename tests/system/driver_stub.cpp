@@ -10,6 +10,7 @@
 //   reverse_clock  END is before START for `marked`
 //   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
 //   gpu            the device says that it is a GPU
+//   environment    no fault, but the log gets the variables that loaders and drivers read
 
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -109,6 +110,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
     *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
   }
   return code;
+}
+
+cl_int clGetPlatformIDs(cl_uint count, cl_platform_id* platforms, cl_uint* found) {
+  for (const char* name : {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS", "CUDA_DEVICE_MAX_CONNECTIONS"}) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && has_fault("environment")) log_call(std::string(name) + "=" + value + ";");
+  }
+  return REAL(clGetPlatformIDs)(count, platforms, found);
 }
 
 cl_int clFinish(cl_command_queue queue) { return unless_lost(REAL(clFinish), queue); }

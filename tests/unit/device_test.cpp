@@ -189,7 +189,7 @@ TEST(Builders, NoneStartForAFewBuildsOrForQuickOnes) {
 }
 
 TEST(Builders, GrowWithTheWorkButLeaveACoreToMeasure) {
-  EXPECT_EQ(builders_wanted(20, 150ms, 16, DeviceType::gpu), 4U);
+  EXPECT_EQ(builders_wanted(20, 150ms, 16, DeviceType::gpu), 7U);
   EXPECT_EQ(builders_wanted(3, 60s, 16, DeviceType::gpu), 2U);
   EXPECT_EQ(builders_wanted(1000, 1s, 16, DeviceType::gpu), 15U);
   EXPECT_EQ(builders_wanted(1000, 1s, 1, DeviceType::gpu), 0U);

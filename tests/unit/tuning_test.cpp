@@ -1,6 +1,7 @@
 #include "tuning/tuning.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <set>
 
@@ -119,6 +120,21 @@ TEST_F(Tuning, MeasuresEverythingOnceAndStoresTheFastest) {
   EXPECT_DOUBLE_EQ(must(report.ranking[0].gb_per_s), 4);
   EXPECT_DOUBLE_EQ(must(report.ranking[0].gflop_per_s), 0.5);
   EXPECT_EQ(stored_winners(), Strings({"270"}));
+}
+
+TEST_F(Tuning, AListFromSlowToFastDoesNotMakeEveryConfigurationALeader) {
+  script_.time_ms = [](std::int64_t v) { return std::pow(2.0, 100 - static_cast<double>(v)); };
+  EXPECT_EQ(winner(tune(100)), 99);
+  EXPECT_EQ(std::set(script_.screenings.begin(), script_.screenings.end()).size(), 100U);
+  const auto sampled_once = [](const auto& entry) { return entry.second == 1; };
+  EXPECT_GE(std::count_if(script_.screening_samples.begin(), script_.screening_samples.end(), sampled_once), 40);
+}
+
+TEST_F(Tuning, ARunThatMayBeCutShortKeepsTheOrderOfTheLists) {
+  tune(100, "", {.budget = 5});
+  EXPECT_EQ(script_.screenings, Variants({0, 1, 2, 3, 4}));
+  tune(100, "", {.time = std::chrono::hours(1), .force = true});
+  EXPECT_TRUE(std::is_sorted(script_.screenings.begin(), script_.screenings.end()));
 }
 
 TEST_F(Tuning, GoesOnPastEveryKindOfFailure) {

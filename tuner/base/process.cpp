@@ -22,8 +22,18 @@ constexpr off_t kept_at_each_end = 4096;
 // Descriptors from 10 up, which the child's dup2 calls cannot overwrite.
 Descriptor raised(int descriptor) { return Descriptor(descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 10)); }
 
+// `inherited` and then `texts`, as exec takes them.
+std::vector<char*> exec_list(char* const* inherited, const std::vector<std::string>& texts) {
+  std::vector<char*> list;
+  for (; inherited != nullptr && *inherited != nullptr; ++inherited) list.push_back(*inherited);
+  for (const auto& text : texts) list.push_back(const_cast<char*>(text.c_str()));
+  list.push_back(nullptr);
+  return list;
+}
+
 struct Launch {
   char* const* arguments;
+  char* const* environment;
   const char* folder;
   int input, output, channel, report;
   pid_t parent;
@@ -40,18 +50,20 @@ struct Launch {
   dup2(launch.output, STDOUT_FILENO);
   dup2(launch.output, STDERR_FILENO);
   if (launch.channel >= 0) dup2(launch.channel, Process::channel_descriptor);
-  if (*launch.folder == '\0' || chdir(launch.folder) == 0) execvp(launch.arguments[0], launch.arguments);
+  if (*launch.folder == '\0' || chdir(launch.folder) == 0) {
+    execvpe(launch.arguments[0], launch.arguments, launch.environment);
+  }
   const int error = errno;
   _exit(write(launch.report, &error, sizeof error) > 0 ? 127 : 126);
 }
 
 }  // namespace
 
-Process::Process(const std::vector<std::string>& arguments, const std::string& folder, int channel)
+Process::Process(const std::vector<std::string>& arguments, const std::string& folder, int channel,
+                 const std::vector<std::string>& variables)
     : output_(raised(Descriptor(memfd_create("cltune-output", MFD_CLOEXEC)).get())) {
-  std::vector<char*> pointers(arguments.size() + 1);
-  std::transform(arguments.begin(), arguments.end(), pointers.begin(),
-                 [](const std::string& argument) { return const_cast<char*>(argument.c_str()); });
+  const std::vector<char*> words = exec_list(nullptr, arguments);
+  const std::vector<char*> settings = exec_list(environ, variables);
   int ends[2] = {-1, -1};
   if (!output_ || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 || pipe2(ends, O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category());
@@ -61,8 +73,8 @@ Process::Process(const std::vector<std::string>& arguments, const std::string& f
     const Descriptor report = raised(Descriptor(ends[1]).get());
     const Descriptor input = raised(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get());
     const Descriptor passed = raised(channel);
-    const Launch launch{pointers.data(), folder.c_str(), input.get(), output_.get(),
-                        passed.get(),    report.get(),   getpid()};
+    const Launch launch{words.data(),  settings.data(), folder.c_str(), input.get(),
+                        output_.get(), passed.get(),    report.get(),   getpid()};
     id_ = fork();
     if (id_ == 0) become(launch);
     if (id_ < 0) throw std::system_error(errno, std::generic_category());

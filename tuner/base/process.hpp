@@ -18,7 +18,9 @@ class Process {
   static constexpr int channel_descriptor = 3;
 
   /// Runs `arguments` without a shell, in `folder` unless that is empty. Throws std::system_error if it cannot start.
-  explicit Process(const std::vector<std::string>& arguments, const std::string& folder = "", int channel = -1);
+  /// It gets this process's environment, and `variables` ("NAME=value") of other names.
+  explicit Process(const std::vector<std::string>& arguments, const std::string& folder = "", int channel = -1,
+                   const std::vector<std::string>& variables = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

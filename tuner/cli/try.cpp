@@ -155,7 +155,7 @@ ExitCode try_command(const Arguments& arguments) {
   const Space space = load_space(space_file(arguments.target));
   for (const auto& warning : warnings_about(space)) log::warning(warning);
   const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
-  Rig rig(arguments.options);
+  Rig rig(arguments.options, /*one_queue=*/!space.stream);
   const LocalDevice& device = rig.open();
   const Domain domain(Scope(space, problem, device.info));
   Trial trial{choose_parameters(domain, arguments.operands)};

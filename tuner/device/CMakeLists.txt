@@ -5,8 +5,8 @@ cltune_module(device_query
 target_compile_definitions(cltune_device_query PUBLIC CL_TARGET_OPENCL_VERSION=120)
 
 cltune_module(device
-  SOURCES binary_cache.cpp device_lock.cpp discovery.cpp executor.cpp inspector.cpp launcher.cpp opencl.cpp
-          programs.cpp signature.cpp stage.cpp verifier.cpp workspace.cpp
+  SOURCES binary_cache.cpp device_lock.cpp discovery.cpp executor.cpp inspector.cpp launcher.cpp
+          loader_environment.cpp opencl.cpp programs.cpp signature.cpp stage.cpp verifier.cpp workspace.cpp
   USES cltune_model
   PRIVATE cltune_device_query cltune_stats)
 target_include_directories(cltune_device SYSTEM PRIVATE ${CLTUNE_CLHPP_INCLUDE_DIR})

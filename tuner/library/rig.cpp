@@ -39,14 +39,18 @@ std::optional<std::string> writable_cache_folder() {
 
 }  // namespace
 
-Rig::Rig(const TunerOptions& options)
+Rig::Rig(const TunerOptions& options, bool one_queue)
     : options_(options),
       worker_settings_{
-          find_worker(options), options.timeout, Stop(options.cancel), &sheet_,
+          find_worker(options),
+          options.timeout,
+          Stop(options.cancel),
+          &sheet_,
           [&options] {
             if (options.on_note)
               options.on_note("Another run is using the device, so the two take turns. `lslocks` shows which.");
-          }},
+          },
+          one_queue},
       worker_(worker_settings_) {
   if (!(options.timeout.count() > 0 && options.timeout.count() < 1e9)) {
     throw InputError("--timeout: give a positive number of seconds, below 1e9");

@@ -13,8 +13,8 @@ namespace cltune {
 /// This machine's devices, as seen through a worker.
 class Rig {
  public:
-  /// `options` must outlive it.
-  explicit Rig(const TunerOptions& options);
+  /// `options` must outlive it. With `one_queue`, it starts sooner but is no place for a space that streams.
+  explicit Rig(const TunerOptions& options, bool one_queue = false);
 
   TimeSheet& sheet() { return sheet_; }
 

@@ -27,7 +27,7 @@ TunerOptions checked(TunerOptions options) {
 Session::Session(const std::string& space_file, TunerOptions options, Recruit recruit)
     : options_(one_at_a_time(checked(std::move(options)))),
       space_(load_space(space_file)),
-      rig_(options_),
+      rig_(options_, /*one_queue=*/!space_.stream),
       recruit_(std::move(recruit)) {
   attach_references(space_, options_.references);
   for (const auto& warning : warnings_about(space_)) {

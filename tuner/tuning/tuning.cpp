@@ -14,6 +14,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t starts_from_other_drivers = 4;
 constexpr std::size_t shown_after_interruption = 5;
+constexpr std::size_t scouts = 4;
+constexpr std::size_t least_scouted = 32;
 
 class Tuning {
  public:
@@ -26,11 +28,12 @@ class Tuning {
         settings_(settings),
         ledger_(domain, writer, settings.timeout_s) {}
 
-  Report run(std::optional<std::uint64_t> valid) {
+  Report run(const ConfigurationSet& set) {
     Report report;
     Standings standings;
     try {
-      resume(valid);
+      resume(set.size());
+      send_scouts(set);
       screen();
       Random random(settings_.seed);
       standings = hold_finals(ledger_, evaluator_, settings_.default_configuration, random);
@@ -66,6 +69,16 @@ class Tuning {
       const auto configuration = domain_.find(parameters);
       if (configuration && domain_.allows(*configuration)) start_with(*configuration);
     }
+  }
+
+  // Lists tend to run from slow values to fast ones. In their order nearly every configuration would lead for a moment,
+  // and be sampled and vetted as a leader. A few from anywhere set a pace at which most of those need one launch.
+  void send_scouts(const ConfigurationSet& set) {
+    const std::uint64_t size = set.size().value_or(0);
+    const bool all_will_be_measured = !settings_.time && planned_ == size;
+    if (size < least_scouted || !all_will_be_measured || strategy_.patience()) return;
+    Random random(settings_.seed);
+    for (std::size_t k = 0; k < scouts; ++k) start_with(set.at(random.below(size)));
   }
 
   void start_with(const Configuration& configuration) {
@@ -212,7 +225,7 @@ class Tuning {
 
 Report run_tuning(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Evaluator& evaluator,
                   db::RunWriter& writer, const TuningSettings& settings) {
-  return Tuning(domain, strategy, evaluator, writer, settings).run(set.size());
+  return Tuning(domain, strategy, evaluator, writer, settings).run(set);
 }
 
 }  // namespace cltune

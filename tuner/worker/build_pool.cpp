@@ -11,14 +11,16 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-// GPU drivers start one process at a time, each taking about this long.
-constexpr Seconds start_cost{0.15};
+// What a builder's start and end take of the time in which a GPU driver serves no other process.
+constexpr Seconds start_cost{0.06};
 constexpr Seconds first_guess{0.15};
 constexpr std::size_t batch_per_builder = 4;
-constexpr std::size_t opening_at_once = 2;
-constexpr std::chrono::milliseconds idle_limit{100};
+constexpr std::size_t opening_at_once = 4;
+constexpr std::chrono::milliseconds usual_idle_limit{100};
 constexpr std::chrono::milliseconds trickling_idle_limit{2000};
 constexpr std::size_t enough_builders = 4;
+// By this choice, a search that goes by results has had one, and has asked for more builds.
+constexpr std::size_t telling_choice = 3;
 
 // Talks to a worker without the lock. False if it was told to stop, or the device does not open.
 template <class Action>
@@ -88,7 +90,7 @@ void BuildPool::request(const std::string& options) {
     entry->second.state = Build::State::done;
   } else {
     queue_.push_back(options);
-    trickling_ |= chosen_;
+    trickling_ |= choices_ > 0;
     changed_.notify_all();
   }
 }
@@ -101,6 +103,10 @@ void BuildPool::observe(double build_ms) {
 
 void BuildPool::staff() {
   const std::lock_guard lock(mutex_);
+  add_builders();
+}
+
+void BuildPool::add_builders() {
   const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
   // A search that goes by results asks for a few builds at a time. About as many are to come as it has asked for.
   const std::size_t to_come = trickling_ ? builds_.size() : queue_.size();
@@ -111,7 +117,9 @@ void BuildPool::staff() {
 
 // A builder that cannot go on costs only speed: the measuring worker builds whatever is not in the cache.
 void BuildPool::work() {
-  Worker worker({worker_.program, worker_.timeout, Stop(&dismissed_)});
+  WorkerSettings settings = worker_.for_a_thread(Stop(&dismissed_));
+  settings.one_queue = true;
+  Worker worker(std::move(settings));
   Lock lock(mutex_);
   // Started all at once, every builder would wait for the last. In turns, the first are at work meanwhile.
   changed_.wait(lock,
@@ -133,7 +141,7 @@ void BuildPool::work() {
   while (able && !dismissed_ && !broken_) {
     // One that is idle leaves, so that its end overlaps the others' work. On a CPU that would disturb the timing, and
     // while requests trickle in, they wait longer and the last one stays.
-    if (changed_.wait_for(lock, trickling_ ? trickling_idle_limit : idle_limit, has_work)) {
+    if (changed_.wait_for(lock, idle_limit(), has_work)) {
       if (!dismissed_) build_next(worker, lock);
     } else if (!shares_cores(device_.type) && (ready_ > 1 || !trickling_)) {
       break;
@@ -141,6 +149,11 @@ void BuildPool::work() {
   }
   --ready_;
   changed_.notify_all();
+}
+
+std::chrono::milliseconds BuildPool::idle_limit() const {
+  if (trickling_) return trickling_idle_limit;
+  return choices_ >= telling_choice && !shares_cores(device_.type) ? std::chrono::milliseconds(0) : usual_idle_limit;
 }
 
 void BuildPool::build_next(Worker& worker, Lock& lock) {
@@ -160,6 +173,8 @@ void BuildPool::build_next(Worker& worker, Lock& lock) {
   build.build_ms = outcome->build_ms;
   total_ms_ += outcome->build_ms;
   ++timed_;
+  // The caller may be held up by a long build of its own. On a CPU, one that started now could disturb the timing.
+  if (!shares_cores(device_.type)) add_builders();
 }
 
 void BuildPool::wait(Lock& lock) {
@@ -179,7 +194,7 @@ std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>&
       std::find_if(options.begin(), options.end(), [&](const auto& key) { return builds_[key].state == state; });
   if (chosen == options.end()) return std::nullopt;
   if (state == Build::State::queued) std::erase(queue_, *chosen);
-  chosen_ = true;
+  ++choices_;
   Build& build = builds_[*chosen];
   build.state = Build::State::done;
   return Choice{static_cast<std::size_t>(chosen - options.begin()), state == Build::State::queued, build.failure,

@@ -77,7 +77,9 @@ class BuildPool {
 
   using Lock = std::unique_lock<std::mutex>;
 
+  void add_builders();
   void work();
+  std::chrono::milliseconds idle_limit() const;
   void build_next(Worker& worker, Lock& lock);
   std::optional<Choice> take(const std::vector<std::string>& options, Build::State state);
   void wait(Lock& lock);
@@ -101,8 +103,8 @@ class BuildPool {
   std::size_t building_ = 0;
   double total_ms_ = 0;
   std::size_t timed_ = 0;
+  std::size_t choices_ = 0;
 
-  bool chosen_ = false;
   bool trickling_ = false;  ///< Builds were asked for after the first was chosen.
   bool broken_ = false;     ///< A builder could not start, so no more are tried.
   std::atomic<bool> dismissed_{false};

@@ -11,6 +11,7 @@
 
 #include "base/process.hpp"
 #include "device/discovery.hpp"
+#include "device/loader_environment.hpp"
 #include "worker/channel.hpp"
 #include "worker/protocol.hpp"
 
@@ -83,6 +84,7 @@ class Server {
 void serve() {
   // A driver may start a linker, which must not keep the channel open after this process dies.
   fcntl(Process::channel_descriptor, F_SETFD, FD_CLOEXEC);
+  mend_loader_environment();
   Server server;
   server.run();
   _exit(0);  // Drivers are at their worst in destructors, and the system frees all that they would.

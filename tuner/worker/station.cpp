@@ -19,7 +19,7 @@ class LocalStation final : public Station {
         address_(device_.info.address.value_or(DeviceAddress())),
         info_{device_.info, fmt::format("device {}:{}", address_.platform, address_.device),
               device_.builders.most(device_.info.type)} {
-    device_.worker_settings = {device_.worker_settings.program, device_.worker_settings.timeout, Stop(&closing_)};
+    device_.worker_settings = device_.worker_settings.for_a_thread(Stop(&closing_));
     thread_ = std::thread([this] { serve(); });
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -32,6 +33,14 @@ std::string activity_name(Activity activity) {
   return "verifying";
 }
 
+// NVIDIA's driver opens eight hardware channels for each context. That is most of its start and end, and the part that
+// processes cannot do at the same time. One queue uses one channel.
+std::vector<std::string> driver_hints(const WorkerSettings& settings) {
+  constexpr const char* channels = "CUDA_DEVICE_MAX_CONNECTIONS";
+  if (!settings.one_queue || std::getenv(channels) != nullptr) return {};
+  return {fmt::format("{}=1", channels)};
+}
+
 [[noreturn]] void driver_failed(const Failure& failure) {
   throw DeviceError(fmt::format("the OpenCL driver does not start: {}\n{}Check the driver with `clinfo`.",
                                 failure.detail, failure.log.empty() ? "" : failure.log + "\n"));
@@ -44,7 +53,7 @@ void Worker::start() {
   try {
     auto [ours, theirs] = Channel::create();
     process_ = std::make_unique<Process>(std::vector<std::string>{settings_.program, protocol::worker_argument}, "",
-                                         theirs.descriptor());
+                                         theirs.descriptor(), driver_hints(settings_));
     channel_ = std::move(ours);
   } catch (const std::system_error& error) {
     throw DeviceError(fmt::format("cannot start '{}' as a worker: {}; set CLTUNE_WORKER to the cltune program",

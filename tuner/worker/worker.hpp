@@ -21,6 +21,10 @@ struct WorkerSettings {
   Stop stop;
   TimeSheet* sheet = nullptr;          ///< Told what the worker is being waited for.
   std::function<void()> on_long_wait;  ///< Called once, if another run keeps the device for seconds.
+  bool one_queue = false;              ///< No job will stream, so the driver may prepare for less.
+
+  /// The same for a worker that another thread keeps: it has its own `stop`, and tells nobody of its waits.
+  WorkerSettings for_a_thread(Stop own_stop) const { return {program, timeout, own_stop, nullptr, {}, one_queue}; }
 };
 
 /// The coordinator's handle on a worker process, which it starts on demand and replaces when it crashes, hangs or is
