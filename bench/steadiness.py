@@ -71,12 +71,14 @@ def disturbance(program: Path, folder: Path, count: int) -> None:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--count", type=int, default=400, help="configurations of the shorter run")
+    parser.add_argument("--pairs", type=int, default=4, help="of runs with and without builders at work")
     arguments = parser.parse_args()
     for count in (arguments.count, 10 * arguments.count):
         with tempfile.TemporaryDirectory() as folder:
             print(watch(arguments.cltune, Path(folder), count), flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        disturbance(arguments.cltune, Path(folder), arguments.count)
+    for _ in range(arguments.pairs):
+        with tempfile.TemporaryDirectory() as folder:
+            disturbance(arguments.cltune, Path(folder), arguments.count)
 
 
 if __name__ == "__main__":

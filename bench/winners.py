@@ -28,9 +28,9 @@ def verdict(tuner: str, picks: list[int], times: list[float]) -> str:
 
 def judge(program: Path, folder: Path, name: str, runs: int, rounds: int, with_peer: bool) -> None:
     space, environment = SPACES / f"{name}.json", isolated(folder)
-    outputs = [cltune(program, environment, "run", space, "--db", folder / f"{k}.db").output for k in range(runs)]
+    outputs = [cltune(program, isolated(folder / str(k)), "run", space).output for k in range(runs)]
     device, n = outputs[0]["device"], outputs[0]["problem"]["n"]
-    results = cltune(program, environment, "results", space, "--db", folder / "0.db").output
+    results = cltune(program, isolated(folder / "0"), "results", space).output
     configurations = sorted((row["parameters"] for row in results), key=str)
     workload = {"sum": workloads.shipped_sum, "saxpy": workloads.saxpy}[name](configurations, n)
     timer = careful.Timer(device)
