@@ -18,6 +18,19 @@ TEST_F(Errors, WithoutADriverTheAdviceIsToRegisterOne) {
   EXPECT_FALSE(is_file(path("results.db")));
 }
 
+TEST_F(Errors, AMistypedVendorsFolderIsNamedAsTheCause) {
+  surroundings_.environment["OCL_ICD_VENDORS"] = path("absent");
+  EXPECT_TRUE(refused(cltune({"devices"}), 3, "OCL_ICD_VENDORS names " + path("absent") + ": No such file"));
+}
+
+TEST_F(Errors, OfAListOfDevicesTheOneThatIsMissingIsNamed) {
+  EXPECT_TRUE(refused(tune("affine.json", {"--device", "0, 9"}), 3, "no device matches '9'"));
+}
+
+TEST_F(Errors, ASeedIsNotCalledASize) {
+  EXPECT_TRUE(refused(tune("affine.json", {"--seed", "x"}), 2, "--seed: 'x' is not a number"));
+}
+
 TEST_F(Errors, AMissingFileIsNamed) {
   EXPECT_TRUE(refused(tune("absent.json"), 2, "absent.json"));
   change(R"({"source": "absent.cl"})");

@@ -147,6 +147,17 @@ TEST_F(Interruption, CtrlCDuringAnEndlessKernelBlamesNobody) {
   EXPECT_EQ(count("SELECT count(*) FROM failures"), 0);
 }
 
+TEST_F(Interruption, TheSummaryPromisesNeitherFinalsNorThatAForcedRunResumes) {
+  use_variants({"right", "endless"});
+  Child run = start({"run", "affine.json", "--cache", "warm", "--force", "--verbose", "--timeout", "200"});
+  ASSERT_TRUE(eventually([&] { return contains(run.err(), "[1] "); })) << run.err();
+  run.signal(SIGINT);
+  const Ran ran = run.finish();
+  EXPECT_TRUE(contains(ran.out, "from screening, not from finals"));
+  EXPECT_TRUE(contains(ran.out, "With --force a run starts over"));
+  EXPECT_TRUE(lacks(ran.out, "to resume"));
+}
+
 TEST_F(Interruption, CtrlCEndsAReferenceCommandAndWhatItStarted) {
   change(R"({"check": [{"buffer": "y", "command": ["sh", "-c", "sleep 1000 & touch started; wait", "{y}"]}]})");
   Child run = start({"run", "affine.json", "--cache", "warm"});

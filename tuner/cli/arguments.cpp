@@ -59,7 +59,8 @@ class Command {
 
   template <class Target>
   Command& count(const std::string& name, Target& value, const std::string& help) {
-    return option(name, "N", help, [&value, name](const std::string& given) { value = parse_size(given, name); });
+    return option(name, "N", help,
+                  [&value, name](const std::string& given) { value = parse_size(given, name, "number"); });
   }
 
   template <class Target>

@@ -55,6 +55,7 @@ void say_ranking(const Report& report) {
   say_table(rows, "rrrrr");
   say();
   say(fmt::format("{}: {}", report.interrupted ? "Best so far" : "Winner", to_text(report.ranking.front().parameters)));
+  if (report.interrupted) say("  These times are from screening, not from finals.");
   const auto ties = std::count_if(report.ranking.begin(), report.ranking.end(), [](const Timing& t) { return t.tied; });
   if (ties > 0)
     say(fmt::format("  The samples cannot tell it from {}.", count_of(static_cast<std::uint64_t>(ties), "other")));
@@ -127,7 +128,11 @@ void say_summary(const Report& report, const Arguments& arguments) {
   if (!report.verified) say(std::string("  ") + unverified_mark + ".");
   if (!report.rejections.empty()) say_failures(report, arguments);
   say();
-  if (report.interrupted) say("Interrupted. Run the same command again to resume.");
+  if (report.interrupted) {
+    say(arguments.options.force
+            ? "Interrupted. With --force a run starts over; without, it measures only what has no result."
+            : "Interrupted. Run the same command again to resume.");
+  }
   say("Results are in " + report.database);
 }
 

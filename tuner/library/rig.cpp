@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/parallel.hpp"
+#include "base/text.hpp"
 
 namespace cltune {
 namespace {
@@ -35,6 +36,14 @@ std::optional<std::string> writable_cache_folder() {
   std::error_code ignored;
   std::filesystem::create_directories(*folder, ignored);
   return access(folder->c_str(), W_OK) == 0 ? folder : std::nullopt;
+}
+
+// Of a list, the first entry that matches nothing.
+std::string unmatched_part(const std::vector<DeviceInfo>& devices, const std::string& selector) {
+  for (const auto& part : split(selector, ',')) {
+    if (select_devices(devices, part, /*widen=*/false).empty()) return std::string(trim(part));
+  }
+  return selector;
 }
 
 }  // namespace
@@ -79,8 +88,8 @@ std::vector<DeviceInfo> Rig::choose(bool widen) {
     list += fmt::format("\n  {}  {}  {}", k, keyword(devices()[k].type), devices()[k].name);
   }
   throw DeviceError(
-      fmt::format("no device matches '{}'; give --device the index, type or part of the name of one of:{}{}", selector,
-                  list, advice ? "\n" + *advice : ""));
+      fmt::format("no device matches '{}'; give --device the index, type or part of the name of one of:{}{}",
+                  unmatched_part(devices(), selector), list, advice ? "\n" + *advice : ""));
 }
 
 LocalDevice Rig::equip(const DeviceInfo& device, std::size_t sharing) {
@@ -124,6 +133,11 @@ std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceIn
 
 std::string no_device_advice() {
   const auto vendors = environment("OCL_ICD_VENDORS");
+  // Without a slash it may be the name of a library, or of a file in the system's folder.
+  if (vendors && vendors->find('/') != std::string::npos && access(vendors->c_str(), R_OK) != 0) {
+    const std::string cause = system_message();
+    return fmt::format("no OpenCL device was found, since OCL_ICD_VENDORS names {}: {}", *vendors, cause);
+  }
   return "no OpenCL device was found; " +
          unregistered_driver_advice({}).value_or(
              "install your GPU's OpenCL driver, or PoCL for the CPU (sudo apt install pocl-opencl-icd), which needs a "

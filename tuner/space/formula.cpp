@@ -36,8 +36,8 @@ std::optional<expr::Integer> whole_number(const expr::Value& value) {
   return std::nullopt;
 }
 
-std::int64_t parse_size(const std::string& text, const std::string& place) {
-  std::string cause = "a size is a whole number from 0 to 2**63 - 1";
+std::int64_t parse_size(const std::string& text, const std::string& place, std::string_view noun) {
+  std::string cause = fmt::format("a {} is a whole number from 0 to 2**63 - 1", noun);
   if (text.find('^') != std::string::npos)
     throw InputError(fmt::format("{}: '{}': a power is written 2**20", place, text));
   try {
@@ -47,7 +47,7 @@ std::int64_t parse_size(const std::string& text, const std::string& place) {
   } catch (const expr::Error& error) {
     cause = error.what();
   }
-  throw InputError(fmt::format("{}: '{}' is not a size such as 1000, 1e7 or 2**20: {}", place, text, cause));
+  throw InputError(fmt::format("{}: '{}' is not a {} such as 1000, 1e7 or 2**20: {}", place, text, noun, cause));
 }
 
 }  // namespace cltune

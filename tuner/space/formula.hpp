@@ -34,6 +34,6 @@ expr::Value to_expr(const Value& value);
 std::optional<expr::Integer> whole_number(const expr::Value& value);
 
 /// The size that text such as "1e7" or "2**28" gives. Throws InputError, starting with `place`.
-std::int64_t parse_size(const std::string& text, const std::string& place);
+std::int64_t parse_size(const std::string& text, const std::string& place, std::string_view noun = "size");
 
 }  // namespace cltune
