@@ -44,6 +44,17 @@ TEST_F(ManyDevices, DifferentModelsGetTheirOwnResults) {
   EXPECT_EQ(cltune({"best", "affine", "--json"}).json()["device"].text(), reports[0]["device"].text());
 }
 
+TEST_F(ManyDevices, EveryResultShownNamesItsModelIfThereAreSeveral) {
+  surroundings_.environment["POCL_DEVICES"] = "pthread basic";
+  const Ran both = tune("affine.json", {"--device", "all", "--verbose"});
+  for (const std::size_t model : {0U, 1U}) {
+    EXPECT_TRUE(contains(both.err, both.json()[model]["device"].text() + ": [1] "));
+  }
+  const Ran one = tune("affine.json", {"--device", "0", "--verbose", "--force"});
+  EXPECT_TRUE(contains(one.err, "[1] "));
+  EXPECT_FALSE(contains(one.err, one.json()["device"].text() + ": [1] "));
+}
+
 TEST_F(ManyDevices, AModelThatCannotTakeTheProblemDoesNotStopTheOthers) {
   surroundings_.environment["POCL_DEVICES"] = "pthread basic";
   change(R"j({"parameters": {"variant": ["right"], "id": "range(2 if 'basic' in device.name else 0)"}})j");

@@ -50,8 +50,7 @@ ProgressDisplay::ProgressDisplay(bool quiet)
       shown_(std::chrono::steady_clock::now()) {}
 
 void ProgressDisplay::operator()(const Progress& progress) {
-  devices_.insert(progress.device);
-  const std::string device = devices_.size() > 1 ? progress.device + ": " : "";
+  const std::string device = progress.models > 1 ? progress.device + ": " : "";
   log::detail(fmt::format("{}[{}] {}: {}", device, progress.measured, to_text(progress.parameters),
                           progress.time_ms ? format_time(*progress.time_ms) : keyword(progress.status)));
   const auto now = std::chrono::steady_clock::now();

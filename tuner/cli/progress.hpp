@@ -1,8 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <set>
-#include <string>
 
 #include <cltune/tuner.hpp>
 
@@ -17,7 +15,6 @@ class ProgressDisplay {
 
  private:
   bool bar_;
-  std::set<std::string> devices_;
   std::chrono::steady_clock::time_point shown_;
 };
 

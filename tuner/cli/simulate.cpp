@@ -64,7 +64,7 @@ void say_simulation(const Simulation& simulation, const std::vector<NamedResult>
 
 ExitCode simulate_command(const Arguments& arguments) {
   const TunerOptions& options = arguments.options;
-  if (options.budget == 0) throw InputError("--budget: give 1 or more configurations");
+  check_budget(options.budget);
   const auto named = named_strategy(options.strategy);
   const std::vector<NamedResult> rows = formats::read_table(arguments.target);
   const Recording recording(rows, arguments.target);

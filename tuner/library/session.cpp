@@ -15,7 +15,7 @@ namespace cltune {
 namespace {
 
 TunerOptions checked(TunerOptions options) {
-  if (options.budget == 0) throw InputError("--budget: give 1 or more configurations");
+  check_budget(options.budget);
   if (options.time && !(options.time->count() > 0)) throw InputError("--time: give a positive number of seconds");
   named_strategy(options.strategy);
   if (options.database.empty()) options.database = db::default_path();
@@ -100,6 +100,7 @@ Report Session::tune_on(const Problem& problem, const Target& target) const {
   if (options.on_progress) {
     options.on_progress = [&](Progress progress) {
       progress.device = target.device.name;
+      progress.models = std::max<std::size_t>(teams_.size(), 1);
       options_.on_progress(progress);
     };
   }

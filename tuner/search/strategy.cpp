@@ -54,6 +54,10 @@ std::optional<StrategyKind> named_strategy(const std::string& name) {
   return kind;
 }
 
+void check_budget(std::optional<std::uint64_t> budget) {
+  if (budget == 0) throw InputError("--budget: give 1 or more configurations");
+}
+
 StrategyKind default_strategy(std::optional<std::uint64_t> size, std::optional<std::uint64_t> budget) {
   return size && budget.value_or(*size) >= *size ? StrategyKind::exhaustive : StrategyKind::model;
 }

@@ -39,6 +39,9 @@ class Strategy {
 /// The strategy with that name, or nothing for "". Throws InputError for an unknown one.
 std::optional<StrategyKind> named_strategy(const std::string& name);
 
+/// Throws InputError for a budget that allows nothing.
+void check_budget(std::optional<std::uint64_t> budget);
+
 /// The strategy for a run that names none: exhaustive if `budget` covers a set of that `size`, else the model.
 StrategyKind default_strategy(std::optional<std::uint64_t> size, std::optional<std::uint64_t> budget);
 

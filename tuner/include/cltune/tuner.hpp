@@ -75,7 +75,8 @@ struct Progress {
   std::optional<std::chrono::duration<double>> time_left;
   std::optional<Parameters> best;  ///< So far.
   double best_ms = 0;
-  std::string device;  ///< The model, by which all of the above is counted.
+  std::string device;      ///< The model, by which all of the above is counted.
+  std::size_t models = 1;  ///< How many the run tunes.
 };
 
 /// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded
