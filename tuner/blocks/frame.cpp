@@ -5,13 +5,13 @@
 namespace cltune::blocks {
 namespace {
 
-CLTUNE_VECTOR_LOOP Word count_ones(const Word* mask, std::size_t count) {
+Word count_ones(const Word* mask, std::size_t count) {
   Word ones = 0;
   for (std::size_t lane = 0; lane < count; ++lane) ones += mask[lane];
   return ones;
 }
 
-CLTUNE_VECTOR_LOOP void write_line(Word* out, std::size_t count, Word value, Word stride) {
+void write_line(Word* out, std::size_t count, Word value, Word stride) {
   for (std::size_t lane = 0; lane < count; ++lane, value += stride) out[lane] = value;
 }
 
@@ -47,7 +47,7 @@ void Frame::compute(const Term& term, Lanes<double>& result) { result = dispatch
 
 Lanes<Word> Frame::write_out(const Term& term, Lanes<Word> lanes) {
   Word* out = buffer<Word>(term);
-  write_line(out, count_, lanes.base, lanes.stride);
+  vectorised<write_line>(out, count_, lanes.base, lanes.stride);
   return {out};
 }
 
@@ -73,7 +73,7 @@ Frame& Frame::inside_lane(std::size_t lane, Variables variables) {
   return *inner_;
 }
 
-std::size_t Frame::count_selected() const { return depth_ == 0 ? count_ : count_ones(mask(), count_); }
+std::size_t Frame::count_selected() const { return depth_ == 0 ? count_ : vectorised<count_ones>(mask(), count_); }
 
 Word* Frame::push_mask() {
   if (depth_ + 1 == masks_.size()) masks_.push_back({0, std::make_unique<Block<Word>>()});

@@ -7,15 +7,24 @@
 
 #include "blocks/term.hpp"
 
-// Compiles a loop for AVX2 as well, to be chosen when the program loads. Clang cannot do that for templates, and
-// ThreadSanitizer is not yet running when the choice is made.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define CLTUNE_VECTOR_LOOP __attribute__((target_clones("avx2", "default")))
-#else
-#define CLTUNE_VECTOR_LOOP
+namespace cltune::blocks {
+
+#ifdef __x86_64__
+template <auto loop, class... Arguments>
+[[gnu::target("avx2"), gnu::flatten]] auto run_with_avx2(Arguments... arguments) {
+  return loop(arguments...);
+}
 #endif
 
-namespace cltune::blocks {
+/// Calls `loop`, compiled for AVX2 if the processor has it. The attribute target_clones would say this in one word, but
+/// on templates it crashes GCC 14, and Clang refuses it.
+template <auto loop, class... Arguments>
+auto vectorised(Arguments... arguments) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return run_with_avx2<loop>(arguments...);
+#endif
+  return loop(arguments...);
+}
 
 /// Lanes in a full block: enough to hide the cost of walking the terms, few enough to stay in the first-level cache.
 constexpr std::size_t max_lanes = 1024;
@@ -59,16 +68,26 @@ inline std::optional<Ends> ends_of(Lanes<Word> lanes, std::size_t count) {
   return Ends{as_signed(lanes.base), as_signed(lanes[count - 1])};
 }
 
+template <class T, class Function>
+void update_loop(T* __restrict out, std::size_t count, Function function) {
+  for (std::size_t lane = 0; lane < count; ++lane) out[lane] = function(out[lane], lane);
+}
+
+template <class T, class Function>
+void generate_loop(T* __restrict out, std::size_t count, Function function) {
+  for (std::size_t lane = 0; lane < count; ++lane) out[lane] = function(lane);
+}
+
 /// out[lane] = function(lane).
 template <class T, class Function>
-CLTUNE_VECTOR_LOOP void generate(T* __restrict out, std::size_t count, Function function) {
-  for (std::size_t lane = 0; lane < count; ++lane) out[lane] = function(lane);
+void generate(T* out, std::size_t count, Function function) {
+  vectorised<generate_loop<T, Function>>(out, count, function);
 }
 
 /// out[lane] = function(out[lane], lane).
 template <class T, class Function>
-CLTUNE_VECTOR_LOOP void update(T* __restrict out, std::size_t count, Function function) {
-  for (std::size_t lane = 0; lane < count; ++lane) out[lane] = function(out[lane], lane);
+void update(T* out, std::size_t count, Function function) {
+  vectorised<update_loop<T, Function>>(out, count, function);
 }
 
 /// Calls `use` with a function from lane to value. Unlike operator[], it has no branch to keep a loop from being

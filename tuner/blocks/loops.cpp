@@ -57,7 +57,7 @@ Word first_position(const Frame& frame, Word length) { return frame.context().pr
 
 /// Several running results, so that the loop can use vectors although the compiler may not reorder it.
 template <class T, class Read, class Combine>
-CLTUNE_VECTOR_LOOP T fold_lanes(std::size_t count, T start, Read read, Combine combine) {
+T fold_loop(std::size_t count, T start, Read read, Combine combine) {
   constexpr std::size_t ways = 16;
   std::array<T, ways> partial;
   partial.fill(start);
@@ -68,6 +68,11 @@ CLTUNE_VECTOR_LOOP T fold_lanes(std::size_t count, T start, Read read, Combine c
   for (; lane < count; ++lane) start = combine(start, read(lane));
   for (const T part : partial) start = combine(start, part);
   return start;
+}
+
+template <class T, class Read, class Combine>
+T fold_lanes(std::size_t count, T start, Read read, Combine combine) {
+  return vectorised<fold_loop<T, Read, Combine>>(count, start, read, combine);
 }
 
 /// Calls `use(read, combine)` with the loop's items in this block, unless they are uniform: then it returns the item.
