@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cltune VERSION 0.1.0 DESCRIPTION "An OpenCL autotuner" LANGUAGES C CXX)
+project(cltune VERSION 0.2.0 DESCRIPTION "An OpenCL autotuner" LANGUAGES C CXX)
 
 option(CLTUNE_BUILD_TESTS "Build the test suite (needs GoogleTest)" ${PROJECT_IS_TOP_LEVEL})
 option(CLTUNE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -18,7 +18,8 @@ set(generated ${PROJECT_BINARY_DIR}/package)
 install(EXPORT cltune-targets NAMESPACE cltune:: DESTINATION ${package_dir})
 configure_package_config_file(cmake/cltune-config.cmake.in ${generated}/cltune-config.cmake
                               INSTALL_DESTINATION ${package_dir} PATH_VARS CLTUNE_DATA_DIR)
-write_basic_package_version_file(${generated}/cltune-config-version.cmake COMPATIBILITY SameMinorVersion)
+# Programs written against any release compile against every later one.
+write_basic_package_version_file(${generated}/cltune-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/cltune-config.cmake ${generated}/cltune-config-version.cmake DESTINATION ${package_dir})
 
 # Installs cltune-NAME.pc.

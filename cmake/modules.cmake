@@ -28,8 +28,8 @@ function(cltune_embed target file)
 endfunction()
 
 # Makes a shared library that exports only what the public headers declare, and is known to users as cltune::NAME.
-# Its C++ headers need the feature STANDARD.
-function(cltune_shared_library target name standard)
+# Its C++ headers need the feature STANDARD. SOVERSION rises when a program must be compiled again to use it.
+function(cltune_shared_library target name standard soversion)
   add_library(cltune::${name} ALIAS ${target})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tuner/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -39,7 +39,7 @@ function(cltune_shared_library target name standard)
   target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined
                                         LINKER:--version-script=${exports})
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports}
+    EXPORT_NAME ${name} VERSION ${soversion}.${PROJECT_VERSION} SOVERSION ${soversion} LINK_DEPENDS ${exports}
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   cltune_warnings(${target})
 endfunction()

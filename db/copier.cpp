@@ -29,12 +29,6 @@ std::string checked_json(const Connection& source, Parse parse, std::string text
   return text;
 }
 
-template <class Enum>
-std::string checked_keyword(const Connection& source, std::string word) {
-  if (!parse_keyword<Enum>(word)) require(false, source, fmt::format("'{}' is not a value of its column", word));
-  return word;
-}
-
 Rows row_of(Connection& source, std::string_view sql, Id id) {
   Rows rows = source.query(sql, id);
   require(rows.next(), source, "a row refers to one that is missing");
@@ -50,7 +44,7 @@ Id Copier::device(Id id) {
   target_.run(R"(
     INSERT INTO devices (name, platform, driver, vendor, type, limits, used_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
     ON CONFLICT DO UPDATE SET vendor = ?4, type = ?5, limits = ?6, used_at = ?7 WHERE (?7, ?6) > (used_at, limits))",
-              row.text(0), row.text(1), row.text(2), row.text(3), checked_keyword<DeviceType>(source_, row.text(4)),
+              row.text(0), row.text(1), row.text(2), row.text(3), row.text(4),
               checked_json(source_, parse_problem, row.text(5)), row.text(6));
   const auto copy = target_.run("SELECT id FROM devices WHERE name = ? AND platform = ? AND driver = ?", row.text(0),
                                 row.text(1), row.text(2));
@@ -192,7 +186,7 @@ void Copier::result(Id id) {
       "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted, elapsed_s FROM results WHERE id = ?", id);
   const Run& owner = copied_run(row.integer(0));
   const Id measured = configuration(row.integer(1));
-  const std::string status = checked_keyword<Status>(source_, row.text(2));
+  const std::string status = row.text(2);
   const double time_ms = row.real(3);  // 0 for a failure.
   const auto find = [&] {
     return target_.run("SELECT id FROM results WHERE run_id = ? AND configuration_id = ?", owner.id, measured);
@@ -222,8 +216,7 @@ void Copier::failure(Id source_result, Id target_result) {
   std::optional<std::int64_t> code;
   if (!row.is_null(1)) code = row.integer(1);
   target_.run("INSERT INTO failures VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET log = ?5 WHERE log = ''",
-              target_result, checked_keyword<Phase>(source_, row.text(0)), code, row.text(2),
-              detail_ == Detail::everything ? row.text(3) : "");
+              target_result, row.text(0), code, row.text(2), detail_ == Detail::everything ? row.text(3) : "");
 }
 
 }  // namespace cltune::db

@@ -21,7 +21,7 @@ void copy_tuning(Connection& source, Copier& copier, Id tuning, const std::set<I
 std::optional<Id> proof_of_wrongness(Connection& source, const Extract& extract, Id configuration) {
   Rows rows = source.query(R"(
     SELECT id, tuning_id FROM results WHERE configuration_id = ? AND +superseded = 0
-      AND status IN ('wrong_result', 'out_of_bounds', 'input_modified', 'crashed'))",
+      AND status NOT IN ('ok', 'unfit', 'build_failed', 'launch_failed', 'timed_out'))",
                            configuration);
   std::optional<Id> proof;
   while (rows.next()) {

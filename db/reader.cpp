@@ -31,6 +31,9 @@ Enum stored_keyword(const Connection& connection, const std::string& word) {
   return *value;
 }
 
+// A newer release may store statuses that this one does not know. Only "ok" is ever a success.
+Status stored_status(const std::string& word) { return parse_keyword<Status>(word).value_or(Status::launch_failed); }
+
 // Reads {"name":integer,...}, which most stored JSON is, several times faster than a general parser does.
 template <class Map>
 std::optional<Map> only_integers(std::string_view text) {
@@ -84,11 +87,13 @@ ResultRow result_row(const Connection& connection, const Rows& rows) {
   ResultRow row{rows.integer(0), stored_map<Parameters>(connection, parse_parameters, rows.text(1))};
   row.vetted = rows.integer(4) != 0;
   row.timeout_s = rows.real(5);
-  if (const auto status = stored_keyword<Status>(connection, rows.text(2)); status == Status::ok) {
+  if (const auto status = stored_status(rows.text(2)); status == Status::ok) {
     row.time_ms = rows.real(3);
   } else {
     const auto code = rows.is_null(8) ? std::nullopt : std::optional(static_cast<int>(rows.integer(8)));
-    row.failure = Failure{status, stored_keyword<Phase>(connection, rows.text(6)), rows.text(7), code, rows.text(9)};
+    const std::string unknown = keyword(status) == rows.text(2) ? "" : "(stored as '" + rows.text(2) + "') ";
+    row.failure = Failure{status, parse_keyword<Phase>(rows.text(6)).value_or(Phase::launch), unknown + rows.text(7),
+                          code, rows.text(9)};
   }
   return row;
 }
@@ -167,7 +172,7 @@ std::map<Id, DeviceInfo> Reader::devices() const {
        rows.next();) {
     DeviceInfo& device = devices[rows.integer(0)];
     device = {rows.text(1), rows.text(2), rows.text(3), rows.text(4),
-              stored_keyword<DeviceType>(connection_, rows.text(5))};
+              parse_keyword<DeviceType>(rows.text(5)).value_or(DeviceType::accelerator)};
     auto limits = stored_map<Problem>(connection_, parse_problem, rows.text(6));
     for (const auto& field : limit_fields())
       device.limits.*field.member = static_cast<std::uint64_t>(limits[field.name]);
@@ -305,8 +310,7 @@ std::map<Status, std::size_t> Reader::counts(Id tuning) const {
   std::map<Status, std::size_t> counts;
   Rows rows = connection_.query(
       "SELECT status, count(*) FROM results WHERE tuning_id = ? AND superseded = 0 GROUP BY 1", tuning);
-  while (rows.next())
-    counts[stored_keyword<Status>(connection_, rows.text(0))] = static_cast<std::size_t>(rows.integer(1));
+  while (rows.next()) counts[stored_status(rows.text(0))] += static_cast<std::size_t>(rows.integer(1));
   return counts;
 }
 
@@ -324,7 +328,7 @@ bool Reader::ever_wrong(Id configuration) const {
   return connection_
       .run(R"(
     SELECT 1 FROM results WHERE configuration_id = ? AND +superseded = 0
-      AND status IN ('wrong_result', 'out_of_bounds', 'input_modified', 'crashed') LIMIT 1)",
+      AND status NOT IN ('ok', 'unfit', 'build_failed', 'launch_failed', 'timed_out') LIMIT 1)",
            configuration)
       .has_value();
 }

@@ -128,7 +128,8 @@ class Reader {
 
   std::optional<Id> configuration(Id space, const Parameters& parameters) const;
 
-  /// Whether the configuration gave a wrong result, wrote where it must not, or crashed, anywhere.
+  /// Whether the configuration gave a wrong result, wrote where it must not, or crashed, anywhere. A status that
+  /// only a newer release knows counts too.
   bool ever_wrong(Id configuration) const;
 
   /// The file that a configuration's latest result came from. Nothing if cltune measured it.

@@ -14,6 +14,7 @@
 namespace cltune::db {
 namespace {
 
+constexpr int oldest_writing_sqlite = 3'035'000;
 constexpr int lock_patience_ms = 60'000;
 constexpr std::string_view choose_another = "choose another file with --db or CLTUNE_DB";
 
@@ -93,6 +94,11 @@ void Connection::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(han
 void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Connection::Connection(const std::string& path, Mode mode) : path_(path) {
+  // The library that is loaded may be older than the one that this program was built with.
+  if (mode == Mode::write && sqlite3_libversion_number() < oldest_writing_sqlite) {
+    throw DatabaseError(fmt::format("{}: writing a database needs SQLite 3.35 or later, but {} is loaded; upgrade it",
+                                    path, sqlite3_libversion()));
+  }
   // From the root, so that SQLite cannot take the name for a URI or for ":memory:".
   const std::string absolute = absolute_path(path);
   std::error_code error;

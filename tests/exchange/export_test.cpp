@@ -74,5 +74,18 @@ TEST_F(Export, AnImportShipsAsADatabaseButNotAsAHeader) {
   EXPECT_TRUE(refused(cltune({"export", "scale", "--format", "header"}), 2, "imported results lack"));
 }
 
+TEST_F(Export, T4HoldsOnlyWhatKttCanReadAndKeepsTheExactStatuses) {
+  import(R"({"metadata": {"device": "Alpha", "kernel_name": "scale"}, "results": [
+    {"configuration": {"block": 1}, "invalidity": "correct", "times": {"runtimes": [2]}},
+    {"configuration": {"block": 2}, "invalidity": "timeout"},
+    {"configuration": {"block": 3}, "invalidity": "constraints"}]})");
+  const Ran exported = cltune({"export", "scale", "--format", "t4"});
+  for (const std::size_t row : {1U, 2U}) {
+    EXPECT_EQ(exported.json()["results"][row]["invalidity"].text(), "runtime");
+    EXPECT_EQ(exported.json()["results"][row]["times"]["runtimes"][0].number(), 0);
+  }
+  EXPECT_EQ(import(exported.out, {"--db", "other.db"})["counts"].text(), R"({"ok":1,"unfit":1,"timed_out":1})");
+}
+
 }  // namespace
 }  // namespace cltune::harness

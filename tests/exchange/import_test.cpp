@@ -206,5 +206,16 @@ TEST_F(Import, AMergeKnowsAFileThatWasImportedTwice) {
   EXPECT_EQ(best("scale", "alpha")["origin"]["file"].text(), "file.json");
 }
 
+TEST_F(Import, NumbersThatKttWritesAsStringsAreNumbers) {
+  const auto parameters_from = [&](const std::string& tuner) {
+    return import(R"({"metadata": {"device": "Alpha", "autotuner": ")" + tuner + R"("}, "results": [{"configuration":
+      {"block": "64", "rate": "0.500000", "mode": "inf"}, "invalidity": "correct", "times": {"runtimes": [2]}}]})",
+                  {"--name", tuner})["best"]["parameters"]
+        .text();
+  };
+  EXPECT_EQ(parameters_from("KTT"), R"({"block":64,"mode":"inf","rate":0.5})");
+  EXPECT_EQ(parameters_from("other"), R"({"block":"64","mode":"inf","rate":"0.500000"})");
+}
+
 }  // namespace
 }  // namespace cltune::harness

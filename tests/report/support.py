@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import importlib.util
 import json
 import os
 import shutil
@@ -117,6 +118,9 @@ class CommandTest(unittest.TestCase):
 
 @functools.cache
 def shared_browser():
+    driver = shutil.which("chromedriver")
+    if not driver or not importlib.util.find_spec("selenium"):
+        raise unittest.SkipTest("Skipped because Chromium, its driver or Selenium is not installed")
     from selenium import webdriver
     from selenium.webdriver.chrome.service import Service
 
@@ -127,7 +131,7 @@ def shared_browser():
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
     options.add_argument("--disable-features=BackForwardCache,RenderDocument")  # So each page reuses one renderer.
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    browser = webdriver.Chrome(service=Service(shutil.which("chromedriver") or "chromedriver"), options=options)
+    browser = webdriver.Chrome(service=Service(driver), options=options)
     atexit.register(browser.quit)
     return browser
 

@@ -1,9 +1,11 @@
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/file.h>
 
 #include <csignal>
 #include <filesystem>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "db/sqlite.hpp"
 #include "support.hpp"
@@ -97,19 +99,19 @@ TEST_F(ManyDevices, AWaitForALockedDatabaseIsAnnouncedAndCanBeInterrupted) {
   EXPECT_TRUE(exited(run.finish(), 130));
 }
 
-#ifdef MPIRUN
-
 // Ranks 1 and 2 start in an empty folder, so they can read none of the space's files.
 class Ranks : public ManyDevices {
  protected:
   void SetUp() override {
     ManyDevices::SetUp();
+    if (!is_file(MPIRUN)) skip("MPI is not installed");
     write("elsewhere/empty", "");
     for (const char* name :
          {"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "OMPI_MCA_rmaps_base_oversubscribe"}) {
       surroundings_.environment[name] = "1";
     }
-    surroundings_.environment["OMPI_MCA_orte_tmpdir_base"] = path("elsewhere");
+    surroundings_.environment["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe";
+    surroundings_.environment["TMPDIR"] = path("elsewhere");
   }
 
   /// Rank 2 first runs the shell commands in `prelude`.
@@ -189,6 +191,24 @@ TEST_F(Ranks, OneWithoutADeviceIsLeftOut) {
   EXPECT_EQ(ran.json()["devices"].number(), 2);
 }
 
+TEST_F(Ranks, ShedOpenMpi5sDefaultBindingButKeepOneThatWasAskedFor) {
+  if (usable_cores() < 2) skip("this machine has only one core");
+  use_stub("environment");
+  surroundings_.environment.erase("LD_PRELOAD");
+  const std::string bound = "taskset -pc " + std::to_string(sched_getcpu()) +
+                            " $$ >/dev/null; export PRTE_LAUNCHED=1 LD_PRELOAD=../stub.so; ";
+  // MPI's own start asks OpenCL for devices too, so only the last call counts.
+  const auto last_has_one_core = [&] {
+    return driver_calls().rfind("one core") + 1 > driver_calls().rfind("several cores") + 1;
+  };
+  ASSERT_TRUE(exited(launch({"affine.json"}, bound).finish(), 0));
+  EXPECT_TRUE(contains(driver_calls(), "several cores"));
+  EXPECT_FALSE(last_has_one_core());
+  ASSERT_TRUE(
+      exited(launch({"affine.json"}, bound + "export PRTE_MCA_hwloc_default_binding_policy=core; ").finish(), 0));
+  EXPECT_TRUE(last_has_one_core());
+}
+
 TEST_F(Ranks, OnlyTheFirstOnesOptionsCount) {
   EXPECT_EQ(launch({"affine.json"}, R"(set -- "$@" --unheard-of; )").finish().json()["devices"].number(), 3);
 }
@@ -203,8 +223,6 @@ TEST_F(Ranks, AnErrorIsPrintedOnceAndGivesTheJobItsExitCode) {
     EXPECT_EQ(occurrences(ran.err, "error: "), 1U) << ran.err;
   }
 }
-
-#endif
 
 TEST_F(ManyDevices, WithoutTheMpiModuleAPlainRunWorksAndARankSaysWhatIsMissing) {
   std::filesystem::create_directories(path("bare/bin"));
@@ -221,6 +239,13 @@ TEST_F(ManyDevices, WithoutTheMpiModuleAPlainRunWorksAndARankSaysWhatIsMissing) 
   EXPECT_TRUE(refused(execute(command), 3, "built without MPI"));
   surroundings_.environment["CLTUNE_MPI"] = "0";
   EXPECT_TRUE(exited(execute(command), 0));
+}
+
+TEST_F(ManyDevices, TasksThatSlurmStartsWithoutMpiSaySo) {
+  surroundings_.environment["SLURM_STEP_NUM_TASKS"] = "4";
+  EXPECT_TRUE(contains(tune().err, "srun started 4 tasks without MPI"));
+  surroundings_.environment["CLTUNE_MPI"] = "0";
+  EXPECT_TRUE(lacks(tune().err, "warning"));
 }
 
 }  // namespace

@@ -10,15 +10,23 @@
 //   reverse_clock  END is before START for `marked`
 //   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
 //   gpu            the device says that it is a GPU
-//   environment    no fault, but the log gets the variables that loaders and drivers read
+//   amd            the device is an AMD card: groups of 256, or 1024 with a required size, in the PCI slot $STUB_SLOT
+//   intel_gpu      creating the kernel `marked` gives CL_OUT_OF_RESOURCES
+//   mali           the device is a GPU whose kernels take groups of at most 64
+//   no_device      the platform has no device
+//   old_sqlite     SQLite says that it is 3.34
+//   environment    no fault, but the log gets the variables that loaders and drivers read, and whether there is only
+//   one core
 
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -49,6 +57,29 @@ cl_int unless_lost(Function function, Arguments... arguments) {
   return lost ? CL_INVALID_COMMAND_QUEUE : function(arguments...);
 }
 
+cl_int answer(std::string_view bytes, size_t size, void* value, size_t* returned) {
+  if (value != nullptr && size < bytes.size()) return CL_INVALID_VALUE;
+  if (value != nullptr) bytes.copy(static_cast<char*>(value), bytes.size());
+  if (returned != nullptr) *returned = bytes.size();
+  return CL_SUCCESS;
+}
+
+std::string bytes_of(size_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+
+std::optional<std::string> amd_attribute(cl_device_info name) {
+  switch (name) {
+    case CL_DEVICE_NAME: return std::string("gfx90a:xnack-") + '\0';
+    case CL_DEVICE_EXTENSIONS: return std::string("cl_amd_device_attribute_query") + '\0';
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return bytes_of(256);
+    case 0x4031: return bytes_of(1024);
+    case 0x4037: return std::string(23, '\0') + (std::getenv("STUB_SLOT") != nullptr ? std::getenv("STUB_SLOT") : "1");
+    case 0x4038: return std::string("AMD Instinct MI210") + '\0';
+    case 0x106A:
+    case 0x410F: return std::string(16, '\0');
+    default: return std::nullopt;
+  }
+}
+
 // For the calls that return an object, and their code through the last argument.
 template <class Function, class... Arguments>
 auto create_unless_lost(Function function, cl_int* code, Arguments... arguments) {
@@ -67,6 +98,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
   log_call(std::string("launch ") + name.data());
   mark_was_last = std::string_view(name.data()) == "marked";
+  if (has_fault("mali") && local != nullptr && local[0] > 64) return CL_INVALID_WORK_GROUP_SIZE;
   if (mark_was_last && has_fault("refusal")) return CL_OUT_OF_RESOURCES;
   if (mark_was_launched && !mark_was_last) {
     if (has_fault("late_crash")) std::abort();
@@ -105,17 +137,37 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* returned) {
+  if (const auto bytes = has_fault("amd") ? amd_attribute(name) : std::nullopt)
+    return answer(*bytes, size, value, returned);
   const cl_int code = REAL(clGetDeviceInfo)(device, name, size, value, returned);
-  if (name == CL_DEVICE_TYPE && value != nullptr && has_fault("gpu")) {
+  if (name == CL_DEVICE_TYPE && value != nullptr && (has_fault("gpu") || has_fault("amd") || has_fault("mali"))) {
     *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
   }
   return code;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                                void* value, size_t* returned) {
+  if (name == CL_KERNEL_WORK_GROUP_SIZE && has_fault("mali")) return answer(bytes_of(64), size, value, returned);
+  return REAL(clGetKernelWorkGroupInfo)(kernel, device, name, size, value, returned);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint count, cl_device_id* devices,
+                      cl_uint* found) {
+  return has_fault("no_device") ? CL_DEVICE_NOT_FOUND : REAL(clGetDeviceIDs)(platform, type, count, devices, found);
+}
+
+extern "C" int sqlite3_libversion_number() {
+  return has_fault("old_sqlite") ? 3'034'001 : REAL(sqlite3_libversion_number)();
 }
 
 cl_int clGetPlatformIDs(cl_uint count, cl_platform_id* platforms, cl_uint* found) {
   for (const char* name : {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS", "CUDA_DEVICE_MAX_CONNECTIONS"}) {
     const char* value = std::getenv(name);
     if (value != nullptr && has_fault("environment")) log_call(std::string(name) + "=" + value + ";");
+  }
+  if (cpu_set_t cores; has_fault("environment") && sched_getaffinity(0, sizeof cores, &cores) == 0) {
+    log_call(CPU_COUNT(&cores) == 1 ? "one core" : "several cores");
   }
   return REAL(clGetPlatformIDs)(count, platforms, found);
 }
@@ -155,6 +207,10 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
 }
 
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* code) {
+  if (has_fault("intel_gpu") && std::string_view(name) == "marked") {
+    if (code != nullptr) *code = CL_OUT_OF_RESOURCES;
+    return nullptr;
+  }
   return create_unless_lost(REAL(clCreateKernel), code, program, name);
 }
 

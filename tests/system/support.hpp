@@ -64,7 +64,10 @@ bool no_process_is_left();
 /// A file of this checkout, such as "search_spaces/sum.json".
 std::string project_file(const std::string& path);
 
-/// A Python interpreter that can import these modules ("numpy, jsonschema"). Throws if there is none.
+/// Ends the test as skipped, from any depth. scripts/test shows the reason.
+[[noreturn]] void skip(const std::string& reason);
+
+/// A Python interpreter that can import these modules ("numpy, jsonschema"). Skips the test if there is none.
 std::string python_with(const std::string& modules);
 
 /// Where and how programs are started.
@@ -120,7 +123,7 @@ class Sandbox : public ::testing::Test {
   /// Makes affine.json try these kernels of affine.cl, in this order.
   void use_variants(const Words& kernels) const;
 
-  /// Registers Oclgrind as a second driver.
+  /// Registers Oclgrind as a second driver. Skips the test if it is not installed.
   void add_oclgrind() const;
 
   /// Puts driver_stub.cpp between the program and the driver, with one of its faults or none.

@@ -116,7 +116,10 @@ TEST_F(T1Launch, ValidationMethodsBecomeTolerances) {
     {"TargetName": "y", "FillValue": 1, "ValidationMethod": "AbsoluteDifference", "ValidationThreshold": 2},
     {"TargetName": "n", "FillValue": 1, "ValidationThreshold": 2})";
   std::vector<double> numbers;
-  for (const auto& check : plan().checks) {
+  const Space space = load();
+  Scope scope(space, space.problem, DeviceInfo());
+  scope.bind({{"WG", 4}});
+  for (const auto& check : make_plan(scope).checks) {
     numbers.insert(numbers.end(), {check.tolerance.rtol, check.tolerance.atol, check.tolerance.total_atol});
   }
   EXPECT_EQ(numbers, (std::vector<double>{0, 1e-4, 0, 0.5, 1e-4, 0, 0, 0, 2, 0, 0, 0}));

@@ -103,8 +103,6 @@ TEST_F(Db, ADamagedDatabaseIsRefusedAndUntouched) {
 TEST_F(Db, ARowThatWasEditedIntoNonsenseIsReportedAsDamage) {
   db::RunWriter run = begin();
   run.record(variant(1), failed(Status::crashed), false);
-  store_.connection().run_script("UPDATE results SET status = 'exploded'");
-  EXPECT_TRUE(refuses<DatabaseError>([&] { run.reader().results(run.tuning()); }, "damaged: 'exploded'"));
   store_.connection().run_script("UPDATE configurations SET parameters = '{'");
   EXPECT_TRUE(refuses<DatabaseError>([&] { run.reader().results(run.tuning()); }, "not valid JSON"));
 }

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "device/binary_cache.hpp"
+#include "device/flush_size.hpp"
 #include "device/signature.hpp"
 #include "support.hpp"
 #include "worker/build_pool.hpp"
@@ -198,6 +199,35 @@ TEST(Builders, GrowWithTheWorkButLeaveACoreToMeasure) {
 TEST(Builders, OnACpuDeviceNeedSeveralCores) {
   EXPECT_EQ(builders_wanted(1000, 1s, 2, DeviceType::cpu), 0U);
   EXPECT_EQ(builders_wanted(1000, 1s, 8, DeviceType::cpu), 8U);
+}
+
+TEST(FlushSize, TheLastLevelCacheIsSummedOverItsCopies) {
+  const Folder cpus;
+  const auto add = [&](const std::string& cache, const char* level, const char* cores, const char* size) {
+    cpus.write(cache + "/level", level);
+    cpus.write(cache + "/shared_cpu_list", cores);
+    cpus.write(cache + "/size", size);
+  };
+  EXPECT_EQ(last_level_cache_bytes(cpus.path("")), 0U);
+  add("cpu0/cache/index2", "2\n", "0\n", "512K\n");
+  add("cpu0/cache/index3", "3\n", "0-1\n", "98304K\n");
+  add("cpu1/cache/index3", "3\n", "0-1\n", "98304K\n");
+  add("cpu2/cache/index3", "3\n", "2-3\n", "32768K\n");
+  EXPECT_EQ(last_level_cache_bytes(cpus.path("")), 128U << 20);
+}
+
+TEST(FlushSize, IsTwiceTheCacheThatDriversUnderstate) {
+  const auto mebibytes = [](DeviceInfo device, std::uint64_t host_cache_bytes) {
+    device.limits.global_mem_cache_size = 512 << 10;
+    device.limits.global_mem_size = std::uint64_t{64} << 30;
+    return flush_bytes(device, host_cache_bytes) >> 20;
+  };
+  DeviceInfo amd = gpu();
+  amd.vendor = "Advanced Micro Devices, Inc.";
+  EXPECT_EQ(mebibytes(gpu(), 0), 256U);
+  EXPECT_EQ(mebibytes(amd, 0), 512U);
+  EXPECT_EQ(mebibytes(cpu(), 0), 32U);
+  EXPECT_EQ(mebibytes(cpu(), 128 << 20), 256U);
 }
 
 }  // namespace

@@ -342,5 +342,26 @@ TEST_F(Runtime, ThreadsShareOneDatabaseWhileItIsRefreshed) {
   for (std::size_t step = 1; step <= 4; ++step) threads.emplace_back(ask, step);
 }
 
+TEST_F(Lookup, WhatANewerReleaseStoresOutsideTheLaunchDoesNoHarm) {
+  tuned(gpu(), 1000, {{2, 1}, {4, 2}, {1, 3}});
+  failed_at(gpu(), 500, 2, Status::wrong_result);
+  store_.connection().run_script(R"(
+    UPDATE results SET status = 'overheated' WHERE status != 'ok';
+    UPDATE failures SET phase = 'cooling';
+    ALTER TABLE results ADD COLUMN energy_mj REAL;
+    UPDATE spaces SET definition = json_set(definition, '$.check[0].unheard_of', 1, '$.objective', 'energy_mj',
+      '$.buffers.x.fill', json('{"command": ["make"]}'), '$.check_at', 'awkward', '$.bytes', 'unheard_of(n)'))");
+  EXPECT_EQ(winner().get<int>("WIDTH"), 2);
+  // The unknown failure may mean a wrong result, so that configuration is not offered at other sizes.
+  EXPECT_EQ(best(gpu(), 500), "4 nearest_size");
+  EXPECT_EQ(best(gpu("Acme G2"), 1000), "4 similar_device");
+}
+
+TEST_F(Lookup, AnUnknownKeyInTheLaunchIsAnErrorRatherThanAWrongLaunch) {
+  tuned(gpu(), 1000, {{2, 1}});
+  store_.connection().run_script("UPDATE spaces SET definition = json_set(definition, '$.launch.unheard_of', 1)");
+  EXPECT_TRUE(refuses<DatabaseError>([&] { winner(); }, "unheard_of"));
+}
+
 }  // namespace
 }  // namespace cltune::test

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +29,14 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string>& 
 
 /// "unknown `what` 'word'", with a near miss if there is one and the choices otherwise.
 std::string unknown_word(std::string_view what, std::string_view word, const std::vector<std::string>& choices);
+
+/// The number that the whole of `text` spells, if it spells one.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 /// The shortest text that reads back as `number`, spelt as Python's repr spells it: "1.0", "1e-05", "inf".
 std::string format_float(double number);

@@ -12,9 +12,10 @@
 namespace cltune::cli {
 
 ExitCode devices_command(const Arguments& arguments) {
-  const std::vector<DeviceInfo> devices = Rig(arguments.options).devices();
-  if (devices.empty()) throw DeviceError(no_device_advice());
-  if (const auto advice = unregistered_driver_advice(devices)) log::warning(*advice);
+  const Discovery found = Rig(arguments.options).discovery();
+  const std::vector<DeviceInfo>& devices = found.devices;
+  if (devices.empty()) throw DeviceError(no_device_advice(found.problems));
+  for (const auto& problem : found.problems) log::warning(problem);
   const auto chosen = select_devices(devices, device_selector(arguments.options));
 
   Json::Array entries;

@@ -111,7 +111,9 @@ void match_stored_device(const db::Reader& reader, DeviceInfo& device) {
       device.type = stored.type;
       return;
     }
-    if (!db::is_imported(stored) && lower_case(stored.name).find(name) != std::string::npos) longer = stored.name;
+    if (!db::is_imported(stored) && !same_product(stored.name, device.name) &&
+        lower_case(stored.name).find(name) != std::string::npos)
+      longer = stored.name;
   }
   if (longer.empty()) return;
   log::warning(fmt::format("'{}' is stored as a device of its own; if it is '{}', give that whole name with --device",

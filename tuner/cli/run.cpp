@@ -59,6 +59,7 @@ ExitCode run_command(const Arguments& arguments) {
     Session session(space_file(arguments.target), options, arguments.job->recruit(options));
     return tune_each(problems, arguments, [&](const Problem& sizes) { return session.tune(sizes); });
   }
+  if (const auto warning = cluster::unconnected_tasks_warning()) log::warning(*warning);
   Tuner tuner(space_file(arguments.target), options);
   return tune_each(problems, arguments, [&](const Problem& sizes) { return tuner.tune_all(sizes); });
 }

@@ -156,7 +156,7 @@ SelectedTuning select_tuning(const db::Reader& reader, const Arguments& argument
       SelectedTuning tuning{stored, row, devices.at(row.device), reader.origin(row.id)};
       known += fmt::format("\n  {}  {}  {}{}", tuning.device.name, to_text(row.problem), keyword(row.cache),
                            tuning.origin ? "  imported" : "");
-      if ((device_selector(arguments.options).empty() || tuning.device.name == query.device.name) &&
+      if ((device_selector(arguments.options).empty() || same_product(tuning.device.name, query.device.name)) &&
           (arguments.sets.empty() || has_sizes(tuning, revisions, query.problem)) &&
           (!arguments.driver || tuning.device.driver == *arguments.driver) &&
           (!query.cache || row.cache == *query.cache)) {
@@ -169,7 +169,7 @@ SelectedTuning select_tuning(const db::Reader& reader, const Arguments& argument
                               revisions.front()->space.name, known.empty() ? "" : "; it has them for:" + known));
   }
   const auto unlikeness = [&](const SelectedTuning& tuning) {
-    return std::tuple(tuning.device.name != query.device.name, tuning.origin.has_value(),
+    return std::tuple(!same_product(tuning.device.name, query.device.name), tuning.origin.has_value(),
                       !has_sizes(tuning, revisions, query.problem), !same_device(tuning.device, query.device),
                       tuning.row.cache);
   };

@@ -7,7 +7,8 @@ cltune_module(cluster
 file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cltune)
 set_property(SOURCE launch.cpp PROPERTY COMPILE_DEFINITIONS CLTUNE_INSTALLED_MODULES="${modules}")
 
-if(TARGET MPI::MPI_C)
+# FindMPI defines its target even when it finds nothing.
+if(CLTUNE_MPI AND MPI_C_FOUND)
   add_library(cltune_mpi MODULE mpi_module.cpp)
   target_include_directories(cltune_mpi PRIVATE ${PROJECT_SOURCE_DIR}/tuner)
   target_link_libraries(cltune_mpi PRIVATE MPI::MPI_C)

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -25,10 +26,15 @@ std::optional<int> number_in(const char* variable) {
 // Unless told otherwise, mpirun ties a rank to one core or socket, where its builders and a CPU driver would crowd.
 // A batch system's own limits still hold.
 void undo_default_binding() {
-  const bool asked_for = environment("OMPI_MCA_hwloc_base_binding_policy") ||
-                         environment("OMPI_MCA_hwloc_base_cpu_list") || environment("OMPI_MCA_hwloc_base_cpu_set") ||
-                         environment("OMPI_MCA_orte_rankfile") || environment("OMPI_MCA_rmaps_base_mapping_policy");
-  if (asked_for || !environment("OMPI_MCA_orte_bound_at_launch")) return;
+  // Open MPI 4 shows a rank how it was bound. Open MPI 5 shows only what was asked for through the environment.
+  constexpr std::array requests{"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
+                                "OMPI_MCA_hwloc_base_cpu_set",        "OMPI_MCA_orte_rankfile",
+                                "OMPI_MCA_rmaps_base_mapping_policy", "PRTE_MCA_hwloc_default_binding_policy",
+                                "PRTE_MCA_hwloc_default_cpu_list"};
+  const bool may_be_bound = environment("OMPI_MCA_orte_bound_at_launch") || environment("PRTE_LAUNCHED");
+  if (!may_be_bound ||
+      std::any_of(requests.begin(), requests.end(), [](const char* name) { return environment(name).has_value(); }))
+    return;
   cpu_set_t all;
   std::memset(&all, 0xff, sizeof all);
   sched_setaffinity(0, sizeof all, &all);
@@ -43,10 +49,10 @@ void* load_module() {
     if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL)) return handle;
     throw DeviceError(fmt::format("cannot load MPI: {}; build cltune with the MPI that starts it", dlerror()));
   }
-  throw DeviceError(
-      fmt::format("this cltune was built without MPI ({} is missing). Install libopenmpi-dev and build it again, or "
-                  "use --device all for the devices of one machine",
-                  module_name));
+  throw DeviceError(fmt::format(
+      "this cltune was built without MPI ({} is missing). Install libopenmpi-dev, run CMake and build it again, or "
+      "use --device all for the devices of one machine",
+      module_name));
 }
 
 }  // namespace
@@ -60,6 +66,15 @@ std::optional<int> launched_rank() {
     if (number_in(rank)) return number_in(size).value_or(1) > 1 ? number_in(rank) : std::nullopt;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> unconnected_tasks_warning() {
+  const int tasks = number_in("SLURM_STEP_NUM_TASKS").value_or(1);
+  if (tasks < 2 || launched_rank() || environment("CLTUNE_MPI") == "0") return std::nullopt;
+  return fmt::format(
+      "srun started {} tasks without MPI, so each one tunes by itself. To share one search, use "
+      "`srun --mpi=pmix` or `srun --mpi=pmi2`; if separate runs are meant, set CLTUNE_MPI=0",
+      tasks);
 }
 
 std::unique_ptr<Transport> join_job() {

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "model/device_info.hpp"
 
 namespace cltune {
 
-/// Every device of every platform, in the loader's order. A platform that does not answer is left out.
-std::vector<DeviceInfo> discover_devices();
+/// What the OpenCL loader offers, and why it does not offer more.
+struct Discovery {
+  std::vector<DeviceInfo> devices;    ///< In the loader's order.
+  std::vector<std::string> problems;  ///< A sentence for each driver, platform or device that cannot be used.
+};
+
+/// Asks every platform for its devices. A broken driver does not hide the others.
+Discovery discover_devices();
 
 }  // namespace cltune

@@ -1,9 +1,12 @@
 #include "device/inspector.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include <cltune/error.hpp>
+
+#include "device/flush_size.hpp"
 
 namespace cltune {
 namespace {
@@ -12,20 +15,10 @@ constexpr const char* source =
 #include "inspector.cl.inc"
     ;
 
-constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20;
-
-// GPU drivers report far less cache than there is (4 MiB for an H200's 60 MB), so there the floor is what counts.
-std::uint64_t flush_bytes(const DeviceInfo& device) {
-  const std::uint64_t floor = (device.type == DeviceType::cpu ? 32 : 256) * mebibyte;
-  const std::uint64_t wanted = std::max(2 * device.limits.global_mem_cache_size, floor);
-  const std::uint64_t room = std::min(device.limits.global_mem_size / 16, device.limits.max_mem_alloc_size);
-  return std::max(std::min(wanted, room) / mebibyte, std::uint64_t{1}) * mebibyte;
-}
-
-std::size_t group_size(const DeviceInfo& device) {
-  std::size_t size = 256;
-  while (size > device.limits.max_work_group_size) size /= 2;
-  return size;
+// A power of two, which divides every global size here. Mali refuses groups above a kernel's own limit.
+std::size_t group_size(const OpenDevice& device, const cl::Kernel& kernel) {
+  return std::bit_floor(
+      std::clamp<std::size_t>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.device), 1, 256));
 }
 
 }  // namespace
@@ -44,7 +37,8 @@ void Inspector::prepare_flush() {
   // A simulator has no caches, and would take minutes over the sweep.
   if (zeros_bytes_ > 0 || device_.info.type == DeviceType::simulator) return;
   kernel(sweep_, "sweep", "");
-  const std::uint64_t bytes = flush_bytes(device_.info);
+  const std::uint64_t bytes =
+      flush_bytes(device_.info, device_.info.type == DeviceType::cpu ? last_level_cache_bytes() : 0);
   zeros_ = cl::Buffer(device_.context, CL_MEM_READ_WRITE, bytes);
   fill(device_.queue, zeros_, ScalarType::u64, 0, 0, bytes);
   sweep_.setArg(0, zeros_);
@@ -56,11 +50,12 @@ void Inspector::prepare_flush() {
 
 void Inspector::flush() {
   if (zeros_bytes_ == 0) return;
-  device_.queue.enqueueNDRangeKernel(sweep_, cl::NullRange, zeros_bytes_ / sizeof(cl_uint4), group_size(device_.info));
+  device_.queue.enqueueNDRangeKernel(sweep_, cl::NullRange, zeros_bytes_ / sizeof(cl_uint4),
+                                     group_size(device_, sweep_));
 }
 
 std::uint32_t Inspector::run(cl::Kernel& kernel) {
-  const std::size_t local = group_size(device_.info);
+  const std::size_t local = group_size(device_, kernel);
   cl_uint result = 0;
   fill(device_.queue, result_, ScalarType::u32, 0, 0, sizeof result);
   device_.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 16 * device_.info.limits.compute_units * local, local);

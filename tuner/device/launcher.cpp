@@ -77,9 +77,10 @@ Launcher::Launcher(const OpenDevice& device, const Program& program, const Launc
                    std::vector<cl::CommandQueue>& queues)
     : device_(device), plan_(plan), queues_(queues) {
   for (const auto& step : plan.chunks.front().steps) {
-    const Signature& signature = find_signature(program, step.kernel);
-    if (const auto cause = explain_mismatch(signature, step, plan.buffers)) reject(Status::launch_failed, *cause);
+    Signature signature = find_signature(program, step.kernel);
     cl::Kernel& kernel = kernels_.emplace_back(program.handle, step.kernel.c_str());
+    signature.count = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
+    if (const auto cause = explain_mismatch(signature, step, plan.buffers)) reject(Status::launch_failed, *cause);
     check_resources(signature, step, kernel);
   }
   while (plan.stream && queues.size() < plan.stream->queues) {

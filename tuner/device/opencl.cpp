@@ -39,6 +39,7 @@ std::string error_name(cl_int code) {
     CLTUNE_NAME(CL_INVALID_OPERATION)
     CLTUNE_NAME(CL_INVALID_BUFFER_SIZE)
     CLTUNE_NAME(CL_INVALID_GLOBAL_WORK_SIZE)
+    case -1001: return "CL_PLATFORM_NOT_FOUND_KHR (-1001)";
     default: return fmt::format("OpenCL error {}", code);
   }
 #undef CLTUNE_NAME

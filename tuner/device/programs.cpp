@@ -114,7 +114,15 @@ void Programs::compile(Program& program, const std::string& source, const std::s
   if (refused) throw Rejected{{Status::build_failed, Phase::build, first_error(program.log, code), code, program.log}};
 
   for (const auto& name : split(clean(program.handle.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';')) {
-    if (!name.empty()) program.signatures.push_back(read_signature(cl::Kernel(program.handle, name.c_str())));
+    if (name.empty()) continue;
+    try {
+      program.signatures.push_back(read_signature(cl::Kernel(program.handle, name.c_str())));
+    } catch (const cl::Error& error) {
+      // Intel's GPU driver refuses to create a kernel that needs too much local memory. Only a plan that launches that
+      // kernel is unfit, and it meets the same refusal then.
+      if (error.err() != CL_OUT_OF_RESOURCES) throw;
+      program.signatures.push_back({name});
+    }
   }
 }
 

@@ -61,6 +61,20 @@ DeviceLimits limits_of(cl_device_id device, const std::string& extensions) {
   };
 }
 
+// Older drivers lack either query.
+void add_amd_attributes(cl_device_id device, DeviceInfo& info) {
+  constexpr cl_device_info max_work_group_size = 0x4031;
+  constexpr cl_device_info board_name = 0x4038;
+  std::size_t size = 0;
+  if (clGetDeviceInfo(device, max_work_group_size, sizeof size, &size, nullptr) == CL_SUCCESS) {
+    info.limits.max_required_work_group_size = size;
+  }
+  // AMD's device name is only the architecture, which many products share.
+  if (clGetDeviceInfo(device, board_name, 0, nullptr, &size) == CL_SUCCESS && size > 1) {
+    info.name = fmt::format("{} ({})", text(clGetDeviceInfo, device, board_name), info.name);
+  }
+}
+
 }  // namespace
 
 DeviceInfo query_device(cl_device_id device) {
@@ -74,13 +88,9 @@ DeviceInfo query_device(cl_device_id device) {
       .type = type_of(device),
       .limits = limits_of(device, extensions),
   };
-  // AMD's device name is only the architecture, which many models share.
+  info.limits.max_required_work_group_size = info.limits.max_work_group_size;
   if (extensions.find("cl_amd_device_attribute_query") != std::string::npos && info.type == DeviceType::gpu) {
-    constexpr cl_device_info board_name = 0x4038;
-    std::size_t size = 0;
-    if (clGetDeviceInfo(device, board_name, 0, nullptr, &size) == CL_SUCCESS && size > 1) {
-      info.name = fmt::format("{} ({})", device_text(board_name), info.name);
-    }
+    add_amd_attributes(device, info);
   }
   return info;
 }

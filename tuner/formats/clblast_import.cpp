@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "base/text.hpp"
@@ -14,10 +13,9 @@ void read_problem(const JsonNode& root, db::Import& import) {
     const std::string& key = member.key();
     if (!key.starts_with("arg_") || key == "arg_alpha" || key == "arg_beta") continue;
     const std::string text = member.is_string() ? member.string() : member.json().dump();
-    std::int64_t size = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
-    if (error != std::errc() || end != text.data() + text.size() || size < 0) member.fail_type("a size");
-    add_size(import, key.substr(4), size);
+    const auto size = parse_number<std::int64_t>(text);
+    if (!size || *size < 0) member.fail_type("a size");
+    add_size(import, key.substr(4), *size);
   }
 }
 

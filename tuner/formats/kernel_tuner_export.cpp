@@ -154,7 +154,7 @@ Exported export_kernel_tuner(db::Connection& connection, const StoredSpace& stor
 
   Json::Array sizes;
   for (const auto& name : sheet->sizes) sizes.emplace_back(tuning.problem.at(name));
-  exported.bytes = cache.text({{"device_name", device.name},
+  exported.bytes = cache.text({{"device_name", driver_name(device.name)},
                                {"kernel_name", kernel_name(stored.space)},
                                {"problem_size", sizes.size() == 1 ? sizes.front() : Json(sizes)},
                                {own_header_key, own_header(stored, *sheet)}});

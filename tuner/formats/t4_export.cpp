@@ -9,15 +9,16 @@
 namespace cltune::formats {
 namespace {
 
+// T4 also has "constraints" and "timeout", but KTT refuses a file that uses them.
 const char* invalidity_of(const std::optional<Failure>& failure) {
   switch (failure ? failure->status : Status::ok) {
     case Status::ok: return "correct";
-    case Status::unfit: return "constraints";
     case Status::build_failed: return "compile";
-    case Status::timed_out: return "timeout";
     case Status::wrong_result:
     case Status::out_of_bounds:
     case Status::input_modified: return "correctness";
+    case Status::unfit:
+    case Status::timed_out:
     case Status::launch_failed:
     case Status::crashed: break;
   }
@@ -29,13 +30,13 @@ Json result_json(const SheetRow& row) {
   Json::Array measurements;
   if (result.time_ms)
     measurements.emplace_back(Json::Object{{"name", "time"}, {"value", result.time_ms}, {"unit", "ms"}});
-  // The schema has "compilation_time", and Kernel Tuner "compilation".
+  // The schema has "compilation_time", and Kernel Tuner "compilation". KTT reads a runtime even of a failure.
   const Json times = Json::Object{{"compilation_time", row.build_ms},
                                   {"compilation", row.build_ms},
                                   {"framework", 0},
                                   {"search_algorithm", 0},
                                   {"validation", 0},
-                                  {"runtimes", row.samples_ms}};
+                                  {"runtimes", row.samples_ms.empty() ? std::vector{0.0} : row.samples_ms}};
   Json json = Json::Object{{"timestamp", row.date},
                            {"configuration", to_json(result.parameters)},
                            {"times", times},

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/text.hpp"
@@ -58,12 +59,31 @@ db::ImportedResult read_row(const JsonNode& row, double unit, db::Import& import
   return result;
 }
 
+// Some versions of KTT write every value as a string, such as "64" or "0.500000".
+void read_numbers_in_strings(db::Import& import) {
+  for (const auto& result : import.results) {
+    const auto is_string = [](const auto& parameter) { return std::holds_alternative<std::string>(parameter.second); };
+    if (!std::all_of(result.parameters.begin(), result.parameters.end(), is_string)) return;
+  }
+  for (auto& result : import.results) {
+    for (auto& [name, value] : result.parameters) {
+      const std::string text = std::get<std::string>(value);
+      if (const auto integer = parse_number<std::int64_t>(text)) {
+        value = *integer;
+      } else if (const auto number = parse_number<double>(text); number && std::isfinite(*number)) {
+        value = *number;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 db::Import read_t4(const JsonNode& root) {
   db::Import import{.format = "t4"};
   double unit = 1;
-  if (const auto metadata = root.find("metadata")) {
+  const auto metadata = root.find("metadata");
+  if (metadata) {
     unit = unit_of(*metadata, "timeunit", unit);
     import.space = text_of(*metadata, "kernel_name");
     import.device = db::imported_device(text_of(*metadata, "device"));
@@ -72,6 +92,7 @@ db::Import read_t4(const JsonNode& root) {
   for (const auto& row : root.at("results", "it holds the results").items()) {
     import.results.push_back(read_row(row, unit, import));
   }
+  if (metadata && text_of(*metadata, "autotuner") == "KTT") read_numbers_in_strings(import);
   return import;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include <cltune/error.hpp>
@@ -81,9 +80,7 @@ class Records {
 template <class Number>
 std::optional<Number> number_in(std::string text, char separator) {
   if (separator != ',') std::replace(text.begin(), text.end(), ',', '.');
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return parse_number<Number>(text);
 }
 
 // 16 and 16.0 are one value here, since a data frame writes either.

@@ -67,20 +67,25 @@ Rig::Rig(const TunerOptions& options, bool one_queue)
   if (options.guard_bytes > (1U << 30)) throw InputError("--guard-bytes: give at most 2**30");
 }
 
-const std::vector<DeviceInfo>& Rig::devices() {
-  if (!devices_) devices_ = worker_.devices();
-  return *devices_;
+const Discovery& Rig::discovery() {
+  if (!discovery_) {
+    discovery_ = worker_.discover();
+    if (auto advice = unregistered_driver_advice(discovery_->devices)) discovery_->problems.push_back(*advice);
+  }
+  return *discovery_;
 }
 
 std::vector<DeviceInfo> Rig::choose(bool widen) {
-  if (devices().empty()) throw DeviceError(no_device_advice());
+  const std::vector<std::string>& problems = discovery().problems;
+  if (devices().empty()) throw DeviceError(no_device_advice(problems));
   const std::string selector = device_selector(options_);
   std::vector<DeviceInfo> chosen = select_devices(devices(), selector, widen);
-  const bool has_gpu = !chosen.empty() && chosen.front().type == DeviceType::gpu;
-  const auto advice = has_gpu ? std::nullopt : unregistered_driver_advice(devices());
   if (!chosen.empty()) {
-    if (advice && selector.empty() && options_.on_warning && !std::exchange(advised_, true))
-      options_.on_warning(*advice);
+    // Someone who chose no device and gets no GPU may have expected one.
+    const bool may_surprise = selector.empty() && chosen.front().type != DeviceType::gpu;
+    if (may_surprise && options_.on_warning && !std::exchange(advised_, true)) {
+      for (const auto& problem : problems) options_.on_warning(problem);
+    }
     return chosen;
   }
   std::string list;
@@ -89,7 +94,7 @@ std::vector<DeviceInfo> Rig::choose(bool widen) {
   }
   throw DeviceError(
       fmt::format("no device matches '{}'; give --device the index, type or part of the name of one of:{}{}",
-                  unmatched_part(devices(), selector), list, advice ? "\n" + *advice : ""));
+                  unmatched_part(devices(), selector), list, problems.empty() ? "" : "\n" + join(problems, "\n")));
 }
 
 LocalDevice Rig::equip(const DeviceInfo& device, std::size_t sharing) {
@@ -131,17 +136,16 @@ std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceIn
          "or put that file in a folder of your own, and set OCL_ICD_VENDORS to the folder (for mpirun, with -x)";
 }
 
-std::string no_device_advice() {
+std::string no_device_advice(const std::vector<std::string>& problems) {
   const auto vendors = environment("OCL_ICD_VENDORS");
   // Without a slash it may be the name of a library, or of a file in the system's folder.
   if (vendors && vendors->find('/') != std::string::npos && access(vendors->c_str(), R_OK) != 0) {
     const std::string cause = system_message();
     return fmt::format("no OpenCL device was found, since OCL_ICD_VENDORS names {}: {}", *vendors, cause);
   }
-  return "no OpenCL device was found; " +
-         unregistered_driver_advice({}).value_or(
-             "install your GPU's OpenCL driver, or PoCL for the CPU (sudo apt install pocl-opencl-icd), which needs a "
-             "writable HOME or POCL_CACHE_DIR") +
+  return "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL for the CPU (sudo apt install "
+         "pocl-opencl-icd), which needs a writable HOME or POCL_CACHE_DIR" +
+         (problems.empty() ? "" : "\n" + join(problems, "\n")) +
          (vendors ? fmt::format("\nOCL_ICD_VENDORS limits the search to {}", *vendors) : "");
 }
 

@@ -19,7 +19,10 @@ class Rig {
   TimeSheet& sheet() { return sheet_; }
 
   /// Empty if there is no OpenCL driver.
-  const std::vector<DeviceInfo>& devices();
+  const std::vector<DeviceInfo>& devices() { return discovery().devices; }
+
+  /// The devices, and why there are not more.
+  const Discovery& discovery();
 
   /// The devices that the options choose. Throws DeviceError, saying what to do, if there is none.
   std::vector<DeviceInfo> chosen_devices() { return choose(/*widen=*/false); }
@@ -45,7 +48,7 @@ class Rig {
   WorkerSettings worker_settings_;
   std::optional<TemporaryFolder> temporary_cache_;
   Worker worker_;
-  std::optional<std::vector<DeviceInfo>> devices_;
+  std::optional<Discovery> discovery_;
   std::optional<LocalDevice> device_;
   bool advised_ = false;
 };
@@ -57,6 +60,6 @@ std::string device_selector(const TunerOptions& options);
 std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceInfo>& devices);
 
 /// What to tell someone who has no device at all.
-std::string no_device_advice();
+std::string no_device_advice(const std::vector<std::string>& problems);
 
 }  // namespace cltune

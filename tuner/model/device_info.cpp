@@ -61,12 +61,24 @@ const std::vector<LimitField>& limit_fields() {
       {"preferred_vector_width_float", &DeviceLimits::preferred_vector_width_float},
       {"fp64", &DeviceLimits::fp64},
       {"fp16", &DeviceLimits::fp16},
+      {"max_required_work_group_size", &DeviceLimits::max_required_work_group_size},
   };
   return fields;
 }
 
 bool same_device(const DeviceInfo& a, const DeviceInfo& b) {
   return a.name == b.name && a.platform == b.platform && a.driver == b.driver;
+}
+
+std::string driver_name(const std::string& name) {
+  const std::size_t open = name.rfind(" (gfx");
+  return open != std::string::npos && name.ends_with(')') ? name.substr(open + 2, name.size() - open - 3) : name;
+}
+
+bool same_product(const std::string& a, const std::string& b) {
+  // Features such as ":xnack-" may follow the architecture, and depend on how the machine is set up.
+  const auto architecture = [](const std::string& name) { return split(driver_name(name), ':').front(); };
+  return a == b || ((a.starts_with("gfx") || b.starts_with("gfx")) && architecture(a) == architecture(b));
 }
 
 std::string describe(const DeviceInfo& device) {

@@ -9,16 +9,16 @@
 namespace cltune {
 namespace {
 
-std::optional<std::string> step_misfit(const StepPlan& step, const DeviceLimits& limits) {
+std::optional<std::string> step_misfit(const StepPlan& step, const DeviceLimits& limits, std::uint64_t largest_group) {
   // OpenCL 2.1 and later run an empty range as a success that takes no time, so it would win.
   if (std::count(step.global.begin(), step.global.end(), 0) > 0) {
     return fmt::format("{}: the global size {} has no work-items", step.kernel, format_sizes(step.global));
   }
   double group = 1;
   for (const auto size : step.local) group *= static_cast<double>(size);
-  if (group > static_cast<double>(limits.max_work_group_size)) {
+  if (group > static_cast<double>(largest_group)) {
     return fmt::format("{}: the local size {} exceeds the device's limit of {} work-items", step.kernel,
-                       format_sizes(step.local), limits.max_work_group_size);
+                       format_sizes(step.local), largest_group);
   }
   for (std::size_t axis = 0; axis < step.local.size(); ++axis) {
     if (step.local[axis] > limits.max_work_item_sizes()[axis]) {
@@ -65,7 +65,7 @@ std::optional<std::string> misfit(const LaunchPlan& plan, const DeviceLimits& li
   if (auto cause = memory_misfit(plan, limits)) return cause;
   for (const auto& chunk : plan.chunks) {
     for (const auto& step : chunk.steps) {
-      if (auto cause = step_misfit(step, limits)) return cause;
+      if (auto cause = step_misfit(step, limits, limits.largest_group(plan.requires_group_size))) return cause;
     }
   }
   return std::nullopt;

@@ -118,6 +118,7 @@ struct LaunchPlan {
   std::vector<ChunkPlan> chunks;
   std::optional<StreamPlan> stream;
   std::vector<CheckPlan> checks;
+  bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
 
   /// The bytes of a buffer that `items` items take: all of it, unless it is streamed.
   std::uint64_t bytes_of(const BufferPlan& buffer, std::uint64_t items) const {

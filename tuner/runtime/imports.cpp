@@ -44,8 +44,8 @@ Problem problem_for(const db::Reader& reader, const StoredSpace& imported, const
   const auto devices = reader.devices();
   const auto tunings = reader.tunings(imported.id);
   const auto unlikeness = [&](const db::TuningRow& tuning) {
-    return std::tuple(devices.at(tuning.device).name != query.device.name, query.cache && tuning.cache != *query.cache,
-                      shape_distance(tuning.problem, given));
+    return std::tuple(!same_product(devices.at(tuning.device).name, query.device.name),
+                      query.cache && tuning.cache != *query.cache, shape_distance(tuning.problem, given));
   };
   const auto nearest = std::min_element(tunings.begin(), tunings.end(),
                                         [&](const auto& a, const auto& b) { return unlikeness(a) < unlikeness(b); });

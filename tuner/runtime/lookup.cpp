@@ -24,7 +24,7 @@ class Search {
   Search(const db::Reader& reader, const StoredSpace& stored, const Query& query)
       : reader_(reader), stored_(stored), query_(query), devices_(reader.devices()), latest_(reader.latest_devices()) {
     for (const db::Id id : latest_) {
-      if (devices_.at(id).name == query.device.name) own_devices_.push_back(id);
+      if (same_product(devices_.at(id).name, query.device.name)) own_devices_.push_back(id);
     }
     std::stable_partition(own_devices_.begin(), own_devices_.end(), [&](db::Id id) { return is_asked(id); });
   }
@@ -154,7 +154,7 @@ class Search {
   std::vector<db::TuningRow> one_tuning_per_model(Predicate is_similar) const {
     std::vector<db::Id> similar;
     for (const db::Id id : latest_) {
-      if (devices_.at(id).name != query_.device.name && is_similar(devices_.at(id))) similar.push_back(id);
+      if (!same_product(devices_.at(id).name, query_.device.name) && is_similar(devices_.at(id))) similar.push_back(id);
     }
     std::vector<db::TuningRow> chosen;
     std::set<std::string> models;

@@ -56,6 +56,7 @@ std::size_t read_buffer_name(const Space& space, const JsonNode& node, std::stri
   node.fail(unknown_word("buffer", node.string(), names).append(hint));
 }
 
+// All but the fill, which a launch does not need.
 BufferSpec read_buffer(const Space& space, const JsonNode& node) {
   node.allow_only({"type", "size", "access", "fill", "memory"});
   BufferSpec buffer{.name = node.key()};
@@ -64,14 +65,17 @@ BufferSpec read_buffer(const Space& space, const JsonNode& node) {
   buffer.size = read_formula(space, node.at("size", "give the number of elements"));
   buffer.access = read_keyword<Access>(node.at("access", "give \"in\", \"out\", \"inout\" or \"scratch\""), "access");
   buffer.memory = read_choice(space, node, "memory", "memory", Memory::device);
+  return buffer;
+}
 
+void read_fill(const Space& space, const JsonNode& node, BufferSpec& buffer) {
   const auto fill = node.find("fill");
   if (!fill && (buffer.access == Access::in || buffer.access == Access::inout)) {
     node.fail(
         "the key 'fill' is missing: a kernel reads this buffer, so give a number, an expression such as "
         "\"uniform(0, 1)\", or {\"file\": \"x.npy\"}");
   }
-  if (!fill) return buffer;
+  if (!fill) return;
   if (buffer.access == Access::out) {
     fill->fail("an \"out\" buffer is poisoned, not filled; make it \"inout\" if the kernel needs its contents");
   }
@@ -84,7 +88,6 @@ BufferSpec read_buffer(const Space& space, const JsonNode& node) {
   } else {
     buffer.fill = read_formula(space, *fill, Sees::index);
   }
-  return buffer;
 }
 
 ArgumentSpec read_argument(const Space& space, const JsonNode& node) {
@@ -266,6 +269,13 @@ void read_launch(Space& space, const JsonNode& root) {
   }
   if (const auto stream = root.find("stream")) read_stream(space, *stream);
   space.steps = read_steps(space, root.at("launch", "give the kernel's name, sizes and arguments"), {});
+}
+
+void read_fills_and_checks(Space& space, const JsonNode& root) {
+  if (const auto buffers = root.find("buffers")) {
+    std::size_t index = 0;
+    for (const auto& buffer : buffers->members()) read_fill(space, buffer, space.buffers[index++]);
+  }
   if (const auto checks = root.find("check")) {
     for (const auto& check : checks->items()) space.checks.push_back(read_check(space, check));
   }

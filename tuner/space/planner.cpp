@@ -149,7 +149,9 @@ void plan_stream(Scope& scope, const StreamSpec& spec, LaunchPlan& plan) {
 
 LaunchPlan make_plan(const Scope& scope) {
   const Space& space = scope.space();
-  LaunchPlan plan{.options = build_options(scope), .buffers = plan_buffers(scope)};
+  LaunchPlan plan{.options = build_options(scope),
+                  .buffers = plan_buffers(scope),
+                  .requires_group_size = scope.space().requires_group_size};
   Scope chunk_scope = scope;
   if (space.stream) {
     plan_stream(chunk_scope, *space.stream, plan);
@@ -167,7 +169,9 @@ LaunchPlan make_plan(const Scope& scope) {
 }
 
 LaunchPlan make_reference_plan(const Scope& scope, const KernelReference& reference) {
-  LaunchPlan plan{.options = build_options(scope), .buffers = plan_buffers(scope)};
+  LaunchPlan plan{.options = build_options(scope),
+                  .buffers = plan_buffers(scope),
+                  .requires_group_size = scope.space().requires_group_size};
   for (auto& buffer : plan.buffers) buffer.streamed = false;
   const auto& stream = scope.space().stream;
   Scope chunk_scope = scope;

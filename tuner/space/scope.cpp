@@ -14,7 +14,8 @@ namespace {
 
 using Kind = expr::Value::Kind;
 
-std::vector<expr::Value> device_values(const DeviceInfo& device) {
+std::vector<expr::Value> device_values(DeviceInfo device, const Space& space) {
+  device.limits.max_work_group_size = device.limits.largest_group(space.requires_group_size);
   std::vector<expr::Value> values;
   for (const auto& field : limit_fields()) values.emplace_back(expr::Integer{device.limits.*field.member});
   expr::Value::List sizes;
@@ -36,7 +37,7 @@ expr::Names device_names() {
 }
 
 Scope::Scope(const Space& space, const Problem& problem, const DeviceInfo& device)
-    : space_(&space), values_(device_values(device)) {
+    : space_(&space), values_(device_values(device, space)) {
   values_.resize(space.slots.names.size());
   set_problem(problem);
 }

@@ -144,13 +144,14 @@ std::vector<std::string> read_options(Space& space, const JsonNode& root) {
 }
 
 void read_macros(Space& space, const JsonNode& root) {
+  const auto identifiers = identifiers_of(space.source);
+  space.requires_group_size = identifiers.contains("reqd_work_group_size");
   if (root.find("defines")) {
     for (const auto& macro : members_of(root, "defines")) {
       if (!is_identifier(macro.key())) macro.fail("a macro's name is made of letters, digits and '_'");
       space.macros.push_back({macro.key(), read_formula(space, macro)});
     }
   } else {
-    const auto identifiers = identifiers_of(space.source);
     for (std::size_t k = 0; k < space.parameters.size(); ++k) {
       const auto& [name, values] = space.parameters[k];
       if (!identifiers.contains(name)) continue;
@@ -175,9 +176,6 @@ std::string read_name(const JsonNode& root, const std::string& path) {
 
 // Reads what says which configurations there are.
 void read_domain(Space& space, const JsonNode& root) {
-  if (!root.is_object()) root.fail_type("a search space, which is a JSON object");
-  root.allow_only({"name", "source", "problem", "variables", "parameters", "constraints", "defines", "options",
-                   "default", "buffers", "stream", "launch", "check", "check_at", "bytes", "flops", "$schema"});
   space.name = read_name(root, space.path);
   space.slots = read_slots(root);
   for (const auto& size : members_of(root, "problem")) space.problem[size.key()] = read_size(size);
@@ -189,19 +187,21 @@ void read_domain(Space& space, const JsonNode& root) {
   if (const auto node = root.find("default")) space.default_parameters = read_default(space, *node);
 }
 
-// Reads all but the macros, which depend on the source. Returns the folders to search for includes.
-std::vector<std::string> read_definition(Space& space, const JsonNode& root) {
-  read_domain(space, root);
-  read_launch(space, root);
-  for (const auto& node : items_of(root, "check_at")) space.check_at.push_back(read_changes(space, node));
+void read_workload(Space& space, const JsonNode& root) {
   if (const auto node = root.find("bytes")) space.bytes = read_formula(space, *node);
   if (const auto node = root.find("flops")) space.flops = read_formula(space, *node);
-  return read_options(space, root);
 }
 
 void read_with_files(Space& space, const JsonNode& root) {
-  const auto include_folders = read_definition(space, root);
-
+  if (!root.is_object()) root.fail_type("a search space, which is a JSON object");
+  root.allow_only({"name", "source", "problem", "variables", "parameters", "constraints", "defines", "options",
+                   "default", "buffers", "stream", "launch", "check", "check_at", "bytes", "flops", "$schema"});
+  read_domain(space, root);
+  read_launch(space, root);
+  read_fills_and_checks(space, root);
+  for (const auto& node : items_of(root, "check_at")) space.check_at.push_back(read_changes(space, node));
+  read_workload(space, root);
+  const auto include_folders = read_options(space, root);
   FlatSource flat = flatten_source(read_paths(space, root.at("source", "name the kernel's file")), include_folders);
   space.source = std::move(flat.text);
   space.source_digest = std::move(flat.digest);
@@ -267,8 +267,15 @@ Space restore_space(const std::string& origin, const std::string& definition, co
   Space space{.path = origin, .definition = definition, .source = source};
   const Json json = Json::parse(definition, origin);
   const JsonNode root(json, origin);
-  read_definition(space, root);
+  read_domain(space, root);
+  read_launch(space, root);
+  read_options(space, root);
   read_macros(space, root);
+  try {
+    read_workload(space, root);
+  } catch (const InputError&) {
+    space.bytes = space.flops = std::nullopt;  // A newer release wrote them. They give only the rates that are shown.
+  }
   return space;
 }
 

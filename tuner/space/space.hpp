@@ -126,7 +126,8 @@ struct Space {
   std::string definition;  ///< That file's text, or a T1 file's translation.
   std::string source;      ///< The kernel source as one text, includes written out.
   std::string source_digest;
-  std::string fingerprint;  ///< Of all that shapes a measurement.
+  bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
+  std::string fingerprint;           ///< Of all that shapes a measurement.
   std::vector<std::string> source_warnings;
   Origins origins;
   SearchRequest search;
@@ -158,8 +159,8 @@ Space load_space(const std::string& path);
 /// The same, but a T1 file that cannot run gives its parameters and constraints, and `refusals`.
 Space load_space_to_count(const std::string& path);
 
-/// Rebuilds a space from its `definition` and `source`, touching no file. It can plan launches, but not references,
-/// and has no fingerprint.
+/// Rebuilds a stored space from its `definition` and `source`, touching no file. It reads only what a launch needs, so
+/// that keys which a newer release adds elsewhere do no harm. The result has no fills, checks or fingerprint.
 Space restore_space(const std::string& origin, const std::string& definition, const std::string& source);
 
 /// The space's problem with some sizes changed. Throws InputError, starting with `place`, for an unknown name.

@@ -14,7 +14,7 @@ constexpr std::size_t most_read = 32;
 
 // In units of a change of size by a factor of e.
 double unlikeness(const DeviceInfo& a, const DeviceInfo& b) {
-  if (a.name == b.name) return a.driver == b.driver ? 0 : 0.5;
+  if (same_product(a.name, b.name)) return a.driver == b.driver ? 0 : 0.5;
   if (a.type != b.type) return 12;
   return a.vendor == b.vendor ? 3 : 5;
 }

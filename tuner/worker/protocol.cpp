@@ -4,12 +4,13 @@
 
 namespace cltune {
 
+CLTUNE_WIRE_FIELDS(Discovery, devices, problems)
+
 namespace protocol {
 
 CLTUNE_WIRE_FIELDS(Open, address, settings, measures)
 CLTUNE_WIRE_FIELDS(Build, source, options)
 CLTUNE_WIRE_FIELDS(Run, job, initial, expected, product, live_arrays)
-CLTUNE_WIRE_FIELDS(Devices, list)
 CLTUNE_WIRE_FIELDS(Opened, error)
 CLTUNE_WIRE_FIELDS(Done, outcome, sound)
 

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "device/discovery.hpp"
 #include "device/executor.hpp"
 #include "model/job.hpp"
 #include "model/outcome.hpp"
@@ -16,9 +17,9 @@ namespace cltune::protocol {
 
 /// The argument that makes the cltune program a worker. It names the protocol's version, since a library may start a
 /// program from another release.
-inline constexpr const char* worker_argument = "--worker-protocol-1";
+inline constexpr const char* worker_argument = "--worker-protocol-2";
 
-/// Answered by Devices.
+/// Answered by Discovery.
 struct ListDevices {};
 
 /// Answered by Opened. Comes before any Build or Run.
@@ -52,10 +53,6 @@ struct Run {
 
 using Request = std::variant<ListDevices, Open, Build, Run>;
 
-struct Devices {
-  std::vector<DeviceInfo> list;
-};
-
 struct Opened {
   std::string error;  ///< Empty on success.
 };
@@ -65,7 +62,7 @@ struct Done {
   bool sound = true;  ///< False if the worker must be replaced.
 };
 
-using Reply = std::variant<Activity, Devices, Opened, Done>;
+using Reply = std::variant<Activity, Discovery, Opened, Done>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

@@ -32,9 +32,7 @@ class Server {
   }
 
  private:
-  static protocol::Reply answer(const protocol::ListDevices& /*request*/) {
-    return protocol::Devices{discover_devices()};
-  }
+  static protocol::Reply answer(const protocol::ListDevices& /*request*/) { return discover_devices(); }
 
   protocol::Reply answer(const protocol::Open& request) {
     try {

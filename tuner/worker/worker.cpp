@@ -69,12 +69,12 @@ void Worker::discard() {
   channel_.reset();
 }
 
-std::vector<DeviceInfo> Worker::devices() {
+Discovery Worker::discover() {
   start();
   channel_->send(protocol::encode(protocol::Request(protocol::ListDevices{})));
   const auto answer = await(Phase::plan);
   if (const auto* failure = std::get_if<Failure>(&answer)) driver_failed(*failure);
-  return std::get<protocol::Devices>(std::get<protocol::Reply>(answer)).list;
+  return std::get<Discovery>(std::get<protocol::Reply>(answer));
 }
 
 void Worker::open(protocol::Open request) {

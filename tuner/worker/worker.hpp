@@ -33,7 +33,7 @@ class Worker {
  public:
   explicit Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
 
-  std::vector<DeviceInfo> devices();
+  Discovery discover();
 
   /// Starts opening a device, and does not wait. Every replacement opens it too.
   void open(protocol::Open request);
