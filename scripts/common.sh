@@ -16,6 +16,27 @@ build_dir=$(realpath -m "${CLTUNE_BUILD_DIR:-$root/build}")
 
 say() { printf '%s\n' "$*" >&2; }
 
+fail() {
+  say "Failed: $*"
+  exit 1
+}
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || fail "$*"$'\n'"$output"
+}
+
+# The checkout's files that match a pattern, committed or not, each followed by a null byte.
+checkout_files() {
+  local file
+  git -C "$root" ls-files -z --cached --others --exclude-standard -- "$@" | while IFS= read -r -d '' file; do
+    if [[ -f $root/$file ]]; then printf '%s\0' "$file"; fi
+  done
+}
+
 # Waits until no other script works in the build folder. The lock is held until `unlock`, or the script's end.
 lock() {
   mkdir -p "$build_dir"
@@ -27,24 +48,35 @@ lock() {
 
 unlock() { exec 9>&-; }
 
-# Installs those of the named packages that are missing. A failure is no error, since what they provide may have come
-# from elsewhere: the build then names whatever it lacks.
+# Installs the named packages that are missing, and passes over any that this system does not offer. A failure is no
+# error, since what a package provides may have come from elsewhere: the build or a test then names whatever it lacks.
 install_packages() {
   command -v dpkg-query >/dev/null || return 0
-  local known package missing=()
-  known=$(dpkg-query --show --showformat=' ${Package}=${db:Status-Status} ' "$@" 2>/dev/null) || true
+  mkdir -p "$build_dir"
+  local not_offered=$build_dir/packages-not-offered installed package missing=() offered=() updated=true
+  installed=$(dpkg-query --show --showformat=' ${Package}=${db:Status-Status} ' "$@" 2>/dev/null) || true
   for package; do
-    [[ $known == *" $package=installed "* ]] || missing+=("$package")
+    [[ $installed == *" $package=installed "* ]] || grep -qsxF "$package" "$not_offered" || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
 
   say "Installing missing packages: ${missing[*]}"
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  local apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   # One unreachable source fails the update, while the others still serve.
-  "${apt[@]}" update </dev/null >&2 || true
-  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null >"$build_dir/packages.log" && return
-  say "They could not be installed. If what follows fails, run as root: apt-get install ${missing[*]}"
+  "${apt[@]}" update --error-on=any </dev/null >&2 || updated=false
+  for package in "${missing[@]}"; do
+    if [[ -n $(apt-cache madison "$package" 2>/dev/null) ]]; then
+      offered+=("$package")
+    elif $updated; then
+      say "This system has no package $package."
+      echo "$package" >>"$not_offered"
+    else
+      say "The package $package was not found. If what follows fails, run as root: apt-get update && apt-get install $package"
+    fi
+  done
+  ((${#offered[@]} > 0)) || return 0
+  "${apt[@]}" install --yes --no-install-recommends "${offered[@]}" </dev/null >"$build_dir/packages.log" && return
+  say "They could not be installed. If what follows fails, run as root: apt-get install ${offered[*]}"
 }
 
 # Whether the build folder is ready to build this checkout.

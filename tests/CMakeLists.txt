@@ -21,4 +21,8 @@ add_subdirectory(t1)
 add_subdirectory(exchange)
 add_subdirectory(report)
 
+# scripts/check-compatibility builds these against installations. This target gives the linter their flags.
+add_library(released_programs OBJECT EXCLUDE_FROM_ALL released/look_up.c released/look_up.cpp released/tune.cpp)
+target_link_libraries(released_programs PRIVATE cltune::tuner OpenCL::OpenCL)
+
 add_test(NAME Sources.DefineEachTypeOnce COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/one_definition.py)
