@@ -9,6 +9,6 @@ set_target_properties(bench_enumeration PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PR
 cltune_warnings(bench_enumeration)
 
 add_executable(bench_scaling EXCLUDE_FROM_ALL scaling.cpp)
-target_link_libraries(bench_scaling PRIVATE cltune_cluster cltune_formats cltune_tuning)
+target_link_libraries(bench_scaling PRIVATE cltune_formats cltune_tuning)
 set_target_properties(bench_scaling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 cltune_warnings(bench_scaling)

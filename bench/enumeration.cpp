@@ -1,7 +1,7 @@
 // Times the enumeration of a space that does not name the device, and prints the figures as JSON.
 // bench/enumeration.py runs it.
 
-#include "space/enumeration.hpp"
+#include "space/constraints/enumeration.hpp"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 // Seconds for one call on valid configurations, which are the slowest as they meet every test.
-double time_contains(const Enumeration& enumeration, const std::vector<Configuration>& samples) {
+double time_contains(const Enumeration& enumeration, const std::vector<ValueIndices>& samples) {
   constexpr std::size_t rounds = 200;
   const auto start = Clock::now();
   for (std::size_t round = 0; round < rounds; ++round) {
@@ -36,12 +36,12 @@ void measure(const std::string& path) {
   const double built = seconds_since(start);
 
   const std::uint64_t size = enumeration.size().value_or(0);
-  std::vector<Configuration> all(size <= most_produced ? size : 0);
+  std::vector<ValueIndices> all(size <= most_produced ? size : 0);
   for (std::size_t k = 0; k < all.size(); ++k) all[k] = enumeration.at(k);
   const double produced = seconds_since(start);
 
   Random random(2);
-  std::vector<Configuration> samples;
+  std::vector<ValueIndices> samples;
   const auto sampling = Clock::now();
   while (samples.size() < 1000 && seconds_since(sampling) < 0.5) {
     auto sample = enumeration.sample(random);

@@ -12,9 +12,9 @@
 
 #include <cltune/runtime.hpp>
 
-#include "base/files.hpp"
 #include "db/schema.hpp"
 #include "db/writer.hpp"
+#include "platform/files.hpp"
 
 namespace cltune {
 namespace {

@@ -6,16 +6,17 @@
 #include <cstdio>
 #include <thread>
 
-#include "cluster/launch.hpp"
-#include "cluster/root.hpp"
+#include "core/values.hpp"
 #include "db/schema.hpp"
 #include "formats/table.hpp"
-#include "model/values.hpp"
+#include "measure/screening.hpp"
+#include "platform/files.hpp"
+#include "runners/mpi/launch.hpp"
+#include "runners/mpi/rank_coordinator.hpp"
+#include "runners/scheduler.hpp"
 #include "search/recording.hpp"
-#include "space/planner.hpp"
-#include "stats/screening.hpp"
-#include "tuning/team_evaluator.hpp"
-#include "tuning/tuning.hpp"
+#include "space/plan/planner.hpp"
+#include "tuning/loop.hpp"
 
 namespace cltune {
 namespace {
@@ -48,22 +49,39 @@ struct Recorded {
   std::optional<double> time_ms;
 };
 
-class PlaybackStation final : public Station {
+class PlaybackRunner final : public Runner {
  public:
   /// `by_options` must outlive it.
-  PlaybackStation(const std::map<std::string, Recorded>& by_options, double pace)
+  PlaybackRunner(const std::map<std::string, Recorded>& by_options, double pace)
       : by_options_(by_options), pace_(pace), thread_([this] {
-          while (const auto order = orders_.take()) order->second({StationAnswer::Kind::done, play(order->first)});
+          while (auto order = orders_.take()) {
+            order->first.best_ms = best_ms_ > 0 ? std::optional(best_ms_.load()) : std::nullopt;
+            order->second(play(order->first));
+          }
         }) {}
 
-  ~PlaybackStation() override {
+  ~PlaybackRunner() override {
     orders_.post(std::nullopt);
     thread_.join();
   }
 
-  const StationInfo& info() const override { return info_; }
-  void give(Work work, Reply reply) override { orders_.post(std::pair(std::move(work.job), std::move(reply))); }
-  void end_screening() override {}
+  const RunnerInfo& info() const override { return info_; }
+
+  // With no builders it holds one screening at a time, which waits for Proceed.
+  void give(Job job, JobData /*data*/, Reply reply) override {
+    auto order = std::pair(std::move(job), std::move(reply));
+    if (order.first.task == Task::screen) return held_.push_back(std::move(order));
+    orders_.post(std::move(order));
+  }
+
+  void tell(RunnerCommand command) override {
+    if (std::holds_alternative<EndScreening>(command)) held_.clear();
+    const auto* proceed = std::get_if<Proceed>(&command);
+    if (proceed == nullptr || held_.empty()) return;
+    best_ms_ = proceed->best_ms.value_or(0);
+    orders_.post(std::move(held_.front()));
+    held_.pop_front();
+  }
 
  private:
   Outcome play(const Job& job) {
@@ -71,13 +89,14 @@ class PlaybackStation final : public Station {
     Outcome outcome{.build_ms = built_.insert(job.plan.options).second ? recorded.build_ms : 0};
     double launches_ms = recorded.time_ms.value_or(0);
     if (recorded.time_ms) {
-      outcome.samples_ms = {*recorded.time_ms};
+      std::vector<double> samples_ms{*recorded.time_ms};
       if (job.task == Task::screen && !hopeless(*recorded.time_ms, job.best_ms)) {
-        while (!screened(outcome.samples_ms, job.best_ms)) outcome.samples_ms.push_back(*recorded.time_ms);
-        launches_ms *= static_cast<double>(outcome.samples_ms.size() + 1);
+        while (!screened(samples_ms, job.best_ms)) samples_ms.push_back(*recorded.time_ms);
+        launches_ms *= static_cast<double>(samples_ms.size() + 1);
       }
+      outcome.verdict = Metrics{{time_metric, samples_ms}};
     } else {
-      outcome.failure = {Status::launch_failed, Phase::launch, "recorded as failed"};
+      outcome.verdict = Failure{Status::launch_failed, Phase::launch, "recorded as failed"};
     }
     std::this_thread::sleep_for(Milliseconds(pace_ * (outcome.build_ms + launches_ms)));
     return outcome;
@@ -85,8 +104,10 @@ class PlaybackStation final : public Station {
 
   const std::map<std::string, Recorded>& by_options_;
   double pace_;
-  StationInfo info_{simulated_device(), "playback"};
+  RunnerInfo info_{simulated_device(), "playback"};
   std::set<std::string> built_;
+  std::deque<std::pair<Job, Reply>> held_;
+  std::atomic<double> best_ms_{0};
   Mailbox<std::optional<std::pair<Job, Reply>>> orders_;
   std::thread thread_;
 };
@@ -94,11 +115,11 @@ class PlaybackStation final : public Station {
 struct Request {
   std::string table;
   std::uint64_t budget = 0;
-  StrategyKind strategy = StrategyKind::model;
+  std::string strategy;
   double pace = 1;
 };
 
-void tune(const Request& request, const Recording& recording, const Domain& domain, const Stations& stations) {
+void tune(const Request& request, const Recording& recording, const Domain& domain, const Runners& runners) {
   const auto start = std::chrono::steady_clock::now();
   const Space& space = domain.scope().space();
   const TemporaryFolder folder;
@@ -107,13 +128,15 @@ void tune(const Request& request, const Recording& recording, const Domain& doma
   db::RunDescription run;
   run.space.name = space.name;
   run.device = simulated_device();
-  run.strategy = keyword(request.strategy);
+  run.strategy = request.strategy;
   db::RunWriter writer(connection, run);
-  std::vector<Station*> team;
-  for (const auto& station : stations) team.push_back(station.get());
-  TeamEvaluator evaluator(space, {}, team, {}, {}, {});
-  const Report report = run_tuning(domain, recording, *make_strategy(request.strategy, recording, 0), evaluator, writer,
-                                   {.budget = request.budget, .commit_interval = quick_commit_interval});
+  DeviceGroup group;
+  for (const auto& runner : runners) group.push_back(runner.get());
+  TimeSheet sheet;
+  Scheduler scheduler(space, {}, group, sheet, {});
+  const auto strategy = strategy_named(request.strategy).make(recording, 0, {});
+  const Report report = run_tuning_loop(domain, recording, *strategy, scheduler, writer, sheet,
+                                        {.budget = request.budget, .commit_interval = quick_commit_interval});
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
   // What one rank would have waited for the same results: each build once, every stored sample, a first launch before
@@ -124,7 +147,7 @@ void tune(const Request& request, const Recording& recording, const Domain& doma
            (SELECT total(time_ms) FROM samples WHERE ordinal = 1))")
                                                   .value_or(0));
   const Json figures =
-      Json::Object{{"ranks", stations.size()},
+      Json::Object{{"ranks", runners.size()},
                    {"measured", report.measured},
                    {"seconds", seconds},
                    {"alone_seconds", request.pace * alone_ms / 1000},
@@ -143,16 +166,16 @@ void simulate(const Request& request) {
     scope.bind(row.parameters);
     by_options[make_plan(scope).options] = {row.build_ms.value_or(0), row.time_ms};
   }
-  const auto open = [&](const cluster::Setup&) { return std::make_unique<PlaybackStation>(by_options, request.pace); };
-  if (!cluster::launched_rank()) {
-    Stations alone;
+  const auto open = [&](const mpi::Setup&) { return std::make_unique<PlaybackRunner>(by_options, request.pace); };
+  if (!mpi::launched_rank()) {
+    Runners alone;
     alone.push_back(open({}));
     return tune(request, recording, domain, alone);
   }
-  const auto transport = cluster::join_job();
-  if (transport->place().rank > 0) return cluster::serve_rank(*transport, open);
-  cluster::Root root(*transport);
-  tune(request, recording, domain, root.recruit({}, open, {}, {}));
+  const auto transport = mpi::join_job();
+  if (transport->place().rank > 0) return mpi::serve_rank(*transport, open);
+  mpi::RankCoordinator coordinator(*transport);
+  tune(request, recording, domain, coordinator.start_runners({}, open, {}, {}));
 }
 
 }  // namespace
@@ -160,8 +183,7 @@ void simulate(const Request& request) {
 
 int main(int argc, char** argv) try {
   if (argc != 5) throw cltune::InputError("usage: mpirun -n RANKS bench_scaling TABLE BUDGET STRATEGY PACE");
-  cltune::simulate({argv[1], std::stoull(argv[2]),
-                    cltune::named_strategy(argv[3]).value_or(cltune::StrategyKind::model), std::stod(argv[4])});
+  cltune::simulate({argv[1], std::stoull(argv[2]), argv[3], std::stod(argv[4])});
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

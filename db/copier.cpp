@@ -1,13 +1,12 @@
 #include "db/copier.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include <cltune/error.hpp>
 
+#include "core/values.hpp"
 #include "db/reader.hpp"
-#include "model/values.hpp"
+#include "db/rows.hpp"
 
 namespace cltune::db {
 namespace {
@@ -15,23 +14,19 @@ namespace {
 static_assert(format_version == 1, "copy the new format's columns, and migrate a copy of an older source");
 
 // What the reader would refuse must not get into the target, where it would spoil every later query.
-void require(bool sound, const Connection& source, std::string_view what) {
-  if (!sound) throw DatabaseError(fmt::format("{}: the database is damaged: {}", source.path(), what));
-}
-
 template <class Parse>
 std::string checked_json(const Connection& source, Parse parse, std::string text) {
   try {
     parse(text);
   } catch (const InputError& error) {
-    require(false, source, error.what());
+    source.damaged(error.what());
   }
   return text;
 }
 
 Rows row_of(Connection& source, std::string_view sql, Id id) {
   Rows rows = source.query(sql, id);
-  require(rows.next(), source, "a row refers to one that is missing");
+  if (!rows.next()) source.damaged("a row refers to one that is missing");
   return rows;
 }
 
@@ -75,11 +70,7 @@ Id Copier::configuration(Id id) {
   const Rows row = row_of(source_, "SELECT space_id, parameters FROM configurations WHERE id = ?", id);
   const Id owner = space(row.integer(0));
   const std::string parameters = checked_json(source_, parse_parameters, row.text(1));
-  target_.run("INSERT INTO configurations (space_id, parameters) VALUES (?, ?) ON CONFLICT DO NOTHING", owner,
-              parameters);
-  const auto copy =
-      target_.run("SELECT id FROM configurations WHERE space_id = ? AND parameters = ?", owner, parameters);
-  return configurations_[id] = copy.value();
+  return configurations_[id] = configuration_id(target_, owner, parameters);
 }
 
 Id Copier::tuning(Id id) {
@@ -88,12 +79,7 @@ Id Copier::tuning(Id id) {
   const Id owner = space(row.integer(0));
   const Id where = device(row.integer(1));
   const std::string problem = checked_json(source_, parse_problem, row.text(2));
-  target_.run("INSERT INTO tunings (space_id, device_id, problem, cache) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-              owner, where, problem, row.text(3));
-  const auto copy =
-      target_.run("SELECT id FROM tunings WHERE space_id = ? AND device_id = ? AND problem = ? AND cache = ?", owner,
-                  where, problem, row.text(3));
-  return tunings_[id] = copy.value();
+  return tunings_[id] = tuning_id(target_, owner, where, problem, row.text(3));
 }
 
 Id Copier::run(Id id) { return copied_run(id).id; }
@@ -108,8 +94,9 @@ const Copier::Run& Copier::copied_run(Id id) {
   const auto ended_at = row.is_null(3) ? std::nullopt : std::optional(row.text(3));
   const std::string variables = detail_ == Detail::everything ? row.text(9) : "{}";
   if (const auto present = target_.run("SELECT id FROM runs WHERE uid = ?", row.text(0))) {
-    require(target_.run("SELECT tuning_id FROM runs WHERE id = ?", *present) == owner, source_,
-            "one of its runs belongs to another tuning in the database that it is merged into");
+    if (target_.run("SELECT tuning_id FROM runs WHERE id = ?", *present) != owner) {
+      source_.damaged("one of its runs belongs to another tuning in the database that it is merged into");
+    }
     target_.run("UPDATE runs SET environment = ?2 WHERE id = ?1 AND length(environment) < length(?2)", *present,
                 variables);
     const Run& known = runs_[id] = {*present, owner};
@@ -158,8 +145,7 @@ void Copier::contents(Id run) {
   }
   Rows rows = source_.query("SELECT configuration_id, stage, ordinal, time_ms FROM samples WHERE run_id = ?", run);
   while (rows.next()) {
-    target_.run("INSERT OR IGNORE INTO samples VALUES (?, ?, ?, ?, ?)", copy, configuration(rows.integer(0)),
-                rows.text(1), rows.integer(2), rows.real(3));
+    add_sample(target_, copy, configuration(rows.integer(0)), rows.text(1), rows.integer(2), rows.real(3));
   }
   finals(run);
 }
@@ -200,11 +186,8 @@ void Copier::result(Id id) {
       note_change(owner);
     }
   } else {
-    target_.run(R"(
-      INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, elapsed_s, superseded)
-      VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, 1))",
-                owner.tuning, measured, owner.id, status, time_ms, row.real(4), row.integer(5),
-                row.is_null(6) ? std::nullopt : std::optional(row.real(6)));
+    add_result(target_, {owner.tuning, measured, owner.id, status, time_ms, row.real(4), row.integer(5) != 0,
+                         row.is_null(6) ? std::nullopt : std::optional(row.real(6)), /*superseded=*/true});
     ++new_results_;
     note_change(owner);
   }
@@ -215,8 +198,7 @@ void Copier::failure(Id source_result, Id target_result) {
   const Rows row = row_of(source_, "SELECT phase, code, detail, log FROM failures WHERE result_id = ?", source_result);
   std::optional<std::int64_t> code;
   if (!row.is_null(1)) code = row.integer(1);
-  target_.run("INSERT INTO failures VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET log = ?5 WHERE log = ''",
-              target_result, row.text(0), code, row.text(2), detail_ == Detail::everything ? row.text(3) : "");
+  add_failure(target_, target_result, row.text(0), code, row.text(2), detail_ == Detail::everything ? row.text(3) : "");
 }
 
 }  // namespace cltune::db

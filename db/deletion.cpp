@@ -2,12 +2,11 @@
 
 #include <set>
 
-#include "model/values.hpp"
+#include "core/values.hpp"
 
 namespace cltune::db {
 
-std::vector<Doomed> plan_deletion(Connection& connection, const std::string& space, const Filter& filter,
-                                  bool only_history) {
+std::vector<TuningToDelete> deletable_tunings(Connection& connection, const std::string& space) {
   const Reader reader(connection);
   const auto current = reader.space(space);
   if (!current) return {};
@@ -16,31 +15,31 @@ std::vector<Doomed> plan_deletion(Connection& connection, const std::string& spa
   const auto count = [&](std::string_view sql, Id id) {
     return static_cast<std::size_t>(connection.run(sql, id).value());
   };
-  std::vector<Doomed> doomed;
+  std::vector<TuningToDelete> all;
   Rows rows = connection.query(R"(
     SELECT t.id, s.fingerprint, t.device_id, t.problem, t.cache = 'warm', s.imported
     FROM spaces s JOIN tunings t ON t.space_id = s.id WHERE s.name = ? ORDER BY s.used_at DESC, t.device_id, t.id)",
                                space);
   while (rows.next()) {
-    Doomed tuning{.id = rows.integer(0),
-                  .fingerprint = rows.text(1),
-                  .current = rows.integer(5) != 0 || rows.text(1) == current->fingerprint || rows.text(1) == serving,
-                  .device = devices.at(rows.integer(2)),
-                  .problem = parse_problem(rows.text(3)),
-                  .cache = rows.integer(4) != 0 ? CacheMode::warm : CacheMode::cold};
-    if ((only_history && tuning.current) || !filter.matches(tuning.device, tuning.problem, tuning.cache)) continue;
+    TuningToDelete tuning{
+        .id = rows.integer(0),
+        .fingerprint = rows.text(1),
+        .current = rows.integer(5) != 0 || rows.text(1) == current->fingerprint || rows.text(1) == serving,
+        .device = devices.at(rows.integer(2)),
+        .problem = parse_problem(rows.text(3)),
+        .cache = rows.integer(4) != 0 ? CacheMode::warm : CacheMode::cold};
     tuning.runs = count("SELECT count(*) FROM runs WHERE tuning_id = ?", tuning.id);
     tuning.results =
         count("SELECT count(*) FROM runs u CROSS JOIN results r ON r.run_id = u.id WHERE u.tuning_id = ?", tuning.id);
-    doomed.push_back(std::move(tuning));
+    all.push_back(std::move(tuning));
   }
-  return doomed;
+  return all;
 }
 
-void delete_tunings(Connection& connection, const std::string& space, const std::vector<Doomed>& tunings) {
+void delete_tunings(Connection& connection, const std::string& space, const std::vector<TuningToDelete>& tunings) {
   const auto current = Reader(connection).space(space);
   if (!current) return;
-  connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
+  connection.expect_large_write();
   std::set<Id> devices;
   for (const auto& tuning : tunings) {
     devices.insert(connection.run("DELETE FROM tunings WHERE id = ? RETURNING device_id", tuning.id).value());

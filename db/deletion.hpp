@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "db/filter.hpp"
+#include "db/reader.hpp"
 
 namespace cltune::db {
 
 /// A tuning that is to be deleted.
-struct Doomed {
+struct TuningToDelete {
   Id id = 0;
   std::string fingerprint;
   bool current = false;  ///< It is of the space's current revision, or of the one that look-ups still use.
@@ -20,12 +20,11 @@ struct Doomed {
   std::size_t results = 0;  ///< Superseded ones too.
 };
 
-/// The tunings that match, of every revision of the named space or only of its old ones. It changes nothing.
-std::vector<Doomed> plan_deletion(Connection& connection, const std::string& space, const Filter& filter,
-                                  bool only_history);
+/// Every tuning of every revision of the named space. It changes nothing.
+std::vector<TuningToDelete> deletable_tunings(Connection& connection, const std::string& space);
 
 /// Deletes them, and the configurations, revisions and devices that nothing uses any more. The caller holds the
 /// transaction in which they were planned.
-void delete_tunings(Connection& connection, const std::string& space, const std::vector<Doomed>& tunings);
+void delete_tunings(Connection& connection, const std::string& space, const std::vector<TuningToDelete>& tunings);
 
 }  // namespace cltune::db

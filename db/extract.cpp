@@ -1,11 +1,17 @@
 #include "db/extract.hpp"
 
+#include <cltune/error.hpp>
+
 #include "db/copier.hpp"
+#include "db/reader.hpp"
+#include "db/recompute_winner.hpp"
 #include "db/schema.hpp"
-#include "db/settle.hpp"
 
 namespace cltune::db {
 namespace {
+
+// Small, since every table and index takes at least one page.
+constexpr int extract_page_size = 1024;
 
 void copy_tuning(Connection& source, Copier& copier, Id tuning, const std::set<Id>& configurations) {
   if (const auto run = source.run("SELECT finals_id FROM tunings WHERE id = ?", tuning)) copier.finals(*run);
@@ -47,9 +53,20 @@ void write_extract(Connection& source, const Extract& extract, const std::string
   for (const Id configuration : extract.offered) {
     if (const auto proof = proof_of_wrongness(source, extract, configuration)) copier.result(*proof);
   }
-  for (const Id tuning : copier.changed_tunings()) settle(target, tuning);
+  for (const Id tuning : copier.changed_tunings()) recompute_winner(target, tuning);
   transaction.commit();
   target.run_script("VACUUM");
+}
+
+// Only an export has such small pages, and it has no samples until something is measured into it.
+bool is_extract(const std::string& path) {
+  try {
+    const auto connection = open_to_read(path);
+    return connection && connection->run("PRAGMA page_size") == extract_page_size &&
+           !connection->run("SELECT 1 FROM samples LIMIT 1");
+  } catch (const DatabaseError&) {
+    return false;
+  }
 }
 
 }  // namespace cltune::db

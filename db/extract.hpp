@@ -9,9 +9,6 @@
 
 namespace cltune::db {
 
-/// Small, since every table and index takes at least one page.
-inline constexpr int extract_page_size = 1024;
-
 /// A part of one revision of a space.
 struct Extract {
   Id space = 0;
@@ -23,5 +20,8 @@ struct Extract {
 /// Writes a new database with that part, the finals that count, and for each offered configuration that was wrong
 /// anywhere, a result that shows it. The caller holds a transaction on `source`. Throws DatabaseError.
 void write_extract(Connection& source, const Extract& extract, const std::string& path);
+
+/// Whether write_extract wrote this file, and nothing has been measured into it since.
+bool is_extract(const std::string& path);
 
 }  // namespace cltune::db

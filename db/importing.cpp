@@ -4,10 +4,11 @@
 #include <map>
 #include <set>
 
-#include "base/hash.hpp"
-#include "base/text.hpp"
-#include "json/node.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "db/rows.hpp"
+#include "support/hash.hpp"
+#include "support/json_node.hpp"
+#include "support/text.hpp"
 
 namespace cltune::db {
 namespace {
@@ -102,53 +103,30 @@ Place begin_run(Connection& connection, const Import& import, const std::string&
     ON CONFLICT DO UPDATE SET name = name RETURNING id)",
                                      import.device.name, import.device.platform, import.device.driver,
                                      import.device.vendor, keyword(import.device.type));
-  const auto space = connection.run(R"(
-    INSERT INTO spaces (name, fingerprint, definition, verified, path, source_digest, source, imported, used_at)
-    VALUES (?1, ?2, ?3, 0, '', '', '', 1, max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
-      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(used_at), '+0.001 seconds') FROM spaces WHERE name = ?1), '')))
-    ON CONFLICT DO UPDATE SET used_at = excluded.used_at, definition = ?3 RETURNING id)",
-                                    import.space, fingerprint, definition);
-  const auto tuning = connection.run(R"(
-    INSERT INTO tunings (space_id, device_id, problem, cache) VALUES (?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET cache = cache RETURNING id)",
-                                     space, device, problem, keyword(import.cache));
+  const auto space = connection.run(
+      "INSERT INTO spaces (name, fingerprint, definition, verified, path, source_digest, source, imported, used_at) "
+      "VALUES (?1, ?2, ?3, 0, '', '', '', 1, " +
+          date_after("used_at", "spaces WHERE name = ?1") +
+          ") ON CONFLICT DO UPDATE SET used_at = excluded.used_at, definition = ?3 RETURNING id",
+      import.space, fingerprint, definition);
+  const Id tuning = tuning_id(connection, space.value(), device.value(), problem, keyword(import.cache));
+
   // Made from the contents, so that a merge knows a file that was imported on two machines for one run. The run may
   // be there already with only some of its rows, from an export of winners.
   const bool verified = shows_checks(results);
   Fingerprint uid;
   uid.add(import.space).add(fingerprint).add(import.device.name).add(problem).add(keyword(import.cache));
   uid.add(digest_of(results)).add(verified ? "verified" : "");
-  const auto run = connection.run(R"(
-    INSERT INTO runs (uid, tuning_id, interrupted, version, strategy, seed, timeout_s, environment, started_at)
-    VALUES (?1, ?2, ?3, ?4, 'import', 0, 0, '{}', max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
-      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(started_at), '+0.001 seconds') FROM runs WHERE tuning_id = ?2), '')))
-    ON CONFLICT DO UPDATE SET started_at = excluded.started_at RETURNING id)",
-                                  uid.digest(), tuning, import.interrupted, std::string_view(CLTUNE_VERSION));
+  const auto run = connection.run(
+      "INSERT INTO runs (uid, tuning_id, interrupted, version, strategy, seed, timeout_s, environment, started_at) "
+      "VALUES (?1, ?2, ?3, ?4, 'import', 0, 0, '{}', " +
+          date_after("started_at", "runs WHERE tuning_id = ?2") +
+          ") ON CONFLICT DO UPDATE SET started_at = excluded.started_at RETURNING id",
+      uid.digest(), tuning, import.interrupted, std::string_view(CLTUNE_VERSION));
   connection.run("UPDATE runs SET ended_at = started_at WHERE id = ?", run);
   connection.run("INSERT OR IGNORE INTO imports VALUES (?, ?, ?, ?, ?)", run, import.format, import.file,
                  digest_of(all_of(import)), verified);
-  return {space.value(), tuning.value(), run.value()};
-}
-
-void store_result(Connection& connection, const Place& place, const ImportedResult& result) {
-  const auto configuration = connection.run(R"(
-    INSERT INTO configurations (space_id, parameters) VALUES (?, ?)
-    ON CONFLICT DO UPDATE SET space_id = space_id RETURNING id)",
-                                            place.space, to_json(result.parameters).dump());
-  connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
-                 place.tuning, configuration);
-  const auto id = connection.run(R"(
-    INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted)
-    VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?) RETURNING id)",
-                                 place.tuning, configuration, place.run, keyword(status_of(result)), result.time_ms,
-                                 result.build_ms, !result.failure);
-  if (const auto& failure = result.failure) {
-    connection.run("INSERT INTO failures VALUES (?, ?, NULL, ?, '')", id, keyword(failure->phase), failure->detail);
-  }
-  for (std::size_t k = 0; k < result.samples_ms.size(); ++k) {
-    connection.run("INSERT INTO samples VALUES (?, ?, 'screening', ?, ?)", place.run, configuration, k,
-                   result.samples_ms[k]);
-  }
+  return {space.value(), tuning, run.value()};
 }
 
 }  // namespace
@@ -175,23 +153,18 @@ std::optional<TuningRow> tuning_of(Connection& connection, const Import& import)
   return space && device ? reader.tuning(space->id, *device, import.problem, import.cache) : std::nullopt;
 }
 
-std::vector<Origin> origins(Connection& connection, Id tuning) {
-  Rows rows = connection.query(R"(
-    SELECT i.format, i.file, min(i.verified) FROM runs u CROSS JOIN imports i ON i.run_id = u.id
-    WHERE u.tuning_id = ? AND EXISTS (SELECT 1 FROM results WHERE run_id = u.id AND +superseded = 0)
-    GROUP BY i.file, i.format ORDER BY i.file, i.format)",
-                               tuning);
-  std::vector<Origin> found;
-  while (rows.next()) found.push_back({rows.text(0), rows.text(1), rows.integer(2) != 0});
-  return found;
-}
-
 std::size_t store_import(Connection& connection, const Import& import) {
   const auto before = Reader(connection).space(import.space, fingerprint_of(import));
   const Chosen results = new_results(connection, import, before);
   if (results.empty()) return 0;
   const Place place = begin_run(connection, import, definition_of(import, before), results);
-  for (const auto* result : results) store_result(connection, place, *result);
+  for (const auto* result : results) {
+    const Id id = configuration_id(connection, place.space, to_json(result->parameters).dump());
+    add_screening(
+        connection,
+        {place.tuning, id, place.run, keyword(status_of(*result)), result->time_ms, result->build_ms, !result->failure},
+        result->failure ? &*result->failure : nullptr, result->samples_ms);
+  }
   return results.size();
 }
 

@@ -41,9 +41,6 @@ std::optional<std::string> imported_before_as(Connection& connection, const Impo
 /// The tuning that holds the import's results, once any are stored.
 std::optional<TuningRow> tuning_of(Connection& connection, const Import& import);
 
-/// The files that a tuning's current results came from, by name.
-std::vector<Origin> origins(Connection& connection, Id tuning);
-
 /// Stores the results that are new as one run, and returns their number. With none, nothing changes. A configuration
 /// that was imported before with another outcome gets the new one, and keeps the old as history.
 /// The caller holds a write transaction on a migrated database.

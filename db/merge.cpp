@@ -8,8 +8,8 @@
 
 #include "db/copier.hpp"
 #include "db/reader.hpp"
+#include "db/recompute_winner.hpp"
 #include "db/schema.hpp"
-#include "db/settle.hpp"
 
 namespace cltune::db {
 namespace {
@@ -25,7 +25,7 @@ void check_source(const std::string& path, const std::string& target) {
   std::error_code error;
   if (!std::filesystem::exists(path, error) && !error) throw InputError(path + ": no such database");
   if (std::filesystem::equivalent(path, target, error)) {
-    throw InputError(path + ": that is the database being merged into; choose the target with --db");
+    throw InputError(path + ": that is the database being merged into; choose the target with options.database");
   }
   if (const auto source = open_to_read(path)) check_integrity(*source);
 }
@@ -55,13 +55,13 @@ std::vector<Merged> merge(const std::string& target, const std::vector<std::stri
   for (const auto& source : sources) check_source(source, target);
   Connection connection(target, Connection::Mode::write);
   migrate(connection);
-  connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
+  connection.expect_large_write();
   Transaction transaction(connection, Connection::Mode::write);
   std::vector<Merged> merged;
   merged.reserve(sources.size());
   std::set<Id> changed_tunings;
   for (const auto& source : sources) merged.push_back(merge_one(source, connection, changed_tunings, between_runs));
-  for (const Id tuning : changed_tunings) settle(connection, tuning);
+  for (const Id tuning : changed_tunings) recompute_winner(connection, tuning);
   transaction.commit();
   return merged;
 }

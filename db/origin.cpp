@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "base/text.hpp"
 #include "db/reader.hpp"
+#include "support/text.hpp"
 
 namespace cltune::db {
 namespace {
@@ -52,6 +52,17 @@ std::optional<Origin> Reader::origin(Id tuning) const {
     SELECT i.format, i.file, min(i.verified) OVER () FROM runs u CROSS JOIN imports i ON i.run_id = u.id
     WHERE u.tuning_id = ? ORDER BY u.started_at DESC, u.uid LIMIT 1)",
                                      tuning));
+}
+
+std::vector<Origin> Reader::origins(Id tuning) const {
+  Rows rows = connection_.query(R"(
+    SELECT i.format, i.file, min(i.verified) FROM runs u CROSS JOIN imports i ON i.run_id = u.id
+    WHERE u.tuning_id = ? AND EXISTS (SELECT 1 FROM results WHERE run_id = u.id AND +superseded = 0)
+    GROUP BY i.file, i.format ORDER BY i.file, i.format)",
+                                tuning);
+  std::vector<Origin> found;
+  while (rows.next()) found.push_back({rows.text(0), rows.text(1), rows.integer(2) != 0});
+  return found;
 }
 
 }  // namespace cltune::db

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/device_info.hpp"
+#include "core/device_info.hpp"
 
 namespace cltune::db {
 

@@ -1,68 +1,38 @@
 #include "db/reader.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <charconv>
 #include <limits>
 #include <tuple>
 
 #include <cltune/error.hpp>
 
-#include "base/files.hpp"
-#include "base/text.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace cltune::db {
 namespace {
 
 constexpr double near_factor = 1.5;
 
-[[noreturn]] void damaged(const Connection& connection, const std::string& what) {
-  throw DatabaseError(fmt::format("{}: the database is damaged: {}", connection.path(), what));
-}
-
-template <class Enum>
-Enum stored_keyword(const Connection& connection, const std::string& word) {
-  const auto value = parse_keyword<Enum>(word);
-  if (!value) damaged(connection, fmt::format("'{}' is not a value of its column", word));
-  return *value;
-}
-
 // A newer release may store statuses that this one does not know. Only "ok" is ever a success.
 Status stored_status(const std::string& word) { return parse_keyword<Status>(word).value_or(Status::launch_failed); }
 
-// Reads {"name":integer,...}, which most stored JSON is, several times faster than a general parser does.
-template <class Map>
-std::optional<Map> only_integers(std::string_view text) {
-  Map map;
-  for (std::string_view opening = "{\""; text.starts_with(opening); opening = ",\"") {
-    const std::size_t end = text.find("\":", 2);
-    const std::string_view name = text.substr(2, end - 2);
-    if (end == std::string_view::npos || !is_identifier(name)) return std::nullopt;
-    std::int64_t value = 0;
-    const auto [rest, error] = std::from_chars(text.data() + end + 2, text.data() + text.size(), value);
-    if (error != std::errc() || !map.emplace(name, value).second) return std::nullopt;
-    text.remove_prefix(rest - text.data());
-  }
-  return text == "}" && !map.empty() ? std::optional(std::move(map)) : std::nullopt;
-}
-
 template <class Map, class Parse>
 Map stored_map(const Connection& connection, Parse parse, const std::string& text) {
-  if (auto map = only_integers<Map>(text)) return std::move(*map);
   try {
     return parse(text);
   } catch (const InputError& error) {
-    damaged(connection, error.what());
+    connection.damaged(error.what());
   }
 }
 
 TuningRow tuning_row(const Connection& connection, const Rows& rows) {
   return {rows.integer(0), rows.integer(1), stored_map<Problem>(connection, parse_problem, rows.text(2)),
-          stored_keyword<CacheMode>(connection, rows.text(3))};
+          rows.text(3) == "warm" ? CacheMode::warm : CacheMode::cold, rows.integer(4)};
 }
 
 std::vector<RankedRow> ranked_rows(const Connection& connection, Rows rows, bool finalists) {
@@ -104,7 +74,8 @@ std::string default_path() {
   if (auto path = environment("CLTUNE_DB")) return *path;
   if (const auto data = environment("XDG_DATA_HOME")) return *data + "/cltune/results.db";
   if (const auto home = environment("HOME")) return *home + "/.local/share/cltune/results.db";
-  throw DatabaseError("there is no default database, since HOME is not set; name a file with --db or CLTUNE_DB");
+  throw DatabaseError(
+      "there is no default database, since HOME is not set; name a file with options.database or CLTUNE_DB");
 }
 
 int version_of(Connection& connection) {
@@ -114,34 +85,26 @@ int version_of(Connection& connection) {
   if (owner != application_id || version < 1) {
     throw DatabaseError(
         fmt::format("{}: this is another program's database, and was left as it is; choose another "
-                    "file with --db or CLTUNE_DB",
+                    "file with options.database or CLTUNE_DB",
                     connection.path()));
   }
   if (version > format_version) {
     throw DatabaseError(
         fmt::format("{}: a newer cltune wrote this database (format {}; this one reads up to {}), and "
-                    "it was left as it is; upgrade cltune, or choose another file with --db",
+                    "it was left as it is; upgrade cltune, or choose another file with options.database",
                     connection.path(), version, format_version));
   }
   return static_cast<int>(version);
 }
 
 std::unique_ptr<Connection> open_to_read(const std::string& path) {
-  if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return nullptr;
+  if (is_absent(path)) return nullptr;
   auto connection = std::make_unique<Connection>(path, Connection::Mode::read);
   const bool empty = [&] {
     const Transaction one_view(*connection, Connection::Mode::read);
     return version_of(*connection) == 0;
   }();
   return empty ? nullptr : std::move(connection);
-}
-
-std::vector<std::string> Reader::space_names() const {
-  std::vector<std::string> names;
-  for (Rows rows = connection_.query("SELECT DISTINCT name FROM spaces ORDER BY name"); rows.next();) {
-    names.push_back(rows.text(0));
-  }
-  return names;
 }
 
 std::optional<SpaceRow> Reader::space(const std::string& name, const std::optional<std::string>& fingerprint) const {
@@ -189,7 +152,7 @@ std::vector<Id> Reader::latest_devices() const {
 
 std::vector<TuningRow> Reader::tunings(Id space, std::optional<Id> device) const {
   Rows rows = connection_.query(R"(
-    SELECT id, device_id, problem, cache FROM tunings t
+    SELECT id, device_id, problem, cache, space_id FROM tunings t
     WHERE space_id = ?1 AND device_id BETWEEN coalesce(?2, 0) AND coalesce(?2, 1 << 62)
       AND (finals_id IS NOT NULL OR EXISTS (SELECT 1 FROM results WHERE tuning_id = t.id AND superseded = 0))
     ORDER BY id DESC)",
@@ -221,7 +184,8 @@ bool Reader::is_tuned(Id space, Id device) const {
 
 std::optional<TuningRow> Reader::tuning(Id space, Id device, const Problem& problem, CacheMode cache) const {
   Rows rows = connection_.query(
-      "SELECT id, device_id, problem, cache FROM tunings WHERE space_id = ? AND device_id = ? AND problem = ? AND "
+      "SELECT id, device_id, problem, cache, space_id FROM tunings WHERE space_id = ? AND device_id = ? AND problem = "
+      "? AND "
       "cache = ?",
       space, device, to_json(problem).dump(), keyword(cache));
   return rows.next() ? std::optional(tuning_row(connection_, rows)) : std::nullopt;

@@ -7,11 +7,12 @@
 
 #include <cltune/types.hpp>
 
+#include "core/device_info.hpp"
+#include "core/outcome.hpp"
+#include "core/summary.hpp"
 #include "db/origin.hpp"
 #include "db/sqlite.hpp"
-#include "model/device_info.hpp"
-#include "model/outcome.hpp"
-#include "stats/summary.hpp"
+#include "support/json.hpp"
 
 namespace cltune::db {
 
@@ -48,6 +49,7 @@ struct TuningRow {
   Id device = 0;
   Problem problem;
   CacheMode cache = CacheMode::cold;
+  Id space = 0;
 };
 
 /// A correct configuration of one tuning.
@@ -66,6 +68,30 @@ struct ResultRow {
   bool vetted = false;               ///< It is known to be right at every check_at problem.
   double timeout_s = 0;              ///< Of the run that measured it.
   std::optional<std::size_t> place;  ///< In the finals; only ranked_results gives it.
+};
+
+/// A current result with all that was recorded of it.
+struct ResultDetails {
+  ResultRow result;                ///< A finalist has the finals' time.
+  std::vector<double> samples_ms;  ///< The samples behind that time, if they are stored.
+  double build_ms = 0;
+  std::string started_at;  ///< Of its run.
+};
+
+struct RunRow {
+  std::string started_at;
+  bool unfinished = false;
+  std::string strategy;
+  std::optional<Origin> origin;
+  /// The configurations whose current results it measured, in order, each with the seconds since its start if known.
+  std::vector<std::pair<Id, std::optional<double>>> results;
+};
+
+/// Where a configuration failed.
+struct FailureRow {
+  std::string device;
+  Problem problem;
+  Failure failure;
 };
 
 /// Queries over a connection that holds the current format. They throw DatabaseError.
@@ -137,6 +163,27 @@ class Reader {
 
   /// The same for a whole tuning: the file that was imported last, and verified only if all of them are.
   std::optional<Origin> origin(Id tuning) const;
+
+  /// Every file that a tuning's current results came from, by name.
+  std::vector<Origin> origins(Id tuning) const;
+
+  /// A tuning's runs, the oldest first.
+  std::vector<RunRow> runs(Id tuning) const;
+
+  /// A tuning's current results, in the order of measurement.
+  std::vector<ResultDetails> result_details(Id tuning) const;
+
+  /// The failure that makes ever_wrong true of a configuration.
+  FailureRow wrong_result(Id configuration) const;
+
+  /// The commands of a finalist's median launch, or null if there was only one.
+  Json timeline(Id tuning, Id configuration) const;
+
+  /// Every parameter that any stored configuration of a revision has.
+  std::vector<std::string> parameter_names(Id space) const;
+
+  /// The files of all stored spaces.
+  std::vector<std::string> space_paths() const;
 
  private:
   Connection& connection_;

@@ -11,7 +11,7 @@ namespace {
 
 // Entry k takes format k to k + 1. A released entry never changes.
 constexpr std::array<const char*, format_version> migrations{
-#include "migrations/001_initial.sql.inc"
+#include "001_initial.sql.inc"
 };
 
 }  // namespace

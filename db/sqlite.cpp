@@ -9,14 +9,14 @@
 
 #include <cltune/error.hpp>
 
-#include "base/files.hpp"
+#include "platform/files.hpp"
 
 namespace cltune::db {
 namespace {
 
 constexpr int oldest_writing_sqlite = 3'035'000;
 constexpr int lock_patience_ms = 60'000;
-constexpr std::string_view choose_another = "choose another file with --db or CLTUNE_DB";
+constexpr std::string_view choose_another = "choose another file with options.database or CLTUNE_DB";
 
 std::string advice_for(int code) {
   switch (code) {
@@ -138,6 +138,10 @@ void Connection::run_script(const char* sql) {
 void Connection::fail() const {
   throw DatabaseError(fmt::format("{}: cannot use the database: {}; {}", path_, sqlite3_errmsg(handle_.get()),
                                   advice_for(sqlite3_errcode(handle_.get()))));
+}
+
+void Connection::damaged(std::string_view what) const {
+  throw DatabaseError(fmt::format("{}: the database is damaged: {}", path_, what));
 }
 
 Transaction::Transaction(Connection& connection, Connection::Mode mode) : connection_(connection) {

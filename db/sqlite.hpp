@@ -99,8 +99,14 @@ class Connection {
   /// Runs any number of statements.
   void run_script(const char* sql);
 
+  /// Call it before a transaction that writes much. Readers are then shut out only once 256 MiB have been changed.
+  void expect_large_write() { run_script("PRAGMA cache_size = -262144"); }
+
   /// Throws for the last call's error.
   [[noreturn]] void fail() const;
+
+  /// Throws for contents that no release writes.
+  [[noreturn]] void damaged(std::string_view what) const;
 
  private:
   friend class Transaction;

@@ -1,11 +1,11 @@
 #include "db/writer.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "db/rows.hpp"
+#include "platform/host.hpp"
 
 namespace cltune::db {
 namespace {
@@ -16,8 +16,7 @@ constexpr auto write = Connection::Mode::write;
 Json driver_environment() {
   constexpr std::array prefixes{"POCL_", "OCLGRIND_", "CUDA_CACHE_", "CUDA_VISIBLE_", "AMD_OCL_", "CL_CONFIG_"};
   Json::Object variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
+  for (const std::string& text : whole_environment()) {
     const std::size_t equals = text.find('=');
     if (std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return text.starts_with(prefix); })) {
       variables.emplace_back(text.substr(0, equals), text.substr(equals + 1));
@@ -28,98 +27,58 @@ Json driver_environment() {
 
 }  // namespace
 
-RunWriter::RunWriter(Connection& connection, const RunDescription& run) : connection_(connection), cache_(run.cache) {
+RunWriter::RunWriter(Connection& connection, const RunDescription& run)
+    : connection_(connection), key_{.problem = run.problem, .cache = run.cache} {
+  const std::string add_device =
+      "INSERT INTO devices (name, platform, driver, vendor, type, limits, used_at) VALUES (?, ?, ?, ?, ?, ?, " +
+      date_after("used_at", "devices") +
+      ") ON CONFLICT DO UPDATE SET limits = excluded.limits, used_at = excluded.used_at RETURNING id";
+  const std::string add_space =
+      "INSERT INTO spaces (name, fingerprint, verified, path, source_digest, definition, source, used_at) VALUES (?1, "
+      "?2, ?3, ?4, ?5, ?6, ?7, " +
+      date_after("used_at", "spaces WHERE name = ?1") +
+      ") ON CONFLICT DO UPDATE SET used_at = excluded.used_at, path = ?4, definition = ?6, source = ?7 RETURNING id";
+  const std::string add_run =
+      "INSERT INTO runs (uid, tuning_id, version, strategy, seed, timeout_s, environment, started_at) "
+      "VALUES (lower(hex(randomblob(16))), ?1, ?2, ?3, ?4, ?5, ?6, " +
+      date_after("started_at", "runs WHERE tuning_id = ?1") + ") RETURNING id";
+  const auto insert = [&](const std::string& sql, const auto&... values) {
+    return connection.run(sql, values...).value();
+  };
+
   Transaction transaction(connection, write);
-  // Each date is later than those that it is compared with, even if a clock was wrong.
-  device_ = connection
-                .run(R"(
-    INSERT INTO devices (name, platform, driver, vendor, type, limits, used_at)
-    VALUES (?, ?, ?, ?, ?, ?, max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
-      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(used_at), '+0.001 seconds') FROM devices), '')))
-    ON CONFLICT DO UPDATE SET limits = excluded.limits, used_at = excluded.used_at RETURNING id)",
-                     run.device.name, run.device.platform, run.device.driver, run.device.vendor,
-                     keyword(run.device.type), to_json(run.device.limits).dump())
-                .value();
+  const DeviceInfo& device = run.device;
   const SpaceRow& space = run.space;
-  space_ = connection
-               .run(R"(
-    INSERT INTO spaces (name, fingerprint, verified, path, source_digest, definition, source, used_at)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
-      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(used_at), '+0.001 seconds') FROM spaces WHERE name = ?1), '')))
-    ON CONFLICT DO UPDATE SET used_at = excluded.used_at, path = ?4, definition = ?6, source = ?7 RETURNING id)",
-                    space.name, space.fingerprint, space.verified, space.path, space.source_digest, space.definition,
-                    space.source)
-               .value();
-  tuning_ = connection
-                .run(R"(
-    INSERT INTO tunings (space_id, device_id, problem, cache) VALUES (?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET cache = cache RETURNING id)",
-                     space_, device_, to_json(run.problem).dump(), keyword(run.cache))
-                .value();
-  run_ = connection
-             .run(R"(
-    INSERT INTO runs (uid, tuning_id, version, strategy, seed, timeout_s, environment, started_at)
-    VALUES (lower(hex(randomblob(16))), ?1, ?2, ?3, ?4, ?5, ?6, max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce(
-      (SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(started_at), '+0.001 seconds') FROM runs WHERE tuning_id = ?1), '')))
-    RETURNING id)",
-                  tuning_, std::string_view(CLTUNE_VERSION), run.strategy, run.seed, run.timeout_s,
-                  driver_environment().dump())
-             .value();
+  key_.device = insert(add_device, device.name, device.platform, device.driver, device.vendor, keyword(device.type),
+                       to_json(device.limits).dump());
+  key_.space = insert(add_space, space.name, space.fingerprint, space.verified, space.path, space.source_digest,
+                      space.definition, space.source);
+  key_.id = tuning_id(connection, key_.space, key_.device, to_json(run.problem).dump(), keyword(run.cache));
+  run_ = insert(add_run, key_.id, std::string_view(CLTUNE_VERSION), run.strategy, run.seed, run.timeout_s,
+                driver_environment().dump());
   transaction.commit();
-}
-
-Id RunWriter::configuration(const Parameters& parameters) {
-  if (const auto known = reader().configuration(space_, parameters)) return *known;
-  return connection_
-      .run("INSERT INTO configurations (space_id, parameters) VALUES (?, ?) RETURNING id", space_,
-           to_json(parameters).dump())
-      .value();
-}
-
-void RunWriter::store_samples(Id configuration, std::string_view stage, const std::vector<double>& samples_ms) {
-  for (std::size_t k = 0; k < samples_ms.size(); ++k) {
-    connection_.run("INSERT OR REPLACE INTO samples VALUES (?, ?, ?, ?, ?)", run_, configuration, stage, k,
-                    samples_ms[k]);
-  }
-}
-
-void RunWriter::record(const Parameters& parameters, const Outcome& outcome, bool vetted) {
-  record({{parameters, outcome, vetted}});
 }
 
 void RunWriter::record(const std::vector<NewResult>& results) {
   Transaction transaction(connection_, write);
-  for (const auto& result : results) store(result);
-  transaction.commit();
-}
-
-void RunWriter::store(const NewResult& added) {
-  const auto& [parameters, outcome, vetted, elapsed_s] = added;
-  const Id id = configuration(parameters);
-  connection_.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
-                  tuning_, id);
-  // A finalist that fails replaces its own run's result.
-  connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
-  const double time_ms = outcome.failure ? 0 : summarise(outcome.samples_ms).median;
-  const Id result = connection_
-                        .run(R"(
-    INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, elapsed_s)
-    VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?) RETURNING id)",
-                             tuning_, id, run_, keyword(outcome.status()), time_ms, outcome.build_ms,
-                             vetted && !outcome.failure, elapsed_s)
-                        .value();
-  if (const auto& failure = outcome.failure) {
-    connection_.run("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", result, keyword(failure->phase), failure->code,
-                    failure->detail, failure->log);
+  for (const auto& [parameters, outcome, vetted, elapsed_s] : results) {
+    const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
+    // A finalist that fails replaces its own run's result.
+    connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
+    const bool ok = !outcome.failure();
+    add_screening(connection_,
+                  {tuning(), id, run_, keyword(outcome.status()), ok ? summarise(outcome.times_ms()).median : 0,
+                   outcome.build_ms, vetted && ok, elapsed_s},
+                  outcome.failure(), ok ? outcome.times_ms() : std::vector<double>());
   }
-  store_samples(id, "screening", outcome.samples_ms);
+  transaction.commit();
 }
 
 void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
   Transaction transaction(connection_, write);
   int place = 0;
   for (const auto& finalist : ranking) {
-    const Id id = configuration(finalist.parameters);
+    const Id id = configuration_id(connection_, key_.space, to_json(finalist.parameters).dump());
     const Summary time = summarise(finalist.samples_ms);
     std::optional<std::string> timeline;
     if (finalist.timeline.size() > 1) timeline = to_json(finalist.timeline).dump();
@@ -128,13 +87,14 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
     connection_.run(
         "UPDATE results SET vetted = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 AND status = "
         "'ok'",
-        tuning_, id);
-    store_samples(id, "finals", finalist.samples_ms);
+        tuning(), id);
+    std::int64_t ordinal = 0;
+    for (const double sample : finalist.samples_ms) add_sample(connection_, run_, id, "finals", ordinal++, sample);
   }
   connection_.run(
       "UPDATE runs SET considered = (SELECT count(*) FROM results WHERE tuning_id = ? AND superseded = 0) WHERE id = ?",
-      tuning_, run_);
-  connection_.run("UPDATE tunings SET finals_id = ? WHERE id = ?", run_, tuning_);
+      tuning(), run_);
+  connection_.run("UPDATE tunings SET finals_id = ? WHERE id = ?", run_, tuning());
   transaction.commit();
 }
 

@@ -41,13 +41,13 @@ class RunWriter {
   RunWriter(Connection& connection, const RunDescription& run);
 
   Reader reader() const { return Reader(connection_); }
-  Id space() const { return space_; }
-  Id device() const { return device_; }
-  Id tuning() const { return tuning_; }
-  CacheMode cache() const { return cache_; }
+  const TuningRow& key() const { return key_; }
+  Id tuning() const { return key_.id; }
 
   /// Stores a configuration's result. An earlier run's stays as history.
-  void record(const Parameters& parameters, const Outcome& outcome, bool vetted);
+  void record(const Parameters& parameters, const Outcome& outcome, bool vetted) {
+    record({{parameters, outcome, vetted}});
+  }
 
   /// Stores several, all or none.
   void record(const std::vector<NewResult>& results);
@@ -58,15 +58,8 @@ class RunWriter {
   void end(bool interrupted);
 
  private:
-  Id configuration(const Parameters& parameters);
-  void store(const NewResult& added);
-  void store_samples(Id configuration, std::string_view stage, const std::vector<double>& samples_ms);
-
   Connection& connection_;
-  CacheMode cache_;
-  Id space_ = 0;
-  Id device_ = 0;
-  Id tuning_ = 0;
+  TuningRow key_;
   Id run_ = 0;
 };
 

@@ -7,7 +7,7 @@ build_dir=$(realpath -m "${CLTUNE_BUILD_DIR:-$root/build}")
 # shellcheck disable=SC2034  # The scripts use these.
 {
   build_packages=(g++ cmake ninja-build pkg-config ocl-icd-opencl-dev opencl-clhpp-headers libsqlite3-dev
-    nlohmann-json3-dev libfmt-dev libspdlog-dev libcli11-dev libxxhash-dev libeigen3-dev zlib1g-dev)
+    nlohmann-json3-dev libfmt-dev libspdlog-dev libcli11-dev libxxhash-dev libeigen3-dev libcereal-dev zlib1g-dev)
   mpi_packages=(libopenmpi-dev openmpi-bin)
   test_packages=("${mpi_packages[@]}" libgtest-dev pocl-opencl-icd oclgrind python3 python3-numpy
     python3-pyopencl python3-jsonschema chromium chromium-driver python3-selenium)

@@ -12,17 +12,20 @@ function(cltune_tests name)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_subdirectory(expr)
-add_subdirectory(blocks)
-add_subdirectory(unit)
+# The unit tests mirror the folders of tuner/, and need no device.
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(FILTER unit_sources EXCLUDE REGEX "^system/")
+cltune_tests(unit SOURCES fixtures.cpp ${unit_sources} USES cltune_formats cltune_runtime cltune_starter cltune_tuning)
+find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
+set_property(SOURCE expr/python_test.cpp PROPERTY COMPILE_DEFINITIONS
+  PYTHON="${Python3_EXECUTABLE}" ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/expr/oracle.py")
+
 add_subdirectory(system)
-add_subdirectory(library)
-add_subdirectory(t1)
-add_subdirectory(exchange)
 add_subdirectory(report)
 
 # scripts/check-compatibility builds these against installations. This target gives the linter their flags.
 add_library(released_programs OBJECT EXCLUDE_FROM_ALL released/look_up.c released/look_up.cpp released/tune.cpp)
 target_link_libraries(released_programs PRIVATE cltune::tuner OpenCL::OpenCL)
 
-add_test(NAME Sources.DefineEachTypeOnce COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/one_definition.py)
+add_test(NAME Sources.DefineEachTypeOnce COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/one_definition.py)
+add_test(NAME Sources.KeepToTheirLayers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers.py ${CMAKE_COMMAND})

@@ -1,23 +1,80 @@
-# In dependency order: a folder uses only those above it.
-add_subdirectory(base)
-add_subdirectory(array)
-add_subdirectory(expr)
-add_subdirectory(blocks)
-add_subdirectory(json)
-add_subdirectory(model)
-add_subdirectory(t1)
-add_subdirectory(space)
-add_subdirectory(stats)
-add_subdirectory(search)
-add_subdirectory(device)
-add_subdirectory(worker)
-add_subdirectory(cluster)
-add_subdirectory(reference)
-add_subdirectory(../db db)
-add_subdirectory(tuning)
-add_subdirectory(library)
-add_subdirectory(runtime)
-add_subdirectory(formats)
-add_subdirectory(report)
-add_subdirectory(starter)
-add_subdirectory(cli)
+# The modules, from the bottom up. docs/architecture.md says what each one is for.
+cltune_module(support LIBRARIES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::xxhash cereal::cereal)
+cltune_module(platform USES support LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+cltune_module(arrays USES platform)
+cltune_module(core USES arrays)
+cltune_module(expr USES support EXCEPT array)
+cltune_module(expr/array USES expr arrays)
+cltune_module(space USES expr core)
+cltune_module(search USES core LIBRARIES Eigen3::Eigen)
+cltune_module(opencl USES core LIBRARIES OpenCL::OpenCL)
+cltune_module(measure USES opencl space expr/array)
+cltune_module(runners USES measure EXCEPT mpi/module)
+cltune_module(db USES core LIBRARIES SQLite::SQLite3)
+cltune_module(lookup USES db space)
+cltune_module(tuning USES runners search lookup)
+cltune_module(api/runtime USES lookup opencl)
+cltune_module(api/tuner USES tuning)
+cltune_module(formats USES lookup search LIBRARIES ZLIB::ZLIB)
+cltune_module(report USES lookup)
+cltune_module(starter USES space)
+cltune_module(cli USES tuning formats report starter LIBRARIES CLI11::CLI11 spdlog::spdlog)
+
+cltune_list_folder(search/strategies strategies)
+cltune_list_folder(formats/importers importers)
+
+# The report's scripts share one scope, and run in this order.
+set(scripts dom.js format.js model.js query.js analysis.js chart.js commands.js winner.js heatmap.js importance.js
+            spread.js progress.js comparison.js timeline.js failures.js table.js code.js main.js)
+set(web page.html page.css charts.css ${scripts})
+list(TRANSFORM web PREPEND report/web/)
+cltune_embed(${web} opencl/device_checks.cl formats/exporters/winners.h.in ../db/migrations/001_initial.sql)
+list(TRANSFORM scripts REPLACE ".+" "#include \"\\0.inc\"\n")
+list(JOIN scripts "" includes)
+file(CONFIGURE OUTPUT generated/scripts.inc CONTENT "@includes@" @ONLY)
+
+target_compile_definitions(cltune_core PUBLIC CLTUNE_VERSION="${PROJECT_VERSION}")
+target_include_directories(cltune_opencl SYSTEM PRIVATE ${CLTUNE_CLHPP_INCLUDE_DIR})
+# A fused multiply-add rounds differently, and a reference must be the same on every host, and the same as Python's.
+foreach(target cltune_arrays cltune_expr cltune_expr_array)
+  target_compile_options(${target} PRIVATE -ffp-contract=off)
+endforeach()
+# Unoptimised, these loops would make a debug build unusable on real problems.
+set(loops drive floats frame integers loads loops random scaled_rows select store tables)
+list(TRANSFORM loops REPLACE ".+" "expr/array/\\0.cpp")
+set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(arrays/compare.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# When it optimises, GCC 12 takes the payload of an empty std::optional for a value that is read (GCC bug 80635).
+target_compile_options(cltune_db PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+# The program links the modules statically, and so stands alone.
+add_executable(cltune $<TARGET_OBJECTS:cltune_cli>)
+target_link_libraries(cltune PRIVATE cltune_cli)
+set_target_properties(cltune PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(cltune::cltune ALIAS cltune)
+
+# The program finds the shipped spaces and the MPI module beside itself in the build folder, and by relative paths once
+# it is installed.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/search_spaces ${PROJECT_BINARY_DIR}/shipped_spaces RESULT ignored SYMBOLIC)
+file(RELATIVE_PATH spaces ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/cltune/search_spaces)
+file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cltune)
+set_property(SOURCE cli/space_file.cpp PROPERTY COMPILE_DEFINITIONS CLTUNE_INSTALLED_SPACES="${spaces}")
+set_property(SOURCE runners/mpi/launch.cpp PROPERTY COMPILE_DEFINITIONS CLTUNE_INSTALLED_MODULES="${modules}")
+
+# Applications outlive upgrades, so the runtime's binary interface only ever grows, and its SOVERSION stays.
+cltune_shared_library(runtime cxx_std_17 0)
+# Raise this SOVERSION when a struct in cltune/tuner.hpp changes. scripts/check-compatibility fails until then.
+cltune_shared_library(tuner cxx_std_20 0)
+add_dependencies(cltune_tuner cltune)  # The program is the library's worker.
+
+# FindMPI defines its target even when it finds nothing.
+if(CLTUNE_MPI AND MPI_C_FOUND)
+  add_library(cltune_mpi MODULE runners/mpi/module/mpi_module.cpp)
+  target_include_directories(cltune_mpi PRIVATE .)
+  target_link_libraries(cltune_mpi PRIVATE MPI::MPI_C)
+  target_compile_definitions(cltune_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set_target_properties(cltune_mpi PROPERTIES
+    PREFIX "" CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+  cltune_warnings(cltune_mpi)
+  add_dependencies(cltune cltune_mpi)
+endif()

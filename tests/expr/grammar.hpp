@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/random.hpp"
+#include "support/random.hpp"
 
 namespace cltune::expr {
 

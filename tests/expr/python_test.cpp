@@ -1,9 +1,9 @@
 #include <cstdlib>
 
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "grammar.hpp"
 #include "helpers.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
 
 namespace cltune::expr {
 namespace {

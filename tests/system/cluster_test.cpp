@@ -5,10 +5,11 @@
 #include <csignal>
 #include <filesystem>
 
-#include "base/parallel.hpp"
-#include "base/text.hpp"
 #include "db/sqlite.hpp"
+#include "platform/host.hpp"
+#include "platform/parallel.hpp"
 #include "support.hpp"
+#include "support/text.hpp"
 
 namespace cltune::harness {
 namespace {

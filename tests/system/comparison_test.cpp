@@ -4,9 +4,9 @@
 #include <limits>
 #include <memory>
 
-#include "base/random.hpp"
-#include "device/executor.hpp"
+#include "measure/measurer.hpp"
 #include "support.hpp"
+#include "support/random.hpp"
 
 namespace cltune::harness {
 namespace {
@@ -56,7 +56,7 @@ class Comparison : public Sandbox {
     }
     const auto open = [](bool on_device) {
       const DeviceSettings settings{.cache = CacheMode::warm, .compare_on_device = on_device};
-      return std::make_unique<Executor>(DeviceAddress{}, settings, [](Activity) {});
+      return std::make_unique<Measurer>(DeviceAddress{}, settings, [](Activity) {});
     };
     host_ = open(false);
     device_ = open(true);
@@ -74,7 +74,8 @@ class Comparison : public Sandbox {
     const JobData data{{actual, nullptr}, {expected}};
     const Outcome by_host = host_->run(job, data);
     const Outcome by_device = device_->run(job, data);
-    EXPECT_EQ(by_device.failure.value_or(Failure{}).detail, by_host.failure.value_or(Failure{}).detail);
+    const auto detail = [](const Outcome& outcome) { return outcome.failure() ? outcome.failure()->detail : ""; };
+    EXPECT_EQ(detail(by_device), detail(by_host));
     return by_device.status();
   }
 
@@ -88,8 +89,8 @@ class Comparison : public Sandbox {
   }
 
  private:
-  std::unique_ptr<Executor> host_;
-  std::unique_ptr<Executor> device_;
+  std::unique_ptr<Measurer> host_;
+  std::unique_ptr<Measurer> device_;
 };
 
 TEST_F(Comparison, OneWrongScalarOfAnyTypeIsFoundAnywhere) {

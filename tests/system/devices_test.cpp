@@ -1,8 +1,8 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "base/text.hpp"
 #include "support.hpp"
+#include "support/text.hpp"
 
 namespace cltune::harness {
 namespace {

@@ -15,6 +15,12 @@
 //   mali           the device is a GPU whose kernels take groups of at most 64
 //   no_device      the platform has no device
 //   old_sqlite     SQLite says that it is 3.34
+//   killed         launching `marked` gets the process killed, as by the out-of-memory killer
+//   no_memory      launching `marked` gives CL_OUT_OF_HOST_MEMORY
+//   malloc_abort   launching `marked` aborts just after the system has refused memory
+//   bad_alloc      launching `marked` throws std::bad_alloc
+//   bug            launching `marked` throws std::logic_error
+//   full_disk      a build whose options hold MARKED=1 fails, and leaves ENOSPC in errno
 //   environment    no fault, but the log gets the variables that loaders and drivers read, and whether there is only
 //   one core
 
@@ -25,8 +31,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -99,6 +108,14 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   log_call(std::string("launch ") + name.data());
   mark_was_last = std::string_view(name.data()) == "marked";
   if (has_fault("mali") && local != nullptr && local[0] > 64) return CL_INVALID_WORK_GROUP_SIZE;
+  if (mark_was_last && has_fault("killed")) raise(SIGKILL);
+  if (mark_was_last && has_fault("no_memory")) return CL_OUT_OF_HOST_MEMORY;
+  if (mark_was_last && has_fault("bad_alloc")) throw std::bad_alloc();
+  if (mark_was_last && has_fault("bug")) throw std::logic_error("a planted bug");
+  if (mark_was_last && has_fault("malloc_abort")) {
+    errno = ENOMEM;
+    std::abort();
+  }
   if (mark_was_last && has_fault("refusal")) return CL_OUT_OF_RESOURCES;
   if (mark_was_launched && !mark_was_last) {
     if (has_fault("late_crash")) std::abort();
@@ -119,6 +136,10 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   const std::string words = options != nullptr ? options : "";
   log_call("build " + words);
   if (has_fault("build_abort") && words.find("MARKED=1") != std::string::npos) std::abort();
+  if (has_fault("full_disk") && words.find("MARKED=1") != std::string::npos) {
+    errno = ENOSPC;
+    return CL_BUILD_PROGRAM_FAILURE;
+  }
   const cl_int code = unless_lost(REAL(clBuildProgram), program, count, devices, options, notify, data);
   log_call("ready");
   return code;

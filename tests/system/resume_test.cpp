@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "base/text.hpp"
 #include "support.hpp"
+#include "support/text.hpp"
 
 namespace cltune::harness {
 namespace {

@@ -1,7 +1,8 @@
 #include <filesystem>
 
-#include "base/text.hpp"
+#include "platform/host.hpp"
 #include "support.hpp"
+#include "support/text.hpp"
 
 namespace cltune::harness {
 namespace {

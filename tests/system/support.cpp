@@ -15,8 +15,9 @@
 #include <stdexcept>
 #include <thread>
 
-#include "base/text.hpp"
 #include "db/sqlite.hpp"
+#include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace cltune::harness {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "base/files.hpp"
-#include "json/json.hpp"
+#include "platform/files.hpp"
+#include "support/json.hpp"
 
 /// What the system tests share: a sandbox in which they run the built program on PoCL.
 namespace cltune::harness {

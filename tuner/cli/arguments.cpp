@@ -4,10 +4,11 @@
 
 #include <iostream>
 
-#include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "search/strategy.hpp"
 #include "space/formula.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -19,7 +20,7 @@ constexpr const char* overview_footer = R"(Start with:
 
 `cltune COMMAND --help` lists a command's options.
 Exit codes: 0 done; 1 no correct configuration, or no match; 2 bad usage or input;
-3 no device, or an unusable database; 130 interrupted.)";
+3 no device, an unusable database, or a fault of the machine; 4 internal error; 130 interrupted.)";
 
 // One subcommand's options.
 class Command {
@@ -107,7 +108,7 @@ class Command {
   Command& searching() {
     return count("--budget", arguments_.options.budget, "Measure at most N new configurations")
         .text("--strategy", "NAME", arguments_.options.strategy,
-              "exhaustive, random, model or evolutionary (default: exhaustive if all will be measured, else model)")
+              join(strategy_names(), ", ") + " (default: exhaustive if all will be measured, else model)")
         .count("--seed", arguments_.options.seed, "Seeds the search (default: 0)");
   }
 
@@ -173,7 +174,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "try", try_command, "Run one configuration, and show its build log, checks and timeline",
           "  cltune try search_spaces/sum.json pattern=blocked local_size=32\nNothing is stored.")
       .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
-      .operands("NAME=VALUE", "Parameter values; the rest come from the space's default", false)
+      .operands("PARAMETER", "Parameter values, each as NAME=VALUE; the rest come from the space's default", false)
       .sizes()
       .device()
       .measuring();

@@ -7,6 +7,10 @@
 
 #include <cltune/tuner.hpp>
 
+namespace cltune::mpi {
+class RankCoordinator;
+}
+
 namespace cltune::cli {
 
 /// The exit codes that scripts rely on.
@@ -14,11 +18,10 @@ enum ExitCode : int {
   done = 0,
   no_winner = 1,    ///< No correct configuration, or no match.
   bad_input = 2,    ///< Bad usage too.
-  unavailable = 3,  ///< No device, or an unusable database.
+  unavailable = 3,  ///< No device, an unusable database, or a fault of the machine.
+  internal_error = 4,
   interrupted = 130,
 };
-
-class RankZero;
 
 /// The command line. Each command reads the fields that it has flags for.
 struct Arguments {
@@ -29,7 +32,7 @@ struct Arguments {
   std::vector<std::string> priors;
   std::optional<CacheMode> cache;  ///< Only if it was given.
   TunerOptions options;
-  RankZero* job = nullptr;  ///< Under mpirun.
+  mpi::RankCoordinator* ranks = nullptr;  ///< Set under mpirun.
   std::string output;
   std::string kernel;
   std::string format;

@@ -4,7 +4,7 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
 
 namespace cltune::cli {
 namespace {

@@ -5,10 +5,10 @@
 #include "cli/log.hpp"
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
-#include "library/rig.hpp"
-#include "model/values.hpp"
-#include "space/analysis.hpp"
-#include "space/oversights.hpp"
+#include "core/values.hpp"
+#include "runners/local_devices.hpp"
+#include "space/fingerprint.hpp"
+#include "space/lint.hpp"
 #include "tuning/preflight.hpp"
 
 namespace cltune::cli {
@@ -25,7 +25,7 @@ std::vector<std::string> refusals_of(const Domain& domain, const Enumeration& en
   try {
     preflight(domain, enumeration, device, planned_configurations, /*check_memory=*/false);
   } catch (const InputError& error) {
-    if (space.origins.empty()) throw;
+    if (space.t1_places.empty()) throw;
     return {error.what()};
   }
   return {};
@@ -37,8 +37,8 @@ ExitCode check_command(const Arguments& arguments) {
   const Space space = load_space_to_count(space_file(arguments.target));
   std::vector<std::string> warnings = warnings_about(space);
   for (const auto& warning : warnings) log::warning(warning);  // Now, since one may explain an error below.
-  const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
-  const DeviceInfo device = uses_device(space) ? Rig(arguments.options).chosen_device() : DeviceInfo();
+  const Problem problem = with_set_sizes(space.problem, parse_one_set(arguments.sets));
+  const DeviceInfo device = uses_device(space) ? LocalDevices(arguments.options).chosen().front() : DeviceInfo();
   const Domain domain(Scope(space, problem, device));
   const Enumeration enumeration(domain, counting_effort);
   const std::size_t shown = warnings.size();

@@ -1,19 +1,19 @@
 #include <fmt/core.h>
 
-#include "base/files.hpp"
-#include "base/stop.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/selection.hpp"
+#include "core/values.hpp"
 #include "db/deletion.hpp"
 #include "db/schema.hpp"
-#include "model/values.hpp"
+#include "platform/files.hpp"
+#include "support/stop.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
 
-using Tunings = std::vector<db::Doomed>;
+using Tunings = std::vector<db::TuningToDelete>;
 
 // A file stands for its name, and so for every revision, whether or not it was edited since it was tuned.
 std::string space_name(const db::Reader& reader, const std::string& target) {
@@ -70,7 +70,7 @@ Json deleted_json(const std::string& space, const Tunings& tunings, bool dry_run
 ExitCode delete_command(const Arguments& arguments) {
   auto connection = open_results(arguments);
   const std::string space = space_name(db::Reader(*connection), arguments.target);
-  const db::Filter filter = select_filter(db::Reader(*connection), space, arguments);
+  const Filter filter = select_filter(db::Reader(*connection), space, arguments);
   const bool filtered = filter.device || filter.driver || filter.cache || !filter.sizes.empty();
   const bool allowed = filtered || arguments.history || arguments.yes;
   const auto mode = allowed && !arguments.dry_run ? db::Connection::Mode::write : db::Connection::Mode::read;
@@ -80,7 +80,10 @@ ExitCode delete_command(const Arguments& arguments) {
   }
 
   db::Transaction transaction(*connection, mode);
-  const Tunings tunings = db::plan_deletion(*connection, space, filter, arguments.history);
+  Tunings tunings = db::deletable_tunings(*connection, space);
+  std::erase_if(tunings, [&](const db::TuningToDelete& tuning) {
+    return (arguments.history && tuning.current) || !filter.matches(tuning.device, tuning.problem, tuning.cache);
+  });
   // Having no history is what --history is after, so it can run from a script time and again.
   if (tunings.empty() && !arguments.history) {
     throw NoMatch(fmt::format("no results of '{}' match, so nothing was deleted; see `cltune list`", space));

@@ -2,20 +2,19 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
-#include "library/rig.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "runners/local_devices.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 
 ExitCode devices_command(const Arguments& arguments) {
-  const Discovery found = Rig(arguments.options).discovery();
-  const std::vector<DeviceInfo>& devices = found.devices;
-  if (devices.empty()) throw DeviceError(no_device_advice(found.problems));
-  for (const auto& problem : found.problems) log::warning(problem);
+  LocalDevices local(arguments.options);
+  const std::vector<DeviceInfo>& devices = local.all();
+  for (const auto& problem : local.discovery().problems) log::warning(problem);
   const auto chosen = select_devices(devices, device_selector(arguments.options));
 
   Json::Array entries;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "json/json.hpp"
-#include "model/launch_plan.hpp"
+#include "core/launch_plan.hpp"
+#include "support/json.hpp"
 
 /// Pieces of output that several commands share.
 namespace cltune::cli {

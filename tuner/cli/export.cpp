@@ -7,16 +7,15 @@
 #include <filesystem>
 #include <set>
 
-#include "base/files.hpp"
-#include "base/stop.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "core/values.hpp"
 #include "db/extract.hpp"
-#include "db/importing.hpp"
-#include "model/values.hpp"
+#include "platform/files.hpp"
+#include "support/stop.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -45,17 +44,6 @@ const Format& find_format(const std::string& name) {
                                 : "--format: " + unknown_word("format", name, names));
 }
 
-// Only an export has such small pages, and it has no samples until something is measured into it.
-bool is_exported_database(const std::string& path) {
-  try {
-    const auto connection = db::open_to_read(path);
-    return connection && connection->run("PRAGMA page_size") == db::extract_page_size &&
-           !connection->run("SELECT 1 FROM samples LIMIT 1");
-  } catch (const DatabaseError&) {
-    return false;
-  }
-}
-
 // By the exact layout, so that a file which another program has rewritten no longer counts.
 bool is_exported_text(std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
@@ -81,13 +69,13 @@ void check_output(const std::string& path, const Arguments& arguments) {
   const MappedFile file(path);
   const std::string_view bytes = file.bytes();
   const bool is_database = bytes.starts_with("SQLite format 3");
-  if (bytes.empty() || (is_database ? is_exported_database(path) : is_exported_text(bytes))) return;
+  if (bytes.empty() || (is_database ? db::is_extract(path) : is_exported_text(bytes))) return;
   throw InputError(fmt::format("{}: that {} is not an earlier export; name another file, or overwrite it with --force",
                                path, is_database ? "database" : "file"));
 }
 
 // The flags that choose one of the tunings, of those that tell any apart.
-std::string flags_for(const db::ChosenTuning& tuning, const std::vector<db::ChosenTuning>& all) {
+std::string flags_for(const StoredTuning& tuning, const std::vector<StoredTuning>& all) {
   const auto any = [&](auto differs) { return std::any_of(all.begin(), all.end(), differs); };
   const auto& row = tuning.row;
   const auto& device = tuning.device;
@@ -107,13 +95,9 @@ std::string flags_for(const db::ChosenTuning& tuning, const std::vector<db::Chos
 }
 
 // Imports never stand in the way of what cltune measured. Of tunings that no flag tells apart, the latest is taken.
-void require_one_tuning(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter,
-                        const Format& format) {
-  std::vector<db::ChosenTuning> all;
-  for (const auto& revision : and_imports(reader, stored)) {
-    if (revision->imported != stored.imported) continue;
-    for (auto& tuning : db::choose_tunings(reader, revision->id, filter)) all.push_back(std::move(tuning));
-  }
+void require_one_tuning(const std::vector<StoredTuning>& matching, const StoredSpace& stored, const Format& format) {
+  std::vector<StoredTuning> all = matching;
+  std::erase_if(all, [&](const StoredTuning& tuning) { return tuning.stored->imported != stored.imported; });
   std::set<std::string> choices;
   for (const auto& tuning : all) choices.insert(flags_for(tuning, all));
   choices.erase("");
@@ -123,41 +107,31 @@ void require_one_tuning(const db::Reader& reader, const StoredSpace& stored, con
                                join({choices.begin(), choices.end()}, "\n ")));
 }
 
-// A file holds one revision, and imports with other names are revisions of their own.
-void warn_of_other_imports(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter,
-                           db::Connection& connection) {
+// A file holds one revision, and imports are revisions of their own.
+void mention_left_out(const db::Reader& reader, const std::vector<StoredTuning>& matching, const StoredSpace& stored) {
   std::set<std::string> files;
-  for (const auto& row : reader.imported_spaces(stored.space.name)) {
-    if (row.id == stored.id) continue;
-    for (const auto& tuning : db::choose_tunings(reader, row.id, filter)) {
-      for (const auto& origin : db::origins(connection, tuning.row.id)) files.insert(origin.file);
-    }
+  for (const auto& tuning : matching) {
+    if (tuning.stored->id == stored.id) continue;
+    for (const auto& origin : reader.origins(tuning.row.id)) files.insert(origin.file);
   }
   if (files.empty()) return;
+  if (!stored.imported)
+    return log::note("The imported results under this name are left out; --driver imported exports those.");
   log::warning(
       fmt::format("the results from {} are left out, as their parameters or sizes have other names; "
                   "to export them, import them under another --name",
                   join({files.begin(), files.end()}, ", ")));
 }
 
-// Warns of what is not, and of imports that were left out.
-bool all_verified(const db::Reader& reader, const StoredSpace& stored, const db::Filter& filter,
-                  db::Connection& connection) {
-  if (!stored.imported) {
-    if (!stored.verified) log::warning(unverified_mark);
-    for (const auto& row : reader.imported_spaces(stored.space.name)) {
-      if (db::choose_tunings(reader, row.id, filter).empty()) continue;
-      log::note("The imported results under this name are left out; --driver imported exports those.");
-      break;
-    }
-    return stored.verified;
-  }
-  for (const auto& tuning : db::choose_tunings(reader, stored.id, filter)) {
-    for (const auto& origin : db::origins(connection, tuning.row.id)) {
-      if (origin.verified) continue;
-      log::warning(describe(origin));
-      return false;
-    }
+// Also warns if they are not.
+bool all_verified(const db::Reader& reader, const std::vector<StoredTuning>& tunings) {
+  for (const auto& tuning : tunings) {
+    const auto origins = reader.origins(tuning.row.id);
+    const auto unchecked =
+        std::find_if(origins.begin(), origins.end(), [](const auto& origin) { return !origin.verified; });
+    if (tuning.origin ? unchecked == origins.end() : tuning.verified()) continue;
+    log::warning(tuning.origin ? describe(*unchecked) : unverified_mark);
+    return false;
   }
   return true;
 }
@@ -172,22 +146,26 @@ ExitCode export_command(const Arguments& arguments) {
 
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
-  const StoredSpace stored = select_filtered_space(reader, arguments);
-  const db::Filter filter = select_filter(reader, stored.space.name, arguments);
+  const Revisions revisions = select_revisions(reader, arguments.target);
+  const Filter filter = select_filter(reader, revisions.front()->space.name, arguments);
+  db::Transaction one_view(*connection, db::Connection::Mode::read);
+  const auto revision = revision_to_export(reader, revisions, filter);
+  const StoredSpace& stored = *revision;
   if (stored.imported && format.write == formats::export_header) {
     throw InputError("--format header needs launch sizes and options, which imported results lack; use --format db");
   }
-  if (format.holds_one_tuning) require_one_tuning(reader, stored, filter, format);
-  const formats::Exported exported = [&] {
-    const db::Transaction one_view(*connection, db::Connection::Mode::read);
-    return format.write(*connection, stored, filter);
-  }();
+  const auto matching = matching_tunings(reader, with_imports(reader, stored), filter);
+  if (format.holds_one_tuning) require_one_tuning(matching, stored, format);
+  const formats::ExportRequest request{*connection, stored, matching_tunings(reader, {revision}, filter),
+                                       !filter.device && !filter.driver};
+  const formats::Exported exported = format.write(request);
   if (exported.rows == 0) {
     throw NoMatch(fmt::format("'{}' has no {} that matches; see `cltune list`", stored.space.name, format.row));
   }
   Stop(arguments.options.cancel).check();
-  const bool verified = all_verified(reader, stored, filter, *connection);
-  if (stored.imported) warn_of_other_imports(reader, stored, filter, *connection);
+  const bool verified = all_verified(reader, request.tunings);
+  mention_left_out(reader, matching, stored);
+  one_view.commit();  // A slow reader of the output must not keep writers waiting.
   for (const auto& warning : exported.warnings) log::warning(warning);
   if (!print) write_file(absolute_path(arguments.output), exported.bytes);
 

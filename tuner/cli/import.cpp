@@ -6,16 +6,16 @@
 #include <cmath>
 #include <set>
 
-#include "base/stop.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
 #include "cli/sizes.hpp"
+#include "core/values.hpp"
 #include "db/schema.hpp"
-#include "library/rig.hpp"
-#include "model/values.hpp"
+#include "runners/local_devices.hpp"
+#include "support/stop.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -42,7 +42,7 @@ struct Imported {
 std::optional<DeviceInfo> given_device(const TunerOptions& options) {
   if (options.device.empty()) return std::nullopt;
   if (is_name(options.device)) return db::imported_device(std::string(trim(options.device)));
-  const DeviceInfo live = Rig(options).chosen_device();
+  const DeviceInfo live = LocalDevices(options).chosen().front();
   DeviceInfo device = db::imported_device(live.name);
   device.vendor = live.vendor;
   device.type = live.type;
@@ -212,7 +212,7 @@ ExitCode import_command(const Arguments& arguments) {
 
   db::Connection connection(database_path(arguments), db::Connection::Mode::write);
   db::migrate(connection);
-  connection.run_script("PRAGMA cache_size = -262144");  // Readers are shut out only once this many KiB spill.
+  connection.expect_large_write();
   db::Transaction transaction(connection, db::Connection::Mode::write);
   for (auto& file : files) {
     db::Import& import = file.import;

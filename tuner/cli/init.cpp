@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
+#include "platform/files.hpp"
 #include "starter/starter.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 

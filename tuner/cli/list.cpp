@@ -1,12 +1,11 @@
 #include <algorithm>
 
-#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
-#include "db/importing.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "platform/files.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -94,7 +93,7 @@ ExitCode list_command(const Arguments& arguments) {
                               reader.ranking(tuning.id, 1),
                               reader.last_run(tuning.id),
                               reader.origin(tuning.id),
-                              db::origins(*connection, tuning.id)};
+                              reader.origins(tuning.id)};
           entries.push_back(to_json(listed));
           rows.push_back(to_row(listed));
         }

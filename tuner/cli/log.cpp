@@ -3,9 +3,11 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <array>
 #include <cstdio>
 
-#include "base/files.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
 
 namespace cltune::cli::log {
 namespace {
@@ -18,11 +20,31 @@ spdlog::logger& logger() {
   return *instance;
 }
 
+// The layers below name an option as TunerOptions does: "options.guard_bytes" is --guard-bytes here.
+std::string with_flags(std::string text) {
+  constexpr std::array flags{
+      std::pair("options.database", "--db"),   std::pair("options.device", "--device"),
+      std::pair("options.budget", "--budget"), std::pair("options.timeout", "--timeout"),
+      std::pair("options.time", "--time"),     std::pair("options.strategy", "--strategy"),
+      std::pair("options.force", "--force"),   std::pair("options.guard_bytes", "--guard-bytes")};
+  for (const auto& [option, flag] : flags) {
+    for (std::size_t at = 0; (at = text.find(option, at)) != std::string::npos; ++at) {
+      // A name of the user's that holds such a word, as a path or in quotes, stays as it is.
+      const std::size_t end = at + std::string_view(option).size();
+      const bool is_word =
+          (at == 0 || text[at - 1] == ' ') &&
+          (end == text.size() || text[end] == ' ' || text[end] == ':' || text[end] == ',' || text.substr(end) == ".");
+      if (is_word) text.replace(at, end - at, flag);
+    }
+  }
+  return text;
+}
+
 void write(spdlog::level::level_enum level, const std::string& text) {
   if (!logger().should_log(level)) return;
   status_line("");
   logger().set_pattern(level >= spdlog::level::warn ? "%^%l:%$ %v" : "%v");
-  logger().log(level, spdlog::string_view_t(text));
+  logger().log(level, spdlog::string_view_t(with_flags(text)));
 }
 
 }  // namespace

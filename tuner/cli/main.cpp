@@ -1,32 +1,25 @@
-#include <sys/prctl.h>
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <string_view>
 
-#include "base/files.hpp"
-#include "base/stop.hpp"
 #include "cli/arguments.hpp"
 #include "cli/log.hpp"
-#include "cli/ranks.hpp"
 #include "cli/selection.hpp"
-#include "worker/protocol.hpp"
-#include "worker/serve.hpp"
+#include "platform/files.hpp"
+#include "platform/process.hpp"
+#include "runners/local_devices.hpp"
+#include "runners/mpi/launch.hpp"
+#include "runners/mpi/rank_coordinator.hpp"
+#include "runners/workers/protocol.hpp"
+#include "runners/workers/serve.hpp"
+#include "support/stop.hpp"
 
 namespace cltune::cli {
 namespace {
 
 std::atomic<bool> cancelled{false};
-
-// The first signal asks for a clean end, and a second one of the same kind is not waited for.
-void catch_interruptions() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { cancelled = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
 
 bool keep_waiting(const std::string& database, std::chrono::milliseconds waited) {
   static std::atomic<bool> said{false};
@@ -39,34 +32,54 @@ bool keep_waiting(const std::string& database, std::chrono::milliseconds waited)
 
 constexpr const char* this_program = "/proc/self/exe";  // Still this one, even if its file is replaced meanwhile.
 
-ExitCode dispatch(int argc, const char* const* argv) {
-  const bool tunes = std::count(argv, argv + argc, std::string_view("run")) > 0;
-  const std::optional<int> rank = tunes ? cluster::launched_rank() : std::nullopt;
-  if (rank > 0) {
-    catch_interruptions();
-    return serve_as_rank(this_program);
+// Every rank but 0 takes its options from rank 0, prints nothing, and leaves the job's exit code to rank 0.
+ExitCode serve_as_rank() {
+  std::unique_ptr<mpi::Transport> transport;
+  try {
+    transport = mpi::join_job();
+  } catch (const DeviceError&) {
+    return done;  // Rank 0 meets the same error and reports it, or else the launcher notices the gap.
   }
+  TunerOptions options;  // Rank 0 decides when to stop, so these have no `cancel`.
+  std::optional<LocalDevices> devices;
+  mpi::serve_rank(*transport, [&](const mpi::Setup& setup) {
+    options = {.device = setup.device,
+               .timeout = std::chrono::duration<double>(setup.timeout_s),
+               .cache = setup.cache,
+               .guard_bytes = setup.guard_bytes,
+               .builders = setup.builders,
+               .worker = this_program};
+    return devices.emplace(options).start_rank_runner(transport->place().local_rank, transport->place().local_ranks);
+  });
+  return done;
+}
+
+ExitCode dispatch(int argc, const char* const* argv) {
+  take_over_signals(cancelled);
+  const bool tunes = std::count(argv, argv + argc, std::string_view("run")) > 0;
+  const std::optional<int> rank = tunes ? mpi::launched_rank() : std::nullopt;
+  if (rank > 0) return serve_as_rank();
   // Before the arguments are read, so that the other ranks are closed whatever goes wrong.
-  const auto job = rank ? std::make_unique<RankZero>() : nullptr;
+  const auto transport = rank ? mpi::join_job() : nullptr;
+  const auto ranks = rank ? std::make_unique<mpi::RankCoordinator>(*transport) : nullptr;
 
   auto parsed = parse_arguments(argc, argv);
   if (const auto* code = std::get_if<ExitCode>(&parsed)) return *code;
   Arguments& arguments = std::get<Arguments>(parsed);
   log::configure(arguments.verbose, arguments.quiet);
-  arguments.job = job.get();
+  arguments.ranks = ranks.get();
   arguments.options.worker = this_program;
   arguments.options.on_note = log::note;
   arguments.options.on_warning = log::warning;
   arguments.options.cancel = &cancelled;
-  catch_interruptions();
   db::watch_lock_waits(keep_waiting);
   const ExitCode code = arguments.command(arguments);
   if (std::fflush(stdout) != 0) throw InputError("cannot write the output: " + system_message());
   return cancelled ? interrupted : code;
 }
 
-ExitCode fail(const std::exception& error, ExitCode code) {
-  log::error(error.what());
+ExitCode fail(const std::string& message, ExitCode code) {
+  log::error(message);
   return cancelled ? interrupted : code;
 }
 
@@ -75,19 +88,21 @@ ExitCode fail(const std::exception& error, ExitCode code) {
 
 int main(int argc, char** argv) {
   using namespace cltune;
-  if (argc == 2 && std::string_view(argv[1]) == protocol::worker_argument) {
-    prctl(PR_SET_NAME, "cltune-worker");
-    serve();
-  }
+  if (argc == 2 && std::string_view(argv[1]) == protocol::worker_argument) serve();
   try {
     return cli::dispatch(argc, argv);
   } catch (const Interrupted&) {
     return cli::interrupted;
   } catch (const cli::NoMatch& error) {
-    return cli::fail(error, cli::no_winner);
+    return cli::fail(error.what(), cli::no_winner);
   } catch (const InputError& error) {
-    return cli::fail(error, cli::bad_input);
+    return cli::fail(error.what(), cli::bad_input);
+  } catch (const std::bad_alloc&) {
+    return cli::fail("the host ran out of memory; results stored so far are safe", cli::unavailable);
   } catch (const std::exception& error) {
-    return cli::fail(error, cli::unavailable);
+    if (is_expected(error)) return cli::fail(error.what(), cli::unavailable);
+    return cli::fail(
+        std::string("internal error: ") + error.what() + "\nThis is a bug in cltune. Results stored so far are safe.",
+        cli::internal_error);
   }
 }

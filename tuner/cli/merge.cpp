@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "base/stop.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/selection.hpp"
+#include "support/stop.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {

@@ -1,17 +1,16 @@
 #include "cli/progress.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "base/files.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
-#include "model/outcome.hpp"
-#include "model/values.hpp"
+#include "core/outcome.hpp"
+#include "core/values.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -38,16 +37,10 @@ std::string describe(const Progress& progress) {
   return text;
 }
 
-std::size_t terminal_width() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 }  // namespace
 
 ProgressDisplay::ProgressDisplay(bool quiet)
-    : bar_(!quiet && isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"),
-      shown_(std::chrono::steady_clock::now()) {}
+    : bar_(!quiet && terminal_width() && environment("TERM") != "dumb"), shown_(std::chrono::steady_clock::now()) {}
 
 void ProgressDisplay::operator()(const Progress& progress) {
   const std::string device = progress.models > 1 ? progress.device + ": " : "";
@@ -62,7 +55,8 @@ void ProgressDisplay::operator()(const Progress& progress) {
   std::string bar(bar_width, '-');
   if (progress.planned)
     std::fill_n(bar.begin(), std::min(bar_width, bar_width * progress.measured / *progress.planned), '#');
-  log::status_line(fmt::format("[{}] {}{}", bar, device, describe(progress)).substr(0, terminal_width() - 1));
+  log::status_line(
+      fmt::format("[{}] {}{}", bar, device, describe(progress)).substr(0, terminal_width().value_or(80) - 1));
 }
 
 }  // namespace cltune::cli

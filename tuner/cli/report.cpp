@@ -4,15 +4,15 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "base/files.hpp"
-#include "base/stop.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "platform/files.hpp"
 #include "report/dataset.hpp"
 #include "report/page.hpp"
+#include "support/stop.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -41,8 +41,8 @@ void check_output(const std::string& path, db::Connection& connection, const Arg
   if (!fs::exists(path, ignored)) return;
   if (!is_file(path)) refuse("not a regular file");
   if (same_file(path, arguments.target)) refuse("the space's file");
-  for (auto rows = connection.query("SELECT DISTINCT path FROM spaces WHERE path != ''"); rows.next();) {
-    if (same_file(path, rows.text(0))) refuse("a space's file");
+  for (const auto& space : db::Reader(connection).space_paths()) {
+    if (same_file(path, space)) refuse("a space's file");
   }
   // A slip of the shell's completion would otherwise cost a source or measurements that the database does not know of.
   const fs::path extension = fs::path(absolute_path(path)).extension();
@@ -55,8 +55,8 @@ void check_output(const std::string& path, db::Connection& connection, const Arg
 ExitCode report_command(const Arguments& arguments) {
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
-  const SelectedTuning opening = select_tuning(reader, arguments);
   const Revisions revisions = select_revisions(reader, arguments.target, Revision::current);
+  const StoredTuning opening = select_tuning(reader, revisions, arguments);
   const std::string& name = opening.stored->space.name;
   const std::string file = arguments.output.empty() ? default_file(name) : arguments.output;
   const bool print = file == "-";

@@ -7,9 +7,8 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
-#include "db/importing.hpp"
-#include "model/values.hpp"
-#include "space/planner.hpp"
+#include "core/values.hpp"
+#include "space/plan/planner.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -19,7 +18,7 @@ struct Shown {
   std::optional<db::Origin> origin;
 };
 
-std::vector<Shown> results_of(const db::Reader& reader, const std::vector<SelectedTuning>& tunings) {
+std::vector<Shown> results_of(const db::Reader& reader, const std::vector<StoredTuning>& tunings) {
   std::vector<Shown> results;
   for (const auto& tuning : tunings) {
     for (auto& row : reader.ranked_results(tuning.row.id)) {
@@ -82,11 +81,10 @@ void say_results(const std::vector<Shown>& results, const Scope& scope, bool wit
 ExitCode results_command(const Arguments& arguments) {
   const auto connection = open_results(arguments);
   const db::Reader reader(*connection);
-  const SelectedTuning tuning = select_tuning(reader, arguments);
+  const Revisions revisions = select_revisions(reader, arguments.target, Revision::current);
+  const StoredTuning tuning = select_tuning(reader, revisions, arguments);
   const Space& space = tuning.stored->space;
-  const auto tunings = tuning.origin
-                           ? and_rivals(reader, select_revisions(reader, arguments.target, Revision::current), tuning)
-                           : std::vector{tuning};
+  const auto tunings = with_rivals(reader, revisions, tuning);
   const std::vector<Shown> results = results_of(reader, tunings);
 
   const std::string heading =
@@ -104,7 +102,7 @@ ExitCode results_command(const Arguments& arguments) {
   say(heading);
   std::size_t files = 0;
   for (const auto& shown : tunings) {
-    for (const auto& origin : db::origins(*connection, shown.row.id)) {
+    for (const auto& origin : reader.origins(shown.row.id)) {
       say(describe(origin));
       ++files;
     }

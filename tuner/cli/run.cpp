@@ -6,10 +6,11 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/progress.hpp"
-#include "cli/ranks.hpp"
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
 #include "cli/summary.hpp"
+#include "runners/mpi/launch.hpp"
+#include "tuning/session.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -22,13 +23,20 @@ void log_time_spent(const Report& report) {
     log::detail(fmt::format("  {:8.3f} s  {}", span.count(), activity));
 }
 
-ExitCode tune_each(const std::vector<Problem>& problems, const Arguments& arguments,
-                   const std::function<std::vector<Report>(const Problem&)>& tune) {
+}  // namespace
+
+ExitCode run_command(const Arguments& arguments) {
+  const std::vector<Problem> problems = parse_sets(arguments.sets);
+  TunerOptions options = arguments.options;
+  options.on_progress = ProgressDisplay(arguments.quiet);
+  if (const auto warning = mpi::unconnected_tasks_warning()) log::warning(*warning);
+  Session session(load_space(space_file(arguments.target)), options, arguments.ranks);
+
   ExitCode code = done;
   Json::Array summaries;
   bool several = problems.size() > 1;
   for (const auto& sizes : problems) {
-    const std::vector<Report> reports = tune(sizes);
+    const std::vector<Report> reports = session.tune(with_set_sizes(session.space().problem, sizes));
     several |= reports.size() > 1;
     log::status_line("");
     for (const auto& report : reports) {
@@ -47,21 +55,6 @@ ExitCode tune_each(const std::vector<Problem>& problems, const Arguments& argume
   if (arguments.json) say_json(several ? Json(summaries) : summaries.front());
   std::fflush(stdout);  // Under mpirun, an interrupted job has little time left.
   return code;
-}
-
-}  // namespace
-
-ExitCode run_command(const Arguments& arguments) {
-  const std::vector<Problem> problems = parse_sets(arguments.sets);
-  TunerOptions options = arguments.options;
-  options.on_progress = ProgressDisplay(arguments.quiet);
-  if (arguments.job != nullptr) {
-    Session session(space_file(arguments.target), options, arguments.job->recruit(options));
-    return tune_each(problems, arguments, [&](const Problem& sizes) { return session.tune(sizes); });
-  }
-  if (const auto warning = cluster::unconnected_tasks_warning()) log::warning(*warning);
-  Tuner tuner(space_file(arguments.target), options);
-  return tune_each(problems, arguments, [&](const Problem& sizes) { return tuner.tune_all(sizes); });
 }
 
 }  // namespace cltune::cli

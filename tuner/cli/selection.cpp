@@ -3,24 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <tuple>
 
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
-#include "library/rig.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "platform/files.hpp"
+#include "runners/local_devices.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
 
 std::optional<DeviceInfo> select_live_device(const TunerOptions& options) {
   try {
-    const auto chosen = select_devices(Rig(options).devices(), device_selector(options));
+    const auto chosen = select_devices(LocalDevices(options).discovery().devices, device_selector(options));
     return chosen.empty() ? std::nullopt : std::optional(chosen.front());
   } catch (const DeviceError& error) {
     log::warning(error.what());  // A query can still be answered from the database alone.
@@ -52,11 +50,32 @@ Query query_at(Problem problem, const db::Reader& reader, db::Id space, const Ar
 
 bool looks_like_file(const std::string& name) { return name.ends_with(".json") || name.find('/') != std::string::npos; }
 
-// Whether a tuning is at the sizes that were given. For a measured one, the space's own fill in the rest.
-bool has_sizes(const SelectedTuning& tuning, const Revisions& revisions, Problem sizes) {
-  sizes = in_names_of(*tuning.stored, revisions, std::move(sizes));
-  if (!tuning.origin) sizes.insert(tuning.stored->space.problem.begin(), tuning.stored->space.problem.end());
-  return std::includes(tuning.row.problem.begin(), tuning.row.problem.end(), sizes.begin(), sizes.end());
+StoredSpace select_space(const db::Reader& reader, const std::string& name, Revision revision) {
+  if (!looks_like_file(name) || !is_file(name)) {
+    if (auto stored = find_space(reader, name, revision)) {
+      if (stored->id != reader.space(name)->id) {
+        log::warning("'" + name + "' has had no correct result since it was edited; this is from before the edit");
+      }
+      return std::move(*stored);
+    }
+    if (!looks_like_file(name) && !is_file(name)) {
+      throw NoMatch("the database has no results for that: " + unknown_word("space", name, reader.space_names()));
+    }
+  }
+  Space space = load_space(space_file(name));
+  if (const auto row = reader.space(space.name, space.fingerprint))
+    return {row->id, row->verified, std::move(space), row->path};
+  const auto other = reader.space(space.name);
+  if (other && other->imported) {
+    throw NoMatch(
+        fmt::format("{}: '{}' has only imported results, which are not this file's; ask for them by that name, or tune "
+                    "it with `cltune run {}`",
+                    name, space.name, shell_word(name)));
+  }
+  throw NoMatch(fmt::format(
+      "{}: {}; tune it with `cltune run {}`", name,
+      other ? "the kernel or the space has changed since it was tuned" : "the database has no results for it",
+      shell_word(name)));
 }
 
 }  // namespace
@@ -81,106 +100,24 @@ std::unique_ptr<db::Connection> open_results(const Arguments& arguments) {
   return connection;
 }
 
-StoredSpace select_space(const db::Reader& reader, const std::string& name, Revision revision) {
-  if (!looks_like_file(name) || !is_file(name)) {
-    if (auto stored = find_space(reader, name, revision)) {
-      if (stored->id != reader.space(name)->id) {
-        log::warning("'" + name + "' has had no correct result since it was edited; this is from before the edit");
-      }
-      return std::move(*stored);
-    }
-    if (!looks_like_file(name) && !is_file(name)) {
-      throw NoMatch("the database has no results for that: " + unknown_word("space", name, reader.space_names()));
-    }
-  }
-  Space space = load_space(space_file(name));
-  if (const auto row = reader.space(space.name, space.fingerprint)) return {row->id, row->verified, std::move(space)};
-  const auto other = reader.space(space.name);
-  if (other && other->imported) {
-    throw NoMatch(
-        fmt::format("{}: '{}' has only imported results, which are not this file's; ask for them by that name, or tune "
-                    "it with `cltune run {}`",
-                    name, space.name, shell_word(name)));
-  }
-  throw NoMatch(fmt::format(
-      "{}: {}; tune it with `cltune run {}`", name,
-      other ? "the kernel or the space has changed since it was tuned" : "the database has no results for it",
-      shell_word(name)));
-}
-
 Revisions select_revisions(const db::Reader& reader, const std::string& name, Revision revision) {
   StoredSpace stored = select_space(reader, name, revision);
   // Only a space that was read from its file has a fingerprint.
-  if (stored.space.fingerprint.empty()) return and_imports(reader, std::move(stored));
+  if (stored.space.fingerprint.empty()) return with_imports(reader, std::move(stored));
   return {std::make_shared<const StoredSpace>(std::move(stored))};
 }
 
-std::vector<SelectedTuning> and_rivals(const db::Reader& reader, const Revisions& revisions,
-                                       const SelectedTuning& tuning) {
-  std::vector<SelectedTuning> all{tuning};
-  if (!tuning.stored->imported) return all;
-  for (const auto& stored : revisions) {
-    if (!stored->imported || stored->id == tuning.stored->id) continue;
-    const auto row = reader.tuning(stored->id, tuning.row.device, in_names_of(*stored, revisions, tuning.row.problem),
-                                   tuning.row.cache);
-    if (row) all.push_back({stored, *row, tuning.device, reader.origin(row->id)});
-  }
-  const auto best_ms = [&](const SelectedTuning& rival) {
-    const auto best = reader.ranking(rival.row.id, 1);
-    return best.empty() ? std::numeric_limits<double>::infinity() : best.front().time.median;
-  };
-  std::stable_sort(all.begin(), all.end(), [&](const auto& a, const auto& b) { return best_ms(a) < best_ms(b); });
-  return all;
-}
-
-StoredSpace select_filtered_space(const db::Reader& reader, const Arguments& arguments, Revision revision) {
-  const Revisions revisions = select_revisions(reader, arguments.target, revision);
-  if (revisions.size() == 1) return *revisions.front();
-  const db::Filter filter = select_filter(reader, revisions.front()->space.name, arguments);
-  for (const auto& stored : revisions) {
-    const auto tunings = db::choose_tunings(reader, stored->id, filter);
-    if (!tunings.empty())
-      return *and_rivals(reader, revisions, {stored, tunings.front().row, tunings.front().device}).front().stored;
-  }
-  return *revisions.front();
-}
-
-SelectedTuning select_tuning(const db::Reader& reader, const Arguments& arguments) {
-  const Revisions revisions = select_revisions(reader, arguments.target, Revision::current);
-  const Query query = select_query(reader, revisions, arguments);
-  const auto devices = reader.devices();
-  std::vector<SelectedTuning> tunings;
+StoredTuning select_tuning(const db::Reader& reader, const Revisions& revisions, const Arguments& arguments) {
+  const Required required{!device_selector(arguments.options).empty(), !arguments.sets.empty(), arguments.driver};
+  if (auto tuning = likest_tuning(reader, revisions, select_query(reader, revisions, arguments), required))
+    return std::move(*tuning);
   std::string known;
-  for (const auto& stored : revisions) {
-    for (const auto& row : reader.tunings(stored->id)) {
-      SelectedTuning tuning{stored, row, devices.at(row.device), reader.origin(row.id)};
-      known += fmt::format("\n  {}  {}  {}{}", tuning.device.name, to_text(row.problem), keyword(row.cache),
-                           tuning.origin ? "  imported" : "");
-      if ((device_selector(arguments.options).empty() || same_product(tuning.device.name, query.device.name)) &&
-          (arguments.sets.empty() || has_sizes(tuning, revisions, query.problem)) &&
-          (!arguments.driver || tuning.device.driver == *arguments.driver) &&
-          (!query.cache || row.cache == *query.cache)) {
-        tunings.push_back(std::move(tuning));
-      }
-    }
+  for (const auto& tuning : matching_tunings(reader, revisions)) {
+    known += fmt::format("\n  {}  {}  {}{}", tuning.device.name, to_text(tuning.row.problem), keyword(tuning.row.cache),
+                         tuning.origin ? "  imported" : "");
   }
-  if (tunings.empty()) {
-    throw NoMatch(fmt::format("'{}' has no results for that device, problem and cache mode{}",
-                              revisions.front()->space.name, known.empty() ? "" : "; it has them for:" + known));
-  }
-  const auto unlikeness = [&](const SelectedTuning& tuning) {
-    return std::tuple(!same_product(tuning.device.name, query.device.name), tuning.origin.has_value(),
-                      !has_sizes(tuning, revisions, query.problem), !same_device(tuning.device, query.device),
-                      tuning.row.cache);
-  };
-  const auto likest = std::min_element(tunings.begin(), tunings.end(),
-                                       [&](const auto& a, const auto& b) { return unlikeness(a) < unlikeness(b); });
-  return and_rivals(reader, revisions, *likest).front();
-}
-
-Query select_query(const db::Reader& reader, const StoredSpace& stored, const Arguments& arguments) {
-  return query_at(with_sizes(stored.space.problem, parse_one_set(arguments.sets), "--set"), reader, stored.id,
-                  arguments);
+  throw NoMatch(fmt::format("'{}' has no results for that device, problem and cache mode{}",
+                            revisions.front()->space.name, known.empty() ? "" : "; it has them for:" + known));
 }
 
 Query select_query(const db::Reader& reader, const Revisions& revisions, const Arguments& arguments) {
@@ -189,19 +126,14 @@ Query select_query(const db::Reader& reader, const Revisions& revisions, const A
   return query_at(std::move(sizes), reader, revisions.front()->id, arguments);
 }
 
-db::Filter select_filter(const db::Reader& reader, const std::string& space, const Arguments& arguments) {
+Filter select_filter(const db::Reader& reader, const std::string& space, const Arguments& arguments) {
   const auto stored = find_space(reader, space);
   if (!stored) throw NoMatch(fmt::format("the database has no results for '{}'", space));
-  db::Filter filter{.driver = arguments.driver, .cache = arguments.cache};
+  Filter filter{.driver = arguments.driver, .cache = arguments.cache};
   if (!arguments.sets.empty()) filter.sizes = parse_sets(arguments.sets);
-  const Revisions revisions = and_imports(reader, *stored);
-  for (const auto& sizes : std::vector(filter.sizes)) {
-    check_sizes(revisions, sizes, "--set");
-    for (const auto& revision : revisions) {
-      if (Problem renamed = in_names_of(*revision, revisions, sizes); renamed != sizes)
-        filter.sizes.push_back(std::move(renamed));
-    }
-  }
+  const Revisions revisions = with_imports(reader, *stored);
+  for (const auto& sizes : filter.sizes) check_sizes(revisions, sizes, "--set");
+  filter.add_other_names(revisions);
   const std::string& selector = arguments.options.device;
   if (selector.empty()) return filter;
   if (is_name(selector)) {
@@ -209,7 +141,7 @@ db::Filter select_filter(const db::Reader& reader, const std::string& space, con
     const auto device = select_stored_device(reader, stored->id, selector);
     filter.device = device ? device->name : selector;
   } else {
-    filter.device = select_query(reader, *stored, {.options = arguments.options}).device.name;
+    filter.device = query_at({}, reader, stored->id, arguments).device.name;
   }
   return filter;
 }

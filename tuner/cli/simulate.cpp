@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
+#include "core/values.hpp"
 #include "formats/table.hpp"
-#include "model/values.hpp"
 #include "search/recording.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -33,7 +33,7 @@ std::vector<Prior> read_priors(const std::vector<std::string>& paths, const Reco
 }
 
 struct Simulation {
-  StrategyKind kind;
+  const StrategyKind& kind;
   std::vector<std::size_t> trace;
   std::chrono::duration<double, std::milli> spent;
   const NamedResult* best = nullptr;
@@ -42,7 +42,7 @@ struct Simulation {
 
 void say_simulation(const Simulation& simulation, const std::vector<NamedResult>& rows) {
   say(fmt::format("{} of {} evaluated by the {} search, at {:.3f} ms each", with_commas(simulation.trace.size()),
-                  count_of(rows.size(), "row"), keyword(simulation.kind),
+                  count_of(rows.size(), "row"), simulation.kind.name,
                   simulation.spent.count() / static_cast<double>(std::max<std::size_t>(simulation.trace.size(), 1))));
   if (simulation.best == nullptr || !simulation.optimum_ms) return say("None of them is correct.");
   std::vector<std::vector<std::string>> table{{"evaluation", "best so far", "score", "parameters"}};
@@ -64,25 +64,24 @@ void say_simulation(const Simulation& simulation, const std::vector<NamedResult>
 
 ExitCode simulate_command(const Arguments& arguments) {
   const TunerOptions& options = arguments.options;
-  check_budget(options.budget);
-  const auto named = named_strategy(options.strategy);
+  check_search_options(options.strategy, options.budget);
   const std::vector<NamedResult> rows = formats::read_table(arguments.target);
   const Recording recording(rows, arguments.target);
   const std::vector<Prior> priors = read_priors(arguments.priors, recording);
   std::optional<std::uint64_t> budget = options.budget;
-  if (!budget && needs_a_limit(rows.size(), named)) {
+  if (!budget && needs_a_limit(recording, options.strategy)) {
     budget = default_budget;
     log::note(fmt::format("With no --budget, the search of so large a table stops after {} rows.", default_budget));
   }
 
-  Simulation simulation{named.value_or(default_strategy(rows.size(), budget))};
-  if (!priors.empty() && !learns(simulation.kind))
-    log::warning(fmt::format("--prior: the {} search takes no notice of it", keyword(simulation.kind)));
+  Simulation simulation{choose_strategy(options.strategy, recording, budget)};
+  if (!priors.empty() && !simulation.kind.learns)
+    log::warning(fmt::format("--prior: the {} search takes no notice of it", simulation.kind.name));
   const auto start = std::chrono::steady_clock::now();
-  const auto strategy = make_strategy(simulation.kind, recording, options.seed, priors);
-  Feed feed(*strategy, {budget});
-  simulation.trace =
-      replay(recording, rows, feed, width_for(options.builders.value_or(default_builders)), Stop(options.cancel));
+  const auto strategy = simulation.kind.make(recording, options.seed, priors);
+  ProposalQueue proposals(*strategy, {budget});
+  simulation.trace = replay(recording, rows, proposals, capacity_for(options.builders.value_or(default_builders)),
+                            Stop(options.cancel));
   simulation.spent = std::chrono::steady_clock::now() - start;
 
   for (const auto& row : rows) {
@@ -97,7 +96,7 @@ ExitCode simulate_command(const Arguments& arguments) {
                           {"best_ms", best != nullptr ? Json(best->time_ms) : Json()},
                           {"parameters", best != nullptr ? to_json(best->parameters) : Json()},
                           {"optimum_ms", simulation.optimum_ms},
-                          {"strategy", keyword(simulation.kind)},
+                          {"strategy", simulation.kind.name},
                           {"search_ms", simulation.spent.count()}});
   } else {
     say_simulation(simulation, rows);

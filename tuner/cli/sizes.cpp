@@ -6,8 +6,8 @@
 
 #include <cltune/error.hpp>
 
-#include "base/text.hpp"
-#include "space/formula.hpp"
+#include "space/space.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -64,6 +64,14 @@ Problem parse_one_set(const std::vector<std::string>& sets) {
   auto problems = parse_sets(sets);
   if (problems.size() > 1) throw InputError("--set: this command takes one size for each name");
   return std::move(problems.front());
+}
+
+Problem with_set_sizes(const Problem& problem, const Problem& changes) {
+  try {
+    return with_sizes(problem, changes, "--set");
+  } catch (const InputError& error) {
+    throw InputError(std::string(error.what()) + ". A parameter is set with `cltune try SPACE NAME=VALUE`");
+  }
 }
 
 }  // namespace cltune::cli

@@ -14,4 +14,7 @@ std::vector<Problem> parse_sets(const std::vector<std::string>& sets);
 /// The same, for a command that takes one problem.
 Problem parse_one_set(const std::vector<std::string>& sets);
 
+/// `problem` with the changes that --set asked for. Throws InputError for an unknown name.
+Problem with_set_sizes(const Problem& problem, const Problem& changes);
+
 }  // namespace cltune::cli

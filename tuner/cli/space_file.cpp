@@ -7,9 +7,10 @@
 
 #include <cltune/error.hpp>
 
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "cli/log.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 // A link beside the program in a build folder, or the data folder of its installation.
 std::optional<fs::path> shipped_folder() {
   std::error_code ignored;
-  const fs::path programs = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  const fs::path programs = folder_of(own_binary());
   for (const char* relative : {"shipped_spaces", CLTUNE_INSTALLED_SPACES}) {
     if (fs::is_directory(programs / relative, ignored)) return absolute_path(programs / relative);
   }

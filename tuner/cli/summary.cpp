@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "cli/display.hpp"
-#include "model/outcome.hpp"
-#include "model/values.hpp"
+#include "core/outcome.hpp"
+#include "core/values.hpp"
 #include "report/cause.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {

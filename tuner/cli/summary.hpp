@@ -3,7 +3,7 @@
 #include <cltune/tuner.hpp>
 
 #include "cli/arguments.hpp"
-#include "json/json.hpp"
+#include "support/json.hpp"
 
 namespace cltune::cli {
 

@@ -8,14 +8,9 @@
 #include "cli/log.hpp"
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
-#include "library/rig.hpp"
-#include "model/values.hpp"
-#include "space/enumeration.hpp"
-#include "space/oversights.hpp"
-#include "space/planner.hpp"
-#include "tuning/finals.hpp"
-#include "tuning/local_evaluator.hpp"
-#include "tuning/preflight.hpp"
+#include "core/summary.hpp"
+#include "core/values.hpp"
+#include "tuning/session.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -96,32 +91,24 @@ void say_timeline(const std::vector<TimelineEvent>& timeline, bool streamed) {
     say(fmt::format("  {} of commands in {}: {:.2f} at a time", format_time(busy), format_time(span), busy / span));
 }
 
-struct Trial {
-  Parameters parameters;
-  LaunchPlan plan;
-  Workload workload;
-  Outcome outcome;
-  std::string printed;
-};
-
 void say_trial(const Space& space, const Trial& trial) {
   const Outcome& outcome = trial.outcome;
   say("Configuration: " + to_text(trial.parameters));
   if (!trial.plan.options.empty()) say("Options: " + trial.plan.options);
   for (const auto& step : trial.plan.chunks.front().steps) say("Launch: " + describe(step));
   const bool unbuilt = outcome.status() == Status::build_failed;
-  const std::string& build_log = unbuilt ? outcome.failure->log : outcome.build_log;
+  const std::string& build_log = unbuilt ? outcome.failure()->log : outcome.build_log;
   say(build_log.empty() ? "Build log: empty" : "Build log:\n" + indented(build_log, "  "));
-  if (!trial.printed.empty() && !unbuilt) say("The worker printed:\n" + indented(trial.printed, "  "));
+  if (!trial.outcome.printed.empty() && !unbuilt) say("The worker printed:\n" + indented(trial.outcome.printed, "  "));
   if (!outcome.checks.empty()) say("Checks passed:\n" + indented(join(outcome.checks, "\n"), "  "));
   if (!space.verified()) say(unverified_mark);
   say("Status: " + keyword(outcome.status()));
-  if (outcome.failure) {
-    say(indented(outcome.failure->detail, "  "));
-    if (!unbuilt && !outcome.failure->log.empty()) say(indented(outcome.failure->log, "  | "));
+  if (outcome.failure()) {
+    say(indented(outcome.failure()->detail, "  "));
+    if (!unbuilt && !outcome.failure()->log.empty()) say(indented(outcome.failure()->log, "  | "));
     return;
   }
-  const Summary time = summarise(outcome.samples_ms);
+  const Summary time = summarise(outcome.times_ms());
   std::string line = fmt::format("Time: {} ({} .. {} in {})", format_time(time.median), format_time(time.low),
                                  format_time(time.high), count_of(time.count, "sample"));
   if (const auto rate = billions_per_second(trial.workload.bytes, time.median))
@@ -137,11 +124,11 @@ Json trial_json(const Space& space, const Trial& trial) {
   return Json::Object{
       {"parameters", to_json(trial.parameters)},
       {"status", keyword(outcome.status())},
-      {"time_ms", outcome.failure ? Json() : Json(summarise(outcome.samples_ms).median)},
-      {"samples_ms", outcome.samples_ms},
-      {"detail", outcome.failure ? outcome.failure->detail : ""},
-      {"log", outcome.failure && !outcome.failure->log.empty() ? outcome.failure->log : outcome.build_log},
-      {"printed", trial.printed},
+      {"time_ms", outcome.failure() ? Json() : Json(summarise(outcome.times_ms()).median)},
+      {"samples_ms", outcome.failure() ? std::vector<double>() : outcome.times_ms()},
+      {"detail", outcome.failure() ? outcome.failure()->detail : ""},
+      {"log", outcome.failure() && !outcome.failure()->log.empty() ? outcome.failure()->log : outcome.build_log},
+      {"printed", trial.outcome.printed},
       {"verified", space.verified()},
       {"checks", outcome.checks},
       {"options", trial.plan.options},
@@ -152,37 +139,16 @@ Json trial_json(const Space& space, const Trial& trial) {
 }  // namespace
 
 ExitCode try_command(const Arguments& arguments) {
-  const Space space = load_space(space_file(arguments.target));
-  for (const auto& warning : warnings_about(space)) log::warning(warning);
-  const Problem problem = with_sizes(space.problem, parse_one_set(arguments.sets), "--set");
-  Rig rig(arguments.options, /*one_queue=*/!space.stream);
-  const LocalDevice& device = rig.open();
-  const Domain domain(Scope(space, problem, device.info));
-  Trial trial{choose_parameters(domain, arguments.operands)};
-  Scope scope = domain.scope();
-  if (const Formula* broken = scope.broken_constraint(trial.parameters))
-    scope.fail(*broken, "this constraint is not met");
-  scope.bind(trial.parameters);
-  trial.plan = make_plan(scope);
-  trial.workload = workload_of(scope);
-  if (const auto cause = too_large(space, trial.plan, device.info, available_host_memory()))
-    throw InputError(space.path + ": " + *cause);
-  log::note(fmt::format("Trying {}{} on {}", space.name, problem.empty() ? "" : " at " + to_text(problem),
-                        describe(device.info)));
-
-  LocalEvaluator evaluator(space, problem, device, baseline_of(domain, Enumeration(domain)));
-  trial.outcome = evaluator.verify(trial.parameters, problem);
-  trial.printed = device.worker->printed();
-  if (!trial.outcome.failure) {
-    evaluator.submit(trial.parameters);
-    trial.outcome = evaluator.next(std::nullopt).outcome;
-  }
-  if (!trial.outcome.failure) vet(scope, evaluator, trial.parameters, trial.outcome);
-  if (device.info.type == DeviceType::simulator && !trial.printed.empty()) {
+  Session session(load_space(space_file(arguments.target)), arguments.options);
+  const Space& space = session.space();
+  const Trial trial =
+      session.try_configuration(with_set_sizes(space.problem, parse_one_set(arguments.sets)),
+                                [&](const Domain& domain) { return choose_parameters(domain, arguments.operands); });
+  if (trial.device.type == DeviceType::simulator && !trial.outcome.printed.empty()) {
     log::warning("the simulator printed something; the status and the exit code do not take its reports into account");
   }
   arguments.json ? say_json(trial_json(space, trial)) : say_trial(space, trial);
-  return trial.outcome.failure ? no_winner : done;
+  return trial.outcome.failure() ? no_winner : done;
 }
 
 }  // namespace cltune::cli

@@ -1,8 +1,7 @@
 #include "expr/expression.hpp"
 
-#include "expr/evaluator.hpp"
-#include "expr/longs.hpp"
-#include "expr/parser.hpp"
+#include "expr/scalar/evaluator.hpp"
+#include "expr/syntax/parser.hpp"
 
 namespace cltune::expr {
 
@@ -20,7 +19,6 @@ Expression Expression::constant(Value value) {
 }
 
 Value Expression::evaluate(std::span<const Value> slots) const {
-  if (std::optional<Value> value = evaluate_with_longs(tree_->root, slots)) return std::move(*value);
   return Evaluator(*tree_, slots).evaluate(tree_->root);
 }
 

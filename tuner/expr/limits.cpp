@@ -1,6 +1,6 @@
 #include "expr/limits.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace cltune::expr {
 

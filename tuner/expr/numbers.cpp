@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace cltune::expr {
 namespace {

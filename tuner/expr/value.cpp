@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "base/text.hpp"
 #include "expr/limits.hpp"
+#include "support/text.hpp"
 
 namespace cltune::expr {
 namespace {

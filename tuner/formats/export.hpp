@@ -4,33 +4,40 @@
 #include <string>
 #include <vector>
 
-#include "db/filter.hpp"
-#include "runtime/lookup.hpp"
+#include "lookup/tunings.hpp"
 
-/// A space's results in the forms that leave the database. The caller holds a read transaction.
+/// A space's results in the forms that leave the database. Each format has a file in exporters/.
 namespace cltune::formats {
+
+/// What to export. The caller holds a read transaction on the connection.
+struct ExportRequest {
+  db::Connection& connection;
+  const StoredSpace& stored;
+  std::vector<StoredTuning> tunings;  ///< A format that holds one tuning takes the first.
+  bool all_devices = true;            ///< No filter chose among the devices.
+};
 
 /// The contents of a file.
 struct Exported {
   std::string bytes;
-  std::size_t rows = 0;  ///< The winners that it holds; for the other formats, the results.
+  std::size_t rows = 0;  ///< The number of winners in it, or for the formats that hold every result, of results.
   std::vector<std::string> warnings;
 };
 
 /// A database with the winners, and as much else as look-ups need to answer as they do from the whole.
-Exported export_db(db::Connection& connection, const StoredSpace& stored, const db::Filter& filter);
+Exported export_db(const ExportRequest& request);
 
 /// A self-contained C and C++ header with the winners and a look-up function.
-Exported export_header(db::Connection& connection, const StoredSpace& stored, const db::Filter& filter);
+Exported export_header(const ExportRequest& request);
 
 /// Every current result, as RFC 4180 text.
-Exported export_csv(db::Connection& connection, const StoredSpace& stored, const db::Filter& filter);
+Exported export_csv(const ExportRequest& request);
 
-/// The current results of the first tuning that the filter chooses, as T4 results.
-Exported export_t4(db::Connection& connection, const StoredSpace& stored, const db::Filter& filter);
+/// One tuning's current results, as T4 results.
+Exported export_t4(const ExportRequest& request);
 
-/// The same as a Kernel Tuner cache that its simulation mode can search. Throws InputError for a parameter whose name
-/// the format has taken.
-Exported export_kernel_tuner(db::Connection& connection, const StoredSpace& stored, const db::Filter& filter);
+/// One tuning's current results, as a Kernel Tuner cache that its simulation mode can search. Throws InputError for a
+/// parameter whose name the format has taken.
+Exported export_kernel_tuner(const ExportRequest& request);
 
 }  // namespace cltune::formats

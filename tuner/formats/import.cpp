@@ -3,15 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include <cltune/error.hpp>
 
-#include "base/text.hpp"
 #include "formats/gzip.hpp"
 #include "formats/import_fields.hpp"
+#include "support/text.hpp"
 
 namespace cltune::formats {
+
+// The build writes importers.inc, with an entry for each file in importers/.
+#define CLTUNE_ENTRY(stem) extern const Importer stem##_importer;
+#include "importers.inc"
+#undef CLTUNE_ENTRY
+#define CLTUNE_ENTRY(stem) &stem##_importer,
+constexpr std::array all_importers{
+#include "importers.inc"  // NOLINT(readability-duplicate-include)
+};
+
 namespace {
 
 constexpr std::size_t most_parameters = 256;
@@ -73,21 +84,17 @@ void warn_of_objective(const Json& json, std::vector<std::string>& warnings) {
   }
 }
 
-db::Import read_any(const JsonNode& root) {
-  const Json& json = root.json();
-  if (json.find("cache") != nullptr) return read_kernel_tuner(root);
-  if (const auto results = root.is_object() ? root.find("results") : std::nullopt) {
-    const auto* rows = results->json().get_if<Json::Array>();
-    if (rows == nullptr) results->fail_type("a list of results");
-    const bool like_clblast =
-        json.find("kernel_family") != nullptr || (!rows->empty() && rows->front().find("parameters") != nullptr);
-    return like_clblast ? read_clblast(root) : read_t4(root);
+db::Import read_any(const FileToImport& file) {
+  std::vector<std::string> descriptions;
+  for (const Importer* importer : all_importers) {
+    if (auto import = importer->read(file)) return std::move(*import);
+    descriptions.emplace_back(importer->description);
   }
-  const bool is_space = json.find("ConfigurationSpace") != nullptr || json.find("launch") != nullptr;
-  root.fail(
-      is_space
-          ? "this describes a search space, and holds no results; tune it with `cltune run`"
-          : "this is not a Kernel Tuner cache, T4 results or a CLBlast tuner file: it has no 'cache' and no 'results'");
+  if (file.root && (file.root->find("ConfigurationSpace") || file.root->find("launch"))) {
+    file.root->fail("this describes a search space, and holds no results; tune it with `cltune run`");
+  }
+  throw InputError(file.path + (trim(file.text).empty() ? ": the file is empty"
+                                                        : ": this is not " + join(descriptions, ", and not ")));
 }
 
 bool lacks_time(const db::ImportedResult& result) { return !result.failure && result.time_ms == 0; }
@@ -137,10 +144,11 @@ ResultFile read_result_file(const std::string& path) {
   if (text.starts_with("SQLite format 3")) throw InputError(path + ": this is a database; add it with `cltune merge`");
   std::vector<std::string> warnings;
   const bool interrupted = close_cache(text, path, warnings);
-  const Json json = Json::parse_data(text, path);
+  const bool is_object = trim(text).starts_with('{');
+  const Json json = is_object ? Json::parse_data(text, path) : Json();
   const JsonNode root(json, path);
   warn_of_objective(json, warnings);
-  ResultFile file{read_any(root), std::move(warnings)};
+  ResultFile file{read_any({path, text, is_object ? std::optional(root) : std::nullopt}), std::move(warnings)};
   db::Import& import = file.import;
   if (import.results.empty()) root.fail("the file holds no results");
   if (import.parameters.size() > most_parameters) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/text.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "support/text.hpp"
 
 namespace cltune::formats {
 namespace {
@@ -24,6 +24,12 @@ Phase phase_of(Status status) {
 }
 
 }  // namespace
+
+bool first_result_has(const JsonNode& root, std::string_view key) {
+  const Json* results = root.json().find("results");
+  const auto* rows = results != nullptr ? results->get_if<Json::Array>() : nullptr;
+  return rows != nullptr && !rows->empty() && rows->front().find(key) != nullptr;
+}
 
 std::string text_of(const JsonNode& object, std::string_view key) {
   const auto node = object.find(key);

@@ -4,20 +4,35 @@
 #include <string>
 
 #include "db/importing.hpp"
-#include "json/node.hpp"
+#include "support/json_node.hpp"
 
-/// What the readers of the three formats share. All of it throws InputError.
+/// What the importers share. All of it throws InputError.
+///
+/// To add a format, write importers/NAME.cpp with `extern const Importer NAME_importer{...}`; the build finds the file.
+/// importers/clblast.cpp is the shortest example.
 namespace cltune::formats {
 
-/// Each gives the file's rows as they come. A row that has no usable time has neither a failure nor a time.
-db::Import read_kernel_tuner(const JsonNode& root);
-db::Import read_t4(const JsonNode& root);
-db::Import read_clblast(const JsonNode& root);
+/// A file that is being imported, unpacked and decoded.
+struct FileToImport {
+  std::string path;
+  std::string_view text;
+  std::optional<JsonNode> root;  ///< Set if the text is a JSON object.
+};
+
+struct Importer {
+  const char* description;  ///< For messages: "a CLBlast tuner file".
+  /// Nothing if the file is of another format. Otherwise the file's rows as they come, with the parameters' names. A
+  /// row that has no usable time has neither a failure nor a time. The space, device and sizes are optional.
+  std::optional<db::Import> (*read)(const FileToImport& file);
+};
 
 /// Keys of cltune's own exports, for what the formats have no place for.
 inline constexpr const char* own_header_key = "cltune";
 inline constexpr const char* own_status_key = "cltune_status";
 inline constexpr const char* unmeasured_status = "unmeasured";
+
+/// Whether the first item of the list "results" is an object with that key.
+bool first_result_has(const JsonNode& root, std::string_view key);
 
 /// A member's text, trimmed. "" if it is absent or null.
 std::string text_of(const JsonNode& object, std::string_view key);

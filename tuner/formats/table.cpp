@@ -8,8 +8,8 @@
 
 #include <cltune/error.hpp>
 
-#include "base/text.hpp"
 #include "formats/gzip.hpp"
+#include "support/text.hpp"
 
 namespace cltune::formats {
 namespace {

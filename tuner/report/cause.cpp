@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "model/outcome.hpp"
+#include "core/outcome.hpp"
 
 namespace cltune::report {
 

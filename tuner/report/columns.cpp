@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "model/values.hpp"
+#include "core/values.hpp"
 
 namespace cltune::report {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "db/reader.hpp"
-#include "json/json.hpp"
 #include "space/space.hpp"
+#include "support/json.hpp"
 
 namespace cltune::report {
 

@@ -1,18 +1,16 @@
 #include "report/dataset.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <unordered_map>
 
 #include <cltune/error.hpp>
 
-#include "base/files.hpp"
-#include "db/filter.hpp"
-#include "model/values.hpp"
+#include "core/values.hpp"
+#include "lookup/tunings.hpp"
+#include "platform/files.hpp"
 #include "report/columns.hpp"
 #include "report/failures.hpp"
-#include "space/planner.hpp"
+#include "space/plan/planner.hpp"
 
 namespace cltune::report {
 namespace {
@@ -30,31 +28,21 @@ Rows read_rows(db::Connection& connection, db::Id tuning) {
   Json::Array runs;
   Json::Array elapsed;
   double before_s = 0;
-  for (auto run = connection.query(
-           "SELECT id, started_at, interrupted OR ended_at IS NULL, strategy, file || ' (' || format || ')', file "
-           "FROM runs LEFT JOIN imports ON run_id = id WHERE tuning_id = ? ORDER BY started_at, uid",
-           tuning);
-       run.next();) {
-    const std::size_t first = rows.position.size();
+  for (const auto& run : db::Reader(connection).runs(tuning)) {
+    runs.emplace_back(Json::Object{{"started_at", run.started_at},
+                                   {"unfinished", run.unfinished},
+                                   {"strategy", run.strategy},
+                                   {"origin", run.origin ? run.origin->file + " (" + run.origin->format + ")" : ""},
+                                   {"file", run.origin ? run.origin->file : ""},
+                                   {"first", rows.position.size()},
+                                   {"count", run.results.size()}});
     double spent_s = 0;
-    for (auto result =
-             connection.query("SELECT configuration_id, elapsed_s FROM results WHERE run_id = ? AND superseded = 0 "
-                              "ORDER BY elapsed_s, id",
-                              run.integer(0));
-         result.next();) {
-      rows.position.emplace(result.integer(0), rows.position.size());
-      if (result.is_null(1)) continue;
-      spent_s = result.real(1);
-      elapsed.push_back(rounded(before_s + spent_s));
+    for (const auto& [configuration, elapsed_s] : run.results) {
+      rows.position.emplace(configuration, rows.position.size());
+      spent_s = elapsed_s.value_or(spent_s);
+      if (elapsed_s) elapsed.push_back(rounded(before_s + spent_s));
     }
     before_s += spent_s;
-    runs.emplace_back(Json::Object{{"started_at", run.text(1)},
-                                   {"unfinished", run.integer(2) != 0},
-                                   {"strategy", run.text(3)},
-                                   {"origin", run.text(4)},
-                                   {"file", run.text(5)},
-                                   {"first", first},
-                                   {"count", rows.position.size() - first}});
   }
   rows.runs = std::move(runs);
   if (elapsed.size() == rows.position.size()) rows.elapsed_s = std::move(elapsed);
@@ -62,64 +50,27 @@ Rows read_rows(db::Connection& connection, db::Id tuning) {
   rows.results.resize(rows.position.size());
   for (auto& result : db::Reader(connection).results(tuning)) {
     const auto found = rows.position.find(result.configuration);
-    if (found == rows.position.end())
-      throw DatabaseError(connection.path() + ": the database is damaged: a result belongs to another tuning's run");
+    if (found == rows.position.end()) connection.damaged("a result belongs to another tuning's run");
     rows.results[found->second] = std::move(result);
   }
   return rows;
 }
 
-// What cltune saw of a configuration that it holds to be wrong.
-Failure refutation(db::Connection& connection, db::Id configuration) {
-  // Failures that say nothing against the configuration's results come last.
-  auto seen = connection.query(
-      "SELECT t.id, d.name, t.problem FROM results r JOIN tunings t ON t.id = r.tuning_id "
-      "JOIN devices d ON d.id = t.device_id WHERE r.configuration_id = ? AND r.superseded = 0 AND r.status != 'ok' "
-      "ORDER BY r.status IN ('unfit', 'build_failed', 'launch_failed', 'timed_out'), r.id",
-      configuration);
-  const auto result = seen.next() ? db::Reader(connection).result(seen.integer(0), configuration) : std::nullopt;
-  if (!result || !result->failure)
-    throw DatabaseError(connection.path() + ": the database is damaged: a wrong result belongs to no tuning");
-  std::string sizes;
-  for (const auto& [name, size] : parse_problem(seen.text(2))) sizes += fmt::format(" {}={}", name, size);
-  Failure failure = *result->failure;
-  failure.detail =
-      fmt::format("when cltune ran it on {}{}{}: {}", seen.text(1), sizes.empty() ? "" : " at", sizes, failure.detail);
-  return failure;
-}
-
 // Turns the imported rows that look-ups pass over into failures, so that no part of the page ranks them.
 // Returns each one's position and imported time.
-Json::Array refute(db::Connection& connection, const StoredSpace& stored, Rows& rows) {
-  const db::Reader reader(connection);
+Json::Array refute(const db::Reader& reader, const StoredSpace& stored, Rows& rows) {
   Json::Array refuted;
-  const auto measured = stored.imported ? reader.serving_space(stored.space.name) : std::nullopt;
-  if (!measured || measured->imported) return refuted;
-  for (std::size_t k = 0; k < rows.results.size(); ++k) {
-    db::ResultRow& row = rows.results[k];
-    const auto same = row.failure ? std::nullopt : reader.configuration(measured->id, row.parameters);
-    if (!same || !reader.ever_wrong(*same)) continue;
-    refuted.emplace_back(Json::Object{{"row", k}, {"time", rounded(row.time_ms)}});
-    row.failure = refutation(connection, *same);
+  for (auto& [position, failure] : refuted_imports(reader, stored, rows.results)) {
+    db::ResultRow& row = rows.results[position];
+    refuted.emplace_back(Json::Object{{"row", position}, {"time", rounded(row.time_ms)}});
+    row.failure = std::move(failure);
     row.time_ms.reset();
   }
   return refuted;
 }
 
-Json timeline_of(db::Connection& connection, db::Id tuning, db::Id configuration) {
-  auto row = connection.query(
-      "SELECT timeline FROM tunings t JOIN finalists f ON f.run_id = t.finals_id "
-      "WHERE t.id = ? AND configuration_id = ? AND timeline IS NOT NULL",
-      tuning, configuration);
-  try {
-    return row.next() ? Json::parse(row.text(0), "a timeline") : Json();
-  } catch (const InputError& error) {
-    throw DatabaseError(connection.path() + ": the database is damaged: " + error.what());
-  }
-}
-
-Json finalists_of(db::Connection& connection, db::Id tuning, const Rows& rows) {
-  const auto finalists = db::Reader(connection).finalists(tuning);
+Json finalists_of(const db::Reader& reader, db::Id tuning, const Rows& rows) {
+  const auto finalists = reader.finalists(tuning);
   Json::Array listed;
   for (const auto& finalist : finalists) {
     listed.emplace_back(Json::Object{{"row", rows.position.at(finalist.configuration)},
@@ -128,7 +79,7 @@ Json finalists_of(db::Connection& connection, db::Id tuning, const Rows& rows) {
                                      {"high", finalist.time.high},
                                      {"samples", finalist.time.count},
                                      {"tied", !listed.empty() && tied(finalist.time, finalists.front().time)},
-                                     {"timeline", timeline_of(connection, tuning, finalist.configuration)}});
+                                     {"timeline", reader.timeline(tuning, finalist.configuration)}});
   }
   return listed;
 }
@@ -154,14 +105,12 @@ Json work_of(Scope scope, const std::optional<Formula>& formula, const Rows& row
   return {std::move(amounts)};
 }
 
-Json tuning_json(db::Connection& connection, const StoredSpace& stored, const db::ChosenTuning& tuning, Rows rows,
-                 Texts& texts) {
-  const db::Reader reader(connection);
+Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows, Texts& texts) {
+  const StoredSpace& stored = *tuning.stored;
   const auto position_of = [&](std::optional<db::Id> configuration) {
     return configuration && rows.position.contains(*configuration) ? Json(rows.position.at(*configuration)) : Json();
   };
-  const auto origin = reader.origin(tuning.row.id);
-  Json::Array refuted = refute(connection, stored, rows);
+  Json::Array refuted = refute(reader, stored, rows);
   auto leaders = reader.ranking(tuning.row.id, refuted.size() + 1);
   std::erase_if(leaders, [&](const db::RankedRow& leader) {
     const auto found = rows.position.find(leader.configuration);
@@ -181,11 +130,11 @@ Json tuning_json(db::Connection& connection, const StoredSpace& stored, const db
       {"platform", tuning.device.platform},
       {"driver", tuning.device.driver},
       {"problem", sizes},
-      {"verified", origin ? origin->verified : stored.verified},
+      {"verified", tuning.verified()},
       {"cache", keyword(tuning.row.cache)},
       {"winner", leaders.empty() ? Json() : position_of(leaders.front().configuration)},
       {"default", default_parameters ? position_of(reader.configuration(stored.id, *default_parameters)) : Json()}};
-  json.add("finalists", finalists_of(connection, tuning.row.id, rows))
+  json.add("finalists", finalists_of(reader, tuning.row.id, rows))
       .add("refuted", std::move(refuted))
       .add("runs", std::move(rows.runs))
       .add("elapsed_s", std::move(rows.elapsed_s))
@@ -200,10 +149,9 @@ Json tuning_json(db::Connection& connection, const StoredSpace& stored, const db
 Json space_json(db::Connection& connection, const StoredSpace& stored) {
   const Json definition = Json::parse(stored.space.definition, stored.space.name);
   const Json* description = definition.find("description");
-  auto path = connection.query("SELECT path FROM spaces WHERE id = ?", stored.id);
   const auto serving = db::Reader(connection).serving_space(stored.space.name);
   return Json::Object{{"description", description && description->get_if<std::string>() ? *description : Json("")},
-                      {"path", path.next() ? path.text(0) : ""},
+                      {"path", stored.path},
                       {"serving", serving && serving->id == stored.id}};
 }
 
@@ -216,11 +164,11 @@ Dataset collect(db::Connection& connection, const Request& request) {
   Json::Array tunings;
   std::size_t opening = 0;
   for (const auto& stored : request.revisions) {
-    for (const auto& tuning : db::choose_tunings(db::Reader(connection), stored->id, {})) {
+    for (const auto& tuning : matching_tunings(db::Reader(connection), {stored})) {
       if (tuning.row.id == request.opening) opening = tunings.size();
       Rows rows = read_rows(connection, tuning.row.id);
       dataset.results += rows.results.size();
-      tunings.push_back(tuning_json(connection, *stored, tuning, std::move(rows), texts));
+      tunings.push_back(tuning_json(db::Reader(connection), tuning, std::move(rows), texts));
       tunings.back().add("space", spaces.size());
     }
     spaces.push_back(space_json(connection, *stored));

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "db/reader.hpp"
-#include "json/json.hpp"
-#include "runtime/imports.hpp"
+#include "lookup/imports.hpp"
+#include "support/json.hpp"
 
 namespace cltune::report {
 

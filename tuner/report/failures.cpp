@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "report/cause.hpp"
+#include "support/text.hpp"
 
 namespace cltune::report {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "db/reader.hpp"
-#include "json/json.hpp"
+#include "support/json.hpp"
 
 namespace cltune::report {
 

@@ -6,12 +6,12 @@ namespace cltune::report {
 namespace {
 
 constexpr std::string_view frame =
-#include "web/page.html.inc"
+#include "page.html.inc"
     ;
 
 constexpr std::string_view styles =
-#include "web/charts.css.inc"
-#include "web/page.css.inc"
+#include "charts.css.inc"
+#include "page.css.inc"
     ;
 
 constexpr std::string_view scripts =

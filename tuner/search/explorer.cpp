@@ -34,7 +34,7 @@ Explorer::Explorer(const ConfigurationSet& set, std::uint64_t seed) : set_(set),
 }
 
 // A Fisher-Yates shuffle that stores only the places that it has touched.
-std::optional<Configuration> Explorer::next_shuffled(std::uint64_t size) {
+std::optional<ValueIndices> Explorer::next_shuffled(std::uint64_t size) {
   if (shuffled_ == size) return std::nullopt;
   const auto index_at = [&](std::uint64_t place) {
     const auto found = moved_.find(place);
@@ -47,7 +47,7 @@ std::optional<Configuration> Explorer::next_shuffled(std::uint64_t size) {
   return set_.at(index);
 }
 
-std::optional<Configuration> Explorer::take_any() {
+std::optional<ValueIndices> Explorer::take_any() {
   const auto size = set_.size();
   // A set that can only be sampled counts as spent after this many repeats in a row.
   for (std::size_t repeats = 0; repeats < taken_.size() + 1000; ++repeats) {
@@ -57,14 +57,14 @@ std::optional<Configuration> Explorer::take_any() {
   return std::nullopt;
 }
 
-void Explorer::mutate(Configuration& configuration) {
+void Explorer::mutate(ValueIndices& configuration) {
   do {
     change_one(configuration);
   } while (random_.below(3) == 0);
 }
 
 // To a neighbouring value, or to any.
-void Explorer::change_one(Configuration& configuration) {
+void Explorer::change_one(ValueIndices& configuration) {
   if (varying_.empty()) return;
   const std::size_t parameter = varying_[random_.below(varying_.size())];
   const std::uint64_t count = ranks_[parameter].size();

@@ -71,8 +71,8 @@ std::optional<Prior> make_prior(const std::vector<std::string>& names, const std
   for (std::size_t k = 0; k < names.size(); ++k) {
     prior.known.push_back(!positions.emplace_back(positions_of(names[k], values[k], results)).empty());
   }
-  const auto fit = [&](const Parameters& parameters) -> std::optional<Configuration> {
-    Configuration configuration(names.size());
+  const auto fit = [&](const Parameters& parameters) -> std::optional<ValueIndices> {
+    ValueIndices configuration(names.size());
     for (std::size_t k = 0; k < names.size(); ++k) {
       if (!prior.known[k]) continue;
       const auto given = parameters.find(names[k]);
@@ -87,7 +87,7 @@ std::optional<Prior> make_prior(const std::vector<std::string>& names, const std
     if (auto configuration = fit(result.parameters)) rows.push_back({std::move(*configuration), result.time_ms});
   }
   std::sort(rows.begin(), rows.end(), better);
-  std::unordered_set<Configuration, ConfigurationHash> seen;
+  std::unordered_set<ValueIndices, ValueIndicesHash> seen;
   for (auto& row : rows) {
     if (seen.insert(row.configuration).second) prior.rows.push_back(std::move(row));
   }

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "space/configuration_set.hpp"
+#include "core/configuration_set.hpp"
 
 namespace cltune {
 
 struct Observation {
-  Configuration configuration;
+  ValueIndices configuration;
   std::optional<double> time_ms;  ///< Nothing for a failure.
 };
 

@@ -11,7 +11,7 @@ namespace cltune {
 
 Recording::Recording(const std::vector<NamedResult>& rows, const std::string& origin) {
   if (rows.empty()) return;
-  std::vector<Configuration> configurations(rows.size());
+  std::vector<ValueIndices> configurations(rows.size());
   for (const auto& parameter : rows.front().parameters) {
     const std::string& name = names_.emplace_back(parameter.first);
     std::map<Value, std::uint32_t> positions;
@@ -35,20 +35,20 @@ Recording::Recording(const std::vector<NamedResult>& rows, const std::string& or
   std::sort(sorted_.begin(), sorted_.end());
 }
 
-std::optional<Configuration> Recording::sample(Random& random) const {
+std::optional<ValueIndices> Recording::sample(Random& random) const {
   if (sorted_.empty()) return std::nullopt;
   return sorted_[random.below(sorted_.size())];
 }
 
-std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows, Feed& feed,
-                                Width width, Stop stop) {
+std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows,
+                                ProposalQueue& proposals, Capacity capacity, Stop stop) {
   std::vector<std::size_t> trace;
-  for (std::deque<Configuration> started;; started.pop_front()) {
+  for (std::deque<ValueIndices> started;; started.pop_front()) {
     stop.check();
-    for (auto& configuration : feed.top_up(width)) started.push_back(std::move(configuration));
+    for (auto& configuration : proposals.top_up(capacity)) started.push_back(std::move(configuration));
     if (started.empty()) return trace;
     trace.push_back(recording.row_of(started.front()));
-    feed.answer(started.front(), rows[trace.back()].time_ms);
+    proposals.answer(started.front(), rows[trace.back()].time_ms);
   }
 }
 

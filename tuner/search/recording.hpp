@@ -3,8 +3,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "base/stop.hpp"
-#include "search/feed.hpp"
+#include "search/proposal_queue.hpp"
+#include "support/stop.hpp"
 
 namespace cltune {
 
@@ -18,24 +18,24 @@ class Recording final : public ConfigurationSet {
   const std::vector<std::string>& names() const { return names_; }
 
   /// Which of the table's rows holds a configuration of the set.
-  std::size_t row_of(const Configuration& configuration) const { return rows_.at(configuration); }
+  std::size_t row_of(const ValueIndices& configuration) const { return rows_.at(configuration); }
 
   const std::vector<std::vector<Value>>& values() const override { return values_; }
   std::optional<std::uint64_t> size() const override { return sorted_.size(); }
-  Configuration at(std::uint64_t index) const override { return sorted_[index]; }
-  std::optional<Configuration> sample(Random& random) const override;
-  bool contains(const Configuration& configuration) const override { return rows_.contains(configuration); }
+  ValueIndices at(std::uint64_t index) const override { return sorted_[index]; }
+  std::optional<ValueIndices> sample(Random& random) const override;
+  bool contains(const ValueIndices& configuration) const override { return rows_.contains(configuration); }
 
  private:
   std::vector<std::string> names_;
   std::vector<std::vector<Value>> values_;
-  std::vector<Configuration> sorted_;
-  std::unordered_map<Configuration, std::size_t, ConfigurationHash> rows_;
+  std::vector<ValueIndices> sorted_;
+  std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> rows_;
 };
 
-/// Searches the `rows` that `recording` was made of, as a run of that `width` would, and
+/// Searches the `rows` that `recording` was made of, as a run of that `capacity` would, and
 /// returns them in the order evaluated. The strategy learns a time only when that row's turn comes.
-std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows, Feed& feed,
-                                Width width, Stop stop = {});
+std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows,
+                                ProposalQueue& proposals, Capacity capacity, Stop stop = {});
 
 }  // namespace cltune

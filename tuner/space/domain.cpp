@@ -9,7 +9,7 @@
 
 #include <cltune/error.hpp>
 
-#include "model/values.hpp"
+#include "core/values.hpp"
 
 namespace cltune {
 namespace {
@@ -75,7 +75,7 @@ double Domain::combinations() const {
   return product;
 }
 
-Parameters Domain::parameters_of(const Configuration& configuration) const {
+Parameters Domain::parameters_of(const ValueIndices& configuration) const {
   Parameters parameters;
   for (std::size_t k = 0; k < values_.size(); ++k) {
     parameters[scope_.space().parameters[k].name] = values_[k][configuration[k]];
@@ -94,9 +94,9 @@ std::optional<std::uint32_t> Domain::position(std::size_t parameter, const Value
   return static_cast<std::uint32_t>(found - list.begin());
 }
 
-std::optional<Configuration> Domain::find(const Parameters& parameters) const {
+std::optional<ValueIndices> Domain::find(const Parameters& parameters) const {
   if (parameters.size() != values_.size()) return std::nullopt;
-  Configuration configuration;
+  ValueIndices configuration;
   for (const auto& parameter : scope_.space().parameters) {
     const auto given = parameters.find(parameter.name);
     const auto at = given != parameters.end() ? position(configuration.size(), given->second) : std::nullopt;
@@ -106,11 +106,11 @@ std::optional<Configuration> Domain::find(const Parameters& parameters) const {
   return configuration;
 }
 
-bool Domain::allows(const Configuration& configuration) const {
+bool Domain::allows(const ValueIndices& configuration) const {
   return scope_.broken_constraint(parameters_of(configuration)) == nullptr;
 }
 
-std::optional<Configuration> Domain::default_configuration(std::vector<std::string>& warnings) const {
+std::optional<ValueIndices> Domain::default_configuration(std::vector<std::string>& warnings) const {
   const Space& space = scope_.space();
   if (!space.default_parameters) return std::nullopt;
   const auto rule_out = [&](const Formula& rule, const std::string& message) {
@@ -119,7 +119,7 @@ std::optional<Configuration> Domain::default_configuration(std::vector<std::stri
     warnings.push_back(message + "; there is no default for this problem and device");
     return std::nullopt;
   };
-  Configuration configuration;
+  ValueIndices configuration;
   for (const auto& [name, formula] : space.parameters) {
     const std::size_t k = configuration.size();
     const auto given = space.default_parameters->find(name);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "space/configuration_set.hpp"
+#include "core/configuration_set.hpp"
 #include "space/scope.hpp"
 
 namespace cltune {
@@ -24,17 +24,17 @@ class Domain {
   /// The size of the lists' product, before any constraint. Exact up to 2^53.
   double combinations() const;
 
-  Parameters parameters_of(const Configuration& configuration) const;
+  Parameters parameters_of(const ValueIndices& configuration) const;
 
   /// The configuration with these values, if the lists hold them. 1 finds 1.0 and the other way round.
-  std::optional<Configuration> find(const Parameters& parameters) const;
+  std::optional<ValueIndices> find(const Parameters& parameters) const;
 
   /// Whether the configuration meets every constraint.
-  bool allows(const Configuration& configuration) const;
+  bool allows(const ValueIndices& configuration) const;
 
   /// The space's default. If this problem or device rules it out, there is none, and `warnings` says so.
   /// Throws InputError for a default that is incomplete or could never be valid.
-  std::optional<Configuration> default_configuration(std::vector<std::string>& warnings) const;
+  std::optional<ValueIndices> default_configuration(std::vector<std::string>& warnings) const;
 
  private:
   std::optional<std::uint32_t> position(std::size_t parameter, const Value& value) const;

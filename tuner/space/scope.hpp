@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
-#include "model/device_info.hpp"
+#include "core/device_info.hpp"
 #include "space/space.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 

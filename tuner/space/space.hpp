@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -8,7 +10,8 @@
 
 #include <cltune/types.hpp>
 
-#include "model/launch_plan.hpp"
+#include "arrays/shared_array.hpp"
+#include "core/launch_plan.hpp"
 #include "space/formula.hpp"
 
 namespace cltune {
@@ -23,7 +26,14 @@ struct Definition {
 struct DataFile {
   std::string path;
   std::string place;
-  bool raw = false;  ///< It holds a buffer's bytes as the device does, and is no .npy file.
+  bool raw = false;                    ///< It holds a buffer's bytes as the device does, and is no .npy file.
+  std::shared_ptr<SharedArray> array;  ///< If it is set, it stands in for the file.
+};
+
+/// Kernel sources and arrays in memory, which stand in for the files of these names.
+struct FilesInMemory {
+  std::map<std::string, std::string> sources;
+  std::map<std::string, std::shared_ptr<SharedArray>> arrays;
 };
 
 struct BufferSpec {
@@ -117,19 +127,20 @@ struct SearchRequest {
 };
 
 /// For a translated space: paths in its definition, each with the place in the user's file that it came from.
-using Origins = std::vector<std::pair<std::string, std::string>>;
+using TranslatedPlaces = std::vector<std::pair<std::string, std::string>>;
 
 /// A search space with its expressions parsed and its names resolved. It holds for every problem and device.
 struct Space {
   std::string name;
-  std::string path;        ///< Of its file, as it was given.
-  std::string definition;  ///< That file's text, or a T1 file's translation.
-  std::string source;      ///< The kernel source as one text, includes written out.
+  std::string path;                        ///< Of its file, as it was given.
+  std::string definition;                  ///< That file's text, or a T1 file's translation.
+  std::string source;                      ///< The kernel source as one text, includes written out.
+  std::optional<FilesInMemory> in_memory;  ///< Set if the space came from memory. `path` is then only its name.
   std::string source_digest;
   bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
   std::string fingerprint;           ///< Of all that shapes a measurement.
   std::vector<std::string> source_warnings;
-  Origins origins;
+  TranslatedPlaces t1_places;
   SearchRequest search;
   std::vector<std::string> refusals;  ///< Why it cannot run. If there are any, it can only be counted.
 
@@ -156,7 +167,10 @@ struct Space {
 /// Reads a space, or a T1 file, and the files that it names. Throws InputError.
 Space load_space(const std::string& path);
 
-/// The same, but a T1 file that cannot run gives its parameters and constraints, and `refusals`.
+/// Reads a space from its JSON text. A name that `files` lacks is a real file, relative to the current folder.
+Space load_space(const std::string& name, const std::string& json, FilesInMemory files);
+
+/// Like load_space for a file, but a T1 file that cannot run gives its parameters and constraints, and `refusals`.
 Space load_space_to_count(const std::string& path);
 
 /// Rebuilds a stored space from its `definition` and `source`, touching no file. It reads only what a launch needs, so

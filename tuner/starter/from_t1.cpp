@@ -2,10 +2,10 @@
 
 #include <cltune/error.hpp>
 
-#include "base/text.hpp"
-#include "space/translated.hpp"
+#include "space/read/translated.hpp"
 #include "starter/layout.hpp"
 #include "starter/starter.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 

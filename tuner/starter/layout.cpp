@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 

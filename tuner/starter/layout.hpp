@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "json/json.hpp"
+#include "support/json.hpp"
 
 namespace cltune {
 

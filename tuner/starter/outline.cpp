@@ -6,8 +6,8 @@
 #include <set>
 #include <span>
 
-#include "base/text.hpp"
-#include "space/source.hpp"
+#include "space/source/source.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {

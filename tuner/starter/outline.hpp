@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/launch_plan.hpp"
+#include "core/launch_plan.hpp"
 
 namespace cltune {
 

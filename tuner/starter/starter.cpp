@@ -9,12 +9,12 @@
 
 #include <cltune/error.hpp>
 
-#include "base/text.hpp"
 #include "expr/expression.hpp"
-#include "json/json.hpp"
-#include "space/source.hpp"
+#include "space/source/source.hpp"
 #include "starter/layout.hpp"
 #include "starter/outline.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {

@@ -4,9 +4,10 @@
 
 #include <cltune/error.hpp>
 
-#include "model/values.hpp"
-#include "reference/host_data.hpp"
-#include "space/planner.hpp"
+#include "core/values.hpp"
+#include "measure/host_data.hpp"
+#include "platform/host.hpp"
+#include "space/plan/planner.hpp"
 
 namespace cltune {
 
@@ -27,7 +28,7 @@ std::optional<std::string> too_large(const Space& space, const LaunchPlan& plan,
 void preflight(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device, std::size_t limit,
                bool check_memory) {
   const Space& space = domain.scope().space();
-  const std::vector<Configuration> chosen = enumeration.probes(limit);
+  const std::vector<ValueIndices> chosen = enumeration.probes(limit);
   const auto available = check_memory ? available_host_memory() : std::nullopt;
   std::vector<Problem> problems{domain.scope().problem()};
   for (const auto& changes : space.check_at) problems.push_back(with_sizes(problems.front(), changes, space.path));

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "space/enumeration.hpp"
+#include "space/constraints/enumeration.hpp"
 
 namespace cltune {
 

@@ -10,7 +10,7 @@
 namespace cltune {
 
 struct StoredPrior {
-  std::string origin;  ///< "on NVIDIA H200 at n=4096".
+  std::string description;  ///< "on NVIDIA H200 at n=4096".
   Prior prior;
 };
 

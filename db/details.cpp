@@ -1,0 +1,94 @@
+// The Reader's queries that only reports and exports need.
+#include <cltune/error.hpp>
+
+#include "core/values.hpp"
+#include "db/reader.hpp"
+
+namespace cltune::db {
+namespace {
+
+std::vector<std::string> first_column(Rows rows) {
+  std::vector<std::string> texts;
+  while (rows.next()) texts.push_back(rows.text(0));
+  return texts;
+}
+
+}  // namespace
+
+std::vector<RunRow> Reader::runs(Id tuning) const {
+  std::vector<RunRow> all;
+  Rows runs = connection_.query(R"(
+    SELECT id, started_at, interrupted OR ended_at IS NULL, strategy, format, file, verified
+    FROM runs LEFT JOIN imports ON run_id = id WHERE tuning_id = ? ORDER BY started_at, uid)",
+                                tuning);
+  while (runs.next()) {
+    RunRow& run = all.emplace_back(RunRow{runs.text(1), runs.integer(2) != 0, runs.text(3)});
+    if (!runs.is_null(4)) run.origin = {runs.text(4), runs.text(5), runs.integer(6) != 0};
+    Rows rows = connection_.query(
+        "SELECT configuration_id, elapsed_s FROM results WHERE run_id = ? AND superseded = 0 ORDER BY elapsed_s, id",
+        runs.integer(0));
+    while (rows.next())
+      run.results.emplace_back(rows.integer(0), rows.is_null(1) ? std::nullopt : std::optional(rows.real(1)));
+  }
+  return all;
+}
+
+std::vector<ResultDetails> Reader::result_details(Id tuning) const {
+  std::map<Id, ResultRow> ranked;
+  for (auto& result : ranked_results(tuning)) ranked[result.configuration] = std::move(result);
+  std::vector<ResultDetails> all;
+  Rows rows = connection_.query(R"(
+    SELECT r.configuration_id, r.build_ms, u.started_at, u.id, t.finals_id
+    FROM results r JOIN runs u ON u.id = r.run_id JOIN tunings t ON t.id = r.tuning_id
+    WHERE r.tuning_id = ? AND r.superseded = 0 ORDER BY r.id)",
+                                tuning);
+  while (rows.next()) {
+    ResultDetails& details =
+        all.emplace_back(ResultDetails{ranked.at(rows.integer(0)), {}, rows.real(1), rows.text(2)});
+    const bool finalist = details.result.place.has_value();
+    Rows samples = connection_.query(
+        "SELECT time_ms FROM samples WHERE run_id = ? AND configuration_id = ? AND stage = ? ORDER BY ordinal",
+        rows.integer(finalist ? 4 : 3), rows.integer(0), std::string_view(finalist ? "finals" : "screening"));
+    while (details.result.time_ms && samples.next()) details.samples_ms.push_back(samples.real(0));
+  }
+  return all;
+}
+
+FailureRow Reader::wrong_result(Id configuration) const {
+  // Failures that say nothing against the configuration's results come last.
+  Rows seen = connection_.query(R"(
+    SELECT t.id, d.name, t.problem FROM results r JOIN tunings t ON t.id = r.tuning_id JOIN devices d ON d.id = t.device_id
+    WHERE r.configuration_id = ? AND r.superseded = 0 AND r.status != 'ok'
+    ORDER BY r.status IN ('unfit', 'build_failed', 'launch_failed', 'timed_out'), r.id)",
+                                configuration);
+  const auto row = seen.next() ? result(seen.integer(0), configuration) : std::nullopt;
+  if (!row || !row->failure) connection_.damaged("a wrong result belongs to no tuning");
+  return {seen.text(1), parse_problem(seen.text(2)), *row->failure};
+}
+
+Json Reader::timeline(Id tuning, Id configuration) const {
+  Rows row = connection_.query(R"(
+    SELECT timeline FROM tunings t JOIN finalists f ON f.run_id = t.finals_id
+    WHERE t.id = ? AND configuration_id = ? AND timeline IS NOT NULL)",
+                               tuning, configuration);
+  try {
+    return row.next() ? Json::parse(row.text(0), "a timeline") : Json();
+  } catch (const InputError& error) {
+    connection_.damaged(error.what());
+  }
+}
+
+std::vector<std::string> Reader::space_names() const {
+  return first_column(connection_.query("SELECT DISTINCT name FROM spaces ORDER BY name"));
+}
+
+std::vector<std::string> Reader::parameter_names(Id space) const {
+  return first_column(
+      connection_.query("SELECT DISTINCT key FROM configurations, json_each(parameters) WHERE space_id = ?", space));
+}
+
+std::vector<std::string> Reader::space_paths() const {
+  return first_column(connection_.query("SELECT DISTINCT path FROM spaces WHERE path != ''"));
+}
+
+}  // namespace cltune::db

@@ -1,0 +1,65 @@
+#include "db/rows.hpp"
+
+namespace cltune::db {
+
+Id tuning_id(Connection& connection, Id space, Id device, const std::string& problem, const std::string& cache) {
+  const auto known =
+      connection.run("SELECT id FROM tunings WHERE space_id = ? AND device_id = ? AND problem = ? AND cache = ?", space,
+                     device, problem, cache);
+  if (known) return *known;
+  return connection
+      .run("INSERT INTO tunings (space_id, device_id, problem, cache) VALUES (?, ?, ?, ?) RETURNING id", space, device,
+           problem, cache)
+      .value();
+}
+
+Id configuration_id(Connection& connection, Id space, const std::string& parameters) {
+  const auto known =
+      connection.run("SELECT id FROM configurations WHERE space_id = ? AND parameters = ?", space, parameters);
+  if (known) return *known;
+  return connection
+      .run("INSERT INTO configurations (space_id, parameters) VALUES (?, ?) RETURNING id", space, parameters)
+      .value();
+}
+
+Id add_result(Connection& connection, const ResultColumns& result) {
+  const auto& [tuning, configuration, run, status, time_ms, build_ms, vetted, elapsed_s, superseded] = result;
+  if (!superseded) {
+    connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
+                   tuning, configuration);
+  }
+  constexpr std::string_view sql = R"(
+    INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, elapsed_s, superseded)
+    VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?) RETURNING id)";
+  return connection.run(sql, tuning, configuration, run, status, time_ms, build_ms, vetted, elapsed_s, superseded)
+      .value();
+}
+
+void add_failure(Connection& connection, Id result, const std::string& phase, std::optional<std::int64_t> code,
+                 const std::string& detail, const std::string& log) {
+  connection.run("INSERT INTO failures VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET log = ?5 WHERE log = ''",
+                 result, phase, code, detail, log);
+}
+
+void add_sample(Connection& connection, Id run, Id configuration, std::string_view stage, std::int64_t ordinal,
+                double time_ms) {
+  connection.run("INSERT INTO samples VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", run, configuration, stage,
+                 ordinal, time_ms);
+}
+
+void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
+                   const std::vector<double>& samples_ms) {
+  const Id id = add_result(connection, result);
+  if (failure != nullptr)
+    add_failure(connection, id, keyword(failure->phase), failure->code, failure->detail, failure->log);
+  std::int64_t ordinal = 0;
+  for (const double sample : samples_ms)
+    add_sample(connection, result.run, result.configuration, "screening", ordinal++, sample);
+}
+
+std::string date_after(const std::string& column, const std::string& rows) {
+  return "max(strftime('%Y-%m-%dT%H:%M:%fZ'), coalesce((SELECT strftime('%Y-%m-%dT%H:%M:%fZ', max(" + column +
+         "), '+0.001 seconds') FROM " + rows + "), ''))";
+}
+
+}  // namespace cltune::db

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/outcome.hpp"
+#include "db/sqlite.hpp"
+
+/// The only statements that add tunings, configurations, results and samples. Runs, imports and merges all use them.
+/// The caller holds a write transaction.
+namespace cltune::db {
+
+/// The id of a tuning or a configuration, which is added if it is new. The problem and the parameters are JSON.
+Id tuning_id(Connection& connection, Id space, Id device, const std::string& problem, const std::string& cache);
+Id configuration_id(Connection& connection, Id space, const std::string& parameters);
+
+/// A row of the table `results`. Keywords are text, so that a merge keeps the ones that only a newer release knows.
+struct ResultColumns {
+  Id tuning = 0;
+  Id configuration = 0;
+  Id run = 0;
+  std::string status;
+  double time_ms = 0;  ///< 0 for a failure.
+  double build_ms = 0;
+  bool vetted = false;
+  std::optional<double> elapsed_s;
+  bool superseded = false;  ///< If not, it replaces the configuration's current result, which stays as history.
+};
+
+Id add_result(Connection& connection, const ResultColumns& result);
+
+/// If the result has its failure already, this only adds a log that it lacks.
+void add_failure(Connection& connection, Id result, const std::string& phase, std::optional<std::int64_t> code,
+                 const std::string& detail, const std::string& log);
+
+void add_sample(Connection& connection, Id run, Id configuration, std::string_view stage, std::int64_t ordinal,
+                double time_ms);
+
+/// Adds a current result with its failure or its screening samples.
+void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
+                   const std::vector<double>& samples_ms);
+
+/// SQL for the present time, or for just after the latest `column` of `rows` if a clock was wrong.
+std::string date_after(const std::string& column, const std::string& rows);
+
+}  // namespace cltune::db

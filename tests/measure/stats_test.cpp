@@ -1,0 +1,144 @@
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "measure/race.hpp"
+#include "measure/screening.hpp"
+#include "support/random.hpp"
+#include "tests/fixtures.hpp"
+
+namespace cltune::test {
+namespace {
+
+using namespace std::chrono_literals;
+using Places = std::vector<std::size_t>;
+
+Summary summary_of_one_to(std::size_t count) {
+  std::vector<double> samples(count);
+  std::iota(samples.rbegin(), samples.rend(), 1);
+  return summarise(samples);
+}
+
+TEST(Summary, TheMedianIgnoresAnOutlier) {
+  EXPECT_EQ(summarise({5}).median, 5);
+  EXPECT_EQ(summarise({1000, 1, 2}).median, 2);
+  EXPECT_EQ(summarise({1000, 1, 2, 3}).median, 2.5);
+}
+
+TEST(Summary, TheIntervalHasTheRanksOfTheSignTest) {
+  for (const auto& [count, rank] : std::map<std::size_t, double>{{1, 1}, {5, 1}, {8, 1}, {9, 2}, {15, 4}, {100, 40}}) {
+    const Summary summary = summary_of_one_to(count);
+    EXPECT_EQ(summary.low, rank) << count;
+    EXPECT_EQ(summary.high, static_cast<double>(count) + 1 - rank) << count;
+  }
+}
+
+TEST(Summary, TheIntervalStaysSoundForThousandsOfSamples) {
+  EXPECT_NEAR(summary_of_one_to(10000).low, 5000 - 1.96 * 50, 1);
+}
+
+TEST(Summary, TheIntervalHoldsTheTrueMedianOfSkewedTimes19TimesIn20) {
+  Random random(5);
+  const double median = std::log(2.0);
+  for (const std::size_t count : {6, 15, 40}) {
+    int held = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+      std::vector<double> samples(count);
+      for (double& sample : samples) sample = -std::log(1 - random.fraction());
+      const Summary summary = summarise(samples);
+      held += summary.low <= median && median <= summary.high ? 1 : 0;
+    }
+    EXPECT_GE(held, 1900) << count;
+    EXPECT_LE(held, 1970) << count;
+  }
+}
+
+TEST(Summary, IntervalsThatTouchAreTied) {
+  EXPECT_TRUE(tied({2, 1, 3}, {4, 3, 5}));
+  EXPECT_FALSE(tied({2, 1, 3}, {4, 3.1, 5}));
+  EXPECT_FALSE(tied({4, 3.1, 5}, {2, 1, 3}));
+}
+
+// How many samples screening takes of a configuration whose samples are `time_ms` and up to `spread` more.
+std::size_t samples_taken(double time_ms, std::optional<double> best_ms, double spread = 0.1) {
+  std::vector<double> samples;
+  while (!screened(samples, best_ms)) samples.push_back(time_ms * (1 + (samples.size() % 2 == 0 ? 0 : spread)));
+  return samples.size();
+}
+
+TEST(Screening, OnlyAFarSlowerFirstLaunchIsHopeless) {
+  EXPECT_TRUE(hopeless(100, 1));
+  EXPECT_FALSE(hopeless(3, 1));
+  EXPECT_FALSE(hopeless(100, std::nullopt));
+}
+
+TEST(Screening, ATinyKernelIsForgivenItsWarmUp) { EXPECT_FALSE(hopeless(0.08, 0.005)); }
+
+TEST(Screening, TheFurtherBehindTheFewerSamples) {
+  EXPECT_EQ(samples_taken(100, 1), 1U);
+  EXPECT_EQ(samples_taken(3, 1), 2U);
+  EXPECT_EQ(samples_taken(1.5, 1), 3U);
+  EXPECT_EQ(samples_taken(1.1, 1), 7U);
+  EXPECT_EQ(samples_taken(100, std::nullopt), 7U);
+}
+
+TEST(Screening, SpikesDoNotRuleOutAContender) { EXPECT_FALSE(screened({1, 50, 50}, 1)); }
+
+TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {
+  EXPECT_EQ(samples_taken(1, 1, 0.001), 3U);
+  EXPECT_EQ(samples_taken(3000, 3000), 1U);
+}
+
+// `time_ms(finalist, round)` scripts the samples, and each round is said to take `round_time`.
+Race run(std::size_t finalists, const std::function<double(std::size_t, int)>& time_ms,
+         std::chrono::duration<double> round_time = 1ms) {
+  Race race(finalists);
+  for (int round = 0; !race.running().empty(); race.end_round(++round * round_time)) {
+    for (const std::size_t k : race.running()) race.add(k, time_ms(k, round));
+  }
+  return race;
+}
+
+TEST(Race, DropsFinalistsAsSoonAsTheyAreClearlyBehind) {
+  const Race race = run(3, [](std::size_t k, int) { return std::vector{100.0, 1.0, 1.2}.at(k); });
+  EXPECT_EQ(race.ranking(), Places({1, 2, 0}));
+  EXPECT_EQ(race.samples(0).size(), 2U);
+  EXPECT_EQ(race.samples(2).size(), 6U);
+  EXPECT_EQ(race.samples(1).size(), 15U);
+}
+
+TEST(Race, EqualSteadyFinalistsEndEarlyAndKeepTheirOrder) {
+  const Race race = run(3, [](std::size_t, int) { return 1.0; });
+  EXPECT_EQ(race.ranking(), Places({0, 1, 2}));
+  EXPECT_EQ(race.samples(2).size(), 15U);
+}
+
+TEST(Race, EqualNoisyFinalistsEndAtTheLimitOfRounds) {
+  EXPECT_EQ(run(2, [](std::size_t, int round) { return 1.0 + round % 2; }).samples(1).size(), 100U);
+}
+
+TEST(Race, SlowKernelsStillGetEnoughRoundsForAnInterval) {
+  EXPECT_EQ(run(
+                2, [](std::size_t, int) { return 3000.0; }, 6s)
+                .samples(1)
+                .size(),
+            6U);
+}
+
+TEST(Race, FindsAFivePercentLeadUnderNoiseAndSpikes) {
+  Random random(9);
+  for (int trial = 0; trial < 20; ++trial) {
+    const Race race = run(4, [&](std::size_t k, int) {
+      return (k == 2 ? 1 : 1.05) * (1 + 0.1 * random.fraction()) * (random.below(10) == 0 ? 5 : 1);
+    });
+    EXPECT_EQ(race.ranking().front(), 2U) << trial;
+  }
+}
+
+TEST(Race, AFinalistThatDroppedOutDoesNotWinWhenTheMachineSlowsDownAfterwards) {
+  const Race race = run(2, [](std::size_t k, int round) { return (k == 0 ? 1.2 : 1) * (round < 6 ? 1 : 2); });
+  EXPECT_EQ(race.ranking(), Places({1, 0}));
+}
+
+}  // namespace
+}  // namespace cltune::test

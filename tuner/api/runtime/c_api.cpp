@@ -1,0 +1,197 @@
+#include <array>
+#include <cstdio>
+#include <new>
+#include <span>
+#include <utility>
+
+#include <cltune/runtime.h>
+#include <cltune/runtime.hpp>
+
+#include "api/runtime/c_winner.hpp"
+
+struct cltune_database {
+  cltune::Database results;
+};
+
+namespace cltune {
+namespace {
+
+// Of a fixed size, so that reporting a failure cannot fail.
+thread_local std::array<char, 4096> last_message{};
+
+class NoMatch : public Error {
+ public:
+  using Error::Error;
+};
+
+cltune_code fail(cltune_code code, const char* message) noexcept {
+  std::snprintf(last_message.data(), last_message.size(), "%s", message);
+  return code;
+}
+
+// The one place where exceptions become codes.
+template <class Action>
+cltune_code guarded(Action action) noexcept {
+  try {
+    action();
+    return CLTUNE_OK;
+  } catch (const NoMatch& error) {
+    return fail(CLTUNE_NO_MATCH, error.what());
+  } catch (const InputError& error) {
+    return fail(CLTUNE_INPUT_ERROR, error.what());
+  } catch (const DeviceError& error) {
+    return fail(CLTUNE_DEVICE_ERROR, error.what());
+  } catch (const DatabaseError& error) {
+    return fail(CLTUNE_DATABASE_ERROR, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(CLTUNE_OUT_OF_MEMORY, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(CLTUNE_INTERNAL_ERROR, error.what());
+  } catch (...) {
+    return fail(CLTUNE_INTERNAL_ERROR, "an unknown exception was thrown");
+  }
+}
+
+template <class T>
+T* given(T* pointer, const char* argument) {
+  if (pointer == nullptr) throw InputError(std::string("the argument '") + argument + "' is null");
+  return pointer;
+}
+
+template <class T>
+std::span<const T> given_array(const T* items, std::size_t count, const char* argument) {
+  return count == 0 ? std::span<const T>() : std::span(given(items, argument), count);
+}
+
+const Winner& given_winner(const cltune_winner* winner) {
+  return static_cast<const CWinner*>(given(winner, "winner"))->winner();
+}
+
+std::vector<std::string> given_strings(const char* const* items, std::size_t count, const char* argument) {
+  std::vector<std::string> strings;
+  for (const char* item : given_array(items, count, argument)) {
+    if (item == nullptr) throw InputError(std::string("an item of '") + argument + "' is null");
+    strings.emplace_back(item);
+  }
+  return strings;
+}
+
+Problem given_problem(const cltune_size* sizes, std::size_t count) {
+  Problem problem;
+  for (const cltune_size& size : given_array(sizes, count, "sizes")) {
+    if (size.name == nullptr) throw InputError("a name in 'sizes' is null");
+    if (!problem.emplace(size.name, size.value).second) {
+      throw InputError(std::string("the size '") + size.name + "' is given twice");
+    }
+  }
+  return problem;
+}
+
+std::optional<CacheMode> given_cache(cltune_cache cache) {
+  switch (cache) {
+    case CLTUNE_CACHE_ANY: return std::nullopt;
+    case CLTUNE_CACHE_COLD: return CacheMode::cold;
+    case CLTUNE_CACHE_WARM: return CacheMode::warm;
+  }
+  throw InputError("the argument 'cache' is none of CLTUNE_CACHE_ANY, CLTUNE_CACHE_COLD and CLTUNE_CACHE_WARM");
+}
+
+template <class Device>
+cltune_code best(const cltune_database* database, const char* space, Device* device, const cltune_size* sizes,
+                 std::size_t size_count, cltune_cache cache, const cltune_winner** winner) {
+  return guarded([&] {
+    *given(winner, "winner") = nullptr;
+    const Database& results = given(database, "database")->results;
+    auto found = results.best(given(space, "space"), given(device, "device"), given_problem(sizes, size_count),
+                              given_cache(cache));
+    if (!found) {
+      throw NoMatch(std::string(space) +
+                    ": no stored configuration is valid for this device and problem, or no space has that name; see "
+                    "`cltune list`, or tune it with `cltune run`");
+    }
+    *winner = new CWinner(std::move(*found));
+  });
+}
+
+template <class T>
+cltune_code get(const cltune_winner* winner, const char* name, T* value) {
+  return guarded([&] { *given(value, "value") = given_winner(winner).get<T>(given(name, "name")); });
+}
+
+}  // namespace
+}  // namespace cltune
+
+using namespace cltune;
+
+const char* cltune_error_message() { return last_message.data(); }
+
+const char* cltune_match_name(cltune_match match) {
+  return static_cast<unsigned>(match) <= CLTUNE_MATCH_DEFAULT ? to_string(static_cast<Match>(match)) : "unknown";
+}
+
+cltune_code cltune_open(const char* path, cltune_database** database) {
+  return guarded([&] {
+    *given(database, "database") = nullptr;
+    *database = new cltune_database{path == nullptr ? Database() : Database(path)};
+  });
+}
+
+cltune_code cltune_refresh(cltune_database* database) {
+  return guarded([&] { given(database, "database")->results.refresh(); });
+}
+
+cltune_code cltune_ignore_imports(cltune_database* database) {
+  return guarded([&] { given(database, "database")->results.ignore_imports(); });
+}
+
+void cltune_close(cltune_database* database) { delete database; }
+
+cltune_code cltune_best(const cltune_database* database, const char* space, _cl_device_id* device,
+                        const cltune_size* sizes, size_t size_count, cltune_cache cache, const cltune_winner** winner) {
+  return best(database, space, device, sizes, size_count, cache, winner);
+}
+
+cltune_code cltune_best_by_name(const cltune_database* database, const char* space, const char* device,
+                                const cltune_size* sizes, size_t size_count, cltune_cache cache,
+                                const cltune_winner** winner) {
+  return best(database, space, device, sizes, size_count, cache, winner);
+}
+
+void cltune_free_winner(const cltune_winner* winner) { delete static_cast<const CWinner*>(winner); }
+
+cltune_code cltune_get_bool(const cltune_winner* winner, const char* name, bool* value) {
+  return get(winner, name, value);
+}
+
+cltune_code cltune_get_int(const cltune_winner* winner, const char* name, int64_t* value) {
+  return get(winner, name, value);
+}
+
+cltune_code cltune_get_double(const cltune_winner* winner, const char* name, double* value) {
+  return get(winner, name, value);
+}
+
+cltune_code cltune_get_string(const cltune_winner* winner, const char* name, const char** value) {
+  return guarded([&] {
+    const Winner& source = given_winner(winner);
+    source.get<std::string>(given(name, "name"));  // For its errors: the copy that it returns would not last.
+    *given(value, "value") = std::get<std::string>(source.parameters().at(name)).c_str();
+  });
+}
+
+cltune_code cltune_buffer_bytes(const cltune_winner* winner, const char* name, size_t* bytes) {
+  return guarded([&] { *given(bytes, "bytes") = given_winner(winner).buffer_bytes(given(name, "name")); });
+}
+
+cltune_code cltune_matches_source(const cltune_winner* winner, const char* text, bool* matches) {
+  return guarded([&] { *given(matches, "matches") = given_winner(winner).matches_source(given(text, "text")); });
+}
+
+cltune_code cltune_matches_files(const cltune_winner* winner, const char* const* files, size_t file_count,
+                                 const char* const* include_folders, size_t include_folder_count, bool* matches) {
+  return guarded([&] {
+    *given(matches, "matches") =
+        given_winner(winner).matches_files(given_strings(files, file_count, "files"),
+                                           given_strings(include_folders, include_folder_count, "include_folders"));
+  });
+}

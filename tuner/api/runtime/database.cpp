@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <mutex>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include <cltune/runtime.hpp>
+
+#include "api/runtime/winner_data.hpp"
+#include "lookup/imports.hpp"
+#include "opencl/query.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+// An application that asks for ever new sizes must not grow without end.
+constexpr std::size_t most_answers = 16384;
+
+template <class T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(T)};  // NOLINT(bugprone-sizeof-expression)
+}
+
+// `kind` tells a handle's bytes from a name's.
+const std::string& question(std::string_view space, char kind, std::string_view device, const Problem& problem,
+                            std::optional<CacheMode> cache) {
+  thread_local std::string key;
+  key.clear();
+  const auto add = [](std::string_view field) { key.append(bytes_of(field.size())).append(field); };
+  key += kind;
+  key += static_cast<char>(cache ? 1 + static_cast<int>(*cache) : 0);
+  add(space);
+  add(device);
+  for (const auto& [name, size] : problem) {
+    add(name);
+    key.append(bytes_of(size));
+  }
+  return key;
+}
+
+}  // namespace
+
+class Database::State {
+ public:
+  State(std::string path, bool must_exist) : path_(std::move(path)), must_exist_(must_exist) { refresh(); }
+
+  void refresh() {
+    auto connection = db::open_to_read(path_);
+    if (!connection && must_exist_ && !is_file(path_)) {
+      throw DatabaseError(path_ + ": no such database; make one with `cltune run SPACE --db FILE`");
+    }
+    const std::scoped_lock lock(reading_, remembering_);
+    connection_ = std::move(connection);
+    spaces_.clear();
+    answers_.clear();
+  }
+
+  void ignore_imports() {
+    const std::scoped_lock lock(reading_, remembering_);
+    with_imports_ = false;
+    spaces_.clear();
+    answers_.clear();
+  }
+
+  // `identify(reader, space, query)` fills in the query's device.
+  template <class Identify>
+  std::optional<Winner> best(const std::string& key, std::string_view space, const Problem& sizes,
+                             std::optional<CacheMode> cache, Identify identify) {
+    {
+      const std::shared_lock lock(remembering_);
+      if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
+    }
+    // Threads that ask what is remembered do not wait for this one's disk.
+    const std::lock_guard reading(reading_);
+    std::optional<Winner> winner;
+    if (connection_) {
+      const db::Transaction one_view(*connection_, db::Connection::Mode::read);
+      const db::Reader reader(*connection_);
+      if (const Revisions* revisions = space_named(reader, std::string(space))) {
+        check_sizes(*revisions, sizes, std::string(space));
+        Query query{.problem = sizes, .cache = cache};
+        identify(reader, revisions->front()->id, query);
+        if (auto answer = look_up(reader, *revisions, query))
+          winner = make_winner(answer->stored, std::move(answer->found));
+      }
+    }
+    const std::lock_guard lock(remembering_);
+    if (answers_.size() >= most_answers) answers_.clear();
+    answers_.emplace(key, winner);
+    return winner;
+  }
+
+ private:
+  const Revisions* space_named(const db::Reader& reader, const std::string& name) {
+    if (const auto known = spaces_.find(name); known != spaces_.end()) return &known->second;
+    auto stored = find_space(reader, name);
+    if (!stored || (stored->imported && !with_imports_)) return nullptr;
+    return &(spaces_[name] = with_imports_ ? with_imports(reader, std::move(*stored))
+                                           : Revisions{std::make_shared<const StoredSpace>(std::move(*stored))});
+  }
+
+  const std::string path_;
+  const bool must_exist_;
+
+  std::mutex reading_;
+  std::unique_ptr<db::Connection> connection_;
+  std::map<std::string, Revisions> spaces_;
+  bool with_imports_ = true;
+
+  std::shared_mutex remembering_;
+  std::unordered_map<std::string, std::optional<Winner>> answers_;
+};
+
+Database::Database() : state_(std::make_unique<State>(db::default_path(), false)) {}
+Database::Database(const std::string& path) : state_(std::make_unique<State>(path, true)) {}
+Database::Database(Database&&) noexcept = default;
+Database& Database::operator=(Database&&) noexcept = default;
+Database::~Database() = default;
+
+void Database::ignore_imports() { state_->ignore_imports(); }
+void Database::refresh() { state_->refresh(); }
+
+std::optional<Winner> Database::best(std::string_view space, _cl_device_id* device, const Problem& problem,
+                                     std::optional<CacheMode> cache) const {
+  return state_->best(question(space, 'h', bytes_of(device), problem, cache), space, problem, cache,
+                      [&](const db::Reader&, db::Id, Query& query) { query.device = query_device(device); });
+}
+
+std::optional<Winner> Database::best(std::string_view space, std::string_view device, const Problem& problem,
+                                     std::optional<CacheMode> cache) const {
+  return state_->best(question(space, 'n', device, problem, cache), space, problem, cache,
+                      [&](const db::Reader& reader, db::Id space_id, Query& query) {
+                        if (trim(device).empty()) throw InputError("the device's name is empty");
+                        // Only a whole name, or an untuned "RTX 4070" would be exact from a tuned "RTX 4070 Ti".
+                        const auto all = reader.devices();
+                        const bool stored = std::any_of(all.begin(), all.end(), [&](const auto& entry) {
+                          return lower_case(entry.second.name) == lower_case(trim(device));
+                        });
+                        const auto known = stored ? select_stored_device(reader, space_id, device) : std::nullopt;
+                        query.described = known && !db::is_imported(*known);
+                        query.device = known.value_or(DeviceInfo{.name = std::string(device)});
+                      });
+}
+
+}  // namespace cltune

@@ -1,0 +1,45 @@
+#include <cltune/tuner.hpp>
+
+#include "tuning/session.hpp"
+
+namespace cltune {
+
+const char* to_string(Status status) { return Keywords<Status>::names.at(static_cast<std::size_t>(status)); }
+
+class Tuner::State : public Session {
+ public:
+  using Session::Session;
+};
+
+Tuner::Tuner() = default;
+
+Tuner::Tuner(const std::string& space_file, TunerOptions options)
+    : state_(std::make_unique<State>(load_space(space_file), std::move(options))) {}
+
+std::unique_ptr<Tuner> Tuner::from_memory(const SpaceInMemory& space, TunerOptions options) {
+  FilesInMemory files{space.sources};
+  for (const auto& [name, array] : space.arrays) {
+    const auto type = parse_element_type(array.type);
+    const std::string place = space.name + ": the array '" + name + "'";
+    if (!type || type->width != 1)
+      throw InputError(place + " has the type '" + array.type + "'; give a scalar type such as float");
+    if (array.bytes.empty() || array.bytes.size() % type->bytes() != 0) {
+      throw InputError(place + " has " + count_of(array.bytes.size(), "byte") + ", which is not a positive number of " +
+                       array.type + "s");
+    }
+    const auto copy = files.arrays[name] =
+        std::make_shared<SharedArray>(type->scalar, array.bytes.size() / type->bytes());
+    std::copy(array.bytes.begin(), array.bytes.end(), static_cast<std::byte*>(copy->mutable_view().data));
+  }
+  std::unique_ptr<Tuner> tuner(new Tuner());
+  tuner->state_ = std::make_unique<State>(load_space(space.name, space.json, std::move(files)), std::move(options));
+  return tuner;
+}
+
+Tuner::~Tuner() = default;
+
+Report Tuner::tune(const Problem& sizes) { return state_->tune(sizes, /*one_report=*/true).front(); }
+
+std::vector<Report> Tuner::tune_all(const Problem& sizes) { return state_->tune(sizes); }
+
+}  // namespace cltune

@@ -1,0 +1,228 @@
+#include "arrays/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "platform/parallel.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t grain = std::size_t{1} << 18;
+
+template <class T>
+auto widen(T scalar) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return static_cast<double>(to_float(scalar));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<double>(scalar);
+  } else if constexpr (std::is_same_v<T, std::uint64_t>) {
+    return scalar;
+  } else {
+    return static_cast<std::int64_t>(scalar);
+  }
+}
+
+template <class Wide>
+double distance(Wide a, Wide b) {
+  if constexpr (std::is_integral_v<Wide>) {
+    return static_cast<double>(static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b)));
+  } else {
+    return std::fabs(a - b);
+  }
+}
+
+bool is_padding(std::size_t index, std::size_t width) { return width == 3 && index % 4 == 3; }
+
+struct Tally {
+  Mismatches wrong;
+  double total_error = 0;  // Not finite if one of the errors is not.
+};
+
+// `clean(begin, end)` may vouch for a whole piece. Otherwise `judge(index)` gives the error of a scalar that fails.
+template <class Clean, class ConstraintChecker>
+Tally collect(std::size_t size, std::size_t width, Clean clean, ConstraintChecker judge) {
+  std::vector<Tally> pieces((size + grain - 1) / grain);
+  parallel_for(size, grain, [&](std::size_t begin, std::size_t end) {
+    if (clean(begin, end)) return;
+    Mismatches piece;
+    double total_error = 0;
+    for (std::size_t index = begin; index < end; ++index) {
+      const std::optional<double> error = judge(index);
+      if (!error || is_padding(index, width)) continue;
+      if (piece.count++ < Mismatches::listed) piece.first.push_back(index);
+      total_error += *error;
+      if (std::isfinite(*error)) piece.largest_error = std::max(piece.largest_error, *error);
+    }
+    pieces[begin / grain] = {std::move(piece), total_error};
+  });
+  Mismatches all;
+  double total_error = 0;
+  for (const auto& [piece, error] : pieces) {
+    all.count += piece.count;
+    total_error += error;
+    all.largest_error = std::max(all.largest_error, piece.largest_error);
+    for (const auto index : piece.first) {
+      if (all.first.size() < Mismatches::listed) all.first.push_back(index);
+    }
+  }
+  return {std::move(all), total_error};
+}
+
+// Free of branches, so that it vectorises. False wherever either number is not finite.
+template <class T>
+[[gnu::always_inline]] inline bool plainly_close(T actual, T expected, Tolerance tolerance) {
+  const double error = distance(widen(actual), widen(expected));
+  const double allowed = tolerance.atol + tolerance.rtol * std::fabs(static_cast<double>(widen(expected)));
+  return static_cast<int>(error <= allowed) & static_cast<int>(error <= std::numeric_limits<double>::max());
+}
+
+template <class T>
+bool all_plainly_close(const T* actual, const T* expected, std::size_t count, Tolerance tolerance) {
+  if constexpr (std::is_integral_v<T>) {
+    return std::memcmp(actual, expected, count * sizeof(T)) == 0;
+  } else if constexpr (std::is_same_v<T, float>) {
+    // In float, four times as quick. The margin covers the roundings, so that it vouches only for what passes.
+    const auto rtol = static_cast<float>(std::min(tolerance.rtol, 1.0) * 0.999);
+    const auto atol = static_cast<float>(std::min(tolerance.atol, 1e30) * 0.999);
+    int close = 1;
+    for (std::size_t k = 0; k < count; ++k) {
+      const float error = std::fabs(actual[k] - expected[k]);
+      const int normal = static_cast<int>(error >= 1e-30F) & static_cast<int>(error <= 1e38F);
+      close &=
+          static_cast<int>(error == 0) | (normal & static_cast<int>(error <= atol + rtol * std::fabs(expected[k])));
+    }
+    return close != 0;
+  } else {
+    bool close = true;
+    for (std::size_t k = 0; k < count; ++k) close &= plainly_close(actual[k], expected[k], tolerance);
+    return close;
+  }
+}
+
+template <class Wide>
+Wide combine(Wide a, Wide b, Reduction reduction) {
+  if constexpr (std::is_floating_point_v<Wide>) {
+    if (reduction == Reduction::sum || std::isnan(a) || std::isnan(b)) return a + b;
+  } else if (reduction == Reduction::sum) {
+    return static_cast<Wide>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  }
+  return reduction == Reduction::min ? std::min(a, b) : std::max(a, b);
+}
+
+}  // namespace
+
+Tolerance default_tolerance(ScalarType type) {
+  switch (type) {
+    case ScalarType::f16: return {.rtol = 2e-3};
+    case ScalarType::f32: return {.rtol = 1e-5};
+    case ScalarType::f64: return {.rtol = 1e-12};
+    default: return {};
+  }
+}
+
+Mismatches compare(ArrayView actual, ArrayView expected, Tolerance tolerance, std::size_t width, std::uint64_t poison) {
+  const Tally tally = visit_type(actual.type, [&]<class T>(T) {
+    const auto* got = static_cast<const T*>(actual.data);
+    const auto* wanted = static_cast<const T*>(expected.data);
+    return collect(
+        actual.size, width,
+        [&](std::size_t begin, std::size_t end) {
+          return all_plainly_close(got + begin, wanted + begin, end - begin, tolerance);
+        },
+        [&](std::size_t index) -> std::optional<double> {
+          const auto a = widen(got[index]);
+          const auto b = widen(wanted[index]);
+          if (a == b || plainly_close(got[index], wanted[index], tolerance)) return std::nullopt;
+          if (std::isnan(a) && std::isnan(b) && bits_at(actual, index) != poison) return std::nullopt;
+          return distance(a, b);
+        });
+  });
+  return tolerance.total_atol > 0 && tally.total_error <= tolerance.total_atol ? Mismatches() : tally.wrong;
+}
+
+Mismatches compare_bits(ArrayView actual, ArrayView expected, std::size_t width) {
+  const std::size_t size = size_of(actual.type);
+  const auto same = [&](std::size_t begin, std::size_t end) {
+    return std::memcmp(static_cast<const char*>(actual.data) + begin * size,
+                       static_cast<const char*>(expected.data) + begin * size, (end - begin) * size) == 0;
+  };
+  return collect(actual.size, width, same,
+                 [&](std::size_t index) { return same(index, index + 1) ? std::nullopt : std::optional(0.0); })
+      .wrong;
+}
+
+Mismatches find_pattern(ArrayView array, std::uint64_t pattern, bool wanted, std::size_t width) {
+  return visit_type(array.type, [&]<class T>(T) {
+    const auto found = [&](std::size_t index) {
+      return (std::memcmp(static_cast<const char*>(array.data) + index * sizeof(T), &pattern, sizeof(T)) == 0) ==
+             wanted;
+    };
+    const auto none = [&](std::size_t begin, std::size_t end) {
+      int any = 0;
+      for (std::size_t index = begin; index < end; ++index) any |= static_cast<int>(found(index));
+      return any == 0;
+    };
+    return collect(array.size, width, none,
+                   [&](std::size_t index) { return found(index) ? std::optional(0.0) : std::nullopt; })
+        .wrong;
+  });
+}
+
+ScalarType folded_type(ScalarType type) {
+  if (is_floating(type)) return ScalarType::f64;
+  return type == ScalarType::u64 ? type : ScalarType::i64;
+}
+
+std::uint64_t fold(ArrayView array, Reduction reduction, std::size_t width) {
+  return visit_type(array.type, [&]<class T>(T zero) {
+    using Wide = decltype(widen(zero));
+    const auto* scalars = static_cast<const T*>(array.data);
+    std::vector<Wide> pieces((array.size + grain - 1) / grain);
+    parallel_for(array.size, grain, [&](std::size_t begin, std::size_t end) {
+      Wide total = widen(scalars[begin]);
+      for (std::size_t index = begin + 1; index < end; ++index) {
+        if (!is_padding(index, width)) total = combine(total, widen(scalars[index]), reduction);
+      }
+      pieces[begin / grain] = total;
+    });
+    Wide total = pieces.front();
+    for (std::size_t k = 1; k < pieces.size(); ++k) total = combine(total, pieces[k], reduction);
+    return std::bit_cast<std::uint64_t>(total);
+  });
+}
+
+std::uint64_t bits_at(ArrayView array, std::size_t index) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::size_t size = size_of(array.type);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, static_cast<const char*>(array.data) + index * size, size);
+  return bits;
+}
+
+std::string format_scalar(ArrayView array, std::size_t index) {
+  return visit_type(array.type, [&]<class T>(T scalar) {
+    std::memcpy(&scalar, static_cast<const T*>(array.data) + index, sizeof scalar);
+    if (std::isnan(widen(scalar))) return std::string("nan");
+    if constexpr (std::is_same_v<T, float>) return fmt::format("{}", scalar);
+    return fmt::format("{}", widen(scalar));
+  });
+}
+
+std::uint64_t poison_pattern(ScalarType type, std::uint32_t salt) {
+  const std::uint64_t low = (0xa5 + 37 * salt) & 0xffU;
+  switch (type) {
+    case ScalarType::f16: return 0x7d00 | low;
+    case ScalarType::f32: return 0x7fa5a500 | low;
+    case ScalarType::f64: return 0x7ff5a5a5a5a5a500 | low;
+    default: return (0xa5a5a5a5a5a5a500 | low) & (~std::uint64_t{0} >> (64 - 8 * size_of(type)));
+  }
+}
+
+}  // namespace cltune

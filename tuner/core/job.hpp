@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cltune/types.hpp>
+
+#include "arrays/shared_array.hpp"
+#include "core/launch_plan.hpp"
+
+namespace cltune {
+
+/// How a device measures, for a whole run.
+struct DeviceSettings {
+  CacheMode cache = CacheMode::cold;
+  std::uint64_t guard_bytes = std::uint64_t{64} << 10;  ///< At each end of every buffer.
+  std::string binary_cache;                             ///< The folder for program binaries; empty for none.
+
+  /// Whether large buffers are first compared on the device. By default they are, unless the device is the host.
+  std::optional<bool> compare_on_device;
+};
+
+enum class Task : std::uint8_t {
+  screen,   ///< Verify one launch, then sample as the screening rule says.
+  verify,   ///< Verify one launch, on the host.
+  sample,   ///< Time one launch of a plan that was verified before.
+  produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.
+};
+
+/// One piece of work for a device.
+struct Job {
+  Task task = Task::screen;
+  std::string source;
+  LaunchPlan plan;
+  std::optional<double> best_ms;  ///< The time to beat.
+  std::size_t produced = 0;       ///< The buffer that Task::produce copies out.
+};
+
+/// The host's arrays for one plan.
+struct JobData {
+  std::vector<std::shared_ptr<SharedArray>> initial;   ///< For each buffer; null where it has no fill.
+  std::vector<std::shared_ptr<SharedArray>> expected;  ///< For each check; one folded scalar where it reduces.
+  std::shared_ptr<SharedArray> produced;               ///< Where Task::produce writes.
+  std::vector<std::uint64_t> live_arrays;              ///< The ids of the arrays that later jobs may use again.
+};
+
+/// How many configurations can be worked on at once.
+struct Capacity {
+  std::size_t configurations = 1;  ///< Enough to keep every builder and device busy.
+  std::size_t devices = 1;
+};
+
+/// The capacity of one device with that many builders.
+constexpr Capacity capacity_for(std::size_t builders) { return {builders + builders / 2 + 1}; }
+
+}  // namespace cltune

@@ -1,0 +1,80 @@
+#include "core/launch_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+std::optional<std::string> step_misfit(const StepPlan& step, const DeviceLimits& limits, std::uint64_t largest_group) {
+  // OpenCL 2.1 and later run an empty range as a success that takes no time, so it would win.
+  if (std::count(step.global.begin(), step.global.end(), 0) > 0) {
+    return fmt::format("{}: the global size {} has no work-items", step.kernel, format_sizes(step.global));
+  }
+  double group = 1;
+  for (const auto size : step.local) group *= static_cast<double>(size);
+  if (group > static_cast<double>(largest_group)) {
+    return fmt::format("{}: the local size {} exceeds the device's limit of {} work-items", step.kernel,
+                       format_sizes(step.local), largest_group);
+  }
+  for (std::size_t axis = 0; axis < step.local.size(); ++axis) {
+    if (step.local[axis] > limits.max_work_item_sizes()[axis]) {
+      return fmt::format("{}: the local size {} exceeds the device's limit of {} in dimension {}", step.kernel,
+                         format_sizes(step.local), limits.max_work_item_sizes()[axis], axis);
+    }
+  }
+  double local_bytes = 0;
+  for (const auto& argument : step.arguments) {
+    if (const auto* local = std::get_if<LocalArgument>(&argument)) local_bytes += static_cast<double>(local->bytes);
+  }
+  if (local_bytes > static_cast<double>(limits.local_mem_size)) {
+    return fmt::format("{}: {:.0f} bytes of local memory exceed the device's {}", step.kernel, local_bytes,
+                       limits.local_mem_size);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> memory_misfit(const LaunchPlan& plan, const DeviceLimits& limits) {
+  const auto size = [](std::uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
+  double total = 0;
+  for (const auto& buffer : plan.buffers) {
+    const std::uint64_t bytes = plan.bytes_of(buffer, plan.chunks.front().count);
+    if (bytes > limits.max_mem_alloc_size) {
+      return fmt::format("buffer '{}' needs {} ({} bytes), but the device's largest buffer is {} ({} bytes)",
+                         buffer.name, size(bytes), bytes, size(limits.max_mem_alloc_size), limits.max_mem_alloc_size);
+    }
+    const std::size_t copies = buffer.streamed ? std::min(plan.stream->depth(), plan.chunks.size()) : 1;
+    if (buffer.memory == Memory::device) total += static_cast<double>(bytes) * static_cast<double>(copies);
+  }
+  if (total > static_cast<double>(limits.global_mem_size)) {
+    return fmt::format("the buffers need {} together, but the device has {}", format_bytes(total),
+                       size(limits.global_mem_size));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> misfit(const LaunchPlan& plan, const DeviceLimits& limits) {
+  for (const auto& buffer : plan.buffers) {
+    if (buffer.size == 0) return fmt::format("buffer '{}' has no elements", buffer.name);
+  }
+  if (auto cause = memory_misfit(plan, limits)) return cause;
+  for (const auto& chunk : plan.chunks) {
+    for (const auto& step : chunk.steps) {
+      if (auto cause = step_misfit(step, limits, limits.largest_group(plan.requires_group_size))) return cause;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string format_sizes(const std::vector<std::uint64_t>& sizes) {
+  std::string text;
+  for (const auto size : sizes) text += (text.empty() ? "" : " x ") + std::to_string(size);
+  return text;
+}
+
+}  // namespace cltune

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <new>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <variant>
+#include <vector>
+
+#include <cltune/error.hpp>
+#include <cltune/types.hpp>
+
+#include "support/keywords.hpp"
+
+namespace cltune {
+
+template <>
+struct Keywords<Status> {
+  static constexpr std::array names{"ok",           "unfit",         "build_failed",   "launch_failed",
+                                    "wrong_result", "out_of_bounds", "input_modified", "crashed",
+                                    "timed_out"};
+};
+
+/// The stages that a configuration goes through.
+enum class Phase : std::uint8_t { plan, build, setup, launch, verify };
+
+template <>
+struct Keywords<Phase> {
+  static constexpr std::array names{"plan", "build", "setup", "launch", "verify"};
+};
+
+/// A fault of a configuration.
+struct Failure {
+  Status status = Status::launch_failed;
+  Phase phase = Phase::plan;
+  std::string detail;       ///< The cause, for people. Its first line stands alone.
+  std::optional<int> code;  ///< The OpenCL error code.
+  std::string log;          ///< What the compiler or the dying worker printed.
+};
+
+/// One profiled command of a launch. Times count from the launch's first START.
+struct TimelineEvent {
+  std::string name;  ///< A kernel's name, or "write x" or "read y".
+  std::uint32_t queue = 0;
+  std::uint32_t chunk = 0;
+  double start_ms = 0;
+  double end_ms = 0;
+};
+
+/// A launch's time: from its first START to its last END.
+inline double span_ms(const std::vector<TimelineEvent>& timeline) {
+  double end = 0;
+  for (const auto& event : timeline) end = std::max(end, event.end_ms);
+  return end;
+}
+
+/// Thrown inside a worker to end the work on one configuration. The Measurer turns it into an Outcome.
+struct Rejected {
+  Failure failure;
+};
+
+/// What was measured of a correct configuration: the samples of each metric, by the metric's name.
+using Metrics = std::map<std::string, std::vector<double>>;
+
+/// The metric that every measurement has.
+inline constexpr const char* time_metric = "time_ms";
+
+/// What a job showed about its configuration. This is what the database stores.
+struct Outcome {
+  std::variant<Metrics, Failure> verdict;
+  std::vector<TimelineEvent> timeline;  ///< Of the last launch.
+  std::vector<std::string> checks;      ///< A sentence for each check that passed.
+  std::string build_log;
+  double build_ms = 0;
+  std::string printed;  ///< What the worker printed during the job.
+
+  /// Null if the configuration is correct.
+  const Failure* failure() const { return std::get_if<Failure>(&verdict); }
+  Status status() const { return failure() ? failure()->status : Status::ok; }
+
+  /// The samples of time. Only a correct configuration has any.
+  const std::vector<double>& times_ms() const { return std::get<Metrics>(verdict).at(time_metric); }
+};
+
+/// A fault of the machine, such as exhausted host memory, a killed process or a full disk. It says nothing about the
+/// configuration at hand, so it is reported and never stored.
+struct EnvironmentFault {
+  std::string cause;
+};
+
+/// Whether an exception comes from the input or from the machine. Any other exception is a bug in cltune.
+inline bool is_expected(const std::exception& error) {
+  return dynamic_cast<const Error*>(&error) || dynamic_cast<const std::system_error*>(&error) ||
+         dynamic_cast<const std::bad_alloc*>(&error);
+}
+
+/// How a job ended.
+using Ending = std::variant<Outcome, EnvironmentFault>;
+
+}  // namespace cltune

@@ -1,0 +1,103 @@
+#include "core/values.hpp"
+
+#include <cmath>
+
+#include "support/json_node.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+template <class Map>
+std::string map_to_text(const Map& map) {
+  std::vector<std::string> pairs;
+  pairs.reserve(map.size());
+  for (const auto& [name, value] : map) pairs.push_back(name + "=" + to_text(Value(value)));
+  return join(pairs, " ");
+}
+
+template <class Map>
+Json map_to_json(const Map& map) {
+  Json::Object members;
+  for (const auto& [name, value] : map) members.emplace_back(name, to_json(Value(value)));
+  return members;
+}
+
+}  // namespace
+
+std::string to_text(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
+  if (const auto* number = std::get_if<double>(&value)) return format_float(*number);
+  return std::get<std::string>(value);
+}
+
+std::string to_text(const Parameters& parameters) { return map_to_text(parameters); }
+std::string to_text(const Problem& problem) { return map_to_text(problem); }
+
+Json to_json(const Value& value) {
+  return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+Json to_json(const Parameters& parameters) { return map_to_json(parameters); }
+Json to_json(const Problem& problem) { return map_to_json(problem); }
+
+Json to_json(const DeviceLimits& limits) {
+  Json json;
+  for (const auto& field : limit_fields()) json.add(field.name, limits.*field.member);
+  return json;
+}
+
+Json to_json(const std::vector<TimelineEvent>& timeline) {
+  Json::Array events;
+  for (const auto& event : timeline) {
+    events.emplace_back(Json::Object{{"name", event.name},
+                                     {"queue", event.queue},
+                                     {"chunk", event.chunk},
+                                     {"start_ms", event.start_ms},
+                                     {"end_ms", event.end_ms}});
+  }
+  return events;
+}
+
+std::optional<Value> value_from_json(const Json& json) {
+  if (const auto* flag = json.get_if<bool>()) return *flag;
+  if (const auto* integer = json.get_if<std::int64_t>()) return *integer;
+  if (const auto* number = json.get_if<double>()) return *number;
+  if (const auto* text = json.get_if<std::string>()) return *text;
+  return std::nullopt;
+}
+
+Parameters parse_parameters(const std::string& text) {
+  const Json json = Json::parse(text, text);
+  Parameters parameters;
+  for (const auto& member : JsonNode(json, text).members()) {
+    const auto value = value_from_json(member.json());
+    if (!value) member.fail_type("a number, a boolean or a string");
+    parameters[member.key()] = *value;
+  }
+  return parameters;
+}
+
+Problem parse_problem(const std::string& text) {
+  const Json json = Json::parse(text, text);
+  Problem problem;
+  for (const auto& member : JsonNode(json, text).members()) {
+    const auto* size = member.json().get_if<std::int64_t>();
+    if (size == nullptr) member.fail_type("an integer");
+    problem[member.key()] = *size;
+  }
+  return problem;
+}
+
+double shape_distance(const Problem& a, const Problem& b) {
+  double squares = 0;
+  for (const auto& [name, size] : a) {
+    const auto other = b.find(name);
+    if (other == b.end()) continue;
+    squares += std::pow(std::log1p(static_cast<double>(size)) - std::log1p(static_cast<double>(other->second)), 2);
+  }
+  return std::sqrt(squares);
+}
+
+}  // namespace cltune

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <cltune/types.hpp>
+
+#include "core/device_info.hpp"
+#include "core/outcome.hpp"
+#include "support/json.hpp"
+#include "support/keywords.hpp"
+
+namespace cltune {
+
+template <>
+struct Keywords<CacheMode> {
+  static constexpr std::array names{"cold", "warm"};
+};
+
+/// A value as a user types it: 64, 0.5, true, blocked.
+std::string to_text(const Value& value);
+
+/// "local_size=64 pattern=blocked", in the order of the names.
+std::string to_text(const Parameters& parameters);
+std::string to_text(const Problem& problem);
+
+/// With keys in the order of the names, so that equal maps dump to equal text.
+Json to_json(const Value& value);
+Json to_json(const Parameters& parameters);
+Json to_json(const Problem& problem);
+Json to_json(const DeviceLimits& limits);
+Json to_json(const std::vector<TimelineEvent>& timeline);
+
+/// The value, if `json` is a boolean, a 64-bit integer, a float or a string.
+std::optional<Value> value_from_json(const Json& json);
+
+/// The inverses of to_json(...).dump(). They throw InputError for any other text.
+Parameters parse_parameters(const std::string& text);
+Problem parse_problem(const std::string& text);
+
+/// How unlike two problems are: the distance between the logarithms of their sizes.
+double shape_distance(const Problem& a, const Problem& b);
+
+}  // namespace cltune

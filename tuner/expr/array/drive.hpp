@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "expr/array/frame.hpp"
+
+// Shares work out among the cores. The pieces depend only on the sizes, so the results do not depend on the cores.
+namespace cltune::array_expr {
+
+/// Sets out[v] to the value of `term` for each value v of its one variable. An Error says "at NAME = v", for the
+/// lowest v that raises.
+void fill(const Context& context, const Term& term, std::size_t variable, const std::string& name,
+          MutableArrayView out);
+
+/// The bits of the value of a term that has no variables.
+Word evaluate_once(const Context& context, const Term& term);
+
+}  // namespace cltune::array_expr

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "arrays/element.hpp"
+#include "expr/expression.hpp"
+#include "support/stop.hpp"
+
+namespace cltune::array_expr {
+
+/// What the slots of an expression over arrays stand for.
+struct Bindings {
+  std::span<const expr::Value> values;      ///< Every slot that is not one of those below.
+  std::map<std::size_t, ArrayView> arrays;  ///< Slots that are read-only lists of numbers.
+  std::optional<std::size_t> index;         ///< The slot that runs over the output's indices.
+  std::uint64_t seed = 0;                   ///< Random numbers depend only on it, the call's place and the index.
+  Stop stop;
+};
+
+/// Sets every out[index] to the expression's value, computed in double or 64-bit integers on all cores, and then
+/// converted: floats are rounded to nearest, and integers wrap as a C cast does. The result does not depend on the
+/// number of cores. Throws expr::Error, naming the lowest index, where Python would raise for an element (but float
+/// arithmetic follows IEEE 754), and where an integer type is given a number that is not whole.
+void evaluate_into(const expr::Expression& expression, const Bindings& bindings, MutableArrayView out);
+
+/// The one number that an expression without an index gives, such as sum(x).
+expr::Value evaluate_number(const expr::Expression& expression, const Bindings& bindings);
+
+}  // namespace cltune::array_expr

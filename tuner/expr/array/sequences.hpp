@@ -1,0 +1,92 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "expr/array/operators.hpp"
+
+namespace cltune::array_expr {
+
+/// Numbers in memory: a buffer, a constant list, or one row of a constant list of lists.
+struct Table {
+  ArrayView array;
+  std::string name;                ///< For errors.
+  std::vector<std::size_t> shape;  ///< Its length, then that of each item if they are lists, and so on.
+  Ref offset = nullptr;            ///< Where a row starts. Null for a whole array.
+};
+
+/// A range.
+struct Range {
+  Ref start;
+  Ref step;
+  Ref length;
+};
+
+/// A list that is written out, and whose numbers vary.
+using Row = std::vector<Ref>;
+
+/// A `for` of a comprehension, or an `if`.
+struct Clause {
+  Ref position;  ///< A loop's variable. Null for an `if`.
+  Ref limit;     ///< The loop's length, or the condition.
+};
+
+/// A comprehension, outermost clause first.
+struct Stream {
+  std::vector<Clause> clauses;
+  Ref item = nullptr;
+};
+
+/// What a part of an expression stands for: a number, or one of the kinds of list.
+using Item = std::variant<Ref, Table, Range, Row, Stream>;
+
+/// The item's number. Throws expr::Error for a list.
+Ref number_of(const Item& item);
+
+/// Throws expr::Error for a number.
+void expect_list(const Item& item);
+
+/// Writes operations on lists as terms. Each throws expr::Error if it is given a number for a list.
+class Sequences {
+ public:
+  explicit Sequences(TermGraph& graph) : graph_(graph), operators_(graph) {}
+
+  /// A number, or a list of numbers or of equally long lists.
+  Item constant(const expr::Value& value);
+
+  /// range(start, stop, step).
+  Range range(Ref start, Ref stop, Ref step);
+
+  /// len(list).
+  Ref length(const Item& list);
+
+  /// list[index].
+  Item at(const Item& list, Ref index);
+
+  /// Adds the clauses that run over `list`, and returns what the loop's variable stands for.
+  Item open(const Item& list, std::vector<Clause>& clauses);
+
+  /// The numbers in `list`, one after another.
+  Stream stream(const Item& list);
+
+  /// Combines the stream's items. A minimum or maximum of none raises.
+  Ref fold(Fold fold, const Stream& stream);
+
+  /// `number in list`.
+  Ref contains(const Item& list, Ref number);
+
+  /// sorted(list).
+  Table sorted(const Item& list);
+
+ private:
+  Item at_position(const Item& list, Ref position);
+  Ref checked_position(Ref index, std::size_t length);
+  Ref loops(Fold fold, const std::vector<Clause>& clauses, Ref item);
+  MutableArrayView tabulate(const Item& list, const std::string& purpose);
+
+  TermGraph& graph_;
+  Operators operators_;
+};
+
+}  // namespace cltune::array_expr

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "expr/array/term_graph.hpp"
+
+namespace cltune::array_expr {
+
+/// The same scalars, for reading.
+inline ArrayView read_only(MutableArrayView table) { return {table.type, table.data, table.size}; }
+
+/// A look-up that stands for `loop`, if all elements fold the same items and differ only in where they stop, as in
+/// sum(x[k] for k in range(i + 1)). One pass then does the work of a quadratic number of steps.
+std::optional<Ref> as_running_total(TermGraph& graph, const Term& loop);
+
+/// Sorts a table from TermGraph::new_table on all cores. NaN goes last.
+void sort_table(MutableArrayView table, Stop stop);
+
+}  // namespace cltune::array_expr

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "expr/limits.hpp"
+#include "expr/syntax/tree.hpp"
+
+namespace cltune::expr {
+
+/// Python's result for one of - + ~ not.
+Value apply_unary(Op op, const Value& operand);
+
+/// Python's result for an arithmetic or bit operator.
+Value apply_binary(Op op, const Value& left, const Value& right, Budget& budget);
+
+/// Pays for the remainder of two floats, which the C library works out one bit of the quotient at a time.
+void spend_on_remainder(double a, double b, Budget& budget);
+
+}  // namespace cltune::expr

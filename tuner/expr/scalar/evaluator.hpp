@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "expr/limits.hpp"
+#include "expr/scalar/sequences.hpp"
+#include "expr/syntax/tree.hpp"
+
+namespace cltune::expr {
+
+/// Works out parts of one tree, all from one Budget. It allocates only for lists, strings and comprehensions.
+class Evaluator {
+ public:
+  Evaluator(const Tree& tree, std::span<const Value> slots) : slots_(slots), locals_(tree.locals) {}
+
+  /// Python's result for a node of the tree that uses no variable of a comprehension around it.
+  Value evaluate(const Node& node);
+
+ private:
+  /// Takes an item, and says whether it wants another.
+  using Visitor = std::function<bool(const Value&)>;
+
+  const Value& operand(const Node& node, Value& storage);
+  Value binary(const Node& node);
+  bool chain(const Node& node);
+  Value list(const Node& node);
+  Value collect(const Node& node);
+  Value call(const Node& node);
+  Range range(const Node& node);
+  Value accumulate(const Node& node, Op op, Integer start);
+  Value extreme(const Node& node, Comparison better);
+  bool finds(const Node& sequence, bool truth);
+
+  /// These return false if the visitor had enough.
+  bool visit_items(const Node& sequence, const Visitor& visitor);
+  bool visit_made_items(const Node& sequence, const Visitor& visitor);
+  bool visit_clause(const Node& clause, const Visitor& visitor);
+
+  std::span<const Value> slots_;
+  std::vector<Value> locals_;
+  Budget budget_;
+};
+
+}  // namespace cltune::expr

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <set>
+
+#include "core/values.hpp"
+#include "formats/export.hpp"
+#include "support/text.hpp"
+
+namespace cltune::formats {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+// A spreadsheet runs text that starts like a formula, quoted or not, unless an apostrophe comes first.
+std::string text_cell(std::string text) {
+  const std::size_t first = text.find_first_not_of(" \n");
+  if (first != std::string::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos) {
+    text.insert(0, "'");
+  }
+  // Some spreadsheets also split at semicolons and tabs.
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
+  return '"' + join(split(text, '"'), "\"\"") + '"';
+}
+
+template <class Map>
+void add_values(Cells& cells, const std::set<std::string>& names, const Map& values) {
+  for (const auto& name : names) {
+    const auto found = values.find(name);
+    const Value value = found != values.end() ? Value(found->second) : Value(std::string());
+    cells.push_back(std::holds_alternative<std::string>(value) ? text_cell(to_text(value)) : to_text(value));
+  }
+}
+
+struct Columns {
+  std::set<std::string> sizes;
+  std::set<std::string> parameters;
+};
+
+Cells heading(const Columns& columns) {
+  const Cells before{"space", "device", "platform", "driver", "cache", "verified"};
+  const Cells after{"status", "place", "time_ms", "low_ms", "high_ms", "detail"};
+  Cells cells = before;
+  const auto add = [&](const std::string& kind, const std::string& name) {
+    const bool taken = std::count(cells.begin(), cells.end(), name) + std::count(after.begin(), after.end(), name) > 0;
+    cells.push_back(text_cell(taken ? kind + name : name));
+  };
+  for (const auto& name : columns.sizes) add("problem.", name);
+  for (const auto& name : columns.parameters) add("parameter.", name);
+  cells.insert(cells.end(), after.begin(), after.end());
+  return cells;
+}
+
+void add_outcome(Cells& cells, const db::ResultRow& result, const std::vector<db::RankedRow>& finalists) {
+  const Summary* finals = result.place ? &finalists.at(*result.place - 1).time : nullptr;
+  cells.push_back(keyword(result.failure ? result.failure->status : Status::ok));
+  cells.push_back(result.place ? std::to_string(*result.place) : "");
+  cells.push_back(result.time_ms ? format_float(*result.time_ms) : "");
+  cells.push_back(finals != nullptr ? format_float(finals->low) : "");
+  cells.push_back(finals != nullptr ? format_float(finals->high) : "");
+  cells.push_back(result.failure ? text_cell(result.failure->detail) : "");
+}
+
+}  // namespace
+
+Exported export_csv(const ExportRequest& request) {
+  const StoredSpace& stored = request.stored;
+  const db::Reader reader(request.connection);
+  Columns columns;
+  for (const auto& size : stored.space.problem) columns.sizes.insert(size.first);
+  for (const auto& parameter : stored.space.parameters) columns.parameters.insert(parameter.name);
+  // Results from before an edit that kept the revision may have other names.
+  for (const auto& name : reader.parameter_names(stored.id)) columns.parameters.insert(name);
+  for (const auto& tuning : request.tunings) {
+    for (const auto& size : tuning.row.problem) columns.sizes.insert(size.first);
+  }
+
+  Exported csv{join(heading(columns), ",") + "\r\n"};
+  for (const auto& tuning : request.tunings) {
+    const DeviceInfo& device = tuning.device;
+    Cells shared{text_cell(stored.space.name), text_cell(device.name),    text_cell(device.platform),
+                 text_cell(device.driver),     keyword(tuning.row.cache), tuning.verified() ? "true" : "false"};
+    add_values(shared, columns.sizes, tuning.row.problem);
+    const auto finalists = reader.finalists(tuning.row.id);
+    for (const auto& result : reader.ranked_results(tuning.row.id)) {
+      Cells cells = shared;
+      add_values(cells, columns.parameters, result.parameters);
+      add_outcome(cells, result, finalists);
+      csv.bytes += join(cells, ",") + "\r\n";
+      ++csv.rows;
+    }
+  }
+  return csv;
+}
+
+}  // namespace cltune::formats

@@ -1,0 +1,36 @@
+#include "formats/exporters/exchange.hpp"
+
+#include <algorithm>
+
+#include "core/values.hpp"
+
+namespace cltune::formats {
+
+std::vector<db::ResultDetails> exchanged_results(db::Connection& connection, const StoredTuning& tuning) {
+  std::vector<db::ResultDetails> rows = db::Reader(connection).result_details(tuning.row.id);
+  for (auto& [result, samples_ms, build_ms, date] : rows) {
+    if (result.time_ms && samples_ms.empty())
+      samples_ms = {*result.time_ms};  // A shipped database has none, nor has CLBlast.
+    std::replace(date.begin(), date.end(), 'T', ' ');
+    if (date.ends_with('Z')) date.replace(date.size() - 1, 1, "+00:00");
+  }
+  return rows;
+}
+
+Json::Object ordered_sizes(const StoredTuning& tuning) {
+  Json::Object sizes(tuning.row.problem.begin(), tuning.row.problem.end());
+  const auto& names = tuning.stored->space.slots.names;
+  std::stable_sort(sizes.begin(), sizes.end(), [&](const auto& a, const auto& b) {
+    return std::find(names.begin(), names.end(), a.first) < std::find(names.begin(), names.end(), b.first);
+  });
+  return sizes;
+}
+
+Json own_header(const StoredTuning& tuning) {
+  return Json::Object{{"space", tuning.stored->space.name},
+                      {"problem", ordered_sizes(tuning)},
+                      {"cache", keyword(tuning.row.cache)},
+                      {"driver", tuning.device.driver}};
+}
+
+}  // namespace cltune::formats

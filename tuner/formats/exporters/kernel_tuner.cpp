@@ -1,0 +1,166 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <set>
+
+#include <cltune/error.hpp>
+
+#include "core/values.hpp"
+#include "formats/export.hpp"
+#include "formats/exporters/exchange.hpp"
+#include "formats/import_fields.hpp"
+#include "space/constraints/enumeration.hpp"
+#include "space/read/formula_reader.hpp"
+#include "support/text.hpp"
+
+namespace cltune::formats {
+namespace {
+
+constexpr std::uint64_t most_unmeasured = 200'000;
+
+// A row holds these beside the parameters.
+constexpr std::array row_keys{"time",          "times",          "compile_time", "verification_time", "benchmark_time",
+                              "strategy_time", "framework_time", "timestamp",    "__error__",         own_status_key};
+
+const char* error_name(Status status) {
+  if (status == Status::unfit) return "InvalidConfig";
+  return status == Status::build_failed ? "CompilationFailedConfig" : "RuntimeFailedConfig";
+}
+
+std::string python_text(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "True" : "False";
+  return to_text(value);
+}
+
+class Cache {
+ public:
+  explicit Cache(const Space& space) : values_(space.parameters.size()) {
+    for (const auto& parameter : space.parameters) {
+      if (std::find(row_keys.begin(), row_keys.end(), parameter.name) != row_keys.end()) {
+        throw InputError(
+            fmt::format("a Kernel Tuner cache cannot hold a parameter called '{}'; use --format t4", parameter.name));
+      }
+      names_.push_back(parameter.name);
+    }
+  }
+
+  std::size_t size() const { return lines_.size(); }
+
+  void list(const std::vector<std::vector<Value>>& values) { values_ = values; }
+
+  // False if the row has other parameters than the space now has, or its key is taken.
+  bool add(const db::ResultDetails& row, const std::string& status) {
+    const Parameters& parameters = row.result.parameters;
+    const auto has = [&](const std::string& name) { return parameters.contains(name); };
+    if (parameters.size() != names_.size() || !std::all_of(names_.begin(), names_.end(), has)) return false;
+    std::vector<std::string> parts;
+    Json json = Json::Object{};
+    for (std::size_t k = 0; k < names_.size(); ++k) {
+      const Value& value = parameters.at(names_[k]);
+      if (std::find(values_[k].begin(), values_[k].end(), value) == values_[k].end()) values_[k].push_back(value);
+      parts.push_back(python_text(value));
+      json.add(names_[k], to_json(value));
+    }
+    const std::string key = join(parts, ",");
+    if (!keys_.insert(key).second) return false;
+    if (const auto& failure = row.result.failure) {
+      // Older releases look for the name under "time".
+      json.add("time", error_name(failure->status))
+          .add("__error__", error_name(failure->status))
+          .add(own_status_key, status);
+    } else {
+      json.add("time", row.result.time_ms).add("times", row.samples_ms);
+    }
+    json.add("compile_time", row.build_ms).add("verification_time", 0);
+    json.add("benchmark_time", std::accumulate(row.samples_ms.begin(), row.samples_ms.end(), 0.0));
+    json.add("strategy_time", 0).add("framework_time", 0);
+    if (!row.started_at.empty()) json.add("timestamp", row.started_at);
+    lines_.push_back(Json(key).dump() + ": " + json.dump());
+    return true;
+  }
+
+  // Kernel Tuner takes a file for closed only if it ends in just this way.
+  std::string text(Json::Object header) const {
+    Json lists = Json::Object{};
+    for (std::size_t k = 0; k < names_.size(); ++k) {
+      Json::Array list;
+      for (const auto& value : values_[k]) list.push_back(to_json(value));
+      lists.add(names_[k], std::move(list));
+    }
+    header.insert(header.end(), {{"tune_params_keys", names_}, {"tune_params", lists}, {"objective", "time"}});
+    std::string text = "{\n";
+    for (const auto& [key, value] : header) text += fmt::format("\"{}\": {},\n", key, value.dump());
+    return text + "\"cache\": {\n" + join(lines_, ",\n") + "}\n}";
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::vector<Value>> values_;
+  std::set<std::string> keys_;
+  std::vector<std::string> lines_;
+};
+
+// A simulation stops at a configuration that meets its restrictions and is not in the cache.
+void add_unmeasured(Cache& cache, const Domain& domain, std::vector<std::string>& warnings) {
+  const Enumeration enumeration(domain);
+  const std::size_t measured = cache.size();
+  const auto valid = enumeration.size();
+  if (!valid || *valid > measured + most_unmeasured) {
+    warnings.emplace_back(
+        "the space is too large to list what was not measured; simulate it with Kernel Tuner's tune_cache, which keeps "
+        "to the cache's rows");
+    return;
+  }
+  for (std::uint64_t index = 0; index < *valid; ++index) {
+    const db::ResultRow result{.parameters = domain.parameters_of(enumeration.at(index)),
+                               .failure = Failure{Status::unfit}};
+    cache.add({result}, unmeasured_status);
+  }
+  if (cache.size() == measured) return;
+  warnings.push_back(fmt::format("{} without a result, written as InvalidConfig so that a simulation can run",
+                                 count_of(cache.size() - measured, "configuration")));
+}
+
+std::string kernel_name(const Space& space) {
+  return space.steps.size() == 1 ? fixed_text(space.steps.front().kernel).value_or(space.name) : space.name;
+}
+
+}  // namespace
+
+Exported export_kernel_tuner(const ExportRequest& request) {
+  const StoredSpace& stored = request.stored;
+  if (request.tunings.empty()) return {};
+  const StoredTuning& tuning = request.tunings.front();
+  const auto rows = exchanged_results(request.connection, tuning);
+  const DeviceInfo& device = tuning.device;
+  Exported exported;
+  Cache cache(stored.space);
+  // An import's constraints are not known, so nothing tells what it lacks.
+  std::optional<Domain> domain;
+  if (!stored.imported) {
+    Problem problem = tuning.row.problem;
+    problem.insert(stored.space.problem.begin(), stored.space.problem.end());
+    cache.list(domain.emplace(Scope(stored.space, problem, device)).values());
+  }
+  for (const auto& row : rows) {
+    if (cache.add(row, keyword(row.result.failure ? row.result.failure->status : Status::ok))) ++exported.rows;
+  }
+  if (exported.rows < rows.size()) {
+    exported.warnings.push_back(
+        fmt::format("{} left out, whose parameters the cache's keys cannot express; --format t4 keeps all",
+                    count_of(rows.size() - exported.rows, "result")));
+  }
+  if (domain) add_unmeasured(cache, *domain, exported.warnings);
+
+  Json::Array sizes;
+  for (const auto& size : ordered_sizes(tuning)) sizes.push_back(size.second);
+  exported.bytes = cache.text({{"device_name", driver_name(device.name)},
+                               {"kernel_name", kernel_name(stored.space)},
+                               {"problem_size", sizes.size() == 1 ? sizes.front() : Json(sizes)},
+                               {own_header_key, own_header(tuning)}});
+  return exported;
+}
+
+}  // namespace cltune::formats

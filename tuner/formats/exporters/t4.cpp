@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "core/values.hpp"
+#include "formats/export.hpp"
+#include "formats/exporters/exchange.hpp"
+#include "formats/import_fields.hpp"
+#include "support/text.hpp"
+
+namespace cltune::formats {
+namespace {
+
+// T4 also has "constraints" and "timeout", but KTT refuses a file that uses them.
+const char* invalidity_of(const std::optional<Failure>& failure) {
+  switch (failure ? failure->status : Status::ok) {
+    case Status::ok: return "correct";
+    case Status::build_failed: return "compile";
+    case Status::wrong_result:
+    case Status::out_of_bounds:
+    case Status::input_modified: return "correctness";
+    case Status::unfit:
+    case Status::timed_out:
+    case Status::launch_failed:
+    case Status::crashed: break;
+  }
+  return "runtime";
+}
+
+Json result_json(const db::ResultDetails& row) {
+  const db::ResultRow& result = row.result;
+  Json::Array measurements;
+  if (result.time_ms)
+    measurements.emplace_back(Json::Object{{"name", "time"}, {"value", result.time_ms}, {"unit", "ms"}});
+  // The schema has "compilation_time", and Kernel Tuner "compilation". KTT reads a runtime even of a failure.
+  const Json times = Json::Object{{"compilation_time", row.build_ms},
+                                  {"compilation", row.build_ms},
+                                  {"framework", 0},
+                                  {"search_algorithm", 0},
+                                  {"validation", 0},
+                                  {"runtimes", row.samples_ms.empty() ? std::vector{0.0} : row.samples_ms}};
+  Json json = Json::Object{{"timestamp", row.started_at},
+                           {"configuration", to_json(result.parameters)},
+                           {"times", times},
+                           {"invalidity", invalidity_of(result.failure)},
+                           {"correctness", result.failure ? 0 : 1},
+                           {"measurements", measurements},
+                           {"objectives", Json::Array{Json("time")}}};
+  if (result.failure) json.add(own_status_key, keyword(result.failure->status));
+  return json;
+}
+
+}  // namespace
+
+Exported export_t4(const ExportRequest& request) {
+  const StoredSpace& stored = request.stored;
+  if (request.tunings.empty()) return {};
+  const StoredTuning& tuning = request.tunings.front();
+  const auto rows = exchanged_results(request.connection, tuning);
+  std::vector<std::string> lines;
+  std::string latest;
+  for (const auto& row : rows) {
+    lines.push_back(result_json(row).dump());
+    latest = std::max(latest, row.started_at);
+  }
+  const Json metadata = Json::Object{{"timeunit", "milliseconds"},
+                                     {"compute_api", stored.imported ? "" : "OpenCL"},
+                                     {"platform", tuning.device.platform},
+                                     {"device", tuning.device.name},
+                                     {"timestamp", latest},
+                                     {own_header_key, own_header(tuning)}};
+  return {"{\n\"schema_version\": \"1.0.0\",\n\"metadata\": " + metadata.dump() + ",\n\"results\": [\n" +
+              join(lines, ",\n") + "\n]\n}\n",
+          lines.size()};
+}
+
+}  // namespace cltune::formats

@@ -1,0 +1,131 @@
+#include "lookup/imports.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/values.hpp"
+
+namespace cltune {
+namespace {
+
+bool has_names(const Problem& problem, const Problem& sizes) {
+  return std::all_of(sizes.begin(), sizes.end(), [&](const auto& size) { return problem.contains(size.first); });
+}
+
+bool is_own_device(const std::optional<Answer>& answer) { return answer && answer->found.match <= Match::nearest_size; }
+
+const StoredSpace* measured_of(const Revisions& revisions) {
+  return revisions.front()->imported ? nullptr : revisions.front().get();
+}
+
+// An import has no sizes of its own choosing, so those left out are the measured space's, or else those of the nearest
+// problem that was imported for the device.
+Problem problem_for(const db::Reader& reader, const StoredSpace& imported, const Revisions& revisions,
+                    const Query& query) {
+  Problem given = query.problem;
+  if (const auto* measured = measured_of(revisions))
+    given.merge(in_names_of(imported, revisions, measured->space.problem));
+  std::erase_if(given, [&](const auto& size) { return !imported.space.problem.contains(size.first); });
+  const auto devices = reader.devices();
+  const auto tunings = reader.tunings(imported.id);
+  const auto unlikeness = [&](const db::TuningRow& tuning) {
+    return std::tuple(!same_product(devices.at(tuning.device).name, query.device.name),
+                      query.cache && tuning.cache != *query.cache, shape_distance(tuning.problem, given));
+  };
+  const auto nearest = std::min_element(tunings.begin(), tunings.end(),
+                                        [&](const auto& a, const auto& b) { return unlikeness(a) < unlikeness(b); });
+  const Problem& rest = nearest != tunings.end() ? nearest->problem : imported.space.problem;
+  given.insert(rest.begin(), rest.end());
+  return given;
+}
+
+// The configuration's id, if the revision has found it wrong.
+std::optional<db::Id> known_wrong(const db::Reader& reader, db::Id space, const Parameters& parameters) {
+  const auto id = reader.configuration(space, parameters);
+  return id && reader.ever_wrong(*id) ? id : std::nullopt;
+}
+
+std::optional<Answer> from_import(const db::Reader& reader, const std::shared_ptr<const StoredSpace>& imported,
+                                  const Revisions& revisions, Query asked) {
+  const StoredSpace* measured = measured_of(revisions);
+  asked.problem = in_names_of(*imported, revisions, asked.problem);
+  Query query{asked.described || db::is_imported(asked.device) ? asked.device : db::imported_device(asked.device.name),
+              true, problem_for(reader, *imported, revisions, asked), asked.cache};
+  // What cltune saw go wrong counts for more than another tuner's time.
+  query.rules_out = [&](const Parameters& parameters) {
+    return measured != nullptr && known_wrong(reader, measured->id, parameters).has_value();
+  };
+  auto found = look_up(reader, *imported, query);
+  if (!found) return std::nullopt;
+  if (!has_names(query.problem, asked.problem)) {
+    found->match = std::max(found->match, Match::nearest_size);
+    query.problem = asked.problem;
+  }
+  return Answer{imported, std::move(*found), std::move(query.problem)};
+}
+
+// Files of one kernel may tune different parameters, as CLBlast's stages do, and are then revisions of their own.
+Answer fastest_rival(const db::Reader& reader, const Revisions& revisions, Query query, Answer best) {
+  const auto first = best.stored;
+  query.problem = best.found.problem;
+  query.cache = best.found.cache;
+  for (const auto& stored : revisions) {
+    auto rival = stored->imported && stored != first ? from_import(reader, stored, revisions, query) : std::nullopt;
+    if (!rival) continue;
+    const Found& found = rival->found;
+    if (found.device.name != best.found.device.name || found.problem != in_names_of(*stored, revisions, query.problem))
+      continue;
+    if (!found.time || !best.found.time ||
+        std::tie(found.time->median, found.parameters) >= std::tie(best.found.time->median, best.found.parameters))
+      continue;
+    rival->found.match = best.found.match;
+    rival->asked = in_names_of(*stored, revisions, best.asked);
+    best = std::move(*rival);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Answer> look_up(const db::Reader& reader, const Revisions& revisions, const Query& query) {
+  const StoredSpace* measured = measured_of(revisions);
+  std::optional<Answer> own;
+  Query whole = query;
+  whole.problem = in_names_of(*revisions.front(), revisions, query.problem);
+  if (measured != nullptr && has_names(measured->space.problem, whole.problem)) {
+    whole.problem.insert(measured->space.problem.begin(), measured->space.problem.end());
+    if (auto found = look_up(reader, *measured, whole))
+      own = Answer{revisions.front(), std::move(*found), whole.problem};
+  }
+  if (is_own_device(own)) return own;
+
+  const auto unlikeness = [&](const Answer& answer) {
+    return std::tuple(answer.found.match,
+                      !has_names(answer.found.problem, in_names_of(*answer.stored, revisions, query.problem)),
+                      shape_distance(answer.found.problem, answer.asked));
+  };
+  std::optional<Answer> foreign;
+  for (const auto& stored : revisions) {
+    auto answer = stored->imported ? from_import(reader, stored, revisions, query) : std::nullopt;
+    if (answer && (!foreign || unlikeness(*answer) < unlikeness(*foreign))) foreign = std::move(answer);
+  }
+  if (!foreign || (own && !is_own_device(foreign))) return own;
+  return fastest_rival(reader, revisions, query, std::move(*foreign));
+}
+
+std::map<std::size_t, Failure> refuted_imports(const db::Reader& reader, const StoredSpace& stored,
+                                               const std::vector<db::ResultRow>& rows) {
+  std::map<std::size_t, Failure> refuted;
+  const auto measured = stored.imported ? reader.serving_space(stored.space.name) : std::nullopt;
+  for (std::size_t k = 0; measured && !measured->imported && k < rows.size(); ++k) {
+    const auto wrong = rows[k].failure ? std::nullopt : known_wrong(reader, measured->id, rows[k].parameters);
+    if (!wrong) continue;
+    auto [device, problem, failure] = reader.wrong_result(*wrong);
+    failure.detail.insert(
+        0, "when cltune ran it on " + device + (problem.empty() ? "" : " at " + to_text(problem)) + ": ");
+    refuted[k] = std::move(failure);
+  }
+  return refuted;
+}
+
+}  // namespace cltune

@@ -1,0 +1,267 @@
+#include "lookup/lookup.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <queue>
+#include <set>
+#include <tuple>
+
+#include "core/values.hpp"
+#include "space/domain.hpp"
+#include "space/plan/planner.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+// What a candidate is taken to lose, as a factor of the best time, on a device where it was not measured or failed.
+constexpr double unmeasured_loss = 2;
+constexpr double failed_loss = 10;
+
+class Search {
+ public:
+  Search(const db::Reader& reader, const StoredSpace& stored, const Query& query)
+      : reader_(reader), stored_(stored), query_(query), devices_(reader.devices()), latest_(reader.latest_devices()) {
+    for (const db::Id id : latest_) {
+      if (same_product(devices_.at(id).name, query.device.name)) own_devices_.push_back(id);
+    }
+    std::stable_partition(own_devices_.begin(), own_devices_.end(), [&](db::Id id) { return is_asked(id); });
+  }
+
+  std::optional<Found> run() {
+    if (auto found = at_this_problem()) return found;
+    if (auto found = at_the_nearest_size()) return found;
+    // From the most similar devices outwards. One of another type tells less than the author's default does.
+    const auto same_type = [&](const DeviceInfo& device) {
+      return !query_.described || query_.device.type == DeviceType::simulator || device.type == query_.device.type;
+    };
+    const auto same_vendor = [&](const DeviceInfo& device) {
+      return same_type(device) && device.vendor == query_.device.vendor;
+    };
+    if (auto found = across_devices(same_vendor)) return found;
+    if (auto found = across_devices(same_type)) return found;
+    if (auto found = the_default()) return found;
+    return across_devices([](const DeviceInfo&) { return true; });
+  }
+
+ private:
+  bool is_asked(db::Id device) const { return same_device(devices_.at(device), query_.device); }
+
+  std::vector<CacheMode> modes() const {
+    return query_.cache ? std::vector{*query_.cache} : std::vector{CacheMode::cold, CacheMode::warm};
+  }
+
+  std::optional<Found> at_this_problem() {
+    for (const db::Id device : own_devices_) {
+      for (const CacheMode cache : modes()) {
+        const auto tuning = reader_.tuning(stored_.id, device, query_.problem, cache);
+        if (!tuning) continue;
+        if (is_asked(device)) exact_tunings_.push_back(tuning->id);
+        if (auto found = first_valid(*tuning, is_asked(device) ? Match::exact : Match::other_driver)) return found;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // The device's tunings in the wanted modes: cold before warm, and then the nearest problem first.
+  std::vector<db::TuningRow> by_nearness(const std::vector<db::Id>& devices) const {
+    std::vector<db::TuningRow> tunings;
+    std::vector<std::tuple<CacheMode, double, std::size_t>> order;
+    for (const db::Id device : devices) {
+      // Of two problems that are as near, the larger comes first, whichever was stored first.
+      auto own = reader_.tunings(stored_.id, device);
+      std::sort(own.begin(), own.end(), [](const auto& a, const auto& b) { return a.problem > b.problem; });
+      for (auto& tuning : own) {
+        if (query_.cache && tuning.cache != *query_.cache) continue;
+        order.emplace_back(tuning.cache, shape_distance(tuning.problem, query_.problem), tunings.size());
+        tunings.push_back(std::move(tuning));
+      }
+    }
+    std::sort(order.begin(), order.end());
+    std::vector<db::TuningRow> sorted;
+    sorted.reserve(order.size());
+    for (const auto& entry : order) sorted.push_back(std::move(tunings[std::get<2>(entry)]));
+    return sorted;
+  }
+
+  std::optional<Found> at_the_nearest_size() const {
+    for (const auto& tuning : by_nearness(own_devices_)) {
+      if (tuning.problem == query_.problem) continue;
+      if (auto found = first_valid(tuning, Match::nearest_size)) return found;
+    }
+    return std::nullopt;
+  }
+
+  // The winner nearly always serves, so the runners-up are read only when it does not.
+  std::optional<Found> first_valid(const db::TuningRow& tuning, Match match) const {
+    std::size_t tried = 0;
+    for (const std::size_t limit : {std::size_t{1}, most_runners_up}) {
+      const auto ranking = reader_.ranking(tuning.id, limit);
+      for (; tried < ranking.size(); ++tried) {
+        if (auto found = offer(ranking[tried], tuning, match)) return found;
+      }
+    }
+    return std::nullopt;
+  }
+
+  template <class Predicate>
+  std::optional<Found> across_devices(Predicate is_similar) const {
+    const std::vector<db::TuningRow> tunings = one_tuning_per_model(is_similar);
+    if (auto found = best_across(tunings)) return found;
+    for (const auto& tuning : tunings) {
+      if (auto found = first_valid(tuning, Match::similar_device)) return found;
+    }
+    return std::nullopt;
+  }
+
+  // Offers the tunings' best in the order of their total loss. A loss only grows as more tunings are counted, so just
+  // the candidate that leads is looked up further, and most never are.
+  std::optional<Found> best_across(const std::vector<db::TuningRow>& tunings) const {
+    struct Candidate {
+      double loss;
+      std::size_t source, rank;
+      std::size_t counted = 0;
+    };
+    const auto behind = [](const Candidate& a, const Candidate& b) {
+      return std::tie(a.loss, a.source, a.rank) > std::tie(b.loss, b.source, b.rank);
+    };
+    std::priority_queue<Candidate, std::vector<Candidate>, decltype(behind)> candidates(behind);
+    std::vector<std::vector<db::RankedRow>> rankings;
+    std::set<db::Id> seen;
+    for (std::size_t source = 0; source < tunings.size(); ++source) {
+      const auto& ranking = rankings.emplace_back(reader_.ranking(tunings[source].id, candidates_per_device));
+      for (std::size_t rank = 0; rank < ranking.size(); ++rank) {
+        if (seen.insert(ranking[rank].configuration).second) candidates.push({0, source, rank});
+      }
+    }
+    while (!candidates.empty()) {
+      Candidate leader = candidates.top();
+      candidates.pop();
+      const db::RankedRow& row = rankings[leader.source][leader.rank];
+      if (const std::size_t k = leader.counted++; k < tunings.size()) {
+        leader.loss += std::log(loss_in(tunings[k], rankings[k], row.configuration));
+        candidates.push(leader);
+      } else if (auto found = offer(row, tunings[leader.source], Match::similar_device)) {
+        return found;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Each similar model's nearest tuning that has a winner, all in one cache mode, the nearest first.
+  template <class Predicate>
+  std::vector<db::TuningRow> one_tuning_per_model(Predicate is_similar) const {
+    std::vector<db::Id> similar;
+    for (const db::Id id : latest_) {
+      if (!same_product(devices_.at(id).name, query_.device.name) && is_similar(devices_.at(id))) similar.push_back(id);
+    }
+    std::vector<db::TuningRow> chosen;
+    std::set<std::string> models;
+    for (auto& tuning : by_nearness(similar)) {
+      const std::string& model = devices_.at(tuning.device).name;
+      if (!chosen.empty() && tuning.cache != chosen.front().cache) break;
+      if (models.contains(model) || reader_.ranking(tuning.id, 1).empty()) continue;
+      models.insert(model);
+      chosen.push_back(std::move(tuning));
+    }
+    return chosen;
+  }
+
+  double loss_in(const db::TuningRow& tuning, const std::vector<db::RankedRow>& ranking, db::Id configuration) const {
+    const double best_ms = ranking.front().time.median;
+    for (const auto& row : ranking) {
+      if (row.configuration != configuration) continue;
+      const double loss = std::max(row.time.median / best_ms, 1.0);
+      return row.finalist ? loss : std::min(loss, failed_loss);
+    }
+    const auto time_ms = reader_.screening_ms(tuning.id, configuration);
+    return time_ms ? std::clamp(*time_ms / best_ms, 1.0, failed_loss) : unmeasured_loss;
+  }
+
+  std::optional<Found> the_default() const {
+    if (stored_.imported) return std::nullopt;
+    const DeviceInfo& device = query_.described || devices_.empty() ? query_.device : devices_.at(latest_.front());
+    try {
+      const Domain domain(Scope(stored_.space, query_.problem, device));
+      std::vector<std::string> warnings;
+      const auto configuration = domain.default_configuration(warnings);
+      if (!configuration) return std::nullopt;
+      Parameters parameters = domain.parameters_of(*configuration);
+      const auto id = reader_.configuration(stored_.id, parameters);
+      auto plan = id && discredited(*id) ? std::nullopt : valid_plan(stored_.space, query_.problem, device, parameters);
+      if (!plan) return std::nullopt;
+      return Found{std::move(parameters), Match::space_default, std::move(*plan),
+                   query_.device,         query_.problem,       query_.cache.value_or(CacheMode::cold)};
+    } catch (const InputError&) {
+      return std::nullopt;  // The space's lists cannot be worked out for this problem.
+    }
+  }
+
+  // What failed here is not offered, nor what was ever wrong: only a measurement at this very problem clears that.
+  bool discredited(db::Id configuration) const {
+    return reader_.ever_wrong(configuration) ||
+           std::any_of(exact_tunings_.begin(), exact_tunings_.end(), [&](db::Id tuning) {
+             const auto result = reader_.result(tuning, configuration);
+             return result && result->failure;
+           });
+  }
+
+  std::optional<Found> offer(const db::RankedRow& row, const db::TuningRow& tuning, Match match) const {
+    const DeviceInfo& source = devices_.at(tuning.device);
+    if (match != Match::exact && discredited(row.configuration)) return std::nullopt;
+    if (query_.rules_out && query_.rules_out(row.parameters)) return std::nullopt;
+    auto plan = valid_plan(stored_.space, query_.problem, query_.described ? query_.device : source, row.parameters);
+    if (!plan) return std::nullopt;
+    Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
+    if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
+    return found;
+  }
+
+  const db::Reader& reader_;
+  const StoredSpace& stored_;
+  const Query& query_;
+  std::map<db::Id, DeviceInfo> devices_;
+  std::vector<db::Id> latest_;
+  std::vector<db::Id> own_devices_;  // The asked device's model: its own driver first, then the latest.
+  std::vector<db::Id> exact_tunings_;
+};
+
+}  // namespace
+
+std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector) {
+  const auto all = reader.devices();
+  std::vector<DeviceInfo> tuned;
+  std::vector<DeviceInfo> others;
+  for (const db::Id id : reader.latest_devices()) {
+    // Outside a transaction, a device may have been added since.
+    if (all.contains(id)) (reader.is_tuned(space, id) ? tuned : others).push_back(all.at(id));
+  }
+  // A device that only some import knows takes its whole name to displace one that the space was tuned on.
+  if (std::any_of(others.begin(), others.end(), db::is_imported) && select_device(tuned, selector)) {
+    std::erase_if(others, [&](const DeviceInfo& device) {
+      return db::is_imported(device) && lower_case(device.name) != lower_case(trim(selector));
+    });
+  }
+  tuned.insert(tuned.end(), others.begin(), others.end());
+  return select_device(tuned, selector);
+}
+
+std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query) {
+  return Search(reader, stored, query).run();
+}
+
+std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
+                                     const Parameters& parameters) {
+  if (space.steps.empty()) return LaunchPlan{.chunks = {ChunkPlan{}}};
+  try {
+    Scope scope(space, problem, device);
+    if (!admits(scope, parameters)) return std::nullopt;
+    scope.bind(parameters);
+    LaunchPlan plan = make_plan(scope);
+    return misfit(plan, device.limits) ? std::nullopt : std::optional(std::move(plan));
+  } catch (const InputError&) {
+    return std::nullopt;  // Its expressions do not work out for this problem.
+  }
+}
+
+}  // namespace cltune

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <cltune/runtime.hpp>
+
+#include "db/reader.hpp"
+#include "lookup/stored_space.hpp"
+#include "space/space.hpp"
+
+namespace cltune {
+
+template <>
+struct Keywords<Match> {
+  static constexpr std::array names{"exact", "other_driver", "nearest_size", "similar_device", "default"};
+};
+
+/// What to look up.
+struct Query {
+  DeviceInfo device;
+  bool described = true;  ///< False if the device's limits are not known.
+  Problem problem;        ///< With every size.
+  std::optional<CacheMode> cache;
+  std::function<bool(const Parameters&)>
+      rules_out;  ///< Optional filter: the look-up skips any configuration for which it is true.
+};
+
+/// The stored device that `selector` picks, preferring the latest driver and those that `space` was tuned on.
+std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector);
+
+/// A look-up's answer.
+struct Found {
+  Parameters parameters;
+  Match match = Match::exact;
+  LaunchPlan plan;  ///< At the problem that was asked for.
+
+  /// Where it was measured. For the space's default, what was asked for.
+  DeviceInfo device;
+  Problem problem;
+  CacheMode cache = CacheMode::cold;
+  std::optional<Summary> time;
+  bool finalist = false;             ///< Otherwise `time` is from screening, and has no interval.
+  std::optional<db::Origin> origin;  ///< Only of an imported result, whose plan has no steps.
+};
+
+/// The best configuration that is valid for the query, from the nearest results that have one.
+std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query);
+
+/// How far down a tuning's ranking a look-up goes for a valid configuration.
+inline constexpr std::size_t most_runners_up = 1000;
+
+/// How many of each similar device's best are weighed for a device that was never tuned.
+inline constexpr std::size_t candidates_per_device = 16;
+
+/// The configuration's plan, if it is in the space and fits the device at that problem. An imported revision
+/// has nothing to hold it to, and gives a plan with no steps.
+std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
+                                     const Parameters& parameters);
+
+}  // namespace cltune

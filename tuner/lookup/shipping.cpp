@@ -1,0 +1,185 @@
+#include "lookup/shipping.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/values.hpp"
+
+namespace cltune {
+namespace {
+
+using Ids = std::set<db::Id>;
+
+// Sizes at which constraints tend to change their minds: small ones, and round ones of every magnitude.
+std::set<std::int64_t> probe_sizes() {
+  std::set<std::int64_t> sizes;
+  for (std::int64_t size = 1; size <= 64; ++size) sizes.insert(size);
+  for (int bit = 6; bit <= 32; ++bit) sizes.insert({1LL << bit, (1LL << bit) + 1, 3LL << (bit - 1)});
+  for (std::int64_t size = 100; size <= 1'000'000'000; size *= 10) sizes.insert(size);
+  return sizes;
+}
+
+// The problem with one size changed, or all.
+std::set<Problem> problems_around(const Problem& tuned) {
+  std::set<Problem> problems;
+  const auto vary = [&](const auto& change) {
+    Problem all = tuned;
+    for (const auto& [name, size] : tuned) {
+      Problem one = tuned;
+      one[name] = all[name] = change(size);
+      problems.insert(std::move(one));
+    }
+    problems.insert(std::move(all));
+  };
+  for (const std::int64_t probe : probe_sizes()) vary([&](std::int64_t) { return probe; });
+  // About as large as what was tuned, and divisible by just this power of two.
+  for (int bit = 0; bit <= 20; ++bit) {
+    vary([&](std::int64_t size) { return ((size >> bit) | 1) << bit; });
+  }
+  return problems;
+}
+
+// The device with ever less of one of the two limits that rule most configurations out.
+std::vector<DeviceInfo> lesser_devices(const DeviceInfo& device) {
+  std::vector<DeviceInfo> devices;
+  for (const auto limit : {&DeviceLimits::max_work_group_size, &DeviceLimits::local_mem_size}) {
+    for (std::uint64_t value = 1; value != 0 && value < device.limits.*limit; value *= 2) {
+      devices.push_back(device);
+      devices.back().limits.*limit = value;
+    }
+  }
+  return devices;
+}
+
+// Finds out which runners-up look-ups reach, by asking what they would ask.
+class RunnerUpFinder {
+ public:
+  RunnerUpFinder(const db::Reader& reader, const Space& space, const std::vector<StoredTuning>& tunings)
+      : reader_(reader), space_(space), devices_(reader.devices()) {
+    for (const auto& tuning : tunings) tuned_problems_.insert(tuning.row.problem);
+  }
+
+  Ids reached(const StoredTuning& tuning) {
+    const auto ranking = reader_.ranking(tuning.row.id, most_runners_up);
+    Ids ids;
+    if (ranking.size() <= candidates_per_device) return ids;
+    const auto probe = [&](const Problem& problem, const DeviceInfo& device) {
+      auto& known = verdicts_[{problem, to_json(device.limits).dump()}];
+      for (const auto& row : ranking) {
+        const auto [verdict, is_new] = known.try_emplace(row.configuration);
+        if (is_new) verdict->second = valid_plan(space_, problem, device, row.parameters).has_value();
+        if (!verdict->second) continue;
+        ids.insert(row.configuration);
+        if (!reader_.ever_wrong(row.configuration)) return;
+      }
+    };
+    for (const auto& problem : problems_around(tuning.row.problem)) probe(problem, tuning.device);
+    for (const auto& problem : tuned_problems_) {
+      for (const auto& device : devices_) probe(problem, device.second);
+    }
+    for (const auto& device : lesser_devices(tuning.device)) probe(tuning.row.problem, device);
+    return ids;
+  }
+
+ private:
+  const db::Reader& reader_;
+  const Space& space_;
+  std::map<db::Id, DeviceInfo> devices_;
+  std::set<Problem> tuned_problems_;
+  std::map<std::pair<Problem, std::string>, std::map<db::Id, bool>> verdicts_;
+};
+
+// The default may leave parameters out, so any configuration that agrees with it may be the one.
+Ids possible_defaults(const db::Reader& reader, const Space& space, db::Id tuning) {
+  Ids ids;
+  if (!space.default_parameters) return ids;
+  const auto agrees = [](const Value& a, const Value& b) {
+    return a.index() != b.index() || a == b;  // 1 may stand for 1.0.
+  };
+  for (const auto& result : reader.results(tuning)) {
+    const auto has = [&](const auto& wanted) {
+      const auto found = result.parameters.find(wanted.first);
+      return found != result.parameters.end() && agrees(found->second, wanted.second);
+    };
+    if (std::all_of(space.default_parameters->begin(), space.default_parameters->end(), has)) {
+      ids.insert(result.configuration);
+    }
+  }
+  return ids;
+}
+
+// What one tuning's results must say about the configurations that other tunings offer.
+void add_cross_references(const db::Reader& reader, const StoredTuning& tuning, const Ids& offered,
+                          const std::map<std::string, Ids>& candidates_by_model, Ids& kept) {
+  for (const auto& [model, candidates] : candidates_by_model) {
+    if (model != tuning.device.name) kept.insert(candidates.begin(), candidates.end());
+  }
+  for (const auto& result : reader.results(tuning.row.id)) {
+    // One failure keeps a tuning without a winner known, and so its device.
+    if (result.failure && (offered.contains(result.configuration) || kept.empty())) kept.insert(result.configuration);
+  }
+}
+
+bool failed_elsewhere(const db::Reader& reader, const StoredTuning& tuning, db::Id configuration) {
+  const auto peers =
+      matching_tunings(reader, {tuning.stored}, {.device = tuning.device.name, .sizes = {tuning.row.problem}});
+  return reader.ever_wrong(configuration) || std::any_of(peers.begin(), peers.end(), [&](const auto& peer) {
+           const auto result = reader.result(peer.row.id, configuration);
+           return result && result->failure;
+         });
+}
+
+}  // namespace
+
+std::vector<ShippedWinner> shipped_winners(const db::Reader& reader, const StoredSpace& stored,
+                                           const std::vector<StoredTuning>& tunings) {
+  const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
+  const Problem& sizes = stored.space.problem;
+  std::vector<ShippedWinner> rows;
+  for (const auto& tuning : tunings) {
+    const Problem& problem = tuning.row.problem;
+    if (!std::equal(problem.begin(), problem.end(), sizes.begin(), sizes.end(), same_name)) continue;
+    for (auto& ranked : reader.ranking(tuning.row.id, most_runners_up)) {
+      auto plan = valid_plan(stored.space, problem, tuning.device, ranked.parameters);
+      if (!plan) continue;
+      const bool failed = failed_elsewhere(reader, tuning, ranked.configuration);
+      rows.push_back({&tuning, std::move(ranked), std::move(*plan), failed});
+      break;
+    }
+  }
+  return rows;
+}
+
+db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,
+                           const std::vector<StoredTuning>& tunings, bool all_devices) {
+  db::Extract extract{stored.id};
+  // A device's limits decide what is offered for its name, even where this space was never tuned on it.
+  if (all_devices) extract.devices = reader.latest_devices();
+
+  RunnerUpFinder finder(reader, stored.space, tunings);
+  std::map<std::string, Ids> candidates_by_model;
+  Ids offered;
+  for (const auto& tuning : tunings) {
+    Ids& kept = extract.configurations[tuning.row.id] = finder.reached(tuning);
+    const auto best = reader.ranking(tuning.row.id, candidates_per_device);
+    for (const auto& row : best) {
+      kept.insert(row.configuration);
+      candidates_by_model[tuning.device.name].insert(row.configuration);
+    }
+    kept.merge(possible_defaults(reader, stored.space, tuning.row.id));
+    offered.insert(kept.begin(), kept.end());
+  }
+  // The default is offered without any result, so its failures count wherever they were seen.
+  for (const auto& tuning : reader.tunings(stored.id)) {
+    if (extract.configurations.contains(tuning.id)) continue;
+    offered.merge(possible_defaults(reader, stored.space, tuning.id));
+  }
+  for (const auto& tuning : tunings) {
+    add_cross_references(reader, tuning, offered, candidates_by_model, extract.configurations[tuning.row.id]);
+  }
+  extract.offered = std::move(offered);
+
+  return extract;
+}
+
+}  // namespace cltune

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lookup/lookup.hpp"
+
+/// Which stored tunings a command is about. A tuning is the results of one revision, device, problem and cache mode.
+namespace cltune {
+
+/// Chooses among a space's tunings. What it leaves out matches anything.
+struct Filter {
+  std::optional<std::string> device;  ///< A device's whole name.
+  std::optional<std::string> driver;
+  std::vector<Problem> sizes;  ///< A problem matches if it has every size of one of these.
+  std::optional<CacheMode> cache;
+
+  bool matches(const DeviceInfo& where, const Problem& problem, CacheMode mode) const;
+
+  /// Makes `sizes` match under the names that any of the revisions gives them.
+  void add_other_names(const Revisions& revisions);
+};
+
+/// A tuning with all that describes it.
+struct StoredTuning {
+  std::shared_ptr<const StoredSpace> stored;
+  db::TuningRow row;
+  DeviceInfo device;
+  std::optional<db::Origin> origin;  ///< The file that its results came from, unless cltune measured them.
+
+  bool verified() const { return origin ? origin->verified : stored->verified; }
+};
+
+/// The revisions' tunings that match and hold results: by revision, then by device with the one used last first, and
+/// then by cache mode and problem.
+std::vector<StoredTuning> matching_tunings(const db::Reader& reader, const Revisions& revisions,
+                                           const Filter& filter = {});
+
+/// `tuning`, and for an import also the imports that differ from it only in their parameters' names, the fastest first.
+std::vector<StoredTuning> with_rivals(const db::Reader& reader, const Revisions& revisions, const StoredTuning& tuning);
+
+/// The revision to export: the first that has a matching tuning, or the fastest rival of that tuning.
+std::shared_ptr<const StoredSpace> revision_to_export(const db::Reader& reader, const Revisions& revisions,
+                                                      const Filter& filter);
+
+/// What a tuning must match to be shown. Whatever else a Query says is only a preference.
+struct Required {
+  bool device = false;
+  bool sizes = false;
+  std::optional<std::string> driver;
+};
+
+/// The tuning that is most like the query. One that cltune measured comes before any that was imported.
+std::optional<StoredTuning> likest_tuning(const db::Reader& reader, const Revisions& revisions, const Query& query,
+                                          const Required& required);
+
+}  // namespace cltune

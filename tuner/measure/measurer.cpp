@@ -1,0 +1,157 @@
+#include "measure/measurer.hpp"
+
+#include <chrono>
+#include <cstring>
+
+#include <cltune/error.hpp>
+
+#include "measure/screening.hpp"
+#include "measure/verifier.hpp"
+
+namespace cltune {
+namespace {
+
+// Buffers that take under half of a device's memory fit it, unless another program holds the rest.
+bool should_fit(const LaunchPlan& plan, DeviceLimits limits) {
+  limits.global_mem_size /= 2;
+  return !memory_misfit(plan, limits);
+}
+
+}  // namespace
+
+Measurer::Measurer(DeviceAddress address, const DeviceSettings& settings, Announce announce)
+    : settings_(settings),
+      announce_(std::move(announce)),
+      device_(address, settings),
+      lock_(device_.hardware_identity()),
+      is_host_(shares_cores(device_.info().type)),
+      compares_on_device_(settings.compare_on_device.value_or(!is_host_)) {}
+
+void Measurer::warm_up() {
+  if (settings_.cache == CacheMode::warm) return;
+  const auto turn = take_turn(DeviceLock::Mode::exclusive);
+  enter({Phase::build});
+  device_.prepare_flush();
+}
+
+Outcome Measurer::build(const std::string& source, const std::string& options) {
+  return attempt(nullptr, [&](Outcome& outcome) { timed_build(source, options, /*for_others=*/true, outcome); });
+}
+
+Outcome Measurer::run(const Job& job, const JobData& data) {
+  return attempt(&job.plan, [&](Outcome& outcome) {
+    const auto program = timed_build(job.source, job.plan.options, /*for_others=*/false, outcome);
+    const auto turn = take_turn(DeviceLock::Mode::exclusive);
+    enter({Phase::setup});
+    PreparedLaunch launch(device_, *program, job.plan, data, compares_on_device_);
+    try {
+      outcome.verdict = Metrics{{time_metric, measure(job, data, launch, outcome)}};
+    } catch (...) {
+      launch.distrust_inputs();
+      throw;
+    }
+  });
+}
+
+// Returns the samples of time.
+std::vector<double> Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome) {
+  if (job.task == Task::sample) {
+    if (settings_.cache == CacheMode::warm) time_launch(launch, false, outcome);
+    return {time_launch(launch, false, outcome)};
+  }
+  if (compares_on_device_ && job.task == Task::screen) launch.enable_device_checks();
+  const Verifier verifier(launch, job.plan, data);
+  // A second verification uses another poison, in case the first poison was a right answer by chance.
+  const std::uint32_t salt = job.task == Task::verify ? 1 : 0;
+  launch.poison(salt);
+  const double first_ms = time_launch(launch, true, outcome);
+  enter({Phase::verify});
+  verifier.check_memory();
+
+  if (job.task == Task::produce) {
+    SharedArray& produced = *data.produced;
+    std::memcpy(produced.mutable_view().data, launch.contents(job.produced).view.data, produced.bytes());
+    // A right answer can equal one poison by chance, but not two.
+    const ElementType type = job.plan.buffers[job.produced].type;
+    if (find_pattern(produced.view(), poison_pattern(type.scalar, 0), true, type.width).count == 0) return {first_ms};
+    launch.poison(1);
+    time_launch(launch, false, outcome);
+    enter({Phase::verify});
+    verifier.check_written(job.produced, produced);
+    return {first_ms};
+  }
+
+  outcome.checks = verifier.check_outputs(salt);
+  // The driver may compile between the commands of a first launch, so only a single command's first time is fair.
+  if (job.task == Task::verify || (outcome.timeline.size() == 1 && hopeless(first_ms, job.best_ms))) return {first_ms};
+  std::vector<double> samples_ms;
+  while (!screened(samples_ms, job.best_ms)) samples_ms.push_back(time_launch(launch, false, outcome));
+  // Damage from a later launch must count against this configuration, not against the next.
+  enter({Phase::verify});
+  verifier.check_memory();
+  return samples_ms;
+}
+
+double Measurer::time_launch(PreparedLaunch& launch, bool first, Outcome& outcome) {
+  enter({Phase::setup});
+  launch.restore();
+  outcome.timeline = launch.launch(settings_.cache == CacheMode::cold, first, [this](bool running) {
+    enter({Phase::launch, running});
+  });
+  return span_ms(outcome.timeline);
+}
+
+std::shared_ptr<const BuiltProgram> Measurer::timed_build(const std::string& source, const std::string& options,
+                                                          bool for_others, Outcome& outcome) {
+  // On a CPU device, a build would disturb another process's timing.
+  const auto turn = is_host_ ? take_turn(DeviceLock::Mode::shared) : DeviceLock::Turn();
+  enter({Phase::build});
+  const auto start = std::chrono::steady_clock::now();
+  auto program = device_.build(source, options, for_others, outcome.build_log);
+  outcome.build_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return program;
+}
+
+// The one place where a throw becomes a configuration's failure.
+Outcome Measurer::attempt(const LaunchPlan* plan, const std::function<void(Outcome&)>& work) {
+  Outcome outcome;
+  try {
+    work(outcome);
+  } catch (const Rejected& rejected) {
+    outcome.verdict = rejected.failure;
+    // Where guards were hit, memory beyond them may be too. On the host, any wrong kernel may have hit the heap.
+    const bool wrote_wrongly = rejected.failure.phase == Phase::verify;
+    if (rejected.failure.status == Status::out_of_bounds || (wrote_wrongly && is_host_)) sound_ = false;
+  } catch (...) {
+    outcome.verdict = classify(current_driver_error(), plan);
+  }
+  return outcome;
+}
+
+Failure Measurer::classify(const DriverError& error, const LaunchPlan* plan) {
+  using Kind = DriverError::Kind;
+  const bool lacks_memory = error.kind == Kind::out_of_device_memory;
+  if (error.kind == Kind::out_of_host_memory ||
+      (lacks_memory && (is_host_ || !plan || should_fit(*plan, device_.info().limits)))) {
+    throw DeviceError("memory ran out: " + error.text);
+  }
+  if (!device_.still_works()) {
+    sound_ = false;
+    return {Status::crashed, phase_, "the device faulted: " + error.text, error.code};
+  }
+  // Memory may have run out only because of what earlier configurations left on the device.
+  if (error.kind != Kind::beyond_the_device) sound_ = false;
+  const Status status = error.kind == Kind::other ? Status::launch_failed : Status::unfit;
+  return {phase_ == Phase::build ? Status::build_failed : status, phase_, error.text, error.code};
+}
+
+void Measurer::enter(Activity activity) {
+  phase_ = activity.phase;
+  announce_(activity);
+}
+
+DeviceLock::Turn Measurer::take_turn(DeviceLock::Mode mode) {
+  return lock_.take(mode, [this] { announce_({.waiting = true}); });
+}
+
+}  // namespace cltune

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "opencl/device.hpp"
+#include "platform/device_lock.hpp"
+
+namespace cltune {
+
+/// What a Measurer is about to do, so that the process that watches it can choose a deadline.
+struct Activity {
+  Phase phase = Phase::setup;
+  bool running = false;  ///< The user's kernels are running, rather than being compiled or prepared for.
+  bool waiting = false;  ///< Another process has the device. No deadline applies.
+};
+
+/// Builds, verifies and times configurations on one device. It lives in a worker, since a kernel may crash or hang it.
+/// A fault of a configuration is returned as an Outcome. Whatever a call throws is not the configuration's fault.
+class Measurer {
+ public:
+  using Announce = std::function<void(Activity)>;
+
+  Measurer(DeviceAddress address, const DeviceSettings& settings, Announce announce);
+
+  /// Does what every job needs first, while the tuning process is still busy with inputs.
+  void warm_up();
+
+  /// Builds a program into the binary cache, for another Measurer to load.
+  Outcome build(const std::string& source, const std::string& options);
+
+  Outcome run(const Job& job, const JobData& data);
+
+  /// False once a failure may have damaged the context or this process's memory. The worker must then be replaced.
+  bool sound() const { return sound_; }
+
+ private:
+  Outcome attempt(const LaunchPlan* plan, const std::function<void(Outcome&)>& work);
+  Failure classify(const DriverError& error, const LaunchPlan* plan);
+  std::shared_ptr<const BuiltProgram> timed_build(const std::string& source, const std::string& options,
+                                                  bool for_others, Outcome& outcome);
+  std::vector<double> measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
+  double time_launch(PreparedLaunch& launch, bool first, Outcome& outcome);
+  void enter(Activity activity);
+  DeviceLock::Turn take_turn(DeviceLock::Mode mode);
+
+  DeviceSettings settings_;
+  Announce announce_;
+  Device device_;
+  DeviceLock lock_;
+  bool is_host_;
+  bool compares_on_device_;
+  Phase phase_ = Phase::setup;
+  bool sound_ = true;
+};
+
+}  // namespace cltune

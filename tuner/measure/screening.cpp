@@ -1,0 +1,42 @@
+#include "measure/screening.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "core/summary.hpp"
+
+namespace cltune {
+namespace {
+
+// How far behind the best a configuration's fastest sample must be, after 1, 2, 3 and more samples. Noise only ever
+// adds time, so the fastest sample is the fair one to judge by.
+constexpr std::array losing_factor{4.0, 2.0, 1.3};
+constexpr std::size_t contender_samples = 7;
+constexpr std::size_t steady_samples = 3;
+constexpr double steady_spread = 0.01;
+constexpr double long_enough_ms = 1000;
+
+// A first launch also loads code and fills address translations, which a tiny kernel's time does not dwarf.
+constexpr double warm_up_ms = 0.1;
+
+}  // namespace
+
+bool hopeless(double first_ms, std::optional<double> best_ms) {
+  return best_ms && first_ms > losing_factor.front() * *best_ms + warm_up_ms;
+}
+
+bool takes_the_lead(const Outcome& outcome, std::optional<double> best_ms) {
+  return !outcome.failure() && (!best_ms || summarise(outcome.times_ms()).median < *best_ms);
+}
+
+bool screened(const std::vector<double>& samples_ms, std::optional<double> best_ms) {
+  const std::size_t count = samples_ms.size();
+  if (count == 0) return false;
+  const auto [fastest, slowest] = std::minmax_element(samples_ms.begin(), samples_ms.end());
+  if (best_ms && *fastest > losing_factor[std::min(count, losing_factor.size()) - 1] * *best_ms) return true;
+  if (count >= steady_samples && *slowest <= *fastest * (1 + steady_spread)) return true;
+  return count >= contender_samples || std::accumulate(samples_ms.begin(), samples_ms.end(), 0.0) >= long_enough_ms;
+}
+
+}  // namespace cltune

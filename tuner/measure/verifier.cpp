@@ -1,0 +1,159 @@
+#include "measure/verifier.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+[[noreturn]] void reject(Status status, std::string detail) {
+  throw Rejected{{status, Phase::verify, std::move(detail)}};
+}
+
+// "x[7]", or "x[1].s3" in a buffer of vectors.
+std::string element(const BufferPlan& buffer, std::uint64_t scalar) {
+  if (buffer.type.width == 1) return fmt::format("{}[{}]", buffer.name, scalar);
+  return fmt::format("{}[{}].s{:x}", buffer.name, scalar / buffer.type.slots(), scalar % buffer.type.slots());
+}
+
+std::string describe(Tolerance tolerance) {
+  const std::string total = tolerance.total_atol > 0 ? fmt::format("total_atol {:g}", tolerance.total_atol) : "";
+  if (tolerance.rtol == 0 && tolerance.atol == 0) return total.empty() ? "exactly" : "to " + total;
+  return fmt::format("to rtol {:g} and atol {:g}{}", tolerance.rtol, tolerance.atol,
+                     total.empty() ? "" : ", or " + total);
+}
+
+constexpr const char* accumulation_advice = R"(; if kernels add to it, make it "inout" with "fill": 0)";
+
+// Whether a scalar looks like the poison with something added: a NaN with its payload, or a wide integer near it.
+bool grew_from(std::uint64_t poison, ArrayView actual, std::uint64_t index) {
+  const std::uint64_t bits = bits_at(actual, index);
+  if (bits == poison || size_of(actual.type) < 4) return false;
+  if (!is_floating(actual.type)) return std::max(bits, poison) - std::min(bits, poison) < (1U << 24);
+  return bits == (poison | std::uint64_t{1} << (actual.type == ScalarType::f32 ? 22 : 51));
+}
+
+std::string describe(const BufferPlan& buffer, const Mismatches& wrong, ArrayView actual, ArrayView expected,
+                     Tolerance tolerance, std::uint64_t poison) {
+  std::vector<std::string> lines;
+  for (const std::uint64_t index : wrong.first) {
+    const std::string found =
+        bits_at(actual, index) == poison ? "was never written" : "is " + format_scalar(actual, index);
+    lines.push_back(fmt::format("{} {}, expected {}", element(buffer, index), found, format_scalar(expected, index)));
+  }
+  const std::string largest = wrong.largest_error > 0 ? fmt::format(", by up to {:.3g}", wrong.largest_error) : "";
+  lines.front() += fmt::format(" ({} of {} do not match {}{})", with_commas(wrong.count),
+                               with_commas(buffer.size * buffer.type.width), describe(tolerance), largest);
+  if (buffer.access == Access::out && grew_from(poison, actual, wrong.first.front()))
+    lines.front() += accumulation_advice;
+  return join(lines, "\n");
+}
+
+}  // namespace
+
+void Verifier::check_memory() const {
+  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
+    for (const auto& guards : launch_.guards(k)) check_guards(plan_.buffers[k], guards);
+  }
+  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
+    if (plan_.buffers[k].access == Access::in && !launch_.surely_unchanged(k)) check_input(k);
+  }
+}
+
+void Verifier::check_guards(const BufferPlan& buffer, const GuardContents& guards) {
+  const std::size_t scalars = guards.words.size() / 2 * sizeof(std::uint64_t) / size_of(buffer.type.scalar);
+  const Mismatches hits =
+      find_pattern({buffer.type.scalar, guards.words.data(), 2 * scalars}, guards.pattern, false, 1);
+  if (hits.count == 0) return;
+  const std::uint64_t first = hits.first.front();
+  const std::uint64_t size = guards.guarded_bytes / buffer.type.bytes();
+  const std::string place = first < scalars
+                                ? fmt::format("-{}", (scalars - first + buffer.type.slots() - 1) / buffer.type.slots())
+                                : std::to_string(size + (first - scalars) / buffer.type.slots());
+  reject(Status::out_of_bounds, fmt::format("wrote {} of '{}': first {}[{}], in a {} of {} ({} outside)",
+                                            first < scalars ? "before the start" : "past the end", buffer.name,
+                                            buffer.name, place, buffer.streamed ? "stream.count chunk" : "buffer",
+                                            count_of(size, "element"), count_of(hits.count, "value")));
+}
+
+void Verifier::check_input(std::size_t index) const {
+  const BufferPlan& plan = plan_.buffers[index];
+  // Of a streamed input this is the host's side, to which the verified launch returns every chunk.
+  const BufferContents contents = launch_.contents(index);
+  const ArrayView initial = data_.initial[index]->view();
+  const Mismatches changed = compare_bits(contents.view, initial, plan.type.width);
+  if (changed.count == 0) return;
+  const std::uint64_t first = changed.first.front();
+  reject(
+      Status::input_modified,
+      fmt::format(
+          "changed the input '{}': {} went from {} to {} ({} changed); check the order of 'args', or make it \"inout\"",
+          plan.name, element(plan, first), format_scalar(initial, first), format_scalar(contents.view, first),
+          count_of(changed.count, "value")));
+}
+
+std::string Verifier::check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
+  const BufferPlan& plan = plan_.buffers[check.buffer];
+  if (check.reduce) {
+    const BufferContents contents = launch_.contents(check.buffer);
+    const std::uint64_t bits = fold(contents.view, *check.reduce, plan.type.width);
+    const ArrayView folded{folded_type(plan.type.scalar), &bits, 1};
+    std::string values =
+        fmt::format("{}({}) is {}, expected {} {}", keyword(*check.reduce), plan.name, format_scalar(folded, 0),
+                    format_scalar(expected.view(), 0), describe(check.tolerance));
+    const Mismatches unwritten = find_pattern(contents.view, poison, true, plan.type.width);
+    // A small integer can equal the poison by chance, so there only a wrong total counts.
+    const bool poisoned = unwritten.count > 0 && is_floating(plan.type.scalar);
+    if (!poisoned && compare(folded, expected.view(), check.tolerance, 1, poison).count == 0) return values;
+    reject(Status::wrong_result, unwritten.count == 0
+                                     ? values
+                                     : values + "; " + element(plan, unwritten.first.front()) + " was never written");
+  }
+
+  std::string passed = fmt::format("all {} of {} match {}", count_of(plan.size * plan.type.width, "value"), plan.name,
+                                   describe(check.tolerance));
+  if (launch_.surely_matches(check, expected)) return passed;
+  const BufferContents contents = launch_.contents(check.buffer);
+  const Mismatches wrong = compare(contents.view, expected.view(), check.tolerance, plan.type.width, poison);
+  if (wrong.count == 0) return passed;
+  reject(Status::wrong_result, describe(plan, wrong, contents.view, expected.view(), check.tolerance, poison));
+}
+
+std::vector<std::string> Verifier::check_outputs(std::uint32_t salt) const {
+  std::vector<std::string> passed;
+  for (std::size_t k = 0; k < plan_.checks.size(); ++k) {
+    const std::uint64_t poison = poison_pattern(plan_.buffers[plan_.checks[k].buffer].type.scalar, salt);
+    passed.push_back(check_output(plan_.checks[k], *data_.expected[k], poison));
+  }
+  if (!plan_.checks.empty()) return passed;
+
+  // Even with no reference, a kernel that does nothing must not win.
+  std::vector<std::string> untouched;
+  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
+    const BufferPlan& buffer = plan_.buffers[k];
+    if (buffer.access == Access::inout) return passed;
+    if (buffer.access != Access::out) continue;
+    if (find_pattern(launch_.contents(k).view, poison_pattern(buffer.type.scalar, salt), false, 1).count > 0)
+      return passed;
+    untouched.push_back("'" + buffer.name + "'");
+  }
+  if (!untouched.empty()) reject(Status::wrong_result, "nothing was written to " + join(untouched, " or "));
+  return passed;
+}
+
+void Verifier::check_written(std::size_t buffer, const SharedArray& before) const {
+  const BufferPlan& plan = plan_.buffers[buffer];
+  const BufferContents contents = launch_.contents(buffer);
+  const std::uint64_t first_poison = poison_pattern(plan.type.scalar, 0);
+  const std::uint64_t second_poison = poison_pattern(plan.type.scalar, 1);
+  for (std::uint64_t k = 0; k < plan.scalars(); ++k) {
+    if (bits_at(before.view(), k) != first_poison || bits_at(contents.view, k) != second_poison) continue;
+    if (k % plan.type.slots() < plan.type.width)
+      reject(Status::wrong_result, element(plan, k) + " was never written" + accumulation_advice);
+  }
+}
+
+}  // namespace cltune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "opencl/device.hpp"
+
+namespace cltune {
+
+/// Checks what a launch left in its buffers. Each function throws Rejected for the first fault that it finds.
+class Verifier {
+ public:
+  /// All arguments must outlive it.
+  Verifier(const PreparedLaunch& launch, const LaunchPlan& plan, const JobData& data)
+      : launch_(launch), plan_(plan), data_(data) {}
+
+  /// Checks that the guards are whole and the inputs unchanged.
+  void check_memory() const;
+
+  /// Checks that the outputs match their references, and that none still holds the poison of `salt`. Returns a sentence
+  /// for each check.
+  std::vector<std::string> check_outputs(std::uint32_t salt) const;
+
+  /// Checks that no scalar of a buffer holds the poison of salt 1 where `before` holds the poison of salt 0.
+  void check_written(std::size_t buffer, const SharedArray& before) const;
+
+ private:
+  static void check_guards(const BufferPlan& buffer, const GuardContents& guards);
+  void check_input(std::size_t index) const;
+  std::string check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
+
+  const PreparedLaunch& launch_;
+  const LaunchPlan& plan_;
+  const JobData& data_;
+};
+
+}  // namespace cltune

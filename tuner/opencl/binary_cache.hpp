@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/device_info.hpp"
+
+namespace cltune {
+
+/// The key under which a build is cached.
+std::string program_key(const DeviceInfo& device, const std::string& source, const std::string& options);
+
+/// A bounded folder of checksummed entries that any number of processes may share. It never fails: an entry that is
+/// missing, damaged or cannot be written is a miss.
+class BinaryCache {
+ public:
+  static constexpr std::uint64_t default_capacity = std::uint64_t{256} << 20;
+
+  /// An empty `folder` keeps nothing.
+  explicit BinaryCache(std::string folder, std::uint64_t capacity = default_capacity);
+
+  /// Whether there is an entry, sound or not. `key` is a digest.
+  bool has(const std::string& key) const;
+
+  std::optional<std::string> load(const std::string& key) const;
+
+  /// Makes room by removing the entries that were used longest ago.
+  void store(const std::string& key, std::string_view bytes);
+
+ private:
+  std::string path_of(const std::string& key) const;
+  void trim() const;
+
+  std::string folder_;
+  std::uint64_t capacity_;
+  std::uint64_t stored_since_trim_;
+};
+
+}  // namespace cltune

@@ -1,0 +1,34 @@
+#pragma once
+
+// 1.2 is the one setting under which the bindings both compile and can create a queue on every driver tried.
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_ENABLE_EXCEPTIONS
+#include <CL/opencl.hpp>
+
+#include <string>
+#include <utility>
+
+#include "core/device_info.hpp"
+#include "core/outcome.hpp"
+
+namespace cltune {
+
+/// An open device.
+struct OpenDevice {
+  DeviceInfo info;
+  cl::Device device;
+  cl::Context context;
+  cl::CommandQueue queue;  ///< In order and profiled. Everything but a streamed plan's other queues goes here.
+};
+
+/// Throws DeviceError if there is no device at that address, and cl::Error if it does not start.
+OpenDevice open_device(DeviceAddress address);
+
+/// Text that is the same in every process that uses this piece of hardware, however they number their devices.
+std::string hardware_identity(const OpenDevice& device, DeviceAddress address);
+
+/// "CL_INVALID_WORK_GROUP_SIZE (-54)".
+std::string error_name(cl_int code);
+
+}  // namespace cltune

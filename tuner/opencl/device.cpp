@@ -1,0 +1,183 @@
+#include "opencl/device.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "opencl/device_checks.hpp"
+#include "opencl/launcher.hpp"
+
+namespace cltune {
+namespace {
+
+// Below this size, a copy to the host is as quick as a launch of a checking kernel.
+constexpr std::uint64_t least_bytes_checked_on_device = 1 << 18;
+
+DriverError::Kind kind_of(cl_int code) {
+  switch (code) {
+    case CL_OUT_OF_HOST_MEMORY: return DriverError::Kind::out_of_host_memory;
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE: return DriverError::Kind::out_of_device_memory;
+    case CL_INVALID_WORK_GROUP_SIZE:
+    case CL_INVALID_WORK_ITEM_SIZE:
+    case CL_INVALID_GLOBAL_WORK_SIZE:
+    case CL_INVALID_BUFFER_SIZE:
+    case CL_OUT_OF_RESOURCES: return DriverError::Kind::beyond_the_device;
+    default: return DriverError::Kind::other;
+  }
+}
+
+}  // namespace
+
+DriverError current_driver_error() {
+  try {
+    throw;
+  } catch (const cl::Error& error) {
+    return {kind_of(error.err()), error.err(), fmt::format("{} gave {}", error.what(), error_name(error.err()))};
+  }
+}
+
+struct Device::State {
+  State(DeviceAddress where, const DeviceSettings& settings)
+      : address(where), programs(open, settings.binary_cache), cache(open, settings.guard_bytes) {}
+
+  DeviceAddress address;
+  OpenDevice open = open_device(address);
+  std::vector<cl::CommandQueue> queues{open.queue};
+  ProgramCache programs;
+  BufferCache cache;
+  DeviceChecks checks{open, programs};
+};
+
+Device::Device(DeviceAddress address, const DeviceSettings& settings)
+    : state_(std::make_unique<State>(address, settings)) {}
+
+Device::~Device() = default;
+
+const DeviceInfo& Device::info() const { return state_->open.info; }
+
+std::string Device::hardware_identity() const { return cltune::hardware_identity(state_->open, state_->address); }
+
+void Device::prepare_flush() { state_->checks.prepare_flush(); }
+
+std::shared_ptr<const BuiltProgram> Device::build(const std::string& source, const std::string& options,
+                                                  bool for_others, std::string& log) {
+  auto program = state_->programs.get(source, options, for_others);
+  log = program->log;
+  return program;
+}
+
+bool Device::still_works() {
+  try {
+    for (const auto& queue : state_->queues) queue.finish();
+    cl_uint word = 0;
+    const cl::Buffer buffer(state_->open.context, CL_MEM_READ_WRITE, sizeof word);
+    state_->open.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, sizeof word, &word);
+    return true;
+  } catch (const cl::Error&) {
+    return false;
+  }
+}
+
+struct PreparedLaunch::State {
+  Device::State& device;
+  Launcher launcher;
+  LaunchBuffers buffers;
+  bool device_checks = false;
+
+  // The block of a buffer that the device can check itself, or null.
+  Block* checked_on_device(std::size_t index) const {
+    const LaunchBuffer& buffer = buffers.buffers()[index];
+    const bool worth_it = device_checks && !buffer.host && buffer.plan->bytes() >= least_bytes_checked_on_device;
+    return worth_it ? buffer.slots.front().get() : nullptr;
+  }
+};
+
+PreparedLaunch::PreparedLaunch(Device& device, const BuiltProgram& program, const LaunchPlan& plan, const JobData& data,
+                               bool spare_copies)
+    : state_(new State{*device.state_, Launcher(device.state_->open, program, plan, device.state_->queues),
+                       LaunchBuffers(device.state_->open, device.state_->cache, plan, data, spare_copies)}) {}
+
+PreparedLaunch::~PreparedLaunch() = default;
+
+void PreparedLaunch::poison(std::uint32_t salt) { state_->buffers.poison(salt); }
+
+void PreparedLaunch::restore() {
+  state_->buffers.restore();
+  state_->device.open.queue.finish();
+}
+
+void PreparedLaunch::distrust_inputs() { state_->buffers.distrust_inputs(); }
+
+std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
+                                                  const std::function<void(bool)>& on_state) {
+  Device::State& device = state_->device;
+  on_state(true);
+  // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between them.
+  if (flush_caches) device.checks.flush();
+  if (state_->buffers.plan().stream) device.open.queue.finish();
+  const Launch launch = state_->launcher.enqueue(state_->buffers, /*return_inputs=*/first);
+  for (const auto& command : launch.commands) {
+    if (!first || device.open.info.type != DeviceType::cpu || !command.is_kernel) continue;
+    on_state(false);
+    while (command.event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING) {
+      std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
+    on_state(true);
+    command.event.wait();
+  }
+  return launch.finish();
+}
+
+BufferContents PreparedLaunch::contents(std::size_t index) const {
+  const LaunchBuffer& buffer = state_->buffers.buffers()[index];
+  const Block& block = buffer.host ? *buffer.host : *buffer.slots.front();
+  const cl::CommandQueue& queue = state_->device.open.queue;
+  const ScalarType type = buffer.plan->type.scalar;
+  const auto view = [&](const void* data) { return ArrayView{type, data, block.bytes / size_of(type)}; };
+  if (block.host != nullptr) return {view(block.host)};
+  if (block.bytes < least_bytes_checked_on_device) {
+    const auto copy = std::make_shared<std::vector<std::uint64_t>>(block.bytes / sizeof(std::uint64_t) + 1);
+    queue.enqueueReadBuffer(block.buffer, CL_TRUE, 0, block.bytes, copy->data());
+    return {view(copy->data()), copy};
+  }
+  void* mapped = queue.enqueueMapBuffer(block.buffer, CL_TRUE, CL_MAP_READ, 0, block.bytes);
+  const auto unmap = [&](void* data) { clEnqueueUnmapMemObject(queue(), block.buffer(), data, 0, nullptr, nullptr); };
+  return {view(mapped), std::shared_ptr<void>(mapped, unmap)};
+}
+
+std::vector<GuardContents> PreparedLaunch::guards(std::size_t index) const {
+  const cl::CommandQueue& queue = state_->device.open.queue;
+  std::vector<GuardContents> all;
+  for (const auto& block : state_->buffers.buffers()[index].slots) {
+    if (block->guard == 0) continue;
+    const std::size_t count = block->guard / sizeof(std::uint64_t);
+    std::vector<std::uint64_t> words(2 * count);
+    queue.enqueueReadBuffer(block->whole, CL_TRUE, 0, block->guard, words.data());
+    queue.enqueueReadBuffer(block->whole, CL_TRUE, block->guard + block->bytes, block->guard, &words[count]);
+    all.push_back({std::move(words), block->guard_pattern, block->bytes});
+  }
+  return all;
+}
+
+void PreparedLaunch::enable_device_checks() {
+  state_->device_checks = true;
+  const std::vector<BufferPlan>& buffers = state_->buffers.plan().buffers;
+  for (std::size_t k = 0; k < buffers.size(); ++k) {
+    Block* input = buffers[k].access == Access::in ? state_->checked_on_device(k) : nullptr;
+    if (input != nullptr && !input->checksum) input->checksum = state_->device.checks.checksum(*input);
+  }
+}
+
+bool PreparedLaunch::surely_unchanged(std::size_t buffer) const {
+  const Block* block = state_->checked_on_device(buffer);
+  return block != nullptr && block->checksum == state_->device.checks.checksum(*block);
+}
+
+bool PreparedLaunch::surely_matches(const CheckPlan& check, const SharedArray& expected) const {
+  const Block* block = state_->checked_on_device(check.buffer);
+  const auto copy =
+      block ? state_->device.cache.copy_of(expected.id(), expected.view().data, expected.bytes()) : nullptr;
+  return copy && state_->device.checks.surely_matches(*block, *copy, expected.view().type, check.tolerance);
+}
+
+}  // namespace cltune

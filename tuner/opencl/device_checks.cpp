@@ -1,0 +1,91 @@
+#include "opencl/device_checks.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include <cltune/error.hpp>
+
+#include "opencl/flush_size.hpp"
+#include "platform/host.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr const char* source =
+#include "device_checks.cl.inc"
+    ;
+
+// A power of two, which divides every global size here. Mali refuses groups above a kernel's own limit.
+std::size_t group_size(const OpenDevice& device, const cl::Kernel& kernel) {
+  return std::bit_floor(
+      std::clamp<std::size_t>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.device), 1, 256));
+}
+
+}  // namespace
+
+cl::Kernel& DeviceChecks::kernel(cl::Kernel& known, const char* name, const char* options) {
+  if (result_() == nullptr) result_ = cl::Buffer(device_.context, CL_MEM_READ_WRITE, sizeof(cl_uint));
+  try {
+    if (known() == nullptr) known = cl::Kernel(programs_.get(source, options)->handle, name);
+  } catch (const Rejected& rejected) {
+    throw DeviceError("the driver cannot build OpenCL C 1.2: " + rejected.failure.detail);
+  }
+  return known;
+}
+
+void DeviceChecks::prepare_flush() {
+  // A simulator has no caches, and would take minutes over the sweep.
+  if (zeros_bytes_ > 0 || device_.info.type == DeviceType::simulator) return;
+  kernel(sweep_, "sweep", "");
+  const std::uint64_t bytes =
+      flush_bytes(device_.info, device_.info.type == DeviceType::cpu ? last_level_cache_bytes() : 0);
+  zeros_ = cl::Buffer(device_.context, CL_MEM_READ_WRITE, bytes);
+  fill(device_.queue, zeros_, ScalarType::u64, 0, 0, bytes);
+  sweep_.setArg(0, zeros_);
+  sweep_.setArg(1, result_);
+  zeros_bytes_ = bytes;
+  flush();
+  device_.queue.finish();
+}
+
+void DeviceChecks::flush() {
+  if (zeros_bytes_ == 0) return;
+  device_.queue.enqueueNDRangeKernel(sweep_, cl::NullRange, zeros_bytes_ / sizeof(cl_uint4),
+                                     group_size(device_, sweep_));
+}
+
+std::uint32_t DeviceChecks::run(cl::Kernel& kernel) {
+  const std::size_t local = group_size(device_, kernel);
+  cl_uint result = 0;
+  fill(device_.queue, result_, ScalarType::u32, 0, 0, sizeof result);
+  device_.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 16 * device_.info.limits.compute_units * local, local);
+  device_.queue.enqueueReadBuffer(result_, CL_TRUE, 0, sizeof result, &result);
+  return result;
+}
+
+std::uint32_t DeviceChecks::checksum(const Block& block) {
+  kernel(checksum_, "checksum", "").setArg(0, block.buffer);
+  checksum_.setArg(1, cl_ulong{block.bytes});
+  checksum_.setArg(2, result_);
+  return run(checksum_);
+}
+
+bool DeviceChecks::surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance) {
+  kernel(compare_, "compare", "-D COMPARING");
+  // The margin covers the device's roundings. What falls into it goes to the host.
+  const auto tightened = [](double bound, double most) {
+    // A subnormal float can round up by more than the margin.
+    return bound < std::numeric_limits<float>::min() ? 0.0F : static_cast<float>(std::min(bound, most) * 0.999);
+  };
+  compare_.setArg(0, actual.buffer);
+  compare_.setArg(1, expected.buffer);
+  compare_.setArg(2, cl_ulong{actual.bytes});
+  compare_.setArg(3, static_cast<cl_uint>(is_floating(type) ? size_of(type) : 0));
+  compare_.setArg(4, tightened(tolerance.rtol, 1));
+  compare_.setArg(5, tightened(tolerance.atol, 1e30));
+  compare_.setArg(6, result_);
+  return run(compare_) == 0;
+}
+
+}  // namespace cltune

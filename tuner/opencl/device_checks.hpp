@@ -1,0 +1,40 @@
+#pragma once
+
+#include "arrays/compare.hpp"
+#include "opencl/buffer_cache.hpp"
+#include "opencl/programs.hpp"
+
+namespace cltune {
+
+/// Runs cltune's own kernels, which look at buffers where they are, without a copy to the host.
+class DeviceChecks {
+ public:
+  DeviceChecks(const OpenDevice& device, ProgramCache& programs) : device_(device), programs_(programs) {}
+
+  /// Builds and allocates what flush needs, so that no launch's deadline pays for it.
+  void prepare_flush();
+
+  /// Enqueues pushing everything out of the device's caches.
+  void flush();
+
+  /// A sum over the block's contents, which any change is all but certain to alter.
+  std::uint32_t checksum(const Block& block);
+
+  /// True only if the host's comparison would pass. False leaves the question open.
+  bool surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance);
+
+ private:
+  cl::Kernel& kernel(cl::Kernel& known, const char* name, const char* options);
+  std::uint32_t run(cl::Kernel& kernel);
+
+  const OpenDevice& device_;
+  ProgramCache& programs_;
+  cl::Kernel sweep_;
+  cl::Kernel checksum_;
+  cl::Kernel compare_;
+  cl::Buffer result_;
+  cl::Buffer zeros_;
+  std::uint64_t zeros_bytes_ = 0;
+};
+
+}  // namespace cltune

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/device_info.hpp"
+
+namespace cltune {
+
+/// What the OpenCL loader offers, and why it does not offer more.
+struct Discovery {
+  std::vector<DeviceInfo> devices;    ///< In the loader's order.
+  std::vector<std::string> problems;  ///< A sentence for each driver, platform or device that cannot be used.
+};
+
+/// Asks every platform for its devices. A broken driver does not hide the others.
+Discovery discover_devices();
+
+}  // namespace cltune

@@ -1,0 +1,90 @@
+#include "opencl/launch_buffers.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cltune {
+namespace {
+
+// Poisons take the salts below this.
+constexpr std::uint32_t first_guard_salt = 16;
+
+}  // namespace
+
+LaunchBuffers::LaunchBuffers(const OpenDevice& device, BufferCache& cache, const LaunchPlan& plan, const JobData& data,
+                             bool spare_copies)
+    : device_(device),
+      plan_(plan),
+      full_chunks_(plan.chunks.size() - (plan.chunks.back().count < plan.chunks.front().count ? 1 : 0)),
+      full_slots_(plan.stream ? std::min(plan.stream->depth(), full_chunks_) : 1) {
+  for (std::uint32_t k = 0; k < plan.buffers.size(); ++k) {
+    const BufferPlan& buffer = plan.buffers[k];
+    LaunchBuffer& buffer_memory = buffers_.emplace_back(LaunchBuffer{&buffer, data.initial[k].get()});
+    const std::size_t slots = buffer.streamed ? full_slots_ + plan.chunks.size() - full_chunks_ : 1;
+    for (std::size_t slot = 0; slot < slots; ++slot) {
+      const ChunkPlan& chunk = slot < full_slots_ ? plan.chunks.front() : plan.chunks.back();
+      buffer_memory.slots.push_back(
+          cache.guarded(buffer, plan.bytes_of(buffer, chunk.count), slot, first_guard_salt + k));
+    }
+    if (buffer.streamed) buffer_memory.host = cache.on_host(buffer, plan.stream->host);
+  }
+  for (auto& buffer_memory : buffers_) {
+    if (buffer_memory.initial == nullptr) continue;
+    if (buffer_memory.plan->access == Access::in) {
+      Block& block = buffer_memory.host ? *buffer_memory.host : *buffer_memory.slots.front();
+      if (block.holds == buffer_memory.initial->id()) continue;
+      block.holds.reset();
+      block.checksum.reset();
+      upload(buffer_memory);
+      block.holds = buffer_memory.initial->id();
+    } else if (spare_copies && !buffer_memory.host) {
+      buffer_memory.pristine = cache.copy_of(buffer_memory.initial->id(), buffer_memory.initial->view().data,
+                                             buffer_memory.initial->bytes());
+    }
+  }
+}
+
+std::size_t LaunchBuffers::slot_of(std::size_t chunk) const {
+  return chunk < full_chunks_ ? chunk % full_slots_ : full_slots_;
+}
+
+Block& LaunchBuffers::block(std::size_t buffer, std::size_t chunk) const {
+  return *buffers_[buffer].slots[buffers_[buffer].host ? slot_of(chunk) : 0];
+}
+
+void LaunchBuffers::upload(const LaunchBuffer& buffer) const {
+  const std::size_t bytes = buffer.initial->bytes();
+  if (buffer.host) {
+    std::memcpy(buffer.host->host, buffer.initial->view().data, bytes);
+  } else if (buffer.pristine) {
+    device_.queue.enqueueCopyBuffer(buffer.pristine->buffer, buffer.slots.front()->buffer, 0, 0, bytes);
+  } else {
+    device_.queue.enqueueWriteBuffer(buffer.slots.front()->buffer, CL_TRUE, 0, bytes, buffer.initial->view().data);
+  }
+}
+
+void LaunchBuffers::poison(std::uint32_t salt) const {
+  for (const auto& buffer : buffers_) {
+    if (buffer.initial != nullptr) continue;
+    const ScalarType type = buffer.plan->type.scalar;
+    const std::uint64_t pattern = poison_pattern(type, salt);
+    for (const auto& slot : buffer.slots) fill(device_.queue, slot->buffer, type, pattern, 0, slot->bytes);
+    if (!buffer.host) continue;
+    visit_type(type, [&]<class T>(T scalar) {
+      std::memcpy(&scalar, &pattern, sizeof scalar);
+      std::fill_n(reinterpret_cast<T*>(buffer.host->host), buffer.plan->scalars(), scalar);
+    });
+  }
+}
+
+void LaunchBuffers::restore() const {
+  for (const auto& buffer : buffers_) {
+    if (buffer.initial != nullptr && buffer.plan->access != Access::in) upload(buffer);
+  }
+}
+
+void LaunchBuffers::distrust_inputs() const {
+  for (const auto& buffer : buffers_) (buffer.host ? buffer.host : buffer.slots.front())->holds.reset();
+}
+
+}  // namespace cltune

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/job.hpp"
+#include "opencl/buffer_cache.hpp"
+
+namespace cltune {
+
+/// One buffer's memory.
+struct LaunchBuffer {
+  const BufferPlan* plan = nullptr;
+  const SharedArray* initial = nullptr;
+  std::vector<std::shared_ptr<Block>> slots;  ///< On the device: one, or for a streamed buffer one for each slot.
+  std::shared_ptr<Block> host;                ///< For a streamed buffer.
+  std::shared_ptr<Block> pristine;            ///< The initial contents on the device, to restore from.
+};
+
+/// A plan's buffers, allocated and holding their inputs.
+class LaunchBuffers {
+ public:
+  /// `plan` and `data` must outlive it. With `spare_copies`, what is restored often is kept on the device.
+  LaunchBuffers(const OpenDevice& device, BufferCache& cache, const LaunchPlan& plan, const JobData& data,
+                bool spare_copies);
+
+  const LaunchPlan& plan() const { return plan_; }
+  const std::vector<LaunchBuffer>& buffers() const { return buffers_; }
+
+  /// The slot that a chunk's streamed buffers use. A short last chunk has one of its own size, so that guards hold.
+  std::size_t slot_of(std::size_t chunk) const;
+
+  /// The device memory that a buffer has during a chunk.
+  Block& block(std::size_t buffer, std::size_t chunk) const;
+
+  /// Fills each buffer that has no initial contents with poison_pattern(type, salt).
+  void poison(std::uint32_t salt) const;
+
+  /// Gives each buffer that kernels may change its initial contents again.
+  void restore() const;
+
+  /// Makes the next stage upload the inputs afresh.
+  void distrust_inputs() const;
+
+ private:
+  void upload(const LaunchBuffer& buffer) const;
+
+  const OpenDevice& device_;
+  const LaunchPlan& plan_;
+  std::size_t full_chunks_;
+  std::size_t full_slots_;
+  std::vector<LaunchBuffer> buffers_;
+};
+
+}  // namespace cltune

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "opencl/launch_buffers.hpp"
+#include "opencl/programs.hpp"
+
+namespace cltune {
+
+/// The commands of one launch, in flight.
+struct Launch {
+  struct Command {
+    TimelineEvent label;
+    cl::Event event;
+    bool is_kernel = false;
+  };
+  std::vector<Command> commands;
+
+  /// Waits for every command, and returns their times. Throws Rejected if the driver's clock gives none.
+  std::vector<TimelineEvent> finish() const;
+};
+
+/// Enqueues a plan: its steps, and for a streamed plan each chunk's copies, joined by events.
+class Launcher {
+ public:
+  /// Checks each step against its kernel's signature and the device's limits. Throws Rejected.
+  /// `queues` starts with the device's own, and is extended as the plan needs.
+  Launcher(const OpenDevice& device, const BuiltProgram& program, const LaunchPlan& plan,
+           std::vector<cl::CommandQueue>& queues);
+
+  /// With `return_inputs`, streamed inputs are copied out again too, so that the host sees what kernels did to them
+  /// before the next chunk takes their place.
+  Launch enqueue(const LaunchBuffers& buffers, bool return_inputs);
+
+ private:
+  void check_resources(const Signature& signature, const StepPlan& step, cl::Kernel& kernel) const;
+  void enqueue_steps(const LaunchBuffers& buffers, std::size_t chunk, const std::vector<cl::Event>& after,
+                     Launch& launch);
+  void enqueue_copies(const LaunchBuffers& buffers, std::size_t chunk, bool out, bool return_inputs,
+                      const std::vector<cl::Event>& after, Launch& launch) const;
+  std::uint32_t queue_of(std::size_t chunk, std::size_t phase) const;
+
+  const OpenDevice& device_;
+  const LaunchPlan& plan_;
+  std::vector<cl::CommandQueue>& queues_;
+  std::vector<cl::Kernel> kernels_;  ///< For each step.
+};
+
+}  // namespace cltune

@@ -1,0 +1,147 @@
+#include "opencl/programs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "platform/files.hpp"
+#include "support/text.hpp"
+#include "support/wire.hpp"
+
+namespace cltune {
+
+CLTUNE_WIRE_FIELDS(Declaration, name, type, space)
+CLTUNE_WIRE_FIELDS(Signature, kernel, count, arguments)
+
+namespace {
+
+constexpr std::size_t programs_kept = 64;
+constexpr std::size_t max_log_bytes = 1 << 16;
+
+struct CacheEntry {
+  std::string binary;
+  std::vector<Signature> signatures;
+  std::string log;
+};
+CLTUNE_WIRE_FIELDS(CacheEntry, binary, signatures, log)
+
+std::string clean(const std::string& text) { return std::string(trim(text.substr(0, text.find('\0')))); }
+
+AddressSpace address_space(cl_kernel_arg_address_qualifier qualifier) {
+  switch (qualifier) {
+    case CL_KERNEL_ARG_ADDRESS_GLOBAL: return AddressSpace::global;
+    case CL_KERNEL_ARG_ADDRESS_CONSTANT: return AddressSpace::constant;
+    case CL_KERNEL_ARG_ADDRESS_LOCAL: return AddressSpace::local;
+    default: return AddressSpace::value;
+  }
+}
+
+Signature read_signature(const cl::Kernel& kernel) {
+  Signature signature{clean(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()), kernel.getInfo<CL_KERNEL_NUM_ARGS>(), {}};
+  try {
+    for (cl_uint k = 0; k < signature.count; ++k) {
+      signature.arguments.push_back({clean(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k)),
+                                     clean(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
+                                     address_space(kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(k))});
+    }
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_KERNEL_ARG_INFO_NOT_AVAILABLE) throw;
+    signature.arguments.clear();
+  }
+  return signature;
+}
+
+std::string first_error(const std::string& log, cl_int code) {
+  for (const auto& line : split(log, '\n')) {
+    if (lower_case(line).find("error") != std::string::npos) return line.substr(0, 300);
+  }
+  return log.empty() ? error_name(code) : log.substr(0, std::min<std::size_t>(log.find('\n'), 300));
+}
+
+}  // namespace
+
+std::shared_ptr<const BuiltProgram> ProgramCache::get(const std::string& source, const std::string& options,
+                                                      bool for_others) {
+  const std::string key = program_key(device_.info, source, options);
+  const auto known = std::find_if(recent_.begin(), recent_.end(), [&](const auto& entry) { return entry->key == key; });
+  if (known != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, known);
+    return recent_.front();
+  }
+  for (const auto& [failed_key, failure] : failed_) {
+    if (failed_key == key) throw Rejected{failure};
+  }
+
+  // Only a program built from source is promised to describe its arguments, and only when asked to.
+  const std::string all_options = options + " -cl-kernel-arg-info";
+  BuiltProgram program{.key = key};
+  if (!load(program, all_options)) {
+    try {
+      compile(program, source, all_options);
+    } catch (const Rejected& rejected) {
+      failed_.emplace_front(key, rejected.failure);
+      failed_.resize(std::min(failed_.size(), programs_kept));
+      throw;
+    }
+    // A CPU driver generates code a second time to give a binary, which takes longer than its own cache does.
+    if (for_others || device_.info.type == DeviceType::gpu) store(program);
+  }
+  recent_.push_front(std::make_shared<const BuiltProgram>(std::move(program)));
+  recent_.resize(std::min(recent_.size(), programs_kept));
+  return recent_.front();
+}
+
+bool ProgramCache::load(BuiltProgram& program, const std::string& options) const {
+  const auto bytes = cache_.load(program.key);
+  auto entry = bytes ? wire::decode<CacheEntry>(*bytes) : std::nullopt;
+  if (!entry) return false;
+  try {
+    const cl::Program::Binaries binaries{{entry->binary.begin(), entry->binary.end()}};
+    program.handle = cl::Program(device_.context, {device_.device}, binaries);
+    program.handle.build({device_.device}, options.c_str());
+    program.signatures = std::move(entry->signatures);
+    program.log = std::move(entry->log);
+    return true;
+  } catch (const cl::Error&) {
+    return false;
+  }
+}
+
+void ProgramCache::compile(BuiltProgram& program, const std::string& source, const std::string& options) const {
+  program.handle = cl::Program(device_.context, source);
+  cl_device_id device = device_.device();
+  errno = 0;
+  const cl_int code = clBuildProgram(program.handle(), 1, &device, options.c_str(), nullptr, nullptr);
+  // A compiler that cannot write its files reports an ordinary failure.
+  if (code != CL_SUCCESS && is_resource_error(errno))
+    throw std::system_error(errno, std::generic_category(), "clBuildProgram");
+  // NVIDIA reports a kernel that its assembler refuses, for using too much local memory say, as an invalid binary.
+  const bool refused =
+      code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_BINARY;
+  if (code != CL_SUCCESS && !refused) throw cl::Error(code, "clBuildProgram");
+  program.log = clean(program.handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_.device)).substr(0, max_log_bytes);
+  if (refused) throw Rejected{{Status::build_failed, Phase::build, first_error(program.log, code), code, program.log}};
+
+  for (const auto& name : split(clean(program.handle.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';')) {
+    if (name.empty()) continue;
+    try {
+      program.signatures.push_back(read_signature(cl::Kernel(program.handle, name.c_str())));
+    } catch (const cl::Error& error) {
+      // Intel's GPU driver refuses to create a kernel that needs too much local memory. Only a plan that launches that
+      // kernel is unfit, and it meets the same refusal then.
+      if (error.err() != CL_OUT_OF_RESOURCES) throw;
+      program.signatures.push_back({name});
+    }
+  }
+}
+
+void ProgramCache::store(const BuiltProgram& program) {
+  const auto binaries = program.handle.getInfo<CL_PROGRAM_BINARIES>();
+  if (binaries.size() != 1 || binaries.front().empty()) return;
+  const CacheEntry entry{{binaries.front().begin(), binaries.front().end()}, program.signatures, program.log};
+  cache_.store(program.key, wire::encode(entry));
+}
+
+}  // namespace cltune

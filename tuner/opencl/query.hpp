@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/device_info.hpp"
+
+struct _cl_device_id;  // What a cl_device_id points to.
+
+namespace cltune {
+
+/// What the driver says of a device. It has no address. Throws DeviceError.
+DeviceInfo query_device(_cl_device_id* device);
+
+}  // namespace cltune

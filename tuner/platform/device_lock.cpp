@@ -1,0 +1,56 @@
+#include "platform/device_lock.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "platform/host.hpp"
+#include "support/hash.hpp"
+
+namespace cltune {
+namespace {
+
+// Not TMPDIR, which differs between users and between jobs.
+std::string lock_folder() {
+  return environment("CLTUNE_LOCK_DIR").value_or(access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp");
+}
+
+// Every user opens the same file. It is never written, and a link or a pipe in its place does no harm.
+Descriptor open_shared(const std::string& path) {
+  constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+  Descriptor created(open(path.c_str(), flags | O_CREAT | O_EXCL, 0444));
+  if (!created) return Descriptor(open(path.c_str(), flags));
+  fchmod(created.get(), 0444);  // Whatever the umask.
+  return created;
+}
+
+}  // namespace
+
+DeviceLock::Turn::~Turn() {
+  if (descriptor_ >= 0) flock(descriptor_, LOCK_UN);
+}
+
+DeviceLock::DeviceLock(const std::string& identity) {
+  const std::string stem = lock_folder() + "/cltune-" + digest(identity).substr(0, 16);
+  queue_ = open_shared(stem + ".queue");
+  device_ = open_shared(stem + ".lock");
+}
+
+DeviceLock::Turn DeviceLock::take(Mode mode, const std::function<void()>& on_wait) const {
+  if (!queue_ || !device_) return Turn();
+  const auto acquire = [&](const Descriptor& file, int operation) {
+    if (flock(file.get(), operation | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    on_wait();
+    TEMP_FAILURE_RETRY(flock(file.get(), operation));
+  };
+  // Whoever is next holds the queue while it waits, so that a busy run cannot take the device back at once.
+  acquire(queue_, LOCK_EX);
+  const Turn first_in_line(queue_.get());
+  acquire(device_, mode == Mode::shared ? LOCK_SH : LOCK_EX);
+  return Turn(device_.get());
+}
+
+}  // namespace cltune

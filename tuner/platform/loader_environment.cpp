@@ -1,0 +1,72 @@
+#include "platform/loader_environment.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr const char* drivers_variable = "OCL_ICD_FILENAMES";
+constexpr const char* folder_variable = "OCL_ICD_VENDORS";
+
+// 0 if it has none that this process can see.
+pid_t parent_of(pid_t process) {
+  std::ifstream status(fmt::format("/proc/{}/status", process));
+  pid_t parent = 0;
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("PPid:")) parent = static_cast<pid_t>(std::strtol(&line[5], nullptr, 10));
+  }
+  return parent;
+}
+
+// The list that a process was started with, if its own reads `first` now. Where the loader wrote a NUL over each colon,
+// the other drivers follow as entries without a name.
+std::optional<std::string> original_list(pid_t process, const std::string& first) {
+  std::ifstream entries(fmt::format("/proc/{}/environ", process));
+  const std::string wanted = fmt::format("{}={}", drivers_variable, first);
+  for (std::string entry; std::getline(entries, entry, '\0');) {
+    if (entry != wanted) continue;
+    std::string list = first;
+    while (std::getline(entries, entry, '\0') && entry.find('=') == std::string::npos) {
+      if (!entry.empty()) list += ":" + entry;
+    }
+    return list;
+  }
+  return std::nullopt;
+}
+
+// The search ends at the first ancestor with another value, so a list that was shortened on purpose stays short.
+void restore_drivers() {
+  const auto first = environment(drivers_variable);
+  if (!first || first->find(':') != std::string::npos) return;
+  for (pid_t process = getppid(); process > 0; process = parent_of(process)) {
+    const auto list = original_list(process, *first);
+    if (list == first) continue;
+    if (list) setenv(drivers_variable, list->c_str(), /*overwrite=*/1);
+    return;
+  }
+}
+
+void close_folder_name() {
+  const auto folder = environment(folder_variable);
+  std::error_code ignored;
+  if (folder && !folder->ends_with('/') && std::filesystem::is_directory(*folder, ignored)) {
+    setenv(folder_variable, (*folder + "/").c_str(), /*overwrite=*/1);
+  }
+}
+
+}  // namespace
+
+void mend_loader_environment() {
+  restore_drivers();
+  close_folder_name();
+}
+
+}  // namespace cltune

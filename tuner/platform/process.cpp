@@ -1,0 +1,178 @@
+#include "platform/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+namespace cltune {
+namespace {
+
+constexpr int channel_descriptor = 3;
+constexpr int out_of_resources_code = 75;  // EX_TEMPFAIL.
+constexpr off_t kept_at_each_end = 4096;
+
+// Descriptors from 10 up, which the child's dup2 calls cannot overwrite.
+Descriptor raised(int descriptor) { return Descriptor(descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 10)); }
+
+// `inherited` and then `texts`, as exec takes them.
+std::vector<char*> exec_list(char* const* inherited, const std::vector<std::string>& texts) {
+  std::vector<char*> list;
+  for (; inherited != nullptr && *inherited != nullptr; ++inherited) list.push_back(*inherited);
+  for (const auto& text : texts) list.push_back(const_cast<char*>(text.c_str()));
+  list.push_back(nullptr);
+  return list;
+}
+
+struct Launch {
+  char* const* arguments;
+  char* const* environment;
+  const char* folder;
+  int input, output, channel, report;
+  pid_t parent;
+};
+
+// Between fork and exec, so only async-signal-safe calls.
+[[noreturn]] void become(const Launch& launch) {
+  setpgid(0, 0);
+  // Ignored and blocked signals outlast exec. With SIGCHLD ignored, a driver cannot wait for its linker.
+  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != launch.parent) _exit(1);
+  const rlimit no_core{0, 0};  // Crashes are routine here, and a core of a large problem would fill the disk.
+  setrlimit(RLIMIT_CORE, &no_core);
+  dup2(launch.input, STDIN_FILENO);
+  dup2(launch.output, STDOUT_FILENO);
+  dup2(launch.output, STDERR_FILENO);
+  if (launch.channel >= 0) dup2(launch.channel, channel_descriptor);
+  if (*launch.folder == '\0' || chdir(launch.folder) == 0) {
+    execvpe(launch.arguments[0], launch.arguments, launch.environment);
+  }
+  const int error = errno;
+  _exit(write(launch.report, &error, sizeof error) > 0 ? 127 : 126);
+}
+
+ProcessEnd describe_end(int status) {
+  if (!WIFSIGNALED(status)) {
+    const int code = WEXITSTATUS(status);
+    if (code == out_of_resources_code)
+      return {"exit code 75 (out of memory, disk space or descriptors)", true, false, true};
+    return {fmt::format("exit code {}", code), true, code == 0};
+  }
+  const int number = WTERMSIG(status);
+  const char* name = sigabbrev_np(number);
+  constexpr std::array sent_from_outside{SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGXCPU, SIGXFSZ};
+  return {fmt::format("SIG{} ({})", name != nullptr ? name : "NAL", strsignal(number)), true, false,
+          std::count(sent_from_outside.begin(), sent_from_outside.end(), number) > 0};
+}
+
+// Drivers abort, or use a null pointer, when an allocation fails. The crashing thread's errno still shows the cause.
+void end_crash(int number) {
+  if (is_resource_error(errno)) _exit(out_of_resources_code);
+  raise(number);
+}
+
+void handle_once(int number, void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(number, &action, nullptr);
+}
+
+}  // namespace
+
+Descriptor become_worker() {
+  prctl(PR_SET_NAME, "cltune-worker");
+  for (const int number : {SIGABRT, SIGSEGV}) handle_once(number, end_crash);
+  // A driver may start a linker, which must not keep the channel open after this process dies.
+  fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
+  return Descriptor(channel_descriptor);
+}
+
+void reclaim_abort_handler() { handle_once(SIGABRT, end_crash); }
+
+void take_over_signals(std::atomic<bool>& flag) {
+  static std::atomic<bool>* interrupted = nullptr;
+  interrupted = &flag;
+  for (const int number : {SIGINT, SIGTERM}) handle_once(number, [](int) { *interrupted = true; });
+  signal(SIGCHLD, SIG_DFL);
+}
+
+Process::Process(const std::vector<std::string>& arguments, const std::string& folder, int channel,
+                 const std::vector<std::string>& variables)
+    : output_(raised(Descriptor(memfd_create("cltune-output", MFD_CLOEXEC)).get())) {
+  const std::vector<char*> words = exec_list(nullptr, arguments);
+  const std::vector<char*> settings = exec_list(environ, variables);
+  int ends[2] = {-1, -1};
+  if (!output_ || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 || pipe2(ends, O_CLOEXEC) != 0) {
+    throw std::system_error(errno, std::generic_category());
+  }
+  const Descriptor reports(ends[0]);
+  {
+    const Descriptor report = raised(Descriptor(ends[1]).get());
+    const Descriptor input = raised(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get());
+    const Descriptor passed = raised(channel);
+    const Launch launch{words.data(),  settings.data(), folder.c_str(), input.get(),
+                        output_.get(), passed.get(),    report.get(),   getpid()};
+    id_ = fork();
+    if (id_ == 0) become(launch);
+    if (id_ < 0) throw std::system_error(errno, std::generic_category());
+  }
+  int error = 0;
+  if (TEMP_FAILURE_RETRY(read(reports.get(), &error, sizeof error)) > 0) {
+    wait();
+    throw std::system_error(error, std::generic_category());
+  }
+}
+
+Process::~Process() {
+  kill();
+  wait();
+}
+
+bool Process::ended() {
+  siginfo_t info{};
+  return end_ || waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+void Process::kill() {
+  if (!end_) ::kill(-id_, SIGKILL);  // Until it is reaped, its id cannot name another group.
+}
+
+ProcessEnd Process::wait() {
+  if (int status = 0; !end_) {
+    const bool known = TEMP_FAILURE_RETRY(waitpid(id_, &status, 0)) == id_;
+    end_ = known ? describe_end(status) : ProcessEnd{"an unknown status", false, true};
+  }
+  return *end_;
+}
+
+std::string Process::take_output() {
+  const off_t size = lseek(output_.get(), 0, SEEK_END);
+  if (size <= 0) return "";
+  const auto part = [&](off_t offset, off_t length) {
+    std::string text(static_cast<std::size_t>(length), '\0');
+    text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(output_.get(), text.data(), text.size(), offset), 0)));
+    return text;
+  };
+  const off_t omitted = size - 2 * kept_at_each_end;
+  const std::string text = omitted <= 0 ? part(0, size)
+                                        : fmt::format("{}\n... {} bytes left out ...\n{}", part(0, kept_at_each_end),
+                                                      omitted, part(size - kept_at_each_end, kept_at_each_end));
+  return ftruncate(output_.get(), 0) == 0 ? text : "";
+}
+
+}  // namespace cltune

@@ -1,4 +1,0 @@
-cltune_module(reference
-  SOURCES command.cpp host_data.cpp
-  USES cltune_space
-  PRIVATE cltune_blocks)

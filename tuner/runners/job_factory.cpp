@@ -1,0 +1,64 @@
+#include "runners/job_factory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "space/domain.hpp"
+#include "space/fingerprint.hpp"
+#include "space/plan/planner.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::chrono::duration<double> least_command_limit{600};
+
+}  // namespace
+
+JobFactory::JobFactory(const Space& space, DeviceInfo device, Parameters baseline,
+                       std::chrono::duration<double> timeout, Stop stop, Produce produce)
+    : space_(space),
+      device_(std::move(device)),
+      baseline_(std::move(baseline)),
+      produce_(std::move(produce)),
+      host_data_([this](const auto&... arguments) { run_reference(arguments...); },
+                 std::max(timeout, least_command_limit), stop) {}
+
+JobFactory::Planned JobFactory::plan(const Parameters& parameters, const Problem& problem) const {
+  Planned planned{Scope(space_, problem, device_)};
+  try {
+    planned.scope.bind(parameters);
+    planned.plan = make_plan(planned.scope);
+    if (auto cause = misfit(planned.plan, device_.limits)) planned.failure = {Status::unfit, Phase::plan, *cause};
+  } catch (const InputError& error) {
+    // The checks before a run try only some configurations of a large space. One that they missed must not end it.
+    planned.failure = {Status::unfit, Phase::plan, error.what()};
+  }
+  return planned;
+}
+
+void JobFactory::run_reference(const Scope& scope, const KernelReference& reference, std::size_t checked,
+                               const JobData& data) {
+  // The baseline's values, so that the reference is the same for all, but this configuration's buffers.
+  Scope bound = scope;
+  if (admits(scope, baseline_)) {
+    bound.bind(baseline_);
+    for (const std::size_t slot : buffer_reads(space_)) {
+      if (space_.slots.is_parameter(slot)) bound.set(slot, scope.values()[slot]);
+    }
+    bound.work_out_variables();
+  }
+  const Job job{Task::produce, reference.source_files.empty() ? space_.source : reference.source,
+                make_reference_plan(bound, reference), std::nullopt, checked};
+  const auto cause = misfit(job.plan, device_.limits);
+  const Outcome outcome = cause ? Outcome{Failure{Status::unfit, Phase::plan, *cause}} : produce_(job, data);
+  const Failure* failure = outcome.failure();
+  if (!failure) return;
+  throw InputError(fmt::format("{}: the reference failed with the options '{}' ({}): {}{}{}", reference.place,
+                               job.plan.options, keyword(failure->status), failure->detail,
+                               failure->log.empty() ? "" : "\n", failure->log));
+}
+
+}  // namespace cltune

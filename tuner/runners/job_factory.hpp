@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/outcome.hpp"
+#include "measure/host_data.hpp"
+
+namespace cltune {
+
+/// Turns a space's configurations into jobs for one device: their plans, inputs and references.
+class JobFactory {
+ public:
+  /// Runs a reference's kernels on the device.
+  using Produce = std::function<Outcome(const Job&, const JobData&)>;
+
+  struct Planned {
+    Scope scope;
+    LaunchPlan plan;
+    std::optional<Failure> failure;  ///< Set if the device cannot take the plan.
+  };
+
+  /// `space` must outlive it. A reference's kernels are built with the macros of `baseline`.
+  JobFactory(const Space& space, DeviceInfo device, Parameters baseline, std::chrono::duration<double> timeout,
+             Stop stop, Produce produce);
+
+  Planned plan(const Parameters& parameters, const Problem& problem) const;
+
+  Job job(Task task, const Planned& planned) const { return {task, space_.source, planned.plan}; }
+
+  /// Whether `data` would return at once.
+  bool has_data(const Planned& planned) const { return host_data_.has_arrays(planned.scope, planned.plan); }
+
+  /// The plan's inputs and references, computing any that are not at hand. Throws InputError.
+  JobData data(const Planned& planned) { return host_data_.for_plan(planned.scope, planned.plan); }
+
+ private:
+  void run_reference(const Scope& scope, const KernelReference& reference, std::size_t checked, const JobData& data);
+
+  const Space& space_;
+  DeviceInfo device_;
+  Parameters baseline_;
+  Produce produce_;
+  HostData host_data_;
+};
+
+}  // namespace cltune

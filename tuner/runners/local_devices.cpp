@@ -1,0 +1,146 @@
+#include "runners/local_devices.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "platform/host.hpp"
+#include "runners/local_runner.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+std::string find_worker(const TunerOptions& options) {
+  if (!options.worker.empty()) return options.worker;
+  if (auto program = environment("CLTUNE_WORKER")) return *program;
+  // Beside this library in a build folder, or in the bin folder of its installation.
+  for (const char* relative : {"cltune", "../bin/cltune", "../../bin/cltune"}) {
+    std::string program = path_from(folder_of(own_binary()), relative);
+    if (is_file(program)) return program;
+  }
+  return "cltune";
+}
+
+std::optional<std::string> writable_cache_folder() {
+  std::optional<std::string> folder = environment("CLTUNE_CACHE_DIR");
+  if (const auto cache = environment("XDG_CACHE_HOME"); cache && !folder) folder = *cache + "/cltune";
+  if (const auto home = environment("HOME"); home && !folder) folder = *home + "/.cache/cltune";
+  return folder && make_writable_folder(*folder) ? folder : std::nullopt;
+}
+
+// Of a list, the first entry that matches nothing.
+std::string unmatched_part(const std::vector<DeviceInfo>& devices, const std::string& selector) {
+  for (const auto& part : split(selector, ',')) {
+    if (select_devices(devices, part, /*widen=*/false).empty()) return std::string(trim(part));
+  }
+  return selector;
+}
+
+// How to register an NVIDIA driver that is installed but not among `devices`, if there is one.
+std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceInfo>& devices) {
+  const auto is_nvidia = [](const DeviceInfo& device) { return device.vendor.find("NVIDIA") != std::string::npos; };
+  if (std::any_of(devices.begin(), devices.end(), is_nvidia) || is_absent("/dev/nvidiactl")) return std::nullopt;
+  if (const auto vendors = environment("OCL_ICD_VENDORS")) {
+    return fmt::format(
+        "an NVIDIA driver is running, but OpenCL does not list it. OCL_ICD_VENDORS is {}, where a file "
+        "nvidia.icd must hold the name of a libnvidia-opencl.so.1 that can be loaded",
+        *vendors);
+  }
+  return "an NVIDIA driver is running, but OpenCL does not list it. Register it with\n"
+         "  echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd\n"
+         "or put that file in a folder of your own, and set OCL_ICD_VENDORS to the folder (for mpirun, with -x)";
+}
+
+std::string no_device_advice(const std::vector<std::string>& problems) {
+  const auto vendors = environment("OCL_ICD_VENDORS");
+  // Without a slash it may be the name of a library, or of a file in the system's folder.
+  if (vendors && vendors->find('/') != std::string::npos && !is_readable(*vendors)) {
+    const std::string cause = system_message();
+    return fmt::format("no OpenCL device was found, since OCL_ICD_VENDORS names {}: {}", *vendors, cause);
+  }
+  return "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL for the CPU (sudo apt install "
+         "pocl-opencl-icd), which needs a writable HOME or POCL_CACHE_DIR" +
+         (problems.empty() ? "" : "\n" + join(problems, "\n")) +
+         (vendors ? fmt::format("\nOCL_ICD_VENDORS limits the search to {}", *vendors) : "");
+}
+
+}  // namespace
+
+LocalDevices::LocalDevices(const TunerOptions& options, bool one_queue)
+    : options_(options),
+      worker_settings_{find_worker(options), options.timeout, one_queue, Stop(options.cancel)},
+      worker_(std::make_unique<Worker>(worker_settings_)) {
+  if (!(options.timeout.count() > 0 && options.timeout.count() < 1e9)) {
+    throw InputError("options.timeout: give a positive number of seconds, below 1e9");
+  }
+  if (options.guard_bytes > (1U << 30)) throw InputError("options.guard_bytes: give at most 2**30");
+}
+
+const Discovery& LocalDevices::discovery() {
+  if (!discovery_) {
+    sheet_.begin("starting the driver");
+    discovery_ = worker_->discover();
+    if (auto advice = unregistered_driver_advice(discovery_->devices)) discovery_->problems.push_back(*advice);
+  }
+  return *discovery_;
+}
+
+const std::vector<DeviceInfo>& LocalDevices::all() {
+  if (discovery().devices.empty()) throw DeviceError(no_device_advice(discovery().problems));
+  return discovery().devices;
+}
+
+std::vector<DeviceInfo> LocalDevices::chosen(bool widen) {
+  const std::string selector = device_selector(options_);
+  std::vector<DeviceInfo> devices = select_devices(all(), selector, widen);
+  if (devices.empty()) {
+    std::string list;
+    for (std::size_t k = 0; k < all().size(); ++k)
+      list += fmt::format("\n  {}  {}  {}", k, keyword(all()[k].type), all()[k].name);
+    for (const auto& problem : discovery().problems) list += "\n" + problem;
+    throw DeviceError(
+        fmt::format("no device matches '{}'; give options.device the index, type or part of the name of one of:{}",
+                    unmatched_part(all(), selector), list));
+  }
+  // Someone who chose no device and gets no GPU may have expected one.
+  if (selector.empty() && devices.front().type != DeviceType::gpu && options_.on_warning) {
+    for (const auto& problem : discovery().problems) options_.on_warning(problem);
+  }
+  return devices;
+}
+
+Runners LocalDevices::start_runners(const std::vector<DeviceInfo>& devices) {
+  // CPU devices are tuned when the cards are done, so each of the two kinds divides all cores among itself.
+  Runners runners;
+  for (const auto& device : devices) {
+    const auto alike = [&](const DeviceInfo& other) { return shares_cores(other.type) == shares_cores(device.type); };
+    const auto sharing = static_cast<std::size_t>(std::count_if(devices.begin(), devices.end(), alike));
+    runners.push_back(start_runner(device, sharing, devices.size() == 1 ? &sheet_ : nullptr));
+  }
+  return runners;
+}
+
+std::unique_ptr<Runner> LocalDevices::start_rank_runner(std::size_t local_rank, std::size_t local_ranks) {
+  const std::vector<DeviceInfo> devices = chosen(/*widen=*/true);
+  const bool has_own_cores = usable_cores() * local_ranks <= std::thread::hardware_concurrency();
+  return start_runner(devices[local_rank % devices.size()], has_own_cores ? 1 : local_ranks, nullptr);
+}
+
+std::unique_ptr<Runner> LocalDevices::start_runner(const DeviceInfo& device, std::size_t sharing_cores,
+                                                   TimeSheet* sheet) {
+  auto cache = writable_cache_folder();
+  // Builders hand their binaries over through the cache, so there has to be one.
+  if (!cache) cache = (temporary_cache_ ? *temporary_cache_ : temporary_cache_.emplace()).path();
+  const BuilderLimits builders{options_.builders, std::max<std::size_t>(usable_cores() / sharing_cores, 1)};
+  return make_local_runner(std::exchange(worker_, std::make_unique<Worker>(worker_settings_)), device,
+                           {options_.cache, options_.guard_bytes, *cache}, builders, sheet);
+}
+
+std::string device_selector(const TunerOptions& options) {
+  return options.device.empty() ? environment("CLTUNE_DEVICE").value_or("") : options.device;
+}
+
+}  // namespace cltune

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cltune/tuner.hpp>
+
+#include "runners/runner.hpp"
+#include "runners/workers/worker.hpp"
+#include "support/time_sheet.hpp"
+
+namespace cltune {
+
+/// This machine's devices, which a worker lists so that no driver is loaded into this process.
+class LocalDevices {
+ public:
+  /// `options` must outlive it. With `one_queue`, drivers start sooner, but cannot run a space that streams.
+  explicit LocalDevices(const TunerOptions& options, bool one_queue = false);
+
+  /// Where the time goes while the devices are listed, and while a single device works.
+  TimeSheet& sheet() { return sheet_; }
+
+  /// The devices, of which there may be none, and why there are not more.
+  const Discovery& discovery();
+
+  /// The same, but throws DeviceError, saying what to do, if there is no device.
+  const std::vector<DeviceInfo>& all();
+
+  /// The devices that the options choose. With `widen`, a type or a name stands for all such devices.
+  /// Throws DeviceError if they choose none.
+  std::vector<DeviceInfo> chosen(bool widen = false);
+
+  /// Starts a runner for each device. The runners must not outlive this object.
+  Runners start_runners(const std::vector<DeviceInfo>& devices);
+
+  /// Starts the runner of one MPI rank. A machine's ranks take its devices in turn.
+  std::unique_ptr<Runner> start_rank_runner(std::size_t local_rank, std::size_t local_ranks);
+
+ private:
+  std::unique_ptr<Runner> start_runner(const DeviceInfo& device, std::size_t sharing_cores, TimeSheet* sheet);
+
+  const TunerOptions& options_;
+  TimeSheet sheet_;
+  WorkerSettings worker_settings_;
+  std::optional<TemporaryFolder> temporary_cache_;
+  std::unique_ptr<Worker> worker_;  ///< The first runner takes it over, since starting a driver is slow.
+  std::optional<Discovery> discovery_;
+};
+
+/// The options' device, else $CLTUNE_DEVICE, else "".
+std::string device_selector(const TunerOptions& options);
+
+}  // namespace cltune

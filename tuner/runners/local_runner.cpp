@@ -1,0 +1,203 @@
+#include "runners/local_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <thread>
+#include <utility>
+
+#include <cltune/error.hpp>
+
+#include "measure/screening.hpp"
+#include "support/mailbox.hpp"
+
+namespace cltune {
+namespace {
+
+class LocalRunner final : public Runner {
+ public:
+  LocalRunner(std::unique_ptr<Worker> worker, DeviceInfo device, DeviceSettings settings, BuilderLimits builders,
+              TimeSheet* sheet)
+      : worker_(std::move(worker)), settings_(std::move(settings)), builders_(builders), sheet_(sheet) {
+    const DeviceAddress address = device.address.value();
+    info_ = {device, fmt::format("device {}:{}", address.platform, address.device), builders.most(device.type)};
+    WorkerSettings& watching = worker_->settings();
+    watching.stop = Stop(&interrupted_);
+    watching.on_activity = [this](std::string_view activity) { note(activity); };
+    watching.on_long_wait = [this] { (current_ ? *current_ : screenings_.front()).reply(StillWaiting{}); };
+    worker_->open({address, settings_, /*measures=*/true});
+    thread_ = std::thread([this] { serve(); });
+  }
+
+  ~LocalRunner() override {
+    closing_ = true;
+    LocalRunner::tell(EndScreening{.abandon = true});
+    thread_.join();
+  }
+
+  const RunnerInfo& info() const override { return info_; }
+
+  void give(Job job, JobData data, Reply reply) override {
+    inbox_.post(Given{std::move(job), std::move(data), std::move(reply)});
+  }
+
+  void tell(RunnerCommand command) override {
+    if (const auto* end = std::get_if<EndScreening>(&command); end != nullptr && end->abandon) interrupted_ = true;
+    std::visit([this](auto& held) { inbox_.post(std::move(held)); }, command);
+  }
+
+ private:
+  struct Given {
+    Job job;
+    JobData data;
+    Reply reply;
+  };
+  using Incoming = std::variant<Given, BuildAhead, Proceed, EndScreening>;
+
+  // Which screening may run next.
+  enum class Permission { none, built_one, any };
+
+  void serve() {
+    while (!closing_) {
+      try {
+        step();
+      } catch (const Interrupted&) {
+        if (current_) std::exchange(current_, std::nullopt)->reply(Dropped{});
+        permission_ = Permission::none;
+      } catch (const std::exception& error) {
+        worker_->discard();
+        const Unusable answer{error.what(), !is_expected(error)};
+        if (current_) std::exchange(current_, std::nullopt)->reply(answer);
+        answer_all(urgent_, answer);
+        answer_all(screenings_, answer);
+      }
+    }
+    pool_.reset();
+    worker_.reset();
+  }
+
+  void step() {
+    const auto may_screen = [this] { return !screenings_.empty() && permission_ != Permission::none; };
+    if (urgent_.empty() && !may_screen()) take_in(inbox_.take());
+    take_in_all();
+    if (!urgent_.empty()) {
+      run_urgent();
+    } else if (may_screen()) {
+      screen();
+    }
+  }
+
+  void take_in_all() {
+    while (auto incoming = inbox_.take({})) take_in(std::move(*incoming));
+  }
+
+  void take_in(Incoming incoming) {
+    if (auto* given = std::get_if<Given>(&incoming)) {
+      const Job& job = (given->job.task == Task::screen ? screenings_ : urgent_).emplace_back(std::move(*given)).job;
+      if (job.task == Task::screen) pool(job.source).request(job.plan.options);
+    } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
+      for (const auto& options : ahead->options) pool(ahead->source).request(options);
+      pool(ahead->source).add_builders();
+    } else if (const auto* proceed = std::get_if<Proceed>(&incoming)) {
+      best_ms_ = proceed->best_ms;
+      permission_ = Permission::any;
+    } else {
+      if (pool_) pool_->dismiss();
+      answer_all(screenings_, Dropped{});
+      permission_ = Permission::none;
+      interrupted_ = closing_.load();
+      ++screenings_ended_;
+    }
+  }
+
+  BuildPool& pool(const std::string& source) {
+    if (!pool_ || pool_->dismissed()) pool_.emplace(worker_->settings(), info_.device, settings_, source, builders_);
+    return *pool_;
+  }
+
+  void run_urgent() {
+    current_ = std::move(urgent_.front());
+    urgent_.pop_front();
+    if (current_->job.task == Task::sample && pool_) {
+      note("ending the builders");  // A driver that is tearing a builder's context down is not at rest.
+      pool_->await_dismissed();
+    }
+    finish(worker_->run(current_->job, current_->data));
+  }
+
+  void screen() {
+    const std::optional<BuildPool::Choice> choice = choose_screening();
+    if (!choice) return;
+    const auto chosen = screenings_.begin() + static_cast<std::ptrdiff_t>(choice->index);
+    current_ = std::move(*chosen);
+    screenings_.erase(chosen);
+    const std::optional<double> to_beat = current_->job.best_ms = best_ms_;
+    Ending ending = choice->failure ? Outcome{*choice->failure} : worker_->run(current_->job, current_->data);
+    auto* outcome = std::get_if<Outcome>(&ending);
+    if (outcome != nullptr) {
+      if (choice->unbuilt) pool_->observe(outcome->build_ms);
+      outcome->build_ms += choice->build_ms;
+    }
+    // A Proceed that came during this job was sent without its result, and so must not outlast it.
+    const std::size_t ended_before = screenings_ended_;
+    take_in_all();
+    if (screenings_ended_ == ended_before) {
+      const bool goes_on = !shares_cores(info_.device.type) && outcome != nullptr && !takes_the_lead(*outcome, to_beat);
+      permission_ = goes_on ? Permission::built_one : Permission::none;
+    }
+    finish(std::move(ending));
+  }
+
+  std::optional<BuildPool::Choice> choose_screening() {
+    std::vector<std::string> options;
+    options.reserve(screenings_.size());
+    for (const auto& queued : screenings_) options.push_back(queued.job.plan.options);
+    pool_->add_builders();
+    if (std::exchange(permission_, Permission::none) == Permission::built_one) return pool_->choose_built(options);
+    worker_->await_open();
+    note("building");
+    return pool_->choose(options);
+  }
+
+  void finish(Ending ending) {
+    const Reply reply = std::exchange(current_, std::nullopt)->reply;
+    std::visit([&](auto& held) { reply(std::move(held)); }, ending);
+  }
+
+  static void answer_all(std::deque<Given>& jobs, const RunnerAnswer& answer) {
+    for (const auto& given : std::exchange(jobs, {})) given.reply(answer);
+  }
+
+  void note(std::string_view activity) const {
+    if (sheet_ != nullptr) sheet_->device_begins(activity);
+  }
+
+  RunnerInfo info_;
+  std::atomic<bool> closing_{false};
+  std::atomic<bool> interrupted_{false};
+  Mailbox<Incoming> inbox_;
+
+  // Only the runner's thread uses these.
+  std::unique_ptr<Worker> worker_;
+  DeviceSettings settings_;
+  BuilderLimits builders_;
+  TimeSheet* sheet_;
+  std::optional<BuildPool> pool_;
+  std::deque<Given> urgent_;
+  std::deque<Given> screenings_;
+  std::optional<Given> current_;
+  std::optional<double> best_ms_;
+  Permission permission_ = Permission::none;
+  std::size_t screenings_ended_ = 0;
+
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_local_runner(std::unique_ptr<Worker> worker, DeviceInfo device, DeviceSettings settings,
+                                          BuilderLimits builders, TimeSheet* sheet) {
+  return std::make_unique<LocalRunner>(std::move(worker), std::move(device), std::move(settings), builders, sheet);
+}
+
+}  // namespace cltune

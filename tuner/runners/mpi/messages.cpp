@@ -1,0 +1,29 @@
+#include "runners/mpi/messages.hpp"
+
+#include "runners/wire_fields.hpp"
+
+namespace cltune {
+
+CLTUNE_WIRE_FIELDS(RunnerInfo, device, place, builders)
+CLTUNE_WIRE_FIELDS(BuildAhead, source, options)
+CLTUNE_WIRE_FIELDS(Proceed, best_ms)
+CLTUNE_WIRE_FIELDS(EndScreening, abandon)
+CLTUNE_WIRE_FIELDS(Unusable, cause, internal)
+
+namespace mpi {
+
+using cltune::serialize;
+
+CLTUNE_WIRE_FIELDS(ProducedArray, type, size)
+CLTUNE_WIRE_FIELDS(Setup, device, timeout_s, cache, guard_bytes, builders)
+CLTUNE_WIRE_FIELDS(Assignment, ticket, job, produced)
+CLTUNE_WIRE_FIELDS(Hello, runner, error)
+CLTUNE_WIRE_FIELDS(Result, ticket, answer)
+
+std::string encode(const Request& request) { return wire::encode(request); }
+std::string encode(const Response& response) { return wire::encode(response); }
+Request decode_request(const std::string& bytes) { return wire::decode<Request>(bytes).value(); }
+Response decode_response(const std::string& bytes) { return wire::decode<Response>(bytes).value(); }
+
+}  // namespace mpi
+}  // namespace cltune

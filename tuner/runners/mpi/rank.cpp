@@ -1,0 +1,61 @@
+#include "runners/mpi/rank.hpp"
+
+#include <fmt/core.h>
+
+#include <cltune/error.hpp>
+
+#include "platform/host.hpp"
+#include "runners/mpi/messenger.hpp"
+
+namespace cltune::mpi {
+namespace {
+
+void take_on(Assignment assignment, Message message, Runner& runner, Messenger& messenger) {
+  const auto split = message.arrays.begin() + static_cast<std::ptrdiff_t>(assignment.job.plan.buffers.size());
+  JobData data{{message.arrays.begin(), split}, {split, message.arrays.end()}, nullptr, std::move(message.live_arrays)};
+  if (assignment.produced)
+    data.produced = std::make_shared<SharedArray>(assignment.produced->type, assignment.produced->size);
+  Runner::Reply reply = [&messenger, ticket = assignment.ticket, produced = data.produced](RunnerAnswer answer) {
+    const bool has_run = std::holds_alternative<Outcome>(answer);
+    messenger.send(0, {encode(Response(Result{ticket, std::move(answer)})), {has_run ? produced : nullptr}});
+  };
+  runner.give(std::move(assignment.job), std::move(data), std::move(reply));
+}
+
+}  // namespace
+
+Hello open_and_greet(int rank, const Setup& setup, const StartRunner& open, std::unique_ptr<Runner>& runner) {
+  const std::string place = fmt::format("rank {} on {}", rank, host_name());
+  try {
+    runner = open(setup);
+  } catch (const Error& error) {
+    return {std::nullopt, fmt::format("{}: {}", place, error.what())};
+  }
+  RunnerInfo info = runner->info();
+  info.place = fmt::format("{} ({})", place, info.place);
+  return {std::move(info)};
+}
+
+void serve_rank(Transport& transport, const StartRunner& open) {
+  const int rank = transport.place().rank;
+  Mailbox<Message> inbox;
+  Messenger messenger(transport, [&](int /*from*/, Message message) { inbox.post(std::move(message)); }, {});
+  std::unique_ptr<Runner> runner;
+  for (;;) {
+    Message message = inbox.take();
+    Request request = decode_request(message.bytes);
+    if (std::holds_alternative<Close>(request)) break;
+    if (const auto* setup = std::get_if<Setup>(&request)) {
+      messenger.send(0, {encode(Response(open_and_greet(rank, *setup, open, runner)))});
+    } else if (auto* assignment = std::get_if<Assignment>(&request)) {
+      take_on(std::move(*assignment), std::move(message), *runner, messenger);
+    } else {
+      runner->tell(std::get<RunnerCommand>(std::move(request)));
+    }
+  }
+  runner.reset();
+  messenger.fall_silent();
+  messenger.send(0, {encode(Response(Goodbye{}))});
+}
+
+}  // namespace cltune::mpi

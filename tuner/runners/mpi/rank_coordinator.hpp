@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mutex>
+
+#include "runners/mpi/messenger.hpp"
+#include "runners/mpi/rank.hpp"
+#include "support/stop.hpp"
+
+namespace cltune::mpi {
+
+/// Rank 0's hold on the other ranks.
+class RankCoordinator {
+ public:
+  /// `transport` must outlive it. A rank that is silent for longer counts as broken, and is not waited for again.
+  explicit RankCoordinator(Transport& transport, std::chrono::milliseconds longest_silence = std::chrono::minutes(1));
+  RankCoordinator(const RankCoordinator&) = delete;
+  RankCoordinator& operator=(const RankCoordinator&) = delete;
+
+  /// Closes every rank, and waits for that.
+  ~RankCoordinator();
+
+  Transport::Place place() const { return transport_.place(); }
+
+  /// Has every rank open its device, this one through `open`. The stations must not outlive this object.
+  /// A rank that has none is left out with a warning. Throws DeviceError if all are.
+  Runners start_runners(const Setup& setup, const StartRunner& open, Stop stop,
+                        const std::function<void(const std::string&)>& on_warning);
+
+ private:
+  class RankRunner;
+
+  struct Awaited {
+    int rank = 0;
+    Runner::Reply reply;
+    std::shared_ptr<SharedArray> produced;
+  };
+
+  void assign(int rank, Job job, JobData data, Runner::Reply reply);
+  void deliver(int from, const Message& message);
+  void lose(int rank);
+
+  Transport& transport_;
+  int ranks_;
+  std::mutex mutex_;
+  std::uint64_t tickets_ = 0;
+  std::map<std::uint64_t, Awaited> awaited_;
+  std::set<int> gone_;  ///< The ranks that were lost, or said goodbye.
+  Mailbox<std::pair<int, Hello>> greetings_;
+  Mailbox<Goodbye> farewells_;
+  Messenger messenger_;
+};
+
+}  // namespace cltune::mpi

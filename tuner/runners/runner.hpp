@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/outcome.hpp"
+
+namespace cltune {
+
+/// Start building these options for `source`, since jobs that need them will follow.
+struct BuildAhead {
+  std::string source;
+  std::vector<std::string> options;
+};
+
+/// Run a queued screening, against this time to beat. A GPU then goes on with the screenings that are built already,
+/// until one takes the lead. A CPU device stops after one, since the tuning process's own work would disturb its
+/// timing.
+struct Proceed {
+  std::optional<double> best_ms;
+};
+
+/// Drop the queued screenings, and end the builders.
+struct EndScreening {
+  bool abandon = false;  ///< Also give up the job that is running.
+};
+
+using RunnerCommand = std::variant<BuildAhead, Proceed, EndScreening>;
+
+/// The job was dropped by EndScreening.
+struct Dropped {};
+
+/// Another run has kept the device for seconds. The job's real answer is still to come.
+struct StillWaiting {};
+
+/// The device cannot be used.
+struct Unusable {
+  std::string cause;
+  bool internal = false;  ///< The cause is a bug in cltune, not the device.
+};
+
+using RunnerAnswer = std::variant<Outcome, EnvironmentFault, Dropped, StillWaiting, Unusable>;
+
+struct RunnerInfo {
+  DeviceInfo device;
+  std::string place;  ///< For people: "device 0:1" or "rank 3".
+  std::size_t builders = 0;
+};
+
+/// Runs jobs on one device, on a thread of this process or in another MPI rank. No call waits for the device.
+class Runner {
+ public:
+  using Reply = std::function<void(RunnerAnswer)>;
+
+  virtual ~Runner() = default;
+
+  virtual const RunnerInfo& info() const = 0;
+
+  /// A screening is queued until Proceed, and queued screenings run in the order in which their builds end. Any other
+  /// job runs as soon as the device is free. `reply` may be called on any thread.
+  virtual void give(Job job, JobData data, Reply reply) = 0;
+
+  virtual void tell(RunnerCommand command) = 0;
+};
+
+using Runners = std::vector<std::unique_ptr<Runner>>;
+
+}  // namespace cltune

@@ -1,0 +1,227 @@
+#include "runners/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include <cltune/error.hpp>
+
+namespace cltune {
+namespace {
+
+constexpr std::chrono::milliseconds stop_latency{20};
+// One fault of the environment may pass, or concern one large build. So many in a row mean that the machine is
+// unusable.
+constexpr std::size_t most_faults_in_a_row = 5;
+
+}  // namespace
+
+Scheduler::Scheduler(const Space& space, Problem problem, const DeviceGroup& group, TimeSheet& sheet, Settings settings)
+    : space_(space),
+      problem_(std::move(problem)),
+      sheet_(sheet),
+      settings_(std::move(settings)),
+      factory_(space, group.front()->info().device, settings_.baseline, settings_.timeout, settings_.stop,
+               [this](const Job& job, const JobData& data) { return await(job, data); }) {
+  for (Runner* runner : group) members_.push_back({runner});
+}
+
+Scheduler::~Scheduler() {
+  for (const auto& member : members_) member.runner->tell(EndScreening{.abandon = true});
+}
+
+Capacity Scheduler::capacity() const {
+  Capacity total{0, 0};
+  for (const auto& member : members_) {
+    if (member.left_out) continue;
+    ++total.devices;
+    total.configurations += capacity_for(member.runner->info().builders).configurations;
+  }
+  return total;
+}
+
+void Scheduler::submit(const Parameters& parameters) {
+  JobFactory::Planned planned = factory_.plan(parameters, problem_);
+  if (planned.failure) {
+    screened_.emplace_back(verifier_, Screened{parameters, Outcome{*planned.failure}});
+    return;
+  }
+  // Among several devices it is not yet known which one will need the build.
+  if (members_.size() == 1) unrequested_builds_.push_back(planned.plan.options);
+  queued_.push_back({parameters, std::move(planned)});
+}
+
+Scheduler::Screened Scheduler::next(std::optional<double> best_ms) {
+  settings_.stop.check();
+  best_ms_ = best_ms;
+  // A CPU device must be idle while the caller works on a result that is ready.
+  if (!shares_cores(members_.front().runner->info().device.type)) keep_busy(nullptr);
+  while (screened_.empty()) {
+    keep_busy(nullptr);
+    if (screened_.empty()) receive();
+  }
+  auto [member, screened] = std::move(screened_.front());
+  screened_.pop_front();
+  verifier_ = member;  // If the result is verified at other sizes next, this member has its build.
+  return std::move(screened);
+}
+
+void Scheduler::keep_busy(const Member* except) {
+  if (!unrequested_builds_.empty())
+    members_.front().runner->tell(BuildAhead{space_.source, std::exchange(unrequested_builds_, {})});
+  for (Member* member = nullptr; !queued_.empty() && (member = least_busy(except)) != nullptr;) {
+    const auto chosen = best_for(*member);
+    // New arrays are made only for an idle device: they may be large, and making them would disturb a CPU's timing.
+    if (member->load > 0 && !factory_.has_data(chosen->planned)) break;
+    Queued queued = std::move(*chosen);
+    queued_.erase(chosen);
+    JobData data = data_for(queued.planned);
+    ++member->load;
+    member->builds.insert(queued.planned.plan.options);
+    const Ticket ticket = give(*member, factory_.job(Task::screen, queued.planned), std::move(data));
+    given_.emplace(ticket, std::move(queued));
+  }
+  for (auto& member : members_) {
+    if (&member != except && member.load > 0 && std::exchange(member.awaits_proceed, false))
+      member.runner->tell(Proceed{best_ms_});
+  }
+}
+
+// Null if all are full. Among several devices each holds only what keeps its builders busy, so that a slow one holds up
+// little.
+Scheduler::Member* Scheduler::least_busy(const Member* except) {
+  Member* least = nullptr;
+  double lowest = members_.size() == 1 ? HUGE_VAL : 1;
+  for (auto& member : members_) {
+    const std::size_t room = capacity_for(member.runner->info().builders).configurations;
+    const double fullness = static_cast<double>(member.load) / static_cast<double>(room);
+    if (member.left_out || &member == except || fullness >= lowest) continue;
+    lowest = fullness;
+    least = &member;
+  }
+  return least;
+}
+
+// The oldest configuration whose build the member has, or else the oldest whose build no member has.
+std::deque<Scheduler::Queued>::iterator Scheduler::best_for(const Member& member) {
+  if (members_.size() == 1) return queued_.begin();
+  const auto has_build = [](const Member& holder, const Queued& one) {
+    return holder.builds.contains(one.planned.plan.options);
+  };
+  const auto is_new = [&](const Queued& one) {
+    return std::none_of(members_.begin(), members_.end(), [&](const Member& any) { return has_build(any, one); });
+  };
+  auto chosen = std::find_if(queued_.begin(), queued_.end(), [&](const Queued& one) { return has_build(member, one); });
+  if (chosen == queued_.end()) chosen = std::find_if(queued_.begin(), queued_.end(), is_new);
+  return chosen != queued_.end() ? chosen : queued_.begin();
+}
+
+JobData Scheduler::data_for(const JobFactory::Planned& planned) {
+  sheet_.begin("inputs and references");
+  JobData data = factory_.data(planned);
+  sheet_.begin("planning");
+  return data;
+}
+
+Scheduler::Ticket Scheduler::give(Member& member, Job job, JobData data) {
+  const auto index = static_cast<std::size_t>(&member - members_.data());
+  member.runner->give(std::move(job), std::move(data),
+                      [answers = answers_, ticket = ++tickets_, index](RunnerAnswer answer) {
+                        answers->post({ticket, index, std::move(answer)});
+                      });
+  return tickets_;
+}
+
+// Waits briefly for one answer, and files it.
+void Scheduler::receive() {
+  settings_.stop.check();
+  sheet_.begin_waiting();
+  auto answered = answers_->take(settings_.pass_time ? std::chrono::milliseconds(0) : stop_latency);
+  if (!answered && settings_.pass_time) settings_.pass_time();
+  sheet_.begin("planning");
+  if (!answered) return;
+
+  Member& member = members_[answered->member];
+  if (std::holds_alternative<StillWaiting>(answered->answer)) {
+    if (settings_.on_note)
+      settings_.on_note("Another run is using the device, so the two take turns. `lslocks` shows which.");
+    return;
+  }
+  if (const auto* unusable = std::get_if<Unusable>(&answered->answer)) {
+    if (unusable->internal) throw std::logic_error(unusable->cause);
+    leave_out(answered->member, unusable->cause);
+  }
+  auto screening = given_.extract(answered->ticket);
+  if (!screening) {
+    awaited_.emplace(answered->ticket, std::move(answered->answer));
+    return;
+  }
+
+  --member.load;
+  member.awaits_proceed = true;
+  const auto* fault = std::get_if<EnvironmentFault>(&answered->answer);
+  member.faults_in_a_row = fault != nullptr ? member.faults_in_a_row + 1 : 0;
+  if (fault != nullptr && member.faults_in_a_row == most_faults_in_a_row) leave_out(answered->member, fault->cause);
+  if (auto* outcome = std::get_if<Outcome>(&answered->answer)) {
+    screened_.emplace_back(answered->member, Screened{std::move(screening.mapped().parameters), std::move(*outcome)});
+  } else if (fault != nullptr && !member.left_out) {
+    screened_.emplace_back(answered->member, Screened{std::move(screening.mapped().parameters), *fault});
+  } else {
+    queued_.push_front(std::move(screening.mapped()));
+  }
+}
+
+void Scheduler::leave_out(std::size_t member, const std::string& cause) {
+  if (std::exchange(members_[member].left_out, true)) return;
+  if (members_.size() == 1) throw DeviceError(cause);
+  const std::string& place = members_[member].runner->info().place;
+  // Another card's samples must not be ranked with this card's.
+  if (capacity().devices == 0 || (sampled_ && member == verifier_))
+    throw DeviceError(fmt::format("{}: {}", place, cause));
+  members_[member].runner->tell(EndScreening{});
+  if (settings_.on_warning)
+    settings_.on_warning(fmt::format("{} is left out, and the others take its work: {}", place, cause));
+}
+
+void Scheduler::end_screening() {
+  for (auto& member : members_) {
+    member.runner->tell(EndScreening{});
+    member.load = 0;
+    member.awaits_proceed = true;
+  }
+  unrequested_builds_.clear();
+  queued_.clear();
+  given_.clear();
+  screened_.clear();
+  verifier_ = 0;
+}
+
+Outcome Scheduler::sample(const Parameters& parameters) {
+  Outcome outcome = run(Task::sample, parameters, problem_);
+  sampled_ = true;
+  return outcome;
+}
+
+Outcome Scheduler::run(Task task, const Parameters& parameters, const Problem& problem) {
+  const JobFactory::Planned planned = factory_.plan(parameters, problem);
+  return planned.failure ? Outcome{*planned.failure} : await(factory_.job(task, planned), data_for(planned));
+}
+
+Outcome Scheduler::await(const Job& job, const JobData& data) {
+  for (;;) {
+    while (members_[verifier_].left_out) verifier_ = (verifier_ + 1) % members_.size();
+    const std::size_t member = verifier_;
+    const Ticket ticket = give(members_[member], job, data);
+    while (!awaited_.contains(ticket)) {
+      // The other devices go on meanwhile, unless their work would need the very reference that is being made.
+      if (job.task != Task::produce) keep_busy(&members_[member]);
+      receive();
+    }
+    RunnerAnswer answer = std::move(awaited_.extract(ticket).mapped());
+    if (auto* outcome = std::get_if<Outcome>(&answer)) return std::move(*outcome);
+    if (const auto* fault = std::get_if<EnvironmentFault>(&answer)) leave_out(member, fault->cause);
+  }
+}
+
+}  // namespace cltune

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+
+#include "runners/job_factory.hpp"
+#include "runners/runner.hpp"
+#include "support/mailbox.hpp"
+#include "support/time_sheet.hpp"
+
+namespace cltune {
+
+/// Runners whose devices are the same product under the same driver. One device is a group of one.
+using DeviceGroup = std::vector<Runner*>;
+
+/// Measures one space at one problem on a group of devices. Each device is given work as it comes free, and the finals
+/// are held on the first. A device that breaks is left out, and its work goes to the others.
+///
+/// Any call may throw Interrupted, or DeviceError once no device is left.
+class Scheduler {
+ public:
+  struct Settings {
+    Parameters baseline;  ///< The configuration whose macros a reference's kernels are built with.
+    std::chrono::duration<double> timeout{10};
+    Stop stop;
+    std::function<void(const std::string&)> on_note;
+    std::function<void(const std::string&)> on_warning;
+    std::function<void()> pass_time;  ///< For simulations: called in place of waiting, when no answer is there.
+  };
+
+  struct Screened {
+    Parameters parameters;
+    Ending ending;
+  };
+
+  /// `space`, the runners and `sheet` must outlive it.
+  Scheduler(const Space& space, Problem problem, const DeviceGroup& group, TimeSheet& sheet, Settings settings);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
+
+  /// How many configurations it takes to keep all devices and builders busy.
+  Capacity capacity() const;
+
+  /// Queues a configuration for screening, so that its build can start early.
+  void submit(const Parameters& parameters);
+
+  /// Screens one queued configuration, not always the oldest: a verified launch, and then as many samples as it
+  /// deserves beside `best_ms`.
+  Screened next(std::optional<double> best_ms);
+
+  /// Drops what is still queued. Afterwards nothing else competes for the machine.
+  void end_screening();
+
+  /// Verifies one launch at `problem`, on the host.
+  Outcome verify(const Parameters& parameters, const Problem& problem) {
+    return run(Task::verify, parameters, problem);
+  }
+
+  /// Takes one more sample of a configuration that was verified.
+  Outcome sample(const Parameters& parameters);
+
+ private:
+  using Ticket = std::uint64_t;
+
+  struct Member {
+    Runner* runner = nullptr;
+    std::size_t load = 0;  ///< The screenings that it has not answered.
+    bool awaits_proceed = true;
+    bool left_out = false;
+    std::size_t faults_in_a_row = 0;
+    std::set<std::string> builds;  ///< The options of every screening that it was given.
+  };
+
+  struct Queued {
+    Parameters parameters;
+    JobFactory::Planned planned;
+  };
+
+  struct Answered {
+    Ticket ticket = 0;
+    std::size_t member = 0;
+    RunnerAnswer answer;
+  };
+
+  void keep_busy(const Member* except);
+  Member* least_busy(const Member* except);
+  std::deque<Queued>::iterator best_for(const Member& member);
+  JobData data_for(const JobFactory::Planned& planned);
+  Ticket give(Member& member, Job job, JobData data);
+  void receive();
+  void leave_out(std::size_t member, const std::string& cause);
+  Outcome run(Task task, const Parameters& parameters, const Problem& problem);
+  Outcome await(const Job& job, const JobData& data);
+
+  const Space& space_;
+  Problem problem_;
+  TimeSheet& sheet_;
+  Settings settings_;
+  JobFactory factory_;
+  std::vector<Member> members_;
+  std::shared_ptr<Mailbox<Answered>> answers_ = std::make_shared<Mailbox<Answered>>();  ///< Runners may outlive this.
+  Ticket tickets_ = 0;
+  std::vector<std::string> unrequested_builds_;
+  std::deque<Queued> queued_;
+  std::map<Ticket, Queued> given_;
+  std::deque<std::pair<std::size_t, Screened>> screened_;  ///< Each with the member that measured it.
+  std::map<Ticket, RunnerAnswer> awaited_;                 ///< Answers to jobs that are not screenings.
+  std::optional<double> best_ms_;
+  std::size_t verifier_ = 0;  ///< The member that verifies and samples.
+  bool sampled_ = false;
+};
+
+}  // namespace cltune

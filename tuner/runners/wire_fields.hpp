@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "core/outcome.hpp"
+#include "support/wire.hpp"
+
+/// How the types of core/ travel between processes.
+namespace cltune {
+
+template <class Archive>
+void serialize(Archive& archive, DeviceLimits& limits) {
+  for (const auto& field : limit_fields()) archive(limits.*field.member);
+}
+
+CLTUNE_WIRE_FIELDS(DeviceAddress, platform, device)
+CLTUNE_WIRE_FIELDS(DeviceInfo, name, vendor, platform, driver, type, limits, address)
+CLTUNE_WIRE_FIELDS(DeviceSettings, cache, guard_bytes, binary_cache, compare_on_device)
+CLTUNE_WIRE_FIELDS(ElementType, scalar, width)
+CLTUNE_WIRE_FIELDS(Tolerance, rtol, atol, total_atol)
+CLTUNE_WIRE_FIELDS(BufferPlan, name, type, size, access, memory, streamed)
+CLTUNE_WIRE_FIELDS(BufferArgument, buffer)
+CLTUNE_WIRE_FIELDS(LocalArgument, bytes)
+CLTUNE_WIRE_FIELDS(ValueArgument, type, bytes)
+CLTUNE_WIRE_FIELDS(StepPlan, kernel, global, local, arguments)
+CLTUNE_WIRE_FIELDS(ChunkPlan, first, count, steps)
+CLTUNE_WIRE_FIELDS(StreamPlan, items, queues, host, schedule)
+CLTUNE_WIRE_FIELDS(CheckPlan, buffer, reduce, tolerance)
+CLTUNE_WIRE_FIELDS(LaunchPlan, options, buffers, chunks, stream, checks, requires_group_size)
+CLTUNE_WIRE_FIELDS(Job, task, source, plan, best_ms, produced)
+CLTUNE_WIRE_FIELDS(Failure, status, phase, detail, code, log)
+CLTUNE_WIRE_FIELDS(TimelineEvent, name, queue, chunk, start_ms, end_ms)
+CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed)
+CLTUNE_WIRE_FIELDS(EnvironmentFault, cause)
+
+}  // namespace cltune

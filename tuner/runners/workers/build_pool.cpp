@@ -1,0 +1,232 @@
+#include "runners/workers/build_pool.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace cltune {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// What a builder's start and end take of the time in which a GPU driver serves no other process.
+constexpr Seconds start_cost{0.06};
+constexpr Seconds first_guess{0.15};
+constexpr std::size_t batch_per_builder = 4;
+constexpr std::size_t opening_at_once = 4;
+constexpr std::chrono::milliseconds usual_idle_limit{100};
+constexpr std::chrono::milliseconds trickling_idle_limit{2000};
+constexpr std::size_t enough_builders = 4;
+// By this choice, a search that goes by results has had one, and has asked for more builds.
+constexpr std::size_t telling_choice = 3;
+
+// Talks to a worker without the lock. False if that failed, or was told to stop.
+template <class Action>
+bool unlocked(std::unique_lock<std::mutex>& lock, Action action) {
+  lock.unlock();
+  bool succeeded = true;
+  try {
+    action();
+  } catch (...) {
+    succeeded = false;  // If the cause lasts, the measuring worker meets it too, and reports it.
+  }
+  lock.lock();
+  return succeeded;
+}
+
+}  // namespace
+
+std::size_t BuilderLimits::most(DeviceType type) const {
+  if (fixed) return *fixed;
+  // Handing over a CPU driver's binary costs two builds' time, so it takes several cores to come out ahead.
+  if (shares_cores(type)) return cores >= 4 ? cores : 0;
+  return cores - 1;  // The measuring worker spins on one core while it waits for the device.
+}
+
+std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores, DeviceType type) {
+  const std::size_t most = BuilderLimits{.cores = cores}.most(type);
+  if (shares_cores(type)) return builds >= 8 ? std::min(most, builds / 2) : 0;
+  // k builders take k * start_cost + builds * each / k, which is least at this root.
+  const auto best = static_cast<std::size_t>(std::sqrt(static_cast<double>(builds) * each / start_cost));
+  return builds < 3 ? 0 : std::min({best, builds - 1, most});
+}
+
+BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
+                     BuilderLimits limits)
+    : worker_(std::move(worker)),
+      device_(std::move(device)),
+      settings_(std::move(settings)),
+      source_(std::move(source)),
+      limits_(limits),
+      cache_(settings_.binary_cache),
+      allowance_(shares_cores(device_.type) ? 0 : std::numeric_limits<std::size_t>::max()) {}
+
+BuildPool::~BuildPool() {
+  dismiss();
+  await_dismissed();
+}
+
+void BuildPool::dismiss() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& options : queue_) builds_.erase(options);
+  queue_.clear();
+  dismissed_ = true;
+  changed_.notify_all();
+}
+
+void BuildPool::await_dismissed() {
+  if (dismissed_) threads_.clear();
+}
+
+void BuildPool::request(const std::string& options) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, added] = builds_.try_emplace(options);
+  if (!added) return;
+  if (cache_.has(program_key(device_, source_, options))) {
+    entry->second.state = Build::State::done;
+  } else {
+    queue_.push_back(options);
+    trickling_ |= choices_ > 0;
+    changed_.notify_all();
+  }
+}
+
+void BuildPool::observe(double build_ms) {
+  const std::lock_guard lock(mutex_);
+  total_ms_ += build_ms;
+  ++timed_;
+}
+
+void BuildPool::add_builders() {
+  const std::lock_guard lock(mutex_);
+  add_builders_locked();
+}
+
+void BuildPool::add_builders_locked() {
+  const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
+  // A search that goes by results asks for a few builds at a time. About as many are to come as it has asked for.
+  const std::size_t to_come = trickling_ ? builds_.size() : queue_.size();
+  const std::size_t wanted = std::min(
+      limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), queue_.size() + building_);
+  const auto guarded_work = [this] {
+    try {
+      work();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      broken_ = true;
+    }
+  };
+  try {
+    for (; !dismissed_ && !broken_ && starting_ + ready_ < wanted; ++starting_) threads_.emplace_back(guarded_work);
+  } catch (const std::system_error&) {
+    broken_ = true;  // The system has no thread to spare.
+  }
+}
+
+// A builder that cannot go on costs only speed: the measuring worker builds whatever is not in the cache.
+void BuildPool::work() {
+  Worker worker({worker_.program, worker_.timeout, /*one_queue=*/true, Stop(&dismissed_)});
+  Lock lock(mutex_);
+  // Started all at once, every builder would wait for the last. In turns, the first are at work meanwhile.
+  changed_.wait(lock,
+                [&] { return dismissed_ || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once); });
+  bool able = !dismissed_ && !queue_.empty();
+  if (able) {
+    ++opening_;
+    able = unlocked(lock, [&] {
+      worker.open({*device_.address, settings_, /*measures=*/false});
+      worker.await_open();
+    });
+    broken_ |= !able;
+    --opening_;
+  }
+  --starting_;
+  ++ready_;
+  changed_.notify_all();
+  const auto has_work = [&] { return dismissed_ || (allowance_ > 0 && !queue_.empty()); };
+  while (able && !dismissed_ && !broken_) {
+    // One that is idle leaves, so that its end overlaps the others' work. On a CPU that would disturb the timing, and
+    // while requests trickle in, they wait longer and the last one stays.
+    if (changed_.wait_for(lock, idle_limit(), has_work)) {
+      if (!dismissed_) build_next(worker, lock);
+    } else if (!shares_cores(device_.type) && (ready_ > 1 || !trickling_)) {
+      break;
+    }
+  }
+  --ready_;
+  changed_.notify_all();
+}
+
+std::chrono::milliseconds BuildPool::idle_limit() const {
+  if (trickling_) return trickling_idle_limit;
+  return choices_ >= telling_choice && !shares_cores(device_.type) ? std::chrono::milliseconds(0) : usual_idle_limit;
+}
+
+void BuildPool::build_next(Worker& worker, Lock& lock) {
+  const std::string options = std::move(queue_.front());
+  queue_.pop_front();
+  Build& build = builds_[options];
+  build.state = Build::State::building;
+  --allowance_;
+  ++building_;
+  std::optional<Outcome> outcome;
+  broken_ |= !unlocked(lock, [&] { outcome = worker.build(source_, options); });
+  --building_;
+  build.state = Build::State::done;
+  changed_.notify_all();
+  if (!outcome) return;
+  if (outcome->failure()) build.failure = *outcome->failure();
+  build.build_ms = outcome->build_ms;
+  total_ms_ += outcome->build_ms;
+  ++timed_;
+  // The caller may be held up by a long build of its own. On a CPU, one that started now could disturb the timing.
+  if (!shares_cores(device_.type)) add_builders_locked();
+}
+
+void BuildPool::wait(Lock& lock) {
+  worker_.stop.check();
+  changed_.wait_for(lock, std::chrono::milliseconds(20));
+}
+
+void BuildPool::build_a_batch(Lock& lock) {
+  allowance_ = batch_per_builder * (starting_ + ready_);
+  changed_.notify_all();
+  while (!broken_ && (starting_ + building_ > 0 || (ready_ > 0 && allowance_ > 0 && !queue_.empty()))) wait(lock);
+  allowance_ = 0;
+}
+
+std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>& options, Build::State state) {
+  const auto chosen =
+      std::find_if(options.begin(), options.end(), [&](const auto& key) { return builds_[key].state == state; });
+  if (chosen == options.end()) return std::nullopt;
+  if (state == Build::State::queued) std::erase(queue_, *chosen);
+  ++choices_;
+  Build& build = builds_[*chosen];
+  build.state = Build::State::done;
+  return Choice{static_cast<std::size_t>(chosen - options.begin()), state == Build::State::queued, build.failure,
+                std::exchange(build.build_ms, 0)};
+}
+
+std::optional<BuildPool::Choice> BuildPool::choose_built(const std::vector<std::string>& options) {
+  const std::lock_guard lock(mutex_);
+  return take(options, Build::State::done);
+}
+
+BuildPool::Choice BuildPool::choose(const std::vector<std::string>& options) {
+  Lock lock(mutex_);
+  if (shares_cores(device_.type)) {
+    if (auto choice = starting_ == 0 ? take(options, Build::State::done) : std::nullopt) return *choice;
+    build_a_batch(lock);
+  }
+  for (;; wait(lock)) {
+    if (auto choice = take(options, Build::State::done)) return *choice;
+    if (broken_) return {0, /*unbuilt=*/true};
+    // The measuring worker has nothing better to do, unless an idle builder is about to take the build, or many would
+    // run dry while it held up the results that further requests wait for.
+    const bool leave_it = ready_ > building_ || (trickling_ && ready_ >= enough_builders);
+    if (auto choice = !leave_it || shares_cores(device_.type) ? take(options, Build::State::queued) : std::nullopt)
+      return *choice;
+  }
+}
+
+}  // namespace cltune

@@ -1,0 +1,27 @@
+#include "runners/workers/protocol.hpp"
+
+#include "runners/wire_fields.hpp"
+
+namespace cltune {
+
+CLTUNE_WIRE_FIELDS(Activity, phase, running, waiting)
+CLTUNE_WIRE_FIELDS(Discovery, devices, problems)
+
+namespace protocol {
+
+using cltune::serialize;
+
+CLTUNE_WIRE_FIELDS(Open, address, settings, measures)
+CLTUNE_WIRE_FIELDS(Build, source, options)
+CLTUNE_WIRE_FIELDS(Run, job, initial, expected, produced, live_arrays)
+CLTUNE_WIRE_FIELDS(ArrayHandle, id, size, type)
+CLTUNE_WIRE_FIELDS(InternalError, what)
+CLTUNE_WIRE_FIELDS(Done, outcome, sound)
+
+std::string encode(const Request& request) { return wire::encode(request); }
+std::string encode(const Reply& reply) { return wire::encode(reply); }
+std::optional<Request> decode_request(const std::string& bytes) { return wire::decode<Request>(bytes); }
+std::optional<Reply> decode_reply(const std::string& bytes) { return wire::decode<Reply>(bytes); }
+
+}  // namespace protocol
+}  // namespace cltune

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/outcome.hpp"
+#include "measure/measurer.hpp"
+#include "opencl/discovery.hpp"
+
+/// What the coordinator and a worker say to each other. Each request gets any number of Activity notices, and then
+/// one answer.
+namespace cltune::protocol {
+
+/// The argument that makes the cltune program a worker. It names the protocol's version, since a library may start a
+/// program from another release.
+inline constexpr const char* worker_argument = "--worker-protocol-2";
+
+/// Answered by Discovery.
+struct ListDevices {};
+
+/// Answered by Opened. Comes before any Build or Run.
+struct Open {
+  DeviceAddress address;
+  DeviceSettings settings;
+  bool measures = false;  ///< Rather than only builds.
+};
+
+/// Answered by Done.
+struct Build {
+  std::string source;
+  std::string options;
+};
+
+/// A SharedArray, whose descriptor travels with the request.
+struct ArrayHandle {
+  std::uint64_t id = 0;
+  std::uint64_t size = 0;
+  ScalarType type = ScalarType::f32;
+};
+
+/// Answered by Done. The descriptors come in the order of the handles.
+struct Run {
+  Job job;
+  std::vector<std::optional<ArrayHandle>> initial;
+  std::vector<ArrayHandle> expected;
+  std::optional<ArrayHandle> produced;
+  std::vector<std::uint64_t> live_arrays;  ///< The worker lets go of every other.
+};
+
+using Request = std::variant<ListDevices, Open, Build, Run>;
+
+struct Opened {};
+
+struct Done {
+  Outcome outcome;
+  bool sound = true;  ///< False if the worker must be replaced.
+};
+
+/// A bug in cltune made the request fail.
+struct InternalError {
+  std::string what;
+};
+
+/// Any request may be answered by EnvironmentFault or InternalError.
+using Reply = std::variant<Activity, Discovery, Opened, Done, EnvironmentFault, InternalError>;
+
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+/// Nothing for bytes that hold no such message.
+std::optional<Request> decode_request(const std::string& bytes);
+std::optional<Reply> decode_reply(const std::string& bytes);
+
+}  // namespace cltune::protocol

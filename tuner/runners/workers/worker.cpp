@@ -1,0 +1,223 @@
+#include "runners/workers/worker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include <cltune/error.hpp>
+
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr Seconds driver_patience{120};
+constexpr std::chrono::milliseconds stop_latency{20};
+constexpr Seconds long_wait{2};
+
+std::string activity_name(Activity activity) {
+  if (activity.waiting) return "waiting for other runs";
+  switch (activity.phase) {
+    case Phase::plan: return "starting the driver";
+    case Phase::build: return "building";
+    case Phase::setup: return "preparing buffers";
+    case Phase::launch: return activity.running ? "launching" : "building";
+    case Phase::verify: break;
+  }
+  return "verifying";
+}
+
+// NVIDIA's driver opens eight hardware channels for each context. That is most of its start and end, and the part that
+// processes cannot do at the same time. One queue uses one channel.
+std::vector<std::string> driver_hints(const WorkerSettings& settings) {
+  constexpr const char* channels = "CUDA_DEVICE_MAX_CONNECTIONS";
+  if (!settings.one_queue || std::getenv(channels) != nullptr) return {};
+  return {fmt::format("{}=1", channels)};
+}
+
+// The last words of a driver or a compiler that the system has refused something.
+bool shows_exhaustion(const std::string& log) {
+  constexpr std::array signs{
+      "bad_alloc",           "ERROR: out of memory", "Cannot allocate memory",          "No space left on device",
+      "Disk quota exceeded", "Too many open files",  "Resource temporarily unavailable"};
+  return std::any_of(signs.begin(), signs.end(), [&](const char* sign) { return log.find(sign) != std::string::npos; });
+}
+
+EnvironmentFault as_environment_fault(const Failure& failure) {
+  return {failure.detail + (failure.log.empty() ? "" : "\n" + failure.log)};
+}
+
+// Why a worker did not answer a request that involves no configuration.
+std::string cause_in(const protocol::Reply& reply) {
+  if (const auto* fault = std::get_if<EnvironmentFault>(&reply)) return fault->cause;
+  return as_environment_fault(std::get<Failure>(std::get<protocol::Done>(reply).outcome.verdict)).cause;
+}
+
+[[noreturn]] void driver_failed(const protocol::Reply& reply) {
+  throw DeviceError(
+      fmt::format("the OpenCL driver does not start: {}\nCheck the driver with `clinfo`.", cause_in(reply)));
+}
+
+}  // namespace
+
+void Worker::start() {
+  if (process_) return;
+  try {
+    auto [ours, theirs] = Channel::create();
+    process_ = std::make_unique<Process>(std::vector<std::string>{settings_.program, protocol::worker_argument}, "",
+                                         theirs.descriptor(), driver_hints(settings_));
+    channel_ = std::move(ours);
+  } catch (const std::system_error& error) {
+    throw DeviceError(fmt::format("cannot start '{}' as a worker: {}; set CLTUNE_WORKER to the cltune program",
+                                  settings_.program, error.code().message()));
+  }
+  jobs_sent_ = 0;
+  has_launched_ = false;
+  opening_ = device_.has_value();
+  if (device_) channel_->send(protocol::encode(protocol::Request(*device_)));
+}
+
+void Worker::discard() {
+  process_.reset();
+  channel_.reset();
+}
+
+Discovery Worker::discover() {
+  start();
+  channel_->send(protocol::encode(protocol::Request(protocol::ListDevices{})));
+  const protocol::Reply reply = await(Phase::plan);
+  if (!std::holds_alternative<Discovery>(reply)) driver_failed(reply);
+  return std::get<Discovery>(reply);
+}
+
+void Worker::open(protocol::Open request) {
+  start();
+  device_ = std::move(request);
+  opening_ = true;
+  channel_->send(protocol::encode(protocol::Request(*device_)));
+}
+
+void Worker::await_open() {
+  start();
+  if (!opening_) return;
+  const protocol::Reply reply = await(Phase::plan);
+  opening_ = false;
+  if (std::holds_alternative<protocol::Opened>(reply)) return;
+  if (!process_) driver_failed(reply);
+  discard();
+  throw DeviceError(
+      fmt::format("cannot open the device: {}. It may be busy or out of memory; `cltune devices` lists the others",
+                  cause_in(reply)));
+}
+
+// The answer to the last request. If the worker dies or hangs instead, it is discarded, and the reply says why.
+protocol::Reply Worker::await(Phase phase) {
+  Activity activity{phase};
+  for (auto since = Clock::now();;) {
+    if (settings_.on_activity) settings_.on_activity(activity_name(activity));
+    if (settings_.stop.requested()) {
+      discard();
+      throw Interrupted{};
+    }
+    if (!channel_->ready(stop_latency)) {
+      if (activity.waiting) {
+        if (settings_.on_long_wait && Clock::now() - since > long_wait) std::exchange(settings_.on_long_wait, {})();
+        continue;
+      }
+      const Seconds limit = activity.running ? settings_.timeout : std::max(settings_.timeout, driver_patience);
+      // Looking once more covers the case that it was this process that stood still.
+      if (Clock::now() - since > limit && !channel_->ready({})) return explain_end(activity, limit);
+      continue;
+    }
+    const auto packet = channel_->receive();
+    auto reply = packet ? protocol::decode_reply(packet->bytes) : std::nullopt;
+    if (!reply) return explain_end(activity, std::nullopt);
+    if (const auto* bug = std::get_if<protocol::InternalError>(&*reply))
+      throw std::logic_error("in a worker: " + bug->what);
+    if (!std::holds_alternative<Activity>(*reply)) return std::move(*reply);
+    activity = std::get<Activity>(*reply);
+    has_launched_ |= activity.phase == Phase::launch;
+    since = Clock::now();
+  }
+}
+
+protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> passed_limit) {
+  // A worker whose channel has closed is given a moment to end by itself, so that its own status is the one that is
+  // seen.
+  for (const auto since = Clock::now(); !passed_limit && !process_->ended() && Clock::now() - since < long_wait;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  const bool ended_by_itself = process_->ended();
+  process_->kill();
+  const ProcessEnd end = process_->wait();
+  end_was_unclear_ = !end.known;
+  Failure failure{Status::crashed, activity.phase, "", std::nullopt, std::string(trim(process_->take_output()))};
+  discard();
+  if (passed_limit) {
+    failure.status = Status::timed_out;
+    failure.detail = fmt::format("{} took more than {:g} s; a larger --timeout allows more",
+                                 activity.running ? "one launch" : activity_name(activity), passed_limit->count());
+  } else {
+    failure.detail = fmt::format("the worker ended with {} while {}", end.text,
+                                 activity.phase == Phase::launch ? "launching" : activity_name(activity));
+  }
+  const bool nothing_of_the_kernel_ran = activity.phase == Phase::setup && !has_launched_;
+  if ((ended_by_itself && end.by_the_system) || nothing_of_the_kernel_ran || shows_exhaustion(failure.log))
+    return as_environment_fault(failure);
+  if (!passed_limit && activity.phase == Phase::launch) failure.detail += "; does the kernel stay inside its buffers?";
+  return protocol::Done{{failure}, /*sound=*/false};
+}
+
+// Afterwards there is a process only if it is fit for more work.
+Ending Worker::request(const protocol::Request& request, const std::vector<int>& descriptors) {
+  await_open();
+  process_->take_output();
+  ++jobs_sent_;
+  channel_->send(protocol::encode(request), descriptors);
+  protocol::Reply reply = await(Phase::setup);
+  auto* done = std::get_if<protocol::Done>(&reply);
+  if (done != nullptr && process_) done->outcome.printed = process_->take_output();
+  if (done == nullptr || !done->sound) discard();
+  if (done == nullptr) return std::get<EnvironmentFault>(reply);
+  const Failure* failure = done->outcome.failure();
+  if (failure != nullptr && shows_exhaustion(failure->log)) {
+    discard();
+    return as_environment_fault(*failure);
+  }
+  return std::move(done->outcome);
+}
+
+std::optional<Outcome> Worker::build(const std::string& source, const std::string& options) {
+  Ending ending = request(protocol::Build{source, options}, {});
+  return process_ ? std::optional(std::get<Outcome>(std::move(ending))) : std::nullopt;
+}
+
+Ending Worker::run(const Job& job, const JobData& data) {
+  protocol::Run run{.job = job, .live_arrays = data.live_arrays};
+  std::vector<int> descriptors;
+  const auto handle = [&](const SharedArray& array) {
+    descriptors.push_back(array.descriptor());
+    return protocol::ArrayHandle{array.id(), array.view().size, array.view().type};
+  };
+  for (const auto& array : data.initial) run.initial.push_back(array ? std::optional(handle(*array)) : std::nullopt);
+  for (const auto& array : data.expected) run.expected.push_back(handle(*array));
+  if (data.produced) run.produced = handle(*data.produced);
+
+  const protocol::Request message(std::move(run));
+  Ending ending = request(message, descriptors);
+  const auto* outcome = std::get_if<Outcome>(&ending);
+  // A wrong result gets no second chance, which a kernel with a race could pass: its inputs were seen to be whole.
+  const bool may_be_innocent =
+      outcome == nullptr || ((jobs_sent_ > 1 || end_was_unclear_) && outcome->status() != Status::wrong_result);
+  return !process_ && may_be_innocent ? request(message, descriptors) : std::move(ending);
+}
+
+}  // namespace cltune

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/channel.hpp"
+#include "platform/process.hpp"
+#include "runners/workers/protocol.hpp"
+#include "support/stop.hpp"
+
+namespace cltune {
+
+struct WorkerSettings {
+  std::string program;                        ///< The cltune program.
+  std::chrono::duration<double> timeout{10};  ///< For one launch. Everything else gets two minutes, or this if longer.
+  bool one_queue = false;                     ///< No job will stream, so the driver may prepare for less.
+  Stop stop;
+  std::function<void(std::string_view)> on_activity;  ///< Optional. It is told what the worker is being waited for.
+  std::function<void()> on_long_wait;  ///< Optional. It is called once, if another run keeps the device for seconds.
+};
+
+/// A handle on a worker process, which it starts on demand and replaces when that crashes, hangs or is damaged. Every
+/// wait throws Interrupted when told to stop, and DeviceError if no worker can start or open the device.
+class Worker {
+ public:
+  explicit Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
+
+  WorkerSettings& settings() { return settings_; }
+
+  Discovery discover();
+
+  /// Starts opening a device, and does not wait. Every replacement worker opens that device too.
+  void open(protocol::Open request);
+
+  /// Waits until the device is open.
+  void await_open();
+
+  /// Builds a program into the binary cache. Nothing if the worker did not survive that.
+  std::optional<Outcome> build(const std::string& source, const std::string& options);
+
+  /// Runs a job. After a failure that an earlier job or the machine may have caused, it tries once more in a new
+  /// worker.
+  Ending run(const Job& job, const JobData& data);
+
+  /// Ends the worker process. The next request starts another.
+  void discard();
+
+ private:
+  void start();
+  Ending request(const protocol::Request& request, const std::vector<int>& descriptors);
+  protocol::Reply await(Phase phase);
+  protocol::Reply explain_end(Activity activity, std::optional<std::chrono::duration<double>> passed_limit);
+
+  WorkerSettings settings_;
+  std::optional<protocol::Open> device_;
+  std::optional<Channel> channel_;
+  std::unique_ptr<Process> process_;
+  bool opening_ = false;
+  bool end_was_unclear_ = false;  ///< The system did not say how the last worker ended.
+
+  // Of the present process.
+  std::size_t jobs_sent_ = 0;
+  bool has_launched_ = false;
+};
+
+}  // namespace cltune

@@ -1,0 +1,67 @@
+#include "search/model/encoding.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "search/explorer.hpp"
+
+namespace cltune {
+namespace {
+
+bool is_power_of_two(const Value& value) {
+  const auto* integer = std::get_if<std::int64_t>(&value);
+  return integer != nullptr && *integer > 0 && std::has_single_bit(static_cast<std::uint64_t>(*integer));
+}
+
+template <class Function>
+std::vector<float> tabulate(std::size_t count, Function function) {
+  std::vector<float> table(count);
+  for (std::size_t k = 0; k < count; ++k) table[k] = static_cast<float>(function(k));
+  return table;
+}
+
+// By rank, so that 1 2 4 8 and 8 16 24 32 are both evenly spread. For positive numbers, half by logarithm, since going
+// from 1 to 2 usually changes more than going from 31 to 32.
+std::vector<float> sizes_of(const std::vector<Value>& list) {
+  const std::vector<std::uint32_t> ranks = ranks_of(list);
+  std::vector<double> numbers;
+  numbers.reserve(list.size());
+  for (const auto& value : list) numbers.push_back(number_of(value).value_or(0));
+  const double least = *std::min_element(numbers.begin(), numbers.end());
+  const double span = std::log(*std::max_element(numbers.begin(), numbers.end()) / least);
+  return tabulate(list.size(), [&](std::size_t k) {
+    const double rank = ranks[k] / static_cast<double>(list.size() - 1);
+    return least > 0 && std::isnormal(span) ? (rank + std::log(numbers[k] / least) / span) / 2 : rank;
+  });
+}
+
+}  // namespace
+
+Encoding::Encoding(const std::vector<std::vector<Value>>& values) {
+  for (std::size_t p = 0; p < values.size(); ++p) {
+    const std::vector<Value>& list = values[p];
+    const std::size_t count = list.size();
+    if (count < 2) continue;
+    const bool numbers = std::all_of(list.begin(), list.end(), number_of);
+    const FeatureKind kind = count > 2 && numbers ? FeatureKind::identity : FeatureKind::choice;
+    add(kind, p, tabulate(count, [](std::size_t k) { return k; }));
+    if (kind != FeatureKind::identity) continue;
+    add(FeatureKind::size, p, sizes_of(list));
+    const auto powers = static_cast<std::size_t>(std::count_if(list.begin(), list.end(), is_power_of_two));
+    if (powers > 1 && powers < count) {
+      add(FeatureKind::power_of_two, p, tabulate(count, [&](std::size_t k) { return is_power_of_two(list[k]); }));
+    }
+  }
+}
+
+void Encoding::add(FeatureKind kind, std::size_t parameter, std::vector<float> table) {
+  kinds_.push_back(kind);
+  features_.push_back({parameter, std::move(table)});
+}
+
+void Encoding::append(const ValueIndices& configuration, std::vector<float>& features) const {
+  for (const auto& feature : features_) features.push_back(feature.table[configuration[feature.parameter]]);
+}
+
+}  // namespace cltune

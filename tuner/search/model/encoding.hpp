@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "core/configuration_set.hpp"
+
+namespace cltune {
+
+/// What one feature says of a configuration. Each kind has its own expected weight.
+enum class FeatureKind : std::uint8_t {
+  choice,        ///< Which of two values, or of several words, a parameter has.
+  size,          ///< Where its value stands among three or more numbers, from 0 to 1.
+  identity,      ///< Which of three or more numbers it has. Any two are equally far apart.
+  power_of_two,  ///< Whether its value is one, where only some are.
+};
+
+/// Turns configurations into numbers, from the parameters' values alone.
+class Encoding {
+ public:
+  explicit Encoding(const std::vector<std::vector<Value>>& values);
+
+  const std::vector<FeatureKind>& kinds() const { return kinds_; }
+
+  /// Appends one number for each of kinds().
+  void append(const ValueIndices& configuration, std::vector<float>& features) const;
+
+ private:
+  struct Feature {
+    std::size_t parameter = 0;
+    std::vector<float> table;  ///< A number for each of its values.
+  };
+
+  void add(FeatureKind kind, std::size_t parameter, std::vector<float> table);
+
+  std::vector<FeatureKind> kinds_;
+  std::vector<Feature> features_;
+};
+
+}  // namespace cltune

@@ -1,0 +1,76 @@
+#include "search/model/prior_model.hpp"
+
+#include <algorithm>
+
+#include "search/model/failures.hpp"
+#include "search/model/scores.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t most_favourites = 128;
+constexpr std::size_t most_modelled = 96;
+constexpr std::size_t most_inspected = 300;
+constexpr int fitting_steps = 10;
+
+}  // namespace
+
+std::vector<std::size_t> leaders_and_sample(std::size_t count, std::size_t leading, std::size_t most, Random& random) {
+  std::vector<std::size_t> chosen;
+  for (std::size_t k = 0; k < count && chosen.size() < most; ++k) {
+    if (k < leading || random.below(count - k) < most - chosen.size()) chosen.push_back(k);
+  }
+  return chosen;
+}
+
+PriorModel::PriorModel(const Prior& prior, const Encoding& encoding, Random& random)
+    : encoding_(encoding), known_(prior.known), covariance_(Covariance::initial(encoding.kinds(), 0)) {
+  std::vector<float> points;
+  std::vector<bool> failed;
+  for (const std::size_t k : leaders_and_sample(prior.rows.size(), 0, most_inspected, random)) {
+    encoding.append(prior.rows[k].configuration, points);
+    failed.push_back(!prior.rows[k].time_ms);
+  }
+  const bool scattered = failures_are_scattered(covariance_, points, failed);
+  std::vector<std::optional<double>> times_ms;
+  for (const auto& row : prior.rows) {
+    if (row.time_ms || !scattered) times_ms.push_back(row.time_ms);
+    if (row.time_ms && favourites_.size() < most_favourites) favourites_.push_back(row.configuration);
+  }
+  std::vector<double> scores = scores_of(times_ms);
+  if (scores.size() == 1) scores.front() = 1;  // A lone result was kept for being good.
+  for (std::size_t k = 0; k < scores.size(); ++k) scores_[prior.rows[k].configuration] = static_cast<float>(scores[k]);
+
+  points.clear();
+  std::vector<double> targets;
+  for (const std::size_t k : leaders_and_sample(scores.size(), most_modelled / 3, most_modelled, random)) {
+    encoding.append(prior.rows[k].configuration, points);
+    targets.push_back(scores[k]);
+  }
+  covariance_.fit(points, targets, Covariance(covariance_), fitting_steps);
+  process_ = std::make_unique<GaussianProcess>(covariance_, points, targets.size(), 0);
+  process_->set_targets(std::vector<std::optional<double>>(targets.begin(), targets.end()));
+}
+
+std::vector<float> PriorModel::scores(const std::vector<ValueIndices>& configurations) const {
+  std::vector<float> scores(configurations.size());
+  std::vector<std::size_t> missing;
+  std::vector<float> points;
+  ValueIndices seen;
+  for (std::size_t k = 0; k < configurations.size(); ++k) {
+    seen = configurations[k];
+    for (std::size_t p = 0; p < seen.size(); ++p) seen[p] = known_[p] ? seen[p] : 0;
+    if (const auto found = scores_.find(seen); found != scores_.end()) {
+      scores[k] = found->second;
+    } else {
+      missing.push_back(k);
+      encoding_.append(seen, points);
+    }
+  }
+  if (missing.empty()) return scores;
+  const std::vector<float> guesses = process_->predict(points);
+  for (std::size_t k = 0; k < missing.size(); ++k) scores[missing[k]] = guesses[k];
+  return scores;
+}
+
+}  // namespace cltune

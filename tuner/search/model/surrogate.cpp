@@ -1,0 +1,184 @@
+#include "search/model/surrogate.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "search/model/failures.hpp"
+#include "search/model/scores.hpp"
+
+namespace cltune {
+namespace {
+
+// A step costs the square of the results that the process holds, and a fit their cube.
+constexpr std::size_t most_modelled = 200;
+constexpr std::size_t most_fitted = 80;
+constexpr std::size_t steps_between_rebuilds = 64;
+constexpr std::size_t most_unanswered = 128;
+
+constexpr std::size_t first_fit = 8;
+constexpr int fitting_steps = 8;
+
+// What priors are trusted with before any result: this share of their scores, and of their features' weights.
+constexpr float prior_share = 0.45F;
+constexpr double weight_share = 0.5;
+
+// An improvement counts only beyond a margin, which sends the first choices further afield. It has halved after this
+// many results.
+constexpr float first_margin = 0.7F;
+constexpr float first_margin_with_priors = 0.3F;
+constexpr float margin_halved_at = 25;
+
+}  // namespace
+
+Surrogate::Surrogate(const std::vector<std::vector<Value>>& values, const std::vector<Prior>& priors, std::size_t slots,
+                     Random& random)
+    : random_(random),
+      encoding_(values),
+      expected_(Covariance::initial(encoding_.kinds(), priors.size())),
+      slots_(slots) {
+  prior_models_.reserve(priors.size());
+  for (const auto& prior : priors) prior_models_.emplace_back(prior, encoding_, random);
+  float standings = 0;
+  for (const auto& prior_model : prior_models_) standings += prior_model.standing();
+  const Covariance initial = expected_;
+  for (const auto& prior_model : prior_models_) {
+    const float share = shares_.emplace_back(prior_model.standing() / standings);
+    for (std::size_t k = 0; k < initial.features; ++k) {
+      expected_.logarithms[k] +=
+          weight_share * share * (prior_model.covariance().logarithms[k] - initial.logarithms[k]);
+    }
+  }
+  covariance_ = expected_;
+}
+
+std::vector<float> Surrogate::points_of(const std::vector<ValueIndices>& configurations) const {
+  std::vector<std::vector<float>> trends;
+  trends.reserve(prior_models_.size());
+  for (const auto& prior_model : prior_models_) trends.push_back(prior_model.scores(configurations));
+  std::vector<float> points;
+  for (std::size_t k = 0; k < configurations.size(); ++k) {
+    encoding_.append(configurations[k], points);
+    for (const auto& trend : trends) points.push_back(trend[k]);
+  }
+  return points;
+}
+
+float Surrogate::prior_mean(const float* point) const {
+  return prior_share * std::inner_product(shares_.begin(), shares_.end(), point + covariance_.features, 0.0F);
+}
+
+std::size_t Surrogate::entry_for(const ValueIndices& configuration) {
+  const auto [found, added] = entry_numbers_.try_emplace(configuration, entries_.size());
+  if (!added) return found->second;
+  entries_.push_back({points_of({configuration})});
+  if (modelled_.size() >= capacity_) process_.reset();
+  if (process_) {
+    process_->observe(entries_.back().point);
+    modelled_.push_back(found->second);
+  }
+  return found->second;
+}
+
+void Surrogate::expect(const ValueIndices& configuration) { entry_for(configuration); }
+
+void Surrogate::learn(const ValueIndices& configuration, std::optional<double> time_ms) {
+  Entry& entry = entries_[entry_for(configuration)];
+  answered_ += entry.answered ? 0 : 1;
+  entry.answered = true;
+  entry.time_ms = time_ms;
+  targets_current_ = false;
+  if (answered_ >= first_fit && answered_ > fitted_at_ + fitted_at_ / 5) process_.reset();
+}
+
+void Surrogate::place(const std::vector<std::size_t>& slots, const std::vector<ValueIndices>& candidates) {
+  const std::vector<float> points = points_of(candidates);
+  const std::size_t width = covariance_.width();
+  for (std::size_t k = 0; k < slots.size(); ++k) {
+    candidates_.resize(std::max(candidates_.size(), (slots[k] + 1) * width));
+    std::copy_n(&points[k * width], width, &candidates_[slots[k] * width]);
+  }
+  if (process_) process_->watch(slots, points);
+}
+
+// What the priors leave unexplained of each answered entry's score. Also sets the score to improve on.
+std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::size_t>& entries) {
+  std::vector<std::optional<double>> times_ms;
+  for (const std::size_t k : entries) {
+    if (counts(entries_[k])) times_ms.push_back(entries_[k].time_ms);
+  }
+  const std::vector<double> scores = scores_of(times_ms);
+  // With no result yet, about what the best of a few dozen would score.
+  best_ = static_cast<float>(scores.empty() ? 2 : *std::max_element(scores.begin(), scores.end()));
+  std::vector<std::optional<double>> targets;
+  auto score = scores.begin();
+  for (const std::size_t k : entries) {
+    auto& target = targets.emplace_back();
+    if (counts(entries_[k])) target = *score++ - prior_mean(entries_[k].point.data());
+  }
+  return targets;
+}
+
+void Surrogate::judge_failures() {
+  std::vector<float> points;
+  std::vector<bool> failed;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend() && failed.size() < most_modelled; ++entry) {
+    if (!entry->answered) continue;
+    points.insert(points.end(), entry->point.begin(), entry->point.end());
+    failed.push_back(!entry->time_ms);
+  }
+  scattered_ = failures_are_scattered(expected_, points, failed);
+}
+
+void Surrogate::rebuild() {
+  judge_failures();
+  std::vector<std::pair<double, std::size_t>> answered;
+  std::vector<std::size_t> unanswered;
+  for (std::size_t k = 0; k < entries_.size(); ++k) {
+    if (counts(entries_[k])) answered.emplace_back(entries_[k].time_ms.value_or(std::numeric_limits<double>::max()), k);
+    if (!entries_[k].answered && unanswered.size() < most_unanswered) unanswered.push_back(k);
+  }
+  std::sort(answered.begin(), answered.end());
+  modelled_.clear();
+  for (const std::size_t k : leaders_and_sample(answered.size(), most_modelled / 2, most_modelled, random_)) {
+    modelled_.push_back(answered[k].second);
+  }
+  if (answered_ > fitted_at_ && answered_ >= first_fit) {
+    const auto all_targets = targets_of(modelled_);
+    std::vector<float> points;
+    std::vector<double> targets;
+    for (const std::size_t k : leaders_and_sample(modelled_.size(), most_fitted / 2, most_fitted, random_)) {
+      points.insert(points.end(), entries_[modelled_[k]].point.begin(), entries_[modelled_[k]].point.end());
+      targets.push_back(all_targets[k].value_or(0));
+    }
+    covariance_.fit(points, targets, expected_, fitting_steps);
+    fitted_at_ = answered_;
+  }
+  modelled_.insert(modelled_.end(), unanswered.begin(), unanswered.end());
+  std::vector<float> points;
+  for (const std::size_t k : modelled_) points.insert(points.end(), entries_[k].point.begin(), entries_[k].point.end());
+  capacity_ = modelled_.size() + steps_between_rebuilds;
+  process_ = std::make_unique<GaussianProcess>(covariance_, points, capacity_, slots_);
+  std::vector<std::size_t> slots(candidates_.size() / covariance_.width());
+  std::iota(slots.begin(), slots.end(), 0);
+  process_->watch(slots, candidates_);
+  targets_current_ = false;
+}
+
+std::vector<float> Surrogate::promise() {
+  if (!process_) rebuild();
+  if (!std::exchange(targets_current_, true)) process_->set_targets(targets_of(modelled_));
+  const auto means = process_->means();
+  const auto variances = process_->variances();
+  const float margin = (prior_models_.empty() ? first_margin : first_margin_with_priors) /
+                       (1 + static_cast<float>(answered_) / margin_halved_at);
+  std::vector<float> promise(means.size());
+  for (std::size_t k = 0; k < means.size(); ++k) {
+    const float mean = means[k] + prior_mean(&candidates_[k * covariance_.width()]);
+    promise[k] = expected_improvement(mean, variances[k], best_ + margin);
+  }
+  return promise;
+}
+
+}  // namespace cltune

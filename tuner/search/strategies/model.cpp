@@ -1,0 +1,76 @@
+#include <algorithm>
+
+#include "search/model/candidate_pool.hpp"
+#include "search/strategy.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t random_starts = 6;
+constexpr std::size_t most_leaders = 8;
+
+// After this many results with no new best, every so many-th choice is random, in case the model is sure and wrong.
+constexpr std::size_t stuck_after = 40;
+constexpr std::size_t random_if_stuck = 5;
+
+// A choice made before earlier ones are answered knows less. That matters most while results are few.
+constexpr std::size_t least_patience = 3;
+constexpr std::size_t results_per_patience = 12;
+
+// Asks for the configuration from which a Gaussian process expects the most improvement.
+class ModelSearch final : public Strategy {
+ public:
+  ModelSearch(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors)
+      : explorer_(set, seed),
+        surrogate_(set.values(), priors, CandidatePool::capacity, explorer_.random()),
+        pool_(explorer_, surrogate_) {}
+
+  std::vector<ValueIndices> ask(std::size_t count) override {
+    return batch_of(count, [this] { return take_next(); });
+  }
+
+  void exclude(const ValueIndices& configuration) override {
+    explorer_.take(configuration);
+    pool_.remove(configuration);
+    surrogate_.expect(configuration);
+    ++begun_;
+  }
+
+  void tell(const ValueIndices& configuration, std::optional<double> time_ms) override {
+    explorer_.take(configuration);
+    pool_.remove(configuration);
+    surrogate_.learn(configuration, time_ms);
+    begun_ = std::max(begun_, ++told_);
+    if (time_ms && (leaders_.empty() || time_ms < leaders_.front().time_ms)) improved_at_ = told_;
+    if (time_ms) keep_among_best(leaders_, {configuration, time_ms}, most_leaders);
+  }
+
+  std::optional<std::size_t> patience() const override {
+    if (surrogate_.prior_models().empty() && begun_ < random_starts) return random_starts;
+    return least_patience + told_ / results_per_patience;
+  }
+
+ private:
+  std::optional<ValueIndices> take_next() {
+    const bool blind = surrogate_.prior_models().empty() && (begun_ < random_starts || told_ < 2);
+    const bool stuck = told_ - improved_at_ >= stuck_after && begun_ % random_if_stuck == 0;
+    auto configuration = blind || stuck ? std::nullopt : pool_.most_promising(leaders_);
+    if (!configuration) configuration = explorer_.take_any();
+    if (configuration) exclude(*configuration);
+    return configuration;
+  }
+
+  Explorer explorer_;
+  Surrogate surrogate_;
+  CandidatePool pool_;
+  std::vector<Observation> leaders_;
+  std::size_t begun_ = 0;
+  std::size_t told_ = 0;
+  std::size_t improved_at_ = 0;
+};
+
+}  // namespace
+
+extern const StrategyKind model_strategy{"model", /*learns=*/true, construct<ModelSearch>};
+
+}  // namespace cltune

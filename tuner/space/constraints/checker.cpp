@@ -1,0 +1,65 @@
+#include "space/constraints/checker.hpp"
+
+namespace cltune {
+namespace {
+
+// What other work costs, in gates.
+constexpr std::uint64_t bounds_effort = 2;
+constexpr std::uint64_t general_effort = 30;
+constexpr std::uint64_t general_effort_per_parameter = 10;
+constexpr std::uint64_t throw_effort = 1000;
+
+}  // namespace
+
+ConstraintChecker::ConstraintChecker(const Domain& domain, ConstraintProgram program)
+    : program_(std::move(program)), general_(domain), configuration_(domain.values().size()) {
+  // No stage runs the constant gates, so they keep these results.
+  for (const Instruction& instruction : program_.instructions) {
+    results_.push_back(instruction.evaluate(results_.data(), configuration_.data()));
+    bounds_.push_back(instruction.bounds);
+  }
+}
+
+Verdict ConstraintChecker::on_constants() {
+  Verdict verdict = Verdict::valid;
+  for (const Condition& condition : program_.conditions) {
+    if (condition.fragment.parameters.empty()) verdict = std::max(verdict, on(condition));
+  }
+  return verdict;
+}
+
+bool ConstraintChecker::accepts(const Group& group, const ValueIndices& configuration) {
+  for (const BindingStep& step : group) {
+    if (bind(step, configuration[step.parameter]) != Verdict::valid) return false;
+  }
+  return true;
+}
+
+Verdict ConstraintChecker::in_general(const Condition& condition) {
+  spent_ += general_effort + general_effort_per_parameter * condition.fragment.parameters.size();
+  try {
+    return expr::truthy(general_.evaluate(condition.fragment, configuration_)) ? Verdict::valid : Verdict::ruled_out;
+  } catch (const expr::Error&) {
+    spent_ += throw_effort;
+    return Verdict::faulty;
+  }
+}
+
+bool ConstraintChecker::is_dead_end(const Group& group, std::size_t depth) {
+  for (const std::uint32_t k : group[depth].instructions) bounds_[k] = expr::Bounds::of(results_[k]);
+  for (std::size_t later = depth + 1; later < group.size(); ++later) {
+    spent_ += bounds_effort * group[later].instructions.size();
+    for (const std::uint32_t k : group[later].instructions) {
+      const Instruction& instruction = program_.instructions[k];
+      bounds_[k] = instruction.table.empty() ? expr::apply(instruction.op, bounds_[instruction.a],
+                                                           bounds_[instruction.b], bounds_[instruction.c])
+                                             : instruction.bounds;
+    }
+    for (const std::uint32_t k : group[later].conditions) {
+      if (bounds_[program_.conditions[k].instruction].surely_false()) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace cltune

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "space/constraints/group.hpp"
+
+namespace cltune {
+
+/// What conditions say of a configuration. Of several verdicts, the greatest counts.
+enum class Verdict : std::uint8_t { valid, faulty, ruled_out };
+
+/// Runs a circuit on a configuration that is bound one stage at a time.
+class ConstraintChecker {
+ public:
+  ConstraintChecker(const Domain& domain, ConstraintProgram program);
+
+  const ConstraintProgram& program() const { return program_; }
+
+  /// The values last bound.
+  const ValueIndices& configuration() const { return configuration_; }
+
+  /// The effort so far, counted in gates. It stands in for a clock, so that runs repeat exactly.
+  std::uint64_t spent() const { return spent_; }
+
+  /// The verdict of the conditions that depend on no parameter.
+  Verdict on_constants();
+
+  /// Binds a parameter, and gives the verdict of the conditions that it completes. The stages before it in its group
+  /// must have been bound, in order.
+  Verdict bind(const BindingStep& step, std::uint32_t position) {
+    configuration_[step.parameter] = position;
+    spent_ += 2 + step.instructions.size();
+    for (const std::uint32_t k : step.instructions) {
+      results_[k] = program_.instructions[k].evaluate(results_.data(), configuration_.data());
+    }
+    Verdict verdict = Verdict::valid;
+    for (const std::uint32_t k : step.conditions) {
+      verdict = std::max(verdict, on(program_.conditions[k]));
+      if (verdict == Verdict::ruled_out) break;
+    }
+    return verdict;
+  }
+
+  /// Like bind, but it also rules out a value that bounds show to leave no way of meeting a later condition. The
+  /// stages before it must have been bound by this function.
+  Verdict bind_looking_ahead(const Group& group, std::size_t depth, std::uint32_t position) {
+    const Verdict verdict = bind(group[depth], position);
+    const bool worth_it = verdict != Verdict::ruled_out && group[depth].combinations_after >= 32;
+    return worth_it && is_dead_end(group, depth) ? Verdict::ruled_out : verdict;
+  }
+
+  /// Whether the configuration's values for the group are valid.
+  bool accepts(const Group& group, const ValueIndices& configuration);
+
+ private:
+  Verdict on(const Condition& condition) {
+    const expr::Scalar& result = results_[condition.instruction];
+    if (result.is_number()) return result.truthy() ? Verdict::valid : Verdict::ruled_out;
+    return result.kind == expr::Scalar::Kind::error ? Verdict::faulty : in_general(condition);
+  }
+
+  Verdict in_general(const Condition& condition);
+  bool is_dead_end(const Group& group, std::size_t depth);
+
+  ConstraintProgram program_;
+  FragmentEvaluator general_;
+  ValueIndices configuration_;
+  std::vector<expr::Scalar> results_;
+  std::vector<expr::Bounds> bounds_;
+  std::uint64_t spent_ = 0;
+};
+
+}  // namespace cltune

@@ -1,0 +1,157 @@
+#include "space/constraints/enumeration.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "space/constraints/sampling.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t max_stored_positions = std::size_t{1} << 25;
+constexpr double max_member_bits = 1 << 24;
+
+// Enough to find one valid row in a million by chance.
+constexpr std::uint64_t example_effort = 2 * Enumeration::default_effort;
+
+// A sample is drawn only where one was found before, and a search ends if it fails, so it may try harder.
+constexpr std::uint64_t sampling_effort = 8 * Enumeration::default_effort;
+
+constexpr std::uint64_t probing_effort = Enumeration::default_effort / 8;
+
+}  // namespace
+
+void Enumeration::Factor::index_rows() {
+  size = listing.rows.size() / group.size();
+  const double combinations = group.front().values * group.front().combinations_after;
+  if (!listing.complete || combinations > max_member_bits) return;
+  members.resize(static_cast<std::size_t>(combinations));
+  for (auto position = listing.rows.begin(); position != listing.rows.end();) {
+    std::size_t index = 0;
+    for (const BindingStep& step : group) index = index * step.values + *position++;
+    members[index] = true;
+  }
+}
+
+void Enumeration::Factor::place(const std::uint16_t* row, ValueIndices& configuration) const {
+  for (const BindingStep& step : group) configuration[step.parameter] = *row++;
+}
+
+void Enumeration::Factor::place(std::uint64_t row, ValueIndices& configuration) const {
+  place(&listing.rows[row * group.size()], configuration);
+}
+
+Enumeration::Enumeration(const Domain& domain, std::uint64_t effort)
+    : lists_(domain.values()), checker_(domain, compile_constraints(domain)) {
+  if (checker_.on_constants() == Verdict::ruled_out || !list_factors(domain, effort) || !find_example()) return;
+  // The example holds every fault that was met, and nothing rules it out: the general evaluator words the error.
+  if (example_) domain.allows(*example_);
+  size_ = 1;
+  for (const Factor& factor : factors_) {
+    if (!factor.listing.complete || __builtin_mul_overflow(*size_, factor.size, &*size_)) {
+      size_.reset();
+      break;
+    }
+  }
+}
+
+// False if a group has no row at all.
+bool Enumeration::list_factors(const Domain& domain, std::uint64_t effort) {
+  constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
+  std::size_t room = max_stored_positions;
+  for (Group& group : form_groups(domain, checker_.program())) {
+    Factor& factor = factors_.emplace_back();
+    factor.group = std::move(group);
+    // A lone parameter is always listed, whatever the groups before it have used up.
+    factor.listing = factor.group.size() == 1
+                         ? list_group(checker_, factor.group, unlimited, unlimited)
+                         : list_group(checker_, factor.group, effort - std::min(effort, checker_.spent()), room);
+    room -= std::min(room, factor.listing.rows.size());
+    factor.index_rows();
+    if (factor.listing.complete && factor.size == 0) return false;
+  }
+  return true;
+}
+
+// False if that shows that there is none.
+bool Enumeration::find_example() {
+  ValueIndices configuration(lists_.size());
+  Random random(0);
+  const std::uint64_t deadline = checker_.spent() + example_effort;
+  for (const Factor& factor : factors_) {
+    if (factor.listing.complete) {
+      factor.place(factor.listing.rows.data(), configuration);
+    } else if (!factor.listing.fault.empty()) {
+      factor.place(factor.listing.fault.data(), configuration);
+    } else if (const Sampled draw = sample_group(checker_, factor.group, random, deadline, configuration);
+               draw != Sampled::found) {
+      return draw == Sampled::gave_up;
+    }
+  }
+  example_ = std::move(configuration);
+  return true;
+}
+
+ValueIndices Enumeration::at(std::uint64_t index) const {
+  ValueIndices configuration(lists_.size());
+  for (auto factor = factors_.rbegin(); factor != factors_.rend(); ++factor) {
+    const std::uint64_t row = index % factor->size;
+    index /= factor->size;
+    factor->place(row, configuration);
+  }
+  return configuration;
+}
+
+std::optional<ValueIndices> Enumeration::sample(Random& random) const {
+  return draw(random, checker_.spent() + sampling_effort);
+}
+
+std::optional<ValueIndices> Enumeration::draw(Random& random, std::uint64_t deadline) const {
+  if (!example_) return std::nullopt;
+  ValueIndices configuration(lists_.size());
+  for (const Factor& factor : factors_) {
+    if (factor.listing.complete) {
+      factor.place(random.below(factor.size), configuration);
+    } else if (sample_group(checker_, factor.group, random, deadline, configuration) != Sampled::found) {
+      return std::nullopt;
+    }
+  }
+  return configuration;
+}
+
+bool Enumeration::contains(const ValueIndices& configuration) const {
+  if (size_ == 0 || (!example_ && checker_.on_constants() != Verdict::valid)) return false;
+  return std::all_of(factors_.begin(), factors_.end(), [&](const Factor& factor) -> bool {
+    if (factor.members.empty()) return checker_.accepts(factor.group, configuration);
+    std::size_t index = 0;
+    for (const BindingStep& step : factor.group) index = index * step.values + configuration[step.parameter];
+    return factor.members[index];
+  });
+}
+
+std::vector<ValueIndices> Enumeration::probes(std::size_t limit) const {
+  std::vector<ValueIndices> chosen;
+  if (size_ && *size_ <= limit) {
+    while (chosen.size() < *size_) chosen.push_back(at(chosen.size()));
+    return chosen;
+  }
+  if (!example_ || limit == 0) return chosen;
+  chosen.push_back(*example_);
+  Random random(1);
+  const std::uint64_t deadline = checker_.spent() + probing_effort;
+  while (chosen.size() < limit && checker_.spent() < deadline) {
+    auto configuration = draw(random, deadline);
+    if (!configuration) break;
+    chosen.push_back(std::move(*configuration));
+  }
+  return chosen;
+}
+
+Parameters baseline_of(const Domain& domain, const Enumeration& enumeration) {
+  std::vector<std::string> warnings;
+  if (const auto given = domain.default_configuration(warnings)) return domain.parameters_of(*given);
+  const std::vector<ValueIndices> first = enumeration.probes(1);
+  return first.empty() ? Parameters() : domain.parameters_of(first.front());
+}
+
+}  // namespace cltune

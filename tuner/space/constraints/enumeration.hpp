@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "space/constraints/listing.hpp"
+#include "space/domain.hpp"
+#include "support/random.hpp"
+
+namespace cltune {
+
+/// The configurations that meet a space's constraints.
+///
+/// Parameters that share no constraint are independent, so the set is a product of groups, and only each group's own
+/// valid rows are stored. A group that takes too much work to list is sampled instead.
+///
+/// Its const functions share working memory, so each thread needs a copy of its own.
+class Enumeration final : public ConfigurationSet {
+ public:
+  /// Operations on numbers before listing gives way to sampling: some tenths of a second.
+  static constexpr std::uint64_t default_effort = 64'000'000;
+
+  /// Throws InputError if it meets a configuration for which a constraint cannot be evaluated and that no other rules
+  /// out. In a group too large to list, those that it does not meet are left out of the set.
+  explicit Enumeration(const Domain& domain, std::uint64_t effort = default_effort);
+
+  const std::vector<std::vector<Value>>& values() const override { return lists_; }
+  std::optional<std::uint64_t> size() const override { return size_; }
+  ValueIndices at(std::uint64_t index) const override;
+  std::optional<ValueIndices> sample(Random& random) const override;
+  bool contains(const ValueIndices& configuration) const override;
+
+  /// All configurations if there are at most `limit`, else that many random ones, or fewer if they are hard to find.
+  std::vector<ValueIndices> probes(std::size_t limit) const;
+
+ private:
+  /// A group, and what is known of its valid rows.
+  struct Factor {
+    Group group;
+    Listing listing;
+    std::uint64_t size = 0;     ///< Of a complete listing.
+    std::vector<bool> members;  ///< For each combination of its values, whether it is listed. Empty for too many.
+
+    void index_rows();
+    void place(const std::uint16_t* row, ValueIndices& configuration) const;
+    void place(std::uint64_t row, ValueIndices& configuration) const;
+  };
+
+  bool list_factors(const Domain& domain, std::uint64_t effort);
+  bool find_example();
+  std::optional<ValueIndices> draw(Random& random, std::uint64_t deadline) const;
+
+  std::vector<std::vector<Value>> lists_;
+  mutable ConstraintChecker checker_;
+  std::vector<Factor> factors_;
+  std::optional<std::uint64_t> size_ = 0;
+  std::optional<ValueIndices> example_;  ///< Nothing if a search found none, and so need not be repeated.
+};
+
+/// The configuration that stands for a space where one must: its default, else its first. Empty if it has none.
+Parameters baseline_of(const Domain& domain, const Enumeration& enumeration);
+
+}  // namespace cltune

@@ -1,0 +1,61 @@
+#include "space/constraints/fragment.hpp"
+
+#include <algorithm>
+
+#include "expr/scalar/evaluator.hpp"
+
+namespace cltune {
+namespace {
+
+void add_reads(const Space& space, const expr::Node& node, std::vector<std::size_t>& slots) {
+  for (const expr::Node& child : node.children) add_reads(space, child, slots);
+  if (node.op != expr::Op::slot) return;
+  slots.push_back(node.number);
+  if (space.slots.is_variable(node.number)) {
+    const auto& reads = space.variables[node.number - space.slots.variables].formula.reads;
+    slots.insert(slots.end(), reads.begin(), reads.end());
+  }
+}
+
+}  // namespace
+
+Fragment fragment_of(const Domain& domain, const Formula& formula, std::vector<const expr::Node*> nodes,
+                     std::vector<std::size_t> slots) {
+  const Space& space = domain.scope().space();
+  for (const expr::Node* node : nodes) add_reads(space, *node, slots);
+  std::sort(slots.begin(), slots.end());
+  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+  Fragment fragment{&formula, std::move(nodes), {}, {}};
+  for (const std::size_t slot : slots) {
+    if (space.slots.is_variable(slot)) fragment.variables.push_back(slot);
+    if (space.slots.is_parameter(slot) && domain.values()[slot - space.slots.parameters].size() > 1) {
+      fragment.parameters.push_back(slot - space.slots.parameters);
+    }
+  }
+  return fragment;
+}
+
+FragmentEvaluator::FragmentEvaluator(const Domain& domain)
+    : space_(&domain.scope().space()), slots_(domain.scope().values().begin(), domain.scope().values().end()) {
+  for (const auto& list : domain.values()) {
+    slots_[space_->slots.parameters + values_.size()] = to_expr(list.front());
+    values_.emplace_back();
+    for (const auto& value : list) values_.back().push_back(to_expr(value));
+  }
+}
+
+expr::Value FragmentEvaluator::evaluate(const Fragment& fragment, const ValueIndices& configuration) {
+  for (const std::size_t k : fragment.parameters) slots_[space_->slots.parameters + k] = values_[k][configuration[k]];
+  for (const std::size_t slot : fragment.variables) {
+    slots_[slot] = space_->variables[slot - space_->slots.variables].formula.expression.evaluate(slots_);
+  }
+  expr::Evaluator evaluator(fragment.formula->expression.tree(), slots_);
+  expr::Value value;
+  for (const expr::Node* node : fragment.nodes) {
+    value = evaluator.evaluate(*node);
+    if (!expr::truthy(value)) break;
+  }
+  return value;
+}
+
+}  // namespace cltune

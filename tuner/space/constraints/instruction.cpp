@@ -1,0 +1,35 @@
+#include "space/constraints/instruction.hpp"
+
+#include "expr/limits.hpp"
+
+namespace cltune {
+
+Instruction table_of(const Domain& domain, const Fragment& fragment, FragmentEvaluator& evaluator) {
+  Instruction instruction;
+  std::uint32_t entries = 1;
+  for (const std::size_t parameter : fragment.parameters) {
+    instruction.axes.push_back({static_cast<std::uint32_t>(parameter), entries});
+    entries *= static_cast<std::uint32_t>(domain.values()[parameter].size());
+  }
+  instruction.table.assign(entries, expr::Scalar::unknown());
+  ValueIndices configuration(domain.values().size());
+  for (expr::Scalar& entry : instruction.table) {
+    try {
+      entry = expr::Scalar::of(evaluator.evaluate(fragment, configuration));
+    } catch (const expr::LimitError&) {
+      break;  // Each such entry is slow, and other conditions may see to it that none is needed.
+    } catch (const expr::Error&) {
+      entry = expr::Scalar::error();
+    }
+    for (const std::size_t parameter : fragment.parameters) {
+      if (++configuration[parameter] < domain.values()[parameter].size()) break;
+      configuration[parameter] = 0;
+    }
+  }
+  instruction.bounds = expr::Bounds::of(instruction.table.front());
+  for (const expr::Scalar entry : instruction.table)
+    instruction.bounds = expr::hull(instruction.bounds, expr::Bounds::of(entry));
+  return instruction;
+}
+
+}  // namespace cltune

@@ -1,0 +1,98 @@
+#include "space/constraints/listing.hpp"
+
+#include "support/random.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t forecast_paths = 256;
+
+// A forecast is noisy, so it is believed only if it passes a limit by this factor.
+constexpr double forecast_margin = 8;
+
+// Spent on a group that cannot be listed, since its first values are the likeliest to make a constraint raise.
+constexpr std::uint64_t glance_effort = 200'000;
+
+// A depth-first walk over a group.
+class Lister {
+ public:
+  Lister(ConstraintChecker& checker, const Group& group, std::uint64_t effort, std::size_t room)
+      : checker_(checker), group_(group), start_(checker.spent()), effort_(effort), room_(room), row_(group.size()) {}
+
+  Listing run() {
+    if (is_hopeless()) effort_ = std::min(effort_, checker_.spent() - start_ + glance_effort);
+    listing_.complete = listing_.fault.empty() && list(0, Verdict::valid);
+    if (!listing_.complete) listing_.rows = std::vector<std::uint16_t>();
+    return std::move(listing_);
+  }
+
+ private:
+  // False if it had to stop.
+  bool list(std::size_t depth, Verdict so_far) {
+    const bool last = depth + 1 == group_.size();
+    for (std::uint32_t position = 0; position < group_[depth].values; ++position) {
+      if (checker_.spent() - start_ > effort_) return false;
+      const Verdict verdict = std::max(so_far, checker_.bind_looking_ahead(group_, depth, position));
+      if (verdict == Verdict::ruled_out) continue;
+      row_[depth] = static_cast<std::uint16_t>(position);
+      if (!(last ? keep(verdict) : list(depth + 1, verdict))) return false;
+    }
+    return true;
+  }
+
+  bool keep(Verdict verdict) {
+    if (verdict == Verdict::faulty) listing_.fault = row_;
+    if (verdict == Verdict::faulty || listing_.rows.size() + row_.size() > room_) return false;
+    listing_.rows.insert(listing_.rows.end(), row_.begin(), row_.end());
+    return true;
+  }
+
+  // Knuth's estimate of a search tree: each node on a random path stands for all those at its depth.
+  bool is_hopeless() {
+    if (group_.front().values * group_.front().combinations_after < static_cast<double>(effort_) / 8) return false;
+    Random random(0);
+    double effort = 0;
+    double rows = 0;
+    std::size_t paths = 0;
+    for (; paths < forecast_paths && checker_.spent() - start_ < effort_ / 16; ++paths) rows += follow(random, effort);
+    const double margin = forecast_margin * static_cast<double>(paths);
+    return effort > margin * static_cast<double>(effort_) ||
+           rows * static_cast<double>(row_.size()) > margin * static_cast<double>(room_);
+  }
+
+  // The number of rows that one random path suggests. Adds the effort that it suggests.
+  double follow(Random& random, double& effort) {
+    double nodes = 1;
+    Verdict verdict = Verdict::valid;
+    for (std::size_t depth = 0; depth < group_.size(); ++depth) {
+      const std::uint64_t before = checker_.spent();
+      std::uint32_t open = 0;
+      for (std::uint32_t position = 0; position < group_[depth].values; ++position) {
+        if (checker_.bind_looking_ahead(group_, depth, position) == Verdict::ruled_out) continue;
+        if (random.below(++open) == 0) row_[depth] = static_cast<std::uint16_t>(position);
+      }
+      effort += nodes * static_cast<double>(checker_.spent() - before);
+      if (open == 0) return 0;
+      nodes *= open;
+      verdict = std::max(verdict, checker_.bind_looking_ahead(group_, depth, row_[depth]));
+    }
+    if (verdict == Verdict::faulty) listing_.fault = row_;
+    return nodes;
+  }
+
+  ConstraintChecker& checker_;
+  const Group& group_;
+  std::uint64_t start_;
+  std::uint64_t effort_;
+  std::size_t room_;
+  std::vector<std::uint16_t> row_;
+  Listing listing_;
+};
+
+}  // namespace
+
+Listing list_group(ConstraintChecker& checker, const Group& group, std::uint64_t effort, std::size_t room) {
+  return Lister(checker, group, effort, room).run();
+}
+
+}  // namespace cltune

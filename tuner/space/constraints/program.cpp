@@ -1,0 +1,250 @@
+#include "space/constraints/program.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+namespace cltune {
+namespace {
+
+using expr::Builtin;
+using expr::Comparison;
+using expr::Node;
+using expr::Op;
+using expr::Scalar;
+using expr::ScalarOp;
+using Wire = std::uint32_t;  // A gate's position.
+
+// What no gate can do is tabulated too, up to these numbers of entries in one table and in all such tables.
+constexpr double large_table = 1 << 16;
+constexpr double all_large_tables = 1 << 18;
+
+std::optional<ScalarOp> binary_operation(Op op) {
+  switch (op) {
+    case Op::logical_and: return ScalarOp::logical_and;
+    case Op::logical_or: return ScalarOp::logical_or;
+    case Op::add: return ScalarOp::add;
+    case Op::subtract: return ScalarOp::subtract;
+    case Op::multiply: return ScalarOp::multiply;
+    case Op::divide: return ScalarOp::divide;
+    case Op::floor_divide: return ScalarOp::floor_divide;
+    case Op::modulo: return ScalarOp::modulo;
+    case Op::power: return ScalarOp::power;
+    case Op::bit_and: return ScalarOp::bit_and;
+    case Op::bit_or: return ScalarOp::bit_or;
+    case Op::bit_xor: return ScalarOp::bit_xor;
+    case Op::shift_left: return ScalarOp::shift_left;
+    case Op::shift_right: return ScalarOp::shift_right;
+    default: return std::nullopt;
+  }
+}
+
+void add_conjuncts(const Node& node, std::vector<const Node*>& conjuncts) {
+  if (node.op != Op::logical_and) return conjuncts.push_back(&node);
+  for (const Node& child : node.children) add_conjuncts(child, conjuncts);
+}
+
+class Compiler {
+ public:
+  Compiler(const Domain& domain, double small_table)
+      : domain_(domain), space_(domain.scope().space()), general_(domain), small_table_(small_table) {}
+
+  ConstraintProgram run() {
+    for (const Formula& constraint : space_.constraints) add_constraint(constraint);
+    return std::move(program_);
+  }
+
+ private:
+  void add_constraint(const Formula& constraint) {
+    // A variable that raises makes the constraint raise, even in a branch that is not taken.
+    std::vector<Wire> risks;
+    for (const std::size_t slot : constraint.reads) {
+      if (!space_.slots.is_variable(slot)) continue;
+      formula_ = &space_.variables[slot - space_.slots.variables].formula;
+      if (!variables_.contains(slot)) variables_[slot] = compile(formula_->expression.tree().root);
+      if (may_raise(variables_[slot])) risks.push_back(variables_[slot]);
+    }
+    formula_ = &constraint;
+    std::vector<const Node*> conjuncts;
+    add_conjuncts(constraint.expression.tree().root, conjuncts);
+    // `x and y` is two conditions only if x cannot raise: a false y must not hide that error.
+    std::vector<const Node*> rest;
+    Wire wire = 0;
+    for (const Node* conjunct : conjuncts) {
+      const Wire next = compile(*conjunct);
+      if (risks.empty() && rest.empty() && !may_raise(next)) {
+        program_.conditions.push_back({next, fragment_of(domain_, constraint, {conjunct})});
+        continue;
+      }
+      wire = rest.empty() ? next : instruction(ScalarOp::logical_and, wire, next);
+      rest.push_back(conjunct);
+    }
+    if (rest.empty()) return;
+    for (const Wire risk : risks) wire = instruction(ScalarOp::after, risk, wire);
+    const auto also = risks.empty() ? std::vector<std::size_t>() : constraint.reads;
+    program_.conditions.push_back({wire, fragment_of(domain_, constraint, rest, also)});
+  }
+
+  bool may_raise(Wire wire) const {
+    const Instruction& source = program_.instructions[wire];
+    if (source.table.empty()) return !source.bounds.known;
+    return !std::all_of(source.table.begin(), source.table.end(), [](Scalar entry) { return entry.is_value(); });
+  }
+
+  Wire compile(const Node& node) {
+    if (node.op == Op::slot && space_.slots.is_variable(node.number)) return variables_.at(node.number);
+    const Fragment fragment = fragment_of(domain_, *formula_, {&node});
+    if (node.op == Op::slot) {
+      if (!names_.contains(node.number)) names_[node.number] = tabulate(fragment);
+      return names_[node.number];
+    }
+    double entries = 1;
+    for (const std::size_t k : fragment.parameters) entries *= static_cast<double>(domain_.values()[k].size());
+    if (entries <= small_table_) return tabulate(fragment);
+    if (const auto wire = operation(node)) return *wire;
+    if (entries > std::min(large_table, entries_left_)) return constant(Scalar::unknown());
+    entries_left_ -= entries;
+    return tabulate(fragment);
+  }
+
+  std::optional<Wire> operation(const Node& node) {
+    const auto child = [&](std::size_t k) { return compile(node.children[k]); };
+    if (const auto op = binary_operation(node.op)) return instruction(*op, child(0), child(1));
+    switch (node.op) {
+      case Op::negate: return negate(child(0));
+      case Op::invert: return instruction(ScalarOp::bit_xor, child(0), constant({-1}));
+      case Op::logical_not: return instruction(ScalarOp::equal, child(0), constant({0}));
+      case Op::conditional: return instruction(ScalarOp::choose, child(0), child(1), child(2));
+      case Op::compare: return node.comparisons.back() >= Comparison::in ? membership(node) : chain(node);
+      case Op::call: return node.function->folds(node.children.size()) ? fold_list(node) : call(node);
+      default: return std::nullopt;
+    }
+  }
+
+  std::optional<Wire> chain(const Node& node) {
+    if (*std::max_element(node.comparisons.begin(), node.comparisons.end()) >= Comparison::in) return std::nullopt;
+    std::optional<Wire> all;
+    Wire left = compile(node.children[0]);
+    for (std::size_t k = 1; k < node.children.size(); ++k) {
+      const Wire right = compile(node.children[k]);
+      const Wire link = compare(node.comparisons[k - 1], left, right);
+      all = all ? instruction(ScalarOp::logical_and, *all, link) : link;
+      left = right;
+    }
+    return all;
+  }
+
+  Wire compare(Comparison comparison, Wire x, Wire y) {
+    switch (comparison) {
+      case Comparison::less: return instruction(ScalarOp::less, x, y);
+      case Comparison::less_equal: return instruction(ScalarOp::less_equal, x, y);
+      case Comparison::greater: return instruction(ScalarOp::less, y, x);
+      case Comparison::greater_equal: return instruction(ScalarOp::less_equal, y, x);
+      case Comparison::equal: return instruction(ScalarOp::equal, x, y);
+      default: return instruction(ScalarOp::not_equal, x, y);
+    }
+  }
+
+  std::optional<Wire> membership(const Node& node) {
+    const Node& list = node.children[1];
+    if (node.children.size() > 2) return std::nullopt;
+    std::vector<Wire> items;
+    if (list.op == Op::list) items = compile_all(list.children);
+    if (list.op == Op::constant && list.value.kind() == expr::Value::Kind::list) {
+      for (const auto& item : list.value.list()) items.push_back(constant(Scalar::of(item)));
+    }
+    if (items.empty()) return std::nullopt;
+    const Wire wanted = compile(node.children[0]);
+    for (Wire& item : items) item = instruction(ScalarOp::equal, wanted, item);
+    return instruction(ScalarOp::equal, fold(ScalarOp::max, items), constant({node.comparisons[0] == Comparison::in}));
+  }
+
+  std::optional<Wire> fold_list(const Node& node) {
+    if (node.children.size() > 1 || node.children[0].op != Op::list) return std::nullopt;
+    std::vector<Wire> items = compile_all(node.children[0].children);
+    if (items.empty()) return std::nullopt;
+    switch (node.function->builtin) {
+      case Builtin::min: return fold(ScalarOp::min, items);
+      case Builtin::max: return fold(ScalarOp::max, items);
+      case Builtin::sum: return instruction(ScalarOp::add, constant({0}), fold(ScalarOp::add, items));
+      case Builtin::prod: return instruction(ScalarOp::multiply, constant({1}), fold(ScalarOp::multiply, items));
+      default: break;
+    }
+    for (Wire& item : items) item = instruction(ScalarOp::not_equal, item, constant({0}));
+    return fold(node.calls(Builtin::any) ? ScalarOp::max : ScalarOp::min, items);
+  }
+
+  std::optional<Wire> call(const Node& node) {
+    const auto of_one = [&](auto make) { return make(compile(node.children[0])); };
+    const auto floor = [&](Wire x) { return instruction(ScalarOp::floor, x, x); };
+    const auto ceil = [&](Wire x) { return negate(floor(negate(x))); };
+    switch (node.function->builtin) {
+      case Builtin::min: return fold(ScalarOp::min, compile_all(node.children));
+      case Builtin::max: return fold(ScalarOp::max, compile_all(node.children));
+      case Builtin::abs: return of_one([&](Wire x) { return instruction(ScalarOp::max, x, negate(x)); });
+      case Builtin::floor: return of_one(floor);
+      case Builtin::ceil: return of_one(ceil);
+      case Builtin::to_int:
+        return of_one([&](Wire x) {
+          return instruction(ScalarOp::choose, instruction(ScalarOp::less, x, constant({0})), ceil(x), floor(x));
+        });
+      case Builtin::ceil_div:
+      case Builtin::round_up: break;
+      default: return std::nullopt;
+    }
+    const std::vector<Wire> operands = compile_all(node.children);
+    const Wire inexact = instruction(ScalarOp::not_equal, fold(ScalarOp::modulo, operands), constant({0}));
+    const Wire quotient = instruction(ScalarOp::add, fold(ScalarOp::floor_divide, operands), inexact);
+    return node.calls(Builtin::ceil_div) ? quotient : instruction(ScalarOp::multiply, quotient, operands[1]);
+  }
+
+  std::vector<Wire> compile_all(const std::vector<Node>& nodes) {
+    std::vector<Wire> wires;
+    wires.reserve(nodes.size());
+    for (const Node& node : nodes) wires.push_back(compile(node));
+    return wires;
+  }
+
+  Wire fold(ScalarOp op, const std::vector<Wire>& wires) {
+    Wire result = wires.front();
+    for (std::size_t k = 1; k < wires.size(); ++k) result = instruction(op, result, wires[k]);
+    return result;
+  }
+
+  Wire negate(Wire x) { return instruction(ScalarOp::multiply, constant({-1}), x); }
+
+  Wire instruction(ScalarOp op, Wire a, Wire b) { return instruction(op, a, b, b); }
+
+  Wire instruction(ScalarOp op, Wire a, Wire b, Wire c) {
+    const auto& instructions = program_.instructions;
+    return add(
+        {op, a, b, c, {}, {}, expr::apply(op, instructions[a].bounds, instructions[b].bounds, instructions[c].bounds)});
+  }
+
+  Wire constant(Scalar value) { return add({.table = {value}, .axes = {}, .bounds = expr::Bounds::of(value)}); }
+
+  Wire tabulate(const Fragment& fragment) { return add(table_of(domain_, fragment, general_)); }
+
+  Wire add(Instruction instruction) {
+    program_.instructions.push_back(std::move(instruction));
+    return static_cast<Wire>(program_.instructions.size() - 1);
+  }
+
+  const Domain& domain_;
+  const Space& space_;
+  FragmentEvaluator general_;
+  double small_table_;
+  double entries_left_ = all_large_tables;
+  const Formula* formula_ = nullptr;  // The one whose nodes are being compiled.
+  std::map<std::size_t, Wire> variables_;
+  std::map<std::size_t, Wire> names_;
+  ConstraintProgram program_;
+};
+
+}  // namespace
+
+ConstraintProgram compile_constraints(const Domain& domain, double small_table) {
+  return Compiler(domain, small_table).run();
+}
+
+}  // namespace cltune

@@ -1,0 +1,163 @@
+#include "space/fingerprint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "core/values.hpp"
+#include "platform/files.hpp"
+#include "space/read/formula_reader.hpp"
+#include "space/source/source.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+// Walks the parts of a space that shape a measurement, and gathers their fingerprint and the slots that they read.
+class Shape {
+ public:
+  Shape(const Space& space, bool hash_files) : space_(space), hash_files_(hash_files) {}
+
+  const std::set<std::size_t>& reads() const { return reads_; }
+  std::string digest() const { return fingerprint_.digest(); }
+
+  void add_space() {
+    add("source", space_.source_digest);
+    for (const auto& macro : space_.macros) add("macro", macro.name, macro.formula);
+    add("options", space_.options);
+    for (const auto* buffer : by_name(space_.buffers)) add(*buffer);
+    if (const auto& stream = space_.stream)
+      add("stream", stream->items, stream->chunk, stream->queues, stream->host, stream->schedule);
+    add("launch", space_.steps, "checks", space_.checks);
+    for (const auto& changes : space_.check_at) add("check_at", to_text(changes));
+    for (const auto* parameter : by_name(space_.parameters)) add("parameter", parameter->name);
+    for (const auto* variable : by_name(space_.variables)) {
+      const std::size_t slot = space_.slots.variables + static_cast<std::size_t>(variable - space_.variables.data());
+      if (reads_.contains(slot)) add("variable", variable->name, variable->formula);
+    }
+  }
+
+  void add(const BufferSpec& buffer) {
+    add("buffer", buffer.name, buffer.type, buffer.size, keyword(buffer.access), buffer.memory, buffer.fill,
+        buffer.streamed ? "streamed" : "resident");
+  }
+
+ private:
+  template <class Named>
+  static std::vector<const Named*> by_name(const std::vector<Named>& items) {
+    std::vector<const Named*> sorted;
+    sorted.reserve(items.size());
+    for (const auto& item : items) sorted.push_back(&item);
+    std::sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) { return a->name < b->name; });
+    return sorted;
+  }
+
+  template <class First, class Second, class... Rest>
+  void add(const First& first, const Second& second, const Rest&... rest) {
+    add(first);
+    add(second, rest...);
+  }
+
+  template <class T>
+  void add(const std::vector<T>& items) {
+    add(std::to_string(items.size()));
+    for (const auto& item : items) add(item);
+  }
+
+  template <class... T>
+  void add(const std::variant<T...>& choice) {
+    add(std::to_string(choice.index()));
+    std::visit([this](const auto& held) { this->add(held); }, choice);
+  }
+
+  void add(std::string_view text) { fingerprint_.add(text); }
+  void add(std::monostate /*nothing*/) {}
+  void add(const Template& text) { add(text.parts); }
+  void add(const BufferArgument& argument) { add(space_.buffers[argument.buffer].name); }
+  void add(const FunctionReference& reference) { add(reference.version); }
+  void add(const LocalSpec& argument) { add(argument.bytes); }
+  void add(const ValueSpec& argument) { add(argument.type, argument.value); }
+
+  void add(const Formula& formula) {
+    add(formula.expression.canonical());
+    reads_.insert(formula.reads.begin(), formula.reads.end());
+  }
+
+  void add(const StepSpec& step) {
+    add(step.kernel, step.counts_groups ? "groups" : "global", step.range, step.local, step.arguments);
+  }
+
+  void add(const DataFile& file) {
+    if (!hash_files_) return;
+    if (const auto& array = file.array) {
+      return add("array", name_of(array->view().type),
+                 cltune::digest({static_cast<const char*>(array->view().data), array->bytes()}));
+    }
+    if (file.raw) add("raw");
+    try {
+      add(cltune::digest(MappedFile(file.path).bytes()));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", file.place, error.what()));
+    }
+  }
+
+  // An argument that names a file beside the space is most likely the script.
+  void add(const CommandReference& command) {
+    add(command.arguments);
+    for (const auto& argument : command.arguments) {
+      const std::string word = fixed_text(argument).value_or("");
+      const std::string path = path_from(folder_of(space_.path), word);
+      if (!word.starts_with('/') && is_file(path)) add(DataFile{path, argument.place});
+    }
+  }
+
+  void add(const KernelReference& reference) { add(reference.steps, join(tokens_of(reference.source), " ")); }
+
+  void add(const CheckSpec& check) {
+    add(space_.buffers[check.buffer].name, check.reduce ? keyword(*check.reduce) : "", check.reference);
+    if (check.rtol) add("rtol", *check.rtol);
+    if (check.atol) add("atol", *check.atol);
+    if (check.total_atol) add("total_atol", *check.total_atol);
+  }
+
+  const Space& space_;
+  bool hash_files_;
+  Fingerprint fingerprint_;
+  std::set<std::size_t> reads_;
+};
+
+}  // namespace
+
+std::set<std::size_t> shape_reads(const Space& space) {
+  Shape shape(space, false);
+  shape.add_space();
+  return shape.reads();
+}
+
+std::string fingerprint_of(const Space& space) {
+  Shape shape(space, true);
+  shape.add_space();
+  return shape.digest();
+}
+
+std::set<std::size_t> buffer_reads(const Space& space) {
+  Shape shape(space, false);
+  for (const auto& buffer : space.buffers) shape.add(buffer);
+  return shape.reads();
+}
+
+bool uses_device(const Space& space) {
+  std::set<std::size_t> reads = shape_reads(space);
+  const auto add = [&](const Formula& formula) { reads.insert(formula.reads.begin(), formula.reads.end()); };
+  for (const auto& parameter : space.parameters) add(parameter.formula);
+  for (const auto& variable : space.variables) add(variable.formula);
+  for (const auto& constraint : space.constraints) add(constraint);
+  if (space.bytes) add(*space.bytes);
+  if (space.flops) add(*space.flops);
+  return !reads.empty() && *reads.begin() < space.slots.problem;
+}
+
+}  // namespace cltune

@@ -1,0 +1,132 @@
+#include "space/lint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "space/fingerprint.hpp"
+#include "space/read/formula_reader.hpp"
+#include "space/read/translated.hpp"
+#include "space/source/source.hpp"
+
+namespace cltune {
+namespace {
+
+bool is_argument(const Space& space, std::size_t buffer) {
+  return std::any_of(space.steps.begin(), space.steps.end(), [&](const StepSpec& step) {
+    return std::any_of(step.arguments.begin(), step.arguments.end(), [&](const ArgumentSpec& argument) {
+      const auto* named = std::get_if<BufferArgument>(&argument);
+      return named != nullptr && named->buffer == buffer;
+    });
+  });
+}
+
+// The source's definitions of the space's macros, but for those that test the macro first.
+std::vector<MacroDefinition> overriding_definitions(const Space& space) {
+  std::vector<MacroDefinition> definitions = macro_definitions(space.source);
+  const bool as_kernel_tuner = std::any_of(space.options.begin(), space.options.end(), [](const Template& option) {
+    return fixed_text(option) == "-D kernel_tuner=1";
+  });
+  std::erase_if(definitions, [&](const MacroDefinition& definition) {
+    const auto is_it = [&](const Definition& macro) { return macro.name == definition.name; };
+    return definition.guarded || (definition.standalone && as_kernel_tuner) ||
+           std::none_of(space.macros.begin(), space.macros.end(), is_it);
+  });
+  return definitions;
+}
+
+std::string guard_advice(const std::string& macro) {
+  return fmt::format("remove it, or put it inside #ifndef {}", macro);
+}
+
+void warn_of_likely_slips(const Space& space, const std::set<std::string>& identifiers,
+                          std::vector<std::string>& warnings) {
+  for (const auto& definition : overriding_definitions(space)) {
+    warnings.push_back(fmt::format("{}: if this #define is reached, it overrides the tuned value of {}; {}",
+                                   definition.place, definition.name, guard_advice(definition.name)));
+  }
+  for (const auto& step : space.steps) {
+    const auto kernel = fixed_text(step.kernel);
+    if (!kernel || identifiers.contains(*kernel) || space.source.find("##") != std::string::npos) continue;
+    warnings.push_back(fmt::format("{}: the source has no kernel '{}'{}", step.kernel.place, *kernel,
+                                   did_you_mean(*kernel, {identifiers.begin(), identifiers.end()})));
+  }
+  const std::string text = without_comments(space.definition);
+  for (std::size_t at = text.find('^'); at != std::string::npos; at = text.find('^', at + 1)) {
+    const std::size_t end = text.find_last_not_of(' ', at - 1) + 1;
+    const std::size_t begin = text.find_last_of(" \"([,+-*/<>=", end - 1) + 1;
+    const std::string base = text.substr(begin, end - begin);
+    const std::size_t line_start = text.rfind('\n', at) + 1;
+    if ((base != "2" && base != "10") || text.find("\"description\"", line_start) < at) continue;
+    // A translation's lines are not the file's.
+    const std::string line =
+        space.t1_places.empty() ? fmt::format(":{}", std::count(text.begin(), text.begin() + at, '\n') + 1) : "";
+    warnings.push_back(fmt::format("{}{}: ^ is exclusive or; a power is written {}**k", space.path, line, base));
+  }
+}
+
+}  // namespace
+
+void require_free_macros(const Space& space) {
+  for (const auto& definition : overriding_definitions(space)) {
+    if (definition.conditional) continue;
+    throw InputError(fmt::format("{}: {}: this #define overrides the tuned value of {}; {}", space.path,
+                                 definition.place, definition.name, guard_advice(definition.name)));
+  }
+  for (const auto& option : space.options) {
+    const auto* start = option.parts.empty() ? nullptr : std::get_if<std::string>(&option.parts.front());
+    const std::vector<std::string> tokens = tokens_of(start != nullptr ? *start : "");
+    for (const auto& macro : space.macros) {
+      for (std::size_t k = 1; k < tokens.size(); ++k) {
+        const bool spaced = tokens[k] == "D" && k + 1 < tokens.size() && tokens[k + 1] == macro.name;
+        if (tokens[k - 1] != "-" || (tokens[k] != "D" + macro.name && !spaced)) continue;
+        // "-DWIDTH={WIDTH}" only says again what would be passed anyway.
+        if (option.parts.size() > 1) continue;
+        throw InputError(
+            fmt::format("{}: this option overrides the tuned value of {}; remove it", option.place, macro.name));
+      }
+    }
+  }
+}
+
+std::vector<std::string> warnings_about(const Space& space) {
+  std::vector<std::string> warnings = space.source_warnings;
+  if (!space.refusals.empty()) return warnings;
+  if (!space.verified() && !space.t1_places.empty()) {
+    warnings.push_back(space.path +
+                       ": there are no ReferenceArguments, so results are unverified and a wrong kernel can win; "
+                       "`cltune init` turns this file into a space, to which you can add a check");
+  } else if (!space.verified()) {
+    warnings.push_back(space.path + ": there is no 'check', so results are unverified and a wrong kernel can win");
+  }
+  const std::set<std::size_t> reads = shape_reads(space);
+  const std::set<std::string> identifiers = identifiers_of(space.source);
+  for (std::size_t k = 0; k < space.parameters.size(); ++k) {
+    if (reads.contains(space.slots.parameters + k)) continue;
+    const auto& [name, values] = space.parameters[k];
+    const std::string why = identifiers.contains(name)
+                                ? "the source uses it, but 'defines' does not list it"
+                                : "no kernel, option, buffer or launch uses it" +
+                                      did_you_mean(name, {identifiers.begin(), identifiers.end()});
+    warnings.push_back(fmt::format("{}: the parameter '{}' changes nothing: {}", values.place, name, why));
+  }
+  for (std::size_t k = 0; k < space.buffers.size(); ++k) {
+    const BufferSpec& buffer = space.buffers[k];
+    const bool output = buffer.access == Access::out || buffer.access == Access::inout;
+    const bool checked =
+        std::any_of(space.checks.begin(), space.checks.end(), [&](const auto& check) { return check.buffer == k; });
+    const std::string place = as_written(space, fmt::format("{}: buffers.{}", space.path, buffer.name));
+    if (!is_argument(space, k) && (output || !reads.contains(space.slots.buffers + k))) {
+      warnings.push_back(place + ": no kernel gets this buffer");
+    } else if (output && !checked && space.verified()) {
+      warnings.push_back(place + ": nothing checks this output; add " +
+                         (space.t1_places.empty() ? "a check, or make it \"scratch\"" : "a reference"));
+    }
+  }
+  warn_of_likely_slips(space, identifiers, warnings);
+  return warnings;
+}
+
+}  // namespace cltune

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "core/launch_plan.hpp"
+#include "space/scope.hpp"
+
+namespace cltune {
+
+/// The plan of the configuration that `scope` is bound to. Throws InputError.
+LaunchPlan make_plan(const Scope& scope);
+
+/// The plan that runs a reference's kernels on that configuration's buffers, all resident, with no checks.
+LaunchPlan make_reference_plan(const Scope& scope, const KernelReference& reference);
+
+/// The work of one launch, as far as the space states it.
+struct Workload {
+  std::optional<double> bytes;
+  std::optional<double> flops;
+};
+
+/// Throws InputError.
+Workload workload_of(const Scope& scope);
+
+/// GB/s from bytes, or GFLOP/s from flops.
+inline std::optional<double> billions_per_second(std::optional<double> amount, double time_ms) {
+  return amount ? std::optional(*amount / time_ms * 1e-6) : std::nullopt;
+}
+
+}  // namespace cltune

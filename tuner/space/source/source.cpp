@@ -1,0 +1,250 @@
+#include "space/source/source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+
+#include <cltune/error.hpp>
+
+#include "platform/files.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t max_source_bytes = std::size_t{16} << 20;
+constexpr std::size_t max_include_depth = 64;
+constexpr std::size_t max_inclusions = 10000;
+
+bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+// The length of the operator or punctuation mark that `text` starts with: the longest that C has.
+std::size_t operator_length(std::string_view text) {
+  constexpr std::array<std::string_view, 21> longer{"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++",
+                                                    "--",  "->",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
+  for (const auto word : longer) {
+    if (text.starts_with(word)) return word.size();
+  }
+  return 1;
+}
+
+// One past the end of the string or character literal that starts at `at`. An open one ends with its line.
+std::size_t literal_end(std::string_view text, std::size_t at) {
+  const char quote = text[at];
+  for (++at; at < text.size() && text[at] != quote && text[at] != '\n'; ++at) at += text[at] == '\\' ? 1 : 0;
+  return std::min(at + 1, text.size());
+}
+
+struct Directive {
+  std::string_view name;
+  std::string_view rest;
+};
+
+Directive directive_of(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('#')) return {};
+  line = trim(line.substr(1));
+  const auto length =
+      static_cast<std::size_t>(std::find_if_not(line.begin(), line.end(), is_word_character) - line.begin());
+  return {line.substr(0, length), trim(line.substr(length))};
+}
+
+class Flattener {
+ public:
+  Flattener(const std::vector<std::string>& include_folders, const std::map<std::string, std::string>& in_memory)
+      : include_folders_(include_folders), in_memory_(in_memory) {}
+
+  void add(const std::string& path) {
+    const std::string identity = absolute_path(path);
+    // A file that includes itself, through others too, relies on an include guard to come out empty.
+    if (std::count(open_.begin(), open_.end(), identity) > 0) return;
+    const std::string text =
+        in_memory_.contains(path) ? normalise_text(in_memory_.at(path)) : read_text(path, max_source_bytes);
+    if (open_.size() == max_include_depth || ++inclusions_ > max_inclusions ||
+        flat_.text.size() + text.size() > max_source_bytes) {
+      throw InputError(fmt::format("{}: the source passes a limit: {} in all, {} includes, or {} levels of them", path,
+                                   format_bytes(max_source_bytes), max_inclusions, max_include_depth));
+    }
+    contents_.add(text.substr(0, text.find_last_not_of('\n') + 1));
+    open_.push_back(identity);
+    write_lines(path, text, numbers_.emplace(identity, numbers_.size()).first->second);
+    open_.pop_back();
+  }
+
+  FlatSource finish() {
+    flat_.digest = contents_.digest();
+    return std::move(flat_);
+  }
+
+ private:
+  void write_lines(const std::string& path, const std::string& text, std::size_t file_number) {
+    const std::vector<std::string> lines = split(text, '\n');
+    const std::vector<std::string> code = split(without_comments(text), '\n');
+    const auto is_once = [](const std::string& line) {
+      const Directive directive = directive_of(line);
+      return directive.name == "pragma" && directive.rest == "once";
+    };
+    const bool once = std::any_of(code.begin(), code.end(), is_once);
+    if (once) flat_.text += fmt::format("#ifndef CLTUNE_ONCE_{0}\n#define CLTUNE_ONCE_{0}\n", file_number);
+    mark_line(path, 1);
+    bool shifted = false;
+    for (std::size_t k = 0; k < lines.size(); ++k) {
+      const Directive directive = directive_of(code[k]);
+      const std::size_t start = flat_.text.size();
+      if (is_once(code[k]) || (directive.name == "include" && include(path, k, directive.rest))) {
+        // A comment that starts or ends on the directive's line may span others, so it must stay, on its own side.
+        const std::size_t hash = code[k].find('#');
+        flat_.text.insert(start, lines[k].substr(0, hash) + "\n");
+        shifted = true;
+        mark_line(path, k + 1);
+        flat_.text += comments_only(lines[k], code[k]).substr(hash);
+      } else {
+        flat_.text += lines[k];
+      }
+      flat_.text += '\n';
+      // The compiler skips a #line in a branch not taken, so say it again where the branch ends.
+      const bool ends_branch = directive.name == "else" || directive.name == "elif" || directive.name == "endif";
+      if (shifted && ends_branch && !lines[k].ends_with('\\')) mark_line(path, k + 2);
+    }
+    if (once) flat_.text += "#endif\n";
+  }
+
+  static std::string comments_only(std::string line, const std::string& code) {
+    for (std::size_t at = 0; at < line.size(); ++at) line[at] = code[at] == ' ' ? line[at] : ' ';
+    return line;
+  }
+
+  bool include(const std::string& path, std::size_t line, std::string_view operand) {
+    const std::size_t end = operand.find(operand.starts_with('<') ? '>' : '"', 1);
+    if ((!operand.starts_with('<') && !operand.starts_with('"')) || end == std::string_view::npos) {
+      flat_.warnings.push_back(fmt::format(
+          "{}:{}: a macro names this include, so edits to that file will not be noticed; use options.force after one",
+          path, line + 1));
+      return false;
+    }
+    std::string name(operand.substr(1, end - 1));
+    std::replace(name.begin(), name.end(), '\\', '/');
+    std::vector<std::string> folders{folder_of(path)};
+    folders.insert(folders.end(), include_folders_.begin(), include_folders_.end());
+    const auto found = std::find_if(folders.begin(), folders.end(), [&](const auto& folder) {
+      return in_memory_.contains(path_from(folder, name)) || is_file(path_from(folder, name));
+    });
+    if (found != folders.end()) add(path_from(*found, name));
+    return found != folders.end();
+  }
+
+  void mark_line(const std::string& path, std::size_t line) {
+    std::string name = path.substr(path.rfind('/') + 1);
+    std::replace_if(
+        name.begin(), name.end(), [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
+    flat_.text += fmt::format("#line {} \"{}\"\n", line, name);
+  }
+
+  const std::vector<std::string>& include_folders_;
+  const std::map<std::string, std::string>& in_memory_;
+  std::vector<std::string> open_;
+  std::map<std::string, std::size_t> numbers_;
+  std::size_t inclusions_ = 0;
+  Fingerprint contents_;
+  FlatSource flat_;
+};
+
+}  // namespace
+
+FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<std::string>& include_folders,
+                          const std::map<std::string, std::string>& in_memory) {
+  Flattener flattener(include_folders, in_memory);
+  for (const auto& file : files) {
+    try {
+      flattener.add(file.path);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", file.place, error.what()));
+    }
+  }
+  return flattener.finish();
+}
+
+std::string without_comments(std::string_view source) {
+  std::string code(source);
+  for (std::size_t at = 0; at < code.size();) {
+    std::size_t end = at;
+    if (source[at] == '"' || source[at] == '\'') {
+      at = literal_end(source, at);
+    } else if (source.substr(at, 2) == "/*") {
+      end = std::min(source.find("*/", at + 2), source.size() - 2) + 2;
+    } else if (source.substr(at, 2) == "//") {
+      while (end < source.size() && (source[end] != '\n' || source[end - 1] == '\\')) ++end;
+    } else {
+      ++at;
+    }
+    for (; at < end; ++at) code[at] = code[at] == '\n' ? '\n' : ' ';
+  }
+  return code;
+}
+
+std::vector<std::string> tokens_of(std::string_view source) {
+  std::vector<std::string> tokens;
+  for (const auto& line : split(without_comments(source), '\n')) {
+    const Directive directive = directive_of(line);
+    if (directive.name == "include") tokens.emplace_back(trim(line));
+    if (directive.name == "include" || directive.name == "line") continue;
+    for (std::size_t at = 0; at < line.size();) {
+      std::size_t end = at + 1;
+      if (line[at] == '"' || line[at] == '\'') {
+        end = literal_end(line, at);
+      } else if (std::ispunct(static_cast<unsigned char>(line[at])) != 0 && line[at] != '_') {
+        end = at + operator_length(std::string_view(line).substr(at));
+      } else if (is_word_character(line[at])) {
+        const bool number = std::isdigit(static_cast<unsigned char>(line[at])) != 0;
+        while (end < line.size() && (is_word_character(line[end]) || (number && line[end] == '.'))) ++end;
+      }
+      if (std::isspace(static_cast<unsigned char>(line[at])) == 0) tokens.push_back(line.substr(at, end - at));
+      at = end;
+    }
+    if (!directive.name.empty()) tokens.emplace_back("\n");
+  }
+  return tokens;
+}
+
+bool same_code(std::string_view a, std::string_view b) { return tokens_of(a) == tokens_of(b); }
+
+std::vector<MacroDefinition> macro_definitions(std::string_view source) {
+  std::vector<MacroDefinition> definitions;
+  std::vector<std::set<std::string>> tested;  // By each open #if.
+  std::string file;
+  long number = 0;
+  for (const auto& line : split(without_comments(source), '\n')) {
+    const auto [name, rest] = directive_of(line);
+    ++number;
+    if (name == "line") {
+      number = std::atol(std::string(rest).c_str()) - 1;
+      file = rest.substr(std::min(rest.find('"'), rest.size()));
+      std::erase(file, '"');
+    }
+    if (name.starts_with("if")) tested.emplace_back();
+    if ((name.starts_with("if") || name == "elif") && !tested.empty()) tested.back().merge(identifiers_of(rest));
+    if (name == "endif" && !tested.empty()) tested.pop_back();
+    if (name != "define") continue;
+    const std::string macro(rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_word_character));
+    const auto is_tested = [&](const std::string& wanted) {
+      return std::any_of(tested.begin(), tested.end(), [&](const auto& names) { return names.contains(wanted); });
+    };
+    definitions.push_back(
+        {macro, fmt::format("{}:{}", file, number), !tested.empty(), is_tested(macro), is_tested("kernel_tuner")});
+  }
+  return definitions;
+}
+
+std::set<std::string> identifiers_of(std::string_view source) {
+  std::set<std::string> identifiers;
+  for (auto& token : tokens_of(source)) {
+    if (is_identifier(token)) identifiers.insert(std::move(token));
+  }
+  return identifiers;
+}
+
+}  // namespace cltune

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "space/space.hpp"
+
+namespace cltune {
+
+/// Kernel source as one text that builds with no file at hand.
+struct FlatSource {
+  std::string text;    ///< #line directives keep the compiler's messages pointing at the real files.
+  std::string digest;  ///< Of the files' contents, whatever their paths and line ends.
+  std::vector<std::string> warnings;
+};
+
+/// Joins `files` and writes out their includes, which are looked for beside the including file and then in
+/// `include_folders`. One that is not found is left to the compiler. `in_memory` stands in for files. Throws
+/// InputError.
+FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<std::string>& include_folders,
+                          const std::map<std::string, std::string>& in_memory = {});
+
+/// `source` with comments turned into spaces, so that every position and line stays.
+std::string without_comments(std::string_view source);
+
+/// The identifiers, numbers, literals, operators and punctuation marks of C source, leaving out comments and #line
+/// directives. An #include is one token, and a directive's end is the token "\n".
+std::vector<std::string> tokens_of(std::string_view source);
+
+/// Whether two sources differ only in comments, layout and #line directives.
+bool same_code(std::string_view a, std::string_view b);
+
+/// A #define in flattened source.
+struct MacroDefinition {
+  std::string name;
+  std::string place;         ///< "blur.cl:3".
+  bool conditional = false;  ///< It is inside some #if.
+  bool guarded = false;      ///< One of those tests the macro itself.
+  bool standalone = false;   ///< One tests `kernel_tuner`, as kernels do to build without that tuner too.
+};
+
+std::vector<MacroDefinition> macro_definitions(std::string_view source);
+
+/// The identifiers among those tokens.
+std::set<std::string> identifiers_of(std::string_view source);
+
+}  // namespace cltune

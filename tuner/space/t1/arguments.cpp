@@ -1,0 +1,190 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "space/t1/contents.hpp"
+#include "support/text.hpp"
+
+namespace cltune::t1 {
+namespace {
+
+// KTT's, both as its default threshold and as the error below which it makes no relative comparison.
+constexpr double small_error = 1e-4;
+
+struct Buffer {
+  std::string given_name;
+  std::string name;
+  Type type;
+  std::string size;
+  bool is_written = false;
+  bool is_filled = true;
+  std::optional<Json> fill;
+};
+
+class ArgumentReader {
+ public:
+  ArgumentReader(Reader& reader, Dialect dialect) : reader_(reader), dialect_(dialect) {}
+
+  void add_argument(const JsonNode& node) {
+    reader_.trace(fmt::format("launch.args[{}]", result_.args.size()), node);
+    // A space that is written with a gap must not run with its later arguments moved up.
+    result_.args.emplace_back("?");
+    const auto name = reader_.find(node, {"Name"});
+    const Type type = read_type(reader_, node);
+    const auto size = reader_.find(node, {"Size", "length"});
+    std::string memory = reader_.word(node, {"MemoryType"}, size ? "vector" : "scalar");
+    if (memory == "symbol") {
+      memory = size && reader_.expression(*size, Use::size) != "1" ? "vector" : "scalar";
+      reader_.warn(node, fmt::format("OpenCL has no symbols, so it is passed as a {} argument", memory));
+    }
+    if (memory == "vector") {
+      add_buffer(node, name ? name->string() : "", type);
+    } else if (memory == "local") {
+      const std::string count =
+          reader_.expression(reader_.at(node, {"Size", "length"}, "count its elements"), Use::size);
+      result_.args.back() = Json().add("local", fmt::format("{} * {}", type.bytes(), bracketed(count)));
+      reader_.find(node, {"AccessType"});
+    } else if (memory == "scalar") {
+      if (type.custom_bytes > 0) node.fail("cltune cannot pass a custom type by value");
+      result_.args.back() = Json().add(name_of(type.element), read_value(reader_, node));
+      reader_.find(node, {"AccessType"});
+    } else {
+      reader_.at(node, {"MemoryType"}, "").fail_type("Scalar, Vector, Local or Symbol");
+    }
+  }
+
+  void add_reference(const JsonNode& node) {
+    reader_.find(node, {"Name"});
+    Buffer& buffer = target_of(reader_.at(node, {"TargetName"}, "name the argument that it is compared with"));
+    const Fill fill = read_fill_type(reader_, node);
+    if (fill == Fill::none || fill == Fill::random) {
+      node.fail("a reference needs the FillType Constant, Generator or BinaryRaw");
+    }
+    const Json contents = read_contents(reader_, node, fill, buffer.type, dialect_);
+    Json check = Json::Object{{"buffer", buffer.name}};
+    fill == Fill::raw ? check.add("raw", *contents.find("raw")) : check.add("expected", contents);
+    add_tolerance(node, buffer, check);
+    buffer.is_written = true;
+    const std::string path = fmt::format("check[{}]", result_.checks.size());
+    reader_.trace(path, node);
+    if (const auto source = reader_.find(node, {"DataSource"})) {
+      reader_.trace(path + (fill == Fill::raw ? ".raw" : ".expected"), *source);
+    }
+    result_.checks.push_back(std::move(check));
+  }
+
+  Arguments finish() {
+    for (const auto& buffer : buffers_) {
+      // An output that the file fills keeps that fill, as the kernel may add to it or write only a part.
+      const char* access = !buffer.is_written ? "in" : buffer.is_filled ? "inout" : "out";
+      Json json =
+          Json::Object{{"type", name_of(buffer.type.element)}, {"size", to_json(buffer.size)}, {"access", access}};
+      if (buffer.fill) json.add("fill", *buffer.fill);
+      result_.buffers.emplace_back(buffer.name, std::move(json));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void add_buffer(const JsonNode& node, const std::string& given_name, const Type& type) {
+    const std::string access = reader_.word(node, {"AccessType"}, "readwrite");
+    if (access != "readonly" && access != "writeonly" && access != "readwrite") {
+      reader_.at(node, {"AccessType"}, "").fail_type("ReadOnly, WriteOnly or ReadWrite");
+    }
+    const auto output = reader_.find(node, {"Output"});
+    reader_.find(node, {"MemType"});  // In OpenCL the kernel's signature says what is constant memory.
+    Buffer buffer{.given_name = given_name, .type = type, .size = read_size(node, type)};
+    buffer.name = reader_.fresh_name(given_name.empty() ? fmt::format("arg{}", result_.args.size() - 1) : given_name);
+    buffer.is_written = access != "readonly" || (output && !is_blank(output->json()));
+    const std::string path = "buffers." + buffer.name;
+    reader_.trace(path, node);
+    if (const auto size = reader_.find(node, {"Size", "length"})) reader_.trace(path + ".size", *size);
+    reader_.attempt(node, [&] {
+      const Fill fill = read_fill_type(reader_, node);
+      buffer.is_filled = fill != Fill::none || access != "writeonly";
+      if (buffer.is_filled) buffer.fill = read_contents(reader_, node, fill, type, dialect_);
+      if (fill == Fill::none && buffer.is_filled) reader_.warn(node, "it has no contents, so it is filled with 0");
+      if (fill == Fill::raw || fill == Fill::generator)
+        reader_.trace(path + ".fill", reader_.at(node, {"DataSource"}, ""));
+    });
+    result_.args.back() = buffer.name;
+    buffers_.push_back(std::move(buffer));
+  }
+
+  // In elements of the buffer's OpenCL type.
+  std::string read_size(const JsonNode& node, const Type& type) {
+    if (!reader_.find(node, {"Size", "length"}) && read_fill_type(reader_, node) == Fill::raw) {
+      const JsonNode file = raw_file(reader_, node);
+      std::error_code error;
+      const std::uintmax_t bytes = std::filesystem::file_size(reader_.local_path(file.string()), error);
+      if (error) file.fail(fmt::format("cannot read {}: {}", reader_.local_path(file.string()), error.message()));
+      return std::to_string(bytes / type.element.bytes());
+    }
+    const std::string size = reader_.expression(reader_.at(node, {"Size", "length"}, "count its elements"), Use::size);
+    return type.custom_bytes > 0 ? fmt::format("{} * {}", type.custom_bytes, bracketed(size)) : size;
+  }
+
+  Buffer& target_of(const JsonNode& target) {
+    std::vector<std::string> names;
+    for (auto& buffer : buffers_) {
+      if (buffer.given_name.empty()) continue;
+      if (buffer.given_name == target.string()) return buffer;
+      names.push_back(buffer.given_name);
+    }
+    target.fail(unknown_word("Vector argument", target.string(), names));
+  }
+
+  void add_tolerance(const JsonNode& node, const Buffer& buffer, Json& check) {
+    const std::string method = reader_.word(node, {"ValidationMethod"}, "sidebysidecomparison");
+    const auto given = reader_.find(node, {"ValidationThreshold"});
+    const double threshold = given ? read_number(*given) : small_error;
+    if (threshold < 0) given->fail_type("a threshold from 0 up");
+    if (!is_floating(buffer.type.element.scalar)) {
+      if (given && threshold >= 1) reader_.warn(*given, "it is ignored: integers are compared exactly, as in KTT");
+    } else if (method == "sidebysidecomparison") {
+      check.add("rtol", 0).add("atol", threshold);
+    } else if (method == "sidebysiderelativecomparison") {
+      check.add("rtol", threshold).add("atol", small_error);
+    } else if (method == "absolutedifference") {
+      check.add("rtol", 0).add("total_atol", threshold);
+    } else {
+      reader_.at(node, {"ValidationMethod"}, "")
+          .fail_type("SideBySideComparison, SideBySideRelativeComparison or AbsoluteDifference");
+    }
+  }
+
+  Reader& reader_;
+  Dialect dialect_;
+  std::vector<Buffer> buffers_;
+  Arguments result_;
+};
+
+// Early KTT files number their arguments.
+std::vector<JsonNode> in_kernel_order(Reader& reader, const std::vector<JsonNode>& nodes) {
+  std::vector<std::pair<double, std::size_t>> order;
+  for (const auto& node : nodes) {
+    const auto number = reader.find(node, {"Order"});
+    order.emplace_back(number ? read_number(*number) : static_cast<double>(order.size()), order.size());
+  }
+  std::sort(order.begin(), order.end());
+  std::vector<JsonNode> sorted;
+  sorted.reserve(nodes.size());
+  for (const auto& entry : order) sorted.push_back(nodes[entry.second]);
+  return sorted;
+}
+
+}  // namespace
+
+Arguments read_arguments(Reader& reader, const JsonNode& kernel, Dialect dialect) {
+  ArgumentReader arguments(reader, dialect);
+  for (const auto& node : in_kernel_order(reader, reader.items(kernel, {"Arguments"}))) {
+    reader.attempt(node, [&] { arguments.add_argument(node); });
+  }
+  for (const auto& node : reader.items(kernel, {"ReferenceArguments"})) {
+    reader.attempt(node, [&] { arguments.add_reference(node); });
+  }
+  return arguments.finish();
+}
+
+}  // namespace cltune::t1

@@ -1,0 +1,148 @@
+#include "space/t1/translation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platform/files.hpp"
+#include "space/t1/sections.hpp"
+#include "support/text.hpp"
+
+namespace cltune::t1 {
+namespace {
+
+// Text that a space takes as it stands, and not as a template.
+std::string verbatim(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  return escaped;
+}
+
+struct Options {
+  Json::Array words;
+  std::vector<std::string> include_folders;
+};
+
+Options read_options(Reader& reader, const JsonNode& kernel) {
+  Options options;
+  bool folder_follows = false;
+  for (const auto& node : reader.items(kernel, {"CompilerOptions"})) {
+    const std::string_view text = trim(node.string());
+    if (text.empty()) continue;
+    if (text.starts_with("-std=") && text.find(' ') == std::string_view::npos) {
+      reader.warn(node, fmt::format("{} is ignored: it is no option of an OpenCL compiler", text));
+      continue;
+    }
+    std::string word = verbatim(text);
+    if (folder_follows || text.starts_with("-I")) {
+      std::string folder(trim(text.substr(folder_follows ? 0 : 2)));
+      std::erase(folder, '"');
+      folder_follows = folder.empty();
+      if (folder_follows) continue;
+      options.include_folders.push_back(reader.local_path(folder));
+      word = "-I " + reader.definition_path(folder);
+    }
+    reader.trace(fmt::format("options[{}]", options.words.size()), node);
+    options.words.emplace_back(word);
+  }
+  // Includes are also looked for beside the T1 file, wherever its translation is kept.
+  options.include_folders.push_back(reader.local_path("."));
+  if (const std::string home = reader.definition_path("."); home != ".") options.words.emplace_back("-I " + home);
+  return options;
+}
+
+void require_opencl(Reader& reader, const JsonNode& kernel) {
+  if (reader.word(kernel, {"Language"}, "opencl") == "opencl") return;
+  const JsonNode language = reader.at(kernel, {"Language"}, "");
+  language.fail(fmt::format("the kernel is written in {}, and cltune runs only OpenCL", language.string()));
+}
+
+void read_kernel(Reader& reader, const JsonNode& kernel, const IdentifierReader& read_identifiers) {
+  Json::Object& keys = reader.result.running;
+  for (const char* key : {"launch", "buffers", "options", "check"}) reader.trace(key, kernel);
+  const Dialect dialect = dialect_of(reader, kernel);
+  Options options;
+  std::set<std::string> identifiers;
+  Json step = Json::Object{};
+  ImpliedMacros macros;
+  Arguments arguments;
+  reader.attempt([&] { options = read_options(reader, kernel); });
+  reader.attempt([&] {
+    const JsonNode file = reader.at(kernel, {"KernelFile"}, "name the kernel's file");
+    reader.trace("source", file);
+    keys.emplace_back("source", reader.definition_path(file.string()));
+    identifiers = read_identifiers(reader.local_path(file.string()), file.place(), options.include_folders);
+  });
+  reader.attempt([&] {
+    const JsonNode name = reader.at(kernel, {"KernelName"}, "name the kernel");
+    reader.trace("launch.kernel", name);
+    step.add("kernel", verbatim(name.string()));
+  });
+  reader.attempt(kernel, [&] { macros = read_sizes(reader, kernel, dialect, step); });
+  reader.attempt(kernel, [&] { arguments = read_arguments(reader, kernel, dialect); });
+
+  for (const auto& [name, value] : macros) {
+    if (!identifiers.contains(name)) continue;
+    options.words.emplace_back(
+        fmt::format("-D {}={}", name, to_json(value).get_if<std::string>() == nullptr ? value : "{" + value + "}"));
+  }
+  if (!options.words.empty()) keys.emplace_back("options", options.words);
+  keys.emplace_back("buffers", arguments.buffers);
+  keys.emplace_back("launch", step.add("args", arguments.args));
+  keys.emplace_back("check", arguments.checks);
+  reader.find(kernel, {"BenchmarkName"});
+  if (const auto shared = reader.find(kernel, {"SharedMemory"}); shared && !is_blank(shared->json())) {
+    reader.warn(*shared, "it is ignored: an OpenCL kernel gets local memory as an argument with the MemoryType Local");
+  }
+}
+
+}  // namespace
+
+Json Translation::definition() const {
+  Json::Object keys = counting;
+  for (const auto& key : running) keys.insert(key.first == "source" ? keys.begin() + 1 : keys.end(), key);
+  return keys;
+}
+
+bool is_t1(const Json& document) {
+  const auto* members = document.get_if<Json::Object>();
+  return members != nullptr && std::any_of(members->begin(), members->end(), [](const auto& member) {
+           const std::string key = lower_case(member.first);
+           return key == "configurationspace" || key == "kernelspecification";
+         });
+}
+
+Translation translate(const Json& document, const std::string& path, const std::string& folder,
+                      const IdentifierReader& read_identifiers) {
+  const JsonNode root(document, path);
+  Reader reader(path, folder);
+  const std::string file = path.substr(path.rfind('/') + 1);
+  reader.result.counting.emplace_back("name", file.substr(0, file.rfind('.')));
+  const JsonNode configuration_space = reader.at(root, {"ConfigurationSpace"}, "list the parameters");
+  read_parameters(reader, configuration_space);
+
+  std::optional<JsonNode> kernel;
+  reader.attempt([&] {
+    const JsonNode node = reader.at(root, {"KernelSpecification"}, "describe the kernel");
+    if (!node.is_object()) node.fail_type("an object");
+    kernel = node;
+  });
+  if (kernel) {
+    reader.attempt([&] { require_opencl(reader, *kernel); });
+    reader.attempt(*kernel, [&] { read_problem(reader, *kernel); });
+  }
+  read_conditions(reader, configuration_space);
+  if (kernel) read_kernel(reader, *kernel, read_identifiers);
+  read_search(reader, root);
+
+  // These only describe the file.
+  reader.find(root, {"$schema"});
+  if (const auto general = reader.find(root, {"General"}); general && general->is_object()) {
+    reader.find(*general, {"FormatVersion"});
+    reader.find(*general, {"BenchmarkName"});
+  }
+  reader.warn_of_unread(root);
+  return std::move(reader.result);
+}
+
+}  // namespace cltune::t1

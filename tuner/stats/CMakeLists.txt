@@ -1,1 +1,0 @@
-cltune_module(stats SOURCES race.cpp screening.cpp summary.cpp)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/json.hpp"
+
+namespace cltune {
+
+/// A place in a JSON document that someone else owns. What it throws is an InputError that names file and path.
+class JsonNode {
+ public:
+  JsonNode(const Json& root, std::string file) : json_(&root), file_(std::move(file)) {}
+
+  const Json& json() const { return *json_; }
+
+  /// "sum.json: launch.local[0]".
+  std::string place() const;
+
+  /// The key under which its object holds it.
+  const std::string& key() const { return key_; }
+
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  /// Fails with "expected `wanted`, found ...".
+  [[noreturn]] void fail_type(std::string_view wanted) const;
+
+  bool is_string() const { return json_->get_if<std::string>() != nullptr; }
+  bool is_array() const { return json_->get_if<Json::Array>() != nullptr; }
+  bool is_object() const { return json_->get_if<Json::Object>() != nullptr; }
+
+  const std::string& string() const;
+
+  /// An array's items. Any other value counts as a list of itself.
+  std::vector<JsonNode> items() const;
+
+  /// An object's members, in the file's order.
+  std::vector<JsonNode> members() const;
+
+  std::optional<JsonNode> find(std::string_view key) const;
+
+  /// A member that must be there; `hint` tells what it is for.
+  JsonNode at(std::string_view key, std::string_view hint) const;
+
+  /// Fails, with a near miss, for a member that is neither one of `keys` nor a "description".
+  void allow_only(const std::vector<std::string>& keys) const;
+
+ private:
+  JsonNode child(const Json& json, const std::string& path, const std::string& key) const;
+
+  const Json* json_;
+  std::string file_;
+  std::string path_;
+  std::string key_;
+};
+
+}  // namespace cltune

@@ -1,0 +1,232 @@
+#include "tuning/loop.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/values.hpp"
+#include "lookup/similar_tunings.hpp"
+#include "measure/screening.hpp"
+#include "search/proposal_queue.hpp"
+#include "support/stop.hpp"
+#include "tuning/finals.hpp"
+
+namespace cltune {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t shown_after_interruption = 5;
+constexpr std::size_t early_random_picks = 4;
+constexpr std::size_t least_size_for_picks = 32;
+
+class TuningLoop {
+ public:
+  TuningLoop(const Domain& domain, Strategy& strategy, Scheduler& scheduler, db::RunWriter& writer, TimeSheet& sheet,
+             const TuningSettings& settings)
+      : domain_(domain),
+        strategy_(strategy),
+        proposals_(strategy, {settings.budget, settings.time.has_value()}),
+        scheduler_(scheduler),
+        sheet_(sheet),
+        settings_(settings),
+        results_(domain, writer, settings.timeout_s) {}
+
+  Report run(const ConfigurationSet& set) {
+    Report report;
+    Standings standings;
+    try {
+      resume(set.size());
+      start_with_random_picks(set);
+      screen();
+      if (!passed_over_.empty() && !best_ms_)
+        throw DeviceError("no result could be measured: " + passed_over_.begin()->second.cause);
+      Random random(settings_.seed);
+      standings = run_finals(results_, scheduler_, settings_.default_configuration, random);
+    } catch (const Interrupted&) {
+      report.interrupted = true;
+      standings = best_so_far();
+    }
+    sheet_.begin("database");
+    results_.writer().end(report.interrupted);
+    results_.summarise_into(report);
+    rank_into(report, standings);
+    return report;
+  }
+
+ private:
+  bool is_missing(const ValueIndices& configuration) const {
+    return settings_.force || !results_.entries().contains(configuration);
+  }
+
+  void resume(std::optional<std::uint64_t> valid) {
+    for (const auto& [configuration, entry] : results_.entries()) {
+      if (settings_.force) break;
+      strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.time.median));
+      if (!entry.failure && entry.right_at_other_sizes) consider_as_leader(configuration, entry.time.median);
+    }
+    if (valid) planned_ = *valid - (settings_.force ? 0 : results_.entries().size());
+    if (settings_.budget) planned_ = std::min(planned_.value_or(*settings_.budget), *settings_.budget);
+
+    if (settings_.default_configuration) start_with(*settings_.default_configuration);
+    for (const auto& parameters : best_under_other_drivers(results_.writer().reader(), results_.writer().key())) {
+      const auto configuration = domain_.find(parameters);
+      if (configuration && domain_.allows(*configuration)) start_with(*configuration);
+    }
+  }
+
+  // Lists tend to run from slow values to fast ones. In their order nearly every configuration would lead for a moment,
+  // and be sampled and checked as a leader. A few from anywhere set a pace at which most of those need one
+  // launch.
+  void start_with_random_picks(const ConfigurationSet& set) {
+    const std::uint64_t size = set.size().value_or(0);
+    const bool all_will_be_measured = !settings_.time && planned_ == size;
+    if (size < least_size_for_picks || !all_will_be_measured || strategy_.patience()) return;
+    Random random(settings_.seed);
+    for (std::size_t k = 0; k < early_random_picks; ++k) start_with(set.at(random.below(size)));
+  }
+
+  void start_with(const ValueIndices& configuration) {
+    if (is_missing(configuration)) proposals_.start_with(configuration);
+  }
+
+  void screen() {
+    screening_since_ = Clock::now();
+    try {
+      for (top_up(); proposals_.unanswered() > 0 && !out_of_time(); top_up()) {
+        screen_one();
+        if (Clock::now() - committed_at_ >= settings_.commit_interval) commit();
+      }
+    } catch (...) {
+      commit();
+      throw;
+    }
+    commit();
+    scheduler_.end_screening();
+  }
+
+  void top_up() {
+    sheet_.begin("searching");
+    const std::vector<ValueIndices> batch = proposals_.top_up(scheduler_.capacity());
+    sheet_.begin("planning");
+    for (const auto& configuration : batch) scheduler_.submit(domain_.parameters_of(configuration));
+  }
+
+  void screen_one() {
+    auto [parameters, ending] = scheduler_.next(best_ms_);
+    const ValueIndices configuration = domain_.find(parameters).value();
+    if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) return pass_over(configuration, *fault);
+    Outcome& outcome = std::get<Outcome>(ending);
+    // A new leader sets the pace for all that follow, and is what an interrupted run leaves, so it is checked now.
+    const bool leads = takes_the_lead(outcome, best_ms_);
+    if (leads) verify_other_sizes(domain_.scope(), scheduler_, parameters, outcome);
+    results_.hold(configuration, outcome, leads || domain_.scope().space().check_at.empty());
+
+    const auto time_ms =
+        outcome.failure() ? std::nullopt : std::optional(results_.entries().at(configuration).time.median);
+    if (time_ms) consider_as_leader(configuration, *time_ms);
+    proposals_.answer(configuration, time_ms);
+    if (proposals_.answered() == 1) first_done_ = Clock::now();
+    if (settings_.on_progress) {
+      unreported_.push_back(
+          with_outlook({std::move(parameters), outcome.status(), time_ms, proposals_.answered(), planned_}));
+    }
+  }
+
+  // Nothing is stored, so the next run measures the configuration.
+  void pass_over(const ValueIndices& configuration, const EnvironmentFault& fault) {
+    passed_over_.emplace(configuration, fault);
+    proposals_.answer(configuration, std::nullopt);
+    if (!settings_.on_warning) return;
+    settings_.on_warning(to_text(domain_.parameters_of(configuration)) +
+                         " is left for a later run, because of a fault of this machine: " + fault.cause);
+  }
+
+  void commit() {
+    sheet_.begin("database");
+    const std::vector<Progress> stored = std::exchange(unreported_, {});
+    results_.commit();
+    committed_at_ = Clock::now();
+    sheet_.begin("planning");
+    for (const auto& progress : stored) settings_.on_progress(progress);
+  }
+
+  // However short the time, the default is measured, and so is at least one configuration.
+  bool out_of_time() const {
+    const auto& first = settings_.default_configuration;
+    return settings_.time && Clock::now() - screening_since_ >= *settings_.time && !results_.entries().empty() &&
+           (!first || results_.entries().contains(*first) || passed_over_.contains(*first));
+  }
+
+  void consider_as_leader(const ValueIndices& configuration, double time_ms) {
+    if (best_ms_ && *best_ms_ <= time_ms) return;
+    best_ms_ = time_ms;
+    leader_ = configuration;
+  }
+
+  Progress with_outlook(Progress progress) const {
+    const std::size_t measured = progress.measured;
+    const auto now = Clock::now();
+    // The first result also pays for start-up, so the pace is taken from the others.
+    if (planned_ && measured > 1) {
+      progress.time_left =
+          (now - first_done_) * (static_cast<double>(*planned_ - measured) / static_cast<double>(measured - 1));
+    }
+    if (settings_.time) {
+      const auto until_limit = std::max(*settings_.time - (now - screening_since_), {});
+      progress.time_left =
+          std::min<std::chrono::duration<double>>(progress.time_left.value_or(until_limit), until_limit);
+    }
+    if (best_ms_) {
+      progress.best = domain_.parameters_of(leader_);
+      progress.best_ms = *best_ms_;
+    }
+    return progress;
+  }
+
+  Standings best_so_far() const {
+    Standings standings;
+    for (const auto& configuration : results_.by_time()) {
+      const RunResults::Entry& entry = results_.entries().at(configuration);
+      if (entry.right_at_other_sizes && standings.size() < shown_after_interruption)
+        standings.emplace_back(configuration, entry.time);
+    }
+    return standings;
+  }
+
+  void rank_into(Report& report, const Standings& standings) const {
+    const auto& baseline = settings_.default_configuration;
+    if (baseline && results_.is_ok(*baseline))
+      report.default_timing = results_.timing(*baseline, results_.entries().at(*baseline).time);
+    for (const auto& [configuration, time] : standings) {
+      Timing timing = results_.timing(configuration, time);
+      timing.tied = !report.ranking.empty() && tied(time, standings.front().second);
+      if (configuration == baseline) report.default_timing = timing;
+      report.ranking.push_back(std::move(timing));
+    }
+  }
+
+  const Domain& domain_;
+  Strategy& strategy_;
+  ProposalQueue proposals_;
+  Scheduler& scheduler_;
+  TimeSheet& sheet_;
+  const TuningSettings& settings_;
+  RunResults results_;
+  std::map<ValueIndices, EnvironmentFault> passed_over_;
+  std::optional<std::size_t> planned_;
+  std::vector<Progress> unreported_;
+  Clock::time_point committed_at_;
+  std::optional<double> best_ms_;
+  ValueIndices leader_;
+  Clock::time_point screening_since_;
+  Clock::time_point first_done_;
+};
+
+}  // namespace
+
+Report run_tuning_loop(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Scheduler& scheduler,
+                       db::RunWriter& writer, TimeSheet& sheet, const TuningSettings& settings) {
+  return TuningLoop(domain, strategy, scheduler, writer, sheet, settings).run(set);
+}
+
+}  // namespace cltune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <cltune/tuner.hpp>
+
+#include "db/writer.hpp"
+#include "runners/scheduler.hpp"
+#include "search/strategy.hpp"
+#include "space/domain.hpp"
+#include "support/time_sheet.hpp"
+
+namespace cltune {
+
+/// A commit takes milliseconds, which is longer than a GPU needs for a small configuration.
+inline constexpr std::chrono::milliseconds quick_commit_interval{100};
+
+struct TuningSettings {
+  std::optional<std::uint64_t> budget;                ///< The most configurations to measure; stored ones are free.
+  std::optional<std::chrono::duration<double>> time;  ///< After it, no new configuration starts.
+  bool force = false;                                 ///< Measure stored configurations again.
+  double timeout_s = 10;
+  std::uint64_t seed = 0;
+  std::optional<ValueIndices> default_configuration;
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const std::string&)> on_warning;
+
+  /// Results that come sooner than this after a commit wait for the next, and are reported only then.
+  std::chrono::duration<double> commit_interval{0};
+};
+
+/// Resumes from the stored results, screens what the strategy proposes, and holds the finals. An interruption ends it
+/// with the best so far. Fills in the parts of the report that come from measuring.
+Report run_tuning_loop(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Scheduler& scheduler,
+                       db::RunWriter& writer, TimeSheet& sheet, const TuningSettings& settings);
+
+}  // namespace cltune

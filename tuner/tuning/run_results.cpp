@@ -1,0 +1,81 @@
+#include "tuning/run_results.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "space/plan/planner.hpp"
+
+namespace cltune {
+
+RunResults::RunResults(const Domain& domain, db::RunWriter& writer, double timeout_s)
+    : domain_(domain), writer_(writer) {
+  for (auto& row : writer.reader().results(writer.tuning())) {
+    const auto configuration = domain.find(row.parameters);
+    // 1 and 1.0 are different macros, so only the very same values count.
+    if (!configuration || domain.parameters_of(*configuration) != row.parameters || !domain.allows(*configuration))
+      continue;
+    if (row.failure && row.failure->status == Status::timed_out && row.timeout_s < timeout_s) continue;
+    const double time_ms = row.time_ms.value_or(0);
+    entries_[*configuration] = {std::move(row.failure), {time_ms, time_ms, time_ms, 0}, row.vetted};
+  }
+}
+
+bool RunResults::is_ok(const ValueIndices& configuration) const {
+  const auto found = entries_.find(configuration);
+  return found != entries_.end() && !found->second.failure;
+}
+
+void RunResults::record(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes) {
+  hold(configuration, outcome, right_at_other_sizes);
+  commit();
+}
+
+void RunResults::commit() {
+  if (!held_.empty()) writer_.record(std::exchange(held_, {}));
+}
+
+void RunResults::hold(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes) {
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
+  held_.push_back({domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count()});
+  Entry& entry = entries_[configuration] = {.right_at_other_sizes = right_at_other_sizes, .measured = true};
+  if (outcome.failure()) {
+    entry.failure = *outcome.failure();
+  } else {
+    entry.time = summarise(outcome.times_ms());
+  }
+}
+
+std::vector<ValueIndices> RunResults::by_time() const {
+  std::vector<std::pair<double, const ValueIndices*>> timed;
+  for (const auto& [configuration, entry] : entries_) {
+    if (!entry.failure) timed.emplace_back(entry.time.median, &configuration);
+  }
+  std::stable_sort(timed.begin(), timed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<ValueIndices> order;
+  order.reserve(timed.size());
+  for (const auto& entry : timed) order.push_back(*entry.second);
+  return order;
+}
+
+void RunResults::summarise_into(Report& report) const {
+  for (const auto& [configuration, entry] : entries_) {
+    ++(entry.measured ? report.measured : report.reused);
+    ++report.counts[entry.failure ? entry.failure->status : Status::ok];
+    if (const auto& failure = entry.failure) {
+      report.rejections.push_back(
+          {domain_.parameters_of(configuration), failure->status, failure->detail, failure->log});
+    }
+  }
+}
+
+Timing RunResults::timing(const ValueIndices& configuration, const Summary& time) const {
+  Timing timing{domain_.parameters_of(configuration), time.median, time.low, time.high, time.count};
+  Scope scope = domain_.scope();
+  scope.bind(timing.parameters);
+  const Workload workload = workload_of(scope);
+  timing.gb_per_s = billions_per_second(workload.bytes, time.median);
+  timing.gflop_per_s = billions_per_second(workload.flops, time.median);
+  return timing;
+}
+
+}  // namespace cltune

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+
+#include <cltune/tuner.hpp>
+
+#include "db/writer.hpp"
+#include "space/domain.hpp"
+
+namespace cltune {
+
+/// What a run knows of its configurations, kept in step with the database.
+class RunResults {
+ public:
+  struct Entry {
+    std::optional<Failure> failure;
+    Summary time;                       ///< From screening.
+    bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
+    bool measured = false;              ///< By this run.
+  };
+
+  /// Takes in the stored results that the space still holds, less the time-outs that `timeout_s` might let finish.
+  RunResults(const Domain& domain, db::RunWriter& writer, double timeout_s);
+
+  const Domain& domain() const { return domain_; }
+  db::RunWriter& writer() const { return writer_; }
+  const std::map<ValueIndices, Entry>& entries() const { return entries_; }
+
+  /// Whether the configuration is known to be correct so far.
+  bool is_ok(const ValueIndices& configuration) const;
+
+  /// Stores a result.
+  void record(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
+
+  /// Takes a result in, but leaves storing it to the next call of `commit` or `record`.
+  void hold(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
+  void commit();
+
+  /// The correct configurations, fastest first.
+  std::vector<ValueIndices> by_time() const;
+
+  /// Fills in a report's counts and rejections.
+  void summarise_into(Report& report) const;
+
+  /// A configuration's time, with the rates that follow from it.
+  Timing timing(const ValueIndices& configuration, const Summary& time) const;
+
+ private:
+  const Domain& domain_;
+  db::RunWriter& writer_;
+  std::map<ValueIndices, Entry> entries_;
+  std::vector<db::NewResult> held_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace cltune

@@ -1,0 +1,182 @@
+#include "tuning/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <thread>
+
+#include "core/values.hpp"
+#include "db/reader.hpp"
+#include "platform/host.hpp"
+#include "search/strategy.hpp"
+#include "space/lint.hpp"
+#include "tuning/finals.hpp"
+#include "tuning/function_references.hpp"
+#include "tuning/preflight.hpp"
+
+namespace cltune {
+
+Session::Session(Space space, TunerOptions options, mpi::RankCoordinator* ranks)
+    : options_(with_serial_callbacks(std::move(options))),
+      space_(std::move(space)),
+      devices_(options_, /*one_queue=*/!space_.stream),
+      ranks_(ranks) {
+  check_search_options(options_.strategy, options_.budget);
+  if (options_.time && !(options_.time->count() > 0))
+    throw InputError("options.time: give a positive number of seconds");
+  attach_references(space_, options_.references);
+  for (const auto& warning : warnings_about(space_)) {
+    if (options_.on_warning) options_.on_warning(warning);
+  }
+}
+
+// Several groups are tuned on threads of their own, which the caller's functions need not be ready for.
+TunerOptions Session::with_serial_callbacks(TunerOptions options) {
+  const auto guard = [this](auto& function) {
+    if (!function) return;
+    function = [this, inner = std::move(function)](const auto& argument) {
+      const std::lock_guard lock(callback_mutex_);
+      inner(argument);
+    };
+  };
+  guard(options.on_progress);
+  guard(options.on_note);
+  guard(options.on_warning);
+  for (auto& reference : options.references) guard(reference.compute);
+  return options;
+}
+
+void Session::start_runners(bool only_first) {
+  if (!runners_.empty()) return;
+  if (ranks_ != nullptr) {
+    const mpi::Setup setup{options_.device, options_.timeout.count(), options_.cache, options_.guard_bytes,
+                           options_.builders};
+    const auto start_own = [&](const mpi::Setup&) {
+      return devices_.start_rank_runner(ranks_->place().local_rank, ranks_->place().local_ranks);
+    };
+    runners_ = ranks_->start_runners(setup, start_own, Stop(options_.cancel), options_.on_warning);
+  } else {
+    std::vector<DeviceInfo> chosen = devices_.chosen();
+    if (only_first) chosen.resize(1);
+    runners_ = devices_.start_runners(chosen);
+  }
+  for (const auto& runner : runners_) {
+    const auto alike = [&](const DeviceGroup& group) {
+      return same_device(group.front()->info().device, runner->info().device);
+    };
+    const auto group = std::find_if(groups_.begin(), groups_.end(), alike);
+    (group != groups_.end() ? *group : groups_.emplace_back()).push_back(runner.get());
+  }
+}
+
+std::vector<Report> Session::tune(const Problem& sizes, bool one_report) {
+  const Problem problem = with_sizes(space_.problem, sizes, "sizes");
+  if (options_.database.empty()) options_.database = db::default_path();
+  try {
+    start_runners(/*only_first=*/false);
+  } catch (const Interrupted&) {
+    return {labelled({.interrupted = true}, problem, {})};
+  }
+  if (groups_.size() == 1) return {tune_group(problem, groups_.front(), devices_.sheet())};
+  if (one_report) throw InputError("the devices are different products, each with its own report; call tune_all");
+  return tune_side_by_side(problem);
+}
+
+Report Session::tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet) const {
+  TunerOptions options = options_;
+  if (options.on_progress) {
+    options.on_progress = [&](Progress progress) {
+      progress.device = group.front()->info().device.name;
+      progress.models = groups_.size();
+      options_.on_progress(progress);
+    };
+  }
+  Report report{.interrupted = true};
+  try {
+    report = tune_problem(space_, problem, options, group, sheet);
+  } catch (const Interrupted&) {
+    // Nothing was measured yet.
+  }
+  report.time_spent = sheet.take();
+  return labelled(std::move(report), problem, group);
+}
+
+// A group that cannot take the problem, or whose devices all break, does not stop the others.
+std::vector<Report> Session::tune_side_by_side(const Problem& problem) const {
+  std::vector<Report> reports(groups_.size());
+  std::vector<std::exception_ptr> errors(groups_.size());
+  const auto attempt = [&](std::size_t k) {
+    try {
+      TimeSheet sheet;
+      reports[k] = tune_group(problem, groups_[k], sheet);
+    } catch (...) {
+      errors[k] = std::current_exception();
+    }
+  };
+  // Builds for this machine's cards would disturb the timing on its CPU, so the CPU waits.
+  for (const bool on_the_host : {false, true}) {
+    std::vector<std::jthread> threads;
+    for (std::size_t k = 0; k < groups_.size(); ++k) {
+      if (on_the_host == (ranks_ == nullptr && shares_cores(groups_[k].front()->info().device.type)))
+        threads.emplace_back(attempt, k);
+    }
+  }
+  if (std::count(errors.begin(), errors.end(), nullptr) == 0) std::rethrow_exception(errors.front());
+  for (std::size_t k = 0; k < groups_.size(); ++k) {
+    try {
+      if (errors[k]) std::rethrow_exception(errors[k]);
+    } catch (const InputError& error) {
+      reports[k] = labelled({.error = error.what()}, problem, groups_[k]);
+    } catch (const DeviceError& error) {
+      reports[k] = labelled({.error = error.what()}, problem, groups_[k]);
+    }
+  }
+  return reports;
+}
+
+Report Session::labelled(Report report, const Problem& problem, const DeviceGroup& group) const {
+  report.space = space_.name;
+  report.problem = problem;
+  report.cache = options_.cache;
+  report.database = options_.database;
+  report.verified = space_.verified();
+  if (!group.empty()) {
+    report.device = group.front()->info().device.name;
+    report.devices = group.size();
+  }
+  return report;
+}
+
+Trial Session::try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose) {
+  const Problem problem = with_sizes(space_.problem, sizes, "sizes");
+  start_runners(/*only_first=*/true);
+  const DeviceInfo& device = runners_.front()->info().device;
+  const Domain domain(Scope(space_, problem, device));
+  const Parameters parameters = choose(domain);
+  Scope scope = domain.scope();
+  if (const Formula* broken = scope.broken_constraint(parameters)) scope.fail(*broken, "this constraint is not met");
+  scope.bind(parameters);
+  Trial trial{parameters, device, make_plan(scope), workload_of(scope)};
+  if (const auto cause = too_large(space_, trial.plan, device, available_host_memory()))
+    throw InputError(space_.path + ": " + *cause);
+  if (options_.on_note) {
+    options_.on_note(fmt::format("Trying {}{} on {}", space_.name, problem.empty() ? "" : " at " + to_text(problem),
+                                 describe(device)));
+  }
+
+  Scheduler scheduler(space_, problem, {runners_.front().get()}, devices_.sheet(),
+                      scheduler_settings(options_, baseline_of(domain, Enumeration(domain))));
+  trial.outcome = scheduler.verify(parameters, problem);
+  if (trial.outcome.failure()) return trial;
+  scheduler.submit(parameters);
+  Ending ending = scheduler.next(std::nullopt).ending;
+  if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) throw DeviceError(fault->cause);
+  // What one launch prints is more use than the same text from every sample.
+  std::get<Outcome>(ending).printed = std::move(trial.outcome.printed);
+  trial.outcome = std::get<Outcome>(std::move(ending));
+  if (!trial.outcome.failure()) verify_other_sizes(scope, scheduler, parameters, trial.outcome);
+  return trial;
+}
+
+}  // namespace cltune

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "runners/local_devices.hpp"
+#include "runners/mpi/rank_coordinator.hpp"
+#include "space/plan/planner.hpp"
+#include "tuning/tune_problem.hpp"
+
+namespace cltune {
+
+/// What running one configuration showed.
+struct Trial {
+  Parameters parameters;
+  DeviceInfo device;
+  LaunchPlan plan;
+  Workload workload;
+  Outcome outcome;
+};
+
+/// The one way to run anything: a space, and the devices that it runs on. `cltune run`, `cltune try`, MPI jobs and the
+/// tuner library all use it. Its messages name an option as TunerOptions does, such as "options.timeout".
+class Session {
+ public:
+  /// With `ranks`, which must outlive it, it runs on every MPI rank's device. Throws InputError.
+  Session(Space space, TunerOptions options, mpi::RankCoordinator* ranks = nullptr);
+
+  const Space& space() const { return space_; }
+
+  /// Tunes the space's problem with `sizes` changed, and gives a report for each product among the devices. With
+  /// `one_report`, it throws InputError if there would be several.
+  std::vector<Report> tune(const Problem& sizes, bool one_report = false);
+
+  /// Verifies and times the configuration that `choose` picks, on the first device, and stores nothing.
+  Trial try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose);
+
+ private:
+  TunerOptions with_serial_callbacks(TunerOptions options);
+  void start_runners(bool only_first);
+  Report tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet) const;
+  std::vector<Report> tune_side_by_side(const Problem& problem) const;
+  Report labelled(Report report, const Problem& problem, const DeviceGroup& group) const;
+
+  std::recursive_mutex callback_mutex_;
+  TunerOptions options_;
+  Space space_;
+  LocalDevices devices_;
+  mpi::RankCoordinator* ranks_;
+  Runners runners_;
+  std::vector<DeviceGroup> groups_;
+};
+
+}  // namespace cltune

@@ -1,0 +1,114 @@
+#include "tuning/tune_problem.hpp"
+
+#include <fmt/core.h>
+
+#include "core/values.hpp"
+#include "db/schema.hpp"
+#include "platform/files.hpp"
+#include "tuning/loop.hpp"
+#include "tuning/preflight.hpp"
+#include "tuning/priors.hpp"
+#include "tuning/search_request.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::chrono::seconds default_time{45};
+constexpr std::size_t planned_in_advance = 500;
+
+void tell(const std::function<void(const std::string&)>& listener, const std::string& text) {
+  if (listener) listener(text);
+}
+
+void introduce(const Domain& domain, const Enumeration& enumeration, const TunerOptions& options,
+               const DeviceGroup& group) {
+  const Space& space = domain.scope().space();
+  const Problem& problem = domain.scope().problem();
+  const auto valid = enumeration.size();
+  tell(options.on_note,
+       fmt::format("Tuning {}{} on {}{}: {}", space.name, problem.empty() ? "" : " at " + to_text(problem),
+                   group.size() > 1 ? fmt::format("{} x ", group.size()) : "", describe(group.front()->info().device),
+                   valid ? count_of(*valid, "configuration") : "too many configurations to count"));
+  if (valid == 0) tell(options.on_warning, space.path + ": no configuration meets the constraints");
+  if (!valid && enumeration.probes(1).empty()) {
+    tell(options.on_warning,
+         space.path +
+             ": a random search found no configuration that meets the constraints; loosen them, or narrow the lists");
+  }
+}
+
+// Also gives a large space a time limit, if it has no limit at all.
+const StrategyKind& plan_search(const Space& space, const Enumeration& enumeration, const TunerOptions& options,
+                                TuningSettings& settings) {
+  std::string name = options.strategy;
+  const std::string taken = apply_search_request(space, enumeration.size(), settings.budget, settings.time, name);
+  if (!taken.empty()) tell(options.on_note, taken);
+  if (!settings.budget && !settings.time && needs_a_limit(enumeration, name)) {
+    settings.time = default_time;
+    tell(options.on_note,
+         fmt::format("That is too many to measure them all, so the search stops after {} s. Set options.time or "
+                     "options.budget{}.",
+                     default_time.count(), enumeration.size() ? ", or use options.strategy exhaustive" : ""));
+  }
+  return choose_strategy(name.empty() && settings.time ? "model" : name, enumeration, settings.budget);
+}
+
+std::vector<Prior> priors_for(const Domain& domain, const db::RunWriter& writer, const TunerOptions& options) {
+  std::vector<Prior> priors;
+  for (auto& [description, prior] : stored_priors(domain, writer, /*own_too=*/options.force)) {
+    tell(options.on_note, fmt::format("Learning from {} {}", count_of(prior.rows.size(), "result"), description));
+    priors.push_back(std::move(prior));
+  }
+  return priors;
+}
+
+db::SpaceRow row_of(const Space& space) {
+  return {.name = space.name,
+          .fingerprint = space.fingerprint,
+          .verified = space.verified(),
+          .path = space.in_memory ? "" : absolute_path(space.path),
+          .source_digest = space.source_digest,
+          .definition = space.definition,
+          .source = space.source};
+}
+
+}  // namespace
+
+Scheduler::Settings scheduler_settings(const TunerOptions& options, Parameters baseline) {
+  return {std::move(baseline), options.timeout, Stop(options.cancel), options.on_note, options.on_warning};
+}
+
+Report tune_problem(const Space& space, const Problem& problem, const TunerOptions& options, const DeviceGroup& group,
+                    TimeSheet& sheet) {
+  sheet.begin("planning");
+  const DeviceInfo& device = group.front()->info().device;
+  const Domain domain(Scope(space, problem, device));
+  const Enumeration enumeration(domain);
+  std::vector<std::string> warnings;
+  TuningSettings settings{options.budget,          options.time,      options.force,
+                          options.timeout.count(), options.seed,      domain.default_configuration(warnings),
+                          options.on_progress,     options.on_warning};
+  for (const auto& warning : warnings) tell(options.on_warning, warning);
+  preflight(domain, enumeration, device, planned_in_advance, /*check_memory=*/true);
+  introduce(domain, enumeration, options, group);
+  const StrategyKind& kind = plan_search(space, enumeration, options, settings);
+  if (device.type == DeviceType::gpu) settings.commit_interval = quick_commit_interval;
+
+  sheet.begin("database");
+  db::Connection connection(options.database, db::Connection::Mode::write);
+  db::migrate(connection);
+  if (const auto last = db::Reader(connection).space(space.name);
+      last && !last->imported && last->fingerprint != space.fingerprint) {
+    tell(options.on_note, "The kernel or the space differs from the last run's, whose results stay as history.");
+  }
+  db::RunWriter writer(
+      connection, {row_of(space), device, problem, options.cache, kind.name, options.seed, options.timeout.count()});
+  sheet.begin("searching");
+  const auto strategy =
+      kind.make(enumeration, options.seed, kind.learns ? priors_for(domain, writer, options) : std::vector<Prior>());
+  sheet.begin("planning");
+  Scheduler scheduler(space, problem, group, sheet, scheduler_settings(options, baseline_of(domain, enumeration)));
+  return run_tuning_loop(domain, enumeration, *strategy, scheduler, writer, sheet, settings);
+}
+
+}  // namespace cltune

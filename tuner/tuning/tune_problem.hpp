@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cltune/tuner.hpp>
+
+#include "runners/scheduler.hpp"
+#include "space/domain.hpp"
+
+namespace cltune {
+
+/// Tunes one problem on one group of devices: checks the space, chooses a strategy, opens the database and runs the
+/// tuning loop. Fills in the parts of the report that come from measuring. Throws Interrupted if it is cancelled before
+/// it measures anything.
+Report tune_problem(const Space& space, const Problem& problem, const TunerOptions& options, const DeviceGroup& group,
+                    TimeSheet& sheet);
+
+/// The scheduler's settings that follow from a run's options.
+Scheduler::Settings scheduler_settings(const TunerOptions& options, Parameters baseline);
+
+}  // namespace cltune
