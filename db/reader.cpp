@@ -55,7 +55,7 @@ constexpr std::string_view result_query = R"(
 
 ResultRow result_row(const Connection& connection, const Rows& rows) {
   ResultRow row{rows.integer(0), stored_map<Parameters>(connection, parse_parameters, rows.text(1))};
-  row.vetted = rows.integer(4) != 0;
+  row.right_at_other_sizes = rows.integer(4) != 0;
   row.timeout_s = rows.real(5);
   if (const auto status = stored_status(rows.text(2)); status == Status::ok) {
     row.time_ms = rows.real(3);

@@ -64,10 +64,10 @@ struct ResultRow {
   Id configuration = 0;
   Parameters parameters;
   std::optional<Failure> failure;
-  std::optional<double> time_ms;     ///< From screening.
-  bool vetted = false;               ///< It is known to be right at every check_at problem.
-  double timeout_s = 0;              ///< Of the run that measured it.
-  std::optional<std::size_t> place;  ///< In the finals; only ranked_results gives it.
+  std::optional<double> time_ms;      ///< From screening.
+  bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
+  double timeout_s = 0;               ///< Of the run that measured it.
+  std::optional<std::size_t> place;   ///< In the finals; only ranked_results gives it.
 };
 
 /// A current result with all that was recorded of it.

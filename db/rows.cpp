@@ -23,7 +23,8 @@ Id configuration_id(Connection& connection, Id space, const std::string& paramet
 }
 
 Id add_result(Connection& connection, const ResultColumns& result) {
-  const auto& [tuning, configuration, run, status, time_ms, build_ms, vetted, elapsed_s, superseded] = result;
+  const auto& [tuning, configuration, run, status, time_ms, build_ms, right_at_other_sizes, elapsed_s, superseded] =
+      result;
   if (!superseded) {
     connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
                    tuning, configuration);
@@ -31,7 +32,8 @@ Id add_result(Connection& connection, const ResultColumns& result) {
   constexpr std::string_view sql = R"(
     INSERT INTO results (tuning_id, configuration_id, run_id, status, time_ms, build_ms, vetted, elapsed_s, superseded)
     VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?) RETURNING id)";
-  return connection.run(sql, tuning, configuration, run, status, time_ms, build_ms, vetted, elapsed_s, superseded)
+  return connection
+      .run(sql, tuning, configuration, run, status, time_ms, build_ms, right_at_other_sizes, elapsed_s, superseded)
       .value();
 }
 

@@ -23,7 +23,7 @@ struct ResultColumns {
   std::string status;
   double time_ms = 0;  ///< 0 for a failure.
   double build_ms = 0;
-  bool vetted = false;
+  bool right_at_other_sizes = false;
   std::optional<double> elapsed_s;
   bool superseded = false;  ///< If not, it replaces the configuration's current result, which stays as history.
 };

@@ -61,14 +61,14 @@ RunWriter::RunWriter(Connection& connection, const RunDescription& run)
 
 void RunWriter::record(const std::vector<NewResult>& results) {
   Transaction transaction(connection_, write);
-  for (const auto& [parameters, outcome, vetted, elapsed_s] : results) {
+  for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s] : results) {
     const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
     // A finalist that fails replaces its own run's result.
     connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
     const bool ok = !outcome.failure();
     add_screening(connection_,
                   {tuning(), id, run_, keyword(outcome.status()), ok ? summarise(outcome.times_ms()).median : 0,
-                   outcome.build_ms, vetted && ok, elapsed_s},
+                   outcome.build_ms, right_at_other_sizes && ok, elapsed_s},
                   outcome.failure(), ok ? outcome.times_ms() : std::vector<double>());
   }
   transaction.commit();

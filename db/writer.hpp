@@ -23,8 +23,8 @@ struct RunDescription {
 struct NewResult {
   Parameters parameters;
   Outcome outcome;
-  bool vetted = false;              ///< It is known to be right at every check_at problem.
-  std::optional<double> elapsed_s;  ///< How long the run had been measuring.
+  bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
+  std::optional<double> elapsed_s;    ///< How long the run had been measuring.
 };
 
 /// One finalist's samples.
@@ -45,14 +45,14 @@ class RunWriter {
   Id tuning() const { return key_.id; }
 
   /// Stores a configuration's result. An earlier run's stays as history.
-  void record(const Parameters& parameters, const Outcome& outcome, bool vetted) {
-    record({{parameters, outcome, vetted}});
+  void record(const Parameters& parameters, const Outcome& outcome, bool right_at_other_sizes) {
+    record({{parameters, outcome, right_at_other_sizes}});
   }
 
   /// Stores several, all or none.
   void record(const std::vector<NewResult>& results);
 
-  /// Stores the finals, the winner first, as the ones that count. Finalists are vetted.
+  /// Stores the finals, the winner first, as the ones that count. Finalists are right at every check_at problem.
   void record_finals(const std::vector<FinalistSamples>& ranking);
 
   void end(bool interrupted);

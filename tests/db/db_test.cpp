@@ -121,7 +121,7 @@ TEST_F(Db, KeepsAFailureWithItsCause) {
   EXPECT_EQ(Strings({keyword(failure.status), keyword(failure.phase), failure.detail, failure.log}),
             Strings({"build_failed", "build", "no such type", "k.cl:3"}));
   EXPECT_EQ(must(failure.code), -11);
-  EXPECT_FALSE(row.time_ms || row.vetted);
+  EXPECT_FALSE(row.time_ms || row.right_at_other_sizes);
 }
 
 TEST_F(Db, ATimeThatIsNotPositiveCannotBeStoredAndLeavesTheOldResult) {

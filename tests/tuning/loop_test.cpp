@@ -313,7 +313,7 @@ TEST_F(Tuning, AVariantIsNotCheckedWhereItsConstraintsRuleItOut) {
   EXPECT_TRUE(script_.verified.contains({1, 7}));
 }
 
-TEST_F(Tuning, AnInterruptionAnywhereLeavesTheBestSoFarThatWasVetted) {
+TEST_F(Tuning, AnInterruptionAnywhereLeavesTheBestSoFarThatIsRightAtOtherSizes) {
   script_.wrong_at = {{0, 1}};
   for (const std::size_t after : {3, 8}) {
     script_.interrupt_after = after;

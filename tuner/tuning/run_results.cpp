@@ -16,7 +16,7 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, double timeo
       continue;
     if (row.failure && row.failure->status == Status::timed_out && row.timeout_s < timeout_s) continue;
     const double time_ms = row.time_ms.value_or(0);
-    entries_[*configuration] = {std::move(row.failure), {time_ms, time_ms, time_ms, 0}, row.vetted};
+    entries_[*configuration] = {std::move(row.failure), {time_ms, time_ms, time_ms, 0}, row.right_at_other_sizes};
   }
 }
 
