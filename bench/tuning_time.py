@@ -2,11 +2,14 @@
 
 Both get the same kernel, configurations, inputs and stored reference, and both verify every configuration. Each starts
 with empty compiler caches, and times with warm device caches. Needs NumPy, PyOpenCL and Kernel Tuner.
+With --baseline, another cltune program takes Kernel Tuner's place, and the two programs run in turn.
 """
 
 import json
 import statistics
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +19,12 @@ import workloads
 from harness import ROOT, SPACES, Run, argument_parser, cltune, describe, isolated
 
 
-def median_run(program: Path, folder: Path, repeats: int, *arguments: object) -> Run:
-    """The middle one of several runs, each with a new database and empty caches."""
-    runs = [cltune(program, isolated(folder / f"cltune-{k}"), "run", *arguments) for k in range(repeats)]
-    for run in runs:
-        print(f"  cltune on {run.output['device']}: {describe(run)}", flush=True)
-    middle = statistics.median_high(run.seconds for run in runs)
-    return next(run for run in runs if run.seconds == middle)
+@dataclass(frozen=True)
+class Case:
+    """The arguments of `cltune run`, and Kernel Tuner's side of the case, given the rows of `cltune results`."""
+
+    arguments: list[object]
+    for_peer: Callable[[list[Any]], tuple[workloads.Workload, peer.Reference]] | None = None
 
 
 def write_space(folder: Path, space: dict[str, Any], arrays: dict[str, Any]) -> Path:
@@ -32,17 +34,7 @@ def write_space(folder: Path, space: dict[str, Any], arrays: dict[str, Any]) -> 
     return folder / "space.json"
 
 
-def side_by_side(name: str, ours: Run, theirs: peer.PeerRun) -> str:
-    spent = ", ".join(f"{phase} {seconds:.2f}" for phase, seconds in theirs.spent.items())
-    print(
-        f"  Kernel Tuner {theirs.version}: {len(theirs.times_ms)} ok in {theirs.seconds:.2f} s: {spent}; "
-        f"best {min(theirs.times_ms.values()):.4f} ms against cltune's {ours.output['best']['time_ms']:.4f}"
-    )
-    ratio = theirs.seconds / ours.seconds
-    return f"{name:10} cltune {ours.seconds:6.2f} s   Kernel Tuner {theirs.seconds:6.2f} s   {ratio:5.1f}x"
-
-
-def compare_sum(program: Path, folder: Path, repeats: int) -> str:
+def sum_case(folder: Path) -> Case:
     workload = workloads.macro_sum()
     x = workload.arguments[0]
     total = x.sum(dtype=np.float64)
@@ -61,14 +53,11 @@ def compare_sum(program: Path, folder: Path, repeats: int) -> str:
         },
         "check": [{"buffer": "partial", "reduce": "sum", "file": "total.npy", "rtol": 1e-4}],
     }
-    ours = median_run(program, folder, repeats, write_space(folder, space, {"x": x, "total": total}), "--cache", "warm")
-    reference = peer.Reference(1, total, 1e-4, 0, total=True)
-    return side_by_side(
-        "sum", ours, peer.tune(workload, ours.output["device"], isolated(folder / "peer"), reference)[0]
-    )
+    path = write_space(folder, space, {"x": x, "total": total})
+    return Case([path, "--cache", "warm"], lambda _: (workload, peer.Reference(1, total, 1e-4, 0, total=True)))
 
 
-def compare_gemm(program: Path, folder: Path, repeats: int, n: int, count: int) -> str:
+def gemm_case(folder: Path, n: int, count: int) -> Case:
     a, b = workloads.uniform(n * n, 1, -1), workloads.uniform(n * n, 2, -1)
     c = (a.reshape(n, n).astype(np.float64) @ b.reshape(n, n)).astype(np.float32).ravel()
     space = json.loads((SPACES / "gemm.json").read_text())
@@ -79,38 +68,79 @@ def compare_gemm(program: Path, folder: Path, repeats: int, n: int, count: int) 
     for name in "ab":
         space["buffers"][name]["fill"] = {"file": f"{name}.npy"}
     path = write_space(folder, space, {"a": a, "b": b, "c": c})
-    ours = median_run(program, folder, repeats, path, "--cache", "warm", "--strategy", "random", "--budget", count)
-
-    results = cltune(program, isolated(folder / "cltune-0"), "results", path).output
-    workload = workloads.gemm([row["parameters"] for row in results], a, b, n)
     reference = peer.Reference(2, c, 1e-5, 2e-7 * n)
-    theirs = peer.tune(workload, ours.output["device"], isolated(folder / "peer"), reference)[0]
-    return side_by_side("gemm", ours, theirs)
+    return Case(
+        [path, "--cache", "warm", "--strategy", "random", "--budget", count],
+        lambda rows: (workloads.gemm([row["parameters"] for row in rows], a, b, n), reference),
+    )
 
 
-def time_shipped_sum(program: Path, folder: Path, repeats: int) -> str:
-    cold = median_run(program, folder, repeats, SPACES / "sum.json")
-    cached = cltune(program, isolated(folder / "cltune-0"), "run", SPACES / "sum.json", "--db", folder / "new.db")
-    print(f"  builds cached: {describe(cached)}")
-    return f"sum.json   cltune {cold.seconds:6.2f} s   ({cached.seconds:.2f} s with the builds cached)"
+def timed_run(program: Path, folder: Path, case: Case) -> Run:
+    """A run with a new database and empty caches, which are all in `folder`."""
+    run = cltune(program, isolated(folder), "run", *case.arguments)
+    print(f"  {program} on {run.output['device']}: {describe(run)}", flush=True)
+    return run
+
+
+def median_seconds(runs: list[Run]) -> float:
+    return statistics.median_high(run.seconds for run in runs)
+
+
+def spread(runs: list[Run]) -> str:
+    seconds = [run.seconds for run in runs]
+    return f"{median_seconds(runs):6.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+
+
+def against_baseline(program: Path, baseline: Path, case: Case, folder: Path, repeats: int) -> str:
+    ours: list[Run] = []
+    theirs: list[Run] = []
+    for k in range(repeats):
+        # The programs take turns at going first, so that a card that drifts favours neither.
+        for runs, which in [(ours, program), (theirs, baseline)][:: -1 if k % 2 else 1]:
+            runs.append(timed_run(which, folder / f"cltune-{len(ours) + len(theirs)}", case))
+    return f"cltune {spread(ours)}   baseline {spread(theirs)}   {median_seconds(ours) / median_seconds(theirs):.3f}"
+
+
+def against_peer(program: Path, case: Case, folder: Path, repeats: int) -> str:
+    ours = [timed_run(program, folder / f"cltune-{k}", case) for k in range(repeats)]
+    first = isolated(folder / "cltune-0")
+    if case.for_peer is None:
+        cached = cltune(program, first, "run", *case.arguments, "--db", folder / "new.db")
+        print(f"  builds cached: {describe(cached)}")
+        return f"cltune {spread(ours)}   {cached.seconds:.2f} s with the builds cached"
+    workload, reference = case.for_peer(cltune(program, first, "results", case.arguments[0]).output)
+    theirs = peer.tune(workload, ours[0].output["device"], isolated(folder / "peer"), reference)[0]
+    spent = ", ".join(f"{phase} {seconds:.2f}" for phase, seconds in theirs.spent.items())
+    print(
+        f"  Kernel Tuner {theirs.version}: {len(theirs.times_ms)} ok in {theirs.seconds:.2f} s: {spent}; "
+        f"best {min(theirs.times_ms.values()):.4f} ms against cltune's {ours[0].output['best']['time_ms']:.4f}"
+    )
+    ratio = theirs.seconds / median_seconds(ours)
+    return f"cltune {spread(ours)}   Kernel Tuner {theirs.seconds:6.2f} s   {ratio:5.1f}x"
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("cases", nargs="*", default=["sum.json", "sum", "gemm"])
     parser.add_argument("--repeats", type=int, default=3, help="runs of cltune, of which the median counts")
+    parser.add_argument("--baseline", type=Path, help="another cltune program, to compare with in Kernel Tuner's place")
     parser.add_argument("--gemm-size", type=int, default=4096)
     parser.add_argument("--gemm-count", type=int, default=100)
     arguments = parser.parse_args()
+    cases: dict[str, Callable[[Path], Case]] = {
+        "sum.json": lambda _: Case([SPACES / "sum.json"]),
+        "sum": sum_case,
+        "gemm": lambda folder: gemm_case(folder, arguments.gemm_size, arguments.gemm_count),
+    }
     rows = []
-    for case in arguments.cases:
-        print(case, flush=True)
+    for name in arguments.cases:
+        print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            common = (arguments.cltune, Path(folder), arguments.repeats)
-            if case == "gemm":
-                rows.append(compare_gemm(*common, arguments.gemm_size, arguments.gemm_count))
+            common = (cases[name](Path(folder)), Path(folder), arguments.repeats)
+            if arguments.baseline:
+                rows.append(f"{name:10} {against_baseline(arguments.cltune, arguments.baseline, *common)}")
             else:
-                rows.append({"sum": compare_sum, "sum.json": time_shipped_sum}[case](*common))
+                rows.append(f"{name:10} {against_peer(arguments.cltune, *common)}")
     print("\n".join(rows))
 
 
