@@ -134,7 +134,7 @@ TEST(Compare, CountsEveryMismatchAndListsTheFirstSixteen) {
   EXPECT_EQ(found.largest_error, 3);
 }
 
-// One number at a time, so that no other mismatch can hide a quick path that passes too much.
+// Compares one number at a time, so that no other mismatch can hide a fast path that accepts too much.
 TEST(Compare, AgreesWithTheFormulaAtTheEdgeOfTheTolerance) {
   Random random(7);
   int passes = 0;

@@ -45,7 +45,8 @@ struct Tally {
   double total_error = 0;  // Not finite if one of the errors is not.
 };
 
-// `clean(begin, end)` may vouch for a whole piece. Otherwise `judge(index)` gives the error of a scalar that fails.
+// Finds mismatches in parallel. `all_pass(begin, end)` is a fast check that lets a whole piece be skipped. In the other
+// pieces, `error_at(index)` gives the error of a scalar that fails, or nullopt for a scalar that passes.
 template <class Clean, class ConstraintChecker>
 Tally collect(std::size_t size, std::size_t width, Clean clean, ConstraintChecker judge) {
   std::vector<Tally> pieces((size + grain - 1) / grain);
@@ -88,7 +89,8 @@ bool all_plainly_close(const T* actual, const T* expected, std::size_t count, To
   if constexpr (std::is_integral_v<T>) {
     return std::memcmp(actual, expected, count * sizeof(T)) == 0;
   } else if constexpr (std::is_same_v<T, float>) {
-    // In float, four times as quick. The margin covers the roundings, so that it vouches only for what passes.
+    // Float arithmetic is four times as fast as double here. The tolerances are tightened to cover its rounding, so
+    // this never accepts a number that the exact check rejects.
     const auto rtol = static_cast<float>(std::min(tolerance.rtol, 1.0) * 0.999);
     const auto atol = static_cast<float>(std::min(tolerance.atol, 1e30) * 0.999);
     int close = 1;

@@ -12,10 +12,10 @@ namespace cltune {
 struct Tolerance {
   double rtol = 0;
   double atol = 0;
-  double total_atol = 0;  ///< The others pass too if their errors add up to no more than this.
+  double total_atol = 0;  ///< If positive: all failing numbers pass when their errors add up to at most this.
 };
 
-/// Exact for integers, and a few roundings for the others.
+/// Zero for integer types, and a few rounding errors for floating-point types.
 Tolerance default_tolerance(ScalarType type);
 
 /// The scalars of an array that fail a comparison.
@@ -23,8 +23,8 @@ struct Mismatches {
   static constexpr std::size_t listed = 16;
 
   std::uint64_t count = 0;
-  std::vector<std::uint64_t> first;  ///< The lowest indices, `listed` at most.
-  double largest_error = 0;          ///< Of abs(actual - expected), where that is finite.
+  std::vector<std::uint64_t> first;  ///< The lowest failing indices, at most `listed` of them.
+  double largest_error = 0;  ///< The largest finite abs(actual - expected).
 };
 
 /// Compares two arrays of one type and size on all cores. An infinity passes only against itself. A NaN passes only
@@ -34,7 +34,7 @@ Mismatches compare(ArrayView actual, ArrayView expected, Tolerance tolerance, st
 /// Like compare, but bit for bit.
 Mismatches compare_bits(ArrayView actual, ArrayView expected, std::size_t width);
 
-/// The scalars whose bits are `pattern`, or with `wanted` false, those whose bits are not.
+/// Finds the scalars whose bits equal `pattern`, or, if `wanted` is false, the scalars whose bits differ from it.
 Mismatches find_pattern(ArrayView array, std::uint64_t pattern, bool wanted, std::size_t width);
 
 enum class Reduction : std::uint8_t { sum, min, max };
@@ -45,10 +45,10 @@ ScalarType folded_type(ScalarType type);
 /// Folds a non-empty array into the bits of one scalar of its folded_type. Any NaN makes the result NaN.
 std::uint64_t fold(ArrayView array, Reduction reduction, std::size_t width);
 
-/// One scalar's bits, in the low end.
+/// One scalar's bits, zero-extended to 64 bits.
 std::uint64_t bits_at(ArrayView array, std::size_t index);
 
-/// One scalar, with as many digits as tell it from its neighbours.
+/// One scalar as text, with enough digits to distinguish it from adjacent values.
 std::string format_scalar(ArrayView array, std::size_t index);
 
 /// A value that a correct kernel is unlikely to write: a signalling NaN for floats, so that reading it spoils a result

@@ -18,8 +18,8 @@ class NpyFile {
   /// The number of scalars.
   std::size_t size() const { return size_; }
 
-  /// Converts the scalars, in C order, into `out`, which holds size() of them. With `padded`, it holds a fourth after
-  /// every three. Floats are rounded. Throws InputError for a number that an integer type cannot hold.
+  /// Converts the size() scalars into `out`, in C order. With `padded`, `out` has a padding slot after every three
+  /// scalars. Floats are rounded. Throws InputError for a number that an integer type cannot hold.
   void read_into(MutableArrayView out, bool padded) const;
 
  private:

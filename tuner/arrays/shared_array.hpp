@@ -20,7 +20,7 @@ class SharedArray {
   SharedArray(Descriptor descriptor, std::uint64_t id, ScalarType type, std::size_t size, bool writable)
       : memory_(std::move(descriptor), size * size_of(type), writable), id_(id), view_{type, memory_.data(), size} {}
 
-  /// Tells this array from every other array that its process made.
+  /// Unique among the arrays that one process has created.
   std::uint64_t id() const { return id_; }
   int descriptor() const { return memory_.descriptor(); }
   std::size_t bytes() const { return view_.size * size_of(view_.type); }

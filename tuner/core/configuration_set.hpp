@@ -21,7 +21,7 @@ struct ValueIndicesHash {
   }
 };
 
-/// The configurations that a search may choose from: those that meet a space's constraints, or a recorded table's.
+/// The configurations that a search may choose from: those that meet a space's constraints, or a recorded table's rows.
 class ConfigurationSet {
  public:
   virtual ~ConfigurationSet() = default;
@@ -35,7 +35,7 @@ class ConfigurationSet {
   /// The configuration numbered `index`, which is below size().
   virtual ValueIndices at(std::uint64_t index) const = 0;
 
-  /// A random configuration; nothing if a bounded search finds none. Uniform if size() is known.
+  /// A random configuration, or nullopt if a bounded search finds none. The choice is uniform if size() is known.
   virtual std::optional<ValueIndices> sample(Random& random) const = 0;
 
   /// Whether a choice of values is in the set.

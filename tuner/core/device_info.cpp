@@ -104,7 +104,7 @@ std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, 
       return devices[index];
     }
   }
-  // A short number is an index that missed; "4090" is part of a name.
+  // A short number is an index that is out of range, whereas a longer number such as "4090" is part of a name.
   if (word.size() <= 2 && word.find_first_not_of("0123456789") == std::string::npos) return std::nullopt;
   return select_by_name(devices, word);
 }

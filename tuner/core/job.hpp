@@ -16,7 +16,7 @@ namespace cltune {
 /// How a device measures, for a whole run.
 struct DeviceSettings {
   CacheMode cache = CacheMode::cold;
-  std::uint64_t guard_bytes = std::uint64_t{64} << 10;  ///< At each end of every buffer.
+  std::uint64_t guard_bytes = std::uint64_t{64} << 10;  ///< The size of the guard zone at each end of every buffer.
   std::string binary_cache;                             ///< The folder for program binaries; empty for none.
 
   /// Whether large buffers are first compared on the device. By default they are, unless the device is the host.
@@ -24,7 +24,7 @@ struct DeviceSettings {
 };
 
 enum class Task : std::uint8_t {
-  screen,   ///< Verify one launch, then sample as the screening rule says.
+  screen,  ///< Verify one launch, then take samples until the screening rule says to stop.
   verify,   ///< Verify one launch, on the host.
   sample,   ///< Time one launch of a plan that was verified before.
   produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.
@@ -42,7 +42,7 @@ struct Job {
 /// The host's arrays for one plan.
 struct JobData {
   std::vector<std::shared_ptr<SharedArray>> initial;   ///< For each buffer; null where it has no fill.
-  std::vector<std::shared_ptr<SharedArray>> expected;  ///< For each check; one folded scalar where it reduces.
+  std::vector<std::shared_ptr<SharedArray>> expected;  ///< For each check; a single scalar if the check reduces.
   std::shared_ptr<SharedArray> produced;               ///< Where Task::produce writes.
   std::vector<std::uint64_t> live_arrays;              ///< The ids of the arrays that later jobs may use again.
 };
@@ -53,7 +53,7 @@ struct Capacity {
   std::size_t devices = 1;
 };
 
-/// The capacity of one device with that many builders.
+/// The capacity of one device that is served by `builders` build processes.
 constexpr Capacity capacity_for(std::size_t builders) { return {builders + builders / 2 + 1}; }
 
 }  // namespace cltune

@@ -36,7 +36,7 @@ struct Keywords<HostMemory> {
   static constexpr std::array names{"pinned", "pageable"};
 };
 
-/// How a streamed plan's commands are dealt out to its queues.
+/// How a streamed plan's commands are distributed over its queues.
 enum class Schedule : std::uint8_t {
   phases,  ///< Copying in, executing and copying out each have their own queue.
   chunks,  ///< Each chunk stays on one queue, and the chunks take turns.
@@ -58,7 +58,7 @@ struct BufferPlan {
   std::uint64_t size = 0;  ///< In elements.
   Access access = Access::in;
   Memory memory = Memory::device;
-  bool streamed = false;  ///< It lives on the host, and passes through the device a chunk at a time.
+  bool streamed = false;  ///< The buffer lives on the host and passes through the device a chunk at a time.
 
   std::uint64_t bytes() const { return size * type.bytes(); }
   std::uint64_t scalars() const { return size * type.slots(); }
@@ -111,7 +111,7 @@ struct CheckPlan {
   Tolerance tolerance;
 };
 
-/// Everything that one configuration does at one problem, with no expression left in it.
+/// Everything that one configuration does for one problem, with all expressions evaluated.
 struct LaunchPlan {
   std::string options;  ///< For clBuildProgram, macros included. Plans with equal options share a build.
   std::vector<BufferPlan> buffers;
@@ -120,16 +120,16 @@ struct LaunchPlan {
   std::vector<CheckPlan> checks;
   bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
 
-  /// The bytes of a buffer that `items` items take: all of it, unless it is streamed.
+  /// The bytes of `buffer` that a chunk of `items` items needs. A buffer that is not streamed is needed whole.
   std::uint64_t bytes_of(const BufferPlan& buffer, std::uint64_t items) const {
     return buffer.streamed ? buffer.bytes() / stream->items * items : buffer.bytes();
   }
 };
 
-/// Why the plan's buffers do not fit the device, with the numbers.
+/// A message that says why the plan's buffers do not fit the device, or nullopt if they fit.
 std::optional<std::string> memory_misfit(const LaunchPlan& plan, const DeviceLimits& limits);
 
-/// Why the device cannot run the plan, as far as can be told without building it.
+/// A message that says why the device cannot run the plan, or nullopt if no cause shows before the build.
 std::optional<std::string> misfit(const LaunchPlan& plan, const DeviceLimits& limits);
 
 /// "64 x 4".

@@ -24,7 +24,7 @@ struct Keywords<Status> {
                                     "timed_out"};
 };
 
-/// The stages that a configuration goes through.
+/// The steps that a configuration goes through, in order.
 enum class Phase : std::uint8_t { plan, build, setup, launch, verify };
 
 template <>
@@ -32,11 +32,11 @@ struct Keywords<Phase> {
   static constexpr std::array names{"plan", "build", "setup", "launch", "verify"};
 };
 
-/// A fault of a configuration.
+/// A failure that the configuration itself caused, as opposed to an EnvironmentFault.
 struct Failure {
   Status status = Status::launch_failed;
   Phase phase = Phase::plan;
-  std::string detail;       ///< The cause, for people. Its first line stands alone.
+  std::string detail;  ///< The cause, for people. Its first line is a complete summary.
   std::optional<int> code;  ///< The OpenCL error code.
   std::string log;          ///< What the compiler or the dying worker printed.
 };
@@ -71,7 +71,7 @@ inline constexpr const char* time_metric = "time_ms";
 /// What a job showed about its configuration. This is what the database stores.
 struct Outcome {
   std::variant<Metrics, Failure> verdict;
-  std::vector<TimelineEvent> timeline;  ///< Of the last launch.
+  std::vector<TimelineEvent> timeline;  ///< The commands of the last launch.
   std::vector<std::string> checks;      ///< A sentence for each check that passed.
   std::string build_log;
   double build_ms = 0;
@@ -81,7 +81,7 @@ struct Outcome {
   const Failure* failure() const { return std::get_if<Failure>(&verdict); }
   Status status() const { return failure() ? failure()->status : Status::ok; }
 
-  /// The samples of time. Only a correct configuration has any.
+  /// The time samples. Call this only for a correct configuration.
   const std::vector<double>& times_ms() const { return std::get<Metrics>(verdict).at(time_metric); }
 };
 

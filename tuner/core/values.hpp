@@ -24,7 +24,7 @@ std::string to_text(const Value& value);
 std::string to_text(const Parameters& parameters);
 std::string to_text(const Problem& problem);
 
-/// With keys in the order of the names, so that equal maps dump to equal text.
+/// JSON forms. The keys of a map are sorted, so that equal maps dump to equal text.
 Json to_json(const Value& value);
 Json to_json(const Parameters& parameters);
 Json to_json(const Problem& problem);
@@ -38,7 +38,7 @@ std::optional<Value> value_from_json(const Json& json);
 Parameters parse_parameters(const std::string& text);
 Problem parse_problem(const std::string& text);
 
-/// How unlike two problems are: the distance between the logarithms of their sizes.
+/// How much two problems differ: the Euclidean distance between the logarithms of the sizes that they share.
 double shape_distance(const Problem& a, const Problem& b);
 
 }  // namespace cltune

@@ -23,8 +23,8 @@ class Expression {
   /// The constant False.
   Expression();
 
-  /// Throws Error for bad syntax (with the column), for an unknown name or function (with a near miss), and for a
-  /// wrong number of arguments. A name in `names` hides a built-in constant; functions are looked up apart from both.
+  /// Throws Error for bad syntax (with the column), for an unknown name or function (with a suggestion), and for a
+  /// wrong number of arguments. A name in `names` hides a built-in constant. Functions have a namespace of their own.
   static Expression parse(std::string_view text, const Names& names);
 
   /// The expression that always gives `value`.
@@ -34,10 +34,10 @@ class Expression {
   /// limit on integer size, list length or work is passed.
   Value evaluate(std::span<const Value> slots) const;
 
-  /// The slots that it reads, ascending.
+  /// The slots that the expression reads, in ascending order.
   const std::vector<std::size_t>& slots() const;
 
-  /// Whether it calls uniform, normal or randint, which only array evaluation can answer.
+  /// Whether the expression calls uniform, normal or randint, which only array evaluation supports.
   bool is_random() const;
 
   /// A spelling that is the same for texts that differ only in white space, brackets, quotes or how a literal of one

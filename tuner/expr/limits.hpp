@@ -6,22 +6,23 @@
 
 namespace cltune::expr {
 
-/// Bytes in an expression's text.
+/// The most bytes in an expression's text.
 constexpr std::size_t max_text = 100'000;
 
-/// Brackets inside brackets, and lists inside lists.
+/// The deepest nesting of brackets, and of lists.
 constexpr std::size_t max_nesting = 100;
 
-/// Operations that wait for one another, as the additions in 1 + 1 + ... do. It bounds every walk over a tree.
+/// The greatest depth of a syntax tree, which 1 + 1 + ... reaches without brackets. It bounds the recursion over a
+/// tree.
 constexpr std::size_t max_depth = 500;
 
-/// Items in a list, and bytes in a string.
+/// The most items in a list, and the most bytes in a string.
 constexpr std::size_t max_length = 1'000'000;
 
-/// Steps in one evaluation. A step is an operation, or an item or byte that is made, copied or compared.
+/// The most steps in one evaluation. A step is an operation, or an item or byte that is made, copied or compared.
 constexpr std::size_t max_steps = 10'000'000;
 
-/// An evaluation passed the limit on length or on work: Python would have gone on.
+/// An evaluation exceeded the limit on length or on work. Python has no such limits.
 class LimitError : public Error {
  public:
   using Error::Error;
@@ -39,8 +40,8 @@ class Budget {
     left_ -= steps;
   }
 
-  /// Pays for `copies` of all that `item` holds, as it goes into a list. Lists share their items, so without this a
-  /// few cheap steps could make a value that takes for ever to compare or print.
+  /// Spends steps on `copies` copies of everything in `item`, which goes into a list at depth `nesting`. Lists share
+  /// their items, so without this a few cheap steps could make a value that takes for ever to compare or print.
   void spend_on_item(const Value& item, std::size_t copies = 1) { spend_nested(item, copies, 1); }
 
  private:

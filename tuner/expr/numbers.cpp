@@ -17,7 +17,7 @@ Magnitude magnitude(Integer number) {
   return number < 0 ? -static_cast<Magnitude>(number) : static_cast<Magnitude>(number);
 }
 
-/// For a divisor other than -1.
+/// Python's divmod. The divisor must not be -1.
 Division<Integer> divide(Integer a, Integer b) {
   if (b == 0) throw Error("division by zero");
   if (!fits_long(a) || !fits_long(b)) return divide_down(a, b);
@@ -31,7 +31,7 @@ int digit_value(char c) {
   return c >= 'A' && c <= 'F' ? c - 'A' + 10 : 16;
 }
 
-/// Nothing if an underscore is anywhere but between two digits.
+/// Removes the underscores. Returns nullopt if an underscore is anywhere but between two digits.
 std::optional<std::string> without_underscores(std::string_view text, int base) {
   std::string kept;
   for (std::size_t k = 0; k < text.size(); ++k) {
@@ -44,7 +44,7 @@ std::optional<std::string> without_underscores(std::string_view text, int base) 
   return kept;
 }
 
-/// What a decimal number stands for when no double is near it: infinity or zero.
+/// The value of a decimal number outside the range of double: infinity if it is too large, zero if it is too small.
 double beyond_range(const std::string& text) {
   const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
   double exponent = 0;
@@ -134,7 +134,7 @@ Division<double> divide_floats(double a, double b) {
     quotient -= 1;
   }
   if (quotient == 0) return {std::copysign(0.0, a / b), remainder};
-  // The quotient is whole but for rounding, which may have left it just short.
+  // The exact quotient is an integer, but rounding may have left the computed quotient just below it.
   const double whole = std::floor(quotient);
   return {quotient - whole > 0.5 ? whole + 1 : whole, remainder};
 }

@@ -6,7 +6,7 @@
 
 #include "expr/value.hpp"
 
-// Python's arithmetic on bare numbers, where it is not that of C++.
+// Python's arithmetic on plain numbers, where it differs from that of C++.
 namespace cltune::expr {
 
 /// A quotient that is rounded down, and its remainder, which has the divisor's sign.
@@ -31,7 +31,7 @@ constexpr bool fits_long(Integer number) { return number == static_cast<std::int
 /// Throws the Error for a result that Integer cannot hold.
 [[noreturn]] void integer_overflow();
 
-/// a + b. This and the other functions on Integer throw Error if the result does not fit, or where Python raises.
+/// Python's +, - and *. All functions on Integer throw Error if the result does not fit, or where Python raises.
 inline Integer checked_add(Integer a, Integer b) {
   if (__builtin_add_overflow(a, b, &a)) integer_overflow();
   return a;
@@ -76,10 +76,10 @@ Division<double> divide_floats(double a, double b);
 /// round(number, digits), for a whole number of digits. Infinite where Python reports an overflow.
 double round_to_digits(double number, double digits);
 
-/// The integer that `digits` spell, perhaps with single underscores between them, if they spell one.
+/// Parses digits, which single underscores may separate. Returns nullopt for any other text.
 std::optional<Integer> read_integer(std::string_view digits, int base);
 
-/// The float that `text` spells without a sign, if it spells one.
+/// Parses a float without a sign. Returns nullopt for any other text.
 std::optional<double> read_float(std::string_view text);
 
 }  // namespace cltune::expr

@@ -35,10 +35,10 @@ class Value {
 
   Kind kind() const { return static_cast<Kind>(data_.index()); }
 
-  /// Whether it is a bool or an int.
+  /// Whether the value is a bool or an int.
   bool is_integral() const { return kind() <= Kind::integer; }
 
-  /// Whether it is a bool, an int or a float.
+  /// Whether the value is a bool, an int or a float.
   bool is_number() const { return kind() <= Kind::floating; }
 
   /// A bool's or an int's number.

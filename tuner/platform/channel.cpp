@@ -13,9 +13,9 @@
 namespace cltune {
 namespace {
 
-constexpr std::size_t max_descriptors = 253;  // The kernel's limit.
+constexpr std::size_t max_descriptors = 253;  // Linux's limit for one message (SCM_MAX_FD).
 
-// A longer length can only come from a worker whose memory a kernel has overwritten.
+// A larger packet size can only come from a worker whose memory an OpenCL kernel has overwritten.
 constexpr std::uint64_t max_packet_bytes = std::uint64_t{1} << 30;
 
 // The message header for one buffer, with room for descriptors.

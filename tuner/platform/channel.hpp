@@ -26,13 +26,14 @@ class Channel {
 
   int descriptor() const { return socket_.get(); }
 
-  /// False if the other end is gone.
+  /// Sends one packet. Returns false if the other end is closed.
   bool send(const std::string& bytes, const std::vector<int>& descriptors = {}) const;
 
-  /// Whether receive would find something, or the other end gone, within `patience`. A signal ends the wait early.
+  /// Waits up to `timeout` until receive() would not block: a packet has arrived, or the other end is closed. A signal
+  /// ends the wait early.
   bool ready(std::chrono::milliseconds patience) const;
 
-  /// Waits for a packet. Nothing if the other end is gone.
+  /// Waits for a packet. Returns nullopt if the other end is closed.
   std::optional<Packet> receive() const;
 
  private:

@@ -13,17 +13,17 @@
 namespace cltune {
 namespace {
 
-// Not TMPDIR, which differs between users and between jobs.
+// All processes must agree on the folder, so TMPDIR, which differs between users and jobs, is not used.
 std::string lock_folder() {
   return environment("CLTUNE_LOCK_DIR").value_or(access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp");
 }
 
-// Every user opens the same file. It is never written, and a link or a pipe in its place does no harm.
+// Every user opens the same lock file. The file is never written, so a link or a pipe planted at its path is harmless.
 Descriptor open_shared(const std::string& path) {
   constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
   Descriptor created(open(path.c_str(), flags | O_CREAT | O_EXCL, 0444));
   if (!created) return Descriptor(open(path.c_str(), flags));
-  fchmod(created.get(), 0444);  // Whatever the umask.
+  fchmod(created.get(), 0444);  // Other users must be able to open the file, whatever the umask is.
   return created;
 }
 
@@ -46,7 +46,8 @@ DeviceLock::Turn DeviceLock::take(Mode mode, const std::function<void()>& on_wai
     on_wait();
     TEMP_FAILURE_RETRY(flock(file.get(), operation));
   };
-  // Whoever is next holds the queue while it waits, so that a busy run cannot take the device back at once.
+  // The next process in line holds the queue lock while it waits for the device. Otherwise a busy process could release
+  // the device and take it straight back.
   acquire(queue_, LOCK_EX);
   const Turn first_in_line(queue_.get());
   acquire(device_, mode == Mode::shared ? LOCK_SH : LOCK_EX);

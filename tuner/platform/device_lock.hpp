@@ -7,13 +7,13 @@
 
 namespace cltune {
 
-/// Makes all processes of a machine take turns on one device. The system frees it when its holder dies.
-/// Where its files cannot be opened, it does nothing.
+/// A file lock that makes all processes of a machine take turns on one device. The system releases the lock when its
+/// holder dies. If the lock files cannot be opened, locking does nothing.
 class DeviceLock {
  public:
   enum class Mode { shared, exclusive };
 
-  /// Holds the lock for as long as it lives.
+  /// Holds the lock until it is destroyed.
   class Turn {
    public:
     explicit Turn(int descriptor = -1) : descriptor_(descriptor) {}
@@ -25,10 +25,10 @@ class DeviceLock {
     int descriptor_;
   };
 
-  /// `identity` is any text that is the same for one piece of hardware.
+  /// `identity` is any text that every process derives alike for the same physical device.
   explicit DeviceLock(const std::string& identity);
 
-  /// Calls `on_wait` first if it has to wait.
+  /// Blocks until the lock is acquired. Calls `on_wait` before blocking.
   [[nodiscard]] Turn take(Mode mode, const std::function<void()>& on_wait) const;
 
  private:

@@ -27,7 +27,7 @@ class Descriptor {
   int fd_ = -1;
 };
 
-/// A regular file's bytes, mapped read-only. Throws InputError, naming the file, if it cannot be.
+/// A regular file, mapped read-only. The constructor throws InputError, naming the file, if mapping fails.
 class MappedFile {
  public:
   explicit MappedFile(const std::string& path);
@@ -55,8 +55,8 @@ class TemporaryFolder {
   std::string path_;
 };
 
-/// While it lives, this thread's errors never suggest `path` for a missing file. A file often names others after
-/// itself, which would make it the nearest miss.
+/// While this object lives, this thread's "no such file" errors never suggest `path`. A file such as sum.json often
+/// refers to files with similar names, and would otherwise be offered as the closest match.
 class BeingRead {
  public:
   explicit BeingRead(const std::string& path);
@@ -65,7 +65,8 @@ class BeingRead {
   ~BeingRead();
 };
 
-/// Throws the InputError for a file that cannot be opened or read, from errno. A missing file gets a near miss.
+/// Throws InputError for a file that cannot be opened or read, with the cause from errno. For a missing file, the
+/// message suggests a similar name in the same folder.
 [[noreturn]] void cannot_read(const std::string& path);
 
 /// A file's bytes. Throws InputError if it cannot be read or holds more than `max_bytes`.
@@ -75,7 +76,7 @@ std::string read_bytes(const std::string& path, std::size_t max_bytes);
 /// Throws InputError if it cannot be read or holds more than `max_bytes`.
 std::string read_text(const std::string& path, std::size_t max_bytes);
 
-/// Writes a whole file through a temporary neighbour, so that no reader ever sees a part. Throws InputError.
+/// Writes a file atomically, by renaming a temporary file in the same folder. Throws InputError.
 void write_file(const std::string& path, std::string_view bytes);
 
 /// Whether `path` names a regular file.
@@ -93,10 +94,10 @@ bool is_absent(const std::string& path);
 /// The folder that holds `path`; "" for a bare file name.
 std::string folder_of(const std::string& path);
 
-/// `path` as seen from the current folder, given that it is relative to `folder`.
+/// Joins `folder` and a `path` that is relative to it. An absolute `path` is returned unchanged.
 std::string path_from(const std::string& folder, const std::string& path);
 
-/// `path` from the root, with symbolic links followed as far as it exists.
+/// The absolute form of `path`, with symbolic links resolved in the part that exists.
 std::string absolute_path(const std::string& path);
 
 /// Whether an errno value means that the machine has run out of memory, disk space or descriptors.

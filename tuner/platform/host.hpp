@@ -28,11 +28,11 @@ std::uint64_t last_level_cache_bytes(const std::string& cpu_folder = "/sys/devic
 
 std::string host_name();
 
-/// The width of the terminal that shows standard error. Nothing if standard error is not a terminal.
+/// The width of the terminal that shows standard error, or nullopt if standard error is not a terminal.
 std::optional<std::size_t> terminal_width();
 
-/// The address of a function in a shared library, which stays loaded. Null if the library has no such function.
-/// Throws DeviceError, with the system's reason, if it cannot be loaded. `global` lets later libraries see its symbols.
+/// Loads a shared library for good and returns a function's address, or null if there is no such function. Throws
+/// DeviceError if the library cannot be loaded. `global` lets libraries loaded later see its symbols.
 void* library_function(const std::string& library, const char* name, bool global = false);
 
 /// The file of the program or the shared library that this code is part of.

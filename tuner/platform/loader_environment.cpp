@@ -16,7 +16,7 @@ namespace {
 constexpr const char* drivers_variable = "OCL_ICD_FILENAMES";
 constexpr const char* folder_variable = "OCL_ICD_VENDORS";
 
-// 0 if it has none that this process can see.
+// Returns 0 if the process has no parent that is visible in /proc.
 pid_t parent_of(pid_t process) {
   std::ifstream status(fmt::format("/proc/{}/status", process));
   pid_t parent = 0;
@@ -26,8 +26,8 @@ pid_t parent_of(pid_t process) {
   return parent;
 }
 
-// The list that a process was started with, if its own reads `first` now. Where the loader wrote a NUL over each colon,
-// the other drivers follow as entries without a name.
+// The full driver list that `process` was started with, or nullopt if its OCL_ICD_FILENAMES does not read `first`. The
+// loader overwrites each colon with a NUL, so the other drivers follow as environment entries without a name.
 std::optional<std::string> original_list(pid_t process, const std::string& first) {
   std::ifstream entries(fmt::format("/proc/{}/environ", process));
   const std::string wanted = fmt::format("{}={}", drivers_variable, first);
@@ -42,7 +42,8 @@ std::optional<std::string> original_list(pid_t process, const std::string& first
   return std::nullopt;
 }
 
-// The search ends at the first ancestor with another value, so a list that was shortened on purpose stays short.
+// Recovers the full driver list from an ancestor process. The search ends at the first ancestor whose variable has
+// another value, so a list that was shortened on purpose stays short.
 void restore_drivers() {
   const auto first = environment(drivers_variable);
   if (!first || first->find(':') != std::string::npos) return;

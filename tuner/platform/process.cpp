@@ -22,10 +22,10 @@ constexpr int channel_descriptor = 3;
 constexpr int out_of_resources_code = 75;  // EX_TEMPFAIL.
 constexpr off_t kept_at_each_end = 4096;
 
-// Descriptors from 10 up, which the child's dup2 calls cannot overwrite.
+// Duplicates a descriptor to a number of 10 or more, which the child's dup2 calls cannot overwrite.
 Descriptor raised(int descriptor) { return Descriptor(descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 10)); }
 
-// `inherited` and then `texts`, as exec takes them.
+// The null-terminated list that exec takes: the entries of `inherited`, followed by `texts`.
 std::vector<char*> exec_list(char* const* inherited, const std::vector<std::string>& texts) {
   std::vector<char*> list;
   for (; inherited != nullptr && *inherited != nullptr; ++inherited) list.push_back(*inherited);
@@ -42,7 +42,7 @@ struct Launch {
   pid_t parent;
 };
 
-// Between fork and exec, so only async-signal-safe calls.
+// Runs between fork and exec, so it may make only async-signal-safe calls.
 [[noreturn]] void become(const Launch& launch) {
   setpgid(0, 0);
   // Ignored and blocked signals outlast exec. With SIGCHLD ignored, a driver cannot wait for its linker.
@@ -52,7 +52,7 @@ struct Launch {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != launch.parent) _exit(1);
-  const rlimit no_core{0, 0};  // Crashes are routine here, and a core of a large problem would fill the disk.
+  const rlimit no_core{0, 0};  // Crashes are routine, and a large problem's core dump would fill the disk.
   setrlimit(RLIMIT_CORE, &no_core);
   dup2(launch.input, STDIN_FILENO);
   dup2(launch.output, STDOUT_FILENO);
@@ -149,7 +149,7 @@ bool Process::ended() {
 }
 
 void Process::kill() {
-  if (!end_) ::kill(-id_, SIGKILL);  // Until it is reaped, its id cannot name another group.
+  if (!end_) ::kill(-id_, SIGKILL);  // Until the child is reaped, its id cannot name another process group.
 }
 
 ProcessEnd Process::wait() {

@@ -6,7 +6,7 @@
 
 namespace cltune {
 
-/// A space's text, with one line for each small value, as people write it.
+/// Formats a space as people write it: one line for each top-level key, and for each entry of a long section.
 std::string lay_out(const Json& json, int depth = 0);
 
 }  // namespace cltune

@@ -14,7 +14,7 @@ namespace {
 
 using Tokens = std::span<const std::string>;
 
-// "__global" and "global" are one word.
+// Strips a leading "__", because "__global" and "global" mean the same.
 std::string_view bare(std::string_view token) { return token.starts_with("__") ? token.substr(2) : token; }
 
 bool holds(Tokens tokens, std::string_view word) {
@@ -44,7 +44,7 @@ std::vector<Tokens> split_at_commas(Tokens tokens) {
   return parts;
 }
 
-// The name before the innermost bracket that is open at `at`, within its statement.
+// The function whose argument list directly encloses token `at`, or "" if there is none in that statement.
 std::string enclosing_call(Tokens tokens, std::size_t at) {
   for (int depth = 0; at > 1 && tokens[--at] != ";";) {
     if (tokens[at] == ")" || tokens[at] == "]") ++depth;
@@ -130,7 +130,8 @@ class Outliner {
     return parse_element_type(name == "unsigned" ? "uint" : name);
   }
 
-  // C's integer arithmetic as an expression of a space, which knows none of the source's own macros.
+  // Translates C integer arithmetic into a space's expression. The source's own macros are expanded, because a space
+  // cannot see them.
   std::string as_expression(Tokens tokens, int depth = 0) const {
     std::string text;
     for (const auto& token : tokens) {
@@ -209,7 +210,8 @@ class Outliner {
     return argument;
   }
 
-  // A use that is not a plain element may do anything, so it counts as both.
+  // Guesses a buffer's access from the kernel's body. Any use other than `name[...]`, vload or vstore could do
+  // anything, so it counts as both a read and a write.
   static Access access_in(Tokens body, const std::string& name) {
     bool read = false;
     bool written = false;

@@ -15,12 +15,12 @@ struct ArgumentOutline {
 
   std::string name;
   Kind kind = Kind::value;
-  std::optional<ElementType> type;  ///< Nothing for a struct, an image, or a macro that the source leaves undefined.
+  std::optional<ElementType> type;  ///< Empty for a struct, an image, or a macro that the source leaves undefined.
   std::string spelling;             ///< The type's name in the source.
   bool constant = false;            ///< In the constant address space.
-  Access access = Access::in;       ///< From how the body uses a buffer.
-  std::size_t stride = 1;           ///< The width of the vload or vstore calls that it is given to.
-  bool counted = false;             ///< It is given to an atomic function.
+  Access access = Access::in;  ///< For a buffer: guessed from how the kernel's body uses it.
+  std::size_t stride = 1;  ///< The width of the vload or vstore calls on the buffer.
+  bool counted = false;  ///< The buffer is passed to an atomic function.
 };
 
 struct KernelOutline {
@@ -30,11 +30,11 @@ struct KernelOutline {
   std::vector<std::string> required_local;  ///< The arguments of reqd_work_group_size, as expressions.
 };
 
-/// What can be read off OpenCL C without compiling it, which fails while its parameters are undefined.
+/// What a scan of OpenCL C's tokens shows. Compiling is not an option, because it fails while parameters are undefined.
 struct SourceOutline {
   std::vector<KernelOutline> kernels;
-  std::vector<std::string> open_macros;   ///< Upper-case names that nothing declares, or that #ifndef lets be set.
-  std::map<std::string, int> own_values;  ///< The integers that the source gives them otherwise.
+  std::vector<std::string> open_macros;  ///< Upper-case names that are undeclared or only defaulted by #ifndef.
+  std::map<std::string, int> own_values;  ///< The integer values that the source itself defines for macros.
 };
 
 SourceOutline outline_of(const std::string& source);

@@ -61,7 +61,8 @@ class Drafter {
   const std::vector<std::string>& outputs() const { return outputs_; }
 
  private:
-  // A name that the space has not used yet. `unseen` keeps it out of the source too, where it would be a macro.
+  // Reserves a name that the space has not used yet, appending '_' as needed. With `avoid_source`, the name also
+  // differs from the source's identifiers, which it would otherwise redefine as a macro.
   std::string fresh(std::string name, bool unseen = false) {
     while (name == "i" || name == "device" || expr::is_keyword(name) || (unseen && identifiers_.contains(name)) ||
            !taken_.insert(name).second) {
@@ -70,7 +71,7 @@ class Drafter {
     return name;
   }
 
-  // The first integer arguments are taken for the sizes, one for each dimension.
+  // The first integer arguments are assumed to be the problem's sizes, one for each dimension.
   void choose_sizes() {
     constexpr std::array extents{1 << 20, 512, 64};
     for (const auto& argument : kernel_.arguments) {
@@ -136,7 +137,7 @@ class Drafter {
   const KernelOutline& kernel_;
   std::set<std::string> identifiers_;
   std::set<std::string> taken_;
-  std::map<std::string, std::string> sizes_;  // Arguments' names in the kernel and in the space.
+  std::map<std::string, std::string> sizes_;  // Maps a size argument's name in the kernel to its name in the space.
   std::vector<std::string> range_, local_, outputs_;
   Json problem_, variables_, parameters_, default_, buffers_;
   Json::Array arguments_;

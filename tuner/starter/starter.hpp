@@ -11,11 +11,11 @@ struct Starter {
   std::vector<std::string> advice;
 };
 
-/// Writes a space for the kernel `name` (the first, if that is empty) of the file `kernel_path`, which the space
-/// will know as `source`. Throws InputError.
+/// Drafts a space for the kernel `name` in the file `kernel_path`, or for the first kernel if `name` is empty. `source`
+/// is the path by which the space refers to that file. Throws InputError.
 Starter write_starter(const std::string& kernel_path, const std::string& source, const std::string& name);
 
-/// Writes the space that the T1 file `path` stands for, to be kept in `folder`. Throws InputError.
+/// Translates the T1 file `path` into a space that will be saved in `folder`. Throws InputError.
 Starter write_starter_from_t1(const std::string& path, const std::string& folder);
 
 /// The advice on an output that nothing checks yet.

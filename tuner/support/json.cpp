@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t max_depth = 64;
 
-// Blanks each comma that only white space and comments part from a closing bracket, keeping every position.
+// Replaces each trailing comma with a space, so that error positions stay valid.
 std::string without_trailing_commas(std::string_view original) {
   std::string text(original);
   std::size_t comma = std::string::npos;

@@ -12,8 +12,8 @@
 
 namespace cltune {
 
-/// A JSON value whose objects keep their order. nlohmann/json reads and writes it; this light type keeps that
-/// library's header, which takes seconds to compile, in one file.
+/// A JSON value whose objects keep their key order. nlohmann/json does the parsing and printing; this light type
+/// confines that library's header, which takes seconds to compile, to one source file.
 class Json {
  public:
   using Array = std::vector<Json>;
@@ -28,7 +28,7 @@ class Json {
   Json(Array value);
   Json(Object value);
 
-  /// Held as std::int64_t wherever it fits.
+  /// An integer is held as std::int64_t whenever it fits.
   template <std::integral T>
   Json(T value) : Json() {
     if (std::in_range<std::int64_t>(value)) {
@@ -66,7 +66,7 @@ class Json {
   /// Appends a member to an object.
   Json& add(std::string key, Json value);
 
-  /// On one line, or with `indent` spaces a level.
+  /// The JSON text: on one line, or indented by `indent` spaces per level.
   std::string dump(std::optional<int> indent = std::nullopt) const;
 
   /// Reads JSON as people write it: with comments and trailing commas, and with 1e7 for an integer.

@@ -9,7 +9,7 @@
 
 namespace cltune {
 
-/// A place in a JSON document that someone else owns. What it throws is an InputError that names file and path.
+/// A non-owning view of one value in a JSON document. Its errors are InputErrors that name the file and the JSON path.
 class JsonNode {
  public:
   JsonNode(const Json& root, std::string file) : json_(&root), file_(std::move(file)) {}
@@ -19,7 +19,7 @@ class JsonNode {
   /// "sum.json: launch.local[0]".
   std::string place() const;
 
-  /// The key under which its object holds it.
+  /// This value's key in the enclosing object.
   const std::string& key() const { return key_; }
 
   [[noreturn]] void fail(std::string_view cause) const;
@@ -41,10 +41,10 @@ class JsonNode {
 
   std::optional<JsonNode> find(std::string_view key) const;
 
-  /// A member that must be there; `hint` tells what it is for.
+  /// A required member. If it is missing, the error includes `hint`, which says what the member is for.
   JsonNode at(std::string_view key, std::string_view hint) const;
 
-  /// Fails, with a near miss, for a member that is neither one of `keys` nor a "description".
+  /// Fails for any member whose key is neither in `keys` nor "description", and suggests a similar key.
   void allow_only(const std::vector<std::string>& keys) const;
 
  private:

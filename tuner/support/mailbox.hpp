@@ -9,7 +9,7 @@
 
 namespace cltune {
 
-/// A queue that any thread may post to.
+/// A thread-safe first-in, first-out queue.
 template <class T>
 class Mailbox {
  public:
@@ -19,7 +19,7 @@ class Mailbox {
     posted_.notify_one();
   }
 
-  /// The oldest item, if one comes within `patience`.
+  /// Removes the oldest item. Returns nullopt if the queue is still empty after `timeout`.
   std::optional<T> take(std::chrono::microseconds patience) {
     std::unique_lock lock(mutex_);
     if (patience.count() > 0) posted_.wait_for(lock, patience, [&] { return !items_.empty(); });

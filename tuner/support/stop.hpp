@@ -4,10 +4,11 @@
 
 namespace cltune {
 
-/// Unwinds work that was asked to stop. Not an Error: nothing went wrong.
+/// Thrown to unwind work that was asked to stop. It is not an Error, because nothing went wrong.
 struct Interrupted {};
 
-/// A view of the flag that a signal handler or another thread raises to end a run. By default it is never raised.
+/// A view of the flag that a signal handler or another thread sets to end a run. The default Stop never requests a
+/// stop.
 class Stop {
  public:
   Stop() = default;
@@ -15,7 +16,7 @@ class Stop {
 
   bool requested() const { return flag_ != nullptr && flag_->load(std::memory_order_relaxed); }
 
-  /// Throws Interrupted once the flag is raised.
+  /// Throws Interrupted if a stop was requested.
   void check() const {
     if (requested()) throw Interrupted{};
   }

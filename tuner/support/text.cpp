@@ -48,7 +48,7 @@ std::string decode_text(std::string bytes, const std::string& path) {
   std::string text(2 * bytes.size(), '\0');
   char* in = bytes.data();
   char* out = text.data();
-  std::size_t in_left = bytes.size() & ~std::size_t{1};  // A tool that knows no UTF-16 may have added a line end.
+  std::size_t in_left = bytes.size() & ~std::size_t{1};  // Ignore an odd last byte: some tools append a one-byte "\n".
   std::size_t out_left = text.size();
   iconv_t converter = iconv_open("UTF-8", "UTF-16");
   iconv(converter, &in, &in_left, &out, &out_left);

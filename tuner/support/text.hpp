@@ -30,13 +30,13 @@ std::string lower_case(std::string_view text);
 /// Whether `text` is a name in C and in the expression language: a letter or '_', then also digits.
 bool is_identifier(std::string_view text);
 
-/// " (did you mean 'x'?)" for the candidate that `word` is a likely slip for, or "" if none is near.
+/// " (did you mean 'x'?)" for the candidate that `word` most likely misspells, or "" if no candidate is close.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
 
-/// "unknown `what` 'word'", with a near miss if there is one and the choices otherwise.
+/// "unknown `what` 'word'", followed by the closest choice if one is close, and otherwise by all the choices.
 std::string unknown_word(std::string_view what, std::string_view word, const std::vector<std::string>& choices);
 
-/// The number that the whole of `text` spells, if it spells one.
+/// Parses the whole of `text` as a number. Returns nullopt if it is not a number.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number number = 0;

@@ -15,16 +15,16 @@ class TimeSheet {
  public:
   using Entries = std::vector<std::pair<std::string, std::chrono::duration<double>>>;
 
-  /// From now on, time goes to `activity`.
+  /// Charges the time that follows to `activity`.
   void begin(std::string_view activity) { change(own_activity_, activity); }
 
-  /// From now on, time goes to whatever the device is doing.
+  /// Charges the time that follows to the device's current activity.
   void begin_waiting() { change(own_activity_, ""); }
 
-  /// Says what the device is doing. Any thread may call it.
+  /// Sets the device's current activity. Any thread may call this.
   void device_begins(std::string_view activity) { change(device_activity_, activity); }
 
-  /// The totals so far, in the order in which the activities first took time. The sheet starts over.
+  /// Returns and resets the totals, in the order in which the activities first took time.
   Entries take() {
     const std::lock_guard lock(mutex_);
     book();

@@ -22,7 +22,7 @@ std::string encode(const T& value) {
   return std::move(bytes).str();
 }
 
-/// Nothing if the bytes do not hold a T, as when a kernel has overwritten the sender's memory.
+/// Returns nullopt if the bytes do not hold a T, as when a kernel has overwritten the sender's memory.
 template <class T>
 std::optional<T> decode(const std::string& bytes) {
   std::istringstream stream(bytes);
@@ -37,7 +37,8 @@ std::optional<T> decode(const std::string& bytes) {
 
 }  // namespace cltune::wire
 
-/// Lets an aggregate be encoded. Use it in the struct's namespace. It stops compiling when a member is left out.
+/// Makes an aggregate serialisable. Use the macro in the struct's namespace and list every member: leaving a member out
+/// is a compile error.
 #define CLTUNE_WIRE_FIELDS(Struct, ...)                                                      \
   template <class Archive>                                                                   \
   void serialize(Archive& archive, Struct& whole) { /* NOLINT(bugprone-macro-parentheses) */ \
@@ -47,7 +48,7 @@ std::optional<T> decode(const std::string& bytes) {
 
 namespace cltune {
 
-/// A struct with no members needs no list of them.
+/// An empty struct is serialisable without CLTUNE_WIRE_FIELDS.
 template <class Archive, class Empty>
 requires std::is_empty_v<Empty>
 void serialize(Archive& /*archive*/, Empty& /*nothing*/) {}

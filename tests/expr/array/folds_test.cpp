@@ -35,7 +35,7 @@ TEST(Folds, ASeriesTooLongForTheScalarEvaluatorIsSummed) {
   EXPECT_EQ(Scope().number("1 + sum(k % 4 for k in range(2 * 10**7))"), "30000001");
 }
 
-// Folded afresh for each element, these would pass the limit on work.
+// If each element ran its own loop, these expressions would exceed the limit on work.
 TEST(Folds, WhatIsTheSameForEveryElementIsComputedOnce) {
   const std::size_t n = 5'000'000;
   Scope scope = counting(n);

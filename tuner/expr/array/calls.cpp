@@ -109,7 +109,7 @@ Ref call_on_numbers(TermGraph& graph, const expr::Function& function, std::span<
 
 Ref random_bits(TermGraph& graph, Word key, std::span<const Ref> counters) {
   Operators operators(graph);
-  // SplitMix64, entered at the counter's place in its sequence.
+  // SplitMix64, jumping straight to the counter's position in the sequence.
   Ref increment = graph.constant(Type::integer, 0x9e3779b97f4a7c15);
   Ref bits = graph.constant(Type::integer, key);
   for (Ref counter : counters)

@@ -12,14 +12,15 @@ namespace {
 
 constexpr std::size_t largest_piece = 64 * max_lanes;
 
-/// Items that hold loops may be slow, so even a few of them are shared out. Until a piece fills a block, though, more
-/// pieces would only mean narrower blocks.
+/// How many items a thread takes at a time. Items that contain loops may be slow, so even a few of them are spread over
+/// the cores. The number of pieces grows only once a piece fills a block, because narrow blocks are inefficient.
 std::size_t piece_size(const Term& item, Word count) {
   if (!item.has_loop) return largest_piece;
   return std::clamp<Word>(count / 128, std::clamp<Word>(count / 32, 1, max_lanes), largest_piece);
 }
 
-/// Refuses hopeless work before any is done, even where the loops start short and grow with the index.
+/// Throws LimitError before any real work is done if the loops would exceed the step limit. It samples the first,
+/// middle and last block, because a loop's length may grow with the index.
 void probe(Context context, const Term& item, std::size_t variable, Word count) {
   if (!item.has_loop) return;
   context.probing = true;
@@ -34,7 +35,7 @@ void probe(Context context, const Term& item, std::size_t variable, Word count) 
     } catch (const expr::LimitError&) {
       throw;
     } catch (const expr::Error&) {
-      // If it is not an artefact of probing, the real run will meet it at the lowest index.
+      // Probing can raise spurious errors. The full evaluation will report a real error at its lowest index.
     }
   }
 }
@@ -49,7 +50,8 @@ T fold_on_all_cores(const Context& context, const Term& loop, Word count) {
   probe(context, loop.operand(1), loop.variable, count);
   const std::size_t grain = piece_size(loop.operand(1), count);
   Total<T> total(loop.fold);
-  // Rounds bound the memory for partial results. They start small so that an early answer or error comes quickly.
+  // Working in rounds bounds the memory for partial results. The first rounds are small, so that an early answer or
+  // error comes quickly.
   std::size_t round = loop.fold == Fold::any ? 1 : 256;
   for (Word start = 0; start < count; start += round * grain, round = std::min<std::size_t>(4 * round, 4096)) {
     const Word size = std::min<Word>(count - start, round * grain);

@@ -4,7 +4,7 @@
 
 #include "expr/array/frame.hpp"
 
-// Shares work out among the cores. The pieces depend only on the sizes, so the results do not depend on the cores.
+// Divides an evaluation among the cores. The pieces depend only on the sizes, so any number of cores gives one result.
 namespace cltune::array_expr {
 
 /// Sets out[v] to the value of `term` for each value v of its one variable. An Error says "at NAME = v", for the

@@ -7,7 +7,7 @@
 namespace cltune::array_expr {
 namespace {
 
-/// A table may always be this long, and else as long as the longest array, whose memory the user has accepted.
+/// A table may be this long, or as long as the longest array, since the user has accepted that much memory.
 constexpr std::size_t short_table = std::size_t{1} << 24;
 
 TermGraph new_program(const Bindings& bindings, std::size_t size) {

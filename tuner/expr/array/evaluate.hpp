@@ -13,10 +13,10 @@ namespace cltune::array_expr {
 
 /// What the slots of an expression over arrays stand for.
 struct Bindings {
-  std::span<const expr::Value> values;      ///< Every slot that is not one of those below.
+  std::span<const expr::Value> values;  ///< The values of all slots other than `arrays` and `index`.
   std::map<std::size_t, ArrayView> arrays;  ///< Slots that are read-only lists of numbers.
   std::optional<std::size_t> index;         ///< The slot that runs over the output's indices.
-  std::uint64_t seed = 0;                   ///< Random numbers depend only on it, the call's place and the index.
+  std::uint64_t seed = 0;  ///< Random numbers depend only on the seed, the call site and the index.
   Stop stop;
 };
 

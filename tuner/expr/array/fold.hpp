@@ -7,13 +7,13 @@
 
 namespace cltune::array_expr {
 
-/// Positions that the loops of one expression may visit, over all elements.
+/// The most iterations that the loops of one expression may run, summed over all elements.
 constexpr double max_loop_steps = 1e13;
 
-/// Throws expr::LimitError if there would be more.
+/// Throws expr::LimitError if `steps` exceeds max_loop_steps.
 void check_loop_steps(double steps);
 
-/// The bits of what a fold starts from, which is also what a filter puts in place of an item.
+/// The bits of a fold's identity: its start value, which also replaces the items that an `if` clause filters out.
 constexpr Word identity_bits(Fold fold, bool floating) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   constexpr Word sign = Word{1} << 63;
@@ -25,13 +25,13 @@ constexpr Word identity_bits(Fold fold, bool floating) {
   }
 }
 
-/// The same as a T.
+/// The fold's identity as a T.
 template <class T>
 constexpr T identity(Fold fold) {
   return std::bit_cast<T>(identity_bits(fold, std::is_same_v<T, double>));
 }
 
-/// Calls `use` with the function (so far, item) that does the fold. A minimum or maximum passes over NaN.
+/// Calls `use` with the fold's combining function, (accumulator, item). A minimum or maximum ignores NaN.
 template <class T, class Use>
 void with_combiner(Fold fold, Use use) {
   using Ordered = std::conditional_t<std::is_same_v<T, Word>, std::int64_t, double>;
@@ -61,7 +61,7 @@ class Total {
 
   T value() const { return error_ == 0 ? value_ : value_ + error_; }
 
-  /// Whether the items that are left must not be looked at.
+  /// Whether an any() has found a true item, so that the remaining items must not be evaluated.
   bool decided() const { return fold_ == Fold::any && value_ != 0; }
 
  private:

@@ -27,7 +27,7 @@ Lanes<T> Frame::dispatch(const Term& term) {
     case Op::select: return compute_select<T>(*this, term);
     case Op::loop: return compute_loop<T>(*this, term);
     case Op::fail:
-      // A cut may have left none of the lanes that chose this branch.
+      // Frame::cut may have removed all the lanes that chose this branch.
       if (count_selected() > 0) throw expr::Error(term.text);
       return {};
     default: break;

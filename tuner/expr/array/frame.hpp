@@ -15,17 +15,17 @@ namespace cltune::array_expr {
 struct Context {
   std::size_t registers = 0;
   Stop stop;
-  bool probing = false;  ///< Loops run only their last position: the results are void, but the work can be judged.
+  bool probing = false;  ///< Loops run only their last position, to estimate the work. The results are meaningless.
 };
 
-/// One thread's state while it evaluates terms over a block. One variable runs over the lanes; all others are uniform.
+/// One thread's state while it evaluates terms over a block. A block is up to max_lanes consecutive values of one
+/// variable, each in its own lane. All other variables are uniform: they have the same value in every lane.
 ///
-/// A term's value is kept until its innermost variable changes or the selection under which it was computed ends.
-/// That lifts invariants out of loops, and it is why the value of a term with several users is never overwritten
-/// while one of them holds it.
+/// A term's value is cached until its innermost variable changes, or the Selection under which it was computed ends.
+/// This hoists invariants out of loops, and ensures that a shared term's value is not overwritten while it is in use.
 class Frame {
  public:
-  /// `evaluations` is how many lanes the caller will evaluate in all, in this frame and others.
+  /// `evaluations` is the total number of lanes that the caller will evaluate, across all frames.
   Frame(const Context& context, double evaluations);
 
   const Context& context() const { return context_; }
@@ -45,7 +45,7 @@ class Frame {
     return std::get<Lanes<T>>(kept.lanes);
   }
 
-  /// Like evaluate, but without a stride.
+  /// Like evaluate, but strided lanes are written out to memory, so the result has no stride.
   template <class T>
   Lanes<T> spread(const Term& term) {
     const Lanes<T> lanes = evaluate<T>(term);
@@ -55,7 +55,7 @@ class Frame {
     return lanes;
   }
 
-  /// Room for the term's own values.
+  /// The memory in which the term stores its lanes.
   template <class T>
   T* buffer(const Term& term) {
     auto& block = std::get<std::unique_ptr<Block<T>>>(registers_[term.id].blocks);
@@ -63,15 +63,15 @@ class Frame {
     return block->lanes.data();
   }
 
-  /// Lanes in the block. Evaluating any term may lower it: see cut.
+  /// The number of lanes in the block. Evaluating any term may reduce it: see cut().
   std::size_t count() const { return count_; }
 
-  /// Ends the block after `count` lanes, and keeps later ones to `width`. Lanes are independent, so all that has been
-  /// computed for those that stay still holds.
+  /// Shortens the block to `count` lanes, and limits later blocks to `width` lanes. Lanes are independent, so the
+  /// values already computed for the remaining lanes stay valid.
   void cut(std::size_t count, std::size_t width);
 
-  /// Calls `work(first)` for consecutive blocks of `variable` in [first, last), until it returns false. With `narrow`,
-  /// an Error leaves only from a block of one lane, after all lanes before it have been done.
+  /// Calls `work(first)` for consecutive blocks of `variable` in [first, last), until `work` returns false. With
+  /// `narrow`, a block that throws is halved and retried, so the Error that escapes is that of the lowest failing lane.
   template <class Work>
   void sweep(std::size_t variable, Word first, Word last, bool narrow, Work work) {
     for (width_ = max_lanes; first < last;) {
@@ -98,7 +98,7 @@ class Frame {
     stamps_[which + 1] = ++clock_;
   }
 
-  /// A frame in which `variables` are uniform, with the values that they have in one lane of this one.
+  /// A nested frame in which `variables` are uniform, with the values that they have in `lane` of this frame.
   Frame& inside_lane(std::size_t lane, Variables variables);
 
   /// 1 in each selected lane and 0 in the others, or null if all are selected.
@@ -107,7 +107,7 @@ class Frame {
   bool selected(std::size_t lane) const { return depth_ == 0 || mask()[lane] != 0; }
   std::size_t count_selected() const;
 
-  /// Narrows the selected lanes while it lives.
+  /// Restricts the selected lanes until it is destroyed.
   class Selection {
    public:
     /// Keeps the lanes for which `wanted(lane)` is 1 rather than 0.
@@ -127,10 +127,10 @@ class Frame {
     Frame& frame_;
   };
 
-  /// How often the present term would be evaluated in all, if every block were like this one.
+  /// An estimate of the current term's total evaluations, assuming that every block resembles this block.
   double expected_evaluations;
 
-  /// Counts the loads that could not read straight through memory.
+  /// Counts the loads that could not read memory sequentially.
   std::size_t gathers = 0;
 
  private:
@@ -168,7 +168,8 @@ class Frame {
   std::size_t width_ = max_lanes;
   std::size_t lane_variable_ = max_variables;
   std::array<Word, max_variables> values_{};
-  std::array<Word, max_variables + 1> stamps_{1};  ///< When each variable last changed, after one for "no variable".
+  /// Entry k + 1 is when variable k last changed; entry 0 is for terms without variables.
+  std::array<Word, max_variables + 1> stamps_{1};
   Word clock_ = 1;
   std::unique_ptr<Frame> inner_;
 };

@@ -10,7 +10,8 @@ namespace {
 /// A block is not cut into runs shorter than this, which would cost more than dividing in every lane.
 constexpr std::int64_t shortest_run = 64;
 
-/// Sums, differences and multiples of lines are lines, even where they wrap.
+/// A "line" is lanes of the form base + stride * lane. Sums, differences and multiples of lines are lines again, even
+/// where they wrap.
 std::optional<Lanes<Word>> combine_lines(Op op, Lanes<Word> a, Lanes<Word> b) {
   if (a.data != nullptr || b.data != nullptr) return std::nullopt;
   if (op == Op::add) return Lanes<Word>{nullptr, a.base + b.base, a.stride + b.stride};
@@ -36,7 +37,8 @@ std::optional<Lanes<Word>> compare_lines(Op op, Lanes<Word> a, Lanes<Word> b, st
   return std::nullopt;
 }
 
-/// While a line's quotient stays the same, it is uniform and the remainder is a line. The block is cut to keep it so.
+/// Divides a line by a constant. Over a run of lanes with one quotient, the quotient is uniform and the remainder is a
+/// line, so the block is cut at the end of that run.
 std::optional<Lanes<Word>> divide_line(Frame& frame, const Term& term, Lanes<Word> a, std::int64_t divisor) {
   if (!ends_of(a, frame.count())) return std::nullopt;
   const auto [quotient, remainder] = expr::divide_down(as_signed(a.base), divisor);
@@ -45,7 +47,7 @@ std::optional<Lanes<Word>> divide_line(Frame& frame, const Term& term, Lanes<Wor
     const auto run =
         static_cast<std::size_t>((as_signed(a.stride) > 0 ? divisor - 1 - remainder : remainder) / step + 1);
     if (run < frame.count()) {
-      // Where the place of the cut moves with an inner loop, as in (i + k) % n, cuts would wear the block away.
+      // If the cut moves with an inner loop, as in (i + k) % n, repeated cuts would shrink the block to nothing.
       const bool moves = (term.variables >> frame.lane_variable()) > 1;
       if (moves || divisor / step < shortest_run) return std::nullopt;
       frame.cut(run, static_cast<std::size_t>(divisor / step) + 1);
@@ -61,7 +63,7 @@ Lanes<Word> shift_right(Frame& frame, const Term& term) {
                        [](Word a, Word b) { return static_cast<Word>(as_signed(a) >> std::min<Word>(b, 63)); });
 }
 
-/// Any division, with each operand read as its own type.
+/// The general case of // and %, with each operand read as signed or unsigned according to its type.
 Lanes<Word> divide_exactly(Frame& frame, const Term& term) {
   const bool a_signed = !term.operand(0).is_unsigned();
   const bool b_signed = !term.operand(1).is_unsigned();

@@ -20,15 +20,12 @@ Lanes<Word> compute_random_words(Frame& frame, const Term& term);
 /// Op::fraction and Op::normal.
 Lanes<double> compute_random_floats(Frame& frame, const Term& term);
 
-/// Op::load.
 template <class T>
 Lanes<T> compute_load(Frame& frame, const Term& term);
 
-/// Op::select.
 template <class T>
 Lanes<T> compute_select(Frame& frame, const Term& term);
 
-/// Op::loop.
 template <class T>
 Lanes<T> compute_loop(Frame& frame, const Term& term);
 
@@ -55,7 +52,7 @@ Lanes<Out> map_two(Frame& frame, const Term& term, Function function) {
   return {out};
 }
 
-/// Like map_two with one plain loop, for a function that no processor does in vectors.
+/// Like map_two, but with a single scalar loop, for a function that cannot be vectorised.
 template <class In, class Function>
 Lanes<In> map_slowly(Frame& frame, const Term& term, Function function) {
   const Lanes<In> a = frame.evaluate<In>(term.operand(0));

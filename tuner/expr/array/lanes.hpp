@@ -26,11 +26,11 @@ auto vectorised(Arguments... arguments) {
   return loop(arguments...);
 }
 
-/// Lanes in a full block: enough to hide the cost of walking the terms, few enough to stay in the first-level cache.
+/// The lanes in a full block: enough to amortise walking the terms, and few enough to stay in the L1 cache.
 constexpr std::size_t max_lanes = 1024;
 
-/// A term's values over a block, as Word or double. Without `data` they are base + stride * lane, which costs nothing
-/// per lane and tells a load that it may read straight through memory. Floats have no stride.
+/// A term's values over a block, as Word or double. If `data` is null, the values are base + stride * lane, which costs
+/// nothing per lane and lets a load read memory sequentially. Floats have no stride.
 template <class T>
 struct Lanes {
   const T* data = nullptr;
@@ -53,13 +53,13 @@ Lanes<T> uniform(T value) {
   return {nullptr, value};
 }
 
-/// The first and last of signed lanes that lie on a straight line.
+/// The first and last values, as signed integers, of lanes of the form base + stride * lane.
 struct Ends {
   std::int64_t first;
   std::int64_t last;
 };
 
-/// Nothing if the lanes are not known to lie on a line, or might wrap on the way.
+/// Returns nullopt unless the lanes have the form base + stride * lane and cannot wrap within the block.
 inline std::optional<Ends> ends_of(Lanes<Word> lanes, std::size_t count) {
   const auto within = [](Word word, int bits) { return word + (Word{1} << bits) < (Word{2} << bits); };
   if (lanes.data != nullptr || (lanes.stride != 0 && !(within(lanes.base, 62) && within(lanes.stride, 50)))) {
@@ -101,7 +101,7 @@ void with_reader(Lanes<T> lanes, Use use) {
   }
 }
 
-/// Like with_reader for two, of which at least one has data.
+/// Like with_reader, for two operands of which at least one has `data`.
 template <class T, class Use>
 void with_readers(Lanes<T> a, Lanes<T> b, Use use) {
   const auto stored = [](const T* data) { return [data](std::size_t lane) { return data[lane]; }; };

@@ -17,7 +17,8 @@ auto widen(Stored value) {
   }
 }
 
-/// The place that an index means. It is at least the array's size if the index is out of range.
+/// The position that an index refers to; a negative index counts from the end. The result is at least the array's size
+/// if the index is out of range.
 Word place_of(const Term& term, Word index) {
   return as_signed(index) < 0 && !term.operand(0).is_unsigned() ? index + term.array.size : index;
 }

@@ -10,10 +10,10 @@
 namespace cltune::array_expr {
 namespace {
 
-/// Walking the terms once costs about as much as this many lanes.
+/// The overhead of walking the terms once, in units of one lane's work.
 constexpr double walk_cost = 64;
 
-/// How long a loop is in the selected lanes.
+/// Statistics of a loop's length over the selected lanes.
 struct Lengths {
   double lanes = 0;
   double total = 0;
@@ -37,7 +37,7 @@ Lengths measure(const Frame& frame, Lanes<Word> lengths) {
   return result;
 }
 
-/// Multiplies a frame's expected evaluations while it lives, and refuses a hopeless number.
+/// Multiplies a frame's expected evaluations until it is destroyed. Throws LimitError if they would exceed the limit.
 class Repetition {
  public:
   Repetition(Frame& frame, double times) : frame_(frame), before_(frame.expected_evaluations) {
@@ -55,7 +55,7 @@ class Repetition {
 
 Word first_position(const Frame& frame, Word length) { return frame.context().probing && length > 0 ? length - 1 : 0; }
 
-/// Several running results, so that the loop can use vectors although the compiler may not reorder it.
+/// Keeps several partial results, so that the loop vectorises although the compiler may not reorder the operations.
 template <class T, class Read, class Combine>
 T fold_loop(std::size_t count, T start, Read read, Combine combine) {
   constexpr std::size_t ways = 16;
@@ -75,8 +75,8 @@ T fold_lanes(std::size_t count, T start, Read read, Combine combine) {
   return vectorised<fold_loop<T, Read, Combine>>(count, start, read, combine);
 }
 
-/// Calls `use(read, combine)` with the loop's items in this block, unless they are uniform: then it returns the item.
-/// A sum of products reads the factors, which saves a pass through memory.
+/// Calls `use(read, combine)` with the loop's items in this block. If the items are uniform, returns the item instead.
+/// For a sum of products, `read` multiplies the factors itself, which saves a pass through memory.
 template <class T, class Use>
 std::optional<T> with_items(Frame& frame, const Term& loop, Use use) {
   const Term& item = loop.operand(1);
@@ -101,7 +101,7 @@ T run_one_lane(Frame& frame, const Term& loop, std::size_t lane, Word length) {
   return fold_positions<T>(frame.inside_lane(lane, loop.variables), loop, first_position(frame, length), length);
 }
 
-/// One position, for the lanes whose loop has not ended. Returns false if there are none.
+/// Runs one position for the lanes whose loop has not ended. Returns false if there are no such lanes.
 template <class T>
 bool step_unfinished(Frame& frame, const Term& loop, Lanes<Word> lengths, Word position, T* out) {
   const bool stops_early = loop.fold == Fold::any;
@@ -117,7 +117,8 @@ bool step_unfinished(Frame& frame, const Term& loop, Lanes<Word> lengths, Word p
   return true;
 }
 
-/// Gives up, and returns false, if the loop is long and its loads turn out to jump about in memory.
+/// Runs the loop for all lanes in step. Gives up and returns false if the loop is long and its loads are not
+/// sequential.
 template <class T>
 bool run_together(Frame& frame, const Term& loop, Lanes<Word> lengths, const Lengths& measured, T* out) {
   std::fill_n(out, frame.count(), identity<T>(loop.fold));
@@ -141,7 +142,7 @@ bool run_together(Frame& frame, const Term& loop, Lanes<Word> lengths, const Len
     } else if (const std::optional<T> item = with_items<T>(frame, loop, accumulate)) {
       common.add(*item);
     }
-    // The first position also computes the loop's invariants, so the second is the one to judge by.
+    // The first position also computes the loop's invariants, so only the second shows the loop's own access pattern.
     if (position == 1 && frame.gathers != gathers && measured.total >= walk_cost * measured.lanes) return false;
   }
   if (rows) rows->flush();

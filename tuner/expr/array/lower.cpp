@@ -32,7 +32,8 @@ class Lowering {
   Ref number(const Node& node) { return number_of(item(node)); }
 
  private:
-  /// Whether the scalar evaluator should do it: it uses no array, index, random number or variable of an open loop.
+  /// Whether `node` is left to the scalar evaluator: it uses no array, index, random number or enclosing loop's
+  /// variable.
   bool is_scalar(const Node& node) const {
     if (node.op == Syntax::slot) return bindings_.index != node.number && !bindings_.arrays.contains(node.number);
     if (node.op == Syntax::local) return !locals_[node.number];
@@ -42,7 +43,7 @@ class Lowering {
   }
 
   Item item(const Node& node) {
-    // A range is better left as three numbers, however long it is.
+    // A range stays as start, step and length, so that a long range is never built as a list.
     if (node.calls(Builtin::range) || !is_scalar(node)) return by_parts(node);
     expr::Value value;
     try {
@@ -191,7 +192,7 @@ class Lowering {
   expr::Evaluator scalar_;
   bool loops_are_long_ = false;
   std::vector<std::optional<Item>> locals_;
-  Row counters_;  ///< The index, then the position of each open loop.
+  Row counters_;  ///< The counters for random numbers: the index, then each enclosing loop's position.
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 namespace cltune::array_expr {
 
-/// Writes a syntax tree as terms, and returns the one that gives its number. Whatever is the same for every element
-/// is computed on the way. Throws expr::Error for a misuse of types, even in a branch that no element may take.
+/// Translates a syntax tree into terms, and returns the root term. Parts that are the same for every element are folded
+/// to constants. Throws expr::Error for a type error, even in a branch that no element takes.
 Ref lower(const expr::Expression& expression, const Bindings& bindings, TermGraph& graph);
 
 }  // namespace cltune::array_expr

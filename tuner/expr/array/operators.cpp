@@ -5,7 +5,7 @@ namespace {
 
 using expr::Comparison;
 
-/// The type of arithmetic on it: bools count as integers.
+/// The type that `a` has in arithmetic: bools count as integers.
 Type promoted(Ref a) { return std::max(a->type, Type::integer); }
 
 bool is_constant(Ref a, Word value) { return a->op == Op::constant && a->type == Type::integer && a->bits == value; }

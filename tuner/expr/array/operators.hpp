@@ -5,7 +5,7 @@
 
 namespace cltune::array_expr {
 
-/// Writes Python's operators as terms: it converts the operands, picks the result's type and adds the checks.
+/// Builds the terms for Python's operators: converts the operands, picks the result's type and adds the error checks.
 class Operators {
  public:
   explicit Operators(TermGraph& graph) : graph_(graph) {}
@@ -13,7 +13,7 @@ class Operators {
   /// `a` as another type. A float cannot be converted back this way.
   Ref convert(Ref a, Type type);
 
-  /// `a`, unless it is a float. Then it throws expr::Error, which says that `what` must be an integer.
+  /// Returns `a`. If `a` is a float, throws expr::Error, which says that `what` must be an integer.
   static Ref integral(Ref a, const char* what);
 
   /// bool(a).
@@ -25,7 +25,7 @@ class Operators {
   /// An arithmetic or bit operator.
   Ref binary(expr::Op op, Ref a, Ref b);
 
-  /// Short for the commonest of those.
+  /// Shorthands for the most common binary operators.
   Ref add(Ref a, Ref b);
   Ref subtract(Ref a, Ref b) { return arithmetic(Op::subtract, a, b); }
   Ref multiply(Ref a, Ref b);
@@ -42,7 +42,7 @@ class Operators {
   /// min(a, b) for Op::minimum, max(a, b) for Op::maximum.
   Ref extreme(Op op, Ref a, Ref b);
 
-  /// Maps the order of ulongs to that of longs, and back.
+  /// Flips the sign bit, which maps unsigned order to signed order and back.
   Ref flip_top_bit(Ref a, Type result);
 
  private:

@@ -7,7 +7,8 @@
 namespace cltune::array_expr {
 namespace {
 
-/// The top 52 bits become those of a float in [1, 2). Unlike a conversion, this can be done in vectors.
+/// A number in [0, 1). The top 52 bits become the mantissa of a double in [1, 2), which, unlike a conversion,
+/// vectorises.
 double fraction(Word bits) { return std::bit_cast<double>((bits >> 12) | 0x3ff0000000000000) - 1; }
 
 /// Marsaglia and Tsang's ziggurat: layers of equal area cover the bell curve, and 99 points in 100 fall in the part

@@ -14,10 +14,10 @@ class ScaledRows {
   /// Rows are added to `sums`, which has a number for each lane of `frame`.
   ScaledRows(Frame& frame, double* sums) : frame_(frame), sums_(sums) {}
 
-  /// Takes the present value of `item`, if it has that form in this block.
+  /// Queues `item` for addition and returns true, if in this block it is a uniform number times a row.
   bool take(const Term& item);
 
-  /// Adds the rows that are still waiting.
+  /// Adds the queued rows to the sums.
   void flush();
 
  private:

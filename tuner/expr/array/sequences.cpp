@@ -88,7 +88,7 @@ Ref Sequences::length(const Item& list) {
   return loops(Fold::sum, std::get<Stream>(list).clauses, graph_.integer(1));
 }
 
-/// A load from 0, 1, 2, ... checks the index and counts a negative one from the end.
+/// Checks the index and counts a negative index from the end, by loading from the table 0, 1, 2, ...
 Ref Sequences::checked_position(Ref index, std::size_t length) {
   const MutableArrayView table = graph_.new_table(Type::integer, length);
   std::iota(static_cast<Word*>(table.data), static_cast<Word*>(table.data) + length, 0);
@@ -106,14 +106,14 @@ Item Sequences::at(const Item& list, Ref index) {
   return graph_.load(read_only(tabulate(list, "indexed")), unnamed, index);
 }
 
-/// For any list but a Stream, and a position that is in range.
+/// The item at `position`, which must be in range. `list` must not be a Comprehension.
 Item Sequences::at_position(const Item& list, Ref position) {
   if (const auto* numbers = std::get_if<Range>(&list)) {
     return operators_.add(numbers->start, operators_.multiply(position, numbers->step));
   }
   if (const auto* row = std::get_if<Row>(&list)) {
     Ref chosen = row->back();
-    // Even a row of one goes through a select, which is what makes the position's own check run.
+    // Even a list of one item goes through a select, because evaluating the select runs the position's range check.
     for (std::size_t k = 0; k < row->size(); ++k) {
       chosen = operators_.select(operators_.compare(Comparison::equal, position, graph_.integer(k)), (*row)[k], chosen);
     }

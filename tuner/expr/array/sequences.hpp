@@ -12,18 +12,17 @@ namespace cltune::array_expr {
 struct Table {
   ArrayView array;
   std::string name;                ///< For errors.
-  std::vector<std::size_t> shape;  ///< Its length, then that of each item if they are lists, and so on.
+  std::vector<std::size_t> shape;  ///< The extent of each dimension, outermost first.
   Ref offset = nullptr;            ///< Where a row starts. Null for a whole array.
 };
 
-/// A range.
 struct Range {
   Ref start;
   Ref step;
   Ref length;
 };
 
-/// A list that is written out, and whose numbers vary.
+/// A list literal whose items are not all constant, such as [i, i + 1].
 using Row = std::vector<Ref>;
 
 /// A `for` of a comprehension, or an `if`.
@@ -47,12 +46,13 @@ Ref number_of(const Item& item);
 /// Throws expr::Error for a number.
 void expect_list(const Item& item);
 
-/// Writes operations on lists as terms. Each throws expr::Error if it is given a number for a list.
+/// Builds the terms for operations on lists. Each function throws expr::Error if it is given a number instead of a
+/// list.
 class Sequences {
  public:
   explicit Sequences(TermGraph& graph) : graph_(graph), operators_(graph) {}
 
-  /// A number, or a list of numbers or of equally long lists.
+  /// Converts a constant: a number, a list of numbers, or a list of equally long lists.
   Item constant(const expr::Value& value);
 
   /// range(start, stop, step).
@@ -70,7 +70,7 @@ class Sequences {
   /// The numbers in `list`, one after another.
   Stream stream(const Item& list);
 
-  /// Combines the stream's items. A minimum or maximum of none raises.
+  /// Combines the comprehension's items. A minimum or maximum of no items raises an error.
   Ref fold(Fold fold, const Stream& stream);
 
   /// `number in list`.

@@ -6,7 +6,7 @@
 namespace cltune::array_expr {
 namespace {
 
-/// For fewer elements than this, their loops on all cores beat a table that is made on one.
+/// With fewer elements than this, running their loops on all cores is faster than building a table on one core.
 constexpr std::size_t fewest_elements = 64;
 
 template <class T>

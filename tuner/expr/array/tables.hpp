@@ -9,8 +9,8 @@ namespace cltune::array_expr {
 /// The same scalars, for reading.
 inline ArrayView read_only(MutableArrayView table) { return {table.type, table.data, table.size}; }
 
-/// A look-up that stands for `loop`, if all elements fold the same items and differ only in where they stop, as in
-/// sum(x[k] for k in range(i + 1)). One pass then does the work of a quadratic number of steps.
+/// Replaces `loop` with a load from a table of prefix totals, if all elements fold the same items and differ only in
+/// where they stop, as in sum(x[k] for k in range(i + 1)). This makes quadratic work linear.
 std::optional<Ref> as_running_total(TermGraph& graph, const Term& loop);
 
 /// Sorts a table from TermGraph::new_table on all cores. NaN goes last.

@@ -15,7 +15,7 @@ using Word = std::uint64_t;
 /// The word as a long.
 constexpr std::int64_t as_signed(Word word) { return static_cast<std::int64_t>(word); }
 
-/// A term's type. Where two meet, the later one holds the result.
+/// A term's type. An operation on two types gives the type that is listed later.
 enum class Type : std::uint8_t { boolean, integer, unsigned_integer, floating };
 
 /// What a term does with its operands. Only `fail` and `load` can raise: a check, such as that for a zero divisor, is
@@ -47,7 +47,7 @@ enum class Op : std::uint8_t {
   shift_left,
   shift_right,
   gcd,
-  less,  ///< This and the next take integers as signed.
+  less,  ///< `less` and `less_equal` treat integers as signed.
   less_equal,
   equal,
   absolute,
@@ -62,7 +62,8 @@ enum class Op : std::uint8_t {
 /// How a loop combines its items. Integers are taken as signed; `any` takes bools and stops at the first that holds.
 enum class Fold : std::uint8_t { sum, product, minimum, maximum, any };
 
-/// A set of variables, one bit each. Variable 0 is the output's index, and an inner loop's is above an outer loop's.
+/// A set of variables, one bit each. Variable 0 is the output's index; inner loops have higher numbers than outer
+/// loops.
 using Variables = std::uint64_t;
 
 /// How many variables the set has room for.
@@ -71,21 +72,21 @@ constexpr std::size_t max_variables = 64;
 /// The set of one variable.
 constexpr Variables only(std::size_t variable) { return Variables{1} << variable; }
 
-/// One typed operation on numbers. Lists are gone by this stage, and a term may be an operand of several others.
+/// One typed operation on numbers; terms never stand for lists. A term may be an operand of several other terms.
 struct Term {
   Op op = Op::constant;
   Type type = Type::integer;
   std::array<const Term*, 3> operands{};
-  Word bits = 0;             ///< Of a constant, be it a float or an integer.
-  std::size_t variable = 0;  ///< Of a variable or a loop.
+  Word bits = 0;  ///< A constant's value, whether a float or an integer.
+  std::size_t variable = 0;  ///< The variable that Op::variable reads or Op::loop binds.
   Fold fold = Fold::sum;
   ArrayView array;
   std::string text;
   double (*unary)(double) = nullptr;
   double (*binary)(double, double) = nullptr;
 
-  std::size_t id = 0;       ///< Its register in a Frame. Constants have none.
-  Variables variables = 0;  ///< Those on which its value depends.
+  std::size_t id = 0;  ///< The term's register in a Frame. Constants have none.
+  Variables variables = 0;  ///< The variables on which the term's value depends.
   bool has_loop = false;
 
   const Term& operand(std::size_t k) const { return *operands[k]; }

@@ -10,7 +10,7 @@
 
 namespace cltune::array_expr {
 
-/// Terms in one program, constants apart. Each may need a block of memory in every thread.
+/// The most terms in one graph, not counting constants. Each term may need a block of memory in every thread.
 constexpr std::size_t max_terms = 4096;
 
 /// A term that a TermGraph owns.
@@ -19,7 +19,7 @@ using Ref = const Term*;
 /// Owns the terms of one expression, and the tables that they read.
 class TermGraph {
  public:
-  /// The index runs below `size`. No table may be longer than `longest_table`.
+  /// `size` is the number of output elements. No table may be longer than `longest_table`.
   TermGraph(std::size_t size, std::size_t longest_table, Stop stop)
       : size_(size), longest_table_(longest_table), stop_(stop) {}
 
@@ -29,11 +29,11 @@ class TermGraph {
   /// What a Frame needs to evaluate the terms made so far.
   Context context() const { return {registers_, stop_}; }
 
-  /// Takes a term in. One without variables is computed here and now, and becomes a constant. If that raises, it
-  /// becomes a `fail`, since it may be in a branch that no element takes.
+  /// Adds a term. A term without variables is evaluated at once and becomes a constant. If that evaluation throws, the
+  /// term becomes a `fail`, since it may be in a branch that no element takes.
   Ref add(Term term);
 
-  /// The same for a term that is only an operation and its operands.
+  /// Adds a term that consists of just an operation and its operands.
   Ref add(Op op, Type type, Ref a, Ref b = nullptr, Ref c = nullptr) { return add({op, type, {a, b, c}}); }
 
   /// Constants. An integer beyond 64 bits becomes a float.
@@ -57,7 +57,7 @@ class TermGraph {
   /// array[index]. Errors call the array `name`.
   Ref load(ArrayView array, const std::string& name, Ref index);
 
-  /// Room for `size` numbers of `type`, as long, ulong or double. It lasts as long as the program.
+  /// Allocates `size` numbers of `type`, as long, ulong or double. The memory lasts as long as the graph.
   MutableArrayView new_table(Type type, std::size_t size);
 
  private:

@@ -6,12 +6,13 @@
 namespace cltune::expr {
 namespace {
 
-// Below this limit doubles do integer arithmetic exactly. Floats need no margin either, as rounding keeps the order.
+// Bounds count as known only within ±2**52, where doubles do integer arithmetic exactly. Bounds on floats need no
+// safety margin, because rounding is monotonic.
 Bounds between(double low, double high, bool integral) { return {low, high, low > -0x1p52 && high < 0x1p52, integral}; }
 
 Bounds truth(bool always, bool never) { return between(always ? 1 : 0, never ? 0 : 1, true); }
 
-/// For a function that only rises or only falls along each operand.
+/// The bounds of a function that is monotonic in each operand.
 template <class Function>
 Bounds at_corners(const Bounds& a, const Bounds& b, bool integral, Function f) {
   const auto [low, high] = std::minmax({f(a.low, b.low), f(a.low, b.high), f(a.high, b.low), f(a.high, b.high)});

@@ -4,21 +4,21 @@
 
 namespace cltune::expr {
 
-/// What holds for all the results that an expression can have while some of its inputs are open.
+/// An interval that contains every result that an expression can have while some of its inputs are still undecided.
 struct Bounds {
   double low = 0;
   double high = 0;
-  bool known = false;     ///< Each result is a number from `low` to `high`, never an error. Else nothing is promised.
+  bool known = false;  ///< Every result is a number in [low, high], never an error. If false, anything goes.
   bool integral = false;  ///< Each result is an integer.
 
-  /// Those of one result.
+  /// The bounds of a single value.
   static Bounds of(Scalar scalar);
 
   bool surely_false() const { return known && low == 0 && high == 0; }
   bool surely_true() const { return known && (low > 0 || high < 0); }
 };
 
-/// Bounds that hold wherever either does.
+/// The smallest bounds that contain both `a` and `b`.
 Bounds hull(const Bounds& a, const Bounds& b);
 
 /// Bounds on the operation's results for any operands within these.

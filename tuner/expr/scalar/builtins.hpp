@@ -7,7 +7,7 @@
 
 namespace cltune::expr {
 
-/// Python's result for a function that takes values. Those that run over items are the Evaluator's.
+/// Python's result for a built-in function. The evaluator itself handles range() and the functions that fold items.
 Value call_builtin(const Function& function, std::span<const Value> arguments, Budget& budget);
 
 }  // namespace cltune::expr

@@ -8,7 +8,7 @@ namespace cltune::expr {
 namespace {
 
 std::partial_ordering order_mixed(Integer a, double b) {
-  // Rounding keeps the order, so only a tie can be an artefact of it.
+  // Rounding `a` to double is monotonic, so only an apparent tie needs an exact comparison.
   const std::partial_ordering rounded = static_cast<double>(a) <=> b;
   if (!std::is_eq(rounded)) return rounded;
   return b >= 0x1p127 ? std::strong_ordering::less : a <=> static_cast<Integer>(b);

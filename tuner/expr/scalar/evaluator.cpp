@@ -153,7 +153,7 @@ bool Evaluator::visit_items(const Node& sequence, const Visitor& visitor) {
   return true;
 }
 
-/// For a comprehension or a range, whose items need not be kept.
+/// Visits the items of a comprehension or a range as they are generated, without building a list.
 bool Evaluator::visit_made_items(const Node& sequence, const Visitor& visitor) {
   if (sequence.op != Op::call) return visit_clause(sequence.children[0], visitor);
   const Range numbers = range(sequence);

@@ -10,7 +10,7 @@
 
 namespace cltune::expr {
 
-/// Works out parts of one tree, all from one Budget. It allocates only for lists, strings and comprehensions.
+/// Evaluates nodes of one tree under a shared step limit. It allocates only for lists, strings and comprehensions.
 class Evaluator {
  public:
   Evaluator(const Tree& tree, std::span<const Value> slots) : slots_(slots), locals_(tree.locals) {}
@@ -19,7 +19,7 @@ class Evaluator {
   Value evaluate(const Node& node);
 
  private:
-  /// Takes an item, and says whether it wants another.
+  /// Receives an item, and returns false to stop the iteration.
   using Visitor = std::function<bool(const Value&)>;
 
   const Value& operand(const Node& node, Value& storage);
@@ -33,7 +33,7 @@ class Evaluator {
   Value extreme(const Node& node, Comparison better);
   bool finds(const Node& sequence, bool truth);
 
-  /// These return false if the visitor had enough.
+  /// These functions return false if the visitor stopped the iteration.
   bool visit_items(const Node& sequence, const Visitor& visitor);
   bool visit_made_items(const Node& sequence, const Visitor& visitor);
   bool visit_clause(const Node& clause, const Visitor& visitor);

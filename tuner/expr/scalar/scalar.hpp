@@ -33,13 +33,13 @@ struct Scalar {
   /// Whether the expression surely does not raise.
   bool is_value() const { return kind <= Kind::other; }
 
-  /// These two are for a number.
+  /// to_double() and truthy() require is_number().
   double to_double() const { return kind == Kind::integer ? static_cast<double>(bits) : std::bit_cast<double>(bits); }
   bool truthy() const { return kind == Kind::integer ? bits != 0 : to_double() != 0; }
 };
 
-/// An operation on scalars a and b. All operands are worked out beforehand, so those operations that Python cuts
-/// short ignore an error in an operand that Python would not have reached.
+/// An operation on scalars a and b. All operands are evaluated beforehand, so the short-circuiting operations ignore an
+/// error in an operand that Python would not have reached.
 enum class ScalarOp : std::uint8_t {
   add,
   subtract,
@@ -59,14 +59,14 @@ enum class ScalarOp : std::uint8_t {
   not_equal,
   min,
   max,
-  floor,  ///< Of a, which b repeats.
+  floor,  ///< floor(a). Pass a as b too.
   logical_and,
   logical_or,
   choose,  ///< b if a, else c.
   after,   ///< b, unless a raises.
 };
 
-/// The same as `apply`, without its short cuts.
+/// The same as `apply`, without its fast paths for integers.
 Scalar apply_in_full(ScalarOp op, Scalar a, Scalar b, Scalar c);
 
 /// The operation's result. Only `choose` reads `c`.

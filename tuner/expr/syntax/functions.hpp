@@ -49,7 +49,7 @@ struct Function {
   double (*unary)(double) = nullptr;           ///< For log, and for maths of one argument.
   double (*binary)(double, double) = nullptr;  ///< For maths of two arguments.
 
-  /// Whether it is uniform, normal or randint.
+  /// Whether the function is uniform, normal or randint.
   bool is_random() const { return builtin >= Builtin::uniform; }
 
   /// Whether a call with this many arguments folds the items of its first argument into one value.

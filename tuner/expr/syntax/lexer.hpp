@@ -9,7 +9,7 @@
 
 namespace cltune::expr {
 
-/// A word, literal or sign of an expression.
+/// A name, literal or symbol of an expression.
 struct Token {
   /// Operators, brackets and keywords are all symbols; True and False are literals.
   enum class Kind { name, literal, symbol, end };
@@ -20,7 +20,7 @@ struct Token {
   Value value;             ///< Of a literal.
 };
 
-/// The tokens, which view `text`, and then one of kind `end`. Throws Error, with advice for habits from C.
+/// The tokens of `text`, which point into it, followed by an `end` token. Throws Error, with advice for C syntax.
 std::vector<Token> tokenize(std::string_view text);
 
 /// Throws Error("PROBLEM at column N (ADVICE)"). The advice may be empty.

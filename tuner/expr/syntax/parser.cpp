@@ -97,7 +97,7 @@ class Parser {
                  peek().text == "is" ? "write '==' or '!='" : advice);
   }
 
-  /// Every cycle of calls in the parser passes through here, which bounds its stack.
+  /// All recursion in the parser passes through this function, which limits its depth.
   template <class Parse>
   Node nested(Parse parse) {
     if (++nesting_ > max_nesting) {

@@ -7,11 +7,11 @@
 
 namespace cltune::expr {
 
-/// The syntax of `text`. Every name is left as a slot without a number, and every call without a function: a
-/// comprehension's item comes before the clauses that name its variables, so names cannot be looked up on the way.
+/// Parses `text`, leaving names and functions unresolved. They cannot be resolved during parsing, because a
+/// comprehension's item comes before the clauses that bind its variables.
 Node parse_syntax(std::string_view text);
 
-/// Looks up the names and functions in what parse_syntax gave.
+/// Resolves the names and functions in the result of parse_syntax.
 Tree resolve(Node root, const Names& names);
 
 }  // namespace cltune::expr

@@ -93,7 +93,7 @@ class Resolver {
     if (name == "false") return " (write 'False')";
     if (name == "M_PI" || name == "M_PI_F") return " (write 'pi')";
 
-    // A dotted name can only be a slip for one with the same first part.
+    // For a dotted name, suggest only names with the same first part.
     const std::string prefix = name.substr(0, name.find('.') + 1);
     std::vector<std::string> family;
     for (const std::string& known : names_) {

@@ -11,7 +11,7 @@
 
 namespace cltune::expr {
 
-/// What a node of the syntax tree does, and what its children are.
+/// What a node of the syntax tree does. The comment on an enumerator lists the node's children.
 enum class Op : std::uint8_t {
   constant,
   slot,         ///< A name that the caller gives a value.
@@ -27,12 +27,12 @@ enum class Op : std::uint8_t {
   for_clause,          ///< What it runs over, then the next clause or the item.
   if_clause,           ///< The condition, then the next clause or the item.
 
-  negate,  ///< This group has one operand.
+  negate,  ///< The operators in this group have one operand.
   plus,
   invert,
   logical_not,
 
-  logical_and,  ///< This group has two.
+  logical_and,  ///< The operators in this group have two operands.
   logical_or,
   add,
   subtract,
@@ -57,20 +57,20 @@ struct Node {
   std::size_t number = 0;  ///< Which slot, which local (for a for_clause too), or which of the tree's random calls.
   std::vector<Node> children;
   Value value;                          ///< Of a constant.
-  std::vector<Comparison> comparisons;  ///< Those between a chain's operands.
+  std::vector<Comparison> comparisons;  ///< The operators between a chain's operands.
   const Function* function = nullptr;   ///< Of a call.
   std::string name;                     ///< Of a slot, a local, a for_clause's variable or a function, as written.
   std::size_t depth = 1;                ///< Nodes on the longest path down from here.
 
-  /// Whether it is a call of that function.
+  /// Whether the node is a call of `builtin`.
   bool calls(Builtin builtin) const { return op == Op::call && function->builtin == builtin; }
 };
 
 /// A syntax tree whose names have been looked up.
 struct Tree {
   Node root;
-  std::vector<std::size_t> slots;  ///< Those that it reads, ascending.
-  std::size_t locals = 0;          ///< Each for_clause has its own.
+  std::vector<std::size_t> slots;  ///< The slots that the tree reads, in ascending order.
+  std::size_t locals = 0;  ///< The number of local variables: one for each for_clause.
   std::size_t random_calls = 0;
 };
 
