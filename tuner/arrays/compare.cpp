@@ -16,19 +16,6 @@ namespace {
 
 constexpr std::size_t grain = std::size_t{1} << 18;
 
-template <class T>
-auto widen(T scalar) {
-  if constexpr (std::is_same_v<T, Half>) {
-    return static_cast<double>(to_float(scalar));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return static_cast<double>(scalar);
-  } else if constexpr (std::is_same_v<T, std::uint64_t>) {
-    return scalar;
-  } else {
-    return static_cast<std::int64_t>(scalar);
-  }
-}
-
 template <class Wide>
 double distance(Wide a, Wide b) {
   if constexpr (std::is_integral_v<Wide>) {
@@ -40,22 +27,22 @@ double distance(Wide a, Wide b) {
 
 bool is_padding(std::size_t index, std::size_t width) { return width == 3 && index % 4 == 3; }
 
-struct Tally {
+struct Findings {
   Mismatches wrong;
   double total_error = 0;  // Not finite if one of the errors is not.
 };
 
 // Finds mismatches in parallel. `all_pass(begin, end)` is a fast check that lets a whole piece be skipped. In the other
 // pieces, `error_at(index)` gives the error of a scalar that fails, or nullopt for a scalar that passes.
-template <class Clean, class ConstraintChecker>
-Tally collect(std::size_t size, std::size_t width, Clean clean, ConstraintChecker judge) {
-  std::vector<Tally> pieces((size + grain - 1) / grain);
+template <class AllPass, class ErrorAt>
+Findings collect(std::size_t size, std::size_t width, AllPass all_pass, ErrorAt error_at) {
+  std::vector<Findings> pieces((size + grain - 1) / grain);
   parallel_for(size, grain, [&](std::size_t begin, std::size_t end) {
-    if (clean(begin, end)) return;
+    if (all_pass(begin, end)) return;
     Mismatches piece;
     double total_error = 0;
     for (std::size_t index = begin; index < end; ++index) {
-      const std::optional<double> error = judge(index);
+      const std::optional<double> error = error_at(index);
       if (!error || is_padding(index, width)) continue;
       if (piece.count++ < Mismatches::listed) piece.first.push_back(index);
       total_error += *error;
@@ -78,14 +65,14 @@ Tally collect(std::size_t size, std::size_t width, Clean clean, ConstraintChecke
 
 // Free of branches, so that it vectorises. False wherever either number is not finite.
 template <class T>
-[[gnu::always_inline]] inline bool plainly_close(T actual, T expected, Tolerance tolerance) {
-  const double error = distance(widen(actual), widen(expected));
-  const double allowed = tolerance.atol + tolerance.rtol * std::fabs(static_cast<double>(widen(expected)));
+[[gnu::always_inline]] inline bool within_tolerance(T actual, T expected, Tolerance tolerance) {
+  const double error = distance(widened(actual), widened(expected));
+  const double allowed = tolerance.atol + tolerance.rtol * std::fabs(static_cast<double>(widened(expected)));
   return static_cast<int>(error <= allowed) & static_cast<int>(error <= std::numeric_limits<double>::max());
 }
 
 template <class T>
-bool all_plainly_close(const T* actual, const T* expected, std::size_t count, Tolerance tolerance) {
+bool all_within_tolerance(const T* actual, const T* expected, std::size_t count, Tolerance tolerance) {
   if constexpr (std::is_integral_v<T>) {
     return std::memcmp(actual, expected, count * sizeof(T)) == 0;
   } else if constexpr (std::is_same_v<T, float>) {
@@ -103,7 +90,7 @@ bool all_plainly_close(const T* actual, const T* expected, std::size_t count, To
     return close != 0;
   } else {
     bool close = true;
-    for (std::size_t k = 0; k < count; ++k) close &= plainly_close(actual[k], expected[k], tolerance);
+    for (std::size_t k = 0; k < count; ++k) close &= within_tolerance(actual[k], expected[k], tolerance);
     return close;
   }
 }
@@ -130,23 +117,23 @@ Tolerance default_tolerance(ScalarType type) {
 }
 
 Mismatches compare(ArrayView actual, ArrayView expected, Tolerance tolerance, std::size_t width, std::uint64_t poison) {
-  const Tally tally = visit_type(actual.type, [&]<class T>(T) {
+  const Findings findings = visit_type(actual.type, [&]<class T>(T) {
     const auto* got = static_cast<const T*>(actual.data);
     const auto* wanted = static_cast<const T*>(expected.data);
     return collect(
         actual.size, width,
         [&](std::size_t begin, std::size_t end) {
-          return all_plainly_close(got + begin, wanted + begin, end - begin, tolerance);
+          return all_within_tolerance(got + begin, wanted + begin, end - begin, tolerance);
         },
         [&](std::size_t index) -> std::optional<double> {
-          const auto a = widen(got[index]);
-          const auto b = widen(wanted[index]);
-          if (a == b || plainly_close(got[index], wanted[index], tolerance)) return std::nullopt;
+          const auto a = widened(got[index]);
+          const auto b = widened(wanted[index]);
+          if (a == b || within_tolerance(got[index], wanted[index], tolerance)) return std::nullopt;
           if (std::isnan(a) && std::isnan(b) && bits_at(actual, index) != poison) return std::nullopt;
           return distance(a, b);
         });
   });
-  return tolerance.total_atol > 0 && tally.total_error <= tolerance.total_atol ? Mismatches() : tally.wrong;
+  return tolerance.total_atol > 0 && findings.total_error <= tolerance.total_atol ? Mismatches() : findings.wrong;
 }
 
 Mismatches compare_bits(ArrayView actual, ArrayView expected, std::size_t width) {
@@ -184,13 +171,13 @@ ScalarType folded_type(ScalarType type) {
 
 std::uint64_t fold(ArrayView array, Reduction reduction, std::size_t width) {
   return visit_type(array.type, [&]<class T>(T zero) {
-    using Wide = decltype(widen(zero));
+    using Wide = decltype(widened(zero));
     const auto* scalars = static_cast<const T*>(array.data);
     std::vector<Wide> pieces((array.size + grain - 1) / grain);
     parallel_for(array.size, grain, [&](std::size_t begin, std::size_t end) {
-      Wide total = widen(scalars[begin]);
+      Wide total = widened(scalars[begin]);
       for (std::size_t index = begin + 1; index < end; ++index) {
-        if (!is_padding(index, width)) total = combine(total, widen(scalars[index]), reduction);
+        if (!is_padding(index, width)) total = combine(total, widened(scalars[index]), reduction);
       }
       pieces[begin / grain] = total;
     });
@@ -211,9 +198,9 @@ std::uint64_t bits_at(ArrayView array, std::size_t index) {
 std::string format_scalar(ArrayView array, std::size_t index) {
   return visit_type(array.type, [&]<class T>(T scalar) {
     std::memcpy(&scalar, static_cast<const T*>(array.data) + index, sizeof scalar);
-    if (std::isnan(widen(scalar))) return std::string("nan");
+    if (std::isnan(widened(scalar))) return std::string("nan");
     if constexpr (std::is_same_v<T, float>) return fmt::format("{}", scalar);
-    return fmt::format("{}", widen(scalar));
+    return fmt::format("{}", widened(scalar));
   });
 }
 

@@ -32,8 +32,8 @@ Half to_half(double number) {
 float to_float(Half half) {
   const std::uint32_t exponent = (half.bits >> 10) & 31U;
   const std::uint32_t fraction = half.bits & 1023U;
-  const std::uint32_t widened = (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
-  const float size = exponent == 0 ? static_cast<float>(fraction) * 0x1p-24F : std::bit_cast<float>(widened);
+  const std::uint32_t float_bits = (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
+  const float size = exponent == 0 ? static_cast<float>(fraction) * 0x1p-24F : std::bit_cast<float>(float_bits);
   return (half.bits & 0x8000) != 0 ? -size : size;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace cltune {
@@ -22,6 +23,30 @@ Half to_half(double number);
 
 /// The half's exact value.
 float to_float(Half half);
+
+/// A stored scalar's exact value as a double, a std::int64_t or, for ulong, a std::uint64_t.
+template <class Stored>
+[[gnu::always_inline]] inline auto widened(Stored scalar) {
+  if constexpr (std::is_same_v<Stored, Half>) {
+    return static_cast<double>(to_float(scalar));
+  } else if constexpr (std::is_floating_point_v<Stored>) {
+    return static_cast<double>(scalar);
+  } else if constexpr (std::is_same_v<Stored, std::uint64_t>) {
+    return scalar;
+  } else {
+    return static_cast<std::int64_t>(scalar);
+  }
+}
+
+/// `number` converted to a stored scalar type, as a C cast would convert it.
+template <class Stored, class Number>
+[[gnu::always_inline]] inline Stored narrowed(Number number) {
+  if constexpr (std::is_same_v<Stored, Half>) {
+    return to_half(static_cast<double>(number));
+  } else {
+    return static_cast<Stored>(number);
+  }
+}
 
 /// Calls `visitor` with a zero of the C++ type that stores `type`.
 template <class Visitor>
@@ -47,9 +72,6 @@ std::size_t size_of(ScalarType type);
 
 /// Whether the type is half, float or double.
 constexpr bool is_floating(ScalarType type) { return type >= ScalarType::f16; }
-
-/// Whether the type is char, short, int or long.
-constexpr bool is_signed_integer(ScalarType type) { return !is_floating(type) && static_cast<int>(type) % 2 == 0; }
 
 /// The OpenCL C name, such as "uint".
 std::string_view name_of(ScalarType type);
@@ -86,6 +108,8 @@ struct MutableArrayView {
   ScalarType type = ScalarType::f32;
   void* data = nullptr;
   std::size_t size = 0;
+
+  operator ArrayView() const { return {type, data, size}; }
 };
 
 }  // namespace cltune

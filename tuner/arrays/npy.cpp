@@ -35,25 +35,16 @@ long double load(const char* bytes, bool big_endian) {
   if (big_endian) std::reverse(copy.begin(), copy.end());
   T scalar{};
   std::memcpy(&scalar, copy.data(), sizeof(T));
-  if constexpr (std::is_same_v<T, Half>) {
-    return to_float(scalar);
-  } else {
-    return static_cast<long double>(scalar);
-  }
+  return static_cast<long double>(widened(scalar));
 }
 
 template <class T>
 bool store(void* array, std::size_t index, long double number) {
-  T& scalar = static_cast<T*>(array)[index];
-  if constexpr (std::is_same_v<T, Half>) {
-    scalar = to_half(static_cast<double>(number));
-  } else {
-    if constexpr (std::is_integral_v<T>) {
-      using Limits = std::numeric_limits<T>;
-      if (number != std::floor(number) || number < Limits::min() || number > Limits::max()) return false;
-    }
-    scalar = static_cast<T>(number);
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (number != std::floor(number) || number < Limits::min() || number > Limits::max()) return false;
   }
+  static_cast<T*>(array)[index] = narrowed<T>(number);
   return true;
 }
 

@@ -24,7 +24,7 @@ class SharedArray {
   std::uint64_t id() const { return id_; }
   int descriptor() const { return memory_.descriptor(); }
   std::size_t bytes() const { return view_.size * size_of(view_.type); }
-  ArrayView view() const { return {view_.type, view_.data, view_.size}; }
+  ArrayView view() const { return view_; }
   MutableArrayView mutable_view() { return view_; }
 
  private:

@@ -24,7 +24,7 @@ struct DeviceSettings {
 };
 
 enum class Task : std::uint8_t {
-  screen,  ///< Verify one launch, then take samples until the screening rule says to stop.
+  screen,   ///< Verify one launch, then take samples until the screening rule says to stop.
   verify,   ///< Verify one launch, on the host.
   sample,   ///< Time one launch of a plan that was verified before.
   produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.

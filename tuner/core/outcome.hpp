@@ -36,7 +36,7 @@ struct Keywords<Phase> {
 struct Failure {
   Status status = Status::launch_failed;
   Phase phase = Phase::plan;
-  std::string detail;  ///< The cause, for people. Its first line is a complete summary.
+  std::string detail;       ///< The cause, for people. Its first line is a complete summary.
   std::optional<int> code;  ///< The OpenCL error code.
   std::string log;          ///< What the compiler or the dying worker printed.
 };

@@ -10,16 +10,16 @@ void check_length(Integer length) {
   }
 }
 
-void Budget::spend_nested(const Value& item, std::size_t copies, std::size_t nesting) {
+void StepBudget::spend_on_item(const Value& item, std::size_t copies, std::size_t nesting) {
   spend(copies);
   if (item.kind() == Value::Kind::string) spend(copies * item.string().size());
   if (item.kind() != Value::Kind::list) return;
   if (nesting >= max_nesting)
     throw Error("lists are nested too deeply (the limit is " + with_commas(max_nesting) + ")");
-  for (const Value& inner : item.list()) spend_nested(inner, copies, nesting + 1);
+  for (const Value& inner : item.list()) spend_on_item(inner, copies, nesting + 1);
 }
 
-void Budget::refuse() {
+void StepBudget::throw_exhausted() {
   throw LimitError("the expression takes too much work (the limit is " + with_commas(max_steps) + " steps)");
 }
 

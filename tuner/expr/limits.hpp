@@ -32,21 +32,20 @@ class LimitError : public Error {
 void check_length(Integer length);
 
 /// The steps that an evaluation has left.
-class Budget {
+class StepBudget {
  public:
   /// Throws LimitError if fewer than `steps` are left.
   void spend(std::size_t steps) {
-    if (steps > left_) refuse();
+    if (steps > left_) throw_exhausted();
     left_ -= steps;
   }
 
   /// Spends steps on `copies` copies of everything in `item`, which goes into a list at depth `nesting`. Lists share
   /// their items, so without this a few cheap steps could make a value that takes for ever to compare or print.
-  void spend_on_item(const Value& item, std::size_t copies = 1) { spend_nested(item, copies, 1); }
+  void spend_on_item(const Value& item, std::size_t copies = 1, std::size_t nesting = 1);
 
  private:
-  void spend_nested(const Value& item, std::size_t copies, std::size_t nesting);
-  [[noreturn]] static void refuse();
+  [[noreturn]] static void throw_exhausted();
 
   std::size_t left_ = max_steps;
 };

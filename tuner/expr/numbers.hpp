@@ -36,20 +36,14 @@ inline Integer checked_add(Integer a, Integer b) {
   if (__builtin_add_overflow(a, b, &a)) integer_overflow();
   return a;
 }
-
-/// a - b.
 inline Integer checked_subtract(Integer a, Integer b) {
   if (__builtin_sub_overflow(a, b, &a)) integer_overflow();
   return a;
 }
-
-/// a * b.
 Integer checked_multiply(Integer a, Integer b);
 
-/// a // b.
+/// Python's // and %.
 Integer floor_divide(Integer a, Integer b);
-
-/// a % b.
 Integer modulo(Integer a, Integer b);
 
 /// a / b, rounded once even where a double cannot hold the operands.
@@ -58,10 +52,8 @@ double true_divide(Integer a, Integer b);
 /// base ** exponent, for an exponent that is not negative.
 Integer integer_power(Integer base, Integer exponent);
 
-/// a << count.
+/// Python's << and >>.
 Integer shift_left(Integer a, Integer count);
-
-/// a >> count.
 Integer shift_right(Integer a, Integer count);
 
 /// math.gcd(a, b).

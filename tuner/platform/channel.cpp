@@ -19,8 +19,8 @@ constexpr std::size_t max_descriptors = 253;  // Linux's limit for one message (
 constexpr std::uint64_t max_packet_bytes = std::uint64_t{1} << 30;
 
 // The message header for one buffer, with room for descriptors.
-struct Envelope {
-  Envelope(void* data, std::size_t size) : part{data, size} {
+struct MessageHeader {
+  MessageHeader(void* data, std::size_t size) : part{data, size} {
     header.msg_iov = &part;
     header.msg_iovlen = 1;
     header.msg_control = control.data();
@@ -47,33 +47,33 @@ bool Channel::send(const std::string& bytes, const std::vector<int>& descriptors
   const std::uint64_t size = bytes.size();
   std::string frame = std::string(reinterpret_cast<const char*>(&size), sizeof size) + bytes;
   for (std::size_t done = 0; done < frame.size();) {
-    Envelope envelope(&frame[done], frame.size() - done);
+    MessageHeader message(&frame[done], frame.size() - done);
     const std::size_t length = done == 0 ? descriptors.size() * sizeof(int) : 0;
     if (length > 0) {
-      cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
+      cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
       *rights = {CMSG_LEN(length), SOL_SOCKET, SCM_RIGHTS};
       std::memcpy(CMSG_DATA(rights), descriptors.data(), length);
     }
-    envelope.header.msg_controllen = length > 0 ? CMSG_SPACE(length) : 0;
-    const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL));
+    message.header.msg_controllen = length > 0 ? CMSG_SPACE(length) : 0;
+    const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket_.get(), &message.header, MSG_NOSIGNAL));
     if (sent < 0) return false;
     done += static_cast<std::size_t>(sent);
   }
   return true;
 }
 
-bool Channel::ready(std::chrono::milliseconds patience) const {
+bool Channel::ready(std::chrono::milliseconds timeout) const {
   pollfd wanted{socket_.get(), POLLIN, 0};
-  return poll(&wanted, 1, static_cast<int>(patience.count())) > 0;
+  return poll(&wanted, 1, static_cast<int>(timeout.count())) > 0;
 }
 
 std::optional<Packet> Channel::receive() const {
   Packet packet;
   std::uint64_t size = 0;
-  Envelope envelope(&size, sizeof size);
-  const ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &envelope.header, MSG_WAITALL | MSG_CMSG_CLOEXEC));
+  MessageHeader message(&size, sizeof size);
+  const ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &message.header, MSG_WAITALL | MSG_CMSG_CLOEXEC));
   if (got != sizeof size || size > max_packet_bytes) return std::nullopt;
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header)) {
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&message.header)) {
     std::vector<int> numbers((rights->cmsg_len - CMSG_LEN(0)) / sizeof(int));
     std::memcpy(numbers.data(), CMSG_DATA(rights), numbers.size() * sizeof(int));
     for (const int number : numbers) packet.descriptors.emplace_back(number);

@@ -31,7 +31,7 @@ class Channel {
 
   /// Waits up to `timeout` until receive() would not block: a packet has arrived, or the other end is closed. A signal
   /// ends the wait early.
-  bool ready(std::chrono::milliseconds patience) const;
+  bool ready(std::chrono::milliseconds timeout) const;
 
   /// Waits for a packet. Returns nullopt if the other end is closed.
   std::optional<Packet> receive() const;

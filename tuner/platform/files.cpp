@@ -13,7 +13,6 @@
 
 #include <cltune/error.hpp>
 
-#include "platform/files.hpp"
 #include "platform/host.hpp"
 #include "support/text.hpp"
 

@@ -55,7 +55,7 @@ void restore_drivers() {
   }
 }
 
-void close_folder_name() {
+void add_slash_to_vendors_folder() {
   const auto folder = environment(folder_variable);
   std::error_code ignored;
   if (folder && !folder->ends_with('/') && std::filesystem::is_directory(*folder, ignored)) {
@@ -67,7 +67,7 @@ void close_folder_name() {
 
 void mend_loader_environment() {
   restore_drivers();
-  close_folder_name();
+  add_slash_to_vendors_folder();
 }
 
 }  // namespace cltune

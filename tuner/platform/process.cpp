@@ -23,7 +23,9 @@ constexpr int out_of_resources_code = 75;  // EX_TEMPFAIL.
 constexpr off_t kept_at_each_end = 4096;
 
 // Duplicates a descriptor to a number of 10 or more, which the child's dup2 calls cannot overwrite.
-Descriptor raised(int descriptor) { return Descriptor(descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 10)); }
+Descriptor duplicate_high(int descriptor) {
+  return Descriptor(descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 10));
+}
 
 // The null-terminated list that exec takes: the entries of `inherited`, followed by `texts`.
 std::vector<char*> exec_list(char* const* inherited, const std::vector<std::string>& texts) {
@@ -34,7 +36,7 @@ std::vector<char*> exec_list(char* const* inherited, const std::vector<std::stri
   return list;
 }
 
-struct Launch {
+struct ChildSetup {
   char* const* arguments;
   char* const* environment;
   const char* folder;
@@ -43,7 +45,7 @@ struct Launch {
 };
 
 // Runs between fork and exec, so it may make only async-signal-safe calls.
-[[noreturn]] void become(const Launch& launch) {
+[[noreturn]] void exec_child(const ChildSetup& setup) {
   setpgid(0, 0);
   // Ignored and blocked signals outlast exec. With SIGCHLD ignored, a driver cannot wait for its linker.
   for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
@@ -51,18 +53,18 @@ struct Launch {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != launch.parent) _exit(1);
+  if (getppid() != setup.parent) _exit(1);
   const rlimit no_core{0, 0};  // Crashes are routine, and a large problem's core dump would fill the disk.
   setrlimit(RLIMIT_CORE, &no_core);
-  dup2(launch.input, STDIN_FILENO);
-  dup2(launch.output, STDOUT_FILENO);
-  dup2(launch.output, STDERR_FILENO);
-  if (launch.channel >= 0) dup2(launch.channel, channel_descriptor);
-  if (*launch.folder == '\0' || chdir(launch.folder) == 0) {
-    execvpe(launch.arguments[0], launch.arguments, launch.environment);
+  dup2(setup.input, STDIN_FILENO);
+  dup2(setup.output, STDOUT_FILENO);
+  dup2(setup.output, STDERR_FILENO);
+  if (setup.channel >= 0) dup2(setup.channel, channel_descriptor);
+  if (*setup.folder == '\0' || chdir(setup.folder) == 0) {
+    execvpe(setup.arguments[0], setup.arguments, setup.environment);
   }
   const int error = errno;
-  _exit(write(launch.report, &error, sizeof error) > 0 ? 127 : 126);
+  _exit(write(setup.report, &error, sizeof error) > 0 ? 127 : 126);
 }
 
 ProcessEnd describe_end(int status) {
@@ -80,7 +82,7 @@ ProcessEnd describe_end(int status) {
 }
 
 // Drivers abort, or use a null pointer, when an allocation fails. The crashing thread's errno still shows the cause.
-void end_crash(int number) {
+void on_crash(int number) {
   if (is_resource_error(errno)) _exit(out_of_resources_code);
   raise(number);
 }
@@ -96,13 +98,13 @@ void handle_once(int number, void (*handler)(int)) {
 
 Descriptor become_worker() {
   prctl(PR_SET_NAME, "cltune-worker");
-  for (const int number : {SIGABRT, SIGSEGV}) handle_once(number, end_crash);
+  for (const int number : {SIGABRT, SIGSEGV}) handle_once(number, on_crash);
   // A driver may start a linker, which must not keep the channel open after this process dies.
   fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
   return Descriptor(channel_descriptor);
 }
 
-void reclaim_abort_handler() { handle_once(SIGABRT, end_crash); }
+void reclaim_abort_handler() { handle_once(SIGABRT, on_crash); }
 
 void take_over_signals(std::atomic<bool>& flag) {
   static std::atomic<bool>* interrupted = nullptr;
@@ -113,7 +115,7 @@ void take_over_signals(std::atomic<bool>& flag) {
 
 Process::Process(const std::vector<std::string>& arguments, const std::string& folder, int channel,
                  const std::vector<std::string>& variables)
-    : output_(raised(Descriptor(memfd_create("cltune-output", MFD_CLOEXEC)).get())) {
+    : output_(duplicate_high(Descriptor(memfd_create("cltune-output", MFD_CLOEXEC)).get())) {
   const std::vector<char*> words = exec_list(nullptr, arguments);
   const std::vector<char*> settings = exec_list(environ, variables);
   int ends[2] = {-1, -1};
@@ -122,13 +124,13 @@ Process::Process(const std::vector<std::string>& arguments, const std::string& f
   }
   const Descriptor reports(ends[0]);
   {
-    const Descriptor report = raised(Descriptor(ends[1]).get());
-    const Descriptor input = raised(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get());
-    const Descriptor passed = raised(channel);
-    const Launch launch{words.data(),  settings.data(), folder.c_str(), input.get(),
-                        output_.get(), passed.get(),    report.get(),   getpid()};
+    const Descriptor report = duplicate_high(Descriptor(ends[1]).get());
+    const Descriptor input = duplicate_high(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get());
+    const Descriptor passed = duplicate_high(channel);
+    const ChildSetup setup{words.data(),  settings.data(), folder.c_str(), input.get(),
+                           output_.get(), passed.get(),    report.get(),   getpid()};
     id_ = fork();
-    if (id_ == 0) become(launch);
+    if (id_ == 0) exec_child(setup);
     if (id_ < 0) throw std::system_error(errno, std::generic_category());
   }
   int error = 0;

@@ -13,11 +13,10 @@ namespace cltune {
 
 /// How a process ended.
 struct ProcessEnd {
-  std::string text;        ///< "exit code 3" or "SIGSEGV (Segmentation fault)".
-  bool known = true;       ///< False if this process ignores SIGCHLD, which makes the system discard the status.
-  bool succeeded = false;  ///< Also true if the status is not known.
-  bool by_the_system =
-      false;  ///< Killed from outside, as by the out-of-memory killer, or out of resources.
+  std::string text;            ///< "exit code 3" or "SIGSEGV (Segmentation fault)".
+  bool known = true;           ///< False if this process ignores SIGCHLD, which makes the system discard the status.
+  bool succeeded = false;      ///< Also true if the status is not known.
+  bool by_the_system = false;  ///< Killed from outside, as by the out-of-memory killer, or out of resources.
 };
 
 /// A child process that cannot outlive this object or the thread that started it. The child has its own process group,

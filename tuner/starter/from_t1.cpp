@@ -1,11 +1,10 @@
-#include <fmt/core.h>
+#include <set>
 
 #include <cltune/error.hpp>
 
 #include "space/read/translated.hpp"
 #include "starter/layout.hpp"
 #include "starter/starter.hpp"
-#include "support/text.hpp"
 
 namespace cltune {
 

@@ -202,7 +202,7 @@ class Outliner {
       const std::string width = call.substr(std::min(call.find_first_of("123456789"), call.size()), 2);
       if ((call.starts_with("vload") || call.starts_with("vstore")) && !width.empty())
         argument.stride = std::stoul(width);
-      argument.counted |= call.starts_with("atom") && (body[k - 1] == "&" || body[k - 1] == "(");
+      argument.atomic |= call.starts_with("atom") && (body[k - 1] == "&" || body[k - 1] == "(");
     }
     const auto star = std::find(declaration.begin(), declaration.end(), "*");
     if (!argument.constant && !holds({declaration.begin(), star}, "const"))

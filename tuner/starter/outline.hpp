@@ -18,9 +18,9 @@ struct ArgumentOutline {
   std::optional<ElementType> type;  ///< Empty for a struct, an image, or a macro that the source leaves undefined.
   std::string spelling;             ///< The type's name in the source.
   bool constant = false;            ///< In the constant address space.
-  Access access = Access::in;  ///< For a buffer: guessed from how the kernel's body uses it.
-  std::size_t stride = 1;  ///< The width of the vload or vstore calls on the buffer.
-  bool counted = false;  ///< The buffer is passed to an atomic function.
+  Access access = Access::in;       ///< For a buffer: guessed from how the kernel's body uses it.
+  std::size_t stride = 1;           ///< The width of the vload or vstore calls on the buffer.
+  bool atomic = false;              ///< The buffer is passed to an atomic function.
 };
 
 struct KernelOutline {
@@ -33,7 +33,7 @@ struct KernelOutline {
 /// What a scan of OpenCL C's tokens shows. Compiling is not an option, because it fails while parameters are undefined.
 struct SourceOutline {
   std::vector<KernelOutline> kernels;
-  std::vector<std::string> open_macros;  ///< Upper-case names that are undeclared or only defaulted by #ifndef.
+  std::vector<std::string> open_macros;   ///< Upper-case names that are undeclared or only defaulted by #ifndef.
   std::map<std::string, int> own_values;  ///< The integer values that the source itself defines for macros.
 };
 

@@ -36,7 +36,7 @@ class Drafter {
       const auto values = own > 1    ? std::vector{own / 2, own, 2 * own}
                           : own == 0 ? std::vector{0, 1}
                                      : std::vector{1, 2, 4};
-      parameters_.add(fresh(macro), is_type ? Json(std::vector{"float"}) : Json(values));
+      parameters_.add(unique_name(macro), is_type ? Json(std::vector{"float"}) : Json(values));
       default_.add(macro, is_type ? Json("float") : Json(own));
     }
     choose_sizes();
@@ -63,8 +63,8 @@ class Drafter {
  private:
   // Reserves a name that the space has not used yet, appending '_' as needed. With `avoid_source`, the name also
   // differs from the source's identifiers, which it would otherwise redefine as a macro.
-  std::string fresh(std::string name, bool unseen = false) {
-    while (name == "i" || name == "device" || expr::is_keyword(name) || (unseen && identifiers_.contains(name)) ||
+  std::string unique_name(std::string name, bool avoid_source = false) {
+    while (name == "i" || name == "device" || expr::is_keyword(name) || (avoid_source && identifiers_.contains(name)) ||
            !taken_.insert(name).second) {
       name += '_';
     }
@@ -78,11 +78,11 @@ class Drafter {
       const bool integer = argument.type && !is_floating(argument.type->scalar) && argument.type->width == 1 &&
                            size_of(argument.type->scalar) >= 4;
       if (argument.kind != Kind::value || !integer || range_.size() == kernel_.dimensions) continue;
-      range_.push_back(sizes_[argument.name] = fresh(argument.name));
+      range_.push_back(sizes_[argument.name] = unique_name(argument.name));
       problem_.add(range_.back(), extents.at(kernel_.dimensions - 1));
     }
     if (range_.empty()) {
-      range_.push_back(fresh("n", true));
+      range_.push_back(unique_name("n", true));
       problem_.add(range_.back(), extents.at(kernel_.dimensions - 1));
     }
     range_.resize(kernel_.dimensions, std::string(range_.back()));
@@ -93,7 +93,7 @@ class Drafter {
     if (!local_.empty()) return local_.resize(kernel_.dimensions, "1");
     for (std::size_t axis = 0; axis < kernel_.dimensions; ++axis) {
       const bool flat = kernel_.dimensions == 1;
-      local_.push_back(fresh(flat ? "local_size" : std::string("local_") + "xyz"[axis], true));
+      local_.push_back(unique_name(flat ? "local_size" : std::string("local_") + "xyz"[axis], true));
       const auto values = flat        ? std::vector{32, 64, 128, 256}
                           : axis == 0 ? std::vector{8, 16, 32}
                                       : std::vector{1, 2, 4};
@@ -122,13 +122,13 @@ class Drafter {
           {"access", keyword(argument.access)}};
       if (argument.access != Access::out)
         buffer.add("fill",
-                   argument.counted ? Json(0) : Json(is_floating(type.scalar) ? "uniform(0, 1)" : "randint(0, 100)"));
-      const std::string name = fresh(argument.name);
+                   argument.atomic ? Json(0) : Json(is_floating(type.scalar) ? "uniform(0, 1)" : "randint(0, 100)"));
+      const std::string name = unique_name(argument.name);
       if (argument.access != Access::in) outputs_.push_back(name);
       buffers_.add(name, buffer);
       arguments_.emplace_back(name);
     } else {
-      const std::string name = sizes_.contains(argument.name) ? sizes_[argument.name] : fresh(argument.name);
+      const std::string name = sizes_.contains(argument.name) ? sizes_[argument.name] : unique_name(argument.name);
       if (!sizes_.contains(argument.name)) variables_.add(name, is_floating(type.scalar) ? Json(1.5) : Json(1));
       arguments_.push_back(Json().add(type_name, name));
     }

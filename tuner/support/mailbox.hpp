@@ -20,9 +20,9 @@ class Mailbox {
   }
 
   /// Removes the oldest item. Returns nullopt if the queue is still empty after `timeout`.
-  std::optional<T> take(std::chrono::microseconds patience) {
+  std::optional<T> take(std::chrono::microseconds timeout) {
     std::unique_lock lock(mutex_);
-    if (patience.count() > 0) posted_.wait_for(lock, patience, [&] { return !items_.empty(); });
+    if (timeout.count() > 0) posted_.wait_for(lock, timeout, [&] { return !items_.empty(); });
     if (items_.empty()) return std::nullopt;
     std::optional<T> item(std::move(items_.front()));
     items_.pop_front();

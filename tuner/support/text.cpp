@@ -1,11 +1,10 @@
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <iconv.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include <cltune/error.hpp>
 
@@ -61,12 +60,7 @@ std::string decode_text(std::string bytes, const std::string& path) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const auto& part : parts) {
-    if (&part != &parts.front()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

@@ -27,7 +27,7 @@ class TimeSheet {
   /// Returns and resets the totals, in the order in which the activities first took time.
   Entries take() {
     const std::lock_guard lock(mutex_);
-    book();
+    charge_elapsed();
     running_ = false;
     return std::exchange(entries_, {});
   }
@@ -35,12 +35,12 @@ class TimeSheet {
  private:
   void change(std::string& current, std::string_view activity) {
     const std::lock_guard lock(mutex_);
-    book();
+    charge_elapsed();
     current = activity;
     running_ |= &current == &own_activity_;
   }
 
-  void book() {
+  void charge_elapsed() {
     const auto now = std::chrono::steady_clock::now();
     const auto spent = now - std::exchange(since_, now);
     if (!running_) return;

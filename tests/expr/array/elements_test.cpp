@@ -97,8 +97,7 @@ TEST(Elements, UlongsAreUnsigned) {
 TEST(Elements, EveryScalarTypeIsWrittenAndReadBack) {
   for (int k = 0; k <= static_cast<int>(ScalarType::f64); ++k) {
     const auto type = static_cast<ScalarType>(k);
-    const double last =
-        is_floating(type) || is_signed_integer(type) ? -1 : std::ldexp(1, 8 * static_cast<int>(size_of(type))) - 1;
+    const double last = !name_of(type).starts_with('u') ? -1 : std::ldexp(1, 8 * static_cast<int>(size_of(type))) - 1;
     visit_type(type, [&]<class Stored>(Stored) {
       Scope scope = Scope().with("y", type, Scope().elements<Stored>("1 - i", 3, type));
       EXPECT_EQ(scope.elements("y[i]", 3), (Doubles{1, 0, last})) << name_of(type);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "expr/array/evaluate.hpp"
+#include "expr/array/lower.hpp"
 
 namespace cltune::array_expr {
 
@@ -46,9 +47,18 @@ class Scope {
     return out;
   }
 
-  /// The repr of evaluate_number's result.
+  /// The repr of the constant to which an expression without an index is folded, such as sum(x).
   std::string number(const std::string& text) {
-    return repr(evaluate_number(expr::Expression::parse(text, names_), bindings()));
+    const auto expression = expr::Expression::parse(text, names_);
+    if (!expression.slots().empty() && expression.slots().front() == 0) throw expr::Error("'i' has no value here");
+    TermGraph graph(1, std::size_t{1} << 24, bindings_.stop);
+    Ref root = lower(expression, bindings(), graph);
+    // Random numbers still depend on the index. A loop of length 1 sets the index to 0.
+    if (root->variables != 0) root = graph.add(Op::loop, root->type, graph.integer(1), root);
+    if (root->op == Op::fail) throw expr::Error(root->text);
+    if (root->is_float()) return repr(expr::Value(std::bit_cast<double>(root->bits)));
+    if (root->type == Type::boolean) return repr(expr::Value(root->bits != 0));
+    return root->is_unsigned() ? std::to_string(root->bits) : std::to_string(as_signed(root->bits));
   }
 
   /// The message with which evaluating `size` elements raises, or "no error".

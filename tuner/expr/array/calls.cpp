@@ -24,10 +24,10 @@ class Calls {
       case Builtin::to_bool: return operators_.truth(a);
       case Builtin::abs: return absolute(a);
       case Builtin::to_int:
-      case Builtin::trunc: return whole(a, nullptr);
-      case Builtin::floor: return whole(a, std::floor);
-      case Builtin::ceil: return whole(a, std::ceil);
-      case Builtin::round: return arguments.size() == 1 ? whole(a, std::nearbyint) : round_to_digits(a, b);
+      case Builtin::trunc: return to_whole(a, nullptr);
+      case Builtin::floor: return to_whole(a, std::floor);
+      case Builtin::ceil: return to_whole(a, std::ceil);
+      case Builtin::round: return arguments.size() == 1 ? to_whole(a, std::nearbyint) : round_to_digits(a, b);
       case Builtin::pow: return operators_.binary(expr::Op::power, a, b);
       case Builtin::ceil_div: return ceil_div(a, b);
       case Builtin::round_up: return operators_.multiply(ceil_div(a, b), b);
@@ -65,7 +65,7 @@ class Calls {
   }
 
   /// Without `rounding`, the conversion itself rounds towards zero.
-  Ref whole(Ref a, double (*rounding)(double)) {
+  Ref to_whole(Ref a, double (*rounding)(double)) {
     if (!a->is_float()) return operators_.unary(expr::Op::plus, a);
     if (rounding != nullptr) a = maths(rounding, a);
     Ref fits =
@@ -79,8 +79,8 @@ class Calls {
   Ref round_to_digits(Ref a, Ref digits) {
     Ref rounded = maths(expr::round_to_digits, a, Operators::integral(digits, "the second argument of round()"));
     if (a->is_float()) return rounded;
-    return operators_.select(operators_.compare(Comparison::less, digits, graph_.integer(0)), whole(rounded, nullptr),
-                             whole(a, nullptr));
+    return operators_.select(operators_.compare(Comparison::less, digits, graph_.integer(0)),
+                             to_whole(rounded, nullptr), to_whole(a, nullptr));
   }
 
   Ref ceil_div(Ref a, Ref b) {

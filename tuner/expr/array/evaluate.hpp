@@ -13,10 +13,10 @@ namespace cltune::array_expr {
 
 /// What the slots of an expression over arrays stand for.
 struct Bindings {
-  std::span<const expr::Value> values;  ///< The values of all slots other than `arrays` and `index`.
+  std::span<const expr::Value> values;      ///< The values of all slots other than `arrays` and `index`.
   std::map<std::size_t, ArrayView> arrays;  ///< Slots that are read-only lists of numbers.
   std::optional<std::size_t> index;         ///< The slot that runs over the output's indices.
-  std::uint64_t seed = 0;  ///< Random numbers depend only on the seed, the call site and the index.
+  std::uint64_t seed = 0;                   ///< Random numbers depend only on the seed, the call site and the index.
   Stop stop;
 };
 
@@ -25,8 +25,5 @@ struct Bindings {
 /// number of cores. Throws expr::Error, naming the lowest index, where Python would raise for an element (but float
 /// arithmetic follows IEEE 754), and where an integer type is given a number that is not whole.
 void evaluate_into(const expr::Expression& expression, const Bindings& bindings, MutableArrayView out);
-
-/// The one number that an expression without an index gives, such as sum(x).
-expr::Value evaluate_number(const expr::Expression& expression, const Bindings& bindings);
 
 }  // namespace cltune::array_expr

@@ -20,12 +20,11 @@ Lanes<Word> compute_random_words(Frame& frame, const Term& term);
 /// Op::fraction and Op::normal.
 Lanes<double> compute_random_floats(Frame& frame, const Term& term);
 
+/// Op::load, Op::select and Op::loop. T is double for floats, else Word.
 template <class T>
 Lanes<T> compute_load(Frame& frame, const Term& term);
-
 template <class T>
 Lanes<T> compute_select(Frame& frame, const Term& term);
-
 template <class T>
 Lanes<T> compute_loop(Frame& frame, const Term& term);
 

@@ -6,17 +6,6 @@
 namespace cltune::array_expr {
 namespace {
 
-template <class Stored>
-auto widen(Stored value) {
-  if constexpr (std::is_same_v<Stored, Half>) {
-    return static_cast<double>(to_float(value));
-  } else if constexpr (std::is_floating_point_v<Stored>) {
-    return static_cast<double>(value);
-  } else {
-    return static_cast<Word>(value);  // NOLINT(bugprone-signed-char-misuse): an OpenCL char is a number
-  }
-}
-
 /// The position that an index refers to; a negative index counts from the end. The result is at least the array's size
 /// if the index is out of range.
 Word place_of(const Term& term, Word index) {
@@ -43,7 +32,7 @@ Lanes<T> gather(Frame& frame, const Term& term, const Stored* data, Lanes<Word> 
     Word place = index[lane];
     if (place >= size) place = place_of(term, place);
     outside |= place >= size;
-    out[lane] = place < size ? widen(data[place]) : T{};
+    out[lane] = place < size ? static_cast<T>(widened(data[place])) : T{};
   }
   if (outside) check_selected_lanes(frame, term, index);
   return index.uniform() ? uniform(out[0]) : Lanes<T>{out};
@@ -60,15 +49,16 @@ Lanes<T> load(Frame& frame, const Term& term, Lanes<Word> index) {
   if (!ends || !inside(ends->first) || !inside(ends->last)) return gather<T>(frame, term, data, index);
 
   const Stored* first = data + index.base;
-  if (index.stride == 0) return uniform(widen(*first));
+  if (index.stride == 0) return uniform(static_cast<T>(widened(*first)));
   if constexpr (std::is_same_v<T, Stored>) {
     if (index.stride == 1) return {first};
   }
   T* out = frame.buffer<T>(term);
   if (index.stride == 1) {
-    generate(out, count, [first](std::size_t lane) { return widen(first[lane]); });
+    generate(out, count, [first](std::size_t lane) { return static_cast<T>(widened(first[lane])); });
   } else {
-    for (std::size_t lane = 0; lane < count; ++lane) out[lane] = widen(first[as_signed(index.stride * lane)]);
+    for (std::size_t lane = 0; lane < count; ++lane)
+      out[lane] = static_cast<T>(widened(first[as_signed(index.stride * lane)]));
   }
   return {out};
 }
@@ -80,7 +70,8 @@ Lanes<T> compute_load(Frame& frame, const Term& term) {
   const Lanes<Word> index = frame.evaluate<Word>(term.operand(0));
   Lanes<T> result;
   visit_type(term.array.type, [&](auto zero) {
-    if constexpr (std::is_same_v<T, decltype(widen(zero))>) result = load<T, decltype(zero)>(frame, term, index);
+    if constexpr (std::is_same_v<T, Word> == std::is_integral_v<decltype(zero)>)
+      result = load<T, decltype(zero)>(frame, term, index);
   });
   return result;
 }

@@ -44,7 +44,7 @@ class Lowering {
 
   Item item(const Node& node) {
     // A range stays as start, step and length, so that a long range is never built as a list.
-    if (node.calls(Builtin::range) || !is_scalar(node)) return by_parts(node);
+    if (node.calls(Builtin::range) || !is_scalar(node)) return lower_node(node);
     expr::Value value;
     try {
       value = scalar_.evaluate(node);
@@ -53,14 +53,14 @@ class Lowering {
       // A series such as sum(1 / k**2 for k in range(1, n)) is too long for the scalar evaluator, but not for blocks.
       if (is_scalar(node)) throw;
       scalar_ = expr::Evaluator(tree_, bindings_.values);
-      return by_parts(node);
+      return lower_node(node);
     } catch (const expr::Error& error) {
       return graph_.fail(error.what());
     }
     return sequences_.constant(value);
   }
 
-  Item by_parts(const Node& node) {
+  Item lower_node(const Node& node) {
     switch (node.op) {
       case Syntax::slot: return slot(node);
       case Syntax::local: return *locals_[node.number];
@@ -126,28 +126,28 @@ class Lowering {
     return rest;
   }
 
-  Stream comprehension(const Node& node) {
-    Stream stream;
+  Comprehension comprehension(const Node& node) {
+    Comprehension result;
     const std::size_t outer_counters = counters_.size();
     const Node* part = node.children.data();
     for (; part->op == Syntax::for_clause || part->op == Syntax::if_clause; part = &part->children[1]) {
       if (part->op == Syntax::if_clause) {
-        stream.clauses.push_back({nullptr, operators_.truth(number(part->children[0]))});
+        result.clauses.push_back({nullptr, operators_.truth(number(part->children[0]))});
         continue;
       }
-      std::size_t k = stream.clauses.size();
-      locals_[part->number] = sequences_.open(item(part->children[0]), stream.clauses);
-      for (; k < stream.clauses.size(); ++k) {
-        if (stream.clauses[k].position != nullptr) counters_.push_back(stream.clauses[k].position);
+      std::size_t k = result.clauses.size();
+      locals_[part->number] = sequences_.open(item(part->children[0]), result.clauses);
+      for (; k < result.clauses.size(); ++k) {
+        if (result.clauses[k].position != nullptr) counters_.push_back(result.clauses[k].position);
       }
     }
-    stream.item = number(*part);
+    result.item = number(*part);
     counters_.resize(outer_counters);
-    return stream;
+    return result;
   }
 
   Ref fold(const Node& node) {
-    Stream items = sequences_.stream(item(node.children[0]));
+    Comprehension items = sequences_.as_comprehension(item(node.children[0]));
     switch (node.function->builtin) {
       case Builtin::min: return sequences_.fold(Fold::minimum, items);
       case Builtin::max: return sequences_.fold(Fold::maximum, items);

@@ -59,7 +59,7 @@ Item Sequences::constant(const Value& value) {
       static_cast<Word*>(table.data)[k] = static_cast<Word>(numbers[k]->integral());
     }
   }
-  return Table{read_only(table), unnamed, shape};
+  return Table{table, unnamed, shape};
 }
 
 Range Sequences::range(Ref start, Ref stop, Ref step) {
@@ -85,14 +85,14 @@ Ref Sequences::length(const Item& list) {
   if (const auto* table = std::get_if<Table>(&list)) return graph_.integer(table->shape[0]);
   if (const auto* row = std::get_if<Row>(&list)) return graph_.integer(row->size());
   if (const auto* numbers = std::get_if<Range>(&list)) return numbers->length;
-  return loops(Fold::sum, std::get<Stream>(list).clauses, graph_.integer(1));
+  return loops(Fold::sum, std::get<Comprehension>(list).clauses, graph_.integer(1));
 }
 
 /// Checks the index and counts a negative index from the end, by loading from the table 0, 1, 2, ...
 Ref Sequences::checked_position(Ref index, std::size_t length) {
   const MutableArrayView table = graph_.new_table(Type::integer, length);
   std::iota(static_cast<Word*>(table.data), static_cast<Word*>(table.data) + length, 0);
-  return graph_.load(read_only(table), unnamed, index);
+  return graph_.load(table, unnamed, index);
 }
 
 Item Sequences::at(const Item& list, Ref index) {
@@ -103,7 +103,7 @@ Item Sequences::at(const Item& list, Ref index) {
     return at_position(list, whole_array ? index : checked_position(index, table->shape[0]));
   }
   if (const auto* row = std::get_if<Row>(&list)) return at_position(list, checked_position(index, row->size()));
-  return graph_.load(read_only(tabulate(list, "indexed")), unnamed, index);
+  return graph_.load(tabulate(list, "indexed"), unnamed, index);
 }
 
 /// The item at `position`, which must be in range. `list` must not be a Comprehension.
@@ -129,7 +129,7 @@ Item Sequences::at_position(const Item& list, Ref position) {
 }
 
 Item Sequences::open(const Item& list, std::vector<Clause>& clauses) {
-  if (const auto* inner = std::get_if<Stream>(&list)) {
+  if (const auto* inner = std::get_if<Comprehension>(&list)) {
     clauses.insert(clauses.end(), inner->clauses.begin(), inner->clauses.end());
     return inner->item;
   }
@@ -138,8 +138,8 @@ Item Sequences::open(const Item& list, std::vector<Clause>& clauses) {
   return at_position(list, clauses.back().position);
 }
 
-Stream Sequences::stream(const Item& list) {
-  Stream result;
+Comprehension Sequences::as_comprehension(const Item& list) {
+  Comprehension result;
   result.item = number_of(open(list, result.clauses));
   return result;
 }
@@ -162,14 +162,14 @@ Ref Sequences::loops(Fold fold, const std::vector<Clause>& clauses, Ref item) {
   return item;
 }
 
-Ref Sequences::fold(Fold fold, const Stream& stream) {
-  if (fold == Fold::any) return loops(fold, stream.clauses, operators_.truth(stream.item));
-  Ref item = operators_.unary(expr::Op::plus, stream.item);
-  if (fold == Fold::sum || fold == Fold::product) return loops(fold, stream.clauses, item);
+Ref Sequences::fold(Fold fold, const Comprehension& items) {
+  if (fold == Fold::any) return loops(fold, items.clauses, operators_.truth(items.item));
+  Ref item = operators_.unary(expr::Op::plus, items.item);
+  if (fold == Fold::sum || fold == Fold::product) return loops(fold, items.clauses, item);
 
-  Ref best = loops(fold, stream.clauses, item->is_unsigned() ? operators_.flip_top_bit(item, Type::integer) : item);
+  Ref best = loops(fold, items.clauses, item->is_unsigned() ? operators_.flip_top_bit(item, Type::integer) : item);
   if (item->is_unsigned()) best = operators_.flip_top_bit(best, Type::unsigned_integer);
-  return operators_.require(loops(Fold::any, stream.clauses, graph_.boolean(true)), best,
+  return operators_.require(loops(Fold::any, items.clauses, graph_.boolean(true)), best,
                             std::string(fold == Fold::minimum ? "min" : "max") + "() of an empty list");
 }
 
@@ -183,13 +183,13 @@ Ref Sequences::contains(const Item& list, Ref number) {
                           operators_.compare(Comparison::less, position, numbers->length));
     return operators_.binary(expr::Op::bit_and, inside, operators_.unary(expr::Op::logical_not, between));
   }
-  Stream items = stream(list);
+  Comprehension items = as_comprehension(list);
   items.item = operators_.compare(Comparison::equal, items.item, number);
   return fold(Fold::any, items);
 }
 
 MutableArrayView Sequences::tabulate(const Item& list, const std::string& purpose) {
-  const Stream items = stream(list);
+  const Comprehension items = as_comprehension(list);
   const Clause& loop = items.clauses[0];
   if (loop.limit->op == Op::fail) throw expr::Error(loop.limit->text);
   if (items.clauses.size() != 1 || loop.limit->op != Op::constant ||
@@ -209,7 +209,7 @@ MutableArrayView Sequences::tabulate(const Item& list, const std::string& purpos
 Table Sequences::sorted(const Item& list) {
   const MutableArrayView table = tabulate(list, "sorted");
   sort_table(table, graph_.context().stop);
-  return {read_only(table), "the sorted list", {table.size}};
+  return {table, "the sorted list", {table.size}};
 }
 
 }  // namespace cltune::array_expr

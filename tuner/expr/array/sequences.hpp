@@ -32,13 +32,13 @@ struct Clause {
 };
 
 /// A comprehension, outermost clause first.
-struct Stream {
+struct Comprehension {
   std::vector<Clause> clauses;
   Ref item = nullptr;
 };
 
 /// What a part of an expression stands for: a number, or one of the kinds of list.
-using Item = std::variant<Ref, Table, Range, Row, Stream>;
+using Item = std::variant<Ref, Table, Range, Row, Comprehension>;
 
 /// The item's number. Throws expr::Error for a list.
 Ref number_of(const Item& item);
@@ -68,10 +68,10 @@ class Sequences {
   Item open(const Item& list, std::vector<Clause>& clauses);
 
   /// The numbers in `list`, one after another.
-  Stream stream(const Item& list);
+  Comprehension as_comprehension(const Item& list);
 
   /// Combines the comprehension's items. A minimum or maximum of no items raises an error.
-  Ref fold(Fold fold, const Stream& stream);
+  Ref fold(Fold fold, const Comprehension& items);
 
   /// `number in list`.
   Ref contains(const Item& list, Ref number);

@@ -17,23 +17,14 @@ Word whole_number(double number, ScalarType type) {
   throw expr::Error("cannot store " + format_float(number) + " as " + std::string(name_of(type)) + " (" + why + ")");
 }
 
-template <class Stored, class Number>
-Stored narrow(Number number) {
-  if constexpr (std::is_same_v<Stored, Half>) {
-    return to_half(static_cast<double>(number));
-  } else {
-    return static_cast<Stored>(number);
-  }
-}
-
 /// Reads each lane as a Number.
 template <class Number, class Stored, class T>
 void write(Stored* out, Lanes<T> lanes, std::size_t count) {
   if (lanes.uniform()) {
-    std::fill_n(out, count, narrow<Stored>(static_cast<Number>(lanes.base)));
+    std::fill_n(out, count, narrowed<Stored>(static_cast<Number>(lanes.base)));
   } else {
     generate(out, count,
-             [data = lanes.data](std::size_t lane) { return narrow<Stored>(static_cast<Number>(data[lane])); });
+             [data = lanes.data](std::size_t lane) { return narrowed<Stored>(static_cast<Number>(data[lane])); });
   }
 }
 
@@ -48,7 +39,7 @@ void store_block(Frame& frame, const Term& term, MutableArrayView out, std::size
     if constexpr (std::is_integral_v<Stored>) {
       if (!term.is_float()) return write<Word>(place, words, count);
       for (std::size_t lane = 0; lane < count; ++lane)
-        place[lane] = narrow<Stored>(whole_number(floats[lane], out.type));
+        place[lane] = narrowed<Stored>(whole_number(floats[lane], out.type));
     } else {
       if (term.is_float()) return write<double>(place, floats, count);
       if (term.is_unsigned()) return write<Word>(place, words, count);

@@ -60,11 +60,8 @@ std::optional<Ref> as_running_total(TermGraph& graph, const Term& loop) {
     // Only the plain loop can tell which element raises, if any does.
     return std::nullopt;
   }
-  return graph.add({.op = Op::load,
-                    .type = loop.type,
-                    .operands = {length},
-                    .array = read_only(table),
-                    .text = "the running totals"});
+  return graph.add(
+      {.op = Op::load, .type = loop.type, .operands = {length}, .array = table, .text = "the running totals"});
 }
 
 void sort_table(MutableArrayView table, Stop stop) {

@@ -6,9 +6,6 @@
 
 namespace cltune::array_expr {
 
-/// The same scalars, for reading.
-inline ArrayView read_only(MutableArrayView table) { return {table.type, table.data, table.size}; }
-
 /// Replaces `loop` with a load from a table of prefix totals, if all elements fold the same items and differ only in
 /// where they stop, as in sum(x[k] for k in range(i + 1)). This makes quadratic work linear.
 std::optional<Ref> as_running_total(TermGraph& graph, const Term& loop);

@@ -77,7 +77,7 @@ struct Term {
   Op op = Op::constant;
   Type type = Type::integer;
   std::array<const Term*, 3> operands{};
-  Word bits = 0;  ///< A constant's value, whether a float or an integer.
+  Word bits = 0;             ///< A constant's value, whether a float or an integer.
   std::size_t variable = 0;  ///< The variable that Op::variable reads or Op::loop binds.
   Fold fold = Fold::sum;
   ArrayView array;
@@ -85,7 +85,7 @@ struct Term {
   double (*unary)(double) = nullptr;
   double (*binary)(double, double) = nullptr;
 
-  std::size_t id = 0;  ///< The term's register in a Frame. Constants have none.
+  std::size_t id = 0;       ///< The term's register in a Frame. Constants have none.
   Variables variables = 0;  ///< The variables on which the term's value depends.
   bool has_loop = false;
 

@@ -33,8 +33,6 @@ Ref TermGraph::add(Term term) {
   }
 }
 
-Ref TermGraph::integer(expr::Integer value) { return number(expr::Value(value)); }
-
 Ref TermGraph::number(const expr::Value& value) {
   const Type type = type_of(value);
   return type == Type::floating ? floating(to_double(value)) : constant(type, static_cast<Word>(value.integral()));
@@ -64,16 +62,6 @@ Type type_of(const expr::Value& number) {
   if (!number.is_integral()) return Type::floating;
   if (expr::fits_long(number.integer())) return Type::integer;
   return number.integer() >> 64 == 0 ? Type::unsigned_integer : Type::floating;
-}
-
-expr::Value value_of(const Term& constant) {
-  switch (constant.type) {
-    case Type::boolean: return expr::Value(constant.bits != 0);
-    case Type::integer: return expr::Value(expr::Integer{as_signed(constant.bits)});
-    case Type::unsigned_integer: return expr::Value(expr::Integer{constant.bits});
-    case Type::floating: break;
-  }
-  return expr::Value(std::bit_cast<double>(constant.bits));
 }
 
 }  // namespace cltune::array_expr

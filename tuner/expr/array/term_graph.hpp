@@ -39,7 +39,7 @@ class TermGraph {
   /// Constants. An integer beyond 64 bits becomes a float.
   Ref constant(Type type, Word bits) { return add({.type = type, .bits = bits}); }
   Ref boolean(bool value) { return constant(Type::boolean, Word{value}); }
-  Ref integer(expr::Integer value);
+  Ref integer(expr::Integer value) { return number(expr::Value(value)); }
   Ref floating(double value) { return constant(Type::floating, std::bit_cast<Word>(value)); }
   Ref number(const expr::Value& value);
 
@@ -72,8 +72,5 @@ class TermGraph {
 
 /// The type that holds a number.
 Type type_of(const expr::Value& number);
-
-/// The number that a constant term holds.
-expr::Value value_of(const Term& constant);
 
 }  // namespace cltune::array_expr

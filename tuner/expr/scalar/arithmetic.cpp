@@ -1,8 +1,7 @@
-#include "expr/scalar/arithmetic.hpp"
-
 #include <cmath>
 
 #include "expr/numbers.hpp"
+#include "expr/scalar/operations.hpp"
 #include "expr/scalar/sequences.hpp"
 
 namespace cltune::expr {
@@ -19,7 +18,7 @@ double float_power(double base, double exponent) {
   throw Error("the result of '**' is too large for a float");
 }
 
-Value on_integers(Op op, Integer a, Integer b, Budget& budget) {
+Value on_integers(Op op, Integer a, Integer b, StepBudget& budget) {
   switch (op) {
     case Op::add: return Value(checked_add(a, b));
     case Op::subtract: return Value(checked_subtract(a, b));
@@ -39,7 +38,7 @@ Value on_integers(Op op, Integer a, Integer b, Budget& budget) {
   return b >= 0 ? Value(integer_power(a, b)) : Value(float_power(static_cast<double>(a), static_cast<double>(b)));
 }
 
-double on_floats(Op op, double a, double b, Budget& budget) {
+double on_floats(Op op, double a, double b, StepBudget& budget) {
   switch (op) {
     case Op::add: return a + b;
     case Op::subtract: return a - b;
@@ -53,8 +52,6 @@ double on_floats(Op op, double a, double b, Budget& budget) {
   const Division<double> division = divide_floats(a, b);
   return op == Op::modulo ? division.remainder : division.quotient;
 }
-
-bool is_sequence(const Value& value) { return !value.is_number(); }
 
 [[noreturn]] void wrong_types(Op op, const std::string& types) {
   throw Error("cannot apply '" + std::string(symbol_of(op)) + "' to " + types);
@@ -73,7 +70,7 @@ Value apply_unary(Op op, const Value& operand) {
   return op == Op::negate ? Value(-operand.floating()) : operand;
 }
 
-Value apply_binary(Op op, const Value& left, const Value& right, Budget& budget) {
+Value apply_binary(Op op, const Value& left, const Value& right, StepBudget& budget) {
   if (left.is_integral() && right.is_integral()) {
     const bool stays_boolean = op >= Op::bit_and && op <= Op::bit_xor && left.kind() == Value::Kind::boolean &&
                                right.kind() == Value::Kind::boolean;
@@ -84,12 +81,12 @@ Value apply_binary(Op op, const Value& left, const Value& right, Budget& budget)
     return Value(on_floats(op, to_double(left), to_double(right), budget));
   }
   if (op == Op::add && left.kind() == right.kind()) return concatenate(left, right, budget);
-  if (op == Op::multiply && is_sequence(left) && right.is_integral()) return repeat(left, right.integral(), budget);
-  if (op == Op::multiply && left.is_integral() && is_sequence(right)) return repeat(right, left.integral(), budget);
+  if (op == Op::multiply && !left.is_number() && right.is_integral()) return repeat(left, right.integral(), budget);
+  if (op == Op::multiply && left.is_integral() && !right.is_number()) return repeat(right, left.integral(), budget);
   wrong_types(op, type_name(left) + " and " + type_name(right));
 }
 
-void spend_on_remainder(double a, double b, Budget& budget) {
+void spend_on_remainder(double a, double b, StepBudget& budget) {
   const double bits = std::logb(a) - std::logb(b);
   if (std::isfinite(bits) && bits > 0) budget.spend(static_cast<std::size_t>(bits) / 2);
 }

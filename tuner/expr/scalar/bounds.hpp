@@ -8,7 +8,7 @@ namespace cltune::expr {
 struct Bounds {
   double low = 0;
   double high = 0;
-  bool known = false;  ///< Every result is a number in [low, high], never an error. If false, anything goes.
+  bool known = false;     ///< Every result is a number in [low, high], never an error. If false, anything goes.
   bool integral = false;  ///< Each result is an integer.
 
   /// The bounds of a single value.

@@ -1,11 +1,8 @@
-#include "expr/scalar/builtins.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "expr/numbers.hpp"
-#include "expr/scalar/arithmetic.hpp"
-#include "expr/scalar/compare.hpp"
+#include "expr/scalar/operations.hpp"
 #include "expr/scalar/sequences.hpp"
 #include "support/text.hpp"
 
@@ -16,7 +13,7 @@ namespace {
 constexpr std::size_t slow_call_steps = 100;
 
 /// Python raises where C gives NaN or infinity for arguments that are neither.
-double call_maths(const Function& function, std::span<const Value> arguments, Budget& budget) {
+double call_maths(const Function& function, std::span<const Value> arguments, StepBudget& budget) {
   const double a = to_double(arguments.front());
   const double b = to_double(arguments.back());
   budget.spend(4);
@@ -30,14 +27,14 @@ double call_maths(const Function& function, std::span<const Value> arguments, Bu
   return result;
 }
 
-Value logarithm(const Function& function, std::span<const Value> arguments, Budget& budget) {
+Value logarithm(const Function& function, std::span<const Value> arguments, StepBudget& budget) {
   Value natural(call_maths(function, arguments.first(1), budget));
   if (arguments.size() == 1) return natural;
   return apply_binary(Op::divide, natural, Value(call_maths(function, arguments.last(1), budget)), budget);
 }
 
 /// int(text) or float(text).
-Value read_number(const Value& value, bool integer, Budget& budget) {
+Value read_number(const Value& value, bool integer, StepBudget& budget) {
   budget.spend(value.string().size());
   std::string_view text = trim(value.string());
   const bool negative = text.starts_with('-');
@@ -63,7 +60,7 @@ Integer round_integer(Integer number, Integer digits) {
   return checked_multiply(up ? units + 1 : units, unit);
 }
 
-Value round_number(std::span<const Value> arguments, Budget& budget) {
+Value round_number(std::span<const Value> arguments, StepBudget& budget) {
   if (arguments.size() == 1) return to_whole(arguments[0], std::nearbyint);
   const Integer digits = to_integer(arguments[1], "the second argument of round()");
   if (arguments[0].is_integral()) return Value(round_integer(arguments[0].integral(), digits));
@@ -79,12 +76,12 @@ Value absolute(const Value& value) {
   return apply_unary(value.integral() < 0 ? Op::negate : Op::plus, value);
 }
 
-Value ceil_div(const Value& a, const Value& b, Budget& budget) {
+Value ceil_div(const Value& a, const Value& b, StepBudget& budget) {
   const Value inexact(truthy(apply_binary(Op::modulo, a, b, budget)));
   return apply_binary(Op::add, apply_binary(Op::floor_divide, a, b, budget), inexact, budget);
 }
 
-Value common_divisor(std::span<const Value> arguments, Budget& budget) {
+Value common_divisor(std::span<const Value> arguments, StepBudget& budget) {
   Integer divisor = 0;
   for (const Value& argument : arguments) {
     budget.spend(slow_call_steps / 2);
@@ -93,14 +90,14 @@ Value common_divisor(std::span<const Value> arguments, Budget& budget) {
   return Value(divisor);
 }
 
-Value to_text(const Value& value, Budget& budget) {
+Value to_text(const Value& value, StepBudget& budget) {
   std::string text = str(value);
   check_length(text.size());
   budget.spend(8 + 4 * text.size());
   return Value(std::move(text));
 }
 
-Value sorted(const Value& sequence, Budget& budget) {
+Value sorted(const Value& sequence, StepBudget& budget) {
   Value::List items = to_list(sequence, budget).list();
   budget.spend(items.size());
   std::stable_sort(items.begin(), items.end(),
@@ -110,7 +107,7 @@ Value sorted(const Value& sequence, Budget& budget) {
 
 }  // namespace
 
-Value call_builtin(const Function& function, std::span<const Value> arguments, Budget& budget) {
+Value call_builtin(const Function& function, std::span<const Value> arguments, StepBudget& budget) {
   const Value& a = arguments.front();
   const Value& b = arguments.back();
   const bool is_text = a.kind() == Value::Kind::string;

@@ -1,8 +1,8 @@
-#include "expr/scalar/compare.hpp"
-
 #include <algorithm>
 #include <compare>
 #include <cstring>
+
+#include "expr/scalar/operations.hpp"
 
 namespace cltune::expr {
 namespace {
@@ -22,7 +22,7 @@ std::partial_ordering order_numbers(const Value& a, const Value& b) {
   return std::is_gt(reversed) ? std::partial_ordering::less : reversed;
 }
 
-bool equal(const Value& a, const Value& b, Budget& budget) {
+bool equal(const Value& a, const Value& b, StepBudget& budget) {
   budget.spend(1);
   if (a.is_number() && b.is_number()) return std::is_eq(order_numbers(a, b));
   if (a.kind() != b.kind()) return false;
@@ -34,7 +34,7 @@ bool equal(const Value& a, const Value& b, Budget& budget) {
                     [&](const Value& x, const Value& y) { return equal(x, y, budget); });
 }
 
-std::partial_ordering order(const Value& a, const Value& b, Budget& budget) {
+std::partial_ordering order(const Value& a, const Value& b, StepBudget& budget) {
   budget.spend(1);
   if (a.is_number() && b.is_number()) return order_numbers(a, b);
   if (a.kind() != b.kind()) throw Error("cannot order " + type_name(a) + " and " + type_name(b));
@@ -48,7 +48,7 @@ std::partial_ordering order(const Value& a, const Value& b, Budget& budget) {
   return order(*x, *y, budget);
 }
 
-bool contains(const Value& whole, const Value& part, Budget& budget) {
+bool contains(const Value& whole, const Value& part, StepBudget& budget) {
   if (whole.kind() == Value::Kind::list) {
     return std::any_of(whole.list().begin(), whole.list().end(),
                        [&](const Value& item) { return equal(item, part, budget); });
@@ -64,7 +64,7 @@ bool contains(const Value& whole, const Value& part, Budget& budget) {
 
 }  // namespace
 
-bool holds(Comparison comparison, const Value& left, const Value& right, Budget& budget) {
+bool holds(Comparison comparison, const Value& left, const Value& right, StepBudget& budget) {
   switch (comparison) {
     case Comparison::less: return std::is_lt(order(left, right, budget));
     case Comparison::less_equal: return std::is_lteq(order(left, right, budget));

@@ -3,9 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "expr/scalar/arithmetic.hpp"
-#include "expr/scalar/builtins.hpp"
-#include "expr/scalar/compare.hpp"
+#include "expr/scalar/operations.hpp"
 
 namespace cltune::expr {
 namespace {

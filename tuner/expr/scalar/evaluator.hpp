@@ -40,7 +40,7 @@ class Evaluator {
 
   std::span<const Value> slots_;
   std::vector<Value> locals_;
-  Budget budget_;
+  StepBudget budget_;
 };
 
 }  // namespace cltune::expr

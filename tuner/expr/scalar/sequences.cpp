@@ -49,13 +49,13 @@ bool Range::contains(const Value& value) const {
   return position >= 0 && position < count && modulo(offset, step) == 0;
 }
 
-void append(Value::List& list, Value item, Budget& budget) {
+void append(Value::List& list, Value item, StepBudget& budget) {
   check_length(Integer{list.size()} + 1);
   budget.spend_on_item(item);
   list.push_back(std::move(item));
 }
 
-Value concatenate(const Value& a, const Value& b, Budget& budget) {
+Value concatenate(const Value& a, const Value& b, StepBudget& budget) {
   const std::size_t size = size_of(a) + size_of(b);
   check_length(size);
   if (a.kind() == Value::Kind::string) {
@@ -70,7 +70,7 @@ Value concatenate(const Value& a, const Value& b, Budget& budget) {
   return Value(std::move(items));
 }
 
-Value repeat(const Value& sequence, Integer times, Budget& budget) {
+Value repeat(const Value& sequence, Integer times, StepBudget& budget) {
   const std::size_t size = size_of(sequence);
   const std::size_t copies = size == 0 ? 0 : static_cast<std::size_t>(std::clamp<Integer>(times, 0, max_length + 1));
   check_length(Integer{size} * copies);
@@ -83,7 +83,7 @@ Value repeat(const Value& sequence, Integer times, Budget& budget) {
   return Value(repeated(sequence.list(), copies));
 }
 
-Value to_list(const Value& value, Budget& budget) {
+Value to_list(const Value& value, StepBudget& budget) {
   if (value.kind() == Value::Kind::list) return value;
   if (value.is_number()) throw Error("expected a list, not the number " + repr(value));
   const std::string& text = value.string();
@@ -97,7 +97,7 @@ Value to_list(const Value& value, Budget& budget) {
   return Value(std::move(characters));
 }
 
-Value item_at(const Value& sequence, const Value& index, Budget& budget) {
+Value item_at(const Value& sequence, const Value& index, StepBudget& budget) {
   const Value items = to_list(sequence, budget);
   const std::size_t size = items.list().size();
   const Integer given = to_integer(index, "an index");

@@ -20,18 +20,18 @@ struct Range {
 };
 
 /// Adds an item to a list that is being made, within the limits.
-void append(Value::List& list, Value item, Budget& budget);
+void append(Value::List& list, Value item, StepBudget& budget);
 
 /// a + b, for two lists or two strings.
-Value concatenate(const Value& a, const Value& b, Budget& budget);
+Value concatenate(const Value& a, const Value& b, StepBudget& budget);
 
 /// sequence * times, for a list or a string.
-Value repeat(const Value& sequence, Integer times, Budget& budget);
+Value repeat(const Value& sequence, Integer times, StepBudget& budget);
 
 /// list(value): a list itself, or a string's characters. Throws Error for a number.
-Value to_list(const Value& value, Budget& budget);
+Value to_list(const Value& value, StepBudget& budget);
 
 /// sequence[index].
-Value item_at(const Value& sequence, const Value& index, Budget& budget);
+Value item_at(const Value& sequence, const Value& index, StepBudget& budget);
 
 }  // namespace cltune::expr

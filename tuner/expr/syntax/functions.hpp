@@ -40,7 +40,6 @@ enum class Builtin : std::uint8_t {
   randint,
 };
 
-/// A built-in function.
 struct Function {
   std::string_view name;
   Builtin builtin;

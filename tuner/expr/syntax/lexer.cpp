@@ -10,40 +10,13 @@
 namespace cltune::expr {
 namespace {
 
-/// A sign and, if it is not in the language, what to write instead.
-struct Sign {
-  std::string_view text;
-  std::string_view advice;
-};
+constexpr std::array symbols{"**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+", "-", "*", "/",
+                             "%",  "&",  "|",  "^",  "~",  "<",  ">",  "(",  ")", "[", "]", ","};
 
-/// Those that start with another sign come before it.
-constexpr auto signs = std::to_array<Sign>({
+/// Symbols that are not in the language, and what to write instead.
+constexpr auto foreign_symbols = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"&&", "write 'and'"},
     {"||", "write 'or'"},
-    {"**"},
-    {"//"},
-    {"<<"},
-    {">>"},
-    {"<="},
-    {">="},
-    {"=="},
-    {"!="},
-    {"+"},
-    {"-"},
-    {"*"},
-    {"/"},
-    {"%"},
-    {"&"},
-    {"|"},
-    {"^"},
-    {"~"},
-    {"<"},
-    {">"},
-    {"("},
-    {")"},
-    {"["},
-    {"]"},
-    {","},
     {"!", "write 'not'"},
     {"?", "write 'a if condition else b'"},
     {"=", "write '==' to compare; there are no assignments or keyword arguments"},
@@ -91,7 +64,7 @@ class Lexer {
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return number();
     if (is_letter(peek())) return word();
     if (peek() == '\'' || peek() == '"') return string();
-    return sign();
+    return symbol();
   }
 
  private:
@@ -134,11 +107,14 @@ class Lexer {
     return "\\'\"\n\r\t"[k];
   }
 
-  Token sign() {
-    for (const Sign& known : signs) {
-      if (!text_.substr(at_).starts_with(known.text)) continue;
-      if (!known.advice.empty()) syntax_error("unexpected '" + std::string(known.text) + "'", at_ + 1, known.advice);
-      at_ += known.text.size();
+  /// The longest match wins.
+  Token symbol() {
+    for (const std::string_view text : {text_.substr(at_, 2), text_.substr(at_, 1)}) {
+      for (const auto& [foreign, advice] : foreign_symbols) {
+        if (text == foreign) syntax_error("unexpected '" + std::string(text) + "'", at_ + 1, advice);
+      }
+      if (std::find(symbols.begin(), symbols.end(), text) == symbols.end()) continue;
+      at_ += text.size();
       return token(Token::Kind::symbol);
     }
     if (peek() > ' ' && peek() <= '~') syntax_error(std::string("unexpected '") + peek() + "'", at_ + 1);

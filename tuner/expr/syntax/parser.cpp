@@ -50,7 +50,7 @@ constexpr auto infixes = std::to_array<Infix>({
     {Op::power, power},
 });
 
-void adopt(Node& parent, Node&& child) {
+void add_child(Node& parent, Node&& child) {
   parent.depth = std::max(parent.depth, child.depth + 1);
   if (parent.depth > max_depth) {
     throw Error("the expression chains too many operations (the limit is " + with_commas(max_depth) + ")");
@@ -61,7 +61,7 @@ void adopt(Node& parent, Node&& child) {
 template <class... Nodes>
 Node make(Op op, Nodes&&... children) {
   Node node{.op = op};
-  (adopt(node, std::forward<Nodes>(children)), ...);
+  (add_child(node, std::forward<Nodes>(children)), ...);
   return node;
 }
 
@@ -148,7 +148,7 @@ class Parser {
     while (const std::optional<Comparison> link = comparison_ahead()) {
       next_ += link == Comparison::not_in ? 2 : 1;
       node.comparisons.push_back(*link);
-      adopt(node, operation(comparison));
+      add_child(node, operation(comparison));
     }
     return node;
   }
@@ -202,7 +202,7 @@ class Parser {
   }
 
   Node remaining_items(Node node, std::string_view closer) {
-    while (accept(",") && !at(closer)) adopt(node, expression());
+    while (accept(",") && !at(closer)) add_child(node, expression());
     expect(closer);
     return node;
   }
@@ -211,12 +211,12 @@ class Parser {
     std::vector<Node> clauses;
     while (at("for") || at("if")) {
       Node clause = accept("if") ? make(Op::if_clause) : for_header();
-      adopt(clause, operation(any_operator));
+      add_child(clause, operation(any_operator));
       clauses.push_back(std::move(clause));
     }
     expect(closer);
     for (; !clauses.empty(); clauses.pop_back()) {
-      adopt(clauses.back(), std::move(item));
+      add_child(clauses.back(), std::move(item));
       item = std::move(clauses.back());
     }
     return make(op, std::move(item));

@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "expr/scalar/arithmetic.hpp"
+#include "expr/scalar/operations.hpp"
 #include "expr/syntax/parser.hpp"
 #include "support/text.hpp"
 

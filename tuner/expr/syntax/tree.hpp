@@ -70,14 +70,12 @@ struct Node {
 struct Tree {
   Node root;
   std::vector<std::size_t> slots;  ///< The slots that the tree reads, in ascending order.
-  std::size_t locals = 0;  ///< The number of local variables: one for each for_clause.
+  std::size_t locals = 0;          ///< The number of local variables: one for each for_clause.
   std::size_t random_calls = 0;
 };
 
-/// How an operator is written.
+/// How an operator or a comparison is written.
 std::string_view symbol_of(Op op);
-
-/// How a comparison is written.
 std::string_view symbol_of(Comparison comparison);
 
 /// The node as Python text, with every operation in brackets. See Expression::canonical.
