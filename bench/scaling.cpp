@@ -67,7 +67,7 @@ class PlaybackRunner final : public Runner {
 
   const RunnerInfo& info() const override { return info_; }
 
-  // With no builders it holds one screening at a time, which waits for Proceed.
+  // This runner has no builders, so it holds a single screening job, which waits for Proceed.
   void give(Job job, JobData /*data*/, Reply reply) override {
     auto order = std::pair(std::move(job), std::move(reply));
     if (order.first.task == Task::screen) return held_.push_back(std::move(order));
@@ -139,8 +139,8 @@ void tune(const Request& request, const Recording& recording, const Domain& doma
                                         {.budget = request.budget, .commit_interval = quick_commit_interval});
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-  // What one rank would have waited for the same results: each build once, every stored sample, a first launch before
-  // the samples of those that got several, and the finalists' verification.
+  // The time that a single rank would have needed for the same results: each build once, every stored sample, the
+  // warm-up launch of each configuration that got several samples, and the finalists' verification.
   const double alone_ms = static_cast<double>(connection
                                                   .run(R"(
     SELECT (SELECT total(build_ms) FROM results) + (SELECT total(time_ms) FROM samples) +

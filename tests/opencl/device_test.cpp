@@ -70,7 +70,7 @@ TEST(SelectDevice, ADeviceThatIsOnlyStoredHasNoIndexAndYieldsToOneThatIsPresent)
   EXPECT_EQ(picked("g2", devices), "Acme G2");
 }
 
-// What is wrong with passing `argument` for `declaration`, beside one buffer of the type `buffer`.
+// The mismatch, if any, of passing `argument` for `declaration`, in a plan whose only buffer has the type `buffer`.
 std::string mismatch(const Declaration& declaration, const Argument& argument, const char* buffer = "float") {
   return explain_mismatch({"k", 1, {declaration}}, {.kernel = "k", .arguments = {argument}},
                           {{"x", must(parse_element_type(buffer)), 16}})

@@ -13,7 +13,7 @@ class Loopback final : public mpi::Transport {
   std::atomic<std::size_t> bytes_sent{0};
 
   bool abandoned = false;
-  int ranks = 1;  ///< Frames for any but 0 vanish.
+  int ranks = 1;  ///< Frames for any rank but 0 are dropped.
 
   void abandon() override { abandoned = true; }
   Place place() const override { return {0, ranks}; }

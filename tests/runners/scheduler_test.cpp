@@ -21,7 +21,7 @@ class Scheduling : public ::testing::Test {
     }
   }
 
-  // How many different configurations the next results are of.
+  // The number of distinct configurations among the next results.
   std::size_t screen(std::size_t results) {
     std::set<Parameters> seen;
     for (std::size_t k = 0; k < results; ++k) seen.insert(scheduler_->next(std::nullopt).parameters);

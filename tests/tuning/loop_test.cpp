@@ -19,7 +19,7 @@ using Variants = std::vector<std::int64_t>;
 
 std::int64_t variant(const Parameters& parameters) { return std::get<std::int64_t>(parameters.at("v")); }
 
-// A device that does as it is told, and logs what it is asked.
+// A scripted device, which logs the jobs that it is given.
 class Script {
  public:
   std::function<double(std::int64_t)> time_ms = [](std::int64_t v) { return 10 + static_cast<double>(v); };
@@ -27,8 +27,8 @@ class Script {
   std::map<std::int64_t, Status> fails;
   std::set<std::int64_t> meets_a_full_disk;
   std::set<std::int64_t> crashes_in_finals;
-  std::set<std::pair<std::int64_t, std::int64_t>> wrong_at;  // A variant and an n, where only `verify` shows it.
-  std::optional<std::size_t> interrupt_after;                // Screenings and finals' samples in one run.
+  std::set<std::pair<std::int64_t, std::int64_t>> wrong_at;  // Pairs (v, n) that fail only in `verify`.
+  std::optional<std::size_t> interrupt_after;                // Counts a run's screenings and finals' samples.
   bool newest_first = false;
 
   Variants screenings;
@@ -41,7 +41,7 @@ class Script {
     finals.clear();
   }
 
-  // The space passes v and n as the launch's two global sizes, v plus one.
+  // The space passes v + 1 and n as the launch's two global sizes.
   RunnerAnswer answer(const Job& job) {
     const auto& global = job.plan.chunks.front().steps.front().global;
     const auto v = static_cast<std::int64_t>(global[0]) - 1;

@@ -255,7 +255,7 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
       .flag("-y,--yes", arguments.yes, "Needed to delete a whole space, with no filter");
 }
 
-// CLI11 would only say that the word was not expected.
+// Prints a usage error with a spelling suggestion. CLI11 alone would only say that the word was not expected.
 void suggest(const CLI::App& app, const CLI::ParseError& error) {
   const auto chosen = app.get_subcommands();
   const CLI::App& scope = chosen.empty() ? app : *chosen.front();

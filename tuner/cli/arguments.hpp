@@ -17,7 +17,7 @@ namespace cltune::cli {
 enum ExitCode : int {
   done = 0,
   no_winner = 1,    ///< No correct configuration, or no match.
-  bad_input = 2,    ///< Bad usage too.
+  bad_input = 2,    ///< Bad input or bad usage.
   unavailable = 3,  ///< No device, an unusable database, or a fault of the machine.
   internal_error = 4,
   interrupted = 130,
@@ -27,10 +27,10 @@ enum ExitCode : int {
 struct Arguments {
   ExitCode (*command)(const Arguments&) = nullptr;
   std::string target;                 ///< SPACE, NAME or KERNEL.
-  std::vector<std::string> operands;  ///< What follows it.
+  std::vector<std::string> operands;  ///< The remaining positional arguments.
   std::vector<std::string> sets;
   std::vector<std::string> priors;
-  std::optional<CacheMode> cache;  ///< Only if it was given.
+  std::optional<CacheMode> cache;  ///< Set only if --cache was given.
   TunerOptions options;
   mpi::RankCoordinator* ranks = nullptr;  ///< Set under mpirun.
   std::string output;

@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint64_t counting_effort = 10 * Enumeration::default_effort;
 constexpr std::size_t planned_configurations = 1000;
 
-// Why a T1 file cannot run. In a native space the same faults are errors.
+// The reasons why a T1 file cannot run. For a native space, the same faults are thrown as errors.
 std::vector<std::string> refusals_of(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device) {
   const Space& space = domain.scope().space();
   if (!space.refusals.empty()) return space.refusals;
@@ -36,7 +36,7 @@ std::vector<std::string> refusals_of(const Domain& domain, const Enumeration& en
 ExitCode check_command(const Arguments& arguments) {
   const Space space = load_space_to_count(space_file(arguments.target));
   std::vector<std::string> warnings = warnings_about(space);
-  for (const auto& warning : warnings) log::warning(warning);  // Now, since one may explain an error below.
+  for (const auto& warning : warnings) log::warning(warning);  // Early: they may explain an error below.
   const Problem problem = with_set_sizes(space.problem, parse_one_set(arguments.sets));
   const DeviceInfo device = uses_device(space) ? LocalDevices(arguments.options).chosen().front() : DeviceInfo();
   const Domain domain(Scope(space, problem, device));

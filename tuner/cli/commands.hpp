@@ -2,7 +2,7 @@
 
 #include "cli/arguments.hpp"
 
-/// One function, in one file, for each subcommand. Errors leave them as exceptions.
+/// Each subcommand is one function, in a file of its name. Errors are thrown as exceptions.
 namespace cltune::cli {
 
 ExitCode run_command(const Arguments& arguments);

@@ -15,7 +15,7 @@ namespace {
 
 using Tunings = std::vector<db::TuningToDelete>;
 
-// A file stands for its name, and so for every revision, whether or not it was edited since it was tuned.
+// A space's file selects every revision under the space's name, even if the file was edited since it was tuned.
 std::string space_name(const db::Reader& reader, const std::string& target) {
   const bool looks_like_file = target.ends_with(".json") || target.find('/') != std::string::npos;
   if (!(looks_like_file && is_file(target)) && reader.space(target)) return target;
@@ -84,7 +84,7 @@ ExitCode delete_command(const Arguments& arguments) {
   std::erase_if(tunings, [&](const db::TuningToDelete& tuning) {
     return (arguments.history && tuning.current) || !filter.matches(tuning.device, tuning.problem, tuning.cache);
   });
-  // Having no history is what --history is after, so it can run from a script time and again.
+  // With --history, finding nothing is a success, so that a script can run the command repeatedly.
   if (tunings.empty() && !arguments.history) {
     throw NoMatch(fmt::format("no results of '{}' match, so nothing was deleted; see `cltune list`", space));
   }

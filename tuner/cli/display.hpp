@@ -17,7 +17,7 @@ void say_json(const Json& json);
 /// "23.41 us", "1.802 ms", "3.002 s".
 std::string format_time(double ms);
 
-/// Four digits, or "" for nothing.
+/// A rate to four digits, or "" if there is no rate.
 std::string format_rate(std::optional<double> rate);
 
 std::string first_line(const std::string& text);
@@ -25,7 +25,7 @@ std::string first_line(const std::string& text);
 /// Each of the first `most_lines` lines with `prefix` before it, and a count of the rest.
 std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines = 1000);
 
-/// `word` as a POSIX shell reads it back.
+/// `word`, quoted if a POSIX shell needs that.
 std::string shell_word(const std::string& word);
 
 /// Prints rows in columns, with the first as the heading. Columns that are empty below the heading are left out.
@@ -38,7 +38,7 @@ std::string describe(const StepPlan& step);
 /// The steps of a plan's first chunk: each one's kernel, sizes and arguments.
 Json launch_json(const LaunchPlan& plan);
 
-/// How a space without a check is marked.
+/// The warning that is shown for a space without a check.
 inline constexpr const char* unverified_mark =
     "UNVERIFIED: the space has no check, so the kernel's results may be wrong";
 

@@ -44,7 +44,7 @@ const Format& find_format(const std::string& name) {
                                 : "--format: " + unknown_word("format", name, names));
 }
 
-// By the exact layout, so that a file which another program has rewritten no longer counts.
+// Recognises an export by its exact layout, so that a file which another program has rewritten does not count.
 bool is_exported_text(std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (text.starts_with("{\n\"device_name\": ")) {
@@ -65,7 +65,7 @@ void check_output(const std::string& path, const Arguments& arguments) {
   if (!std::filesystem::exists(path, error)) return;
   if (!is_file(path)) throw InputError(path + ": that is not a regular file; name one with -o");
   if (arguments.options.force) return;
-  // Sources and data may have any name and contents, so only what can be made again is known to be safe to lose.
+  // Without --force, only an earlier export may be overwritten: any other file could be a source or measurements.
   const MappedFile file(path);
   const std::string_view bytes = file.bytes();
   const bool is_database = bytes.starts_with("SQLite format 3");
@@ -74,7 +74,7 @@ void check_output(const std::string& path, const Arguments& arguments) {
                                path, is_database ? "database" : "file"));
 }
 
-// The flags that choose one of the tunings, of those that tell any apart.
+// The flags that select `tuning` among `all`. A flag is left out if all the tunings agree on its value.
 std::string flags_for(const StoredTuning& tuning, const std::vector<StoredTuning>& all) {
   const auto any = [&](auto differs) { return std::any_of(all.begin(), all.end(), differs); };
   const auto& row = tuning.row;
@@ -94,7 +94,8 @@ std::string flags_for(const StoredTuning& tuning, const std::vector<StoredTuning
   return flags;
 }
 
-// Imports never stand in the way of what cltune measured. Of tunings that no flag tells apart, the latest is taken.
+// Throws InputError if several tunings match. Imported tunings do not count against measured tunings. Tunings that no
+// flag tells apart are no error: the exporter takes the latest.
 void require_one_tuning(const std::vector<StoredTuning>& matching, const StoredSpace& stored, const Format& format) {
   std::vector<StoredTuning> all = matching;
   std::erase_if(all, [&](const StoredTuning& tuning) { return tuning.stored->imported != stored.imported; });
@@ -107,7 +108,7 @@ void require_one_tuning(const std::vector<StoredTuning>& matching, const StoredS
                                join({choices.begin(), choices.end()}, "\n ")));
 }
 
-// A file holds one revision, and imports are revisions of their own.
+// Tells the user about imports that are not exported: a file holds one revision, and each import is its own revision.
 void mention_left_out(const db::Reader& reader, const std::vector<StoredTuning>& matching, const StoredSpace& stored) {
   std::set<std::string> files;
   for (const auto& tuning : matching) {
@@ -123,7 +124,7 @@ void mention_left_out(const db::Reader& reader, const std::vector<StoredTuning>&
                   join({files.begin(), files.end()}, ", ")));
 }
 
-// Also warns if they are not.
+// Whether the results of every tuning were checked. Logs a warning if not.
 bool all_verified(const db::Reader& reader, const std::vector<StoredTuning>& tunings) {
   for (const auto& tuning : tunings) {
     const auto origins = reader.origins(tuning.row.id);

@@ -20,7 +20,7 @@
 namespace cltune::cli {
 namespace {
 
-// What the flags say of every file.
+// The flags' values, which apply to every file.
 struct Given {
   std::string space;
   std::optional<DeviceInfo> device;
@@ -33,12 +33,12 @@ struct Imported {
   db::Import import;
   std::string own_name;  // What the file calls its kernel, if anything.
   std::size_t added = 0;
-  std::size_t replaced = 0;           // Its rows for which another file's are stored.
-  std::optional<db::RankedRow> best;  // Of all that its tuning holds.
+  std::size_t replaced = 0;           // Rows for which another file's result is stored.
+  std::optional<db::RankedRow> best;  // The best of the whole tuning, not only of this file.
   std::optional<db::Origin> best_origin;
 };
 
-// A name is taken as it is, since the device is seldom on this machine. $CLTUNE_DEVICE says nothing about a file.
+// A device name is not looked up, since the device is seldom on this machine. $CLTUNE_DEVICE is ignored here.
 std::optional<DeviceInfo> given_device(const TunerOptions& options) {
   if (options.device.empty()) return std::nullopt;
   if (is_name(options.device)) return db::imported_device(std::string(trim(options.device)));
@@ -56,7 +56,7 @@ std::string stem_of(std::string file) {
   return file;
 }
 
-// Sizes that the file has are changed one by one. Any other name starts afresh, which is how to rename them.
+// Applies --set. If it names a size that the file lacks, it replaces all the file's sizes, which is how to rename them.
 void set_sizes(db::Import& import, const Problem& sizes) {
   if (!std::all_of(sizes.begin(), sizes.end(), [&](const auto& size) { return import.problem.contains(size.first); })) {
     import.problem.clear();
@@ -120,7 +120,7 @@ void match_stored_device(const db::Reader& reader, DeviceInfo& device) {
                            device.name, longer));
 }
 
-// A file need not be what is stored: others may have added to its rows, or replaced them.
+// Reads back what is stored for a file's tuning, since other files may have added to its rows or replaced them.
 void read_back(db::Connection& connection, Imported& file) {
   const db::Reader reader(connection);
   const auto tuning = db::tuning_of(connection, file.import);
@@ -132,7 +132,7 @@ void read_back(db::Connection& connection, Imported& file) {
   std::map<Parameters, double> times;
   for (auto& row : reader.results(tuning->id)) times.emplace(std::move(row.parameters), row.time_ms.value_or(0));
   for (const auto& result : file.import.results) {
-    // The margin is for the same time in another unit.
+    // The margin allows for rounding, when the same time was given in another unit.
     if (std::abs(times[result.parameters] - result.time_ms) > 1e-12 * result.time_ms) ++file.replaced;
   }
 }
@@ -217,7 +217,7 @@ ExitCode import_command(const Arguments& arguments) {
   for (auto& file : files) {
     db::Import& import = file.import;
     match_stored_device(db::Reader(connection), import.device);
-    // A space that is called after its file must not be made anew when the file is renamed.
+    // If the space is named after its file, importing a renamed copy of the file must not create a second space.
     if (file.own_name.empty() && given.space.empty())
       import.space = db::imported_before_as(connection, import).value_or(import.space);
     file.added = db::store_import(connection, import);

@@ -20,7 +20,7 @@ spdlog::logger& logger() {
   return *instance;
 }
 
-// The layers below name an option as TunerOptions does: "options.guard_bytes" is --guard-bytes here.
+// Rewrites the option names in a library message as flags: "options.guard_bytes" becomes "--guard-bytes".
 std::string with_flags(std::string text) {
   constexpr std::array flags{
       std::pair("options.database", "--db"),   std::pair("options.device", "--device"),
@@ -29,7 +29,7 @@ std::string with_flags(std::string text) {
       std::pair("options.force", "--force"),   std::pair("options.guard_bytes", "--guard-bytes")};
   for (const auto& [option, flag] : flags) {
     for (std::size_t at = 0; (at = text.find(option, at)) != std::string::npos; ++at) {
-      // A name of the user's that holds such a word, as a path or in quotes, stays as it is.
+      // Replace whole words only, so that a path or a quoted name which contains an option's name is unchanged.
       const std::size_t end = at + std::string_view(option).size();
       const bool is_word =
           (at == 0 || text[at - 1] == ' ') &&

@@ -13,7 +13,7 @@ void note(const std::string& text);
 void warning(const std::string& text);
 void error(const std::string& text);
 
-/// Replaces the terminal's last line, which every message erases first. "" removes it.
+/// Shows `text` on the terminal's last line, until the next message erases it. Passing "" erases the line.
 void status_line(const std::string& text);
 
 }  // namespace cltune::cli::log

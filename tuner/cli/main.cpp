@@ -26,11 +26,11 @@ bool keep_waiting(const std::string& database, std::chrono::milliseconds waited)
   if (waited >= std::chrono::seconds(2) && !said.exchange(true)) {
     log::warning(database + ": another process, perhaps a suspended run, has locked it; waiting for up to a minute");
   }
-  // An ordinary wait must end well, so that an interrupted run still stores what it has.
+  // After Ctrl-C, still wait briefly for the lock, so that the interrupted run can store its results.
   return !cancelled || waited < std::chrono::seconds(2);
 }
 
-constexpr const char* this_program = "/proc/self/exe";  // Still this one, even if its file is replaced meanwhile.
+constexpr const char* this_program = "/proc/self/exe";  // Valid even if the program's file is replaced meanwhile.
 
 // Every rank but 0 takes its options from rank 0, prints nothing, and leaves the job's exit code to rank 0.
 ExitCode serve_as_rank() {
@@ -40,7 +40,7 @@ ExitCode serve_as_rank() {
   } catch (const DeviceError&) {
     return done;  // Rank 0 meets the same error and reports it, or else the launcher notices the gap.
   }
-  TunerOptions options;  // Rank 0 decides when to stop, so these have no `cancel`.
+  TunerOptions options;  // Rank 0 decides when to stop, so `cancel` stays null.
   std::optional<LocalDevices> devices;
   mpi::serve_rank(*transport, [&](const mpi::Setup& setup) {
     options = {.device = setup.device,
@@ -59,7 +59,7 @@ ExitCode dispatch(int argc, const char* const* argv) {
   const bool tunes = std::count(argv, argv + argc, std::string_view("run")) > 0;
   const std::optional<int> rank = tunes ? mpi::launched_rank() : std::nullopt;
   if (rank > 0) return serve_as_rank();
-  // Before the arguments are read, so that the other ranks are closed whatever goes wrong.
+  // Join the job before parsing the arguments, so that the other ranks are shut down even after a usage error.
   const auto transport = rank ? mpi::join_job() : nullptr;
   const auto ranks = rank ? std::make_unique<mpi::RankCoordinator>(*transport) : nullptr;
 

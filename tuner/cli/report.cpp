@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A space's name is free text, and must not choose a folder or hide the file.
+// A space's name is free text, so keep it from naming a folder or a hidden file.
 std::string default_file(std::string name) {
   std::replace(name.begin(), name.end(), '/', '_');
   if (name.starts_with('.')) name.front() = '_';
@@ -44,7 +44,7 @@ void check_output(const std::string& path, db::Connection& connection, const Arg
   for (const auto& space : db::Reader(connection).space_paths()) {
     if (same_file(path, space)) refuse("a space's file");
   }
-  // A slip of the shell's completion would otherwise cost a source or measurements that the database does not know of.
+  // A wrong tab completion must not overwrite a source or measurements, even if the database does not know the file.
   const fs::path extension = fs::path(absolute_path(path)).extension();
   if (extension == ".json" || extension == ".cl" || extension == ".clh") refuse("a space's or a kernel's kind of file");
   if (MappedFile(path).bytes().starts_with("SQLite format 3")) refuse("a database");

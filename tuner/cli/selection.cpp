@@ -29,7 +29,7 @@ std::optional<DeviceInfo> select_live_device(const TunerOptions& options) {
 Query query_at(Problem problem, const db::Reader& reader, db::Id space, const Arguments& arguments) {
   Query query{.problem = std::move(problem), .cache = arguments.cache};
   const std::string selector = device_selector(arguments.options);
-  // A stored device's whole name beats a live one's that merely contains it.
+  // A stored device with exactly this name is preferred to a local device whose name only contains it.
   const auto is_named = [&](const auto& device) { return device && lower_case(device->name) == lower_case(selector); };
   auto device = select_live_device(arguments.options);
   const auto stored_devices = reader.devices();
@@ -137,7 +137,7 @@ Filter select_filter(const db::Reader& reader, const std::string& space, const A
   const std::string& selector = arguments.options.device;
   if (selector.empty()) return filter;
   if (is_name(selector)) {
-    // Among the stored devices, so that a part of a name that fits two of them is refused.
+    // Match against the stored devices, so that a partial name which fits two devices is refused.
     const auto device = select_stored_device(reader, stored->id, selector);
     filter.device = device ? device->name : selector;
   } else {

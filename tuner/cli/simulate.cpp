@@ -14,10 +14,10 @@
 namespace cltune::cli {
 namespace {
 
-// A GPU in a host of 16 cores.
+// As many as a GPU gets on a host with 16 cores.
 constexpr std::size_t default_builders = 15;
 
-// The table's counterpart to the time limit that a run gives a large space.
+// Limits the search of a large table, as the default time limit does for a real run.
 constexpr std::uint64_t default_budget = 200;
 
 std::vector<Prior> read_priors(const std::vector<std::string>& paths, const Recording& recording) {

@@ -7,8 +7,8 @@
 
 namespace cltune::cli {
 
-/// The changes that --set flags ask for: every combination of "n=1,2" and "m=3,4", which may also be written
-/// "n=1,2,m=3,4". No flags ask for one, with no change. Throws InputError.
+/// The size changes that the --set flags ask for: "n=1,2" and "m=3,4", or "n=1,2,m=3,4", give four combinations.
+/// Without flags, the result is one empty set of changes. Throws InputError.
 std::vector<Problem> parse_sets(const std::vector<std::string>& sets);
 
 /// The same, for a command that takes one problem.

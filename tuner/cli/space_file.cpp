@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A link beside the program in a build folder, or the data folder of its installation.
+// The folder of the shipped spaces: a link beside the program in a build folder, or the installation's data folder.
 std::optional<fs::path> shipped_folder() {
   std::error_code ignored;
   const fs::path programs = folder_of(own_binary());

@@ -84,7 +84,7 @@ void say_failures(const Report& report, const Arguments& arguments) {
     const Rejection& example = *causes[k].example;
     say(fmt::format("  {} x {}: {}", causes[k].count, keyword(example.status), first_line(example.detail)));
     say(fmt::format("      {} {}", causes[k].count > 1 ? "such as" : "with", to_text(example.parameters)));
-    // The detail is the log's first error, so only the rest of the log is news.
+    // The detail is the log's first error, so print only the rest of the log.
     std::vector<std::string> log = split(example.log, '\n');
     std::erase_if(log, [&](const std::string& line) { return line.empty() || line == example.detail; });
     if (!log.empty()) say(indented(join(log, "\n"), "      | ", shown_log_lines));

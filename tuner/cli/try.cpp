@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t lane_width = 50;
 
-// One of the listed values if the text spells it, since that settles whether "1" is a number or a string.
+// Prefers a listed value that the text spells, since the list decides whether "1" is a number or a string.
 Value parse_value(const std::string& name, const std::string& text, const std::vector<Value>& listed) {
   std::vector<std::string> spellings;
   for (const auto& value : listed) {

@@ -81,7 +81,7 @@ void evaluate(const Scope& scope, const Formula& formula, const array_expr::Bind
   }
 }
 
-// For each buffer, text that is the same wherever its initial contents are. Empty for a buffer that has none.
+// A cache key for each buffer's initial contents. The key is empty for a buffer without initial contents.
 std::vector<std::string> initial_keys(const Scope& scope, const LaunchPlan& plan) {
   std::vector<std::string> keys(plan.buffers.size());
   for (std::size_t k = 0; k < keys.size(); ++k) {
@@ -95,7 +95,7 @@ std::vector<std::string> initial_keys(const Scope& scope, const LaunchPlan& plan
   return keys;
 }
 
-// Tells apart every pair of plans for which a check's reference could differ.
+// The cache key of a check's expected output. It covers everything that the reference can depend on.
 std::string expected_key(const Scope& scope, std::size_t index, const LaunchPlan& plan,
                          const std::vector<std::string>& keys) {
   const Slots& slots = scope.space().slots;
@@ -173,7 +173,7 @@ Array HostData::cached(const std::string& key, const std::function<Array()>& mak
   return arrays_.front().second;
 }
 
-// Keeps enough that checking a leader at other sizes does not cost the tuned size's arrays.
+// Keeps enough spare arrays that verifying a leader at other sizes does not evict the tuned size's arrays.
 void HostData::evict() {
   std::size_t spare = 0;
   std::uint64_t bytes = 0;

@@ -28,10 +28,10 @@ class HostData {
   /// The arrays for the plan that `scope` gave. Throws InputError.
   JobData for_plan(const Scope& scope, const LaunchPlan& plan);
 
-  /// Whether for_plan would find every array made already.
+  /// Whether all the plan's arrays are cached, so that for_plan would compute nothing.
   bool has_arrays(const Scope& scope, const LaunchPlan& plan) const;
 
-  /// The ids of the arrays that are kept.
+  /// The ids of the cached arrays.
   std::vector<std::uint64_t> live_arrays() const;
 
  private:
@@ -47,7 +47,7 @@ class HostData {
   RunKernels run_kernels_;
   std::chrono::duration<double> command_limit_;
   Stop stop_;
-  std::list<std::pair<std::string, Array>> arrays_;  ///< The latest first.
+  std::list<std::pair<std::string, Array>> arrays_;  ///< Most recently used first.
   std::uint64_t largest_plan_bytes_ = 0;
 };
 

@@ -11,7 +11,7 @@
 namespace cltune {
 namespace {
 
-// Buffers that take under half of a device's memory fit it, unless another program holds the rest.
+// Whether the buffers take under half of the device's memory. If so, a failed allocation is another program's fault.
 bool should_fit(const LaunchPlan& plan, DeviceLimits limits) {
   limits.global_mem_size /= 2;
   return !memory_misfit(plan, limits);
@@ -53,7 +53,7 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
   });
 }
 
-// Returns the samples of time.
+// Returns the sampled times in milliseconds.
 std::vector<double> Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome) {
   if (job.task == Task::sample) {
     if (settings_.cache == CacheMode::warm) time_launch(launch, false, outcome);
@@ -71,7 +71,7 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
   if (job.task == Task::produce) {
     SharedArray& produced = *data.produced;
     std::memcpy(produced.mutable_view().data, launch.contents(job.produced).view.data, produced.bytes());
-    // A right answer can equal one poison by chance, but not two.
+    // A correct value can equal one poison value by chance, but not two different poison values.
     const ElementType type = job.plan.buffers[job.produced].type;
     if (find_pattern(produced.view(), poison_pattern(type.scalar, 0), true, type.width).count == 0) return {first_ms};
     launch.poison(1);
@@ -82,7 +82,8 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
   }
 
   outcome.checks = verifier.check_outputs(salt);
-  // The driver may compile between the commands of a first launch, so only a single command's first time is fair.
+  // The driver may compile between the commands of a first launch, so the first time is trusted only for a single
+  // command.
   if (job.task == Task::verify || (outcome.timeline.size() == 1 && hopeless(first_ms, job.best_ms))) return {first_ms};
   std::vector<double> samples_ms;
   while (!screened(samples_ms, job.best_ms)) samples_ms.push_back(time_launch(launch, false, outcome));
@@ -119,7 +120,7 @@ Outcome Measurer::attempt(const LaunchPlan* plan, const std::function<void(Outco
     work(outcome);
   } catch (const Rejected& rejected) {
     outcome.verdict = rejected.failure;
-    // Where guards were hit, memory beyond them may be too. On the host, any wrong kernel may have hit the heap.
+    // A kernel that hit a guard may have written beyond it too. On a CPU, any wrong kernel may have damaged the heap.
     const bool wrote_wrongly = rejected.failure.phase == Phase::verify;
     if (rejected.failure.status == Status::out_of_bounds || (wrote_wrongly && is_host_)) sound_ = false;
   } catch (...) {

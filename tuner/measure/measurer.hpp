@@ -15,15 +15,15 @@ struct Activity {
   bool waiting = false;  ///< Another process has the device. No deadline applies.
 };
 
-/// Builds, verifies and times configurations on one device. It lives in a worker, since a kernel may crash or hang it.
-/// A fault of a configuration is returned as an Outcome. Whatever a call throws is not the configuration's fault.
+/// Builds, verifies and times configurations on one device. It runs in a worker process, since a kernel may crash or
+/// hang. A configuration's failure is returned as an Outcome; an exception is never the configuration's fault.
 class Measurer {
  public:
   using Announce = std::function<void(Activity)>;
 
   Measurer(DeviceAddress address, const DeviceSettings& settings, Announce announce);
 
-  /// Does what every job needs first, while the tuning process is still busy with inputs.
+  /// Prepares the cache flush, while the tuning process is still busy making inputs.
   void warm_up();
 
   /// Builds a program into the binary cache, for another Measurer to load.

@@ -8,8 +8,8 @@
 
 namespace cltune {
 
-/// The finals' sampling rule. Each round samples every finalist that is still running once; those that are clearly
-/// behind drop out, and the race ends when more rounds would not change the answer.
+/// The finals' stopping rule. Each round takes one sample of every remaining finalist. Finalists that are clearly
+/// behind drop out, and the race ends when more rounds would not change the winner.
 class Race {
  public:
   explicit Race(std::size_t finalists);
@@ -24,8 +24,8 @@ class Race {
 
   const std::vector<double>& samples(std::size_t finalist) const { return samples_[finalist]; }
 
-  /// Every finalist by its median, but those that dropped out last: they lost head to head, and a machine that slows
-  /// down afterwards leaves their medians alone.
+  /// The finalists by median time, with the dropped finalists last. Otherwise a dropped finalist could win, if the
+  /// machine slowed down after it stopped being sampled.
   std::vector<std::size_t> ranking() const;
 
  private:

@@ -23,7 +23,7 @@ std::set<std::size_t> named_buffers(const Slots& slots, const CommandReference& 
   return buffers;
 }
 
-// Returns why it failed, or nothing.
+// Runs the command. Returns why it failed, or "" if it succeeded.
 std::string run(const std::vector<std::string>& arguments, const std::string& folder,
                 std::chrono::duration<double> limit, Stop stop) {
   try {

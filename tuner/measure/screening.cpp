@@ -9,15 +9,15 @@
 namespace cltune {
 namespace {
 
-// How far behind the best a configuration's fastest sample must be, after 1, 2, 3 and more samples. Noise only ever
-// adds time, so the fastest sample is the fair one to judge by.
+// Screening stops when a configuration's fastest sample is this many times the best time, after 1, 2, and 3 or more
+// samples. Noise only ever adds time, so the fastest sample is the fairest to compare.
 constexpr std::array losing_factor{4.0, 2.0, 1.3};
 constexpr std::size_t contender_samples = 7;
 constexpr std::size_t steady_samples = 3;
 constexpr double steady_spread = 0.01;
 constexpr double long_enough_ms = 1000;
 
-// A first launch also loads code and fills address translations, which a tiny kernel's time does not dwarf.
+// A first launch also loads code and fills the TLB, which takes long compared with a tiny kernel.
 constexpr double warm_up_ms = 0.1;
 
 }  // namespace

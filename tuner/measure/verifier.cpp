@@ -28,7 +28,8 @@ std::string describe(Tolerance tolerance) {
 
 constexpr const char* accumulation_advice = R"(; if kernels add to it, make it "inout" with "fill": 0)";
 
-// Whether a scalar looks like the poison with something added: a NaN with its payload, or a wide integer near it.
+// Whether a kernel seems to have added to the poison: the scalar is the poison's NaN, or a wide integer near the
+// poison.
 bool grew_from(std::uint64_t poison, ArrayView actual, std::uint64_t index) {
   const std::uint64_t bits = bits_at(actual, index);
   if (bits == poison || size_of(actual.type) < 4) return false;
@@ -81,7 +82,7 @@ void Verifier::check_guards(const BufferPlan& buffer, const GuardContents& guard
 
 void Verifier::check_input(std::size_t index) const {
   const BufferPlan& plan = plan_.buffers[index];
-  // Of a streamed input this is the host's side, to which the verified launch returns every chunk.
+  // For a streamed input this is the host buffer, into which the verified launch copies every chunk back.
   const BufferContents contents = launch_.contents(index);
   const ArrayView initial = data_.initial[index]->view();
   const Mismatches changed = compare_bits(contents.view, initial, plan.type.width);

@@ -10,18 +10,19 @@ namespace cltune {
 /// Checks what a launch left in its buffers. Each function throws Rejected for the first fault that it finds.
 class Verifier {
  public:
-  /// All arguments must outlive it.
+  /// All arguments must outlive the verifier.
   Verifier(const PreparedLaunch& launch, const LaunchPlan& plan, const JobData& data)
       : launch_(launch), plan_(plan), data_(data) {}
 
-  /// Checks that the guards are whole and the inputs unchanged.
+  /// Checks that the guards and the inputs are unchanged.
   void check_memory() const;
 
   /// Checks that the outputs match their references, and that none still holds the poison of `salt`. Returns a sentence
   /// for each check.
   std::vector<std::string> check_outputs(std::uint32_t salt) const;
 
-  /// Checks that no scalar of a buffer holds the poison of salt 1 where `before` holds the poison of salt 0.
+  /// Checks that a buffer was fully written. A scalar is unwritten if it holds the poison of salt 1 after this launch,
+  /// and held the poison of salt 0 in `before`.
   void check_written(std::size_t buffer, const SharedArray& before) const;
 
  private:

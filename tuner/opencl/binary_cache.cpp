@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view suffix = ".clbin";
 constexpr std::size_t checksum_size = 32;
 
-// Listing the folder costs more than a store, so a process trims only after storing this share of the capacity.
+// Listing the folder is slower than a store, so a process trims only after storing capacity / trim_share bytes.
 constexpr std::uint64_t trim_share = 64;
 
 // Changes whenever the layout of a program's entry does.
@@ -41,7 +41,7 @@ std::optional<std::string> BinaryCache::load(const std::string& key) const {
   try {
     const MappedFile file(path_of(key));
     const std::string_view bytes = file.bytes().substr(std::min(checksum_size, file.bytes().size()));
-    // A driver may abort on a truncated binary, so none reaches it unchecked.
+    // A driver may abort on a truncated binary, so verify the checksum first.
     if (!file.bytes().starts_with(digest(bytes))) return std::nullopt;
     std::error_code ignored;
     fs::last_write_time(path_of(key), fs::file_time_type::clock::now(), ignored);
@@ -75,7 +75,7 @@ void BinaryCache::trim() const {
   std::vector<Entry> entries;
   std::error_code error;
   for (fs::directory_iterator file(folder_, error), end; !error && file != end; file.increment(error)) {
-    // Also what a killed writer left half done, but nothing that is not ours.
+    // Count the temporary files that a killed writer left too, but no file that cltune did not write.
     if (file->path().filename().string().find(suffix) == std::string::npos) continue;
     std::error_code gone;
     Entry entry{file->last_write_time(gone), file->file_size(gone), file->path()};

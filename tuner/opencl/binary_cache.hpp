@@ -18,15 +18,15 @@ class BinaryCache {
  public:
   static constexpr std::uint64_t default_capacity = std::uint64_t{256} << 20;
 
-  /// An empty `folder` keeps nothing.
+  /// An empty `folder` disables the cache.
   explicit BinaryCache(std::string folder, std::uint64_t capacity = default_capacity);
 
-  /// Whether there is an entry, sound or not. `key` is a digest.
+  /// Whether there is an entry, without verifying its checksum. `key` is a digest.
   bool has(const std::string& key) const;
 
   std::optional<std::string> load(const std::string& key) const;
 
-  /// Makes room by removing the entries that were used longest ago.
+  /// Stores an entry, and evicts the least recently used entries if the cache is over capacity.
   void store(const std::string& key, std::string_view bytes);
 
  private:

@@ -14,18 +14,17 @@
 
 namespace cltune {
 
-/// An open device.
 struct OpenDevice {
   DeviceInfo info;
   cl::Device device;
   cl::Context context;
-  cl::CommandQueue queue;  ///< In order and profiled. Everything but a streamed plan's other queues goes here.
+  cl::CommandQueue queue;  ///< In-order, with profiling. Only streamed plans use further queues.
 };
 
 /// Throws DeviceError if there is no device at that address, and cl::Error if it does not start.
 OpenDevice open_device(DeviceAddress address);
 
-/// Text that is the same in every process that uses this piece of hardware, however they number their devices.
+/// Identifies a piece of hardware across processes, however each process numbers its devices.
 std::string hardware_identity(const OpenDevice& device, DeviceAddress address);
 
 /// "CL_INVALID_WORK_GROUP_SIZE (-54)".

@@ -34,7 +34,7 @@ BufferCache::BufferCache(const OpenDevice& device, std::uint64_t guard_bytes) : 
 
 std::shared_ptr<Block> BufferCache::guarded(const BufferPlan& buffer, std::uint64_t bytes, std::size_t slot,
                                             std::uint32_t salt) {
-  // A streamed buffer's slots are its own: chunks would overwrite the input that a resident block is known to hold.
+  // Streamed buffers never share a block with resident buffers: chunks would overwrite an input that is cached there.
   const std::string key = fmt::format("{} {} {} {} {}", buffer.name, name_of(buffer.type), bytes,
                                       keyword(buffer.memory), buffer.streamed ? std::to_string(slot) : "resident");
   if (auto known = find(key)) return known;

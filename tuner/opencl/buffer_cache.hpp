@@ -21,7 +21,7 @@ struct Block {
 
   std::string key;
   std::uint64_t bytes = 0;
-  cl::Buffer buffer;  ///< What kernels get.
+  cl::Buffer buffer;  ///< The buffer that is passed to kernels.
 
   cl::Buffer whole;  ///< `buffer` with `guard` bytes before it and after it.
   std::uint64_t guard = 0;
@@ -31,8 +31,8 @@ struct Block {
   std::vector<char> pageable;
   cl::CommandQueue mapped_by;
 
-  std::optional<std::uint64_t> holds;     ///< The id of the array whose contents it has.
-  std::optional<std::uint32_t> checksum;  ///< Of those contents, as the inspector sums them.
+  std::optional<std::uint64_t> holds;     ///< The id of the array that was uploaded to this block.
+  std::optional<std::uint32_t> checksum;  ///< DeviceChecks::checksum of that array.
 };
 
 /// Keeps blocks from one configuration to the next, so that inputs are allocated and uploaded once.
@@ -40,14 +40,14 @@ class BufferCache {
  public:
   BufferCache(const OpenDevice& device, std::uint64_t guard_bytes);
 
-  /// A guarded device buffer. `salt` makes its guards differ from the other buffers', so that copying past the end of
-  /// one to past the end of another shows. `slot` tells a streamed buffer's device buffers apart.
+  /// A device buffer with guards. `salt` gives each buffer its own guard pattern, so that a copy from one buffer's
+  /// guard into another's is detected. `slot` tells a streamed buffer's device buffers apart.
   std::shared_ptr<Block> guarded(const BufferPlan& buffer, std::uint64_t bytes, std::size_t slot, std::uint32_t salt);
 
   /// Host memory for a streamed buffer.
   std::shared_ptr<Block> on_host(const BufferPlan& buffer, HostMemory kind);
 
-  /// The array on the device, or null if there is no room to spare for it.
+  /// A device copy of the array `id`, or null if the device has no memory to spare.
   std::shared_ptr<Block> copy_of(std::uint64_t id, const void* data, std::uint64_t bytes);
 
  private:
@@ -60,7 +60,7 @@ class BufferCache {
 
   const OpenDevice& device_;
   std::uint64_t guard_bytes_;
-  std::list<std::shared_ptr<Block>> blocks_;  ///< The latest first.
+  std::list<std::shared_ptr<Block>> blocks_;  ///< Most recently used first.
 };
 
 /// Enqueues filling a range of a buffer with one scalar.

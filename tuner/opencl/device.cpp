@@ -84,7 +84,7 @@ struct PreparedLaunch::State {
   LaunchBuffers buffers;
   bool device_checks = false;
 
-  // The block of a buffer that the device can check itself, or null.
+  // The buffer's block if it is worth checking on the device, or else null.
   Block* checked_on_device(std::size_t index) const {
     const LaunchBuffer& buffer = buffers.buffers()[index];
     const bool worth_it = device_checks && !buffer.host && buffer.plan->bytes() >= least_bytes_checked_on_device;

@@ -9,8 +9,8 @@
 #include "core/job.hpp"
 #include "core/outcome.hpp"
 
-/// All that measuring asks of OpenCL, in a header that needs none of OpenCL's. A call throws Rejected for a fault that
-/// it can name, and otherwise an exception that current_driver_error describes.
+/// Everything that measuring needs from OpenCL, without OpenCL's headers. A call throws Rejected for a fault that it
+/// can name; current_driver_error() describes any other OpenCL exception.
 namespace cltune {
 
 /// An OpenCL call that failed.
@@ -22,7 +22,7 @@ struct DriverError {
   std::string text;  ///< "clEnqueueNDRangeKernel gave CL_OUT_OF_RESOURCES (-5)".
 };
 
-/// Describes the exception that is being handled. If OpenCL did not cause it, throws it on.
+/// Describes the exception that is being handled, or rethrows it if OpenCL did not cause it.
 DriverError current_driver_error();
 
 struct BuiltProgram;
@@ -35,18 +35,18 @@ class Device {
 
   const DeviceInfo& info() const;
 
-  /// Text that is the same in every process that uses this piece of hardware, however each numbers its devices.
+  /// Identifies this piece of hardware across processes, however each process numbers its devices.
   std::string hardware_identity() const;
 
-  /// Builds and allocates what flushing the caches needs, so that no launch's deadline pays for that.
+  /// Builds and allocates what a cache flush needs, so that this work does not count against a launch's deadline.
   void prepare_flush();
 
-  /// Builds a program, or finds it built, and sets `log`. With `for_others`, its binary is stored even where that is
-  /// slow.
+  /// Builds a program, or finds it in a cache, and sets `log`. With `for_others`, the binary is written to the binary
+  /// cache even on a driver where that is slow.
   std::shared_ptr<const BuiltProgram> build(const std::string& source, const std::string& options, bool for_others,
                                             std::string& log);
 
-  /// Whether the context still takes commands. It does after a refusal, but not after a fault.
+  /// Whether the context still accepts commands. A refused launch leaves it usable, but a device fault does not.
   bool still_works();
 
  private:
@@ -55,7 +55,7 @@ class Device {
   std::unique_ptr<State> state_;
 };
 
-/// A buffer's contents, which the host can read for as long as this lives.
+/// A buffer's contents, which the host can read for as long as this object lives.
 struct BufferContents {
   ArrayView view;
   std::shared_ptr<const void> owner;
@@ -71,7 +71,7 @@ struct GuardContents {
 /// A plan on a device: its kernels checked against their arguments, and its buffers allocated and holding their inputs.
 class PreparedLaunch {
  public:
-  /// All arguments must outlive it. With `spare_copies`, initial contents that are restored often stay on the device.
+  /// All arguments must outlive this object. With `spare_copies`, restore() copies from a spare buffer on the device.
   PreparedLaunch(Device& device, const BuiltProgram& program, const LaunchPlan& plan, const JobData& data,
                  bool spare_copies);
   ~PreparedLaunch();
@@ -79,14 +79,15 @@ class PreparedLaunch {
   /// Fills each buffer that has no initial contents with poison_pattern(type, salt).
   void poison(std::uint32_t salt);
 
-  /// Gives each buffer that kernels may change its initial contents again, and waits for that.
+  /// Restores the initial contents of every buffer that kernels may change, and waits for the copies.
   void restore();
 
   /// Makes the next job upload its inputs afresh.
   void distrust_inputs();
 
-  /// Runs the plan once, and returns the times of its commands. In a `first` launch, streamed inputs are copied back,
-  /// and a CPU driver compiles: `on_state` is told when the kernels run (true), and when they wait for that (false).
+  /// Runs the plan once, and returns the times of its commands. A `first` launch also copies streamed inputs back.
+  /// `on_state` is called with true when kernels run, and with false while a CPU driver compiles them in a first
+  /// launch.
   std::vector<TimelineEvent> launch(bool flush_caches, bool first, const std::function<void(bool)>& on_state);
 
   BufferContents contents(std::size_t buffer) const;
@@ -97,10 +98,10 @@ class PreparedLaunch {
   /// Lets the device check large buffers itself, which saves copying them to the host. Call it before the first launch.
   void enable_device_checks();
 
-  /// True only if the device has shown that an input is unchanged. False leaves the question to the host.
+  /// True only if the device has shown that an input is unchanged. After false, the host must check.
   bool surely_unchanged(std::size_t buffer) const;
 
-  /// True only if the device has shown that an output passes its check. False leaves the question to the host.
+  /// True only if the device has shown that an output passes its check. After false, the host must check.
   bool surely_matches(const CheckPlan& check, const SharedArray& expected) const;
 
  private:

@@ -1,7 +1,7 @@
-// cltune's own kernels. The comparison takes as long to build as the rest and is not always needed, so it is a
-// program apart.
+// cltune's own kernels. The comparison takes as long to build as the rest and is not always needed, so it is built
+// separately, with -D COMPARING.
 
-// Right for any launch size. Unrolling would only lengthen the build.
+// A grid-stride loop, which works for any launch size. Unrolling would only lengthen the build.
 #define EACH(index, count) \
   _Pragma("unroll 1") for (ulong index = get_global_id(0); index < (count); index += get_global_size(0))
 
@@ -40,8 +40,8 @@ kernel void checksum(global const uint4* data, ulong bytes, global uint* result)
 
 #else
 
-// Sets a result if any scalar might fail the host's comparison. It vouches only for finite numbers well inside the
-// tolerance; the host judges the rest. `kind` is 0 for bytes that must be equal, else the size of a float type.
+// Sets `result` if any scalar might fail the host's comparison. Only finite numbers well inside the tolerance pass
+// here; the host decides the rest. `kind` is 0 for bytes that must be equal, else the size of a float type.
 kernel void compare(global const uchar* actual, global const uchar* expected, ulong bytes, uint kind, float rtol,
                     float atol, global uint* result) {
   int sure = 1;

@@ -73,7 +73,7 @@ std::uint32_t DeviceChecks::checksum(const Block& block) {
 
 bool DeviceChecks::surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance) {
   kernel(compare_, "compare", "-D COMPARING");
-  // The margin covers the device's roundings. What falls into it goes to the host.
+  // Tighten the tolerance to allow for the device's rounding. The host decides the values within that margin.
   const auto tightened = [](double bound, double most) {
     // A subnormal float can round up by more than the margin.
     return bound < std::numeric_limits<float>::min() ? 0.0F : static_cast<float>(std::min(bound, most) * 0.999);

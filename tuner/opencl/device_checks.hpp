@@ -6,21 +6,21 @@
 
 namespace cltune {
 
-/// Runs cltune's own kernels, which look at buffers where they are, without a copy to the host.
+/// Runs cltune's own kernels, which flush the caches and check buffers on the device, without a copy to the host.
 class DeviceChecks {
  public:
   DeviceChecks(const OpenDevice& device, ProgramCache& programs) : device_(device), programs_(programs) {}
 
-  /// Builds and allocates what flush needs, so that no launch's deadline pays for it.
+  /// Builds and allocates what flush() needs.
   void prepare_flush();
 
-  /// Enqueues pushing everything out of the device's caches.
+  /// Enqueues a kernel that evicts everything from the device's caches.
   void flush();
 
   /// A sum over the block's contents, which any change is all but certain to alter.
   std::uint32_t checksum(const Block& block);
 
-  /// True only if the host's comparison would pass. False leaves the question open.
+  /// True only if the host's comparison would pass. False means that the host must compare.
   bool surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance);
 
  private:

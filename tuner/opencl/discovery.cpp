@@ -20,12 +20,12 @@ std::vector<cl::Platform> platforms() {
   try {
     cl::Platform::get(&found);
   } catch (const cl::Error&) {
-    return {};  // How the loader says that no driver is registered.
+    return {};  // The loader reports an error if no driver is registered.
   }
   return found;
 }
 
-// The C API, since the bindings hide the code that says why a platform has no device.
+// Uses the C API, since the C++ bindings hide the error code that says why a platform has no device.
 std::vector<cl::Device> devices_of(const cl::Platform& platform, cl_int& code) {
   cl_uint count = 0;
   code = clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
@@ -54,7 +54,7 @@ void add_platform(const cl::Platform& platform, DeviceAddress address, Discovery
   }
 }
 
-// The bytes that a query gives, unless the driver lacks it or answers with zeros.
+// The bytes of a device query from `first` on, or nullopt if the driver lacks the query or answers with zeros.
 std::optional<std::string> identifying_bytes(const cl::Device& device, cl_device_info query, std::size_t size,
                                              std::size_t first) {
   std::string bytes(size, '\0');

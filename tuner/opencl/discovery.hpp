@@ -7,7 +7,7 @@
 
 namespace cltune {
 
-/// What the OpenCL loader offers, and why it does not offer more.
+/// The usable OpenCL devices, and the reasons why any others are missing.
 struct Discovery {
   std::vector<DeviceInfo> devices;    ///< In the loader's order.
   std::vector<std::string> problems;  ///< A sentence for each driver, platform or device that cannot be used.

@@ -6,7 +6,7 @@
 namespace cltune {
 namespace {
 
-// Poisons take the salts below this.
+// Lower salts are reserved for the poison in output buffers.
 constexpr std::uint32_t first_guard_salt = 16;
 
 }  // namespace

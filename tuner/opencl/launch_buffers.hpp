@@ -12,7 +12,7 @@ namespace cltune {
 struct LaunchBuffer {
   const BufferPlan* plan = nullptr;
   const SharedArray* initial = nullptr;
-  std::vector<std::shared_ptr<Block>> slots;  ///< On the device: one, or for a streamed buffer one for each slot.
+  std::vector<std::shared_ptr<Block>> slots;  ///< Device memory: one block, or one per slot if streamed.
   std::shared_ptr<Block> host;                ///< For a streamed buffer.
   std::shared_ptr<Block> pristine;            ///< The initial contents on the device, to restore from.
 };
@@ -20,14 +20,15 @@ struct LaunchBuffer {
 /// A plan's buffers, allocated and holding their inputs.
 class LaunchBuffers {
  public:
-  /// `plan` and `data` must outlive it. With `spare_copies`, what is restored often is kept on the device.
+  /// `plan` and `data` must outlive this object. With `spare_copies`, restore() copies from a spare buffer on the
+  /// device.
   LaunchBuffers(const OpenDevice& device, BufferCache& cache, const LaunchPlan& plan, const JobData& data,
                 bool spare_copies);
 
   const LaunchPlan& plan() const { return plan_; }
   const std::vector<LaunchBuffer>& buffers() const { return buffers_; }
 
-  /// The slot that a chunk's streamed buffers use. A short last chunk has one of its own size, so that guards hold.
+  /// The slot that a chunk's streamed buffers use. A short last chunk has its own smaller slot, so that its guards fit.
   std::size_t slot_of(std::size_t chunk) const;
 
   /// The device memory that a buffer has during a chunk.
@@ -36,10 +37,10 @@ class LaunchBuffers {
   /// Fills each buffer that has no initial contents with poison_pattern(type, salt).
   void poison(std::uint32_t salt) const;
 
-  /// Gives each buffer that kernels may change its initial contents again.
+  /// Restores the initial contents of every buffer that kernels may change.
   void restore() const;
 
-  /// Makes the next stage upload the inputs afresh.
+  /// Makes the next job upload its inputs again.
   void distrust_inputs() const;
 
  private:

@@ -34,7 +34,7 @@ const Signature& find_signature(const BuiltProgram& program, const std::string& 
   reject(Status::launch_failed, unknown_word("kernel", kernel, names));
 }
 
-// OpenCL refuses a local argument of no bytes, which a configuration that does without it naturally has.
+// OpenCL refuses a local argument of zero bytes, which is natural for a configuration that uses no local memory.
 cl::LocalSpaceArg local_space(const LocalArgument& argument) {
   return cl::Local(std::max<std::uint64_t>(argument.bytes, 1));
 }
@@ -82,7 +82,7 @@ Launcher::Launcher(const OpenDevice& device, const BuiltProgram& program, const 
   }
 }
 
-// CL_KERNEL_WORK_GROUP_SIZE is left alone: drivers launch kernels well beyond it, so the launch itself decides.
+// CL_KERNEL_WORK_GROUP_SIZE is not checked: drivers launch kernels well beyond it, so the launch itself decides.
 void Launcher::check_resources(const Signature& signature, const StepPlan& step, cl::Kernel& kernel) const {
   const DeviceLimits& limits = device_.info.limits;
   for (cl_uint k = 0; k < step.arguments.size(); ++k) {

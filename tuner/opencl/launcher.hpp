@@ -24,8 +24,8 @@ struct Launch {
 /// Enqueues a plan: its steps, and for a streamed plan each chunk's copies, joined by events.
 class Launcher {
  public:
-  /// Checks each step against its kernel's signature and the device's limits. Throws Rejected.
-  /// `queues` starts with the device's own, and is extended as the plan needs.
+  /// Checks each step against its kernel's signature and the device's limits. Throws Rejected. `queues` starts with the
+  /// device's main queue, and grows to as many queues as the plan needs.
   Launcher(const OpenDevice& device, const BuiltProgram& program, const LaunchPlan& plan,
            std::vector<cl::CommandQueue>& queues);
 

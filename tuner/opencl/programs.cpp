@@ -85,7 +85,8 @@ std::shared_ptr<const BuiltProgram> ProgramCache::get(const std::string& source,
       failed_.resize(std::min(failed_.size(), programs_kept));
       throw;
     }
-    // A CPU driver generates code a second time to give a binary, which takes longer than its own cache does.
+    // To give a binary, a CPU driver generates code a second time, which is slower than relying on the driver's own
+    // cache.
     if (for_others || device_.info.type == DeviceType::gpu) store(program);
   }
   recent_.push_front(std::make_shared<const BuiltProgram>(std::move(program)));

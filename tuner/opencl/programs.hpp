@@ -11,7 +11,6 @@
 
 namespace cltune {
 
-/// A built program.
 struct BuiltProgram {
   std::string key;
   cl::Program handle;
@@ -19,12 +18,12 @@ struct BuiltProgram {
   std::string log;
 };
 
-/// Builds each distinct source and options once: the recent ones stay in memory, and binaries on disk.
+/// Builds each pair of source and options once. Recent programs stay in memory, and their binaries on disk.
 class ProgramCache {
  public:
   ProgramCache(const OpenDevice& device, const std::string& cache_folder) : device_(device), cache_(cache_folder) {}
 
-  /// Throws Rejected if it does not build. With `for_others`, the binary is stored even where that is slow.
+  /// Throws Rejected if the build fails. With `for_others`, the binary is stored even on a driver where that is slow.
   std::shared_ptr<const BuiltProgram> get(const std::string& source, const std::string& options,
                                           bool for_others = false);
 
@@ -35,7 +34,7 @@ class ProgramCache {
 
   const OpenDevice& device_;
   BinaryCache cache_;
-  std::list<std::shared_ptr<const BuiltProgram>> recent_;  ///< The latest first.
+  std::list<std::shared_ptr<const BuiltProgram>> recent_;  ///< Most recently used first.
   std::list<std::pair<std::string, Failure>> failed_;
 };
 

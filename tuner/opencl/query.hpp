@@ -6,7 +6,7 @@ struct _cl_device_id;  // What a cl_device_id points to.
 
 namespace cltune {
 
-/// What the driver says of a device. It has no address. Throws DeviceError.
+/// Queries a device's name and limits. The result has no address. Throws DeviceError.
 DeviceInfo query_device(_cl_device_id* device);
 
 }  // namespace cltune

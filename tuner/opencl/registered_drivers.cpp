@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 constexpr const char* system_folder = "/etc/OpenCL/vendors";
 constexpr std::size_t max_registration_bytes = 4096;
 
-// Why a driver's library is of no use, or "" if it works.
+// Why a driver's library cannot be used, or "" if it works.
 std::string fault_of(const std::string& library) {
   if (library.empty()) return "it names no library";
   void* (*find)(const char*) = nullptr;

@@ -13,7 +13,7 @@ std::string spell(const Declaration& declaration) {
                      declaration.name);
 }
 
-// Nothing for a struct or a typedef, whose layout the driver does not tell.
+// Returns nullopt for a struct or a typedef, whose layout the driver does not report.
 std::optional<ElementType> declared_type(const Declaration& declaration) {
   std::string name(trim(declaration.type.substr(0, declaration.type.find('*'))));
   if (name.starts_with("unsigned ")) name = "u" + name.substr(9);

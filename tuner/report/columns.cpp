@@ -19,7 +19,7 @@ double magnitude(const Cell& cell) {
   return std::get<double>(*cell);
 }
 
-// Integers and floats mingle by their size, which the variant's own order would not let them do.
+// Orders integers and floats together by value. The variant's own order would sort by type first.
 struct ByMagnitude {
   bool operator()(const Cell& a, const Cell& b) const {
     return magnitude(a) != magnitude(b) ? magnitude(a) < magnitude(b) : a < b;

@@ -16,7 +16,7 @@ namespace cltune::report {
 /// each row's position among them.
 Json parameter_columns(const Space& space, const std::vector<db::ResultRow>& rows);
 
-/// Six digits, which is more than any measurement has, and keeps a large page small.
+/// Rounds to six significant digits, which is more than any measurement has, and keeps a large page small.
 Json rounded(std::optional<double> number);
 
 }  // namespace cltune::report

@@ -20,7 +20,7 @@ struct Rows {
   std::vector<db::ResultRow> results;
   std::unordered_map<db::Id, std::size_t> position;  // By configuration.
   Json runs;
-  Json elapsed_s;  // Counted on through the runs. Null unless it is known for every row.
+  Json elapsed_s;  // Cumulative over the runs. Null unless it is known for every row.
 };
 
 Rows read_rows(db::Connection& connection, db::Id tuning) {
@@ -56,8 +56,8 @@ Rows read_rows(db::Connection& connection, db::Id tuning) {
   return rows;
 }
 
-// Turns the imported rows that look-ups pass over into failures, so that no part of the page ranks them.
-// Returns each one's position and imported time.
+// Marks as failures the imported rows that cltune has found wrong, so that no part of the page ranks them. Returns the
+// position and the imported time of each such row.
 Json::Array refute(const db::Reader& reader, const StoredSpace& stored, Rows& rows) {
   Json::Array refuted;
   for (auto& [position, failure] : refuted_imports(reader, stored, rows.results)) {

@@ -21,8 +21,8 @@ struct Dataset {
   std::size_t results = 0;
 };
 
-/// Reads all that the page shows. Call it within a transaction, for a run may be adding results.
-/// Throws DatabaseError.
+/// Reads everything that the page shows. Call it within a transaction, since a run may be adding results. Throws
+/// DatabaseError.
 Dataset collect(db::Connection& connection, const Request& request);
 
 }  // namespace cltune::report

@@ -14,7 +14,7 @@ constexpr std::size_t longest_text = std::size_t{32} << 10;
 constexpr std::size_t room_for_texts = std::size_t{8} << 20;
 constexpr std::size_t logs_always_kept = 3;
 
-// A compiler's first error is at the start of its log, and a dying worker's last words are at the end.
+// Cuts the middle out of a long text: a compiler's first error is at the start, and a crash message is at the end.
 std::string shortened(const std::string& text) {
   if (text.size() <= longest_text) return text;
   return fmt::format("{}\n[{} left out; `cltune results --json` has all]\n{}", text.substr(0, longest_text / 2),

@@ -13,10 +13,10 @@ namespace cltune::report {
 /// The details and logs of a whole page, each held once.
 class Texts {
  public:
-  /// The text's position. A very long one loses its middle.
+  /// Adds a text unless it is known, and returns its position. The middle of a very long text is cut out.
   std::size_t add(const std::string& text);
 
-  /// The same, but nothing if the text is new and the page already holds as much as a browser opens quickly.
+  /// Like add(), but returns nullopt for a new text once the page holds as much as a browser opens quickly.
   std::optional<std::size_t> add_if_room(const std::string& text);
 
   const Json::Array& all() const { return texts_; }
@@ -27,8 +27,8 @@ class Texts {
   std::size_t bytes_ = 0;
 };
 
-/// The failed rows by cause: [{status, rows, details, logs, timeout_s}]. `details` and `logs` are positions in
-/// `texts`; a log is null if there was no room for it, which never befalls a cause's first few.
+/// The failed rows by cause: [{status, rows, details, logs, timeout_s}]. `details` and `logs` are positions in `texts`.
+/// A log is null if there was no room for it, but the first few logs of each cause are always kept.
 Json failure_causes(const std::vector<db::ResultRow>& rows, Texts& texts);
 
 }  // namespace cltune::report

@@ -38,7 +38,7 @@ std::string inert(const std::string& json) {
 std::string render_page(const Json& dataset) {
   std::string page;
   std::string_view rest = frame;
-  // Marks are sought only in the frame, never in what was filled in.
+  // Placeholders are searched for only in the template, never in text that was filled in.
   const auto fill = [&](std::string_view mark, std::string_view content) {
     const std::size_t place = rest.find(mark);
     page.append(rest.substr(0, place)).append(content);

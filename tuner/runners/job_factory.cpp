@@ -33,7 +33,7 @@ JobFactory::Planned JobFactory::plan(const Parameters& parameters, const Problem
     planned.plan = make_plan(planned.scope);
     if (auto cause = misfit(planned.plan, device_.limits)) planned.failure = {Status::unfit, Phase::plan, *cause};
   } catch (const InputError& error) {
-    // The checks before a run try only some configurations of a large space. One that they missed must not end it.
+    // The preflight plans only some configurations of a large space. An error that it missed must not end the run.
     planned.failure = {Status::unfit, Phase::plan, error.what()};
   }
   return planned;
@@ -41,7 +41,8 @@ JobFactory::Planned JobFactory::plan(const Parameters& parameters, const Problem
 
 void JobFactory::run_reference(const Scope& scope, const KernelReference& reference, std::size_t checked,
                                const JobData& data) {
-  // The baseline's values, so that the reference is the same for all, but this configuration's buffers.
+  // Use the baseline's parameters, so that every configuration has the same reference, except for the parameters that
+  // the buffers depend on.
   Scope bound = scope;
   if (admits(scope, baseline_)) {
     bound.bind(baseline_);

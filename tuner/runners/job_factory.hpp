@@ -28,7 +28,7 @@ class JobFactory {
 
   Job job(Task task, const Planned& planned) const { return {task, space_.source, planned.plan}; }
 
-  /// Whether `data` would return at once.
+  /// Whether the plan's arrays are cached, so that data() would compute nothing.
   bool has_data(const Planned& planned) const { return host_data_.has_arrays(planned.scope, planned.plan); }
 
   /// The plan's inputs and references, computing any that are not at hand. Throws InputError.

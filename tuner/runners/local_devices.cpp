@@ -31,7 +31,7 @@ std::optional<std::string> writable_cache_folder() {
   return folder && make_writable_folder(*folder) ? folder : std::nullopt;
 }
 
-// Of a list, the first entry that matches nothing.
+// The first entry of a comma-separated selector that matches no device.
 std::string unmatched_part(const std::vector<DeviceInfo>& devices, const std::string& selector) {
   for (const auto& part : split(selector, ',')) {
     if (select_devices(devices, part, /*widen=*/false).empty()) return std::string(trim(part));
@@ -56,7 +56,7 @@ std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceIn
 
 std::string no_device_advice(const std::vector<std::string>& problems) {
   const auto vendors = environment("OCL_ICD_VENDORS");
-  // Without a slash it may be the name of a library, or of a file in the system's folder.
+  // Without a slash, the variable may name a library, or a file in the system's folder.
   if (vendors && vendors->find('/') != std::string::npos && !is_readable(*vendors)) {
     const std::string cause = system_message();
     return fmt::format("no OpenCL device was found, since OCL_ICD_VENDORS names {}: {}", *vendors, cause);
@@ -113,7 +113,7 @@ std::vector<DeviceInfo> LocalDevices::chosen(bool widen) {
 }
 
 Runners LocalDevices::start_runners(const std::vector<DeviceInfo>& devices) {
-  // CPU devices are tuned when the cards are done, so each of the two kinds divides all cores among itself.
+  // CPU devices are tuned after the GPUs, so each of the two kinds shares out all the cores among its own devices.
   Runners runners;
   for (const auto& device : devices) {
     const auto alike = [&](const DeviceInfo& other) { return shares_cores(other.type) == shares_cores(device.type); };
@@ -132,7 +132,7 @@ std::unique_ptr<Runner> LocalDevices::start_rank_runner(std::size_t local_rank, 
 std::unique_ptr<Runner> LocalDevices::start_runner(const DeviceInfo& device, std::size_t sharing_cores,
                                                    TimeSheet* sheet) {
   auto cache = writable_cache_folder();
-  // Builders hand their binaries over through the cache, so there has to be one.
+  // Builders pass their binaries on through the cache, so fall back to a temporary folder.
   if (!cache) cache = (temporary_cache_ ? *temporary_cache_ : temporary_cache_.emplace()).path();
   const BuilderLimits builders{options_.builders, std::max<std::size_t>(usable_cores() / sharing_cores, 1)};
   return make_local_runner(std::exchange(worker_, std::make_unique<Worker>(worker_settings_)), device,

@@ -18,13 +18,13 @@ class LocalDevices {
   /// `options` must outlive it. With `one_queue`, drivers start sooner, but cannot run a space that streams.
   explicit LocalDevices(const TunerOptions& options, bool one_queue = false);
 
-  /// Where the time goes while the devices are listed, and while a single device works.
+  /// Records where the time goes while the devices are listed, and while a single device is tuned.
   TimeSheet& sheet() { return sheet_; }
 
-  /// The devices, of which there may be none, and why there are not more.
+  /// The devices, possibly none, and the reasons why any others are missing.
   const Discovery& discovery();
 
-  /// The same, but throws DeviceError, saying what to do, if there is no device.
+  /// The devices. Throws DeviceError, with advice, if there are none.
   const std::vector<DeviceInfo>& all();
 
   /// The devices that the options choose. With `widen`, a type or a name stands for all such devices.
@@ -44,7 +44,7 @@ class LocalDevices {
   TimeSheet sheet_;
   WorkerSettings worker_settings_;
   std::optional<TemporaryFolder> temporary_cache_;
-  std::unique_ptr<Worker> worker_;  ///< The first runner takes it over, since starting a driver is slow.
+  std::unique_ptr<Worker> worker_;  ///< The first runner reuses this worker, since starting a driver is slow.
   std::optional<Discovery> discovery_;
 };
 

@@ -119,7 +119,7 @@ class LocalRunner final : public Runner {
     current_ = std::move(urgent_.front());
     urgent_.pop_front();
     if (current_->job.task == Task::sample && pool_) {
-      note("ending the builders");  // A driver that is tearing a builder's context down is not at rest.
+      note("ending the builders");  // Tearing down a builder's context would disturb the timing.
       pool_->await_dismissed();
     }
     finish(worker_->run(current_->job, current_->data));
@@ -138,7 +138,7 @@ class LocalRunner final : public Runner {
       if (choice->unbuilt) pool_->observe(outcome->build_ms);
       outcome->build_ms += choice->build_ms;
     }
-    // A Proceed that came during this job was sent without its result, and so must not outlast it.
+    // A Proceed that arrived during this job was sent without knowing the job's result, so its permission expires here.
     const std::size_t ended_before = screenings_ended_;
     take_in_all();
     if (screenings_ended_ == ended_before) {

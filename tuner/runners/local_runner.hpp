@@ -6,8 +6,8 @@
 
 namespace cltune {
 
-/// A runner for a device of this machine. Its thread waits for `worker`, which may have listed the devices already and
-/// so has its driver started. `sheet`, unless it is null, is told what the device is doing.
+/// A runner for a device of this machine, with a thread that drives `worker`. The worker may have started its driver
+/// already, to list the devices. If `sheet` is not null, it records what the device is doing.
 std::unique_ptr<Runner> make_local_runner(std::unique_ptr<Worker> worker, DeviceInfo device, DeviceSettings settings,
                                           BuilderLimits builders, TimeSheet* sheet);
 

@@ -17,9 +17,9 @@ struct BuildAhead {
   std::vector<std::string> options;
 };
 
-/// Run a queued screening, against this time to beat. A GPU then goes on with the screenings that are built already,
-/// until one takes the lead. A CPU device stops after one, since the tuning process's own work would disturb its
-/// timing.
+/// Run a queued screening job, with `best_ms` as the time to beat. A GPU then continues with the jobs that are built
+/// already, until a job beats that time. A CPU device stops after one job, since the tuning process's own work would
+/// disturb its timing.
 struct Proceed {
   std::optional<double> best_ms;
 };
@@ -60,8 +60,8 @@ class Runner {
 
   virtual const RunnerInfo& info() const = 0;
 
-  /// A screening is queued until Proceed, and queued screenings run in the order in which their builds end. Any other
-  /// job runs as soon as the device is free. `reply` may be called on any thread.
+  /// A screening job is queued until Proceed, and queued jobs run in the order in which their builds end. Any other job
+  /// runs as soon as the device is free. `reply` may be called on any thread.
   virtual void give(Job job, JobData data, Reply reply) = 0;
 
   virtual void tell(RunnerCommand command) = 0;

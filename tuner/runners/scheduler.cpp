@@ -11,8 +11,7 @@ namespace cltune {
 namespace {
 
 constexpr std::chrono::milliseconds stop_latency{20};
-// One fault of the environment may pass, or concern one large build. So many in a row mean that the machine is
-// unusable.
+// A single environment fault may be transient, or due to one large build. This many in a row make a device unusable.
 constexpr std::size_t most_faults_in_a_row = 5;
 
 }  // namespace
@@ -47,7 +46,7 @@ void Scheduler::submit(const Parameters& parameters) {
     screened_.emplace_back(verifier_, Screened{parameters, Outcome{*planned.failure}});
     return;
   }
-  // Among several devices it is not yet known which one will need the build.
+  // With several devices, it is not yet known which device will need the build.
   if (members_.size() == 1) unrequested_builds_.push_back(planned.plan.options);
   queued_.push_back({parameters, std::move(planned)});
 }
@@ -88,8 +87,8 @@ void Scheduler::keep_busy(const Member* except) {
   }
 }
 
-// Null if all are full. Among several devices each holds only what keeps its builders busy, so that a slow one holds up
-// little.
+// The member with the lowest load for its capacity, or null if all are full. With several devices, each takes only
+// enough jobs to keep its builders busy, so that a slow device delays few jobs.
 Scheduler::Member* Scheduler::least_busy(const Member* except) {
   Member* least = nullptr;
   double lowest = members_.size() == 1 ? HUGE_VAL : 1;
@@ -133,7 +132,7 @@ Scheduler::Ticket Scheduler::give(Member& member, Job job, JobData data) {
   return tickets_;
 }
 
-// Waits briefly for one answer, and files it.
+// Waits briefly for one answer, and records it.
 void Scheduler::receive() {
   settings_.stop.check();
   sheet_.begin_waiting();
@@ -176,7 +175,7 @@ void Scheduler::leave_out(std::size_t member, const std::string& cause) {
   if (std::exchange(members_[member].left_out, true)) return;
   if (members_.size() == 1) throw DeviceError(cause);
   const std::string& place = members_[member].runner->info().place;
-  // Another card's samples must not be ranked with this card's.
+  // The finals cannot move to another device, since samples from two devices must not be ranked together.
   if (capacity().devices == 0 || (sampled_ && member == verifier_))
     throw DeviceError(fmt::format("{}: {}", place, cause));
   members_[member].runner->tell(EndScreening{});

@@ -11,7 +11,7 @@
 
 namespace cltune {
 
-/// Runners whose devices are the same product under the same driver. One device is a group of one.
+/// Runners whose devices are the same product under the same driver. A single device also forms a group.
 using DeviceGroup = std::vector<Runner*>;
 
 /// Measures one space at one problem on a group of devices. Each device is given work as it comes free, and the finals
@@ -26,7 +26,7 @@ class Scheduler {
     Stop stop;
     std::function<void(const std::string&)> on_note;
     std::function<void(const std::string&)> on_warning;
-    std::function<void()> pass_time;  ///< For simulations: called in place of waiting, when no answer is there.
+    std::function<void()> pass_time;  ///< For simulations: called instead of waiting for an answer.
   };
 
   struct Screened {
@@ -46,14 +46,14 @@ class Scheduler {
   /// Queues a configuration for screening, so that its build can start early.
   void submit(const Parameters& parameters);
 
-  /// Screens one queued configuration, not always the oldest: a verified launch, and then as many samples as it
-  /// deserves beside `best_ms`.
+  /// Screens one queued configuration, not always the oldest: a verified launch, and then more samples the nearer its
+  /// time is to `best_ms`.
   Screened next(std::optional<double> best_ms);
 
   /// Drops what is still queued. Afterwards nothing else competes for the machine.
   void end_screening();
 
-  /// Verifies one launch at `problem`, on the host.
+  /// Launches a configuration once at `problem`, and checks the outputs on the host.
   Outcome verify(const Parameters& parameters, const Problem& problem) {
     return run(Task::verify, parameters, problem);
   }
@@ -66,7 +66,7 @@ class Scheduler {
 
   struct Member {
     Runner* runner = nullptr;
-    std::size_t load = 0;  ///< The screenings that it has not answered.
+    std::size_t load = 0;  ///< The number of its unanswered screening jobs.
     bool awaits_proceed = true;
     bool left_out = false;
     std::size_t faults_in_a_row = 0;
@@ -100,7 +100,8 @@ class Scheduler {
   Settings settings_;
   JobFactory factory_;
   std::vector<Member> members_;
-  std::shared_ptr<Mailbox<Answered>> answers_ = std::make_shared<Mailbox<Answered>>();  ///< Runners may outlive this.
+  /// Shared with the runners' replies, which may outlive the scheduler.
+  std::shared_ptr<Mailbox<Answered>> answers_ = std::make_shared<Mailbox<Answered>>();
   Ticket tickets_ = 0;
   std::vector<std::string> unrequested_builds_;
   std::deque<Queued> queued_;

@@ -25,7 +25,7 @@ constexpr double finalist_factor = 1.5;
 Standings stored_standings(const RunResults& results) {
   Standings standings;
   for (const auto& row : results.writer().reader().finalists(results.writer().tuning())) {
-    // One that has left the space keeps its place, as a configuration of a length that matches no other.
+    // A finalist that has left the space keeps its place, as indices whose length matches no real configuration.
     const auto configuration = results.domain().find(row.parameters);
     standings.emplace_back(configuration.value_or(ValueIndices(row.parameters.size() + 1)), row.time);
   }
@@ -55,7 +55,7 @@ bool still_stand(const Standings& stored, const std::vector<ValueIndices>& final
          std::all_of(finalists.begin(), finalists.end(), compared);
 }
 
-// False if a finalist failed, which is then recorded.
+// Verifies each finalist that is not yet in `verified`. If a finalist fails, records the failure and returns false.
 bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<ValueIndices>& finalists,
                 std::set<ValueIndices>& verified) {
   const Domain& domain = results.domain();
@@ -73,7 +73,7 @@ bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<Val
   return true;
 }
 
-// Nothing if a finalist failed, which is then recorded.
+// Times the finalists and stores their samples. If a finalist fails, records the failure and returns nullopt.
 std::optional<Standings> run_race(RunResults& results, Scheduler& scheduler, const std::vector<ValueIndices>& finalists,
                                   Random& random) {
   // The clock starts after the first sample, which also waits for the builders to end.

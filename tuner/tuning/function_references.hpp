@@ -8,8 +8,8 @@
 
 namespace cltune {
 
-/// Makes each function its buffer's only check, and takes the space's fingerprint again. The space must stay where it
-/// is afterwards. Throws InputError.
+/// Makes each host reference the only check of its buffer, and recomputes the space's fingerprint. The space must not
+/// be moved afterwards. Throws InputError.
 void attach_references(Space& space, const std::vector<HostReference>& references);
 
 }  // namespace cltune

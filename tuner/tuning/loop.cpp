@@ -74,9 +74,8 @@ class TuningLoop {
     }
   }
 
-  // Lists tend to run from slow values to fast ones. In their order nearly every configuration would lead for a moment,
-  // and be sampled and checked as a leader. A few from anywhere set a pace at which most of those need one
-  // launch.
+  // Value lists tend to run from slow to fast. In that order nearly every configuration would briefly be the leader,
+  // and get a leader's extra samples and checks. A few random picks first set a time that rules most out in one launch.
   void start_with_random_picks(const ConfigurationSet& set) {
     const std::uint64_t size = set.size().value_or(0);
     const bool all_will_be_measured = !settings_.time && planned_ == size;
@@ -116,7 +115,7 @@ class TuningLoop {
     const ValueIndices configuration = domain_.find(parameters).value();
     if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) return pass_over(configuration, *fault);
     Outcome& outcome = std::get<Outcome>(ending);
-    // A new leader sets the pace for all that follow, and is what an interrupted run leaves, so it is checked now.
+    // Later results are compared with the leader, and an interrupted run reports it, so verify a new leader at once.
     const bool leads = takes_the_lead(outcome, best_ms_);
     if (leads) verify_other_sizes(domain_.scope(), scheduler_, parameters, outcome);
     results_.hold(configuration, outcome, leads || domain_.scope().space().check_at.empty());
@@ -166,7 +165,7 @@ class TuningLoop {
   Progress with_outlook(Progress progress) const {
     const std::size_t measured = progress.measured;
     const auto now = Clock::now();
-    // The first result also pays for start-up, so the pace is taken from the others.
+    // The first result includes the start-up time, so the rate is estimated from the later results.
     if (planned_ && measured > 1) {
       progress.time_left =
           (now - first_done_) * (static_cast<double>(*planned_ - measured) / static_cast<double>(measured - 1));

@@ -15,12 +15,13 @@
 
 namespace cltune {
 
-/// A commit takes milliseconds, which is longer than a GPU needs for a small configuration.
+/// The commit interval for GPUs. A commit takes milliseconds, which is longer than a GPU needs for a small
+/// configuration.
 inline constexpr std::chrono::milliseconds quick_commit_interval{100};
 
 struct TuningSettings {
-  std::optional<std::uint64_t> budget;                ///< The most configurations to measure; stored ones are free.
-  std::optional<std::chrono::duration<double>> time;  ///< After it, no new configuration starts.
+  std::optional<std::uint64_t> budget;                ///< The most new configurations to measure.
+  std::optional<std::chrono::duration<double>> time;  ///< No new configuration starts after this long.
   bool force = false;                                 ///< Measure stored configurations again.
   double timeout_s = 10;
   std::uint64_t seed = 0;
@@ -28,7 +29,7 @@ struct TuningSettings {
   std::function<void(const Progress&)> on_progress;
   std::function<void(const std::string&)> on_warning;
 
-  /// Results that come sooner than this after a commit wait for the next, and are reported only then.
+  /// The least time between commits. A result is reported only once it is committed.
   std::chrono::duration<double> commit_interval{0};
 };
 

@@ -11,8 +11,8 @@ namespace {
 constexpr std::size_t most_priors = 3;
 constexpr std::size_t most_read = 32;
 
-constexpr double one_result = 20;  // A distance, which is divided by the number of results.
-// A change of a list's values keeps the revision, but leaves results that the run cannot reuse.
+constexpr double one_result = 20;  // A tuning with n results counts as one_result / n further away.
+// Changing a parameter's list of values keeps the revision, but leaves results that the run cannot reuse.
 bool mostly_left_the_space(const std::vector<NamedResult>& results, const Domain& domain) {
   const auto kept = std::count_if(results.begin(), results.end(), [&](const NamedResult& result) {
     const auto configuration = domain.find(result.parameters);
@@ -30,7 +30,7 @@ std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter
   sources.resize(std::min(sources.size(), most_read));
   std::multimap<double, StoredPrior> by_worth;
   for (auto& source : sources) {
-    // No further one can come first, however many results it has.
+    // Sources come nearest first, so no later source can displace these, however many results it has.
     if (by_worth.size() >= most_priors && std::next(by_worth.begin(), most_priors - 1)->first <= source.distance) break;
     std::vector<NamedResult> results;
     for (auto& row : writer.reader().ranked_results(source.tuning)) {

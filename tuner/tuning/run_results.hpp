@@ -17,11 +17,11 @@ class RunResults {
   struct Entry {
     std::optional<Failure> failure;
     Summary time;                       ///< From screening.
-    bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
-    bool measured = false;              ///< By this run.
+    bool right_at_other_sizes = false;  ///< Verified at every check_at problem.
+    bool measured = false;              ///< Measured by this run, rather than reused.
   };
 
-  /// Takes in the stored results that the space still holds, less the time-outs that `timeout_s` might let finish.
+  /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `timeout_s`.
   RunResults(const Domain& domain, db::RunWriter& writer, double timeout_s);
 
   const Domain& domain() const { return domain_; }
@@ -34,7 +34,7 @@ class RunResults {
   /// Stores a result.
   void record(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
 
-  /// Takes a result in, but leaves storing it to the next call of `commit` or `record`.
+  /// Adds a result, which the next call of commit() or record() stores.
   void hold(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
   void commit();
 

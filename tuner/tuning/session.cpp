@@ -31,7 +31,7 @@ Session::Session(Space space, TunerOptions options, mpi::RankCoordinator* ranks)
   }
 }
 
-// Several groups are tuned on threads of their own, which the caller's functions need not be ready for.
+// Puts a lock around the caller's callbacks, which need not be thread-safe, since each group has its own thread.
 TunerOptions Session::with_serial_callbacks(TunerOptions options) {
   const auto guard = [this](auto& function) {
     if (!function) return;
@@ -114,7 +114,7 @@ std::vector<Report> Session::tune_side_by_side(const Problem& problem) const {
       errors[k] = std::current_exception();
     }
   };
-  // Builds for this machine's cards would disturb the timing on its CPU, so the CPU waits.
+  // Builds for this machine's GPUs would disturb the timing on its CPU, so CPU devices are tuned afterwards.
   for (const bool on_the_host : {false, true}) {
     std::vector<std::jthread> threads;
     for (std::size_t k = 0; k < groups_.size(); ++k) {
@@ -172,7 +172,7 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
   scheduler.submit(parameters);
   Ending ending = scheduler.next(std::nullopt).ending;
   if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) throw DeviceError(fault->cause);
-  // What one launch prints is more use than the same text from every sample.
+  // Keep what the single verified launch printed, rather than the same text repeated for every sample.
   std::get<Outcome>(ending).printed = std::move(trial.outcome.printed);
   trial.outcome = std::get<Outcome>(std::move(ending));
   if (!trial.outcome.failure()) verify_other_sizes(scope, scheduler, parameters, trial.outcome);

@@ -37,7 +37,7 @@ void introduce(const Domain& domain, const Enumeration& enumeration, const Tuner
   }
 }
 
-// Also gives a large space a time limit, if it has no limit at all.
+// Chooses the strategy, and gives a large space a time limit if it has no limit at all.
 const StrategyKind& plan_search(const Space& space, const Enumeration& enumeration, const TunerOptions& options,
                                 TuningSettings& settings) {
   std::string name = options.strategy;

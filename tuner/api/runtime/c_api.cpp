@@ -16,7 +16,7 @@ struct cltune_database {
 namespace cltune {
 namespace {
 
-// Of a fixed size, so that reporting a failure cannot fail.
+// The buffer has a fixed size, so that reporting a failure cannot fail.
 thread_local std::array<char, 4096> last_message{};
 
 class NoMatch : public Error {
@@ -174,7 +174,7 @@ cltune_code cltune_get_double(const cltune_winner* winner, const char* name, dou
 cltune_code cltune_get_string(const cltune_winner* winner, const char* name, const char** value) {
   return guarded([&] {
     const Winner& source = given_winner(winner);
-    source.get<std::string>(given(name, "name"));  // For its errors: the copy that it returns would not last.
+    source.get<std::string>(given(name, "name"));  // Only checks the type: the returned copy would dangle.
     *given(value, "value") = std::get<std::string>(source.parameters().at(name)).c_str();
   });
 }

@@ -14,7 +14,7 @@
 namespace cltune {
 namespace {
 
-// An application that asks for ever new sizes must not grow without end.
+// Bounds the cache of answers, for an application that keeps asking about new sizes.
 constexpr std::size_t most_answers = 16384;
 
 template <class T>
@@ -22,7 +22,7 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof(T)};  // NOLINT(bugprone-sizeof-expression)
 }
 
-// `kind` tells a handle's bytes from a name's.
+// The key of a look-up in the cache of answers. `kind` says whether `device` holds a handle's bytes or a name.
 const std::string& question(std::string_view space, char kind, std::string_view device, const Problem& problem,
                             std::optional<CacheMode> cache) {
   thread_local std::string key;
@@ -71,7 +71,7 @@ class Database::State {
       const std::shared_lock lock(remembering_);
       if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
     }
-    // Threads that ask what is remembered do not wait for this one's disk.
+    // Reading the database takes a separate lock, so threads with cached answers do not wait for the disk.
     const std::lock_guard reading(reading_);
     std::optional<Winner> winner;
     if (connection_) {
@@ -132,7 +132,8 @@ std::optional<Winner> Database::best(std::string_view space, std::string_view de
   return state_->best(question(space, 'n', device, problem, cache), space, problem, cache,
                       [&](const db::Reader& reader, db::Id space_id, Query& query) {
                         if (trim(device).empty()) throw InputError("the device's name is empty");
-                        // Only a whole name, or an untuned "RTX 4070" would be exact from a tuned "RTX 4070 Ti".
+                        // Match whole names only, or an untuned "RTX 4070" would get an exact match from a tuned "RTX
+                        // 4070 Ti".
                         const auto all = reader.devices();
                         const bool stored = std::any_of(all.begin(), all.end(), [&](const auto& entry) {
                           return lower_case(entry.second.name) == lower_case(trim(device));

@@ -79,8 +79,9 @@ class CLTUNE_API Winner {
   /// For an import, false unless its file shows that the other tuner checked it.
   bool verified() const;
 
-  /// Empty if cltune measured it. Else the name of the file that it was imported from. An import gives parameters and
-  /// a time only: it has no options, steps, buffers or source, matches no source, and was held to no device's limits.
+  /// The name of the file that the winner was imported from, or "" if cltune measured it. An import has only parameters
+  /// and a time: it has no options, steps, buffers or source, matches no source, and was not checked against device
+  /// limits.
   const std::string& origin() const;
 
   /// The kernel source that was tuned, with its includes written out. It builds as it is.

@@ -55,14 +55,14 @@ struct Report {
   std::size_t reused = 0;
   std::map<Status, std::size_t> counts;
   std::vector<Timing> ranking;           ///< The winner, then its runners-up. Empty if nothing was correct.
-  std::optional<Timing> default_timing;  ///< Of the space's default, if it has one and that is correct.
+  std::optional<Timing> default_timing;  ///< The time of the space's default, if there is a correct default.
   std::vector<Rejection> rejections;
 
   /// Where the wall time went.
   std::vector<std::pair<std::string, std::chrono::duration<double>>> time_spent;
 
-  std::size_t devices = 1;  ///< How many of that model shared the search.
-  std::string error;        ///< Why this model was not tuned to the end, where others were.
+  std::size_t devices = 1;  ///< How many identical devices shared the search.
+  std::string error;        ///< Why tuning failed on this device, while other devices succeeded.
 };
 
 /// One result, given after it is safely stored.
@@ -70,13 +70,13 @@ struct Progress {
   Parameters parameters;
   Status status = Status::ok;
   std::optional<double> time_ms;
-  std::size_t measured = 0;            ///< So far, this one included.
-  std::optional<std::size_t> planned;  ///< In all, where that is known.
+  std::size_t measured = 0;            ///< The number of results so far, including this result.
+  std::optional<std::size_t> planned;  ///< The total number to measure, if known.
   std::optional<std::chrono::duration<double>> time_left;
-  std::optional<Parameters> best;  ///< So far.
+  std::optional<Parameters> best;  ///< The best configuration so far.
   double best_ms = 0;
-  std::string device;      ///< The model, by which all of the above is counted.
-  std::size_t models = 1;  ///< How many the run tunes.
+  std::string device;      ///< The device's name. The fields above count this kind of device only.
+  std::size_t models = 1;  ///< How many different kinds of device the run tunes.
 };
 
 /// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded
@@ -114,7 +114,7 @@ struct HostReference {
   std::function<void(const ReferenceBuffers&)> compute;
   std::optional<double> rtol;  ///< As in a space's check.
   std::optional<double> atol;
-  std::string version;  ///< Change it with the function's meaning, and stored results are measured afresh.
+  std::string version;  ///< Change this when the function's results change, so that stored results are measured again.
 };
 
 /// How to tune. Each field is a flag of `cltune run`, with the same default.
@@ -137,13 +137,13 @@ struct TunerOptions {
   /// library, else the one on the PATH.
   std::string worker;
 
-  /// These are called on the thread that tunes, or with several device models, on others, one call at a time. What
-  /// they throw ends the run, and loses no stored result.
+  /// The callbacks run one at a time: on the calling thread, or on other threads if several kinds of device are tuned.
+  /// An exception from a callback ends the run, and no stored result is lost.
   std::function<void(const Progress&)> on_progress;
   std::function<void(const std::string&)> on_note;
   std::function<void(const std::string&)> on_warning;
 
-  /// Raise it from any thread, or from a signal handler, to end the run with the best so far.
+  /// Set this flag from any thread, or from a signal handler, to end the run with the best result so far.
   const std::atomic<bool>* cancel = nullptr;
 };
 
@@ -180,7 +180,7 @@ class CLTUNE_API Tuner {
   /// Throws InputError, DeviceError or DatabaseError; a bad configuration is no error.
   Report tune(const Problem& sizes = {});
 
-  /// The same for devices of any number of models, with a report for each.
+  /// Like tune(), for any mix of devices. Returns a report for each kind of device.
   std::vector<Report> tune_all(const Problem& sizes = {});
 
  private:

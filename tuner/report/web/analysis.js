@@ -1,8 +1,8 @@
 // Statistics over a tuning's rows. Nothing here draws.
 
 /**
- * A parameter's values in at most `most` runs of neighbours: {groups: [{label, term}], of(row)}.
- * Without a parameter there is one group, of every row.
+ * Splits a parameter's values into at most `most` groups of neighbours: {groups: [{label, term}], of(row)}. Without a
+ * parameter, all rows form one group.
  */
 function groupValues(parameter, most) {
   if (!parameter) return {groups: [{label: "", term: ""}], of: () => 0};
@@ -74,8 +74,8 @@ function importance(tuning) {
 }
 
 /**
- * The parameter values that go with a cause of failure, the most telling first: [{label, term, hits, count}], where
- * `hits` of the `count` rows with that value failed so.
+ * The parameter values that correlate with a cause of failure, strongest first: [{label, term, hits, count}], where
+ * `hits` of the `count` rows with that value failed from this cause.
  */
 function suspects(tuning, cause) {
   const overall = cause.rows.length / tuning.count;

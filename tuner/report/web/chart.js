@@ -6,19 +6,19 @@ const shadeScales = [
   [1.1, 1.5, 2, 4, 10, 30, 100, Infinity],
 ];
 
-// The page holds results and not the space, so it cannot tell the two apart.
+// The page holds results but not the space, so it cannot tell an invalid configuration from an untried configuration.
 const noResultText = "No result: ruled out by the space's constraints, or not tried";
 
 let shadeLimits = shadeScales[0];
 
-/** Takes the finest scale on which most results stay out of the darkest shade. It serves the whole page. */
+/** Chooses the finest colour scale that keeps most results out of the darkest shade. The whole page uses it. */
 function chooseShades(tuning) {
   const fits = (limits) =>
     tuning.correct.filter((row) => tuning.slowDown(row) > limits.at(-2)).length <= 0.3 * tuning.correct.length;
   shadeLimits = shadeScales.find(fits) ?? shadeScales.at(-1);
 }
 
-// By the digits that are shown, so that a cell's colour agrees with its text.
+// Uses the rounded ratio, so that a cell's colour agrees with its text.
 const shadeOf = (ratio) => `shade-${shadeLimits.findIndex((limit) => Number(ratioDigits(ratio)) <= limit)}`;
 
 const legend = (entries, title) => html("div", {class: "legend"}, title && html("span", {}, title),
@@ -67,13 +67,13 @@ function scaleOf(axis, from, to, spacing) {
   return scale;
 }
 
-/** An axis of times with a little room at each end, which also gives a single time somewhere to stand. */
+/** A logarithmic time axis, padded at each end so that it has a range even for a single time. */
 function timeAxis(low, high) {
   const room = Math.max((high / low) ** 0.04, 1.01);
   return {low: low / room, high: high * room, log: true, format: roundTime};
 }
 
-/** A chart as wide as its place, now and later. `draw(x, y)` gives its marks from the two scales. */
+/** A chart that follows its container's width. `draw(x, y)` returns the chart's marks, given the two scales. */
 function chart({label, height, x: across, y: up}, draw) {
   const box = html("div", {style: `height: ${height}px`});
   const paint = (width) => {
@@ -89,7 +89,7 @@ function chart({label, height, x: across, y: up}, draw) {
       text((left + right) / 2, height - 4, "middle", across.title),
       text(0, 11, "start", up.title),
     ];
-    // Out of the flow, so that it never keeps its box from shrinking.
+    // Absolute positioning lets the box shrink below the chart's current width.
     const style = "position: absolute";
     show(box, svg("svg", {width, height, style, role: "img", "aria-label": label}, frame, draw(x, y)));
   };

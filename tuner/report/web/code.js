@@ -65,7 +65,7 @@ const languages = [
 ];
 let language = languages[0];
 
-/** Whether a look-up by the space's and the device's names would take other results first. Tunings are in its order. */
+/** Whether a look-up by space and device name would prefer another tuning. `tunings` is in the look-up's order. */
 function isOvertaken(tuning) {
   const overtakes = (other) => other.device === tuning.device && other.cache === tuning.cache &&
     other.winner !== null && (other.problemText === tuning.problemText || (tuning.origin && !other.origin));

@@ -1,4 +1,4 @@
-// Text for people to paste: shell commands, and literals of C and Python. Each reads back as what went in.
+// Text for people to paste: shell commands, and C and Python literals, quoted so that any string survives.
 
 const defaultTimeout = 10;
 
@@ -15,7 +15,7 @@ function cString(text) {
   return `"${Array.from(new TextEncoder().encode(text), spell).join("")}"`;
 }
 
-// Every escape that JSON writes is Python's too.
+// Every escape that JSON writes is valid in Python too.
 const pythonString = (text) => JSON.stringify(text);
 
 /** The flags that choose this tuning's device, problem and cache mode. */

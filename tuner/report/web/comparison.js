@@ -1,4 +1,4 @@
-// Winners across sizes and devices, and what each loses elsewhere. Cold and warm results never meet here.
+// Winners across sizes and devices, and what each loses elsewhere. Cold and warm results are never compared.
 
 const mostCompared = 12;
 
@@ -12,7 +12,7 @@ function lossCell(from, to) {
   return html("td", {class: shadeOf(to.slowDown(row)), title}, formatRatio(to.slowDown(row)));
 }
 
-/** Each peer's winner on each other peer. Of very many, those around the current one. */
+/** A matrix of each tuning's winner timed in each other tuning. Of many tunings, it shows those nearest `current`. */
 function lossMatrix(id, caption, current, all, nameOf) {
   if (all.length < 2) return null;
   const first = Math.max(0, Math.min(all.indexOf(current) - mostCompared / 2, all.length - mostCompared));

@@ -3,12 +3,12 @@
 const mostMapSteps = 20;
 const mostMaps = 8;
 
-// By name, so that the choice outlasts a change of device or size.
+// The chosen parameters are held by name, so that the choice survives a change of device or size.
 let mapChoice = null;
 
 /**
- * The two parameters that matter most, with switches last, since they make a poor axis. One that picks a variant by
- * name gets a map for each, and so does a switch that matters more than both axes.
+ * The default axes are the two parameters that matter most, with two-valued parameters last, since they make a poor
+ * axis. The maps are split by a parameter that names a variant, or by a two-valued parameter that matters most of all.
  */
 function firstMapChoice(tuning) {
   const ranked = importance(tuning).map(({parameter}) => parameter);
@@ -27,7 +27,7 @@ function mapCell(tuning, cell, terms) {
     cell.count > 0 && html("button", {click}, text));
 }
 
-/** A search dwells near its best, which flatters those cells beside the ones that it hardly visited. */
+/** A search samples most densely near its best result, so those cells look better than cells it hardly visited. */
 function coverageNote(cells) {
   const counts = cells.map(({count}) => count).filter((count) => count > 0);
   const [least, most] = [Math.min(...counts), Math.max(...counts)];

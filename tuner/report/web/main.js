@@ -1,6 +1,6 @@
 // The frame: the choice of a tuning, and its sections.
 
-/** Each gives {title, body} with `lead`, `link` and `half` if it likes, or null if it has nothing to show. */
+/** Each function returns {title, body}, optionally with `lead`, `link` and `half`, or null to show nothing. */
 const sections = {
   winner: winnerSection,
   heatmap: heatMapSection,
@@ -20,7 +20,7 @@ const facets = [
   {id: "cache", label: "Cache", of: (tuning) => tuning.cache},
 ];
 
-/** A drop-down of what exists under the choices before it. Those after it stay as they are where they can. */
+/** A drop-down of the values that fit the earlier facets' choices. Later facets keep their choices if possible. */
 function facetChooser(current, facet, position) {
   const agree = (some) => (tuning) => some.every(({of}) => of(tuning) === of(current));
   const candidates = tunings.filter(agree(facets.slice(0, position)));

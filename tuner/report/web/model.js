@@ -15,7 +15,7 @@ class Tuning {
     this.problemText = stored.problem.map(([name, size]) => `${name}=${size}`).join(" ");
     this.varying = stored.parameters.filter((parameter) => parameter.labels.length > 1);
 
-    // As in `cltune results`, a finalist goes by the finals' time. A failure has NaN.
+    // As in `cltune results`, a finalist's time comes from the finals. A failed row's time is NaN.
     this.screening = stored.times;
     this.times = new Float64Array(this.count);
     this.correct = [];
@@ -131,7 +131,7 @@ function nameDevices() {
     // Files with other parameters are imported as other revisions, and only their names tell those apart.
     if (one.origin && differs("revision")) extras.push(`from ${filesText(own)}`);
     else if (one.origin && anyMeasured) extras.push("imported");
-    // Even those may be the same, and the chooser goes by this text.
+    // File names can repeat too, and the chooser needs distinct texts, so number the duplicates.
     const text = [one.device, ...extras].join(", ");
     uses.set(text, (uses.get(text) ?? 0) + 1);
     if (uses.get(text) > 1) extras.push(`no. ${uses.get(text)}`);

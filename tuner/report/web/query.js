@@ -8,7 +8,7 @@ function rangeTerm({name, labels}, first, last = first) {
   return `${queryWord(name)}=${queryWord(labels[first])}${last > first ? `..${queryWord(labels[last])}` : ""}`;
 }
 
-/** A quote that is still open, as it is while one types, runs to the end. */
+/** Removes a word's quotes. A quote that is still open, as it is during typing, runs to the end of the word. */
 function unquoted(word) {
   if (!word.startsWith("\"")) return word;
   try {
@@ -68,7 +68,7 @@ function wordTest(tuning, word) {
     hits.some((hit) => hit.allowed[hit.codes[row]]);
 }
 
-/** A test of rows, or the reason why there is none. A parameter may take the name `status` or `time_ms` for itself. */
+/** A predicate on rows, or an error message. A parameter named `status` or `time_ms` hides the built-in term. */
 function comparisonTest(tuning, name, operator, value) {
   const parameter = tuning.parameters.find((known) => known.name === name);
   const bounds = boundsOf(value, parameter?.labels);
@@ -85,7 +85,7 @@ function comparisonTest(tuning, name, operator, value) {
   return (row) => has(row) !== (operator === "!=");
 }
 
-/** Quotes around a whole comparison, as a shell would want them, leave it one. Any other text is searched for. */
+/** A quoted comparison, as written for a shell, is still a comparison. Any other text is searched for. */
 function textTest(tuning, text) {
   const [, name, operator, value] = quotedComparisonPattern.exec(text) ?? [];
   const test = name !== undefined && comparisonTest(tuning, name, operator, value);

@@ -56,7 +56,7 @@ function timelineSection(tuning) {
   const baseline = finalists.findIndex(({row}) => row === tuning.default);
   const chosen = finalists.length > 1 ? [0, baseline > 0 ? baseline : finalists.length - 1] : [0];
   const spansOf = () => chosen.map((k) => endOf(finalists[k].timeline));
-  // On the axis of a far longer launch the winner's commands would be a smear.
+  // Share the time axis only between similar launches, or the winner's commands would be too narrow to see.
   let shared = Math.max(...spansOf()) <= mostSharedRatio * Math.min(...spansOf());
   const box = html("div", {class: "stack"});
   const change = (edit) => (k) => {

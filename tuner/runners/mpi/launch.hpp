@@ -7,7 +7,7 @@
 
 namespace cltune::mpi {
 
-/// This process's rank, if an MPI launcher started it as one of several. Goes by the environment alone.
+/// This process's rank, if an MPI launcher started it as one of several. Reads only the environment.
 std::optional<int> launched_rank();
 
 /// A warning if Slurm started several copies of this program with no way for them to find each other.

@@ -22,7 +22,7 @@ struct ProducedArray {
   std::uint64_t size = 0;
 };
 
-/// Answered by Result. Its message holds the initial arrays, and then the expected ones.
+/// Answered by Result. Message::arrays holds the initial arrays, and then the expected arrays.
 struct Assignment {
   std::uint64_t ticket = 0;
   Job job;
@@ -36,10 +36,10 @@ using Request = std::variant<Setup, Assignment, RunnerCommand, Close>;
 
 struct Hello {
   std::optional<RunnerInfo> runner;
-  std::string error;  ///< Why it has none.
+  std::string error;  ///< Why the rank has no runner.
 };
 
-/// Its message holds the produced array, if there is one.
+/// Message::arrays holds the produced array, if the job has one.
 struct Result {
   std::uint64_t ticket = 0;
   RunnerAnswer answer;
@@ -52,7 +52,7 @@ using Response = std::variant<Hello, Result, Goodbye>;
 std::string encode(const Request& request);
 std::string encode(const Response& response);
 
-/// They throw std::bad_optional_access for bytes that hold no such message.
+/// Both throw std::bad_optional_access if the bytes do not hold such a message.
 Request decode_request(const std::string& bytes);
 Response decode_response(const std::string& bytes);
 

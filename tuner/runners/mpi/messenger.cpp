@@ -15,7 +15,8 @@ using std::chrono::microseconds;
 constexpr std::size_t piece_bytes = std::size_t{4} << 20;
 constexpr std::size_t most_unsent = 4;
 
-// MPI can only spin or be polled. Polling slows as the quiet lasts, so a message waits a fraction of that at most.
+// A blocking MPI call spins, so the messenger polls. The interval is a fixed fraction of the time since the last
+// traffic, within these limits.
 constexpr microseconds shortest_nap{50};
 constexpr microseconds longest_nap{5000};
 constexpr int quiet_per_nap = 16;
@@ -31,10 +32,10 @@ struct Piece {
 };
 CLTUNE_WIRE_FIELDS(Piece, id, type, size, offset, bytes)
 
-// Follows its arrays' pieces.
+// Sent after all the pieces of the message's arrays.
 struct MessageHeader {
   std::string message;
-  std::vector<std::uint64_t> arrays;  // 0 for none.
+  std::vector<std::uint64_t> arrays;  // The arrays' ids, with 0 for a null array.
   std::vector<std::uint64_t> live_arrays;
 };
 CLTUNE_WIRE_FIELDS(MessageHeader, message, arrays, live_arrays)
@@ -97,7 +98,7 @@ void Messenger::pump() {
 void Messenger::keep_watch() {
   const auto now = Clock::now();
   if (now - watched_at_ < pulse) return;
-  // If this process was the one that stood still, the others' silence says nothing.
+  // If this process was itself suspended, the other ranks' silence does not show that they are lost.
   const bool stood_still = now - std::exchange(watched_at_, now) > 5 * pulse;
   if (transport_.place().rank > 0 && !silent_) transport_.send(0, wire::encode(Contents(SignOfLife{})));
   for (int rank = 1; watch_.on_lost && rank < static_cast<int>(peers_.size()); ++rank) {
@@ -135,7 +136,7 @@ bool Messenger::push(int rank) {
   return true;
 }
 
-// False if it held nothing.
+// Returns false for a heartbeat, and for a frame from a lost rank.
 bool Messenger::take_in(const Transport::Frame& frame) {
   peers_[frame.from].heard_at = Clock::now();
   auto& copies = peers_[frame.from].copies;

@@ -19,20 +19,20 @@ namespace cltune::mpi {
 struct Message {
   std::string bytes;
   std::vector<std::shared_ptr<SharedArray>> arrays;  ///< Some may be null.
-  std::vector<std::uint64_t> live_arrays;  ///< The ids of those worth keeping. They arrive as the copies' ids.
+  std::vector<std::uint64_t> live_arrays;  ///< The ids of the arrays to keep cached. The receiver gets its copies' ids.
 };
 
-/// Carries parcels between ranks, on a thread of its own that sleeps while nothing moves. An array travels to a rank
-/// once, for as long as each parcel with arrays names it as live.
+/// Sends and receives messages between ranks, on its own thread. An array is sent to a rank only once, and stays cached
+/// there for as long as every message with arrays lists it in `live_arrays`.
 class Messenger {
  public:
-  /// Called on the post's thread.
+  /// Called on the messenger's thread.
   using Deliver = std::function<void(int from, Message)>;
 
-  /// How rank 0 learns of a rank that has frozen. All others send it a sign of life every second.
+  /// How rank 0 detects a frozen rank. Every other rank sends it a heartbeat once a second.
   struct Watch {
     std::chrono::milliseconds longest_silence{};
-    std::function<void(int rank)> on_lost;  ///< Called on the post's thread. Nothing more goes to that rank, or comes.
+    std::function<void(int rank)> on_lost;  ///< Called on the messenger's thread. Traffic with that rank ends.
   };
 
   /// `transport` must outlive it.
@@ -40,12 +40,12 @@ class Messenger {
   Messenger(const Messenger&) = delete;
   Messenger& operator=(const Messenger&) = delete;
 
-  /// Waits until all parcels have left.
+  /// Waits until all messages have been sent.
   ~Messenger();
 
   void send(int to, Message message) { posted_.post(std::pair(to, std::move(message))); }
 
-  /// Ends the signs of life, so that a parcel sent after this is the last frame.
+  /// Stops the heartbeats, so that a message sent after this call is the last frame.
   void fall_silent() { silent_ = true; }
 
  private:
@@ -55,9 +55,9 @@ class Messenger {
     Clock::time_point heard_at = Clock::now();
     bool lost = false;
     std::deque<Message> outgoing;
-    std::size_t offset = 0;                                        ///< In the array that is being sent.
-    std::set<std::uint64_t> holds;                                 ///< Our arrays of which it has a copy.
-    std::map<std::uint64_t, std::shared_ptr<SharedArray>> copies;  ///< Ours of its arrays.
+    std::size_t offset = 0;                                        ///< How far the current array has been sent.
+    std::set<std::uint64_t> holds;                                 ///< The local arrays that the peer has a copy of.
+    std::map<std::uint64_t, std::shared_ptr<SharedArray>> copies;  ///< Local copies of the peer's arrays.
   };
 
   void pump();

@@ -5,13 +5,13 @@
 
 namespace cltune::mpi {
 
-/// Opens a rank's device. Throws Error if it has none.
+/// Starts the runner for a rank's device. Throws Error if the rank has no device.
 using StartRunner = std::function<std::unique_ptr<Runner>(const Setup&)>;
 
-/// The life of every rank but 0: it does what rank 0 asks, until that closes it.
+/// The main loop of every rank but 0: serves rank 0's requests until Close arrives.
 void serve_rank(Transport& transport, const StartRunner& open);
 
-/// What a rank says of its station, which `open` makes.
+/// Sets `runner` to the result of `start`, and returns the Hello that describes the runner or the error.
 Hello open_and_greet(int rank, const Setup& setup, const StartRunner& open, std::unique_ptr<Runner>& runner);
 
 }  // namespace cltune::mpi

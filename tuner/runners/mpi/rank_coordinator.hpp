@@ -8,21 +8,21 @@
 
 namespace cltune::mpi {
 
-/// Rank 0's hold on the other ranks.
+/// Runs on rank 0, and makes the other ranks' devices available as runners.
 class RankCoordinator {
  public:
-  /// `transport` must outlive it. A rank that is silent for longer counts as broken, and is not waited for again.
+  /// `transport` must outlive this object. A rank that is silent for over `longest_silence` is treated as lost.
   explicit RankCoordinator(Transport& transport, std::chrono::milliseconds longest_silence = std::chrono::minutes(1));
   RankCoordinator(const RankCoordinator&) = delete;
   RankCoordinator& operator=(const RankCoordinator&) = delete;
 
-  /// Closes every rank, and waits for that.
+  /// Sends Close to every rank, and waits for each Goodbye.
   ~RankCoordinator();
 
   Transport::Place place() const { return transport_.place(); }
 
-  /// Has every rank open its device, this one through `open`. The stations must not outlive this object.
-  /// A rank that has none is left out with a warning. Throws DeviceError if all are.
+  /// Starts a runner on every rank, using `start` on rank 0. The runners must not outlive this object. A rank without a
+  /// device is left out with a warning. Throws DeviceError if no rank has a device.
   Runners start_runners(const Setup& setup, const StartRunner& open, Stop stop,
                         const std::function<void(const std::string&)>& on_warning);
 

@@ -13,7 +13,7 @@ class Transport {
   struct Place {
     int rank = 0;
     int ranks = 1;
-    int local_rank = 0;  ///< Among those on its machine.
+    int local_rank = 0;  ///< Among the ranks on the same machine.
     int local_ranks = 1;
   };
 
@@ -22,10 +22,10 @@ class Transport {
     std::string bytes;
   };
 
-  /// Leaves the job, with every other rank. All frames must have been received.
+  /// Finalises MPI, which waits for every other rank. All frames must have been received.
   virtual ~Transport() = default;
 
-  /// Makes the end of this object wait for no other rank. The launcher then ends them, and calls the job failed.
+  /// Makes the destructor skip finalising MPI. The launcher then ends the other ranks, and reports a failed job.
   virtual void abandon() = 0;
 
   virtual Place place() const = 0;
@@ -33,14 +33,15 @@ class Transport {
   /// Starts sending a frame of under 2 GiB.
   virtual void send(int to, std::string bytes) = 0;
 
-  /// Pushes the frames for a rank along, and returns how many have not left yet.
+  /// Advances the pending sends to a rank, and returns how many frames are still pending.
   virtual std::size_t unsent(int to) = 0;
 
   /// A frame, if one has begun to arrive.
   virtual std::optional<Frame> receive() = 0;
 };
 
-/// The module's one exported function, which joins the job. The caller owns the result. Null if MPI cannot serve.
+/// The module's one exported function, which joins the job. The caller owns the result, which is null if the MPI
+/// library lacks thread support.
 using Join = Transport* (*)();
 inline constexpr const char* join_symbol = "cltune_join_mpi_1";
 

@@ -9,7 +9,7 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-// What a builder's start and end take of the time in which a GPU driver serves no other process.
+// How long a builder's start and exit block a GPU driver for all other processes.
 constexpr Seconds start_cost{0.06};
 constexpr Seconds first_guess{0.15};
 constexpr std::size_t batch_per_builder = 4;
@@ -17,10 +17,10 @@ constexpr std::size_t opening_at_once = 4;
 constexpr std::chrono::milliseconds usual_idle_limit{100};
 constexpr std::chrono::milliseconds trickling_idle_limit{2000};
 constexpr std::size_t enough_builders = 4;
-// By this choice, a search that goes by results has had one, and has asked for more builds.
+// After three choices, an adaptive search has seen a result and asked for more builds.
 constexpr std::size_t telling_choice = 3;
 
-// Talks to a worker without the lock. False if that failed, or was told to stop.
+// Runs `action` with the lock released. Returns false if the action failed or was interrupted.
 template <class Action>
 bool unlocked(std::unique_lock<std::mutex>& lock, Action action) {
   lock.unlock();
@@ -38,7 +38,7 @@ bool unlocked(std::unique_lock<std::mutex>& lock, Action action) {
 
 std::size_t BuilderLimits::most(DeviceType type) const {
   if (fixed) return *fixed;
-  // Handing over a CPU driver's binary costs two builds' time, so it takes several cores to come out ahead.
+  // Exporting a CPU driver's binary doubles the build time, so builders pay off only with several cores.
   if (shares_cores(type)) return cores >= 4 ? cores : 0;
   return cores - 1;  // The measuring worker spins on one core while it waits for the device.
 }
@@ -104,7 +104,7 @@ void BuildPool::add_builders() {
 
 void BuildPool::add_builders_locked() {
   const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
-  // A search that goes by results asks for a few builds at a time. About as many are to come as it has asked for.
+  // An adaptive search requests a few builds at a time. Expect about as many more as it has requested so far.
   const std::size_t to_come = trickling_ ? builds_.size() : queue_.size();
   const std::size_t wanted = std::min(
       limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), queue_.size() + building_);
@@ -127,7 +127,7 @@ void BuildPool::add_builders_locked() {
 void BuildPool::work() {
   Worker worker({worker_.program, worker_.timeout, /*one_queue=*/true, Stop(&dismissed_)});
   Lock lock(mutex_);
-  // Started all at once, every builder would wait for the last. In turns, the first are at work meanwhile.
+  // Builders open the device a few at a time, so the first can start building. Otherwise all would wait for the last.
   changed_.wait(lock,
                 [&] { return dismissed_ || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once); });
   bool able = !dismissed_ && !queue_.empty();
@@ -145,8 +145,8 @@ void BuildPool::work() {
   changed_.notify_all();
   const auto has_work = [&] { return dismissed_ || (allowance_ > 0 && !queue_.empty()); };
   while (able && !dismissed_ && !broken_) {
-    // One that is idle leaves, so that its end overlaps the others' work. On a CPU that would disturb the timing, and
-    // while requests trickle in, they wait longer and the last one stays.
+    // An idle builder exits, so that its teardown overlaps the other builders' work. On a CPU it stays, since exiting
+    // would disturb the timing. During an adaptive search, builders wait longer and the last builder stays.
     if (changed_.wait_for(lock, idle_limit(), has_work)) {
       if (!dismissed_) build_next(worker, lock);
     } else if (!shares_cores(device_.type) && (ready_ > 1 || !trickling_)) {
@@ -179,7 +179,7 @@ void BuildPool::build_next(Worker& worker, Lock& lock) {
   build.build_ms = outcome->build_ms;
   total_ms_ += outcome->build_ms;
   ++timed_;
-  // The caller may be held up by a long build of its own. On a CPU, one that started now could disturb the timing.
+  // Add builders here too, since the caller may be busy with a long build. On a CPU, that could disturb the timing.
   if (!shares_cores(device_.type)) add_builders_locked();
 }
 
@@ -221,8 +221,8 @@ BuildPool::Choice BuildPool::choose(const std::vector<std::string>& options) {
   for (;; wait(lock)) {
     if (auto choice = take(options, Build::State::done)) return *choice;
     if (broken_) return {0, /*unbuilt=*/true};
-    // The measuring worker has nothing better to do, unless an idle builder is about to take the build, or many would
-    // run dry while it held up the results that further requests wait for.
+    // The measuring worker is idle, so it takes a queued build itself. It leaves the build if an idle builder is about
+    // to take it, or if an adaptive search needs the worker's results to keep many builders supplied.
     const bool leave_it = ready_ > building_ || (trickling_ && ready_ >= enough_builders);
     if (auto choice = !leave_it || shares_cores(device_.type) ? take(options, Build::State::queued) : std::nullopt)
       return *choice;

@@ -15,23 +15,23 @@
 
 namespace cltune {
 
-/// What bounds one device's builders.
+/// The limits on the number of one device's builders.
 struct BuilderLimits {
-  std::optional<std::size_t> fixed;  ///< Their number, if the user gave it.
-  std::size_t cores = 1;             ///< The device's share of the machine's.
+  std::optional<std::size_t> fixed;  ///< The number of builders, if the user gave it.
+  std::size_t cores = 1;             ///< The device's share of the machine's cores.
 
-  /// The most that can be of use.
+  /// The largest useful number of builders.
   std::size_t most(DeviceType type) const;
 };
 
-/// How many builders pay for their start, given the builds to come, the time of one, and the cores.
+/// How many builders are worth their start-up cost, for `builds` builds that take `each`.
 std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> each, std::size_t cores, DeviceType type);
 
-/// Builds ahead in worker processes, since drivers compile one program at a time in each. Binaries reach the measuring
-/// worker through the binary cache. For one thread to use.
+/// Builds programs ahead in worker processes, since a driver compiles one program at a time in each process. Binaries
+/// reach the measuring worker through the binary cache. Only one thread may use a pool.
 class BuildPool {
  public:
-  /// Unless their number is fixed, it follows builders_wanted.
+  /// Unless `limits` fixes the number of builders, builders_wanted() decides it.
   BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
             BuilderLimits limits);
   BuildPool(const BuildPool&) = delete;
@@ -44,28 +44,28 @@ class BuildPool {
   /// Starts as many builders as the builds asked for so far are worth.
   void add_builders();
 
-  /// Which of some requested builds to measure next.
+  /// The requested build to measure next.
   struct Choice {
     std::size_t index = 0;
     bool unbuilt = false;            ///< The caller is to build it.
-    std::optional<Failure> failure;  ///< If it is known not to build.
-    double build_ms = 0;             ///< A builder's time for it, given once.
+    std::optional<Failure> failure;  ///< Set if the build has already failed.
+    double build_ms = 0;             ///< A builder's time for the build, reported only once.
   };
 
-  /// The first that is built. If none is, the caller is to build one itself, or else waits for a builder.
-  /// On a CPU device builders work only during this call, so that none runs while a kernel is timed.
+  /// Chooses the first of `options` that is built. If none is, either leaves a build to the caller or waits for a
+  /// builder. On a CPU device, builders work only during this call, so that no build runs while a kernel is timed.
   Choice choose(const std::vector<std::string>& options);
 
-  /// The first that is built, if any is. Never waits.
+  /// Chooses the first of `options` that is built, if any is. Never waits.
   std::optional<Choice> choose_built(const std::vector<std::string>& options);
 
-  /// Tells how long a build took the caller.
+  /// Records the time of a build that the caller did itself.
   void observe(double build_ms);
 
   /// Drops the builds that have not begun and ends the builders, without waiting for them.
   void dismiss();
 
-  /// Waits until they are gone.
+  /// After shut_down(), waits until the builders have exited.
   void await_dismissed();
 
   bool dismissed() const { return dismissed_; }
@@ -99,7 +99,7 @@ class BuildPool {
   std::map<std::string, Build> builds_;
   std::deque<std::string> queue_;
   std::size_t allowance_;     ///< Builds that builders may still begin.
-  std::size_t starting_ = 0;  ///< Those that wait their turn to open the device too.
+  std::size_t starting_ = 0;  ///< Includes the builders that are waiting to open the device.
   std::size_t opening_ = 0;
   std::size_t ready_ = 0;
   std::size_t building_ = 0;
@@ -107,7 +107,7 @@ class BuildPool {
   std::size_t timed_ = 0;
   std::size_t choices_ = 0;
 
-  bool trickling_ = false;  ///< Builds were asked for after the first was chosen.
+  bool trickling_ = false;  ///< Builds were requested after the first choice, as by an adaptive search.
   bool broken_ = false;     ///< A builder failed, so no more are started, and the caller builds the rest.
   std::atomic<bool> dismissed_{false};
   std::vector<std::jthread> threads_;

@@ -11,8 +11,8 @@
 #include "measure/measurer.hpp"
 #include "opencl/discovery.hpp"
 
-/// What the coordinator and a worker say to each other. Each request gets any number of Activity notices, and then
-/// one answer.
+/// The messages between the tuning process and a worker. Each request gets any number of Activity notices, and then one
+/// answer.
 namespace cltune::protocol {
 
 /// The argument that makes the cltune program a worker. It names the protocol's version, since a library may start a
@@ -26,7 +26,7 @@ struct ListDevices {};
 struct Open {
   DeviceAddress address;
   DeviceSettings settings;
-  bool measures = false;  ///< Rather than only builds.
+  bool measures = false;  ///< False for a worker that only builds.
 };
 
 /// Answered by Done.
@@ -48,7 +48,7 @@ struct Run {
   std::vector<std::optional<ArrayHandle>> initial;
   std::vector<ArrayHandle> expected;
   std::optional<ArrayHandle> produced;
-  std::vector<std::uint64_t> live_arrays;  ///< The worker lets go of every other.
+  std::vector<std::uint64_t> live_arrays;  ///< The worker unmaps every array that is not listed.
 };
 
 using Request = std::variant<ListDevices, Open, Build, Run>;
@@ -71,7 +71,7 @@ using Reply = std::variant<Activity, Discovery, Opened, Done, EnvironmentFault, 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);
 
-/// Nothing for bytes that hold no such message.
+/// Both return nullopt if the bytes do not hold such a message.
 std::optional<Request> decode_request(const std::string& bytes);
 std::optional<Reply> decode_reply(const std::string& bytes);
 

@@ -24,7 +24,7 @@ class Server {
       if (!request) return;
       descriptors_ = std::move(packet->descriptors);
       const protocol::Reply reply = answer_or_fault(*request);
-      std::fflush(nullptr);  // What a kernel printed.
+      std::fflush(nullptr);  // Flush what a kernel printed.
       channel_.send(protocol::encode(reply));
     }
   }
@@ -77,7 +77,7 @@ class Server {
     for (const auto& handle : request.expected) data.expected.push_back(map(handle, false));
     if (request.produced) data.produced = map(*request.produced, true);
     Outcome outcome = measurer_.value().run(request.job, data);
-    // From here on it is a reference, which no wild write may reach.
+    // The array is a reference from here on, so drop the writable mapping before a stray write can reach it.
     if (request.produced) arrays_.erase(request.produced->id);
     return protocol::Done{std::move(outcome), measurer_->sound()};
   }
@@ -94,7 +94,7 @@ void serve() {
   mend_loader_environment();
   Server server;
   server.run();
-  std::_Exit(0);  // Drivers are at their worst in destructors, and the system frees all that they would.
+  std::_Exit(0);  // Skip the drivers' unreliable destructors. The system frees everything anyway.
 }
 
 }  // namespace cltune

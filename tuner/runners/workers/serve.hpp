@@ -2,7 +2,7 @@
 
 namespace cltune {
 
-/// A worker's whole life: answers the coordinator that started this process until it hangs up.
+/// A worker's main loop: answers the tuning process's requests until it closes the channel.
 [[noreturn]] void serve();
 
 }  // namespace cltune

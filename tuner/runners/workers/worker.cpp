@@ -35,15 +35,15 @@ std::string activity_name(Activity activity) {
   return "verifying";
 }
 
-// NVIDIA's driver opens eight hardware channels for each context. That is most of its start and end, and the part that
-// processes cannot do at the same time. One queue uses one channel.
+// NVIDIA's driver opens eight hardware channels for each context. That takes most of a context's start-up and teardown
+// time, and processes cannot do it in parallel. A single queue needs only one channel.
 std::vector<std::string> driver_hints(const WorkerSettings& settings) {
   constexpr const char* channels = "CUDA_DEVICE_MAX_CONNECTIONS";
   if (!settings.one_queue || std::getenv(channels) != nullptr) return {};
   return {fmt::format("{}=1", channels)};
 }
 
-// The last words of a driver or a compiler that the system has refused something.
+// Whether a driver's or a compiler's output shows that the system ran out of memory, disk space or another resource.
 bool shows_exhaustion(const std::string& log) {
   constexpr std::array signs{
       "bad_alloc",           "ERROR: out of memory", "Cannot allocate memory",          "No space left on device",
@@ -133,7 +133,7 @@ protocol::Reply Worker::await(Phase phase) {
         continue;
       }
       const Seconds limit = activity.running ? settings_.timeout : std::max(settings_.timeout, driver_patience);
-      // Looking once more covers the case that it was this process that stood still.
+      // Poll once more, in case this process was suspended and the worker has answered meanwhile.
       if (Clock::now() - since > limit && !channel_->ready({})) return explain_end(activity, limit);
       continue;
     }
@@ -150,8 +150,7 @@ protocol::Reply Worker::await(Phase phase) {
 }
 
 protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> passed_limit) {
-  // A worker whose channel has closed is given a moment to end by itself, so that its own status is the one that is
-  // seen.
+  // After its channel closes, give the worker a moment to exit by itself, so that its own exit status is reported.
   for (const auto since = Clock::now(); !passed_limit && !process_->ended() && Clock::now() - since < long_wait;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -176,7 +175,7 @@ protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> pa
   return protocol::Done{{failure}, /*sound=*/false};
 }
 
-// Afterwards there is a process only if it is fit for more work.
+// Sends a request and waits for the answer. Discards the worker process unless it is fit for more work.
 Ending Worker::request(const protocol::Request& request, const std::vector<int>& descriptors) {
   await_open();
   process_->take_output();
@@ -214,7 +213,7 @@ Ending Worker::run(const Job& job, const JobData& data) {
   const protocol::Request message(std::move(run));
   Ending ending = request(message, descriptors);
   const auto* outcome = std::get_if<Outcome>(&ending);
-  // A wrong result gets no second chance, which a kernel with a race could pass: its inputs were seen to be whole.
+  // Never retry a wrong result: its inputs were verified to be intact, and a kernel with a race could pass a retry.
   const bool may_be_innocent =
       outcome == nullptr || ((jobs_sent_ > 1 || end_was_unclear_) && outcome->status() != Status::wrong_result);
   return !process_ && may_be_innocent ? request(message, descriptors) : std::move(ending);

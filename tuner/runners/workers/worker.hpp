@@ -19,12 +19,12 @@ struct WorkerSettings {
   std::chrono::duration<double> timeout{10};  ///< For one launch. Everything else gets two minutes, or this if longer.
   bool one_queue = false;                     ///< No job will stream, so the driver may prepare for less.
   Stop stop;
-  std::function<void(std::string_view)> on_activity;  ///< Optional. It is told what the worker is being waited for.
+  std::function<void(std::string_view)> on_activity;  ///< Optional: called with what the worker is doing.
   std::function<void()> on_long_wait;  ///< Optional. It is called once, if another run keeps the device for seconds.
 };
 
-/// A handle on a worker process, which it starts on demand and replaces when that crashes, hangs or is damaged. Every
-/// wait throws Interrupted when told to stop, and DeviceError if no worker can start or open the device.
+/// A handle on a worker process, which is started on demand and replaced if it crashes, hangs or is damaged. Every wait
+/// throws Interrupted on a stop request, and DeviceError if no worker can start or open the device.
 class Worker {
  public:
   explicit Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
@@ -39,11 +39,10 @@ class Worker {
   /// Waits until the device is open.
   void await_open();
 
-  /// Builds a program into the binary cache. Nothing if the worker did not survive that.
+  /// Builds a program into the binary cache. Returns nullopt if the worker did not survive the build.
   std::optional<Outcome> build(const std::string& source, const std::string& options);
 
-  /// Runs a job. After a failure that an earlier job or the machine may have caused, it tries once more in a new
-  /// worker.
+  /// Runs a job. If an earlier job or the machine may have caused a failure, retries once in a new worker.
   Ending run(const Job& job, const JobData& data);
 
   /// Ends the worker process. The next request starts another.
@@ -62,7 +61,7 @@ class Worker {
   bool opening_ = false;
   bool end_was_unclear_ = false;  ///< The system did not say how the last worker ended.
 
-  // Of the present process.
+  // These are reset for each new process.
   std::size_t jobs_sent_ = 0;
   bool has_launched_ = false;
 };
