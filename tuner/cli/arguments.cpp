@@ -54,7 +54,8 @@ class Command {
     return *this;
   }
 
-  Command& text(const std::string& name, const std::string& kind, std::string& value, const std::string& help) {
+  template <class Target>
+  Command& text(const std::string& name, const std::string& kind, Target& value, const std::string& help) {
     return option(name, kind, help, [&value](const std::string& given) { value = given; });
   }
 
@@ -120,8 +121,7 @@ class Command {
   }
 
   Command& driver() {
-    return option("--driver", "VERSION", "Only this driver, as `cltune list` shows it, or imported",
-                  [&chosen = arguments_.driver](const std::string& given) { chosen = given; });
+    return text("--driver", "VERSION", arguments_.driver, "Only this driver, as `cltune list` shows it, or imported");
   }
 
   Command& querying() {

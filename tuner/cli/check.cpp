@@ -7,7 +7,6 @@
 #include "cli/space_file.hpp"
 #include "core/values.hpp"
 #include "runners/local_devices.hpp"
-#include "space/fingerprint.hpp"
 #include "space/lint.hpp"
 #include "tuning/preflight.hpp"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/outcome.hpp"
 #include "support/text.hpp"
 
 namespace cltune::cli {
@@ -41,6 +42,19 @@ void say(const std::string& line) {
 }
 
 void say_json(const Json& json) { say(json.dump(2)); }
+
+std::string counts_text(const std::map<Status, std::size_t>& counts) {
+  std::string text;
+  for (const auto& [status, count] : counts)
+    text += (text.empty() ? "" : ", ") + with_commas(count) + " " + keyword(status);
+  return text;
+}
+
+Json counts_json(const std::map<Status, std::size_t>& counts) {
+  Json json = Json::Object{};
+  for (const auto& [status, count] : counts) json.add(keyword(status), count);
+  return json;
+}
 
 std::string format_time(double ms) {
   if (ms < 1) return four_digits(ms * 1000) + " us";

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include <cltune/types.hpp>
 
 #include "core/launch_plan.hpp"
 #include "support/json.hpp"
@@ -13,6 +16,10 @@ namespace cltune::cli {
 /// Prints a line of results on standard output.
 void say(const std::string& line = "");
 void say_json(const Json& json);
+
+/// The number of results with each status, as "40 ok, 2 unfit" and as JSON.
+std::string counts_text(const std::map<Status, std::size_t>& counts);
+Json counts_json(const std::map<Status, std::size_t>& counts);
 
 /// "23.41 us", "1.802 ms", "3.002 s".
 std::string format_time(double ms);

@@ -32,6 +32,8 @@ struct Imported {
   std::string path;
   db::Import import;
   std::string own_name;  // What the file calls its kernel, if anything.
+  std::map<Status, std::size_t> counts;
+  db::Origin origin;
   std::size_t added = 0;
   std::size_t replaced = 0;           // Rows for which another file's result is stored.
   std::optional<db::RankedRow> best;  // The best of the whole tuning, not only of this file.
@@ -87,7 +89,14 @@ Imported read_file(const std::string& path, const Given& given) {
   set_sizes(import, given.sizes);
   import.cache = given.cache.value_or(import.cache);
   for (const auto& warning : warnings) log::warning(fmt::format("{}: {}", path, warning));
-  return {path, std::move(import), std::move(own_name)};
+  std::map<Status, std::size_t> counts;
+  std::vector<const db::ImportedResult*> results;
+  for (const auto& result : import.results) {
+    results.push_back(&result);
+    ++counts[result.failure ? result.failure->status : Status::ok];
+  }
+  db::Origin origin{import.format, import.file, db::shows_checks(results)};
+  return {path, std::move(import), std::move(own_name), std::move(counts), std::move(origin)};
 }
 
 void warn_of_mixed_kernels(const std::vector<Imported>& files) {
@@ -137,27 +146,8 @@ void read_back(db::Connection& connection, Imported& file) {
   }
 }
 
-struct Totals {
-  std::map<Status, std::size_t> counts;
-  db::Origin origin;
-};
-
-Totals totals_of(const db::Import& import) {
-  Totals totals;
-  std::vector<const db::ImportedResult*> all;
-  for (const auto& result : import.results) {
-    all.push_back(&result);
-    ++totals.counts[result.failure ? result.failure->status : Status::ok];
-  }
-  totals.origin = {import.format, import.file, db::shows_checks(all)};
-  return totals;
-}
-
 Json file_json(const Imported& file) {
   const db::Import& import = file.import;
-  const Totals totals = totals_of(import);
-  Json counts = Json::Object{};
-  for (const auto& [status, count] : totals.counts) counts.add(keyword(status), count);
   Json best;
   if (file.best) best.add("parameters", to_json(file.best->parameters)).add("time_ms", file.best->time.median);
   return Json::Object{{"file", file.path},
@@ -166,26 +156,22 @@ Json file_json(const Imported& file) {
                       {"device", import.device.name},
                       {"problem", to_json(import.problem)},
                       {"cache", keyword(import.cache)},
-                      {"verified", totals.origin.verified},
+                      {"verified", file.origin.verified},
                       {"interrupted", import.interrupted},
                       {"results", import.results.size()},
                       {"new_results", file.added},
                       {"replaced_results", file.replaced},
-                      {"counts", counts},
+                      {"counts", counts_json(file.counts)},
                       {"best", best}};
 }
 
 void say_file(const Imported& file) {
   const db::Import& import = file.import;
-  const Totals totals = totals_of(import);
-  std::vector<std::string> counts;
-  counts.reserve(totals.counts.size());
-  for (const auto& [status, count] : totals.counts) counts.push_back(with_commas(count) + " " + keyword(status));
   say(fmt::format("{} on {}, {}, {} cache", import.space, import.device.name,
                   import.problem.empty() ? "no stated size" : to_text(import.problem), keyword(import.cache)));
   say(fmt::format("  {}{}, {} new: {}", count_of(import.results.size(), "result"),
                   import.interrupted ? " of an unfinished run" : "",
-                  file.added == 0 ? "nothing" : with_commas(file.added), join(counts, ", ")));
+                  file.added == 0 ? "nothing" : with_commas(file.added), counts_text(file.counts)));
   if (file.replaced > 0)
     say(fmt::format("  {} replaced by a later import, whose times stay", count_of(file.replaced, "result")));
   if (file.best) {
@@ -193,7 +179,7 @@ void say_file(const Imported& file) {
     say(fmt::format("  best {}  {}{}", format_time(file.best->time.median), to_text(file.best->parameters),
                     origin && origin->file != import.file ? "  (stored from " + origin->file + ")" : ""));
   }
-  say("  " + describe(totals.origin));
+  say("  " + describe(file.origin));
 }
 
 }  // namespace

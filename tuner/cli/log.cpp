@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdio>
 
-#include "platform/files.hpp"
 #include "platform/host.hpp"
 
 namespace cltune::cli::log {

@@ -64,7 +64,7 @@ ExitCode report_command(const Arguments& arguments) {
 
   const report::Dataset dataset = [&] {
     const db::Transaction one_view(*connection, db::Connection::Mode::read);
-    return report::collect(*connection, {revisions, opening.row.id, CLTUNE_VERSION});
+    return report::collect(*connection, revisions, opening.row.id, CLTUNE_VERSION);
   }();
   if (dataset.tunings == 0) throw NoMatch(fmt::format("the results of '{}' were deleted meanwhile", name));
   const std::string page = report::render_page(dataset.json);

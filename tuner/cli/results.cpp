@@ -66,12 +66,8 @@ void say_results(const std::vector<Shown>& results, const Scope& scope, bool wit
     rows.push_back({row.place ? std::to_string(*row.place) : "", row.time_ms ? format_time(*row.time_ms) : "",
                     format_rate(billions_per_second(workload.bytes, row.time_ms.value_or(1))),
                     format_rate(billions_per_second(workload.flops, row.time_ms.value_or(1))),
-                    keyword(row.failure ? row.failure->status : Status::ok), origin ? origin->file : "",
+                    keyword(row.failure ? row.failure->status : Status::ok), origin && with_files ? origin->file : "",
                     to_text(row.parameters), row.failure ? first_line(row.failure->detail) : ""});
-  }
-  if (!with_files) {
-    const auto column = std::find(rows.front().begin(), rows.front().end(), "from") - rows.front().begin();
-    for (auto& row : rows) row.erase(row.begin() + column);
   }
   say_table(rows, "rrrr");
 }

@@ -32,32 +32,21 @@ std::vector<Prior> read_priors(const std::vector<std::string>& paths, const Reco
   return priors;
 }
 
-struct Simulation {
-  const StrategyKind& kind;
-  std::vector<std::size_t> trace;
-  std::chrono::duration<double, std::milli> spent;
-  const NamedResult* best = nullptr;
-  std::optional<double> optimum_ms;
-};
-
-void say_simulation(const Simulation& simulation, const std::vector<NamedResult>& rows) {
-  say(fmt::format("{} of {} evaluated by the {} search, at {:.3f} ms each", with_commas(simulation.trace.size()),
-                  count_of(rows.size(), "row"), simulation.kind.name,
-                  simulation.spent.count() / static_cast<double>(std::max<std::size_t>(simulation.trace.size(), 1))));
-  if (simulation.best == nullptr || !simulation.optimum_ms) return say("None of them is correct.");
+// Prints each evaluation that improved on the best time so far.
+void say_improvements(const std::vector<std::size_t>& trace, const std::vector<NamedResult>& rows, double optimum_ms) {
   std::vector<std::vector<std::string>> table{{"evaluation", "best so far", "score", "parameters"}};
   std::optional<double> best_ms;
-  for (std::size_t k = 0; k < simulation.trace.size(); ++k) {
-    const auto& [parameters, time_ms, build_ms] = rows[simulation.trace[k]];
+  for (std::size_t k = 0; k < trace.size(); ++k) {
+    const auto& [parameters, time_ms, build_ms] = rows[trace[k]];
     if (!time_ms || (best_ms && *best_ms <= *time_ms)) continue;
     best_ms = time_ms;
-    table.push_back({std::to_string(k + 1), format_time(*time_ms),
-                     fmt::format("{:.3f}", *simulation.optimum_ms / *time_ms), to_text(parameters)});
+    table.push_back({std::to_string(k + 1), format_time(*time_ms), fmt::format("{:.3f}", optimum_ms / *time_ms),
+                     to_text(parameters)});
   }
   say();
   say_table(table, "rrr");
   say();
-  say(fmt::format("The score is the table's optimum, {}, over the best so far.", format_time(*simulation.optimum_ms)));
+  say(fmt::format("The score is the table's optimum, {}, over the best so far.", format_time(optimum_ms)));
 }
 
 }  // namespace
@@ -74,32 +63,40 @@ ExitCode simulate_command(const Arguments& arguments) {
     log::note(fmt::format("With no --budget, the search of so large a table stops after {} rows.", default_budget));
   }
 
-  Simulation simulation{choose_strategy(options.strategy, recording, budget)};
-  if (!priors.empty() && !simulation.kind.learns)
-    log::warning(fmt::format("--prior: the {} search takes no notice of it", simulation.kind.name));
+  const StrategyKind& kind = choose_strategy(options.strategy, recording, budget);
+  if (!priors.empty() && !kind.learns)
+    log::warning(fmt::format("--prior: the {} search takes no notice of it", kind.name));
   const auto start = std::chrono::steady_clock::now();
-  const auto strategy = simulation.kind.make(recording, options.seed, priors);
+  const auto strategy = kind.make(recording, options.seed, priors);
   ProposalQueue proposals(*strategy, {budget});
-  simulation.trace = replay(recording, rows, proposals, capacity_for(options.builders.value_or(default_builders)),
-                            Stop(options.cancel));
-  simulation.spent = std::chrono::steady_clock::now() - start;
+  const std::vector<std::size_t> trace = replay(
+      recording, rows, proposals, capacity_for(options.builders.value_or(default_builders)), Stop(options.cancel));
+  const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - start;
 
+  std::optional<double> optimum_ms;
   for (const auto& row : rows) {
-    if (row.time_ms) simulation.optimum_ms = std::min(simulation.optimum_ms.value_or(*row.time_ms), *row.time_ms);
+    if (row.time_ms) optimum_ms = std::min(optimum_ms.value_or(*row.time_ms), *row.time_ms);
   }
-  const NamedResult*& best = simulation.best;
-  for (const std::size_t k : simulation.trace) {
+  const NamedResult* best = nullptr;
+  for (const std::size_t k : trace) {
     if (rows[k].time_ms && (best == nullptr || rows[k].time_ms < best->time_ms)) best = &rows[k];
   }
   if (arguments.json) {
-    say_json(Json::Object{{"trace", simulation.trace},
+    say_json(Json::Object{{"trace", trace},
                           {"best_ms", best != nullptr ? Json(best->time_ms) : Json()},
                           {"parameters", best != nullptr ? to_json(best->parameters) : Json()},
-                          {"optimum_ms", simulation.optimum_ms},
-                          {"strategy", simulation.kind.name},
-                          {"search_ms", simulation.spent.count()}});
+                          {"optimum_ms", optimum_ms},
+                          {"strategy", kind.name},
+                          {"search_ms", spent.count()}});
   } else {
-    say_simulation(simulation, rows);
+    say(fmt::format("{} of {} evaluated by the {} search, at {:.3f} ms each", with_commas(trace.size()),
+                    count_of(rows.size(), "row"), kind.name,
+                    spent.count() / static_cast<double>(std::max<std::size_t>(trace.size(), 1))));
+    if (best != nullptr && optimum_ms) {
+      say_improvements(trace, rows, *optimum_ms);
+    } else {
+      say("None of them is correct.");
+    }
   }
   return best != nullptr ? done : no_winner;
 }

@@ -7,7 +7,7 @@
 #include "cli/display.hpp"
 #include "core/outcome.hpp"
 #include "core/values.hpp"
-#include "report/cause.hpp"
+#include "report/failures.hpp"
 #include "support/text.hpp"
 
 namespace cltune::cli {
@@ -108,14 +108,11 @@ Json timing_json(const Timing& timing) {
 }  // namespace
 
 void say_summary(const Report& report, const Arguments& arguments) {
-  std::vector<std::string> counts;
-  for (const auto& [status, count] : report.counts)
-    counts.push_back(fmt::format("{} {}", with_commas(count), keyword(status)));
   say(fmt::format("{} on {}{}, {} cache", report.space, report.device,
                   report.problem.empty() ? "" : ", " + to_text(report.problem), keyword(report.cache)));
   say(fmt::format(
       "{} measured, {} reused{}{}{}", with_commas(report.measured), with_commas(report.reused),
-      counts.empty() ? "" : ": ", join(counts, ", "),
+      report.counts.empty() ? "" : ": ", counts_text(report.counts),
       report.verified && report.counts.size() == 1 && report.counts.contains(Status::ok) ? ", all verified" : ""));
   say();
   if (report.ranking.empty()) {
@@ -137,8 +134,6 @@ void say_summary(const Report& report, const Arguments& arguments) {
 }
 
 Json summary_json(const Report& report) {
-  Json counts = Json::Object{};
-  for (const auto& [status, count] : report.counts) counts.add(keyword(status), count);
   Json best;
   if (!report.ranking.empty()) {
     Json::Array ties;
@@ -165,7 +160,7 @@ Json summary_json(const Report& report) {
                       {"interrupted", report.interrupted},
                       {"measured", report.measured},
                       {"reused", report.reused},
-                      {"counts", counts},
+                      {"counts", counts_json(report.counts)},
                       {"best", best},
                       {"default", report.default_timing ? timing_json(*report.default_timing) : Json()},
                       {"failures", failures},

@@ -81,6 +81,27 @@ void evaluate(const Scope& scope, const Formula& formula, const array_expr::Bind
   }
 }
 
+Array make_initial(const Scope& scope, const BufferSpec& spec, const BufferPlan& buffer, Stop stop) {
+  if (const auto* file = std::get_if<DataFile>(&spec.fill)) return load(*file, buffer, false);
+  // Seeded by the name alone, so that every run and every machine measures the same inputs.
+  const std::uint64_t seed = std::stoull(digest(buffer.name).substr(0, 16), nullptr, 16);
+  Array array = allocate(buffer);
+  evaluate(scope, std::get<Formula>(spec.fill), {scope.values(), {}, scope.space().slots.index, seed, stop}, *array);
+  return array;
+}
+
+Array evaluate_expected(const Scope& scope, const Formula& formula, const CheckSpec& check, const BufferPlan& buffer,
+                        const JobData& data, Stop stop) {
+  const Slots& slots = scope.space().slots;
+  array_expr::Bindings bindings{.values = scope.values(), .index = slots.index, .stop = stop};
+  for (std::size_t k = 0; k < data.initial.size(); ++k) {
+    if (data.initial[k]) bindings.arrays[slots.buffers + k] = data.initial[k]->view();
+  }
+  Array array = check.reduce ? std::make_shared<SharedArray>(folded_type(buffer.type.scalar), 1) : allocate(buffer);
+  evaluate(scope, formula, bindings, *array);
+  return array;
+}
+
 // A cache key for each buffer's initial contents. The key is empty for a buffer without initial contents.
 std::vector<std::string> initial_keys(const Scope& scope, const LaunchPlan& plan) {
   std::vector<std::string> keys(plan.buffers.size());
@@ -142,7 +163,7 @@ JobData HostData::for_plan(const Scope& scope, const LaunchPlan& plan) {
   JobData data;
   const std::vector<std::string> keys = initial_keys(scope, plan);
   for (std::size_t k = 0; k < keys.size(); ++k) {
-    const auto make = [&] { return make_initial(scope, space.buffers[k], plan.buffers[k]); };
+    const auto make = [&] { return make_initial(scope, space.buffers[k], plan.buffers[k], stop_); };
     data.initial.push_back(keys[k].empty() ? nullptr : cached(keys[k], make));
   }
   std::vector<Array> expected;
@@ -184,32 +205,11 @@ void HostData::evict() {
   });
 }
 
-Array HostData::make_initial(const Scope& scope, const BufferSpec& spec, const BufferPlan& buffer) const {
-  if (const auto* file = std::get_if<DataFile>(&spec.fill)) return load(*file, buffer, false);
-  // Seeded by the name alone, so that every run and every machine measures the same inputs.
-  const std::uint64_t seed = std::stoull(digest(buffer.name).substr(0, 16), nullptr, 16);
-  Array array = allocate(buffer);
-  evaluate(scope, std::get<Formula>(spec.fill), {scope.values(), {}, scope.space().slots.index, seed, stop_}, *array);
-  return array;
-}
-
-Array HostData::evaluate_expected(const Scope& scope, const Formula& formula, const CheckSpec& check,
-                                  const BufferPlan& buffer, const JobData& data) const {
-  const Slots& slots = scope.space().slots;
-  array_expr::Bindings bindings{.values = scope.values(), .index = slots.index, .stop = stop_};
-  for (std::size_t k = 0; k < data.initial.size(); ++k) {
-    if (data.initial[k]) bindings.arrays[slots.buffers + k] = data.initial[k]->view();
-  }
-  Array array = check.reduce ? std::make_shared<SharedArray>(folded_type(buffer.type.scalar), 1) : allocate(buffer);
-  evaluate(scope, formula, bindings, *array);
-  return array;
-}
-
 Array HostData::make_expected(const Scope& scope, const CheckSpec& check, const LaunchPlan& plan,
                               const JobData& data) const {
   const BufferPlan& buffer = plan.buffers[check.buffer];
   if (const auto* formula = std::get_if<Formula>(&check.reference)) {
-    return evaluate_expected(scope, *formula, check, buffer, data);
+    return evaluate_expected(scope, *formula, check, buffer, data, stop_);
   }
   Array array;
   std::size_t width = 1;

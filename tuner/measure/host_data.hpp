@@ -39,10 +39,7 @@ class HostData {
 
   Array cached(const std::string& key, const std::function<Array()>& make);
   void evict();
-  Array make_initial(const Scope& scope, const BufferSpec& spec, const BufferPlan& buffer) const;
   Array make_expected(const Scope& scope, const CheckSpec& check, const LaunchPlan& plan, const JobData& data) const;
-  Array evaluate_expected(const Scope& scope, const Formula& formula, const CheckSpec& check, const BufferPlan& buffer,
-                          const JobData& data) const;
 
   RunKernels run_kernels_;
   std::chrono::duration<double> command_limit_;

@@ -47,7 +47,7 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
     try {
       outcome.verdict = Metrics{{time_metric, measure(job, data, launch, outcome)}};
     } catch (...) {
-      launch.distrust_inputs();
+      launch.invalidate_inputs();
       throw;
     }
   });
@@ -122,7 +122,7 @@ Outcome Measurer::attempt(const LaunchPlan* plan, const std::function<void(Outco
     outcome.verdict = rejected.failure;
     // A kernel that hit a guard may have written beyond it too. On a CPU, any wrong kernel may have damaged the heap.
     const bool wrote_wrongly = rejected.failure.phase == Phase::verify;
-    if (rejected.failure.status == Status::out_of_bounds || (wrote_wrongly && is_host_)) sound_ = false;
+    if (rejected.failure.status == Status::out_of_bounds || (wrote_wrongly && is_host_)) reusable_ = false;
   } catch (...) {
     outcome.verdict = classify(current_driver_error(), plan);
   }
@@ -137,11 +137,11 @@ Failure Measurer::classify(const DriverError& error, const LaunchPlan* plan) {
     throw DeviceError("memory ran out: " + error.text);
   }
   if (!device_.still_works()) {
-    sound_ = false;
+    reusable_ = false;
     return {Status::crashed, phase_, "the device faulted: " + error.text, error.code};
   }
   // Memory may have run out only because of what earlier configurations left on the device.
-  if (error.kind != Kind::beyond_the_device) sound_ = false;
+  if (error.kind != Kind::exceeds_device_limit) reusable_ = false;
   const Status status = error.kind == Kind::other ? Status::launch_failed : Status::unfit;
   return {phase_ == Phase::build ? Status::build_failed : status, phase_, error.text, error.code};
 }

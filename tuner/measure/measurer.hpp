@@ -32,7 +32,7 @@ class Measurer {
   Outcome run(const Job& job, const JobData& data);
 
   /// False once a failure may have damaged the context or this process's memory. The worker must then be replaced.
-  bool sound() const { return sound_; }
+  bool reusable() const { return reusable_; }
 
  private:
   Outcome attempt(const LaunchPlan* plan, const std::function<void(Outcome&)>& work);
@@ -51,7 +51,7 @@ class Measurer {
   bool is_host_;
   bool compares_on_device_;
   Phase phase_ = Phase::setup;
-  bool sound_ = true;
+  bool reusable_ = true;
 };
 
 }  // namespace cltune

@@ -53,18 +53,7 @@ std::string describe(const BufferPlan& buffer, const Mismatches& wrong, ArrayVie
   return join(lines, "\n");
 }
 
-}  // namespace
-
-void Verifier::check_memory() const {
-  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
-    for (const auto& guards : launch_.guards(k)) check_guards(plan_.buffers[k], guards);
-  }
-  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
-    if (plan_.buffers[k].access == Access::in && !launch_.surely_unchanged(k)) check_input(k);
-  }
-}
-
-void Verifier::check_guards(const BufferPlan& buffer, const GuardContents& guards) {
+void check_guards(const BufferPlan& buffer, const GuardContents& guards) {
   const std::size_t scalars = guards.words.size() / 2 * sizeof(std::uint64_t) / size_of(buffer.type.scalar);
   const Mismatches hits =
       find_pattern({buffer.type.scalar, guards.words.data(), 2 * scalars}, guards.pattern, false, 1);
@@ -78,6 +67,17 @@ void Verifier::check_guards(const BufferPlan& buffer, const GuardContents& guard
                                             first < scalars ? "before the start" : "past the end", buffer.name,
                                             buffer.name, place, buffer.streamed ? "stream.count chunk" : "buffer",
                                             count_of(size, "element"), count_of(hits.count, "value")));
+}
+
+}  // namespace
+
+void Verifier::check_memory() const {
+  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
+    for (const auto& guards : launch_.guards(k)) check_guards(plan_.buffers[k], guards);
+  }
+  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
+    if (plan_.buffers[k].access == Access::in && !launch_.surely_unchanged(k)) check_input(k);
+  }
 }
 
 void Verifier::check_input(std::size_t index) const {

@@ -26,7 +26,6 @@ class Verifier {
   void check_written(std::size_t buffer, const SharedArray& before) const;
 
  private:
-  static void check_guards(const BufferPlan& buffer, const GuardContents& guards);
   void check_input(std::size_t index) const;
   std::string check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
 

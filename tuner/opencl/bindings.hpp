@@ -7,7 +7,6 @@
 #include <CL/opencl.hpp>
 
 #include <string>
-#include <utility>
 
 #include "core/device_info.hpp"
 #include "core/outcome.hpp"

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 
 namespace cltune {
 namespace {
@@ -50,7 +48,7 @@ std::shared_ptr<Block> BufferCache::guarded(const BufferPlan& buffer, std::uint6
       fill(device_.queue, block->whole, buffer.type.scalar, block->guard_pattern, offset, block->guard);
     }
   }
-  return keep(block);
+  return blocks_.emplace_front(block);
 }
 
 std::shared_ptr<Block> BufferCache::on_host(const BufferPlan& buffer, HostMemory kind) {
@@ -66,7 +64,7 @@ std::shared_ptr<Block> BufferCache::on_host(const BufferPlan& buffer, HostMemory
     block->pageable.resize(block->bytes);
     block->host = block->pageable.data();
   }
-  return keep(block);
+  return blocks_.emplace_front(block);
 }
 
 std::shared_ptr<Block> BufferCache::copy_of(std::uint64_t id, const void* data, std::uint64_t bytes) {
@@ -81,7 +79,7 @@ std::shared_ptr<Block> BufferCache::copy_of(std::uint64_t id, const void* data, 
     if (error.err() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
     return nullptr;
   }
-  return keep(block);
+  return blocks_.emplace_front(block);
 }
 
 std::shared_ptr<Block> BufferCache::find(const std::string& key) {
@@ -96,11 +94,6 @@ std::shared_ptr<Block> BufferCache::create(const std::string& key, std::uint64_t
   auto block = std::make_shared<Block>();
   block->key = key;
   block->bytes = bytes;
-  return block;
-}
-
-std::shared_ptr<Block> BufferCache::keep(const std::shared_ptr<Block>& block) {
-  blocks_.push_front(block);
   return block;
 }
 

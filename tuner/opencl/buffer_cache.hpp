@@ -53,7 +53,6 @@ class BufferCache {
  private:
   std::shared_ptr<Block> find(const std::string& key);
   std::shared_ptr<Block> create(const std::string& key, std::uint64_t bytes);
-  std::shared_ptr<Block> keep(const std::shared_ptr<Block>& block);
 
   /// Frees unused blocks, oldest first, and returns the bytes that remain taken.
   std::uint64_t make_room(std::uint64_t bytes);

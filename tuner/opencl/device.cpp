@@ -21,7 +21,7 @@ DriverError::Kind kind_of(cl_int code) {
     case CL_INVALID_WORK_ITEM_SIZE:
     case CL_INVALID_GLOBAL_WORK_SIZE:
     case CL_INVALID_BUFFER_SIZE:
-    case CL_OUT_OF_RESOURCES: return DriverError::Kind::beyond_the_device;
+    case CL_OUT_OF_RESOURCES: return DriverError::Kind::exceeds_device_limit;
     default: return DriverError::Kind::other;
   }
 }
@@ -106,7 +106,7 @@ void PreparedLaunch::restore() {
   state_->device.open.queue.finish();
 }
 
-void PreparedLaunch::distrust_inputs() { state_->buffers.distrust_inputs(); }
+void PreparedLaunch::invalidate_inputs() { state_->buffers.invalidate_inputs(); }
 
 std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
                                                   const std::function<void(bool)>& on_state) {

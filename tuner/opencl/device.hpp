@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +14,7 @@ namespace cltune {
 
 /// An OpenCL call that failed.
 struct DriverError {
-  enum class Kind { beyond_the_device, out_of_device_memory, out_of_host_memory, other };
+  enum class Kind { exceeds_device_limit, out_of_device_memory, out_of_host_memory, other };
 
   Kind kind = Kind::other;
   int code = 0;
@@ -83,7 +82,7 @@ class PreparedLaunch {
   void restore();
 
   /// Makes the next job upload its inputs afresh.
-  void distrust_inputs();
+  void invalidate_inputs();
 
   /// Runs the plan once, and returns the times of its commands. A `first` launch also copies streamed inputs back.
   /// `on_state` is called with true when kernels run, and with false while a CPU driver compiles them in a first

@@ -55,7 +55,11 @@ void DeviceChecks::flush() {
                                      group_size(device_, sweep_));
 }
 
-std::uint32_t DeviceChecks::run(cl::Kernel& kernel) {
+template <class... Arguments>
+std::uint32_t DeviceChecks::run(cl::Kernel& kernel, const Arguments&... arguments) {
+  cl_uint position = 0;
+  (kernel.setArg(position++, arguments), ...);
+  kernel.setArg(position, result_);
   const std::size_t local = group_size(device_, kernel);
   cl_uint result = 0;
   fill(device_.queue, result_, ScalarType::u32, 0, 0, sizeof result);
@@ -65,27 +69,18 @@ std::uint32_t DeviceChecks::run(cl::Kernel& kernel) {
 }
 
 std::uint32_t DeviceChecks::checksum(const Block& block) {
-  kernel(checksum_, "checksum", "").setArg(0, block.buffer);
-  checksum_.setArg(1, cl_ulong{block.bytes});
-  checksum_.setArg(2, result_);
-  return run(checksum_);
+  return run(kernel(checksum_, "checksum", ""), block.buffer, cl_ulong{block.bytes});
 }
 
 bool DeviceChecks::surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance) {
-  kernel(compare_, "compare", "-D COMPARING");
   // Tighten the tolerance to allow for the device's rounding. The host decides the values within that margin.
   const auto tightened = [](double bound, double most) {
     // A subnormal float can round up by more than the margin.
     return bound < std::numeric_limits<float>::min() ? 0.0F : static_cast<float>(std::min(bound, most) * 0.999);
   };
-  compare_.setArg(0, actual.buffer);
-  compare_.setArg(1, expected.buffer);
-  compare_.setArg(2, cl_ulong{actual.bytes});
-  compare_.setArg(3, static_cast<cl_uint>(is_floating(type) ? size_of(type) : 0));
-  compare_.setArg(4, tightened(tolerance.rtol, 1));
-  compare_.setArg(5, tightened(tolerance.atol, 1e30));
-  compare_.setArg(6, result_);
-  return run(compare_) == 0;
+  const auto kind = static_cast<cl_uint>(is_floating(type) ? size_of(type) : 0);
+  return run(kernel(compare_, "compare", "-D COMPARING"), actual.buffer, expected.buffer, cl_ulong{actual.bytes}, kind,
+             tightened(tolerance.rtol, 1), tightened(tolerance.atol, 1e30)) == 0;
 }
 
 }  // namespace cltune

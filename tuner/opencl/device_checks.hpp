@@ -25,7 +25,8 @@ class DeviceChecks {
 
  private:
   cl::Kernel& kernel(cl::Kernel& known, const char* name, const char* options);
-  std::uint32_t run(cl::Kernel& kernel);
+  template <class... Arguments>
+  std::uint32_t run(cl::Kernel& kernel, const Arguments&... arguments);
 
   const OpenDevice& device_;
   ProgramCache& programs_;

@@ -9,7 +9,6 @@
 #include "opencl/bindings.hpp"
 #include "opencl/query.hpp"
 #include "opencl/registered_drivers.hpp"
-#include "platform/files.hpp"
 #include "platform/host.hpp"
 
 namespace cltune {

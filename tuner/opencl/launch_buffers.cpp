@@ -19,27 +19,25 @@ LaunchBuffers::LaunchBuffers(const OpenDevice& device, BufferCache& cache, const
       full_slots_(plan.stream ? std::min(plan.stream->depth(), full_chunks_) : 1) {
   for (std::uint32_t k = 0; k < plan.buffers.size(); ++k) {
     const BufferPlan& buffer = plan.buffers[k];
-    LaunchBuffer& buffer_memory = buffers_.emplace_back(LaunchBuffer{&buffer, data.initial[k].get()});
+    LaunchBuffer& memory = buffers_.emplace_back(LaunchBuffer{&buffer, data.initial[k].get()});
     const std::size_t slots = buffer.streamed ? full_slots_ + plan.chunks.size() - full_chunks_ : 1;
     for (std::size_t slot = 0; slot < slots; ++slot) {
       const ChunkPlan& chunk = slot < full_slots_ ? plan.chunks.front() : plan.chunks.back();
-      buffer_memory.slots.push_back(
-          cache.guarded(buffer, plan.bytes_of(buffer, chunk.count), slot, first_guard_salt + k));
+      memory.slots.push_back(cache.guarded(buffer, plan.bytes_of(buffer, chunk.count), slot, first_guard_salt + k));
     }
-    if (buffer.streamed) buffer_memory.host = cache.on_host(buffer, plan.stream->host);
+    if (buffer.streamed) memory.host = cache.on_host(buffer, plan.stream->host);
   }
-  for (auto& buffer_memory : buffers_) {
-    if (buffer_memory.initial == nullptr) continue;
-    if (buffer_memory.plan->access == Access::in) {
-      Block& block = buffer_memory.host ? *buffer_memory.host : *buffer_memory.slots.front();
-      if (block.holds == buffer_memory.initial->id()) continue;
+  for (auto& buffer : buffers_) {
+    if (buffer.initial == nullptr) continue;
+    if (buffer.plan->access == Access::in) {
+      Block& block = buffer.host ? *buffer.host : *buffer.slots.front();
+      if (block.holds == buffer.initial->id()) continue;
       block.holds.reset();
       block.checksum.reset();
-      upload(buffer_memory);
-      block.holds = buffer_memory.initial->id();
-    } else if (spare_copies && !buffer_memory.host) {
-      buffer_memory.pristine = cache.copy_of(buffer_memory.initial->id(), buffer_memory.initial->view().data,
-                                             buffer_memory.initial->bytes());
+      upload(buffer);
+      block.holds = buffer.initial->id();
+    } else if (spare_copies && !buffer.host) {
+      buffer.initial_copy = cache.copy_of(buffer.initial->id(), buffer.initial->view().data, buffer.initial->bytes());
     }
   }
 }
@@ -56,8 +54,8 @@ void LaunchBuffers::upload(const LaunchBuffer& buffer) const {
   const std::size_t bytes = buffer.initial->bytes();
   if (buffer.host) {
     std::memcpy(buffer.host->host, buffer.initial->view().data, bytes);
-  } else if (buffer.pristine) {
-    device_.queue.enqueueCopyBuffer(buffer.pristine->buffer, buffer.slots.front()->buffer, 0, 0, bytes);
+  } else if (buffer.initial_copy) {
+    device_.queue.enqueueCopyBuffer(buffer.initial_copy->buffer, buffer.slots.front()->buffer, 0, 0, bytes);
   } else {
     device_.queue.enqueueWriteBuffer(buffer.slots.front()->buffer, CL_TRUE, 0, bytes, buffer.initial->view().data);
   }
@@ -83,7 +81,7 @@ void LaunchBuffers::restore() const {
   }
 }
 
-void LaunchBuffers::distrust_inputs() const {
+void LaunchBuffers::invalidate_inputs() const {
   for (const auto& buffer : buffers_) (buffer.host ? buffer.host : buffer.slots.front())->holds.reset();
 }
 

@@ -14,7 +14,7 @@ struct LaunchBuffer {
   const SharedArray* initial = nullptr;
   std::vector<std::shared_ptr<Block>> slots;  ///< Device memory: one block, or one per slot if streamed.
   std::shared_ptr<Block> host;                ///< For a streamed buffer.
-  std::shared_ptr<Block> pristine;            ///< The initial contents on the device, to restore from.
+  std::shared_ptr<Block> initial_copy;        ///< The initial contents on the device, to restore from.
 };
 
 /// A plan's buffers, allocated and holding their inputs.
@@ -41,7 +41,7 @@ class LaunchBuffers {
   void restore() const;
 
   /// Makes the next job upload its inputs again.
-  void distrust_inputs() const;
+  void invalidate_inputs() const;
 
  private:
   void upload(const LaunchBuffer& buffer) const;

@@ -1,7 +1,5 @@
 #include "opencl/programs.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <system_error>

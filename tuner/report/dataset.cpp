@@ -10,7 +10,7 @@
 #include "platform/files.hpp"
 #include "report/columns.hpp"
 #include "report/failures.hpp"
-#include "space/plan/planner.hpp"
+#include "space/scope.hpp"
 
 namespace cltune::report {
 namespace {
@@ -58,7 +58,7 @@ Rows read_rows(db::Connection& connection, db::Id tuning) {
 
 // Marks as failures the imported rows that cltune has found wrong, so that no part of the page ranks them. Returns the
 // position and the imported time of each such row.
-Json::Array refute(const db::Reader& reader, const StoredSpace& stored, Rows& rows) {
+Json::Array fail_refuted_imports(const db::Reader& reader, const StoredSpace& stored, Rows& rows) {
   Json::Array refuted;
   for (auto& [position, failure] : refuted_imports(reader, stored, rows.results)) {
     db::ResultRow& row = rows.results[position];
@@ -110,7 +110,7 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
   const auto position_of = [&](std::optional<db::Id> configuration) {
     return configuration && rows.position.contains(*configuration) ? Json(rows.position.at(*configuration)) : Json();
   };
-  Json::Array refuted = refute(reader, stored, rows);
+  Json::Array refuted = fail_refuted_imports(reader, stored, rows);
   auto leaders = reader.ranking(tuning.row.id, refuted.size() + 1);
   std::erase_if(leaders, [&](const db::RankedRow& leader) {
     const auto found = rows.position.find(leader.configuration);
@@ -157,15 +157,16 @@ Json space_json(db::Connection& connection, const StoredSpace& stored) {
 
 }  // namespace
 
-Dataset collect(db::Connection& connection, const Request& request) {
+Dataset collect(db::Connection& connection, const Revisions& revisions, db::Id first_shown,
+                const std::string& version) {
   Dataset dataset;
   Texts texts;
   Json::Array spaces;
   Json::Array tunings;
   std::size_t opening = 0;
-  for (const auto& stored : request.revisions) {
+  for (const auto& stored : revisions) {
     for (const auto& tuning : matching_tunings(db::Reader(connection), {stored})) {
-      if (tuning.row.id == request.opening) opening = tunings.size();
+      if (tuning.row.id == first_shown) opening = tunings.size();
       Rows rows = read_rows(connection, tuning.row.id);
       dataset.results += rows.results.size();
       tunings.push_back(tuning_json(db::Reader(connection), tuning, std::move(rows), texts));
@@ -174,8 +175,8 @@ Dataset collect(db::Connection& connection, const Request& request) {
     spaces.push_back(space_json(connection, *stored));
   }
   dataset.tunings = tunings.size();
-  dataset.json.add("name", request.revisions.front()->space.name)
-      .add("version", request.version)
+  dataset.json.add("name", revisions.front()->space.name)
+      .add("version", version)
       .add("database", absolute_path(connection.path()))
       .add("opening", opening)
       .add("spaces", std::move(spaces))

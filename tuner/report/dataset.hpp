@@ -8,21 +8,14 @@
 
 namespace cltune::report {
 
-/// What a report is to show.
-struct Request {
-  Revisions revisions;  ///< Every tuning of each is shown.
-  db::Id opening = 0;   ///< The tuning that the page shows first.
-  std::string version;  ///< Of cltune.
-};
-
 struct Dataset {
   Json json;  ///< What web/model.js reads.
   std::size_t tunings = 0;
   std::size_t results = 0;
 };
 
-/// Reads everything that the page shows. Call it within a transaction, since a run may be adding results. Throws
-/// DatabaseError.
-Dataset collect(db::Connection& connection, const Request& request);
+/// Reads every tuning of `revisions` for a page that opens at the tuning `first_shown`. `version` is cltune's. Call it
+/// within a transaction, since a run may be adding results. Throws DatabaseError.
+Dataset collect(db::Connection& connection, const Revisions& revisions, db::Id first_shown, const std::string& version);
 
 }  // namespace cltune::report

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
-#include "report/cause.hpp"
 #include "support/text.hpp"
 
 namespace cltune::report {
@@ -30,6 +30,12 @@ struct Cause {
 };
 
 }  // namespace
+
+std::string cause_pattern(Status status, std::string_view detail) {
+  std::string pattern = keyword(status).append(detail.substr(0, detail.find('\n')));
+  std::erase_if(pattern, [](unsigned char c) { return std::isdigit(c) != 0 || c == '.' || c == ',' || c == '-'; });
+  return pattern;
+}
 
 std::size_t Texts::add(const std::string& text) {
   const auto [entry, is_new] = positions_.try_emplace(shortened(text), texts_.size());

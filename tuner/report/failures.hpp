@@ -10,6 +10,10 @@
 
 namespace cltune::report {
 
+/// A key that groups failures: it is equal if they share a status, and their details' first lines differ only in
+/// numbers.
+std::string cause_pattern(Status status, std::string_view detail);
+
 /// The details and logs of a whole page, each held once.
 class Texts {
  public:

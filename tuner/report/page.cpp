@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "support/text.hpp"
+
 namespace cltune::report {
 namespace {
 
@@ -20,18 +22,7 @@ constexpr std::string_view scripts =
 
 // This is the only way by which a user's text enters the page. Inside a script element only '<' can start markup, and
 // JSON has it only within strings, where its escape means the same. Json::dump has replaced any invalid UTF-8.
-std::string inert(const std::string& json) {
-  std::string text;
-  text.reserve(json.size());
-  for (const char c : json) {
-    if (c == '<') {
-      text += "\\u003c";
-    } else {
-      text += c;
-    }
-  }
-  return text;
-}
+std::string escape_markup(const std::string& json) { return join(split(json, '<'), "\\u003c"); }
 
 }  // namespace
 
@@ -45,7 +36,7 @@ std::string render_page(const Json& dataset) {
     rest.remove_prefix(place + mark.size());
   };
   fill("/* styles */", styles);
-  fill("/* dataset */", inert(dataset.dump()));
+  fill("/* dataset */", escape_markup(dataset.dump()));
   fill("/* scripts */", scripts);
   return page.append(rest);
 }

@@ -21,10 +21,10 @@ class LocalRunner final : public Runner {
       : worker_(std::move(worker)), settings_(std::move(settings)), builders_(builders), sheet_(sheet) {
     const DeviceAddress address = device.address.value();
     info_ = {device, fmt::format("device {}:{}", address.platform, address.device), builders.most(device.type)};
-    WorkerSettings& watching = worker_->settings();
-    watching.stop = Stop(&interrupted_);
-    watching.on_activity = [this](std::string_view activity) { note(activity); };
-    watching.on_long_wait = [this] { (current_ ? *current_ : screenings_.front()).reply(StillWaiting{}); };
+    WorkerSettings& worker_settings = worker_->settings();
+    worker_settings.stop = Stop(&interrupted_);
+    worker_settings.on_activity = [this](std::string_view activity) { note(activity); };
+    worker_settings.on_long_wait = [this] { (current_ ? *current_ : screenings_.front()).reply(StillWaiting{}); };
     worker_->open({address, settings_, /*measures=*/true});
     thread_ = std::thread([this] { serve(); });
   }
@@ -68,7 +68,7 @@ class LocalRunner final : public Runner {
         worker_->discard();
         const Unusable answer{error.what(), !is_expected(error)};
         if (current_) std::exchange(current_, std::nullopt)->reply(answer);
-        answer_all(urgent_, answer);
+        answer_all(immediate_, answer);
         answer_all(screenings_, answer);
       }
     }
@@ -78,22 +78,22 @@ class LocalRunner final : public Runner {
 
   void step() {
     const auto may_screen = [this] { return !screenings_.empty() && permission_ != Permission::none; };
-    if (urgent_.empty() && !may_screen()) take_in(inbox_.take());
-    take_in_all();
-    if (!urgent_.empty()) {
-      run_urgent();
+    if (immediate_.empty() && !may_screen()) handle(inbox_.take());
+    handle_pending();
+    if (!immediate_.empty()) {
+      run_immediate();
     } else if (may_screen()) {
       screen();
     }
   }
 
-  void take_in_all() {
-    while (auto incoming = inbox_.take({})) take_in(std::move(*incoming));
+  void handle_pending() {
+    while (auto incoming = inbox_.take({})) handle(std::move(*incoming));
   }
 
-  void take_in(Incoming incoming) {
+  void handle(Incoming incoming) {
     if (auto* given = std::get_if<Given>(&incoming)) {
-      const Job& job = (given->job.task == Task::screen ? screenings_ : urgent_).emplace_back(std::move(*given)).job;
+      const Job& job = (given->job.task == Task::screen ? screenings_ : immediate_).emplace_back(std::move(*given)).job;
       if (job.task == Task::screen) pool(job.source).request(job.plan.options);
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
       for (const auto& options : ahead->options) pool(ahead->source).request(options);
@@ -102,7 +102,7 @@ class LocalRunner final : public Runner {
       best_ms_ = proceed->best_ms;
       permission_ = Permission::any;
     } else {
-      if (pool_) pool_->dismiss();
+      if (pool_) pool_->shut_down();
       answer_all(screenings_, Dropped{});
       permission_ = Permission::none;
       interrupted_ = closing_.load();
@@ -111,16 +111,16 @@ class LocalRunner final : public Runner {
   }
 
   BuildPool& pool(const std::string& source) {
-    if (!pool_ || pool_->dismissed()) pool_.emplace(worker_->settings(), info_.device, settings_, source, builders_);
+    if (!pool_ || pool_->is_shut_down()) pool_.emplace(worker_->settings(), info_.device, settings_, source, builders_);
     return *pool_;
   }
 
-  void run_urgent() {
-    current_ = std::move(urgent_.front());
-    urgent_.pop_front();
+  void run_immediate() {
+    current_ = std::move(immediate_.front());
+    immediate_.pop_front();
     if (current_->job.task == Task::sample && pool_) {
       note("ending the builders");  // Tearing down a builder's context would disturb the timing.
-      pool_->await_dismissed();
+      pool_->await_shut_down();
     }
     finish(worker_->run(current_->job, current_->data));
   }
@@ -135,12 +135,12 @@ class LocalRunner final : public Runner {
     Ending ending = choice->failure ? Outcome{*choice->failure} : worker_->run(current_->job, current_->data);
     auto* outcome = std::get_if<Outcome>(&ending);
     if (outcome != nullptr) {
-      if (choice->unbuilt) pool_->observe(outcome->build_ms);
+      if (choice->unbuilt) pool_->record_build_time(outcome->build_ms);
       outcome->build_ms += choice->build_ms;
     }
     // A Proceed that arrived during this job was sent without knowing the job's result, so its permission expires here.
     const std::size_t ended_before = screenings_ended_;
-    take_in_all();
+    handle_pending();
     if (screenings_ended_ == ended_before) {
       const bool goes_on = !shares_cores(info_.device.type) && outcome != nullptr && !takes_the_lead(*outcome, to_beat);
       permission_ = goes_on ? Permission::built_one : Permission::none;
@@ -183,7 +183,7 @@ class LocalRunner final : public Runner {
   BuilderLimits builders_;
   TimeSheet* sheet_;
   std::optional<BuildPool> pool_;
-  std::deque<Given> urgent_;
+  std::deque<Given> immediate_;
   std::deque<Given> screenings_;
   std::optional<Given> current_;
   std::optional<double> best_ms_;

@@ -43,7 +43,7 @@ Capacity Scheduler::capacity() const {
 void Scheduler::submit(const Parameters& parameters) {
   JobFactory::Planned planned = factory_.plan(parameters, problem_);
   if (planned.failure) {
-    screened_.emplace_back(verifier_, Screened{parameters, Outcome{*planned.failure}});
+    screened_.emplace_back(verifying_member_, Screened{parameters, Outcome{*planned.failure}});
     return;
   }
   // With several devices, it is not yet known which device will need the build.
@@ -62,7 +62,7 @@ Scheduler::Screened Scheduler::next(std::optional<double> best_ms) {
   }
   auto [member, screened] = std::move(screened_.front());
   screened_.pop_front();
-  verifier_ = member;  // If the result is verified at other sizes next, this member has its build.
+  verifying_member_ = member;  // If the result is verified at other sizes next, this member has its build.
   return std::move(screened);
 }
 
@@ -176,7 +176,7 @@ void Scheduler::leave_out(std::size_t member, const std::string& cause) {
   if (members_.size() == 1) throw DeviceError(cause);
   const std::string& place = members_[member].runner->info().place;
   // The finals cannot move to another device, since samples from two devices must not be ranked together.
-  if (capacity().devices == 0 || (sampled_ && member == verifier_))
+  if (capacity().devices == 0 || (sampled_ && member == verifying_member_))
     throw DeviceError(fmt::format("{}: {}", place, cause));
   members_[member].runner->tell(EndScreening{});
   if (settings_.on_warning)
@@ -193,7 +193,7 @@ void Scheduler::end_screening() {
   queued_.clear();
   given_.clear();
   screened_.clear();
-  verifier_ = 0;
+  verifying_member_ = 0;
 }
 
 Outcome Scheduler::sample(const Parameters& parameters) {
@@ -209,8 +209,8 @@ Outcome Scheduler::run(Task task, const Parameters& parameters, const Problem& p
 
 Outcome Scheduler::await(const Job& job, const JobData& data) {
   for (;;) {
-    while (members_[verifier_].left_out) verifier_ = (verifier_ + 1) % members_.size();
-    const std::size_t member = verifier_;
+    while (members_[verifying_member_].left_out) verifying_member_ = (verifying_member_ + 1) % members_.size();
+    const std::size_t member = verifying_member_;
     const Ticket ticket = give(members_[member], job, data);
     while (!awaited_.contains(ticket)) {
       // The other devices go on meanwhile, unless their work would need the very reference that is being made.

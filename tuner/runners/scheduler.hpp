@@ -109,7 +109,7 @@ class Scheduler {
   std::deque<std::pair<std::size_t, Screened>> screened_;  ///< Each with the member that measured it.
   std::map<Ticket, RunnerAnswer> awaited_;                 ///< Answers to jobs that are not screenings.
   std::optional<double> best_ms_;
-  std::size_t verifier_ = 0;  ///< The member that verifies and samples.
+  std::size_t verifying_member_ = 0;  ///< The member that verifies and samples.
   bool sampled_ = false;
 };
 

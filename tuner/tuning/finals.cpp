@@ -32,7 +32,8 @@ Standings stored_standings(const RunResults& results) {
   return standings;
 }
 
-std::vector<ValueIndices> choose_finalists(const RunResults& results, const std::vector<ValueIndices>& invited) {
+std::vector<ValueIndices> choose_finalists(const RunResults& results,
+                                           const std::vector<ValueIndices>& always_included) {
   std::vector<ValueIndices> finalists = results.by_time();
   finalists.resize(std::min(finalists.size(), most_finalists));
   const auto time_of = [&](const ValueIndices& configuration) {
@@ -40,13 +41,15 @@ std::vector<ValueIndices> choose_finalists(const RunResults& results, const std:
   };
   while (!finalists.empty() && time_of(finalists.back()) > finalist_factor * time_of(finalists.front()))
     finalists.pop_back();
-  for (const auto& guest : invited) {
-    if (results.is_ok(guest) && std::count(finalists.begin(), finalists.end(), guest) == 0) finalists.push_back(guest);
+  for (const auto& configuration : always_included) {
+    if (results.is_ok(configuration) && std::count(finalists.begin(), finalists.end(), configuration) == 0)
+      finalists.push_back(configuration);
   }
   return finalists;
 }
 
-bool still_stand(const Standings& stored, const std::vector<ValueIndices>& finalists, const RunResults& results) {
+bool stored_finals_suffice(const Standings& stored, const std::vector<ValueIndices>& finalists,
+                           const RunResults& results) {
   const auto compared = [&](const ValueIndices& finalist) {
     return !results.entries().at(finalist).measured &&
            std::any_of(stored.begin(), stored.end(), [&](const auto& standing) { return standing.first == finalist; });
@@ -67,7 +70,8 @@ bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<Val
       verify_other_sizes(domain.scope(), scheduler, parameters, outcome);
     if (!outcome.failure()) outcome = scheduler.verify(parameters, domain.scope().problem());
     if (!outcome.failure()) continue;
-    results.record(finalist, outcome, false);
+    results.hold(finalist, outcome, /*right_at_other_sizes=*/false);
+    results.commit();
     return false;
   }
   return true;
@@ -86,7 +90,8 @@ std::optional<Standings> run_race(RunResults& results, Scheduler& scheduler, con
     for (const std::size_t k : order) {
       Outcome outcome = scheduler.sample(results.domain().parameters_of(finalists[k]));
       if (outcome.failure()) {
-        results.record(finalists[k], outcome, false);
+        results.hold(finalists[k], outcome, /*right_at_other_sizes=*/false);
+        results.commit();
         return std::nullopt;
       }
       if (!start) start = Clock::now();
@@ -125,14 +130,14 @@ void verify_other_sizes(const Scope& scope, Scheduler& scheduler, const Paramete
 Standings run_finals(RunResults& results, Scheduler& scheduler,
                      const std::optional<ValueIndices>& default_configuration, Random& random) {
   Standings stored = stored_standings(results);
-  std::vector<ValueIndices> invited;
-  if (default_configuration) invited.push_back(*default_configuration);
-  if (!stored.empty()) invited.push_back(stored.front().first);
+  std::vector<ValueIndices> always_included;
+  if (default_configuration) always_included.push_back(*default_configuration);
+  if (!stored.empty()) always_included.push_back(stored.front().first);
 
   for (std::set<ValueIndices> verified;;) {
-    const std::vector<ValueIndices> finalists = choose_finalists(results, invited);
+    const std::vector<ValueIndices> finalists = choose_finalists(results, always_included);
     if (finalists.empty()) return {};
-    if (still_stand(stored, finalists, results)) {
+    if (stored_finals_suffice(stored, finalists, results)) {
       std::erase_if(stored, [&](const auto& standing) { return !results.is_ok(standing.first); });
       return stored;
     }

@@ -38,8 +38,8 @@ class TuningLoop {
       resume(set.size());
       start_with_random_picks(set);
       screen();
-      if (!passed_over_.empty() && !best_ms_)
-        throw DeviceError("no result could be measured: " + passed_over_.begin()->second.cause);
+      if (!postponed_.empty() && !best_ms_)
+        throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
       Random random(settings_.seed);
       standings = run_finals(results_, scheduler_, settings_.default_configuration, random);
     } catch (const Interrupted&) {
@@ -113,7 +113,7 @@ class TuningLoop {
   void screen_one() {
     auto [parameters, ending] = scheduler_.next(best_ms_);
     const ValueIndices configuration = domain_.find(parameters).value();
-    if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) return pass_over(configuration, *fault);
+    if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) return postpone(configuration, *fault);
     Outcome& outcome = std::get<Outcome>(ending);
     // Later results are compared with the leader, and an interrupted run reports it, so verify a new leader at once.
     const bool leads = takes_the_lead(outcome, best_ms_);
@@ -127,13 +127,13 @@ class TuningLoop {
     if (proposals_.answered() == 1) first_done_ = Clock::now();
     if (settings_.on_progress) {
       unreported_.push_back(
-          with_outlook({std::move(parameters), outcome.status(), time_ms, proposals_.answered(), planned_}));
+          with_estimates({std::move(parameters), outcome.status(), time_ms, proposals_.answered(), planned_}));
     }
   }
 
   // Nothing is stored, so the next run measures the configuration.
-  void pass_over(const ValueIndices& configuration, const EnvironmentFault& fault) {
-    passed_over_.emplace(configuration, fault);
+  void postpone(const ValueIndices& configuration, const EnvironmentFault& fault) {
+    postponed_.emplace(configuration, fault);
     proposals_.answer(configuration, std::nullopt);
     if (!settings_.on_warning) return;
     settings_.on_warning(to_text(domain_.parameters_of(configuration)) +
@@ -153,7 +153,7 @@ class TuningLoop {
   bool out_of_time() const {
     const auto& first = settings_.default_configuration;
     return settings_.time && Clock::now() - screening_since_ >= *settings_.time && !results_.entries().empty() &&
-           (!first || results_.entries().contains(*first) || passed_over_.contains(*first));
+           (!first || results_.entries().contains(*first) || postponed_.contains(*first));
   }
 
   void consider_as_leader(const ValueIndices& configuration, double time_ms) {
@@ -162,7 +162,7 @@ class TuningLoop {
     leader_ = configuration;
   }
 
-  Progress with_outlook(Progress progress) const {
+  Progress with_estimates(Progress progress) const {
     const std::size_t measured = progress.measured;
     const auto now = Clock::now();
     // The first result includes the start-up time, so the rate is estimated from the later results.
@@ -211,7 +211,7 @@ class TuningLoop {
   TimeSheet& sheet_;
   const TuningSettings& settings_;
   RunResults results_;
-  std::map<ValueIndices, EnvironmentFault> passed_over_;
+  std::map<ValueIndices, EnvironmentFault> postponed_;
   std::optional<std::size_t> planned_;
   std::vector<Progress> unreported_;
   Clock::time_point committed_at_;

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <functional>
 #include <optional>
-#include <vector>
 
 #include <cltune/tuner.hpp>
 

@@ -12,6 +12,7 @@ constexpr std::size_t most_priors = 3;
 constexpr std::size_t most_read = 32;
 
 constexpr double one_result = 20;  // A tuning with n results counts as one_result / n further away.
+
 // Changing a parameter's list of values keeps the revision, but leaves results that the run cannot reuse.
 bool mostly_left_the_space(const std::vector<NamedResult>& results, const Domain& domain) {
   const auto kept = std::count_if(results.begin(), results.end(), [&](const NamedResult& result) {
@@ -28,10 +29,11 @@ std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter
   for (const auto& parameter : domain.scope().space().parameters) names.push_back(parameter.name);
   std::vector<SimilarTuning> sources = similar_tunings(writer.reader(), domain.scope().space().name, writer.key());
   sources.resize(std::min(sources.size(), most_read));
-  std::multimap<double, StoredPrior> by_worth;
+  std::multimap<double, StoredPrior> by_distance;
   for (auto& source : sources) {
     // Sources come nearest first, so no later source can displace these, however many results it has.
-    if (by_worth.size() >= most_priors && std::next(by_worth.begin(), most_priors - 1)->first <= source.distance) break;
+    if (by_distance.size() >= most_priors && std::next(by_distance.begin(), most_priors - 1)->first <= source.distance)
+      break;
     std::vector<NamedResult> results;
     for (auto& row : writer.reader().ranked_results(source.tuning)) {
       results.push_back({std::move(row.parameters), row.time_ms});
@@ -42,11 +44,11 @@ std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter
     }
     if (auto prior = make_prior(names, domain.values(), results)) {
       const double distance = source.distance + one_result / static_cast<double>(prior->rows.size());
-      by_worth.emplace(distance, StoredPrior{std::move(source.description), std::move(*prior)});
+      by_distance.emplace(distance, StoredPrior{std::move(source.description), std::move(*prior)});
     }
   }
   std::vector<StoredPrior> priors;
-  for (auto& entry : by_worth) {
+  for (auto& entry : by_distance) {
     if (priors.size() < most_priors) priors.push_back(std::move(entry.second));
   }
   return priors;

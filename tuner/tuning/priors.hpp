@@ -14,9 +14,9 @@ struct StoredPrior {
   Prior prior;
 };
 
-/// The few stored tunings under the space's name that are most like the one being written: on other devices, at other
-/// sizes, under other drivers or of other revisions. A tuning of few results counts as further off. Its own earlier
-/// results are one with `own_too`, or if most of them have left the space.
+/// The few stored tunings under the space's name that are most like the tuning being written: on other devices, at
+/// other sizes, under other drivers or of other revisions. A tuning with few results counts as less similar. The
+/// tuning's own earlier results are a candidate with `own_too`, or if most of them have left the space.
 std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter& writer, bool own_too);
 
 }  // namespace cltune

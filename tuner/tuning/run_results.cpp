@@ -25,11 +25,6 @@ bool RunResults::is_ok(const ValueIndices& configuration) const {
   return found != entries_.end() && !found->second.failure;
 }
 
-void RunResults::record(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes) {
-  hold(configuration, outcome, right_at_other_sizes);
-  commit();
-}
-
 void RunResults::commit() {
   if (!held_.empty()) writer_.record(std::exchange(held_, {}));
 }

@@ -31,10 +31,7 @@ class RunResults {
   /// Whether the configuration is known to be correct so far.
   bool is_ok(const ValueIndices& configuration) const;
 
-  /// Stores a result.
-  void record(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
-
-  /// Adds a result, which the next call of commit() or record() stores.
+  /// Adds a result, which the next call of commit() stores.
   void hold(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
   void commit();
 

@@ -26,12 +26,11 @@ Session::Session(Space space, TunerOptions options, mpi::RankCoordinator* ranks)
   if (options_.time && !(options_.time->count() > 0))
     throw InputError("options.time: give a positive number of seconds");
   attach_references(space_, options_.references);
-  for (const auto& warning : warnings_about(space_)) {
-    if (options_.on_warning) options_.on_warning(warning);
-  }
+  for (const auto& warning : warnings_about(space_)) options_.on_warning(warning);
 }
 
 // Puts a lock around the caller's callbacks, which need not be thread-safe, since each group has its own thread.
+// Missing message callbacks become functions that do nothing.
 TunerOptions Session::with_serial_callbacks(TunerOptions options) {
   const auto guard = [this](auto& function) {
     if (!function) return;
@@ -40,6 +39,8 @@ TunerOptions Session::with_serial_callbacks(TunerOptions options) {
       inner(argument);
     };
   };
+  if (!options.on_note) options.on_note = [](const std::string&) {};
+  if (!options.on_warning) options.on_warning = [](const std::string&) {};
   guard(options.on_progress);
   guard(options.on_note);
   guard(options.on_warning);
@@ -160,10 +161,8 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
   Trial trial{parameters, device, make_plan(scope), workload_of(scope)};
   if (const auto cause = too_large(space_, trial.plan, device, available_host_memory()))
     throw InputError(space_.path + ": " + *cause);
-  if (options_.on_note) {
-    options_.on_note(fmt::format("Trying {}{} on {}", space_.name, problem.empty() ? "" : " at " + to_text(problem),
-                                 describe(device)));
-  }
+  options_.on_note(fmt::format("Trying {}{} on {}", space_.name, problem.empty() ? "" : " at " + to_text(problem),
+                               describe(device)));
 
   Scheduler scheduler(space_, problem, {runners_.front().get()}, devices_.sheet(),
                       scheduler_settings(options_, baseline_of(domain, Enumeration(domain))));

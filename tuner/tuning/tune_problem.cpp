@@ -16,24 +16,20 @@ namespace {
 constexpr std::chrono::seconds default_time{45};
 constexpr std::size_t planned_in_advance = 500;
 
-void tell(const std::function<void(const std::string&)>& listener, const std::string& text) {
-  if (listener) listener(text);
-}
-
-void introduce(const Domain& domain, const Enumeration& enumeration, const TunerOptions& options,
-               const DeviceGroup& group) {
+void announce_tuning(const Domain& domain, const Enumeration& enumeration, const TunerOptions& options,
+                     const DeviceGroup& group) {
   const Space& space = domain.scope().space();
   const Problem& problem = domain.scope().problem();
   const auto valid = enumeration.size();
-  tell(options.on_note,
-       fmt::format("Tuning {}{} on {}{}: {}", space.name, problem.empty() ? "" : " at " + to_text(problem),
-                   group.size() > 1 ? fmt::format("{} x ", group.size()) : "", describe(group.front()->info().device),
-                   valid ? count_of(*valid, "configuration") : "too many configurations to count"));
-  if (valid == 0) tell(options.on_warning, space.path + ": no configuration meets the constraints");
+  options.on_note(fmt::format("Tuning {}{} on {}{}: {}", space.name, problem.empty() ? "" : " at " + to_text(problem),
+                              group.size() > 1 ? fmt::format("{} x ", group.size()) : "",
+                              describe(group.front()->info().device),
+                              valid ? count_of(*valid, "configuration") : "too many configurations to count"));
+  if (valid == 0) options.on_warning(space.path + ": no configuration meets the constraints");
   if (!valid && enumeration.probes(1).empty()) {
-    tell(options.on_warning,
-         space.path +
-             ": a random search found no configuration that meets the constraints; loosen them, or narrow the lists");
+    options.on_warning(
+        space.path +
+        ": a random search found no configuration that meets the constraints; loosen them, or narrow the lists");
   }
 }
 
@@ -42,13 +38,13 @@ const StrategyKind& plan_search(const Space& space, const Enumeration& enumerati
                                 TuningSettings& settings) {
   std::string name = options.strategy;
   const std::string taken = apply_search_request(space, enumeration.size(), settings.budget, settings.time, name);
-  if (!taken.empty()) tell(options.on_note, taken);
+  if (!taken.empty()) options.on_note(taken);
   if (!settings.budget && !settings.time && needs_a_limit(enumeration, name)) {
     settings.time = default_time;
-    tell(options.on_note,
-         fmt::format("That is too many to measure them all, so the search stops after {} s. Set options.time or "
-                     "options.budget{}.",
-                     default_time.count(), enumeration.size() ? ", or use options.strategy exhaustive" : ""));
+    options.on_note(
+        fmt::format("That is too many to measure them all, so the search stops after {} s. Set options.time or "
+                    "options.budget{}.",
+                    default_time.count(), enumeration.size() ? ", or use options.strategy exhaustive" : ""));
   }
   return choose_strategy(name.empty() && settings.time ? "model" : name, enumeration, settings.budget);
 }
@@ -56,7 +52,7 @@ const StrategyKind& plan_search(const Space& space, const Enumeration& enumerati
 std::vector<Prior> priors_for(const Domain& domain, const db::RunWriter& writer, const TunerOptions& options) {
   std::vector<Prior> priors;
   for (auto& [description, prior] : stored_priors(domain, writer, /*own_too=*/options.force)) {
-    tell(options.on_note, fmt::format("Learning from {} {}", count_of(prior.rows.size(), "result"), description));
+    options.on_note(fmt::format("Learning from {} {}", count_of(prior.rows.size(), "result"), description));
     priors.push_back(std::move(prior));
   }
   return priors;
@@ -88,9 +84,9 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   TuningSettings settings{options.budget,          options.time,      options.force,
                           options.timeout.count(), options.seed,      domain.default_configuration(warnings),
                           options.on_progress,     options.on_warning};
-  for (const auto& warning : warnings) tell(options.on_warning, warning);
+  for (const auto& warning : warnings) options.on_warning(warning);
   preflight(domain, enumeration, device, planned_in_advance, /*check_memory=*/true);
-  introduce(domain, enumeration, options, group);
+  announce_tuning(domain, enumeration, options, group);
   const StrategyKind& kind = plan_search(space, enumeration, options, settings);
   if (device.type == DeviceType::gpu) settings.commit_interval = quick_commit_interval;
 
@@ -99,7 +95,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   db::migrate(connection);
   if (const auto last = db::Reader(connection).space(space.name);
       last && !last->imported && last->fingerprint != space.fingerprint) {
-    tell(options.on_note, "The kernel or the space differs from the last run's, whose results stay as history.");
+    options.on_note("The kernel or the space differs from the last run's, whose results stay as history.");
   }
   db::RunWriter writer(
       connection, {row_of(space), device, problem, options.cache, kind.name, options.seed, options.timeout.count()});

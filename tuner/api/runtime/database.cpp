@@ -23,8 +23,8 @@ std::string_view bytes_of(const T& value) {
 }
 
 // The key of a look-up in the cache of answers. `kind` says whether `device` holds a handle's bytes or a name.
-const std::string& question(std::string_view space, char kind, std::string_view device, const Problem& problem,
-                            std::optional<CacheMode> cache) {
+const std::string& cache_key(std::string_view space, char kind, std::string_view device, const Problem& problem,
+                             std::optional<CacheMode> cache) {
   thread_local std::string key;
   key.clear();
   const auto add = [](std::string_view field) { key.append(bytes_of(field.size())).append(field); };
@@ -50,14 +50,14 @@ class Database::State {
     if (!connection && must_exist_ && !is_file(path_)) {
       throw DatabaseError(path_ + ": no such database; make one with `cltune run SPACE --db FILE`");
     }
-    const std::scoped_lock lock(reading_, remembering_);
+    const std::scoped_lock lock(connection_mutex_, answers_mutex_);
     connection_ = std::move(connection);
     spaces_.clear();
     answers_.clear();
   }
 
   void ignore_imports() {
-    const std::scoped_lock lock(reading_, remembering_);
+    const std::scoped_lock lock(connection_mutex_, answers_mutex_);
     with_imports_ = false;
     spaces_.clear();
     answers_.clear();
@@ -68,11 +68,11 @@ class Database::State {
   std::optional<Winner> best(const std::string& key, std::string_view space, const Problem& sizes,
                              std::optional<CacheMode> cache, Identify identify) {
     {
-      const std::shared_lock lock(remembering_);
+      const std::shared_lock lock(answers_mutex_);
       if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
     }
     // Reading the database takes a separate lock, so threads with cached answers do not wait for the disk.
-    const std::lock_guard reading(reading_);
+    const std::lock_guard reading(connection_mutex_);
     std::optional<Winner> winner;
     if (connection_) {
       const db::Transaction one_view(*connection_, db::Connection::Mode::read);
@@ -85,7 +85,7 @@ class Database::State {
           winner = make_winner(answer->stored, std::move(answer->found));
       }
     }
-    const std::lock_guard lock(remembering_);
+    const std::lock_guard lock(answers_mutex_);
     if (answers_.size() >= most_answers) answers_.clear();
     answers_.emplace(key, winner);
     return winner;
@@ -103,12 +103,12 @@ class Database::State {
   const std::string path_;
   const bool must_exist_;
 
-  std::mutex reading_;
+  std::mutex connection_mutex_;
   std::unique_ptr<db::Connection> connection_;
   std::map<std::string, Revisions> spaces_;
   bool with_imports_ = true;
 
-  std::shared_mutex remembering_;
+  std::shared_mutex answers_mutex_;
   std::unordered_map<std::string, std::optional<Winner>> answers_;
 };
 
@@ -123,13 +123,13 @@ void Database::refresh() { state_->refresh(); }
 
 std::optional<Winner> Database::best(std::string_view space, _cl_device_id* device, const Problem& problem,
                                      std::optional<CacheMode> cache) const {
-  return state_->best(question(space, 'h', bytes_of(device), problem, cache), space, problem, cache,
+  return state_->best(cache_key(space, 'h', bytes_of(device), problem, cache), space, problem, cache,
                       [&](const db::Reader&, db::Id, Query& query) { query.device = query_device(device); });
 }
 
 std::optional<Winner> Database::best(std::string_view space, std::string_view device, const Problem& problem,
                                      std::optional<CacheMode> cache) const {
-  return state_->best(question(space, 'n', device, problem, cache), space, problem, cache,
+  return state_->best(cache_key(space, 'n', device, problem, cache), space, problem, cache,
                       [&](const db::Reader& reader, db::Id space_id, Query& query) {
                         if (trim(device).empty()) throw InputError("the device's name is empty");
                         // Match whole names only, or an untuned "RTX 4070" would get an exact match from a tuned "RTX

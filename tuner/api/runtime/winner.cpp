@@ -1,12 +1,10 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "api/runtime/winner_data.hpp"
 #include "core/values.hpp"
 #include "lookup/imports.hpp"
-#include "platform/files.hpp"
 #include "space/source/source.hpp"
 #include "support/text.hpp"
 

@@ -17,11 +17,11 @@ constexpr std::size_t most_unsent = 4;
 
 // A blocking MPI call spins, so the messenger polls. The interval is a fixed fraction of the time since the last
 // traffic, within these limits.
-constexpr microseconds shortest_nap{50};
-constexpr microseconds longest_nap{5000};
-constexpr int quiet_per_nap = 16;
+constexpr microseconds shortest_poll{50};
+constexpr microseconds longest_poll{5000};
+constexpr int quiet_per_poll = 16;
 
-constexpr std::chrono::seconds pulse{1};
+constexpr std::chrono::seconds heartbeat_interval{1};
 
 struct Piece {
   std::uint64_t id = 0;
@@ -40,10 +40,10 @@ struct MessageHeader {
 };
 CLTUNE_WIRE_FIELDS(MessageHeader, message, arrays, live_arrays)
 
-struct SignOfLife {};
+struct Heartbeat {};
 using cltune::serialize;
 
-using Contents = std::variant<Piece, MessageHeader, SignOfLife>;
+using Contents = std::variant<Piece, MessageHeader, Heartbeat>;
 
 bool among(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
   return std::count(ids.begin(), ids.end(), id) > 0;
@@ -51,14 +51,14 @@ bool among(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
 
 }  // namespace
 
-Messenger::Messenger(Transport& transport, Deliver deliver, Watch watch)
+Messenger::Messenger(Transport& transport, Deliver deliver, Liveness liveness)
     : transport_(transport),
       deliver_(std::move(deliver)),
-      watch_(std::move(watch)),
+      liveness_(std::move(liveness)),
       peers_(static_cast<std::size_t>(transport.place().ranks)) {
   thread_ = std::thread([this] {
     try {
-      pump();
+      poll_until_closed();
     } catch (const std::exception& error) {
       // Nothing can reach rank 0 any more. This ends the job, and a rerun resumes.
       std::fprintf(stderr, "error: rank %d cannot take a message: %s. Do all ranks run the same build of cltune?\n",
@@ -73,12 +73,12 @@ Messenger::~Messenger() {
   thread_.join();
 }
 
-void Messenger::pump() {
+void Messenger::poll_until_closed() {
   auto moved_at = Clock::now();
   for (bool closing = false, sending = false; !closing || sending;) {
     const auto quiet = std::chrono::duration_cast<microseconds>(Clock::now() - moved_at);
     bool moved = false;
-    for (auto posted = posted_.take(std::clamp(quiet / quiet_per_nap, shortest_nap, longest_nap)); posted;
+    for (auto posted = posted_.take(std::clamp(quiet / quiet_per_poll, shortest_poll, longest_poll)); posted;
          posted = posted_.take({})) {
       if (*posted) peers_[(*posted)->first].outgoing.push_back(std::move((*posted)->second));
       closing |= !*posted;
@@ -87,31 +87,32 @@ void Messenger::pump() {
     sending = false;
     for (int rank = 0; rank < static_cast<int>(peers_.size()); ++rank) {
       if (peers_[rank].lost) continue;
-      while (push(rank)) moved = true;
+      while (send_frame(rank)) moved = true;
       sending |= !peers_[rank].outgoing.empty() || transport_.unsent(rank) > 0;
     }
-    for (keep_watch(); const auto frame = transport_.receive(); keep_watch()) moved |= take_in(*frame);
+    for (check_heartbeats(); const auto frame = transport_.receive(); check_heartbeats())
+      moved |= receive_frame(*frame);
     if (moved) moved_at = Clock::now();
   }
 }
 
-void Messenger::keep_watch() {
+void Messenger::check_heartbeats() {
   const auto now = Clock::now();
-  if (now - watched_at_ < pulse) return;
+  if (now - checked_at_ < heartbeat_interval) return;
   // If this process was itself suspended, the other ranks' silence does not show that they are lost.
-  const bool stood_still = now - std::exchange(watched_at_, now) > 5 * pulse;
-  if (transport_.place().rank > 0 && !silent_) transport_.send(0, wire::encode(Contents(SignOfLife{})));
-  for (int rank = 1; watch_.on_lost && rank < static_cast<int>(peers_.size()); ++rank) {
+  const bool was_suspended = now - std::exchange(checked_at_, now) > 5 * heartbeat_interval;
+  if (transport_.place().rank > 0 && !heartbeats_stopped_) transport_.send(0, wire::encode(Contents(Heartbeat{})));
+  for (int rank = 1; liveness_.on_lost && rank < static_cast<int>(peers_.size()); ++rank) {
     Peer& peer = peers_[rank];
-    if (stood_still) peer.heard_at = now;
-    if (peer.lost || now - peer.heard_at < watch_.longest_silence) continue;
+    if (was_suspended) peer.heard_at = now;
+    if (peer.lost || now - peer.heard_at < liveness_.longest_silence) continue;
     peer.lost = true;
-    watch_.on_lost(rank);
+    liveness_.on_lost(rank);
   }
 }
 
 // Sends one frame, if there is one to send and room for it.
-bool Messenger::push(int rank) {
+bool Messenger::send_frame(int rank) {
   Peer& peer = peers_[rank];
   if (peer.outgoing.empty() || transport_.unsent(rank) >= most_unsent) return false;
   Message& message = peer.outgoing.front();
@@ -137,11 +138,11 @@ bool Messenger::push(int rank) {
 }
 
 // Returns false for a heartbeat, and for a frame from a lost rank.
-bool Messenger::take_in(const Transport::Frame& frame) {
+bool Messenger::receive_frame(const Transport::Frame& frame) {
   peers_[frame.from].heard_at = Clock::now();
   auto& copies = peers_[frame.from].copies;
   auto contents = wire::decode<Contents>(frame.bytes).value();
-  if (peers_[frame.from].lost || std::holds_alternative<SignOfLife>(contents)) return false;
+  if (peers_[frame.from].lost || std::holds_alternative<Heartbeat>(contents)) return false;
   if (const auto* piece = std::get_if<Piece>(&contents)) {
     auto& copy = copies[piece->id];
     if (!copy) copy = std::make_shared<SharedArray>(piece->type, piece->size);

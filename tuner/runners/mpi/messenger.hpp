@@ -30,15 +30,13 @@ class Messenger {
   using Deliver = std::function<void(int from, Message)>;
 
   /// How rank 0 detects a frozen rank. Every other rank sends it a heartbeat once a second.
-  struct Watch {
+  struct Liveness {
     std::chrono::milliseconds longest_silence{};
     std::function<void(int rank)> on_lost;  ///< Called on the messenger's thread. Traffic with that rank ends.
   };
 
   /// `transport` must outlive it.
-  Messenger(Transport& transport, Deliver deliver, Watch watch);
-  Messenger(const Messenger&) = delete;
-  Messenger& operator=(const Messenger&) = delete;
+  Messenger(Transport& transport, Deliver deliver, Liveness liveness);
 
   /// Waits until all messages have been sent.
   ~Messenger();
@@ -46,7 +44,7 @@ class Messenger {
   void send(int to, Message message) { posted_.post(std::pair(to, std::move(message))); }
 
   /// Stops the heartbeats, so that a message sent after this call is the last frame.
-  void fall_silent() { silent_ = true; }
+  void stop_heartbeats() { heartbeats_stopped_ = true; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -60,18 +58,18 @@ class Messenger {
     std::map<std::uint64_t, std::shared_ptr<SharedArray>> copies;  ///< Local copies of the peer's arrays.
   };
 
-  void pump();
-  void keep_watch();
-  bool push(int rank);
-  bool take_in(const Transport::Frame& frame);
+  void poll_until_closed();
+  void check_heartbeats();
+  bool send_frame(int rank);
+  bool receive_frame(const Transport::Frame& frame);
 
   Transport& transport_;
   Deliver deliver_;
-  Watch watch_;
-  Clock::time_point watched_at_ = Clock::now();
+  Liveness liveness_;
+  Clock::time_point checked_at_ = Clock::now();
   std::vector<Peer> peers_;
   Mailbox<std::optional<std::pair<int, Message>>> posted_;  ///< Posting `nullopt` closes the messenger.
-  std::atomic<bool> silent_{false};
+  std::atomic<bool> heartbeats_stopped_{false};
   std::thread thread_;
 };
 

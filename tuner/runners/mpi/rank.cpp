@@ -10,7 +10,7 @@
 namespace cltune::mpi {
 namespace {
 
-void take_on(Assignment assignment, Message message, Runner& runner, Messenger& messenger) {
+void start_assignment(Assignment assignment, Message message, Runner& runner, Messenger& messenger) {
   const auto split = message.arrays.begin() + static_cast<std::ptrdiff_t>(assignment.job.plan.buffers.size());
   JobData data{{message.arrays.begin(), split}, {split, message.arrays.end()}, nullptr, std::move(message.live_arrays)};
   if (assignment.produced)
@@ -24,10 +24,10 @@ void take_on(Assignment assignment, Message message, Runner& runner, Messenger& 
 
 }  // namespace
 
-Hello open_and_greet(int rank, const Setup& setup, const StartRunner& open, std::unique_ptr<Runner>& runner) {
+Hello start_and_describe(int rank, const Setup& setup, const StartRunner& start, std::unique_ptr<Runner>& runner) {
   const std::string place = fmt::format("rank {} on {}", rank, host_name());
   try {
-    runner = open(setup);
+    runner = start(setup);
   } catch (const Error& error) {
     return {std::nullopt, fmt::format("{}: {}", place, error.what())};
   }
@@ -36,7 +36,7 @@ Hello open_and_greet(int rank, const Setup& setup, const StartRunner& open, std:
   return {std::move(info)};
 }
 
-void serve_rank(Transport& transport, const StartRunner& open) {
+void serve_rank(Transport& transport, const StartRunner& start) {
   const int rank = transport.place().rank;
   Mailbox<Message> inbox;
   Messenger messenger(transport, [&](int /*from*/, Message message) { inbox.post(std::move(message)); }, {});
@@ -46,15 +46,15 @@ void serve_rank(Transport& transport, const StartRunner& open) {
     Request request = decode_request(message.bytes);
     if (std::holds_alternative<Close>(request)) break;
     if (const auto* setup = std::get_if<Setup>(&request)) {
-      messenger.send(0, {encode(Response(open_and_greet(rank, *setup, open, runner)))});
+      messenger.send(0, {encode(Response(start_and_describe(rank, *setup, start, runner)))});
     } else if (auto* assignment = std::get_if<Assignment>(&request)) {
-      take_on(std::move(*assignment), std::move(message), *runner, messenger);
+      start_assignment(std::move(*assignment), std::move(message), *runner, messenger);
     } else {
       runner->tell(std::get<RunnerCommand>(std::move(request)));
     }
   }
   runner.reset();
-  messenger.fall_silent();
+  messenger.stop_heartbeats();
   messenger.send(0, {encode(Response(Goodbye{}))});
 }
 

@@ -7,10 +7,9 @@
 #include <cltune/error.hpp>
 
 namespace cltune::mpi {
-
 namespace {
 
-constexpr const char* silence = "it has stopped answering";
+constexpr const char* no_answer = "it has stopped answering";
 
 }  // namespace
 
@@ -37,21 +36,21 @@ RankCoordinator::RankCoordinator(Transport& transport, std::chrono::milliseconds
     : transport_(transport),
       ranks_(transport.place().ranks),
       messenger_(transport, [this](int from, const Message& message) { deliver(from, message); },
-                 {longest_silence, [this](int rank) { lose(rank); }}) {}
+                 {longest_silence, [this](int rank) { mark_lost(rank); }}) {}
 
 RankCoordinator::~RankCoordinator() {
   for (int rank = 1; rank < ranks_; ++rank) messenger_.send(rank, {encode(Request(Close{}))});
-  for (int rank = 1; rank < ranks_; ++rank) farewells_.take();
+  for (int rank = 1; rank < ranks_; ++rank) goodbyes_.take();
 }
 
-Runners RankCoordinator::start_runners(const Setup& setup, const StartRunner& open, Stop stop,
+Runners RankCoordinator::start_runners(const Setup& setup, const StartRunner& start, Stop stop,
                                        const std::function<void(const std::string&)>& on_warning) {
   for (int rank = 1; rank < ranks_; ++rank) messenger_.send(rank, {encode(Request(setup))});
   Runners runners(static_cast<std::size_t>(ranks_));
-  std::map<int, Hello> hellos{{0, open_and_greet(0, setup, open, runners.front())}};
+  std::map<int, Hello> hellos{{0, start_and_describe(0, setup, start, runners.front())}};
   while (hellos.size() < runners.size()) {
     stop.check();
-    if (auto greeting = greetings_.take(std::chrono::milliseconds(20))) hellos.insert(std::move(*greeting));
+    if (auto hello = hellos_.take(std::chrono::milliseconds(20))) hellos.insert(std::move(*hello));
   }
   for (const auto& [rank, hello] : hellos) {
     if (rank > 0 && hello.runner) runners[rank] = std::make_unique<RankRunner>(*this, rank, *hello.runner);
@@ -69,7 +68,7 @@ void RankCoordinator::assign(int rank, Job job, JobData data, Runner::Reply repl
   if (const auto& produced = data.produced) assignment.produced = {produced->view().type, produced->view().size};
   {
     const std::lock_guard lock(mutex_);
-    if (gone_.contains(rank)) return reply(Unusable{silence});
+    if (gone_.contains(rank)) return reply(Unusable{no_answer});
     assignment.ticket = ++tickets_;
     awaited_[tickets_] = {rank, std::move(reply), data.produced};
   }
@@ -78,25 +77,25 @@ void RankCoordinator::assign(int rank, Job job, JobData data, Runner::Reply repl
   messenger_.send(rank, std::move(message));
 }
 
-void RankCoordinator::lose(int rank) {
+void RankCoordinator::mark_lost(int rank) {
   const std::lock_guard lock(mutex_);
   if (!gone_.insert(rank).second) return;
   transport_.abandon();
   for (const auto& entry : awaited_) {
-    if (entry.second.rank == rank) entry.second.reply(Unusable{silence});
+    if (entry.second.rank == rank) entry.second.reply(Unusable{no_answer});
   }
-  greetings_.post({rank, {std::nullopt, fmt::format("rank {}: {}", rank, silence)}});
-  farewells_.post({});
+  hellos_.post({rank, {std::nullopt, fmt::format("rank {}: {}", rank, no_answer)}});
+  goodbyes_.post({});
 }
 
 void RankCoordinator::deliver(int from, const Message& message) {
   Response response = decode_response(message.bytes);
-  if (auto* hello = std::get_if<Hello>(&response)) return greetings_.post({from, std::move(*hello)});
+  if (auto* hello = std::get_if<Hello>(&response)) return hellos_.post({from, std::move(*hello)});
   auto* result = std::get_if<Result>(&response);
   std::unique_lock lock(mutex_);
   if (result == nullptr) {
     gone_.insert(from);
-    return farewells_.post({});
+    return goodbyes_.post({});
   }
   const Awaited awaited = awaited_.at(result->ticket);
   if (!std::holds_alternative<StillWaiting>(result->answer)) awaited_.erase(result->ticket);

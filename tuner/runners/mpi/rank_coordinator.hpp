@@ -13,8 +13,6 @@ class RankCoordinator {
  public:
   /// `transport` must outlive this object. A rank that is silent for over `longest_silence` is treated as lost.
   explicit RankCoordinator(Transport& transport, std::chrono::milliseconds longest_silence = std::chrono::minutes(1));
-  RankCoordinator(const RankCoordinator&) = delete;
-  RankCoordinator& operator=(const RankCoordinator&) = delete;
 
   /// Sends Close to every rank, and waits for each Goodbye.
   ~RankCoordinator();
@@ -23,7 +21,7 @@ class RankCoordinator {
 
   /// Starts a runner on every rank, using `start` on rank 0. The runners must not outlive this object. A rank without a
   /// device is left out with a warning. Throws DeviceError if no rank has a device.
-  Runners start_runners(const Setup& setup, const StartRunner& open, Stop stop,
+  Runners start_runners(const Setup& setup, const StartRunner& start, Stop stop,
                         const std::function<void(const std::string&)>& on_warning);
 
  private:
@@ -37,7 +35,7 @@ class RankCoordinator {
 
   void assign(int rank, Job job, JobData data, Runner::Reply reply);
   void deliver(int from, const Message& message);
-  void lose(int rank);
+  void mark_lost(int rank);
 
   Transport& transport_;
   int ranks_;
@@ -45,8 +43,8 @@ class RankCoordinator {
   std::uint64_t tickets_ = 0;
   std::map<std::uint64_t, Awaited> awaited_;
   std::set<int> gone_;  ///< The ranks that were lost, or said goodbye.
-  Mailbox<std::pair<int, Hello>> greetings_;
-  Mailbox<Goodbye> farewells_;
+  Mailbox<std::pair<int, Hello>> hellos_;
+  Mailbox<Goodbye> goodbyes_;
   Messenger messenger_;
 };
 

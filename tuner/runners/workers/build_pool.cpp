@@ -15,10 +15,10 @@ constexpr Seconds first_guess{0.15};
 constexpr std::size_t batch_per_builder = 4;
 constexpr std::size_t opening_at_once = 4;
 constexpr std::chrono::milliseconds usual_idle_limit{100};
-constexpr std::chrono::milliseconds trickling_idle_limit{2000};
+constexpr std::chrono::milliseconds adaptive_idle_limit{2000};
 constexpr std::size_t enough_builders = 4;
 // After three choices, an adaptive search has seen a result and asked for more builds.
-constexpr std::size_t telling_choice = 3;
+constexpr std::size_t choices_to_detect_adaptive = 3;
 
 // Runs `action` with the lock released. Returns false if the action failed or was interrupted.
 template <class Action>
@@ -62,20 +62,20 @@ BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings se
       allowance_(shares_cores(device_.type) ? 0 : std::numeric_limits<std::size_t>::max()) {}
 
 BuildPool::~BuildPool() {
-  dismiss();
-  await_dismissed();
+  shut_down();
+  await_shut_down();
 }
 
-void BuildPool::dismiss() {
+void BuildPool::shut_down() {
   const std::lock_guard lock(mutex_);
   for (const auto& options : queue_) builds_.erase(options);
   queue_.clear();
-  dismissed_ = true;
+  shut_down_ = true;
   changed_.notify_all();
 }
 
-void BuildPool::await_dismissed() {
-  if (dismissed_) threads_.clear();
+void BuildPool::await_shut_down() {
+  if (shut_down_) threads_.clear();
 }
 
 void BuildPool::request(const std::string& options) {
@@ -86,12 +86,12 @@ void BuildPool::request(const std::string& options) {
     entry->second.state = Build::State::done;
   } else {
     queue_.push_back(options);
-    trickling_ |= choices_ > 0;
+    adaptive_ |= choices_ > 0;
     changed_.notify_all();
   }
 }
 
-void BuildPool::observe(double build_ms) {
+void BuildPool::record_build_time(double build_ms) {
   const std::lock_guard lock(mutex_);
   total_ms_ += build_ms;
   ++timed_;
@@ -105,7 +105,7 @@ void BuildPool::add_builders() {
 void BuildPool::add_builders_locked() {
   const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
   // An adaptive search requests a few builds at a time. Expect about as many more as it has requested so far.
-  const std::size_t to_come = trickling_ ? builds_.size() : queue_.size();
+  const std::size_t to_come = adaptive_ ? builds_.size() : queue_.size();
   const std::size_t wanted = std::min(
       limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), queue_.size() + building_);
   const auto guarded_work = [this] {
@@ -117,7 +117,7 @@ void BuildPool::add_builders_locked() {
     }
   };
   try {
-    for (; !dismissed_ && !broken_ && starting_ + ready_ < wanted; ++starting_) threads_.emplace_back(guarded_work);
+    for (; !shut_down_ && !broken_ && starting_ + ready_ < wanted; ++starting_) threads_.emplace_back(guarded_work);
   } catch (const std::system_error&) {
     broken_ = true;  // The system has no thread to spare.
   }
@@ -125,12 +125,12 @@ void BuildPool::add_builders_locked() {
 
 // A builder that cannot go on costs only speed: the measuring worker builds whatever is not in the cache.
 void BuildPool::work() {
-  Worker worker({worker_.program, worker_.timeout, /*one_queue=*/true, Stop(&dismissed_)});
+  Worker worker({worker_.program, worker_.timeout, /*one_queue=*/true, Stop(&shut_down_)});
   Lock lock(mutex_);
   // Builders open the device a few at a time, so the first can start building. Otherwise all would wait for the last.
   changed_.wait(lock,
-                [&] { return dismissed_ || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once); });
-  bool able = !dismissed_ && !queue_.empty();
+                [&] { return shut_down_ || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once); });
+  bool able = !shut_down_ && !queue_.empty();
   if (able) {
     ++opening_;
     able = unlocked(lock, [&] {
@@ -143,13 +143,13 @@ void BuildPool::work() {
   --starting_;
   ++ready_;
   changed_.notify_all();
-  const auto has_work = [&] { return dismissed_ || (allowance_ > 0 && !queue_.empty()); };
-  while (able && !dismissed_ && !broken_) {
+  const auto has_work = [&] { return shut_down_ || (allowance_ > 0 && !queue_.empty()); };
+  while (able && !shut_down_ && !broken_) {
     // An idle builder exits, so that its teardown overlaps the other builders' work. On a CPU it stays, since exiting
     // would disturb the timing. During an adaptive search, builders wait longer and the last builder stays.
     if (changed_.wait_for(lock, idle_limit(), has_work)) {
-      if (!dismissed_) build_next(worker, lock);
-    } else if (!shares_cores(device_.type) && (ready_ > 1 || !trickling_)) {
+      if (!shut_down_) build_next(worker, lock);
+    } else if (!shares_cores(device_.type) && (ready_ > 1 || !adaptive_)) {
       break;
     }
   }
@@ -158,8 +158,9 @@ void BuildPool::work() {
 }
 
 std::chrono::milliseconds BuildPool::idle_limit() const {
-  if (trickling_) return trickling_idle_limit;
-  return choices_ >= telling_choice && !shares_cores(device_.type) ? std::chrono::milliseconds(0) : usual_idle_limit;
+  if (adaptive_) return adaptive_idle_limit;
+  return choices_ >= choices_to_detect_adaptive && !shares_cores(device_.type) ? std::chrono::milliseconds(0)
+                                                                               : usual_idle_limit;
 }
 
 void BuildPool::build_next(Worker& worker, Lock& lock) {
@@ -223,7 +224,7 @@ BuildPool::Choice BuildPool::choose(const std::vector<std::string>& options) {
     if (broken_) return {0, /*unbuilt=*/true};
     // The measuring worker is idle, so it takes a queued build itself. It leaves the build if an idle builder is about
     // to take it, or if an adaptive search needs the worker's results to keep many builders supplied.
-    const bool leave_it = ready_ > building_ || (trickling_ && ready_ >= enough_builders);
+    const bool leave_it = ready_ > building_ || (adaptive_ && ready_ >= enough_builders);
     if (auto choice = !leave_it || shares_cores(device_.type) ? take(options, Build::State::queued) : std::nullopt)
       return *choice;
   }

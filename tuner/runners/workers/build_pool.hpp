@@ -34,8 +34,6 @@ class BuildPool {
   /// Unless `limits` fixes the number of builders, builders_wanted() decides it.
   BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
             BuilderLimits limits);
-  BuildPool(const BuildPool&) = delete;
-  BuildPool& operator=(const BuildPool&) = delete;
   ~BuildPool();
 
   /// Asks for a build. Asking again changes nothing.
@@ -60,15 +58,15 @@ class BuildPool {
   std::optional<Choice> choose_built(const std::vector<std::string>& options);
 
   /// Records the time of a build that the caller did itself.
-  void observe(double build_ms);
+  void record_build_time(double build_ms);
 
   /// Drops the builds that have not begun and ends the builders, without waiting for them.
-  void dismiss();
+  void shut_down();
 
   /// After shut_down(), waits until the builders have exited.
-  void await_dismissed();
+  void await_shut_down();
 
-  bool dismissed() const { return dismissed_; }
+  bool is_shut_down() const { return shut_down_; }
 
  private:
   struct Build {
@@ -107,9 +105,9 @@ class BuildPool {
   std::size_t timed_ = 0;
   std::size_t choices_ = 0;
 
-  bool trickling_ = false;  ///< Builds were requested after the first choice, as by an adaptive search.
-  bool broken_ = false;     ///< A builder failed, so no more are started, and the caller builds the rest.
-  std::atomic<bool> dismissed_{false};
+  bool adaptive_ = false;  ///< Builds were requested after the first choice, as by an adaptive search.
+  bool broken_ = false;    ///< A builder failed, so no more are started, and the caller builds the rest.
+  std::atomic<bool> shut_down_{false};
   std::vector<std::jthread> threads_;
 };
 

@@ -16,7 +16,7 @@ CLTUNE_WIRE_FIELDS(Build, source, options)
 CLTUNE_WIRE_FIELDS(Run, job, initial, expected, produced, live_arrays)
 CLTUNE_WIRE_FIELDS(ArrayHandle, id, size, type)
 CLTUNE_WIRE_FIELDS(InternalError, what)
-CLTUNE_WIRE_FIELDS(Done, outcome, sound)
+CLTUNE_WIRE_FIELDS(Done, outcome, reusable)
 
 std::string encode(const Request& request) { return wire::encode(request); }
 std::string encode(const Reply& reply) { return wire::encode(reply); }

@@ -57,7 +57,7 @@ struct Opened {};
 
 struct Done {
   Outcome outcome;
-  bool sound = true;  ///< False if the worker must be replaced.
+  bool reusable = true;  ///< False if the worker must be replaced.
 };
 
 /// A bug in cltune made the request fail.

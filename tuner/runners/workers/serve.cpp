@@ -57,7 +57,7 @@ class Server {
   }
 
   protocol::Reply answer(const protocol::Build& request) {
-    return protocol::Done{measurer_.value().build(request.source, request.options), measurer_->sound()};
+    return protocol::Done{measurer_.value().build(request.source, request.options), measurer_->reusable()};
   }
 
   protocol::Reply answer(const protocol::Run& request) {
@@ -79,7 +79,7 @@ class Server {
     Outcome outcome = measurer_.value().run(request.job, data);
     // The array is a reference from here on, so drop the writable mapping before a stray write can reach it.
     if (request.produced) arrays_.erase(request.produced->id);
-    return protocol::Done{std::move(outcome), measurer_->sound()};
+    return protocol::Done{std::move(outcome), measurer_->reusable()};
   }
 
   Channel channel_{become_worker()};

@@ -19,7 +19,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr Seconds driver_patience{120};
+constexpr Seconds driver_timeout{120};
 constexpr std::chrono::milliseconds stop_latency{20};
 constexpr Seconds long_wait{2};
 
@@ -132,7 +132,7 @@ protocol::Reply Worker::await(Phase phase) {
         if (settings_.on_long_wait && Clock::now() - since > long_wait) std::exchange(settings_.on_long_wait, {})();
         continue;
       }
-      const Seconds limit = activity.running ? settings_.timeout : std::max(settings_.timeout, driver_patience);
+      const Seconds limit = activity.running ? settings_.timeout : std::max(settings_.timeout, driver_timeout);
       // Poll once more, in case this process was suspended and the worker has answered meanwhile.
       if (Clock::now() - since > limit && !channel_->ready({})) return explain_end(activity, limit);
       continue;
@@ -172,7 +172,7 @@ protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> pa
   if ((ended_by_itself && end.by_the_system) || nothing_of_the_kernel_ran || shows_exhaustion(failure.log))
     return as_environment_fault(failure);
   if (!passed_limit && activity.phase == Phase::launch) failure.detail += "; does the kernel stay inside its buffers?";
-  return protocol::Done{{failure}, /*sound=*/false};
+  return protocol::Done{{failure}, /*reusable=*/false};
 }
 
 // Sends a request and waits for the answer. Discards the worker process unless it is fit for more work.
@@ -184,7 +184,7 @@ Ending Worker::request(const protocol::Request& request, const std::vector<int>&
   protocol::Reply reply = await(Phase::setup);
   auto* done = std::get_if<protocol::Done>(&reply);
   if (done != nullptr && process_) done->outcome.printed = process_->take_output();
-  if (done == nullptr || !done->sound) discard();
+  if (done == nullptr || !done->reusable) discard();
   if (done == nullptr) return std::get<EnvironmentFault>(reply);
   const Failure* failure = done->outcome.failure();
   if (failure != nullptr && shows_exhaustion(failure->log)) {
@@ -214,9 +214,9 @@ Ending Worker::run(const Job& job, const JobData& data) {
   Ending ending = request(message, descriptors);
   const auto* outcome = std::get_if<Outcome>(&ending);
   // Never retry a wrong result: its inputs were verified to be intact, and a kernel with a race could pass a retry.
-  const bool may_be_innocent =
+  const bool may_have_other_cause =
       outcome == nullptr || ((jobs_sent_ > 1 || end_was_unclear_) && outcome->status() != Status::wrong_result);
-  return !process_ && may_be_innocent ? request(message, descriptors) : std::move(ending);
+  return !process_ && may_have_other_cause ? request(message, descriptors) : std::move(ending);
 }
 
 }  // namespace cltune
