@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include <cltune/error.hpp>
-
 #include "core/values.hpp"
 #include "db/reader.hpp"
 #include "db/rows.hpp"
@@ -13,14 +11,10 @@ namespace {
 
 static_assert(format_version == 1, "copy the new format's columns, and migrate a copy of an older source");
 
-// What the reader would refuse must not get into the target, where it would spoil every later query.
+// Checks JSON before it is copied: text that Reader cannot parse would break every later query of the target.
 template <class Parse>
 std::string checked_json(const Connection& source, Parse parse, std::string text) {
-  try {
-    parse(text);
-  } catch (const InputError& error) {
-    source.damaged(error.what());
-  }
+  source.parse_stored(parse, text);
   return text;
 }
 
@@ -82,8 +76,6 @@ Id Copier::tuning(Id id) {
   return tunings_[id] = tuning_id(target_, owner, where, problem, row.text(3));
 }
 
-Id Copier::run(Id id) { return copied_run(id).id; }
-
 const Copier::Run& Copier::copied_run(Id id) {
   if (const auto known = runs_.find(id); known != runs_.end()) return known->second;
   const Rows row = row_of(source_, R"(
@@ -91,7 +83,7 @@ const Copier::Run& Copier::copied_run(Id id) {
     FROM runs WHERE id = ?)",
                           id);
   const Id owner = tuning(row.integer(1));
-  const auto ended_at = row.is_null(3) ? std::nullopt : std::optional(row.text(3));
+  const auto ended_at = row.optional_text(3);
   const std::string variables = detail_ == Detail::everything ? row.text(9) : "{}";
   if (const auto present = target_.run("SELECT id FROM runs WHERE uid = ?", row.text(0))) {
     if (target_.run("SELECT tuning_id FROM runs WHERE id = ?", *present) != owner) {
@@ -157,7 +149,7 @@ void Copier::finals(Id run) {
       "SELECT place, configuration_id, time_ms, low_ms, high_ms, samples, timeline FROM finalists WHERE run_id = ?",
       run);
   while (rows.next()) {
-    const auto timeline = rows.is_null(6) || detail_ != Detail::everything ? std::nullopt : std::optional(rows.text(6));
+    const auto timeline = detail_ == Detail::everything ? rows.optional_text(6) : std::nullopt;
     target_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?)", copy.id, rows.integer(0),
                 configuration(rows.integer(1)), rows.real(2), rows.real(3), rows.real(4), rows.integer(5), timeline);
     note_change(copy);
@@ -178,7 +170,7 @@ void Copier::result(Id id) {
     return target_.run("SELECT id FROM results WHERE run_id = ? AND configuration_id = ?", owner.id, measured);
   };
   if (const auto present = find()) {
-    // A stored result changes in two ways only: it is vetted, or it fails as a finalist.
+    // A stored result changes in two ways only: it is verified at the check_at problems, or it fails as a finalist.
     if (target_.run(R"(
       UPDATE results SET status = ?2, time_ms = nullif(?3, 0), build_ms = ?4, vetted = ?5
       WHERE id = ?1 AND status = 'ok' AND (?2 != 'ok' OR ?5 > vetted) RETURNING id)",
@@ -187,7 +179,7 @@ void Copier::result(Id id) {
     }
   } else {
     add_result(target_, {owner.tuning, measured, owner.id, status, time_ms, row.real(4), row.integer(5) != 0,
-                         row.is_null(6) ? std::nullopt : std::optional(row.real(6)), /*superseded=*/true});
+                         row.optional_real(6), /*superseded=*/true});
     ++new_results_;
     note_change(owner);
   }
@@ -196,9 +188,8 @@ void Copier::result(Id id) {
 
 void Copier::failure(Id source_result, Id target_result) {
   const Rows row = row_of(source_, "SELECT phase, code, detail, log FROM failures WHERE result_id = ?", source_result);
-  std::optional<std::int64_t> code;
-  if (!row.is_null(1)) code = row.integer(1);
-  add_failure(target_, target_result, row.text(0), code, row.text(2), detail_ == Detail::everything ? row.text(3) : "");
+  add_failure(target_, target_result, row.text(0), row.optional_integer(1), row.text(2),
+              detail_ == Detail::everything ? row.text(3) : "");
 }
 
 }  // namespace cltune::db

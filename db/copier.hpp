@@ -8,8 +8,8 @@
 
 namespace cltune::db {
 
-/// Copies rows from one database to another, with the rows that they refer to. What the target has already is
-/// completed and never doubled. The caller holds a transaction on each. Every call throws DatabaseError.
+/// Copies rows from one database to another, with the rows that they refer to. Rows that the target already has are
+/// completed, never duplicated. The caller holds a transaction on each database. Every call throws DatabaseError.
 class Copier {
  public:
   enum class Detail {
@@ -19,10 +19,9 @@ class Copier {
 
   Copier(Connection& source, Connection& target, Detail detail) : source_(source), target_(target), detail_(detail) {}
 
-  /// These take an id of the source's, and return the target's.
+  /// These copy the row with the given id in the source, and return its id in the target.
   Id device(Id id);
   Id space(Id id);
-  Id run(Id id);
 
   /// Copies a run's results, samples and finals.
   void contents(Id run);
@@ -30,7 +29,7 @@ class Copier {
   /// Copies a run's finalists.
   void finals(Id run);
 
-  /// Copies one result, as history until its tuning is settled.
+  /// Copies one result. It is marked as superseded until recompute_winner runs for its tuning.
   void result(Id id);
 
   /// The target's tunings that have gained anything.

@@ -48,7 +48,7 @@ void delete_tunings(Connection& connection, const std::string& space, const std:
     DELETE FROM configurations WHERE space_id IN (SELECT id FROM spaces WHERE name = ?)
       AND NOT EXISTS (SELECT 1 FROM results WHERE configuration_id = configurations.id))",
                  space);
-  // The current revision stays, even empty, while an old one has results: they would otherwise pass for current.
+  // Keep the current revision, even if empty, while an older revision has results and would otherwise become current.
   connection.run(R"(
     DELETE FROM spaces WHERE name = ?1 AND NOT EXISTS (SELECT 1 FROM tunings WHERE space_id = spaces.id)
       AND (id != ?2 OR NOT EXISTS (

@@ -12,19 +12,19 @@ namespace cltune::db {
 struct TuningToDelete {
   Id id = 0;
   std::string fingerprint;
-  bool current = false;  ///< It is of the space's current revision, or of the one that look-ups still use.
+  bool current = false;  ///< Its revision is the current one, is imported, or still serves look-ups.
   DeviceInfo device;
   Problem problem;
   CacheMode cache = CacheMode::cold;
   std::size_t runs = 0;
-  std::size_t results = 0;  ///< Superseded ones too.
+  std::size_t results = 0;  ///< Includes superseded results.
 };
 
-/// Every tuning of every revision of the named space. It changes nothing.
+/// Lists every tuning of every revision of the named space, without changing anything.
 std::vector<TuningToDelete> deletable_tunings(Connection& connection, const std::string& space);
 
-/// Deletes them, and the configurations, revisions and devices that nothing uses any more. The caller holds the
-/// transaction in which they were planned.
+/// Deletes the tunings, and the configurations, revisions and devices that nothing uses any more. The caller still
+/// holds the transaction in which it called deletable_tunings.
 void delete_tunings(Connection& connection, const std::string& space, const std::vector<TuningToDelete>& tunings);
 
 }  // namespace cltune::db

@@ -1,6 +1,4 @@
 // The Reader's queries that only reports and exports need.
-#include <cltune/error.hpp>
-
 #include "core/values.hpp"
 #include "db/reader.hpp"
 
@@ -8,9 +6,7 @@ namespace cltune::db {
 namespace {
 
 std::vector<std::string> first_column(Rows rows) {
-  std::vector<std::string> texts;
-  while (rows.next()) texts.push_back(rows.text(0));
-  return texts;
+  return rows.collect([](const Rows& row) { return row.text(0); });
 }
 
 }  // namespace
@@ -27,8 +23,7 @@ std::vector<RunRow> Reader::runs(Id tuning) const {
     Rows rows = connection_.query(
         "SELECT configuration_id, elapsed_s FROM results WHERE run_id = ? AND superseded = 0 ORDER BY elapsed_s, id",
         runs.integer(0));
-    while (rows.next())
-      run.results.emplace_back(rows.integer(0), rows.is_null(1) ? std::nullopt : std::optional(rows.real(1)));
+    while (rows.next()) run.results.emplace_back(rows.integer(0), rows.optional_real(1));
   }
   return all;
 }
@@ -55,7 +50,7 @@ std::vector<ResultDetails> Reader::result_details(Id tuning) const {
 }
 
 FailureRow Reader::wrong_result(Id configuration) const {
-  // Failures that say nothing against the configuration's results come last.
+  // Failures that do not imply wrong output, such as a failed build, sort last.
   Rows seen = connection_.query(R"(
     SELECT t.id, d.name, t.problem FROM results r JOIN tunings t ON t.id = r.tuning_id JOIN devices d ON d.id = t.device_id
     WHERE r.configuration_id = ? AND r.superseded = 0 AND r.status != 'ok'
@@ -71,11 +66,8 @@ Json Reader::timeline(Id tuning, Id configuration) const {
     SELECT timeline FROM tunings t JOIN finalists f ON f.run_id = t.finals_id
     WHERE t.id = ? AND configuration_id = ? AND timeline IS NOT NULL)",
                                tuning, configuration);
-  try {
-    return row.next() ? Json::parse(row.text(0), "a timeline") : Json();
-  } catch (const InputError& error) {
-    connection_.damaged(error.what());
-  }
+  const auto parse = [](const std::string& text) { return Json::parse(text, "a timeline"); };
+  return row.next() ? connection_.parse_stored(parse, row.text(0)) : Json();
 }
 
 std::vector<std::string> Reader::space_names() const {

@@ -13,28 +13,18 @@ namespace {
 // Small, since every table and index takes at least one page.
 constexpr int extract_page_size = 1024;
 
-void copy_tuning(Connection& source, Copier& copier, Id tuning, const std::set<Id>& configurations) {
-  if (const auto run = source.run("SELECT finals_id FROM tunings WHERE id = ?", tuning)) copier.finals(*run);
-  for (const Id configuration : configurations) {
-    const auto result =
-        source.run("SELECT id FROM results WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0", tuning,
-                   configuration);
-    if (result) copier.result(*result);
-  }
-}
-
-// Where there is one, from a tuning that is kept anyway.
-std::optional<Id> proof_of_wrongness(Connection& source, const Extract& extract, Id configuration) {
+// A result that shows the configuration to be wrong, preferably from a tuning that the extract keeps anyway.
+std::optional<Id> wrong_result_of(Connection& source, const Extract& extract, Id configuration) {
   Rows rows = source.query(R"(
     SELECT id, tuning_id FROM results WHERE configuration_id = ? AND +superseded = 0
       AND status NOT IN ('ok', 'unfit', 'build_failed', 'launch_failed', 'timed_out'))",
                            configuration);
-  std::optional<Id> proof;
+  std::optional<Id> wrong;
   while (rows.next()) {
-    proof = rows.integer(0);
+    wrong = rows.integer(0);
     if (extract.configurations.contains(rows.integer(1))) break;
   }
-  return proof;
+  return wrong;
 }
 
 }  // namespace
@@ -48,17 +38,23 @@ void write_extract(Connection& source, const Extract& extract, const std::string
   copier.space(extract.space);
   for (const Id device : extract.devices) copier.device(device);
   for (const auto& [tuning, configurations] : extract.configurations) {
-    copy_tuning(source, copier, tuning, configurations);
+    if (const auto run = source.run("SELECT finals_id FROM tunings WHERE id = ?", tuning)) copier.finals(*run);
+    for (const Id configuration : configurations) {
+      const auto result =
+          source.run("SELECT id FROM results WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0", tuning,
+                     configuration);
+      if (result) copier.result(*result);
+    }
   }
   for (const Id configuration : extract.offered) {
-    if (const auto proof = proof_of_wrongness(source, extract, configuration)) copier.result(*proof);
+    if (const auto wrong = wrong_result_of(source, extract, configuration)) copier.result(*wrong);
   }
   for (const Id tuning : copier.changed_tunings()) recompute_winner(target, tuning);
   transaction.commit();
   target.run_script("VACUUM");
 }
 
-// Only an export has such small pages, and it has no samples until something is measured into it.
+// Only an exported database has such small pages, and it has no samples until a run writes to it.
 bool is_extract(const std::string& path) {
   try {
     const auto connection = open_to_read(path);

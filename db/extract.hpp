@@ -9,16 +9,16 @@
 
 namespace cltune::db {
 
-/// A part of one revision of a space.
+/// The subset of one revision's results that an exported database keeps.
 struct Extract {
   Id space = 0;
-  std::vector<Id> devices;                    ///< To keep even if no result refers to them.
-  std::map<Id, std::set<Id>> configurations;  ///< By tuning: those whose current result is kept.
-  std::set<Id> offered;                       ///< The configurations that a look-up in it can give.
+  std::vector<Id> devices;                    ///< Devices to keep even if no result refers to them.
+  std::map<Id, std::set<Id>> configurations;  ///< For each tuning, the configurations whose results are kept.
+  std::set<Id> offered;                       ///< The configurations that a look-up in the export can return.
 };
 
-/// Writes a new database with that part, the finals that count, and for each offered configuration that was wrong
-/// anywhere, a result that shows it. The caller holds a transaction on `source`. Throws DatabaseError.
+/// Writes a new database with the extract's results, each tuning's deciding finals, and a failed result for each
+/// offered configuration that was wrong anywhere. The caller holds a transaction on `source`. Throws DatabaseError.
 void write_extract(Connection& source, const Extract& extract, const std::string& path);
 
 /// Whether write_extract wrote this file, and nothing has been measured into it since.

@@ -17,7 +17,7 @@ using Chosen = std::vector<const ImportedResult*>;
 
 Status status_of(const ImportedResult& result) { return result.failure ? result.failure->status : Status::ok; }
 
-// Imports with the same names share a revision, so that look-ups can weigh their devices and sizes together.
+// Imports with the same parameter and size names share a revision, so that one look-up can compare them all.
 std::string fingerprint_of(const Import& import) {
   Fingerprint fingerprint;
   for (const auto* names : {&import.parameters, &import.sizes}) {
@@ -27,7 +27,7 @@ std::string fingerprint_of(const Import& import) {
   return fingerprint.digest();
 }
 
-Chosen all_of(const Import& import) {
+Chosen all_results(const Import& import) {
   Chosen all;
   for (const auto& result : import.results) all.push_back(&result);
   return all;
@@ -41,7 +41,7 @@ std::string digest_of(const Chosen& results) {
   return rows.digest();
 }
 
-// In the shape of a space's file, with every value that has been imported.
+// The imported revision's definition: JSON like a space's file, listing every value imported so far.
 std::string definition_of(const Import& import, const std::optional<SpaceRow>& before) {
   std::vector<std::string> names = import.parameters;
   std::map<std::string, std::set<Value>> values;
@@ -69,14 +69,15 @@ std::string definition_of(const Import& import, const std::optional<SpaceRow>& b
   return Json(Json::Object{{"problem", problem}, {"parameters", parameters}}).dump();
 }
 
-// Superseded results count as known too, or two files that disagree would replace each other at every import.
+// The results not stored yet. Superseded results count as stored, or else two files that disagree would replace each
+// other at every import.
 Chosen new_results(Connection& connection, const Import& import, const std::optional<SpaceRow>& space) {
   const Reader reader(connection);
   const auto tuning = tuning_of(connection, import);
-  Chosen chosen = all_of(import);
+  Chosen chosen = all_results(import);
   if (!space || !tuning) return chosen;
   std::erase_if(chosen, [&](const ImportedResult* result) {
-    // The margin is for the same time in another unit.
+    // The tolerance allows for rounding when a time is converted from another unit.
     return connection
         .run(R"(
       SELECT 1 FROM results WHERE configuration_id = ? AND status = ? AND +tuning_id = ?
@@ -88,16 +89,16 @@ Chosen new_results(Connection& connection, const Import& import, const std::opti
   return chosen;
 }
 
-struct Place {
+struct RunIds {
   Id space = 0;
   Id tuning = 0;
   Id run = 0;
 };
 
-Place begin_run(Connection& connection, const Import& import, const std::string& definition, const Chosen& results) {
+RunIds begin_run(Connection& connection, const Import& import, const std::string& definition, const Chosen& results) {
   const std::string fingerprint = fingerprint_of(import);
   const std::string problem = to_json(import.problem).dump();
-  // With no date of use, the device comes after all that cltune ran on.
+  // The device gets no used_at date, so it sorts after every device that cltune ran on.
   const auto device = connection.run(R"(
     INSERT INTO devices (name, platform, driver, vendor, type, limits) VALUES (?, ?, ?, ?, ?, '{}')
     ON CONFLICT DO UPDATE SET name = name RETURNING id)",
@@ -111,8 +112,8 @@ Place begin_run(Connection& connection, const Import& import, const std::string&
       import.space, fingerprint, definition);
   const Id tuning = tuning_id(connection, space.value(), device.value(), problem, keyword(import.cache));
 
-  // Made from the contents, so that a merge knows a file that was imported on two machines for one run. The run may
-  // be there already with only some of its rows, from an export of winners.
+  // The run's uid is a hash of its contents, so a merge treats a file imported on two machines as one run. The run may
+  // already exist with only some of its rows, copied from an export of winners.
   const bool verified = shows_checks(results);
   Fingerprint uid;
   uid.add(import.space).add(fingerprint).add(import.device.name).add(problem).add(keyword(import.cache));
@@ -125,7 +126,7 @@ Place begin_run(Connection& connection, const Import& import, const std::string&
       uid.digest(), tuning, import.interrupted, std::string_view(CLTUNE_VERSION));
   connection.run("UPDATE runs SET ended_at = started_at WHERE id = ?", run);
   connection.run("INSERT OR IGNORE INTO imports VALUES (?, ?, ?, ?, ?)", run, import.format, import.file,
-                 digest_of(all_of(import)), verified);
+                 digest_of(all_results(import)), verified);
   return {space.value(), tuning, run.value()};
 }
 
@@ -141,7 +142,7 @@ std::optional<std::string> imported_before_as(Connection& connection, const Impo
     SELECT s.name FROM imports i CROSS JOIN runs u ON u.id = i.run_id CROSS JOIN tunings t ON t.id = u.tuning_id
     CROSS JOIN spaces s ON s.id = t.space_id CROSS JOIN devices d ON d.id = t.device_id
     WHERE i.digest = ? AND d.name = ? AND t.problem = ? ORDER BY s.name LIMIT 1)",
-                               digest_of(all_of(import)), import.device.name, to_json(import.problem).dump());
+                               digest_of(all_results(import)), import.device.name, to_json(import.problem).dump());
   return rows.next() ? std::optional(rows.text(0)) : std::nullopt;
 }
 
@@ -157,12 +158,12 @@ std::size_t store_import(Connection& connection, const Import& import) {
   const auto before = Reader(connection).space(import.space, fingerprint_of(import));
   const Chosen results = new_results(connection, import, before);
   if (results.empty()) return 0;
-  const Place place = begin_run(connection, import, definition_of(import, before), results);
+  const RunIds ids = begin_run(connection, import, definition_of(import, before), results);
   for (const auto* result : results) {
-    const Id id = configuration_id(connection, place.space, to_json(result->parameters).dump());
+    const Id id = configuration_id(connection, ids.space, to_json(result->parameters).dump());
     add_screening(
         connection,
-        {place.tuning, id, place.run, keyword(status_of(*result)), result->time_ms, result->build_ms, !result->failure},
+        {ids.tuning, id, ids.run, keyword(status_of(*result)), result->time_ms, result->build_ms, !result->failure},
         result->failure ? &*result->failure : nullptr, result->samples_ms);
   }
   return results.size();

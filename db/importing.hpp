@@ -26,24 +26,23 @@ struct Import {
   DeviceInfo device;  ///< From imported_device.
   Problem problem;
   CacheMode cache = CacheMode::warm;
-  std::vector<std::string> sizes;       ///< The problem's names, in the file's order.
-  std::vector<std::string> parameters;  ///< Likewise.
-  std::vector<ImportedResult> results;  ///< No two of the same configuration.
+  std::vector<std::string> sizes;       ///< The names of the problem's sizes, in the file's order.
+  std::vector<std::string> parameters;  ///< The names of the parameters, in the file's order.
+  std::vector<ImportedResult> results;  ///< At most one for each configuration.
   bool interrupted = false;
 };
 
-/// Whether every correct result is checked, and there is one.
+/// Whether at least one result succeeded, and every successful result was compared with a reference.
 bool shows_checks(const std::vector<const ImportedResult*>& results);
 
-/// The space under which these very results were imported before, on this device and at this problem.
+/// The name of the space under which the same results were already imported for this device and problem, if any.
 std::optional<std::string> imported_before_as(Connection& connection, const Import& import);
 
 /// The tuning that holds the import's results, once any are stored.
 std::optional<TuningRow> tuning_of(Connection& connection, const Import& import);
 
-/// Stores the results that are new as one run, and returns their number. With none, nothing changes. A configuration
-/// that was imported before with another outcome gets the new one, and keeps the old as history.
-/// The caller holds a write transaction on a migrated database.
+/// Stores the new results as one run, and returns their number. If there are none, nothing changes. A new outcome for a
+/// configuration supersedes the outcome imported before. The caller holds a write transaction on a migrated database.
 std::size_t store_import(Connection& connection, const Import& import);
 
 }  // namespace cltune::db

@@ -1,7 +1,5 @@
 #include "db/merge.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include <cltune/error.hpp>
@@ -14,29 +12,26 @@
 namespace cltune::db {
 namespace {
 
-void check_integrity(Connection& source) {
-  Rows verdict = source.query("PRAGMA integrity_check(1)");
-  if (verdict.next() && verdict.text(0) == "ok") return;
-  throw DatabaseError(
-      fmt::format("{}: the database is damaged; restore a copy, or try `sqlite3 FILE .recover`", source.path()));
-}
-
 void check_source(const std::string& path, const std::string& target) {
   std::error_code error;
   if (!std::filesystem::exists(path, error) && !error) throw InputError(path + ": no such database");
   if (std::filesystem::equivalent(path, target, error)) {
     throw InputError(path + ": that is the database being merged into; choose the target with options.database");
   }
-  if (const auto source = open_to_read(path)) check_integrity(*source);
+  const auto source = open_to_read(path);
+  if (!source) return;
+  Rows verdict = source->query("PRAGMA integrity_check(1)");
+  if (verdict.next() && verdict.text(0) == "ok") return;
+  throw DatabaseError(path + ": the database is damaged; restore a copy, or try `sqlite3 FILE .recover`");
 }
 
 Merged merge_one(const std::string& path, Connection& target, std::set<Id>& changed_tunings,
                  const std::function<void()>& between_runs) {
   const auto source = open_to_read(path);
   if (!source) return {path};
-  const Transaction one_view(*source, Connection::Mode::read);
+  const Transaction snapshot(*source, Connection::Mode::read);
   Copier copier(*source, target, Copier::Detail::everything);
-  // A current revision counts even without results, since it makes the others history.
+  // Revisions without results are copied too, since the latest revision makes the others outdated.
   for (Rows rows = source->query("SELECT id FROM spaces"); rows.next();) copier.space(rows.integer(0));
   std::size_t runs = 0;
   for (Rows rows = source->query("SELECT id FROM runs ORDER BY id"); rows.next(); ++runs) {

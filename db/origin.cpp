@@ -11,10 +11,9 @@ namespace {
 
 constexpr const char* imported_driver = "imported";
 
-std::optional<Origin> origin_in(Rows rows) {
-  if (!rows.next()) return std::nullopt;
-  return Origin{rows.text(0), rows.text(1), rows.integer(2) != 0};
-}
+Origin origin_row(const Rows& row) { return {row.text(0), row.text(1), row.integer(2) != 0}; }
+
+std::optional<Origin> origin_in(Rows rows) { return rows.next() ? std::optional(origin_row(rows)) : std::nullopt; }
 
 }  // namespace
 
@@ -25,7 +24,7 @@ DeviceInfo imported_device(const std::string& name) {
                        [&](const char* word) { return text.find(word) != std::string::npos; });
   };
   DeviceInfo device{.name = name, .driver = imported_driver};
-  // Vendors are spelt as their GPU drivers spell them, since that is what they are compared with.
+  // Vendors are spelt as their GPU drivers report them, since look-ups compare the two strings.
   if (mentions({"cpu", "pthread", "processor", "xeon", "core(tm)", "ryzen", "epyc"})) {
     device.type = DeviceType::cpu;
   } else if (mentions({"nvidia", "geforce", "tesla", "quadro", "rtx", "gtx"})) {
@@ -60,9 +59,7 @@ std::vector<Origin> Reader::origins(Id tuning) const {
     WHERE u.tuning_id = ? AND EXISTS (SELECT 1 FROM results WHERE run_id = u.id AND +superseded = 0)
     GROUP BY i.file, i.format ORDER BY i.file, i.format)",
                                 tuning);
-  std::vector<Origin> found;
-  while (rows.next()) found.push_back({rows.text(0), rows.text(1), rows.integer(2) != 0});
-  return found;
+  return rows.collect(origin_row);
 }
 
 }  // namespace cltune::db

@@ -10,11 +10,11 @@ namespace cltune::db {
 struct Origin {
   std::string format;     ///< kernel-tuner, t4 or clblast.
   std::string file;       ///< Without its folder.
-  bool verified = false;  ///< The file shows that its tuner checked them.
+  bool verified = false;  ///< The file shows that its tuner compared the outputs with a reference.
 };
 
-/// A device that is known only by what a file calls it. Its type and vendor are guesses from the name, and it has no
-/// limits. Its driver is "imported", so it is never the same as one that cltune ran on.
+/// Describes a device known only by its name in an imported file. Its type and vendor are guessed from the name, and
+/// its limits are unknown. Its driver is "imported", so it never equals a device that cltune ran on.
 DeviceInfo imported_device(const std::string& name);
 
 bool is_imported(const DeviceInfo& device);

@@ -6,12 +6,9 @@
 #include <limits>
 #include <tuple>
 
-#include <cltune/error.hpp>
-
 #include "core/values.hpp"
 #include "platform/files.hpp"
 #include "platform/host.hpp"
-#include "support/text.hpp"
 
 namespace cltune::db {
 namespace {
@@ -21,28 +18,18 @@ constexpr double near_factor = 1.5;
 // A newer release may store statuses that this one does not know. Only "ok" is ever a success.
 Status stored_status(const std::string& word) { return parse_keyword<Status>(word).value_or(Status::launch_failed); }
 
-template <class Map, class Parse>
-Map stored_map(const Connection& connection, Parse parse, const std::string& text) {
-  try {
-    return parse(text);
-  } catch (const InputError& error) {
-    connection.damaged(error.what());
-  }
-}
+Id first_id(const Rows& row) { return row.integer(0); }
 
 TuningRow tuning_row(const Connection& connection, const Rows& rows) {
-  return {rows.integer(0), rows.integer(1), stored_map<Problem>(connection, parse_problem, rows.text(2)),
+  return {rows.integer(0), rows.integer(1), connection.parse_stored(parse_problem, rows.text(2)),
           rows.text(3) == "warm" ? CacheMode::warm : CacheMode::cold, rows.integer(4)};
 }
 
 std::vector<RankedRow> ranked_rows(const Connection& connection, Rows rows, bool finalists) {
-  std::vector<RankedRow> ranked;
-  while (rows.next()) {
-    const Summary time{rows.real(2), rows.real(3), rows.real(4), static_cast<std::size_t>(rows.integer(5))};
-    ranked.push_back(
-        {rows.integer(0), stored_map<Parameters>(connection, parse_parameters, rows.text(1)), time, finalists});
-  }
-  return ranked;
+  return rows.collect([&](const Rows& row) {
+    const Summary time{row.real(2), row.real(3), row.real(4), static_cast<std::size_t>(row.integer(5))};
+    return RankedRow{row.integer(0), connection.parse_stored(parse_parameters, row.text(1)), time, finalists};
+  });
 }
 
 constexpr std::string_view result_query = R"(
@@ -54,7 +41,7 @@ constexpr std::string_view result_query = R"(
   WHERE r.tuning_id = ? AND r.superseded = 0 )";
 
 ResultRow result_row(const Connection& connection, const Rows& rows) {
-  ResultRow row{rows.integer(0), stored_map<Parameters>(connection, parse_parameters, rows.text(1))};
+  ResultRow row{rows.integer(0), connection.parse_stored(parse_parameters, rows.text(1))};
   row.right_at_other_sizes = rows.integer(4) != 0;
   row.timeout_s = rows.real(5);
   if (const auto status = stored_status(rows.text(2)); status == Status::ok) {
@@ -100,11 +87,9 @@ int version_of(Connection& connection) {
 std::unique_ptr<Connection> open_to_read(const std::string& path) {
   if (is_absent(path)) return nullptr;
   auto connection = std::make_unique<Connection>(path, Connection::Mode::read);
-  const bool empty = [&] {
-    const Transaction one_view(*connection, Connection::Mode::read);
-    return version_of(*connection) == 0;
-  }();
-  return empty ? nullptr : std::move(connection);
+  const Transaction snapshot(*connection, Connection::Mode::read);
+  if (version_of(*connection) == 0) return nullptr;
+  return connection;
 }
 
 std::optional<SpaceRow> Reader::space(const std::string& name, const std::optional<std::string>& fingerprint) const {
@@ -136,7 +121,7 @@ std::map<Id, DeviceInfo> Reader::devices() const {
     DeviceInfo& device = devices[rows.integer(0)];
     device = {rows.text(1), rows.text(2), rows.text(3), rows.text(4),
               parse_keyword<DeviceType>(rows.text(5)).value_or(DeviceType::accelerator)};
-    auto limits = stored_map<Problem>(connection_, parse_problem, rows.text(6));
+    auto limits = connection_.parse_stored(parse_problem, rows.text(6));
     for (const auto& field : limit_fields())
       device.limits.*field.member = static_cast<std::uint64_t>(limits[field.name]);
   }
@@ -144,10 +129,7 @@ std::map<Id, DeviceInfo> Reader::devices() const {
 }
 
 std::vector<Id> Reader::latest_devices() const {
-  std::vector<Id> ids;
-  Rows rows = connection_.query("SELECT id FROM devices ORDER BY used_at DESC, name, platform, driver");
-  while (rows.next()) ids.push_back(rows.integer(0));
-  return ids;
+  return connection_.query("SELECT id FROM devices ORDER BY used_at DESC, name, platform, driver").collect(first_id);
 }
 
 std::vector<TuningRow> Reader::tunings(Id space, std::optional<Id> device) const {
@@ -157,24 +139,18 @@ std::vector<TuningRow> Reader::tunings(Id space, std::optional<Id> device) const
       AND (finals_id IS NOT NULL OR EXISTS (SELECT 1 FROM results WHERE tuning_id = t.id AND superseded = 0))
     ORDER BY id DESC)",
                                 space, device);
-  std::vector<TuningRow> found;
-  while (rows.next()) found.push_back(tuning_row(connection_, rows));
-  return found;
+  return rows.collect([&](const Rows& row) { return tuning_row(connection_, row); });
 }
 
 std::vector<Id> Reader::revisions(const std::string& name) const {
-  std::vector<Id> ids;
-  Rows rows = connection_.query("SELECT id FROM spaces WHERE name = ? ORDER BY used_at DESC, fingerprint", name);
-  while (rows.next()) ids.push_back(rows.integer(0));
-  return ids;
+  return connection_.query("SELECT id FROM spaces WHERE name = ? ORDER BY used_at DESC, fingerprint", name)
+      .collect(first_id);
 }
 
 std::vector<SpaceRow> Reader::imported_spaces(const std::string& name) const {
-  std::vector<SpaceRow> spaces;
   Rows rows = connection_.query(
       "SELECT fingerprint FROM spaces WHERE name = ? AND imported ORDER BY used_at DESC, fingerprint", name);
-  while (rows.next()) spaces.push_back(space(name, rows.text(0)).value());
-  return spaces;
+  return rows.collect([&](const Rows& row) { return space(name, row.text(0)).value(); });
 }
 
 bool Reader::is_tuned(Id space, Id device) const {
@@ -184,9 +160,8 @@ bool Reader::is_tuned(Id space, Id device) const {
 
 std::optional<TuningRow> Reader::tuning(Id space, Id device, const Problem& problem, CacheMode cache) const {
   Rows rows = connection_.query(
-      "SELECT id, device_id, problem, cache, space_id FROM tunings WHERE space_id = ? AND device_id = ? AND problem = "
-      "? AND "
-      "cache = ?",
+      "SELECT id, device_id, problem, cache, space_id FROM tunings "
+      "WHERE space_id = ? AND device_id = ? AND problem = ? AND cache = ?",
       space, device, to_json(problem).dump(), keyword(cache));
   return rows.next() ? std::optional(tuning_row(connection_, rows)) : std::nullopt;
 }
@@ -207,7 +182,7 @@ std::vector<RankedRow> Reader::finalists(Id tuning) const {
 std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
   std::vector<RankedRow> ranked = finalists(tuning);
   const std::size_t finalist_count = ranked.size();
-  // The default is a finalist however slow it is, which must not put it before faster results.
+  // The default configuration is a finalist however slow it is, so only finalists near the winner keep their places.
   const auto far = [&](const RankedRow& row) { return row.time.median > near_factor * ranked.front().time.median; };
   const auto near_count = static_cast<std::size_t>(std::find_if(ranked.begin(), ranked.end(), far) - ranked.begin());
   if (near_count >= limit) {
@@ -232,11 +207,8 @@ std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
 }
 
 std::vector<ResultRow> Reader::results(Id tuning) const {
-  std::vector<ResultRow> found;
-  for (Rows rows = connection_.query(std::string(result_query) + "ORDER BY r.id", tuning); rows.next();) {
-    found.push_back(result_row(connection_, rows));
-  }
-  return found;
+  Rows rows = connection_.query(std::string(result_query) + "ORDER BY r.id", tuning);
+  return rows.collect([&](const Rows& row) { return result_row(connection_, row); });
 }
 
 std::vector<ResultRow> Reader::ranked_results(Id tuning) const {
@@ -267,7 +239,7 @@ std::optional<double> Reader::screening_ms(Id tuning, Id configuration) const {
       connection_.query("SELECT time_ms FROM results WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
                         tuning, configuration);
   if (!rows.next()) return std::nullopt;
-  return rows.is_null(0) ? std::numeric_limits<double>::infinity() : rows.real(0);
+  return rows.optional_real(0).value_or(std::numeric_limits<double>::infinity());
 }
 
 std::map<Status, std::size_t> Reader::counts(Id tuning) const {

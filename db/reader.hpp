@@ -56,8 +56,8 @@ struct TuningRow {
 struct RankedRow {
   Id configuration = 0;
   Parameters parameters;
-  Summary time;           ///< Only a finalist's has an interval.
-  bool finalist = false;  ///< Otherwise its time is from screening.
+  Summary time;           ///< Has a confidence interval only for a finalist.
+  bool finalist = false;  ///< If false, `time` is from screening.
 };
 
 struct ResultRow {
@@ -66,8 +66,8 @@ struct ResultRow {
   std::optional<Failure> failure;
   std::optional<double> time_ms;      ///< From screening.
   bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
-  double timeout_s = 0;               ///< Of the run that measured it.
-  std::optional<std::size_t> place;   ///< In the finals; only ranked_results gives it.
+  double timeout_s = 0;               ///< The time limit of the run that measured it.
+  std::optional<std::size_t> place;   ///< Its place in the finals, from 1. Only ranked_results sets it.
 };
 
 /// A current result with all that was recorded of it.
@@ -75,7 +75,7 @@ struct ResultDetails {
   ResultRow result;                ///< A finalist has the finals' time.
   std::vector<double> samples_ms;  ///< The samples behind that time, if they are stored.
   double build_ms = 0;
-  std::string started_at;  ///< Of its run.
+  std::string started_at;  ///< When its run began.
 };
 
 struct RunRow {
@@ -83,7 +83,7 @@ struct RunRow {
   bool unfinished = false;
   std::string strategy;
   std::optional<Origin> origin;
-  /// The configurations whose current results it measured, in order, each with the seconds since its start if known.
+  /// The configurations whose current results the run measured, in order, each with its seconds into the run if known.
   std::vector<std::pair<Id, std::optional<double>>> results;
 };
 
@@ -101,33 +101,33 @@ class Reader {
 
   std::vector<std::string> space_names() const;
 
-  /// The revision of a space with that fingerprint, or else its current one. That is an imported one only if
-  /// cltune never ran the space.
+  /// The space's revision with that fingerprint, or without a fingerprint its current revision. An imported revision is
+  /// current only if cltune never ran the space.
   std::optional<SpaceRow> space(const std::string& name, const std::optional<std::string>& fingerprint = {}) const;
 
-  /// The revision that look-ups use: the current one, unless it was run and has no correct result, as after a typo.
-  /// Then the latest that has one.
+  /// The revision that look-ups use: the latest, skipping any that was run but has no correct result, as after a typo
+  /// in the kernel. If that skips them all, the current revision.
   std::optional<SpaceRow> serving_space(const std::string& name) const;
 
   std::map<Id, DeviceInfo> devices() const;
 
-  /// Every device, the one that was used last first.
+  /// Every device, most recently used first.
   std::vector<Id> latest_devices() const;
 
-  /// The tunings of a space's revision that hold any result, the one that began last first.
+  /// The tunings of a space's revision that hold any result, newest first.
   std::vector<TuningRow> tunings(Id space, std::optional<Id> device = {}) const;
 
   /// Every revision of a space, imported ones too.
   std::vector<Id> revisions(const std::string& name) const;
 
-  /// The imported ones, the latest first.
+  /// A space's imported revisions, the latest first.
   std::vector<SpaceRow> imported_spaces(const std::string& name) const;
 
   bool is_tuned(Id space, Id device) const;
 
   std::optional<TuningRow> tuning(Id space, Id device, const Problem& problem, CacheMode cache) const;
 
-  /// The finalists that name the winner, in order, less any that have failed since.
+  /// The finalists of the finals that decide the winner, in order of place, without any that have failed since.
   std::vector<RankedRow> finalists(Id tuning) const;
 
   /// The first `limit` of the results that are known to be right at every check_at problem: the finalists near the
@@ -137,14 +137,14 @@ class Reader {
   /// The latest result of every configuration, in the order of measurement.
   std::vector<ResultRow> results(Id tuning) const;
 
-  /// The same for people: the winner, the rest by time, then failures. Finalists have their places and the finals'
-  /// times.
+  /// The latest results in display order: the winner, the rest by time, then failures. Finalists have their places and
+  /// their times from the finals.
   std::vector<ResultRow> ranked_results(Id tuning) const;
 
   /// One configuration's latest result.
   std::optional<ResultRow> result(Id tuning, Id configuration) const;
 
-  /// Only that result's screening time, which is quicker to read. Infinite if it failed.
+  /// The screening time of a configuration's latest result, infinite for a failure. Faster than result().
   std::optional<double> screening_ms(Id tuning, Id configuration) const;
 
   std::map<Status, std::size_t> counts(Id tuning) const;
@@ -161,7 +161,7 @@ class Reader {
   /// The file that a configuration's latest result came from. Nothing if cltune measured it.
   std::optional<Origin> origin(Id tuning, Id configuration) const;
 
-  /// The same for a whole tuning: the file that was imported last, and verified only if all of them are.
+  /// The file last imported into a tuning. `verified` is true only if it holds for all of the tuning's files.
   std::optional<Origin> origin(Id tuning) const;
 
   /// Every file that a tuning's current results came from, by name.
@@ -176,13 +176,13 @@ class Reader {
   /// The failure that makes ever_wrong true of a configuration.
   FailureRow wrong_result(Id configuration) const;
 
-  /// The commands of a finalist's median launch, or null if there was only one.
+  /// The timeline of a finalist's median launch, or null if the launch was a single command.
   Json timeline(Id tuning, Id configuration) const;
 
   /// Every parameter that any stored configuration of a revision has.
   std::vector<std::string> parameter_names(Id space) const;
 
-  /// The files of all stored spaces.
+  /// The paths of all stored spaces' files.
   std::vector<std::string> space_paths() const;
 
  private:

@@ -11,13 +11,13 @@ namespace {
 struct Finals {
   Id run = 0;
   std::int64_t considered = 0;
-  double time_ms = 0;         // The winner's.
+  double time_ms = 0;         // The winner's time.
   std::vector<Id> finalists;  // The winner first, less any that have failed since.
 };
 
-struct Standing {
+struct UnbeatenWinner {
   const Finals* finals;
-  std::int64_t backing;
+  std::int64_t chosen_from;
 };
 
 void choose_current_results(Connection& connection, Id tuning) {
@@ -49,22 +49,22 @@ std::vector<Finals> finals_by_date(Connection& connection, Id tuning) {
 }
 
 std::optional<Id> finals_that_count(const std::vector<Finals>& by_date) {
-  std::map<Id, Standing> unbeaten;
+  std::map<Id, UnbeatenWinner> unbeaten;
   for (const Finals& finals : by_date) {
     const Id winner = finals.finalists.front();
-    Standing standing{&finals, finals.considered};
+    UnbeatenWinner latest{&finals, finals.considered};
     for (const Id finalist : finals.finalists) {
       const auto met = unbeaten.extract(finalist);
       if (!met) continue;
-      standing.backing = std::max(standing.backing, met.mapped().backing);
-      // Finals that only confirm a winner do not replace more thorough ones.
+      latest.chosen_from = std::max(latest.chosen_from, met.mapped().chosen_from);
+      // Finals that only confirm a winner do not replace earlier finals that were chosen from more results.
       const Finals* earlier = met.mapped().finals;
-      if (finalist == winner && earlier->considered > finals.considered) standing.finals = earlier;
+      if (finalist == winner && earlier->considered > finals.considered) latest.finals = earlier;
     }
-    unbeaten.emplace(winner, standing);
+    unbeaten.emplace(winner, latest);
   }
   const auto order = [](const auto& entry) {
-    return std::tuple(-entry.second.backing, entry.second.finals->time_ms, entry.second.finals);
+    return std::tuple(-entry.second.chosen_from, entry.second.finals->time_ms, entry.second.finals);
   };
   const auto best = std::min_element(unbeaten.begin(), unbeaten.end(),
                                      [&](const auto& a, const auto& b) { return order(a) < order(b); });

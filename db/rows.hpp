@@ -15,7 +15,7 @@ namespace cltune::db {
 Id tuning_id(Connection& connection, Id space, Id device, const std::string& problem, const std::string& cache);
 Id configuration_id(Connection& connection, Id space, const std::string& parameters);
 
-/// A row of the table `results`. Keywords are text, so that a merge keeps the ones that only a newer release knows.
+/// A row of the table `results`. The status is text, so that a merge keeps statuses that only a newer release knows.
 struct ResultColumns {
   Id tuning = 0;
   Id configuration = 0;
@@ -25,12 +25,12 @@ struct ResultColumns {
   double build_ms = 0;
   bool right_at_other_sizes = false;
   std::optional<double> elapsed_s;
-  bool superseded = false;  ///< If not, it replaces the configuration's current result, which stays as history.
+  bool superseded = false;  ///< If false, adding this result supersedes the configuration's current result.
 };
 
 Id add_result(Connection& connection, const ResultColumns& result);
 
-/// If the result has its failure already, this only adds a log that it lacks.
+/// Adds a result's failure. If the failure is already stored, only a missing log is filled in.
 void add_failure(Connection& connection, Id result, const std::string& phase, std::optional<std::int64_t> code,
                  const std::string& detail, const std::string& log);
 
@@ -41,7 +41,7 @@ void add_sample(Connection& connection, Id run, Id configuration, std::string_vi
 void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
                    const std::vector<double>& samples_ms);
 
-/// SQL for the present time, or for just after the latest `column` of `rows` if a clock was wrong.
+/// SQL for the present time or, if a clock was wrong, for just after the latest `column` in `rows`.
 std::string date_after(const std::string& column, const std::string& rows);
 
 }  // namespace cltune::db

@@ -5,9 +5,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <utility>
-
-#include <cltune/error.hpp>
 
 #include "platform/files.hpp"
 
@@ -35,55 +32,52 @@ std::string advice_for(int code) {
 
 KeepWaiting watcher = nullptr;
 
-// Naps of 1, 2, 3 ms and so on, up to a limit.
-int wait_for_lock(void* path, int naps) {
+// SQLite's busy handler. Sleeps for 1, 2, 3 ms and so on, up to `longest`. Returning 0 gives up.
+int wait_for_lock(void* path, int sleeps) {
   constexpr int longest = 20;
-  const int rising = std::min(naps, longest);
-  const std::chrono::milliseconds waited(rising * (rising + 1) / 2 + (naps - rising) * longest);
+  const int rising = std::min(sleeps, longest);
+  const std::chrono::milliseconds waited(rising * (rising + 1) / 2 + (sleeps - rising) * longest);
   if (waited.count() >= lock_patience_ms) return 0;
   if (watcher != nullptr && !watcher(*static_cast<const std::string*>(path), waited)) return 0;
-  sqlite3_sleep(std::min(naps + 1, longest));
+  sqlite3_sleep(std::min(sleeps + 1, longest));
   return 1;
 }
 
 }  // namespace
 
-Rows::Rows(Rows&& other) noexcept
-    : connection_(other.connection_), statement_(std::exchange(other.statement_, nullptr)) {}
-
-Rows::~Rows() {
-  if (statement_ == nullptr) return;
-  sqlite3_reset(statement_);
-  sqlite3_clear_bindings(statement_);
+void Rows::Reset::operator()(sqlite3_stmt* statement) const {
+  sqlite3_reset(statement);
+  sqlite3_clear_bindings(statement);
 }
 
 bool Rows::next() {
-  const int code = sqlite3_step(statement_);
+  const int code = sqlite3_step(statement_.get());
   if (code != SQLITE_ROW && code != SQLITE_DONE) connection_.fail();
   return code == SQLITE_ROW;
 }
 
-bool Rows::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
-std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
-double Rows::real(int column) const { return sqlite3_column_double(statement_, column); }
+bool Rows::is_null(int column) const { return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL; }
+std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+double Rows::real(int column) const { return sqlite3_column_double(statement_.get(), column); }
 
 std::string Rows::text(int column) const {
-  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, column));
-  return bytes != nullptr ? std::string(bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))) : "";
+  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_.get(), column));
+  return bytes != nullptr ? std::string(bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column)))
+                          : "";
 }
 
 void Rows::bind(int index, std::int64_t value) {
-  if (sqlite3_bind_int64(statement_, index, value) != SQLITE_OK) connection_.fail();
+  if (sqlite3_bind_int64(statement_.get(), index, value) != SQLITE_OK) connection_.fail();
 }
 
 void Rows::bind(int index, double value) {
-  if (sqlite3_bind_double(statement_, index, value) != SQLITE_OK) connection_.fail();
+  if (sqlite3_bind_double(statement_.get(), index, value) != SQLITE_OK) connection_.fail();
 }
 
 void Rows::bind(int index, std::string_view value) {
   const char* bytes = value.empty() ? "" : value.data();
   // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
-  if (sqlite3_bind_text64(statement_, index, bytes, value.size(), SQLITE_TRANSIENT, SQLITE_UTF8) != SQLITE_OK) {
+  if (sqlite3_bind_text64(statement_.get(), index, bytes, value.size(), SQLITE_TRANSIENT, SQLITE_UTF8) != SQLITE_OK) {
     connection_.fail();
   }
 }
@@ -99,7 +93,7 @@ Connection::Connection(const std::string& path, Mode mode) : path_(path) {
     throw DatabaseError(fmt::format("{}: writing a database needs SQLite 3.35 or later, but {} is loaded; upgrade it",
                                     path, sqlite3_libversion()));
   }
-  // From the root, so that SQLite cannot take the name for a URI or for ":memory:".
+  // The path is made absolute, so that SQLite cannot take it for a URI or for ":memory:".
   const std::string absolute = absolute_path(path);
   std::error_code error;
   if (std::filesystem::is_directory(absolute, error)) {
@@ -109,8 +103,8 @@ Connection::Connection(const std::string& path, Mode mode) : path_(path) {
     throw DatabaseError(
         fmt::format("{}: cannot create the database's folder: {}; {}", path, error.message(), choose_another));
   }
-  // A reader asks for write access too, and does without if refused: only then can it undo what a killed writer left
-  // half done. query_only keeps it from changing anything else.
+  // Mode::read also asks for write access, which SQLite needs to roll back a killed writer's transaction, and falls
+  // back to read-only access. query_only prevents any other change.
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (mode == Mode::write ? SQLITE_OPEN_CREATE : 0);
   sqlite3* handle = nullptr;
   const int code = sqlite3_open_v2(absolute.c_str(), &handle, flags, nullptr);
@@ -119,8 +113,6 @@ Connection::Connection(const std::string& path, Mode mode) : path_(path) {
   sqlite3_busy_handler(handle, wait_for_lock, &path_);
   run_script(mode == Mode::write ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON");
 }
-
-Connection::~Connection() = default;
 
 sqlite3_stmt* Connection::prepare(std::string_view sql) {
   if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();

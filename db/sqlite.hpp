@@ -8,6 +8,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include <cltune/error.hpp>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -23,10 +26,6 @@ class Connection;
 class Rows {
  public:
   Rows(const Connection& connection, sqlite3_stmt* statement) : connection_(connection), statement_(statement) {}
-  Rows(const Rows&) = delete;
-  Rows(Rows&& other) noexcept;
-  Rows& operator=(const Rows&) = delete;
-  ~Rows();
 
   /// Moves to the next row. False after the last.
   bool next();
@@ -36,8 +35,25 @@ class Rows {
   double real(int column) const;
   std::string text(int column) const;
 
+  /// The same columns, with `nullopt` for NULL.
+  auto optional_integer(int column) const { return is_null(column) ? std::nullopt : std::optional(integer(column)); }
+  auto optional_real(int column) const { return is_null(column) ? std::nullopt : std::optional(real(column)); }
+  auto optional_text(int column) const { return is_null(column) ? std::nullopt : std::optional(text(column)); }
+
+  /// Steps through the remaining rows, and returns what `read` makes of each.
+  template <class Read>
+  auto collect(Read read) {
+    std::vector<decltype(read(*this))> all;
+    while (next()) all.push_back(read(*this));
+    return all;
+  }
+
  private:
   friend class Connection;
+
+  struct Reset {
+    void operator()(sqlite3_stmt* statement) const;
+  };
 
   void bind(int index, std::int64_t value);
   void bind(int index, double value);
@@ -54,16 +70,16 @@ class Rows {
   }
 
   const Connection& connection_;
-  sqlite3_stmt* statement_;
+  std::unique_ptr<sqlite3_stmt, Reset> statement_;
 };
 
-/// Asked again and again while a connection waits for another process's lock. False gives up at once.
+/// Called repeatedly while a connection waits for another process's lock. Returning false ends the wait with an error.
 using KeepWaiting = bool (*)(const std::string& path, std::chrono::milliseconds waited);
 
-/// Sets that function for the whole process. Call it before any other thread starts.
+/// Sets the KeepWaiting callback for the whole process. Call it before any other thread starts.
 void watch_lock_waits(KeepWaiting keep_waiting);
 
-/// For one thread at a time.
+/// An open database. Only one thread may use it at a time.
 class Connection {
  public:
   enum class Mode { read, write };
@@ -72,7 +88,6 @@ class Connection {
   Connection(const std::string& path, Mode mode);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  ~Connection();
 
   const std::string& path() const { return path_; }
 
@@ -90,7 +105,7 @@ class Connection {
   std::optional<std::int64_t> run(std::string_view sql, const Values&... values) {
     Rows rows = query(sql, values...);
     if (!rows.next()) return std::nullopt;
-    const auto first = rows.is_null(0) ? std::nullopt : std::optional(rows.integer(0));
+    const auto first = rows.optional_integer(0);
     while (rows.next()) {
     }
     return first;
@@ -99,14 +114,24 @@ class Connection {
   /// Runs any number of statements.
   void run_script(const char* sql);
 
-  /// Call it before a transaction that writes much. Readers are then shut out only once 256 MiB have been changed.
+  /// Call this before a large write. It grows the page cache, so readers are locked out only after 256 MiB of changes.
   void expect_large_write() { run_script("PRAGMA cache_size = -262144"); }
 
-  /// Throws for the last call's error.
+  /// Throws DatabaseError for the last SQLite call's error.
   [[noreturn]] void fail() const;
 
-  /// Throws for contents that no release writes.
+  /// Throws DatabaseError for contents that no release of cltune writes.
   [[noreturn]] void damaged(std::string_view what) const;
+
+  /// Returns `parse(text)` for a column's text. An InputError from `parse` means that the database is damaged.
+  template <class Parse>
+  auto parse_stored(Parse parse, const std::string& text) const {
+    try {
+      return parse(text);
+    } catch (const InputError& error) {
+      damaged(error.what());
+    }
+  }
 
  private:
   friend class Transaction;
@@ -126,7 +151,7 @@ class Connection {
 /// Rolls back unless it is committed.
 class Transaction {
  public:
-  /// One that writes takes the lock at once, since SQLite does not wait when a reader asks to become a writer.
+  /// A write transaction takes the lock at once, since SQLite does not wait when it upgrades a read transaction.
   Transaction(Connection& connection, Connection::Mode mode);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;

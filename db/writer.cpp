@@ -12,7 +12,7 @@ namespace {
 
 constexpr auto write = Connection::Mode::write;
 
-// The variables that change what drivers do. No other is stored, since any might hold a secret.
+// The environment variables that affect drivers. No others are stored, since they might hold secrets.
 Json driver_environment() {
   constexpr std::array prefixes{"POCL_", "OCLGRIND_", "CUDA_CACHE_", "CUDA_VISIBLE_", "AMD_OCL_", "CL_CONFIG_"};
   Json::Object variables;
@@ -63,7 +63,7 @@ void RunWriter::record(const std::vector<NewResult>& results) {
   Transaction transaction(connection_, write);
   for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s] : results) {
     const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
-    // A finalist that fails replaces its own run's result.
+    // A configuration that fails in the finals replaces its screening result from the same run.
     connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
     const bool ok = !outcome.failure();
     add_screening(connection_,
@@ -85,8 +85,8 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
     connection_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?)", run_, ++place, id, time.median, time.low,
                     time.high, time.count, timeline);
     connection_.run(
-        "UPDATE results SET vetted = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 AND status = "
-        "'ok'",
+        "UPDATE results SET vetted = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 "
+        "AND status = 'ok'",
         tuning(), id);
     std::int64_t ordinal = 0;
     for (const double sample : finalist.samples_ms) add_sample(connection_, run_, id, "finals", ordinal++, sample);

@@ -10,7 +10,7 @@ namespace cltune::db {
 
 /// What a run measures, and how.
 struct RunDescription {
-  SpaceRow space;  ///< Its id and date are the database's to give.
+  SpaceRow space;  ///< The database assigns `id` and `used_at`.
   DeviceInfo device;
   Problem problem;
   CacheMode cache = CacheMode::cold;
@@ -31,28 +31,28 @@ struct NewResult {
 struct FinalistSamples {
   Parameters parameters;
   std::vector<double> samples_ms;
-  std::vector<TimelineEvent> timeline;  ///< Of a typical sample.
+  std::vector<TimelineEvent> timeline;  ///< The timeline of a typical sample.
 };
 
 /// Records one run. Each call is one transaction: when it returns, what it stored survives any crash.
 class RunWriter {
  public:
-  /// `connection` must be migrated, and outlive it. The space's revision becomes its current one.
+  /// `connection` must be migrated and must outlive the writer. Makes `run.space` the space's current revision.
   RunWriter(Connection& connection, const RunDescription& run);
 
   Reader reader() const { return Reader(connection_); }
   const TuningRow& key() const { return key_; }
   Id tuning() const { return key_.id; }
 
-  /// Stores a configuration's result. An earlier run's stays as history.
+  /// Stores a configuration's result. Its result from an earlier run is kept as superseded.
   void record(const Parameters& parameters, const Outcome& outcome, bool right_at_other_sizes) {
     record({{parameters, outcome, right_at_other_sizes}});
   }
 
-  /// Stores several, all or none.
+  /// Stores several results in one transaction.
   void record(const std::vector<NewResult>& results);
 
-  /// Stores the finals, the winner first, as the ones that count. Finalists are right at every check_at problem.
+  /// Stores the finals that decide the winner, winner first. Marks the finalists as right at every check_at problem.
   void record_finals(const std::vector<FinalistSamples>& ranking);
 
   void end(bool interrupted);

@@ -154,7 +154,7 @@ TEST_F(Db, DeletingASpaceDeletesAllThatWasMeasuredOfIt) {
   }
 }
 
-TEST_F(Db, RanksTheWinnerFirstAndThenWhatWasVettedByTime) {
+TEST_F(Db, RanksTheWinnerFirstAndThenVerifiedResultsByTime) {
   db::RunWriter run = begin();
   run.record(variant(0), failed(Status::crashed), false);
   for (int v = 1; v <= 5; ++v) run.record(variant(v), timed(v), v != 2 && v != 4);
