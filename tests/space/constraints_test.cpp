@@ -114,7 +114,7 @@ struct Trial {
   std::vector<ValueIndices> valid;
 };
 
-void check_circuit(const Trial& trial, double small_table) {
+void check_program(const Trial& trial, double small_table) {
   ConstraintChecker checker(trial.domain, compile_constraints(trial.domain, small_table));
   const std::vector<Group> groups = form_groups(trial.domain, checker.program());
   for (std::size_t k = 0; k < trial.all.size(); ++k) {
@@ -150,12 +150,12 @@ void check_enumeration(const Trial& trial, std::uint64_t effort) {
   ASSERT_EQ(listed, trial.valid);
 }
 
-TEST(Constraints, GatesTablesListsAndSamplesAgreeWithTheGeneralEvaluator) {
+TEST(Constraints, InstructionsTablesListsAndSamplesAgreeWithTheGeneralEvaluator) {
   for (std::uint64_t seed = 0; seed < 200 && !HasFailure(); ++seed) {
     const Trial trial(seed);
     SCOPED_TRACE(trial.space.definition);
-    check_circuit(trial, 1);
-    check_circuit(trial, 40);
+    check_program(trial, 1);
+    check_program(trial, 40);
     check_enumeration(trial, Enumeration::default_effort);
     check_enumeration(trial, 1);
   }

@@ -32,7 +32,7 @@ std::optional<Value> to_value(const expr::Value& value) {
   return std::nullopt;
 }
 
-// One spelling for the values that are equal in Python.
+// Maps values that are equal in Python, such as 1, 1.0 and True, to the same value.
 Value normal_form(const Value& value) {
   const auto number = whole_number(to_expr(value));
   return number ? to_value(expr::Value(*number)).value_or(value) : value;

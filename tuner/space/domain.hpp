@@ -32,7 +32,7 @@ class Domain {
   /// Whether the configuration meets every constraint.
   bool allows(const ValueIndices& configuration) const;
 
-  /// The space's default. If this problem or device rules it out, there is none, and `warnings` says so.
+  /// The space's default configuration. If this problem or device rules it out, returns nothing and adds a warning.
   /// Throws InputError for a default that is incomplete or could never be valid.
   std::optional<ValueIndices> default_configuration(std::vector<std::string>& warnings) const;
 

@@ -16,10 +16,10 @@
 namespace cltune {
 namespace {
 
-// Walks the parts of a space that shape a measurement, and gathers their fingerprint and the slots that they read.
-class Shape {
+// Walks the parts of a space that affect a measurement, and collects their fingerprint and the slots that they read.
+class FingerprintWalk {
  public:
-  Shape(const Space& space, bool hash_files) : space_(space), hash_files_(hash_files) {}
+  FingerprintWalk(const Space& space, bool hash_files) : space_(space), hash_files_(hash_files) {}
 
   const std::set<std::size_t>& reads() const { return reads_; }
   std::string digest() const { return fingerprint_.digest(); }
@@ -132,21 +132,21 @@ class Shape {
 }  // namespace
 
 std::set<std::size_t> shape_reads(const Space& space) {
-  Shape shape(space, false);
-  shape.add_space();
-  return shape.reads();
+  FingerprintWalk walk(space, false);
+  walk.add_space();
+  return walk.reads();
 }
 
 std::string fingerprint_of(const Space& space) {
-  Shape shape(space, true);
-  shape.add_space();
-  return shape.digest();
+  FingerprintWalk walk(space, true);
+  walk.add_space();
+  return walk.digest();
 }
 
 std::set<std::size_t> buffer_reads(const Space& space) {
-  Shape shape(space, false);
-  for (const auto& buffer : space.buffers) shape.add(buffer);
-  return shape.reads();
+  FingerprintWalk walk(space, false);
+  for (const auto& buffer : space.buffers) walk.add(buffer);
+  return walk.reads();
 }
 
 bool uses_device(const Space& space) {

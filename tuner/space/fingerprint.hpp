@@ -2,18 +2,17 @@
 
 #include <set>
 #include <string>
-#include <vector>
 
 #include "space/space.hpp"
 
 namespace cltune {
 
-/// The digest of all that shapes a measurement: source, macros, options, buffers, launch, checks and the files that
-/// they name. Parameter values, constraints, the default, sizes and the layout of the JSON are not part of it.
-/// Results are stored under it, so it must stay the same for every space that a release accepted.
+/// The digest of all that affects a measurement: source, macros, options, buffers, launch, checks and the files that
+/// they name. Parameter values, constraints, the default, sizes and the layout of the JSON are not part of it. Results
+/// are stored under the fingerprint, so it must stay the same for every space that a release accepted.
 std::string fingerprint_of(const Space& space);
 
-/// The slots that those parts depend on.
+/// The slots that the fingerprinted parts of the space depend on.
 std::set<std::size_t> shape_reads(const Space& space);
 
 /// The slots that the buffers' types, sizes and contents depend on.

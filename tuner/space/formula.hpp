@@ -11,7 +11,7 @@
 
 namespace cltune {
 
-/// An expression, and where the space holds it.
+/// An expression, and its place in the space's file for error messages.
 struct Formula {
   expr::Expression expression;
   std::string place;

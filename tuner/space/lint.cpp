@@ -23,7 +23,7 @@ bool is_argument(const Space& space, std::size_t buffer) {
   });
 }
 
-// The source's definitions of the space's macros, but for those that test the macro first.
+// The source's #defines of the space's macros, except those inside an #if that tests the macro.
 std::vector<MacroDefinition> overriding_definitions(const Space& space) {
   std::vector<MacroDefinition> definitions = macro_definitions(space.source);
   const bool as_kernel_tuner = std::any_of(space.options.begin(), space.options.end(), [](const Template& option) {
@@ -41,8 +41,8 @@ std::string guard_advice(const std::string& macro) {
   return fmt::format("remove it, or put it inside #ifndef {}", macro);
 }
 
-void warn_of_likely_slips(const Space& space, const std::set<std::string>& identifiers,
-                          std::vector<std::string>& warnings) {
+void warn_of_likely_mistakes(const Space& space, const std::set<std::string>& identifiers,
+                             std::vector<std::string>& warnings) {
   for (const auto& definition : overriding_definitions(space)) {
     warnings.push_back(fmt::format("{}: if this #define is reached, it overrides the tuned value of {}; {}",
                                    definition.place, definition.name, guard_advice(definition.name)));
@@ -60,7 +60,7 @@ void warn_of_likely_slips(const Space& space, const std::set<std::string>& ident
     const std::string base = text.substr(begin, end - begin);
     const std::size_t line_start = text.rfind('\n', at) + 1;
     if ((base != "2" && base != "10") || text.find("\"description\"", line_start) < at) continue;
-    // A translation's lines are not the file's.
+    // A translated T1 file has other line numbers than the user's file.
     const std::string line =
         space.t1_places.empty() ? fmt::format(":{}", std::count(text.begin(), text.begin() + at, '\n') + 1) : "";
     warnings.push_back(fmt::format("{}{}: ^ is exclusive or; a power is written {}**k", space.path, line, base));
@@ -125,7 +125,7 @@ std::vector<std::string> warnings_about(const Space& space) {
                          (space.t1_places.empty() ? "a check, or make it \"scratch\"" : "a reference"));
     }
   }
-  warn_of_likely_slips(space, identifiers, warnings);
+  warn_of_likely_mistakes(space, identifiers, warnings);
   return warnings;
 }
 

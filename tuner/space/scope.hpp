@@ -17,7 +17,7 @@ expr::Names device_names();
 /// and the values that it read.
 class Scope {
  public:
-  /// `space` must outlive it. A space that does not use the device may be given an empty DeviceInfo.
+  /// `space` must outlive the scope. A space that does not use the device may be given an empty DeviceInfo.
   Scope(const Space& space, const Problem& problem, const DeviceInfo& device);
 
   const Space& space() const { return *space_; }
@@ -29,24 +29,24 @@ class Scope {
 
   void set(std::size_t slot, expr::Value value) { values_[slot] = std::move(value); }
 
-  /// Sets every parameter, and works out every variable.
+  /// Sets every parameter, and evaluates every variable.
   void bind(const Parameters& parameters);
 
-  /// Works out every variable again, after a call of set.
+  /// Evaluates every variable again, after a call of set().
   void work_out_variables();
 
   /// Sets every parameter, and returns the first constraint that they break. Null if there is none.
   const Formula* broken_constraint(const Parameters& parameters);
 
-  /// Works out the variables that `formula` needs, and then the formula.
+  /// Evaluates the variables that `formula` needs, and then the formula.
   expr::Value evaluate_with_variables(const Formula& formula);
 
   expr::Value evaluate(const Formula& formula) const;
 
-  /// A whole number from `least` up to 2^63 - 1.
+  /// Evaluates a formula that must give a whole number from `least` up to 2^63 - 1.
   std::uint64_t count(const Formula& formula, std::uint64_t least = 0) const;
 
-  /// A finite number that is not negative.
+  /// Evaluates a formula that must give a finite number that is not negative.
   double amount(const Formula& formula) const;
 
   /// The template with its values written in. With `as_tokens`, each must be safe in compiler options.

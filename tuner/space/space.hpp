@@ -26,8 +26,8 @@ struct Definition {
 struct DataFile {
   std::string path;
   std::string place;
-  bool raw = false;                    ///< It holds a buffer's bytes as the device does, and is no .npy file.
-  std::shared_ptr<SharedArray> array;  ///< If it is set, it stands in for the file.
+  bool raw = false;                    ///< The file holds raw bytes instead of a .npy array.
+  std::shared_ptr<SharedArray> array;  ///< If set, this array is used instead of the file.
 };
 
 /// Kernel sources and arrays in memory, which stand in for the files of these names.
@@ -83,14 +83,14 @@ struct CommandReference {
 /// Kernels that compute the expected contents from the same initial contents.
 struct KernelReference {
   std::vector<StepSpec> steps;
-  std::vector<DataFile> source_files;  ///< None: the space's own source.
+  std::vector<DataFile> source_files;  ///< If empty, the space's own source is used.
   std::string source;
   std::string place;
 };
 
-/// A function of the program that is tuning, which fills the expected contents from the initial ones.
+/// A callback of the application that is tuning, which computes the expected contents from the initial contents.
 struct FunctionReference {
-  std::string version;  ///< Stands for its code in the fingerprint.
+  std::string version;  ///< Represents the function's code in the fingerprint.
   std::function<void(const Problem&, const std::vector<ArrayView>& initial, MutableArrayView expected)> compute;
 };
 
@@ -120,8 +120,8 @@ struct Slots {
 
 /// How a space's file asks to be searched. Only T1 files do.
 struct SearchRequest {
-  std::optional<std::uint64_t> count;  ///< Of configurations.
-  std::optional<double> fraction;      ///< Of the valid ones.
+  std::optional<std::uint64_t> count;  ///< The most configurations to measure.
+  std::optional<double> fraction;      ///< The largest share of the valid configurations to measure.
   std::optional<double> seconds;
   std::string strategy;  ///< A name that --strategy takes, or empty.
 };
@@ -132,17 +132,17 @@ using TranslatedPlaces = std::vector<std::pair<std::string, std::string>>;
 /// A search space with its expressions parsed and its names resolved. It holds for every problem and device.
 struct Space {
   std::string name;
-  std::string path;                        ///< Of its file, as it was given.
+  std::string path;                        ///< The path of its file, as it was given.
   std::string definition;                  ///< That file's text, or a T1 file's translation.
   std::string source;                      ///< The kernel source as one text, includes written out.
   std::optional<FilesInMemory> in_memory;  ///< Set if the space came from memory. `path` is then only its name.
   std::string source_digest;
   bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
-  std::string fingerprint;           ///< Of all that shapes a measurement.
+  std::string fingerprint;           ///< See fingerprint_of.
   std::vector<std::string> source_warnings;
   TranslatedPlaces t1_places;
   SearchRequest search;
-  std::vector<std::string> refusals;  ///< Why it cannot run. If there are any, it can only be counted.
+  std::vector<std::string> refusals;  ///< Why a T1 file cannot run. Its configurations can still be counted.
 
   Slots slots;
   Problem problem;

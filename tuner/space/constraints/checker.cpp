@@ -3,7 +3,7 @@
 namespace cltune {
 namespace {
 
-// What other work costs, in gates.
+// The effort of other work, where running one instruction costs 1.
 constexpr std::uint64_t bounds_effort = 2;
 constexpr std::uint64_t general_effort = 30;
 constexpr std::uint64_t general_effort_per_parameter = 10;
@@ -13,7 +13,7 @@ constexpr std::uint64_t throw_effort = 1000;
 
 ConstraintChecker::ConstraintChecker(const Domain& domain, ConstraintProgram program)
     : program_(std::move(program)), general_(domain), configuration_(domain.values().size()) {
-  // No stage runs the constant gates, so they keep these results.
+  // No binding step runs the constant instructions, so they keep the results computed here.
   for (const Instruction& instruction : program_.instructions) {
     results_.push_back(instruction.evaluate(results_.data(), configuration_.data()));
     bounds_.push_back(instruction.bounds);

@@ -8,10 +8,10 @@
 
 namespace cltune {
 
-/// What conditions say of a configuration. Of several verdicts, the greatest counts.
+/// The result of conditions for a configuration; `faulty` means that one raised an error. The greatest verdict counts.
 enum class Verdict : std::uint8_t { valid, faulty, ruled_out };
 
-/// Runs a circuit on a configuration that is bound one stage at a time.
+/// Runs a ConstraintProgram on a configuration whose parameters are bound one at a time.
 class ConstraintChecker {
  public:
   ConstraintChecker(const Domain& domain, ConstraintProgram program);
@@ -21,14 +21,14 @@ class ConstraintChecker {
   /// The values last bound.
   const ValueIndices& configuration() const { return configuration_; }
 
-  /// The effort so far, counted in gates. It stands in for a clock, so that runs repeat exactly.
+  /// The effort so far, counted in instructions. It replaces a clock, so that runs repeat exactly.
   std::uint64_t spent() const { return spent_; }
 
   /// The verdict of the conditions that depend on no parameter.
   Verdict on_constants();
 
-  /// Binds a parameter, and gives the verdict of the conditions that it completes. The stages before it in its group
-  /// must have been bound, in order.
+  /// Binds a parameter, and returns the verdict of the conditions whose parameters are then all bound. The earlier
+  /// steps of its group must have been bound, in order.
   Verdict bind(const BindingStep& step, std::uint32_t position) {
     configuration_[step.parameter] = position;
     spent_ += 2 + step.instructions.size();
@@ -43,8 +43,8 @@ class ConstraintChecker {
     return verdict;
   }
 
-  /// Like bind, but it also rules out a value that bounds show to leave no way of meeting a later condition. The
-  /// stages before it must have been bound by this function.
+  /// Like bind, but also rules a value out if interval bounds show that a later condition cannot be met. The earlier
+  /// steps must have been bound by this function.
   Verdict bind_looking_ahead(const Group& group, std::size_t depth, std::uint32_t position) {
     const Verdict verdict = bind(group[depth], position);
     const bool worth_it = verdict != Verdict::ruled_out && group[depth].combinations_after >= 32;

@@ -14,7 +14,7 @@ constexpr double max_member_bits = 1 << 24;
 // Enough to find one valid row in a million by chance.
 constexpr std::uint64_t example_effort = 2 * Enumeration::default_effort;
 
-// A sample is drawn only where one was found before, and a search ends if it fails, so it may try harder.
+// Sampling may try harder: it runs only where a valid row is known to exist, and its failure ends the search.
 constexpr std::uint64_t sampling_effort = 8 * Enumeration::default_effort;
 
 constexpr std::uint64_t probing_effort = Enumeration::default_effort / 8;
@@ -33,18 +33,14 @@ void Enumeration::Factor::index_rows() {
   }
 }
 
-void Enumeration::Factor::place(const std::uint16_t* row, ValueIndices& configuration) const {
-  for (const BindingStep& step : group) configuration[step.parameter] = *row++;
-}
-
-void Enumeration::Factor::place(std::uint64_t row, ValueIndices& configuration) const {
-  place(&listing.rows[row * group.size()], configuration);
+void Enumeration::Factor::place(const std::uint16_t* values, ValueIndices& configuration) const {
+  for (const BindingStep& step : group) configuration[step.parameter] = *values++;
 }
 
 Enumeration::Enumeration(const Domain& domain, std::uint64_t effort)
     : lists_(domain.values()), checker_(domain, compile_constraints(domain)) {
   if (checker_.on_constants() == Verdict::ruled_out || !list_factors(domain, effort) || !find_example()) return;
-  // The example holds every fault that was met, and nothing rules it out: the general evaluator words the error.
+  // If a constraint raised during listing, the example holds that row, and allows() throws the error with its message.
   if (example_) domain.allows(*example_);
   size_ = 1;
   for (const Factor& factor : factors_) {
@@ -62,7 +58,7 @@ bool Enumeration::list_factors(const Domain& domain, std::uint64_t effort) {
   for (Group& group : form_groups(domain, checker_.program())) {
     Factor& factor = factors_.emplace_back();
     factor.group = std::move(group);
-    // A lone parameter is always listed, whatever the groups before it have used up.
+    // A group of one parameter is always listed, however much effort earlier groups have used.
     factor.listing = factor.group.size() == 1
                          ? list_group(checker_, factor.group, unlimited, unlimited)
                          : list_group(checker_, factor.group, effort - std::min(effort, checker_.spent()), room);
@@ -73,7 +69,7 @@ bool Enumeration::list_factors(const Domain& domain, std::uint64_t effort) {
   return true;
 }
 
-// False if that shows that there is none.
+// Looks for one configuration that no constraint rules out. Returns false only if it proves that there is none.
 bool Enumeration::find_example() {
   ValueIndices configuration(lists_.size());
   Random random(0);
@@ -95,9 +91,8 @@ bool Enumeration::find_example() {
 ValueIndices Enumeration::at(std::uint64_t index) const {
   ValueIndices configuration(lists_.size());
   for (auto factor = factors_.rbegin(); factor != factors_.rend(); ++factor) {
-    const std::uint64_t row = index % factor->size;
+    factor->place(factor->row(index % factor->size), configuration);
     index /= factor->size;
-    factor->place(row, configuration);
   }
   return configuration;
 }
@@ -111,7 +106,7 @@ std::optional<ValueIndices> Enumeration::draw(Random& random, std::uint64_t dead
   ValueIndices configuration(lists_.size());
   for (const Factor& factor : factors_) {
     if (factor.listing.complete) {
-      factor.place(random.below(factor.size), configuration);
+      factor.place(factor.row(random.below(factor.size)), configuration);
     } else if (sample_group(checker_, factor.group, random, deadline, configuration) != Sampled::found) {
       return std::nullopt;
     }

@@ -18,11 +18,11 @@ namespace cltune {
 /// Its const functions share working memory, so each thread needs a copy of its own.
 class Enumeration final : public ConfigurationSet {
  public:
-  /// Operations on numbers before listing gives way to sampling: some tenths of a second.
+  /// The number of instructions after which listing gives way to sampling: some tenths of a second.
   static constexpr std::uint64_t default_effort = 64'000'000;
 
-  /// Throws InputError if it meets a configuration for which a constraint cannot be evaluated and that no other rules
-  /// out. In a group too large to list, those that it does not meet are left out of the set.
+  /// Throws InputError if it finds a configuration for which a constraint raises an error and no other constraint is
+  /// false. In a group too large to list, such configurations may go unnoticed, and are then left out of the set.
   explicit Enumeration(const Domain& domain, std::uint64_t effort = default_effort);
 
   const std::vector<std::vector<Value>>& values() const override { return lists_; }
@@ -39,12 +39,12 @@ class Enumeration final : public ConfigurationSet {
   struct Factor {
     Group group;
     Listing listing;
-    std::uint64_t size = 0;     ///< Of a complete listing.
-    std::vector<bool> members;  ///< For each combination of its values, whether it is listed. Empty for too many.
+    std::uint64_t size = 0;     ///< The number of rows, if the listing is complete.
+    std::vector<bool> members;  ///< Whether each combination of values is valid. Empty if there are too many.
 
+    const std::uint16_t* row(std::uint64_t index) const { return &listing.rows[index * group.size()]; }
     void index_rows();
-    void place(const std::uint16_t* row, ValueIndices& configuration) const;
-    void place(std::uint64_t row, ValueIndices& configuration) const;
+    void place(const std::uint16_t* values, ValueIndices& configuration) const;
   };
 
   bool list_factors(const Domain& domain, std::uint64_t effort);
@@ -55,10 +55,10 @@ class Enumeration final : public ConfigurationSet {
   mutable ConstraintChecker checker_;
   std::vector<Factor> factors_;
   std::optional<std::uint64_t> size_ = 0;
-  std::optional<ValueIndices> example_;  ///< Nothing if a search found none, and so need not be repeated.
+  std::optional<ValueIndices> example_;  ///< Nothing if find_example found none; sampling is then not attempted.
 };
 
-/// The configuration that stands for a space where one must: its default, else its first. Empty if it has none.
+/// A representative configuration: the space's default, else one valid configuration. Empty if there is none.
 Parameters baseline_of(const Domain& domain, const Enumeration& enumeration);
 
 }  // namespace cltune

@@ -12,20 +12,20 @@ namespace cltune {
 struct Fragment {
   const Formula* formula;
   std::vector<const expr::Node*> nodes;
-  std::vector<std::size_t> variables;   ///< The slots of those to work out first. Ascending.
-  std::vector<std::size_t> parameters;  ///< Those that it depends on and that have several values. Ascending.
+  std::vector<std::size_t> variables;   ///< The slots of the variables to evaluate first. Ascending.
+  std::vector<std::size_t> parameters;  ///< The parameters that it reads and that have several values. Ascending.
 };
 
-/// The fragment of these nodes. It also depends on `slots`.
+/// Makes the fragment of `nodes`. It depends on the slots that they read, and also on `slots`.
 Fragment fragment_of(const Domain& domain, const Formula& formula, std::vector<const expr::Node*> nodes,
                      std::vector<std::size_t> slots = {});
 
-/// Works fragments out with the general evaluator.
+/// Evaluates fragments with the general expression evaluator, which is slower than a ConstraintProgram.
 class FragmentEvaluator {
  public:
   explicit FragmentEvaluator(const Domain& domain);
 
-  /// Reads only the positions of the fragment's parameters. Throws expr::Error.
+  /// Reads only the fragment's parameters from `configuration`. Throws expr::Error.
   expr::Value evaluate(const Fragment& fragment, const ValueIndices& configuration);
 
  private:

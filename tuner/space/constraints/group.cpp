@@ -12,14 +12,14 @@ struct OpenCondition {
   bool touched = false;  // The group being formed has bound one of its parameters.
 };
 
-// Gives each gate that a condition needs to the stage that binds the last of its inputs.
-void schedule_gates(const ConstraintProgram& program, std::size_t parameters, std::vector<Group>& groups) {
-  std::vector<BindingStep*> stages{nullptr};  // Rank 0 is for constants.
+// Assigns each instruction that a condition needs to the step that binds the last of its inputs.
+void schedule_instructions(const ConstraintProgram& program, std::size_t parameters, std::vector<Group>& groups) {
+  std::vector<BindingStep*> steps{nullptr};  // Rank 0 is for constants.
   std::vector<std::size_t> parameter_ranks(parameters);
   for (Group& group : groups) {
     for (BindingStep& step : group) {
-      parameter_ranks[step.parameter] = stages.size();
-      stages.push_back(&step);
+      parameter_ranks[step.parameter] = steps.size();
+      steps.push_back(&step);
     }
   }
   std::vector<bool> needed(program.instructions.size());
@@ -35,7 +35,7 @@ void schedule_gates(const ConstraintProgram& program, std::size_t parameters, st
     if (instruction.table.empty())
       ranks[k] = std::max({ranks[instruction.a], ranks[instruction.b], ranks[instruction.c]});
     for (const auto& axis : instruction.axes) ranks[k] = std::max(ranks[k], parameter_ranks[axis.parameter]);
-    if (needed[k] && ranks[k] > 0) stages[ranks[k]]->instructions.push_back(k);
+    if (needed[k] && ranks[k] > 0) steps[ranks[k]]->instructions.push_back(k);
   }
 }
 
@@ -69,14 +69,14 @@ std::vector<Group> form_groups(const Domain& domain, const ConstraintProgram& pr
       for (BindingStep& earlier : group) earlier.combinations_after *= step.values;
       group.push_back(std::move(step));
       std::erase_if(open, [](const auto& condition) { return condition.unbound.empty(); });
-      // Go on with the condition that is nearest to being testable, so that dead ends show early.
+      // Continue with the condition that has the fewest unbound combinations, so that dead ends show early.
       const auto nearest =
           std::min_element(open.begin(), open.end(), [&](const auto& a, const auto& b) { return cost(a) < cost(b); });
       if (nearest == open.end() || !nearest->touched) break;
       next = nearest->unbound.front();
     }
   }
-  schedule_gates(program, values.size(), groups);
+  schedule_instructions(program, values.size(), groups);
   return groups;
 }
 

@@ -7,13 +7,13 @@
 
 namespace cltune {
 
-/// The binding of one parameter, and what can be worked out once it is bound.
+/// The binding of one parameter, and what can be evaluated once it is bound.
 struct BindingStep {
   std::size_t parameter = 0;
   std::uint32_t values = 0;
-  std::vector<std::uint32_t> instructions;  ///< Those whose last input it is, so no gate runs again on the same inputs.
-  std::vector<std::uint32_t> conditions;    ///< Those that it completes.
-  double combinations_after = 1;            ///< Of the later stages' values.
+  std::vector<std::uint32_t> instructions;  ///< The instructions whose last unbound input is this parameter.
+  std::vector<std::uint32_t> conditions;    ///< The conditions whose last unbound parameter this is.
+  double combinations_after = 1;            ///< The product of the later steps' numbers of values.
 };
 
 /// Parameters that conditions tie together, in the order in which they are bound.

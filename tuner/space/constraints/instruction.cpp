@@ -17,7 +17,7 @@ Instruction table_of(const Domain& domain, const Fragment& fragment, FragmentEva
     try {
       entry = expr::Scalar::of(evaluator.evaluate(fragment, configuration));
     } catch (const expr::LimitError&) {
-      break;  // Each such entry is slow, and other conditions may see to it that none is needed.
+      break;  // Such entries are slow to compute, and other conditions may rule them all out, so they stay unknown.
     } catch (const expr::Error&) {
       entry = expr::Scalar::error();
     }

@@ -10,7 +10,7 @@
 
 namespace cltune {
 
-/// One operation on the results of earlier gates, or a look-up in a table.
+/// One operation on the results of earlier instructions, or a look-up in a table.
 struct Instruction {
   /// A parameter that a table depends on, and how far apart its values' entries lie.
   struct Axis {
@@ -22,9 +22,9 @@ struct Instruction {
   std::uint32_t a = 0, b = 0, c = 0;
   std::vector<expr::Scalar> table;  ///< Empty for an operation.
   std::vector<Axis> axes;
-  expr::Bounds bounds;  ///< Over the whole domain.
+  expr::Bounds bounds;  ///< The bounds of its result over the whole domain.
 
-  /// Its result, given those of earlier gates.
+  /// Computes the result from earlier instructions' `results` and the parameters' value indices.
   expr::Scalar evaluate(const expr::Scalar* results, const std::uint32_t* positions) const {
     if (table.empty()) return expr::apply(op, results[a], results[b], results[c]);
     std::size_t entry = 0;
@@ -33,7 +33,7 @@ struct Instruction {
   }
 };
 
-/// The gate that looks up a fragment's results, which it works out for every combination of its parameters' values.
+/// Makes a table instruction by evaluating the fragment for every combination of its parameters' values.
 Instruction table_of(const Domain& domain, const Fragment& fragment, FragmentEvaluator& evaluator);
 
 }  // namespace cltune

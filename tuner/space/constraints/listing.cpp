@@ -10,8 +10,8 @@ constexpr std::size_t forecast_paths = 256;
 // A forecast is noisy, so it is believed only if it passes a limit by this factor.
 constexpr double forecast_margin = 8;
 
-// Spent on a group that cannot be listed, since its first values are the likeliest to make a constraint raise.
-constexpr std::uint64_t glance_effort = 200'000;
+// A group too large to list is still searched this far: its first values are the likeliest to make a constraint raise.
+constexpr std::uint64_t fault_search_effort = 200'000;
 
 // A depth-first walk over a group.
 class Lister {
@@ -20,14 +20,14 @@ class Lister {
       : checker_(checker), group_(group), start_(checker.spent()), effort_(effort), room_(room), row_(group.size()) {}
 
   Listing run() {
-    if (is_hopeless()) effort_ = std::min(effort_, checker_.spent() - start_ + glance_effort);
+    if (is_too_large()) effort_ = std::min(effort_, checker_.spent() - start_ + fault_search_effort);
     listing_.complete = listing_.fault.empty() && list(0, Verdict::valid);
     if (!listing_.complete) listing_.rows = std::vector<std::uint16_t>();
     return std::move(listing_);
   }
 
  private:
-  // False if it had to stop.
+  // Returns false if it ran out of effort or room, or found a row for which a constraint raises.
   bool list(std::size_t depth, Verdict so_far) {
     const bool last = depth + 1 == group_.size();
     for (std::uint32_t position = 0; position < group_[depth].values; ++position) {
@@ -48,7 +48,7 @@ class Lister {
   }
 
   // Knuth's estimate of a search tree: each node on a random path stands for all those at its depth.
-  bool is_hopeless() {
+  bool is_too_large() {
     if (group_.front().values * group_.front().combinations_after < static_cast<double>(effort_) / 8) return false;
     Random random(0);
     double effort = 0;
@@ -60,7 +60,7 @@ class Lister {
            rows * static_cast<double>(row_.size()) > margin * static_cast<double>(room_);
   }
 
-  // The number of rows that one random path suggests. Adds the effort that it suggests.
+  // Follows one random path. Returns its estimate of the number of rows, and adds its estimate of the effort.
   double follow(Random& random, double& effort) {
     double nodes = 1;
     Verdict verdict = Verdict::valid;

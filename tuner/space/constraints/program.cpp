@@ -13,9 +13,9 @@ using expr::Node;
 using expr::Op;
 using expr::Scalar;
 using expr::ScalarOp;
-using Wire = std::uint32_t;  // A gate's position.
+using Operand = std::uint32_t;  // The index of the instruction that computes it.
 
-// What no gate can do is tabulated too, up to these numbers of entries in one table and in all such tables.
+// An expression that no instruction can compute becomes a table too, up to these numbers of entries: per table, in all.
 constexpr double large_table = 1 << 16;
 constexpr double all_large_tables = 1 << 18;
 
@@ -57,7 +57,7 @@ class Compiler {
  private:
   void add_constraint(const Formula& constraint) {
     // A variable that raises makes the constraint raise, even in a branch that is not taken.
-    std::vector<Wire> risks;
+    std::vector<Operand> risks;
     for (const std::size_t slot : constraint.reads) {
       if (!space_.slots.is_variable(slot)) continue;
       formula_ = &space_.variables[slot - space_.slots.variables].formula;
@@ -69,29 +69,29 @@ class Compiler {
     add_conjuncts(constraint.expression.tree().root, conjuncts);
     // `x and y` is two conditions only if x cannot raise: a false y must not hide that error.
     std::vector<const Node*> rest;
-    Wire wire = 0;
+    Operand operand = 0;
     for (const Node* conjunct : conjuncts) {
-      const Wire next = compile(*conjunct);
+      const Operand next = compile(*conjunct);
       if (risks.empty() && rest.empty() && !may_raise(next)) {
         program_.conditions.push_back({next, fragment_of(domain_, constraint, {conjunct})});
         continue;
       }
-      wire = rest.empty() ? next : instruction(ScalarOp::logical_and, wire, next);
+      operand = rest.empty() ? next : instruction(ScalarOp::logical_and, operand, next);
       rest.push_back(conjunct);
     }
     if (rest.empty()) return;
-    for (const Wire risk : risks) wire = instruction(ScalarOp::after, risk, wire);
+    for (const Operand risk : risks) operand = instruction(ScalarOp::after, risk, operand);
     const auto also = risks.empty() ? std::vector<std::size_t>() : constraint.reads;
-    program_.conditions.push_back({wire, fragment_of(domain_, constraint, rest, also)});
+    program_.conditions.push_back({operand, fragment_of(domain_, constraint, rest, also)});
   }
 
-  bool may_raise(Wire wire) const {
-    const Instruction& source = program_.instructions[wire];
+  bool may_raise(Operand operand) const {
+    const Instruction& source = program_.instructions[operand];
     if (source.table.empty()) return !source.bounds.known;
     return !std::all_of(source.table.begin(), source.table.end(), [](Scalar entry) { return entry.is_value(); });
   }
 
-  Wire compile(const Node& node) {
+  Operand compile(const Node& node) {
     if (node.op == Op::slot && space_.slots.is_variable(node.number)) return variables_.at(node.number);
     const Fragment fragment = fragment_of(domain_, *formula_, {&node});
     if (node.op == Op::slot) {
@@ -101,13 +101,13 @@ class Compiler {
     double entries = 1;
     for (const std::size_t k : fragment.parameters) entries *= static_cast<double>(domain_.values()[k].size());
     if (entries <= small_table_) return tabulate(fragment);
-    if (const auto wire = operation(node)) return *wire;
+    if (const auto operand = operation(node)) return *operand;
     if (entries > std::min(large_table, entries_left_)) return constant(Scalar::unknown());
     entries_left_ -= entries;
     return tabulate(fragment);
   }
 
-  std::optional<Wire> operation(const Node& node) {
+  std::optional<Operand> operation(const Node& node) {
     const auto child = [&](std::size_t k) { return compile(node.children[k]); };
     if (const auto op = binary_operation(node.op)) return instruction(*op, child(0), child(1));
     switch (node.op) {
@@ -121,20 +121,20 @@ class Compiler {
     }
   }
 
-  std::optional<Wire> chain(const Node& node) {
+  std::optional<Operand> chain(const Node& node) {
     if (*std::max_element(node.comparisons.begin(), node.comparisons.end()) >= Comparison::in) return std::nullopt;
-    std::optional<Wire> all;
-    Wire left = compile(node.children[0]);
+    std::optional<Operand> all;
+    Operand left = compile(node.children[0]);
     for (std::size_t k = 1; k < node.children.size(); ++k) {
-      const Wire right = compile(node.children[k]);
-      const Wire link = compare(node.comparisons[k - 1], left, right);
+      const Operand right = compile(node.children[k]);
+      const Operand link = compare(node.comparisons[k - 1], left, right);
       all = all ? instruction(ScalarOp::logical_and, *all, link) : link;
       left = right;
     }
     return all;
   }
 
-  Wire compare(Comparison comparison, Wire x, Wire y) {
+  Operand compare(Comparison comparison, Operand x, Operand y) {
     switch (comparison) {
       case Comparison::less: return instruction(ScalarOp::less, x, y);
       case Comparison::less_equal: return instruction(ScalarOp::less_equal, x, y);
@@ -145,23 +145,23 @@ class Compiler {
     }
   }
 
-  std::optional<Wire> membership(const Node& node) {
+  std::optional<Operand> membership(const Node& node) {
     const Node& list = node.children[1];
     if (node.children.size() > 2) return std::nullopt;
-    std::vector<Wire> items;
+    std::vector<Operand> items;
     if (list.op == Op::list) items = compile_all(list.children);
     if (list.op == Op::constant && list.value.kind() == expr::Value::Kind::list) {
       for (const auto& item : list.value.list()) items.push_back(constant(Scalar::of(item)));
     }
     if (items.empty()) return std::nullopt;
-    const Wire wanted = compile(node.children[0]);
-    for (Wire& item : items) item = instruction(ScalarOp::equal, wanted, item);
+    const Operand wanted = compile(node.children[0]);
+    for (Operand& item : items) item = instruction(ScalarOp::equal, wanted, item);
     return instruction(ScalarOp::equal, fold(ScalarOp::max, items), constant({node.comparisons[0] == Comparison::in}));
   }
 
-  std::optional<Wire> fold_list(const Node& node) {
+  std::optional<Operand> fold_list(const Node& node) {
     if (node.children.size() > 1 || node.children[0].op != Op::list) return std::nullopt;
-    std::vector<Wire> items = compile_all(node.children[0].children);
+    std::vector<Operand> items = compile_all(node.children[0].children);
     if (items.empty()) return std::nullopt;
     switch (node.function->builtin) {
       case Builtin::min: return fold(ScalarOp::min, items);
@@ -170,64 +170,64 @@ class Compiler {
       case Builtin::prod: return instruction(ScalarOp::multiply, constant({1}), fold(ScalarOp::multiply, items));
       default: break;
     }
-    for (Wire& item : items) item = instruction(ScalarOp::not_equal, item, constant({0}));
+    for (Operand& item : items) item = instruction(ScalarOp::not_equal, item, constant({0}));
     return fold(node.calls(Builtin::any) ? ScalarOp::max : ScalarOp::min, items);
   }
 
-  std::optional<Wire> call(const Node& node) {
+  std::optional<Operand> call(const Node& node) {
     const auto of_one = [&](auto make) { return make(compile(node.children[0])); };
-    const auto floor = [&](Wire x) { return instruction(ScalarOp::floor, x, x); };
-    const auto ceil = [&](Wire x) { return negate(floor(negate(x))); };
+    const auto floor = [&](Operand x) { return instruction(ScalarOp::floor, x, x); };
+    const auto ceil = [&](Operand x) { return negate(floor(negate(x))); };
     switch (node.function->builtin) {
       case Builtin::min: return fold(ScalarOp::min, compile_all(node.children));
       case Builtin::max: return fold(ScalarOp::max, compile_all(node.children));
-      case Builtin::abs: return of_one([&](Wire x) { return instruction(ScalarOp::max, x, negate(x)); });
+      case Builtin::abs: return of_one([&](Operand x) { return instruction(ScalarOp::max, x, negate(x)); });
       case Builtin::floor: return of_one(floor);
       case Builtin::ceil: return of_one(ceil);
       case Builtin::to_int:
-        return of_one([&](Wire x) {
+        return of_one([&](Operand x) {
           return instruction(ScalarOp::choose, instruction(ScalarOp::less, x, constant({0})), ceil(x), floor(x));
         });
       case Builtin::ceil_div:
       case Builtin::round_up: break;
       default: return std::nullopt;
     }
-    const std::vector<Wire> operands = compile_all(node.children);
-    const Wire inexact = instruction(ScalarOp::not_equal, fold(ScalarOp::modulo, operands), constant({0}));
-    const Wire quotient = instruction(ScalarOp::add, fold(ScalarOp::floor_divide, operands), inexact);
+    const std::vector<Operand> operands = compile_all(node.children);
+    const Operand inexact = instruction(ScalarOp::not_equal, fold(ScalarOp::modulo, operands), constant({0}));
+    const Operand quotient = instruction(ScalarOp::add, fold(ScalarOp::floor_divide, operands), inexact);
     return node.calls(Builtin::ceil_div) ? quotient : instruction(ScalarOp::multiply, quotient, operands[1]);
   }
 
-  std::vector<Wire> compile_all(const std::vector<Node>& nodes) {
-    std::vector<Wire> wires;
-    wires.reserve(nodes.size());
-    for (const Node& node : nodes) wires.push_back(compile(node));
-    return wires;
+  std::vector<Operand> compile_all(const std::vector<Node>& nodes) {
+    std::vector<Operand> operands;
+    operands.reserve(nodes.size());
+    for (const Node& node : nodes) operands.push_back(compile(node));
+    return operands;
   }
 
-  Wire fold(ScalarOp op, const std::vector<Wire>& wires) {
-    Wire result = wires.front();
-    for (std::size_t k = 1; k < wires.size(); ++k) result = instruction(op, result, wires[k]);
+  Operand fold(ScalarOp op, const std::vector<Operand>& operands) {
+    Operand result = operands.front();
+    for (std::size_t k = 1; k < operands.size(); ++k) result = instruction(op, result, operands[k]);
     return result;
   }
 
-  Wire negate(Wire x) { return instruction(ScalarOp::multiply, constant({-1}), x); }
+  Operand negate(Operand x) { return instruction(ScalarOp::multiply, constant({-1}), x); }
 
-  Wire instruction(ScalarOp op, Wire a, Wire b) { return instruction(op, a, b, b); }
+  Operand instruction(ScalarOp op, Operand a, Operand b) { return instruction(op, a, b, b); }
 
-  Wire instruction(ScalarOp op, Wire a, Wire b, Wire c) {
+  Operand instruction(ScalarOp op, Operand a, Operand b, Operand c) {
     const auto& instructions = program_.instructions;
     return add(
         {op, a, b, c, {}, {}, expr::apply(op, instructions[a].bounds, instructions[b].bounds, instructions[c].bounds)});
   }
 
-  Wire constant(Scalar value) { return add({.table = {value}, .axes = {}, .bounds = expr::Bounds::of(value)}); }
+  Operand constant(Scalar value) { return add({.table = {value}, .axes = {}, .bounds = expr::Bounds::of(value)}); }
 
-  Wire tabulate(const Fragment& fragment) { return add(table_of(domain_, fragment, general_)); }
+  Operand tabulate(const Fragment& fragment) { return add(table_of(domain_, fragment, general_)); }
 
-  Wire add(Instruction instruction) {
+  Operand add(Instruction instruction) {
     program_.instructions.push_back(std::move(instruction));
-    return static_cast<Wire>(program_.instructions.size() - 1);
+    return static_cast<Operand>(program_.instructions.size() - 1);
   }
 
   const Domain& domain_;
@@ -235,9 +235,9 @@ class Compiler {
   FragmentEvaluator general_;
   double small_table_;
   double entries_left_ = all_large_tables;
-  const Formula* formula_ = nullptr;  // The one whose nodes are being compiled.
-  std::map<std::size_t, Wire> variables_;
-  std::map<std::size_t, Wire> names_;
+  const Formula* formula_ = nullptr;  // The formula whose nodes are being compiled.
+  std::map<std::size_t, Operand> variables_;
+  std::map<std::size_t, Operand> names_;
   ConstraintProgram program_;
 };
 

@@ -7,10 +7,10 @@
 
 namespace cltune {
 
-/// A constraint, or a part of one that stands by itself.
+/// A constraint, or an operand of its top-level `and` that can be tested alone.
 struct Condition {
   std::uint32_t instruction;
-  Fragment fragment;  ///< For when the gate cannot tell.
+  Fragment fragment;  ///< Evaluated instead when the instruction's result is unknown.
 };
 
 /// A space's constraints, compiled for one domain. A configuration is ruled out if a condition is false, and else
@@ -20,7 +20,7 @@ struct ConstraintProgram {
   std::vector<Condition> conditions;
 };
 
-/// Compiles the constraints. What depends on at most `small_table` combinations of values becomes a table.
+/// Compiles the constraints. A subexpression with at most `small_table` combinations of inputs becomes a table.
 ConstraintProgram compile_constraints(const Domain& domain, double small_table = 256);
 
 }  // namespace cltune

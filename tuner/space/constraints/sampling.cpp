@@ -5,7 +5,7 @@
 namespace cltune {
 namespace {
 
-constexpr int blind_tries = 16;
+constexpr int uniform_tries = 16;
 constexpr std::uint64_t first_descent_effort = 4000;
 constexpr std::size_t moves_per_parameter = 8;
 
@@ -24,7 +24,7 @@ class Descent {
     }
   }
 
-  // Leaves the row that it finds bound in the judge.
+  // If it finds a valid row, the row is left in the checker's configuration().
   Sampled search(std::uint64_t deadline, std::size_t depth = 0) {
     if (depth == group_.size()) return Sampled::found;
     std::vector<std::uint32_t>& order = orders_[depth];
@@ -44,9 +44,9 @@ class Descent {
   std::vector<std::vector<std::uint32_t>> orders_;
 };
 
-// A descent lets the first parameters use up all the slack. Each of these moves is as likely as its reverse, so they
-// lead towards a uniform choice.
-void stir(ConstraintChecker& checker, const Group& group, Random& random, ValueIndices& configuration) {
+// A descent is biased: its first parameters are chosen freely and constrain the rest. Each of these moves is as likely
+// as its reverse, so the walk tends towards a uniform distribution.
+void random_walk(ConstraintChecker& checker, const Group& group, Random& random, ValueIndices& configuration) {
   for (std::size_t move = 0; move < moves_per_parameter * group.size(); ++move) {
     const BindingStep& one = group[random.below(group.size())];
     const BindingStep& other = group[random.below(group.size())];
@@ -70,11 +70,11 @@ void stir(ConstraintChecker& checker, const Group& group, Random& random, ValueI
 
 Sampled sample_group(ConstraintChecker& checker, const Group& group, Random& random, std::uint64_t deadline,
                      ValueIndices& configuration) {
-  for (int k = 0; k < blind_tries; ++k) {
+  for (int k = 0; k < uniform_tries; ++k) {
     for (const BindingStep& step : group) redraw(step, random, configuration);
     if (checker.accepts(group, configuration)) return Sampled::found;
   }
-  // Starting over escapes a bad early choice, and ever longer descents get through a small tree in the end.
+  // Restarts escape a bad early choice, and their growing length means that a small tree is searched whole in the end.
   Descent descent(checker, group, random);
   Sampled draw = Sampled::gave_up;
   for (std::uint64_t length = first_descent_effort; draw == Sampled::gave_up && checker.spent() < deadline;) {
@@ -83,7 +83,7 @@ Sampled sample_group(ConstraintChecker& checker, const Group& group, Random& ran
   }
   if (draw != Sampled::found) return draw;
   for (const BindingStep& step : group) configuration[step.parameter] = checker.configuration()[step.parameter];
-  stir(checker, group, random, configuration);
+  random_walk(checker, group, random, configuration);
   return draw;
 }
 

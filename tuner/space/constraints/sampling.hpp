@@ -10,9 +10,9 @@ namespace cltune {
 /// How a search for a valid row ended.
 enum class Sampled : std::uint8_t { found, gave_up, none_exists };
 
-/// Gives the group's parameters in `configuration` random valid values, before the judge has spent `deadline`. The
-/// choice is uniform where valid rows are common, and roughly so elsewhere. Rows for which a constraint raises are
-/// passed over.
+/// Gives the group's parameters in `configuration` random valid values, or gives up when checker.spent() reaches
+/// `deadline`. The choice is uniform where valid rows are common, and roughly so elsewhere. Rows for which a constraint
+/// raises are skipped.
 Sampled sample_group(ConstraintChecker& checker, const Group& group, Random& random, std::uint64_t deadline,
                      ValueIndices& configuration);
 

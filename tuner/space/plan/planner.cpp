@@ -32,18 +32,19 @@ std::string build_options(const Scope& scope) {
   return join(words, " ");
 }
 
-std::vector<BufferPlan> plan_buffers(const Scope& scope) {
-  std::vector<BufferPlan> buffers;
+LaunchPlan plan_build_and_buffers(const Scope& scope) {
+  LaunchPlan plan{.options = build_options(scope), .requires_group_size = scope.space().requires_group_size};
   for (const auto& spec : scope.space().buffers) {
     const ElementType type = resolve_type(scope, spec.type);
     const std::uint64_t size = scope.count(spec.size);
     if (size > max_size / type.bytes()) scope.fail(spec.size, fmt::format("{} elements fit no memory", size));
-    buffers.push_back({spec.name, type, size, spec.access, scope.choice<Memory>(spec.memory, "memory"), spec.streamed});
+    plan.buffers.push_back(
+        {spec.name, type, size, spec.access, scope.choice<Memory>(spec.memory, "memory"), spec.streamed});
   }
-  return buffers;
+  return plan;
 }
 
-// Empty if the type cannot hold the value.
+// The value's bytes as a scalar of that type. Empty if the type cannot hold the value.
 std::string scalar_bytes(ScalarType type, const expr::Value& value) {
   if (value.kind() == Kind::string || value.kind() == Kind::list) return "";
   return visit_type(type, [&]<class T>(T scalar) -> std::string {
@@ -149,9 +150,7 @@ void plan_stream(Scope& scope, const StreamSpec& spec, LaunchPlan& plan) {
 
 LaunchPlan make_plan(const Scope& scope) {
   const Space& space = scope.space();
-  LaunchPlan plan{.options = build_options(scope),
-                  .buffers = plan_buffers(scope),
-                  .requires_group_size = scope.space().requires_group_size};
+  LaunchPlan plan = plan_build_and_buffers(scope);
   Scope chunk_scope = scope;
   if (space.stream) {
     plan_stream(chunk_scope, *space.stream, plan);
@@ -169,9 +168,7 @@ LaunchPlan make_plan(const Scope& scope) {
 }
 
 LaunchPlan make_reference_plan(const Scope& scope, const KernelReference& reference) {
-  LaunchPlan plan{.options = build_options(scope),
-                  .buffers = plan_buffers(scope),
-                  .requires_group_size = scope.space().requires_group_size};
+  LaunchPlan plan = plan_build_and_buffers(scope);
   for (auto& buffer : plan.buffers) buffer.streamed = false;
   const auto& stream = scope.space().stream;
   Scope chunk_scope = scope;

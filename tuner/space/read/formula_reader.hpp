@@ -17,8 +17,8 @@ enum class Sees : std::uint8_t {
   buffers_and_index  ///< Both.
 };
 
-/// Parses a JSON string as an expression. A number, a boolean or a list stands for itself. It sees the variables that
-/// `space` holds so far.
+/// Parses a JSON string as an expression. A number, a boolean or a list is a constant. The expression may use the
+/// variables that `space` holds so far.
 Formula read_formula(const Space& space, const JsonNode& node, Sees sees = Sees::common);
 
 /// Parses `text`, which stands at `node`, as a template.

@@ -24,8 +24,8 @@ DataFile read_path(const Space& space, const JsonNode& node, bool raw = false) {
           space.in_memory && space.in_memory->arrays.contains(path) ? space.in_memory->arrays.at(path) : nullptr};
 }
 
-// An optional key whose template must come out as an enumerator. A fixed one is checked now, any other when it is
-// resolved.
+// Reads an optional key whose template must name an enumerator. Plain text is checked here; a template with expressions
+// is checked when it is evaluated.
 template <class Enum>
 Template read_choice(const Space& space, const JsonNode& object, std::string_view key, std::string_view what,
                      Enum absent) {
@@ -57,7 +57,7 @@ std::size_t read_buffer_name(const Space& space, const JsonNode& node, std::stri
   node.fail(unknown_word("buffer", node.string(), names).append(hint));
 }
 
-// All but the fill, which a launch does not need.
+// Reads a buffer except for its fill, which a launch does not need.
 BufferSpec read_buffer(const Space& space, const JsonNode& node) {
   node.allow_only({"type", "size", "access", "fill", "memory"});
   BufferSpec buffer{.name = node.key()};

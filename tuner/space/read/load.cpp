@@ -119,7 +119,7 @@ bool mixes_include_folder(std::string_view text) {
   return false;
 }
 
-// -I options are taken out and returned: the includes are written into the source, so the compiler needs no paths.
+// Reads the options. The folders of -I options are returned instead: includes are inlined, so the compiler needs none.
 std::vector<std::string> read_options(Space& space, const JsonNode& root) {
   std::vector<std::string> include_folders;
   bool folder_follows = false;
@@ -172,7 +172,7 @@ std::string read_name(const JsonNode& root, const std::string& path) {
   return name;
 }
 
-// Reads what says which configurations there are.
+// Reads the keys that determine which configurations exist.
 void read_domain(Space& space, const JsonNode& root) {
   space.name = read_name(root, space.path);
   space.slots = read_slots(root);
@@ -216,14 +216,13 @@ void read_with_files(Space& space, const JsonNode& root) {
   space.fingerprint = fingerprint_of(space);
 }
 
-// The translation is the definition, so that what restores a stored space need not know T1.
+// The translation becomes the space's definition, so restore_space need not understand T1.
 Space load_t1(const std::string& path, const Json& document) {
   const t1::Translation translation = translate_t1(document, path, folder_of(path));
-  const auto& [count, fraction, seconds, strategy] = translation.search;
   Space bare{.path = path,
              .source_warnings = translation.warnings,
              .t1_places = translation.t1_places,
-             .search = {count, fraction, seconds, strategy},
+             .search = translation.search,
              .refusals = translation.refusals};
   Space whole = bare;
   try {
@@ -284,7 +283,7 @@ Space restore_space(const std::string& origin, const std::string& definition, co
   try {
     read_workload(space, root);
   } catch (const InputError&) {
-    space.bytes = space.flops = std::nullopt;  // A newer release wrote them. They give only the rates that are shown.
+    space.bytes = space.flops = std::nullopt;  // A newer release wrote them. Only displayed rates need them.
   }
   return space;
 }

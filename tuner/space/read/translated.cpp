@@ -1,7 +1,6 @@
 #include "space/read/translated.hpp"
 
 #include "platform/files.hpp"
-#include "space/source/source.hpp"
 
 namespace cltune {
 
@@ -9,9 +8,7 @@ std::string read_space_text(const std::string& path) { return read_text(path, ma
 
 t1::Translation translate_t1(const Json& document, const std::string& path, const std::string& folder) {
   const BeingRead reading(path);
-  return t1::translate(document, path, folder, [](const auto& file, const auto& place, const auto& include_folders) {
-    return identifiers_of(flatten_source({{file, place}}, include_folders).text);
-  });
+  return t1::translate(document, path, folder);
 }
 
 std::string as_written(const Space& space, const std::string& text) {

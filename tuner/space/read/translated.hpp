@@ -15,7 +15,7 @@ std::string read_space_text(const std::string& path);
 /// Translates the T1 file `path`, which holds `document`, for a definition that is kept in `folder`.
 t1::Translation translate_t1(const Json& document, const std::string& path, const std::string& folder);
 
-/// A place in a space's definition, or a message that starts with one, as the user's own file has it.
+/// Maps a place in a translated space's definition, or a message that starts with a place, to the user's T1 file.
 std::string as_written(const Space& space, const std::string& text);
 
 }  // namespace cltune

@@ -32,7 +32,7 @@ std::size_t operator_length(std::string_view text) {
   return 1;
 }
 
-// One past the end of the string or character literal that starts at `at`. An open one ends with its line.
+// One past the end of the string or character literal that starts at `at`. An unclosed literal ends with its line.
 std::size_t literal_end(std::string_view text, std::size_t at) {
   const char quote = text[at];
   for (++at; at < text.size() && text[at] != quote && text[at] != '\n'; ++at) at += text[at] == '\\' ? 1 : 0;
@@ -96,7 +96,7 @@ class Flattener {
       const Directive directive = directive_of(code[k]);
       const std::size_t start = flat_.text.size();
       if (is_once(code[k]) || (directive.name == "include" && include(path, k, directive.rest))) {
-        // A comment that starts or ends on the directive's line may span others, so it must stay, on its own side.
+        // A comment on the directive's line may span other lines, so it is kept on its own side of the included text.
         const std::size_t hash = code[k].find('#');
         flat_.text.insert(start, lines[k].substr(0, hash) + "\n");
         shifted = true;
@@ -214,7 +214,7 @@ bool same_code(std::string_view a, std::string_view b) { return tokens_of(a) == 
 
 std::vector<MacroDefinition> macro_definitions(std::string_view source) {
   std::vector<MacroDefinition> definitions;
-  std::vector<std::set<std::string>> tested;  // By each open #if.
+  std::vector<std::set<std::string>> tested;  // The names that each open #if tests.
   std::string file;
   long number = 0;
   for (const auto& line : split(without_comments(source), '\n')) {

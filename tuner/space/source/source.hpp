@@ -12,13 +12,13 @@ namespace cltune {
 /// Kernel source as one text that builds with no file at hand.
 struct FlatSource {
   std::string text;    ///< #line directives keep the compiler's messages pointing at the real files.
-  std::string digest;  ///< Of the files' contents, whatever their paths and line ends.
+  std::string digest;  ///< A hash of the files' contents, whatever their paths and line ends.
   std::vector<std::string> warnings;
 };
 
-/// Joins `files` and writes out their includes, which are looked for beside the including file and then in
-/// `include_folders`. One that is not found is left to the compiler. `in_memory` stands in for files. Throws
-/// InputError.
+/// Joins `files` and inlines their includes, which are looked for beside the including file and then in
+/// `include_folders`. An include that is not found is left to the compiler. Entries of `in_memory` replace the files of
+/// the same names. Throws InputError.
 FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<std::string>& include_folders,
                           const std::map<std::string, std::string>& in_memory = {});
 
@@ -37,13 +37,13 @@ struct MacroDefinition {
   std::string name;
   std::string place;         ///< "blur.cl:3".
   bool conditional = false;  ///< It is inside some #if.
-  bool guarded = false;      ///< One of those tests the macro itself.
-  bool standalone = false;   ///< One tests `kernel_tuner`, as kernels do to build without that tuner too.
+  bool guarded = false;      ///< An enclosing #if tests the macro itself.
+  bool standalone = false;   ///< An enclosing #if tests `kernel_tuner`, to let the kernel build without that tuner.
 };
 
 std::vector<MacroDefinition> macro_definitions(std::string_view source);
 
-/// The identifiers among those tokens.
+/// The identifiers among tokens_of(source).
 std::set<std::string> identifiers_of(std::string_view source);
 
 }  // namespace cltune

@@ -9,7 +9,7 @@
 namespace cltune::t1 {
 namespace {
 
-// KTT's, both as its default threshold and as the error below which it makes no relative comparison.
+// KTT uses this both as its default threshold and as the error below which it makes no relative comparison.
 constexpr double small_error = 1e-4;
 
 struct Buffer {
@@ -28,7 +28,7 @@ class ArgumentReader {
 
   void add_argument(const JsonNode& node) {
     reader_.trace(fmt::format("launch.args[{}]", result_.args.size()), node);
-    // A space that is written with a gap must not run with its later arguments moved up.
+    // If this argument cannot be translated, the "?" stays, so the later arguments keep their positions.
     result_.args.emplace_back("?");
     const auto name = reader_.find(node, {"Name"});
     const Type type = read_type(reader_, node);

@@ -93,7 +93,7 @@ Json read_contents(Reader& reader, const JsonNode& node, Fill fill, const Type& 
     text = random_contents(reader, node, type, dialect);
   } else if (fill == Fill::generator) {
     text = reader.expression(reader.at(node, {"DataSource"}, "give an expression of the index i"), Use::generator);
-    // T1's readers convert as a C cast does, where a space refuses a number that is not whole.
+    // Other T1 readers truncate as a C cast does, whereas a space refuses a number that is not whole.
     if (!is_floating(type.element.scalar)) text = "int(" + text + ")";
   } else {
     text = constant_contents(reader, node, type);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "arrays/element.hpp"
 #include "space/t1/sections.hpp"
@@ -11,7 +10,7 @@ namespace cltune::t1 {
 /// An argument's type.
 struct Type {
   ElementType element;
-  std::uint64_t custom_bytes = 0;  ///< Of a `custom` type, which is passed as that many uchars.
+  std::uint64_t custom_bytes = 0;  ///< The size of a `custom` type, which is passed as that many uchars.
 
   std::uint64_t bytes() const { return custom_bytes > 0 ? custom_bytes : element.bytes(); }
 };
@@ -22,7 +21,7 @@ Type read_type(Reader& reader, const JsonNode& argument);
 /// The FillType of an argument or a reference.
 enum class Fill : std::uint8_t { none, constant, random, generator, raw };
 
-/// Throws InputError for one that would run code, or that cltune cannot read.
+/// Reads FillType. Throws InputError for a fill that would run a script, or that cltune does not know.
 Fill read_fill_type(Reader& reader, const JsonNode& node);
 
 /// The path that a BinaryRaw fill names.

@@ -13,7 +13,7 @@ using Kind = expr::Value::Kind;
 
 expr::Value evaluate(const std::string& text) { return expr::Expression::parse(text, {}).evaluate({}); }
 
-// A JSON value as itself: a string here is no expression.
+// Reads a JSON value literally: a string here is not an expression.
 expr::Value literal(const Reader& reader, const JsonNode& node) {
   if (node.is_string()) return expr::Value(node.string());
   if (!node.is_array()) return evaluate(reader.expression(node));
@@ -22,12 +22,10 @@ expr::Value literal(const Reader& reader, const JsonNode& node) {
   return expr::Value(std::move(list));
 }
 
-// The same for values that are equal in Python.
+// A key that is the same for values that are equal in Python.
 std::string identity(const expr::Value& value) {
-  if (value.is_integral()) return expr::repr(expr::Value(value.integral()));
-  const bool whole = value.kind() == Kind::floating && std::fabs(value.floating()) < 0x1p100 &&
-                     value.floating() == std::floor(value.floating());
-  return expr::repr(whole ? expr::Value(static_cast<expr::Integer>(value.floating())) : value);
+  const auto number = whole_number(value);
+  return expr::repr(number ? expr::Value(*number) : value);
 }
 
 Json json_of(const expr::Value& value) {
@@ -39,7 +37,7 @@ Json json_of(const expr::Value& value) {
   }
 }
 
-// Notes the parameter's list, and returns it as a space gives it.
+// Adds a parameter's list to `reader.values`, and returns the list as a space's file would give it.
 Json read_values(Reader& reader, const JsonNode& node) {
   expr::Value given;
   try {
@@ -57,7 +55,7 @@ Json read_values(Reader& reader, const JsonNode& node) {
   return listed && repeats == 0 ? node.json() : Json(expr::repr(reader.values.back()));
 }
 
-// Files give a default as itself, as a list of itself, or as a string that spells it.
+// A Default may be a value, a list of one value, or a string that spells the value.
 std::optional<expr::Value> find_default(const JsonNode& node, const expr::Value::List& values) {
   const auto items = node.items();
   if (items.size() != 1) return std::nullopt;
@@ -118,7 +116,7 @@ void read_parameters(Reader& reader, const JsonNode& configuration_space) {
   for (const auto& node : parameter_nodes(reader, configuration_space)) {
     const JsonNode name = reader.at(node, {"Name"}, "name the parameter");
     if (!is_identifier(name.string())) name.fail("a name is made of letters, digits and '_', and starts with no digit");
-    if (std::count(reader.parameters.begin(), reader.parameters.end(), name.string()) > 0) {
+    if (reader.is_parameter(name.string())) {
       name.fail(fmt::format("the parameter '{}' is listed twice", name.string()));
     }
     reader.find(node, {"Type"});  // The values have types of their own.
@@ -141,7 +139,7 @@ void read_problem(Reader& reader, const JsonNode& kernel) {
   std::vector<expr::Value> values;
   for (const auto& item : items) {
     std::string extent = reader.expression(item);
-    // One that depends on a parameter is no size of the problem.
+    // An extent that depends on a parameter stays an expression. Any other becomes a problem size.
     if (expr::Expression::parse(extent, reader.parameters).slots().empty()) {
       const double size = read_number(item);
       if (size < 0 || size >= 0x1p53 || size != std::floor(size)) item.fail_type("a whole number from 0 up");
@@ -163,7 +161,7 @@ void read_conditions(Reader& reader, const JsonNode& configuration_space) {
   auto defaults = read_defaults(reader, parameter_nodes(reader, configuration_space));
   Json::Array constraints;
   for (const auto& condition : reader.items(configuration_space, {"Conditions", "constraints"})) {
-    // Real files' lists of names are at times wrong, and the expression has them anyway.
+    // The list of parameters is ignored: it is sometimes wrong in real files, and the expression names them anyway.
     if (condition.is_object()) reader.find(condition, {"Parameters"});
     const JsonNode node =
         condition.is_object() ? reader.at(condition, {"Expression"}, "give the condition") : condition;

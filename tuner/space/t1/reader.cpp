@@ -46,11 +46,11 @@ std::optional<Replacement> replace_use_of_values(const Reader& reader, Tokens to
   const std::string_view first = tokens[0].text;
   const bool folds = (first == "max" || first == "min" || first == "len" || first == "sum") && tokens[1].text == "(" &&
                      tokens[3].text == ")";
-  const auto& names = reader.parameters;
   if (!folds && !has_literal_index(tokens)) return std::nullopt;
-  if (std::count(names.begin(), names.end(), tokens[folds ? 2 : 0].text) == 0) return std::nullopt;
+  if (!reader.is_parameter(tokens[folds ? 2 : 0].text)) return std::nullopt;
   const std::string_view text(first.data(), tokens[3].column + 1 - tokens[0].column);
-  return Replacement{4, bracketed(expr::repr(expr::Expression::parse(text, names).evaluate(reader.values)))};
+  return Replacement{4,
+                     bracketed(expr::repr(expr::Expression::parse(text, reader.parameters).evaluate(reader.values)))};
 }
 
 std::string rewrite(const Reader& reader, const std::string& text, Use use) {
@@ -124,15 +124,11 @@ std::string Reader::expression(const JsonNode& node, Use use) const {
 
 std::string Reader::fresh_name(const std::string& wanted) {
   std::string name = wanted;
-  std::replace_if(
-      name.begin(), name.end(),
-      [](char c) {
-        return !is_identifier(std::string{'_', c});
-      },
-      '_');
+  for (char& c : name) {
+    if (!is_identifier(std::string{'_', c})) c = '_';
+  }
   if (!is_identifier(name)) name.insert(0, "_");
-  while (expr::is_keyword(name) || std::count(parameters.begin(), parameters.end(), name) > 0 ||
-         !taken_.insert(name).second) {
+  while (expr::is_keyword(name) || is_parameter(name) || !taken_.insert(name).second) {
     name += '_';
   }
   return name;

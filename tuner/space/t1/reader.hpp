@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -35,16 +36,18 @@ class Reader {
   std::vector<expr::Value> values;   ///< Each parameter's list.
   std::vector<std::string> extents;  ///< ProblemSize's items, as expressions.
   bool extents_listed = false;       ///< ProblemSize is a list, not one number.
-  expr::Names sizes;                 ///< The problem's names.
+  expr::Names sizes;                 ///< The names of the problem's sizes.
   std::vector<expr::Value> size_values;
 
-  /// A member, whatever the case of its key. One that is null counts as absent.
+  bool is_parameter(std::string_view name) const { return std::count(parameters.begin(), parameters.end(), name) > 0; }
+
+  /// Finds a member, whatever the case of its key, and marks it as read. A null member counts as absent.
   std::optional<JsonNode> find(const JsonNode& object, Keys keys);
 
   /// A member that must be there; `hint` tells what it is for.
   JsonNode at(const JsonNode& object, Keys keys, std::string_view hint);
 
-  /// A member's items. An absent one has none, and a single value is a list of itself.
+  /// A member's items. An absent member has none, and a single value counts as a list of one.
   std::vector<JsonNode> items(const JsonNode& object, Keys keys);
 
   /// A string member in lower case, or `absent`.
@@ -53,20 +56,22 @@ class Reader {
   /// A number, or an expression checked and rewritten in the space's names.
   std::string expression(const JsonNode& node, Use use = Use::plain) const;
 
-  /// `wanted`, changed as far as is needed to make it a name that nothing else has.
+  /// Turns `wanted` into a valid name that is not in use, and reserves that name.
   std::string fresh_name(const std::string& wanted);
 
-  /// A path that the file gives, as this process finds it, and as the definition must give it.
+  /// Converts a path from the T1 file: to one that this process can open, or to one relative to the definition's
+  /// folder.
   std::string local_path(const std::string& path) const;
   std::string definition_path(const std::string& path) const;
 
   void trace(const std::string& path, const JsonNode& origin) { result.t1_places.emplace_back(path, origin.place()); }
   void warn(const JsonNode& node, std::string_view text);
 
-  /// Runs `step`, and turns its InputError into a refusal. False if it did.
+  /// Runs `step`. If that throws InputError, records the error as a refusal and returns false.
   bool attempt(const std::function<void()>& step);
 
-  /// The same for a step that reads several of `subject`'s keys. Those that it did not reach are not warned of.
+  /// Like attempt(step). After an error, `subject`'s unread keys cause no warning, since `step` may not have reached
+  /// them.
   void attempt(const JsonNode& subject, const std::function<void()>& step);
 
   /// Warns of the members that hold something and were not read.

@@ -21,7 +21,7 @@ void read_conditions(Reader& reader, const JsonNode& configuration_space);
 /// Reads Budget and Search. What cannot be used gives a warning.
 void read_search(Reader& reader, const JsonNode& root);
 
-/// Whose rules a file's launch follows.
+/// The tuner whose conventions a T1 file's launch follows.
 enum class Dialect : std::uint8_t { ktt, kernel_tuner };
 
 Dialect dialect_of(Reader& reader, const JsonNode& kernel);

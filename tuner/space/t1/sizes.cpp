@@ -16,10 +16,6 @@ constexpr std::array<std::string_view, 3> axes{"x", "y", "z"};
 
 std::string block_size(std::size_t axis) { return fmt::format("block_size_{}", axes[axis]); }
 
-bool is_parameter(const Reader& reader, const std::string& name) {
-  return std::count(reader.parameters.begin(), reader.parameters.end(), name) > 0;
-}
-
 std::optional<JsonNode> find_axis(Reader& reader, const std::optional<JsonNode>& sizes, std::size_t axis) {
   if (!sizes) return std::nullopt;
   if (sizes->is_object()) return reader.find(*sizes, {axes[axis]});
@@ -90,7 +86,7 @@ std::string read_block_size(Reader& reader, const JsonNode& kernel, std::size_t 
   const auto given = find_axis(reader, reader.find(kernel, {"LocalSize", "blockSize"}), axis);
   if (given) reader.trace(fmt::format("launch.local[{}]", axis), *given);
   std::string name = block_size(axis);
-  if (!is_parameter(reader, name)) return given ? reader.expression(*given) : axis == 0 ? "256" : "1";
+  if (!reader.is_parameter(name)) return given ? reader.expression(*given) : axis == 0 ? "256" : "1";
   const std::string text = !given ? name : given->is_string() ? given->string() : given->json().dump();
   const auto position = std::find(reader.parameters.begin(), reader.parameters.end(), name) - reader.parameters.begin();
   if (trim(text) != name && expr::repr(reader.values[position]) != "[" + text + "]") {
@@ -115,9 +111,9 @@ ImpliedMacros read_kernel_tuner_sizes(Reader& reader, const JsonNode& kernel, Js
       const JsonNode origin = reader.at(kernel, {divisors.empty() ? "ProblemSize" : key}, "");
       reader.trace(fmt::format("launch.groups[{}]", axis), origin);
     }
-    if (!is_parameter(reader, block_size(axis))) macros.emplace_back(block_size(axis), local[axis]);
+    if (!reader.is_parameter(block_size(axis))) macros.emplace_back(block_size(axis), local[axis]);
     const std::string grid_size = fmt::format("grid_size_{}", axes[axis]);
-    if (!is_parameter(reader, grid_size)) macros.emplace_back(grid_size, groups[axis]);
+    if (!reader.is_parameter(grid_size)) macros.emplace_back(grid_size, groups[axis]);
   }
   reader.find(kernel, {"GlobalSizeType"});
   if (const auto global = reader.find(kernel, {"GlobalSize", "gridSize"})) {
@@ -130,9 +126,9 @@ ImpliedMacros read_kernel_tuner_sizes(Reader& reader, const JsonNode& kernel, Js
 }  // namespace
 
 Dialect dialect_of(Reader& reader, const JsonNode& kernel) {
-  const bool follows_problem = !reader.extents.empty() && (reader.find(kernel, {"GridDivX", "GridDivY", "GridDivZ"}) ||
-                                                           is_parameter(reader, block_size(0)) ||
-                                                           !reader.find(kernel, {"GlobalSize", "gridSize"}));
+  const bool follows_problem = !reader.extents.empty() &&
+                               (reader.find(kernel, {"GridDivX", "GridDivY", "GridDivZ"}) ||
+                                reader.is_parameter(block_size(0)) || !reader.find(kernel, {"GlobalSize", "gridSize"}));
   return follows_problem ? Dialect::kernel_tuner : Dialect::ktt;
 }
 

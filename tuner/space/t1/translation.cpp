@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "platform/files.hpp"
+#include "space/source/source.hpp"
 #include "space/t1/sections.hpp"
 #include "support/text.hpp"
 
 namespace cltune::t1 {
 namespace {
 
-// Text that a space takes as it stands, and not as a template.
+// Escapes braces, so that a space does not read the text as a template.
 std::string verbatim(std::string_view text) {
   std::string escaped;
   for (const char c : text) escaped.append(c == '{' || c == '}' ? 2 : 1, c);
@@ -57,7 +57,7 @@ void require_opencl(Reader& reader, const JsonNode& kernel) {
   language.fail(fmt::format("the kernel is written in {}, and cltune runs only OpenCL", language.string()));
 }
 
-void read_kernel(Reader& reader, const JsonNode& kernel, const IdentifierReader& read_identifiers) {
+void read_kernel(Reader& reader, const JsonNode& kernel) {
   Json::Object& keys = reader.result.running;
   for (const char* key : {"launch", "buffers", "options", "check"}) reader.trace(key, kernel);
   const Dialect dialect = dialect_of(reader, kernel);
@@ -71,7 +71,8 @@ void read_kernel(Reader& reader, const JsonNode& kernel, const IdentifierReader&
     const JsonNode file = reader.at(kernel, {"KernelFile"}, "name the kernel's file");
     reader.trace("source", file);
     keys.emplace_back("source", reader.definition_path(file.string()));
-    identifiers = read_identifiers(reader.local_path(file.string()), file.place(), options.include_folders);
+    const DataFile source{reader.local_path(file.string()), file.place()};
+    identifiers = identifiers_of(flatten_source({source}, options.include_folders).text);
   });
   reader.attempt([&] {
     const JsonNode name = reader.at(kernel, {"KernelName"}, "name the kernel");
@@ -112,8 +113,7 @@ bool is_t1(const Json& document) {
          });
 }
 
-Translation translate(const Json& document, const std::string& path, const std::string& folder,
-                      const IdentifierReader& read_identifiers) {
+Translation translate(const Json& document, const std::string& path, const std::string& folder) {
   const JsonNode root(document, path);
   Reader reader(path, folder);
   const std::string file = path.substr(path.rfind('/') + 1);
@@ -132,7 +132,7 @@ Translation translate(const Json& document, const std::string& path, const std::
     reader.attempt(*kernel, [&] { read_problem(reader, *kernel); });
   }
   read_conditions(reader, configuration_space);
-  if (kernel) read_kernel(reader, *kernel, read_identifiers);
+  if (kernel) read_kernel(reader, *kernel);
   read_search(reader, root);
 
   // These only describe the file.
