@@ -149,7 +149,7 @@ TEST_F(Lookup, TheDefaultIsNotOfferedWhereItIsInvalidOrOnceItWasWrong) {
   EXPECT_EQ(best(gpu(), 2000), "none");
 }
 
-TEST_F(Lookup, AnInterruptedRunServesItsFastestVettedResult) {
+TEST_F(Lookup, AnInterruptedRunServesItsFastestVerifiedResult) {
   db::RunWriter run = store_.begin_run(space_, gpu(), {{"n", 1000}});
   run.record(width(1), timed(3), true);
   run.record(width(2), timed(2), true);

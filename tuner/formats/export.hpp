@@ -6,7 +6,7 @@
 
 #include "lookup/tunings.hpp"
 
-/// A space's results in the forms that leave the database. Each format has a file in exporters/.
+/// Exports a space's results from the database. Each format has a file in exporters/.
 namespace cltune::formats {
 
 /// What to export. The caller holds a read transaction on the connection.
@@ -14,7 +14,7 @@ struct ExportRequest {
   db::Connection& connection;
   const StoredSpace& stored;
   std::vector<StoredTuning> tunings;  ///< A format that holds one tuning takes the first.
-  bool all_devices = true;            ///< No filter chose among the devices.
+  bool all_devices = true;            ///< False if a filter selected some of the devices.
 };
 
 /// The contents of a file.
@@ -24,7 +24,7 @@ struct Exported {
   std::vector<std::string> warnings;
 };
 
-/// A database with the winners, and as much else as look-ups need to answer as they do from the whole.
+/// A database with the winners, and the other results that look-ups need to answer as they do from the full database.
 Exported export_db(const ExportRequest& request);
 
 /// A self-contained C and C++ header with the winners and a look-up function.
@@ -37,7 +37,7 @@ Exported export_csv(const ExportRequest& request);
 Exported export_t4(const ExportRequest& request);
 
 /// One tuning's current results, as a Kernel Tuner cache that its simulation mode can search. Throws InputError for a
-/// parameter whose name the format has taken.
+/// parameter whose name is a reserved key of that format.
 Exported export_kernel_tuner(const ExportRequest& request);
 
 }  // namespace cltune::formats

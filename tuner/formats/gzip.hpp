@@ -4,8 +4,8 @@
 
 namespace cltune::formats {
 
-/// A file of results as read_text gives it, unpacked if it is gzipped, whatever its name.
-/// Throws InputError if it cannot be read, is damaged, or holds more than 1 GiB.
+/// Reads a text file as read_text does, and decompresses it if its contents are gzip data. Throws InputError if the
+/// file cannot be read, is damaged, or holds more than 1 GiB.
 std::string read_maybe_gzipped(const std::string& path);
 
 }  // namespace cltune::formats

@@ -27,7 +27,7 @@ namespace {
 
 constexpr std::size_t most_parameters = 256;
 
-// If the text ends inside the top-level "cache", the place just after its last whole row, or after its opening brace.
+// If the text ends inside the top-level "cache", the offset after its last whole row, or else after its opening brace.
 std::optional<std::size_t> end_of_whole_rows(std::string_view text) {
   std::optional<std::size_t> end;
   std::string_view last_string;
@@ -48,13 +48,14 @@ std::optional<std::size_t> end_of_whole_rows(std::string_view text) {
   return end;
 }
 
-// Kernel Tuner appends rows, and closes the two outer braces only when it ends. Returns whether it had not.
+// Closes a cache whose run was interrupted: Kernel Tuner writes the last two braces only when it finishes. Returns
+// whether the cache needed closing.
 bool close_cache(std::string& text, const std::string& path, std::vector<std::string>& warnings) {
   const auto end = text.find("\"tune_params") != std::string::npos ? end_of_whole_rows(text) : std::nullopt;
   if (!end) return false;
   if (const std::size_t rest = text.find_first_not_of(" \t\n,", *end); rest != std::string::npos) {
     const auto line = std::count(text.data(), text.data() + rest, '\n') + 1;
-    // Damage further up also leaves a row open, and the whole rows after it must not be dropped as a part of it.
+    // Damage earlier in the file also leaves a row open. The whole rows after it must not be dropped silently.
     if (const std::size_t brace = text.rfind('}'); brace != std::string::npos && brace >= rest) {
       throw InputError(fmt::format(
           "{}:{}: this row is damaged, and never ends; fetch the file again, or delete the row", path, line));
@@ -66,7 +67,7 @@ bool close_cache(std::string& text, const std::string& path, std::vector<std::st
   return true;
 }
 
-// A cache names its objective once, and T4 in every result.
+// A Kernel Tuner cache names its objective once; T4 names it in every result.
 void warn_of_objective(const Json& json, std::vector<std::string>& warnings) {
   const Json* named = json.find("objective");
   const Json* results = json.find("results");
@@ -99,7 +100,8 @@ db::Import read_any(const FileToImport& file) {
 
 bool lacks_time(const db::ImportedResult& result) { return !result.failure && result.time_ms == 0; }
 
-// The last row counts, as it does for Kernel Tuner, but it neither clears a wrong result nor loses a time for none.
+// Of rows with the same configuration the last counts, as in Kernel Tuner. But no row replaces a wrong result, and a
+// row without a time replaces nothing.
 void drop_duplicates(ResultFile& file) {
   std::vector<db::ImportedResult> kept;
   std::map<Parameters, std::size_t> places;
@@ -120,7 +122,7 @@ void drop_duplicates(ResultFile& file) {
   file.import.results = std::move(kept);
 }
 
-// A time of 0 would beat every real one.
+// Marks results without a time as failed, since a time of 0 would beat every real time.
 void fail_untimed(ResultFile& file, const JsonNode& root) {
   auto& results = file.import.results;
   const auto untimed = static_cast<std::size_t>(std::count_if(results.begin(), results.end(), lacks_time));

@@ -6,7 +6,7 @@
 #include "db/importing.hpp"
 #include "support/json_node.hpp"
 
-/// What the importers share. All of it throws InputError.
+/// Helpers shared by the importers. They throw InputError for bad input.
 ///
 /// To add a format, write importers/NAME.cpp with `extern const Importer NAME_importer{...}`; the build finds the file.
 /// importers/clblast.cpp is the shortest example.
@@ -21,12 +21,12 @@ struct FileToImport {
 
 struct Importer {
   const char* description;  ///< For messages: "a CLBlast tuner file".
-  /// Nothing if the file is of another format. Otherwise the file's rows as they come, with the parameters' names. A
-  /// row that has no usable time has neither a failure nor a time. The space, device and sizes are optional.
+  /// Returns nothing for a file of another format. Otherwise returns the rows in the file's order, and the parameters'
+  /// names. A row without a usable time has no failure and a time of 0. The space, device and sizes may be left empty.
   std::optional<db::Import> (*read)(const FileToImport& file);
 };
 
-/// Keys of cltune's own exports, for what the formats have no place for.
+/// What cltune's exports add for data that the formats have no field for.
 inline constexpr const char* own_header_key = "cltune";
 inline constexpr const char* own_status_key = "cltune_status";
 inline constexpr const char* unmeasured_status = "unmeasured";
@@ -40,16 +40,16 @@ std::string text_of(const JsonNode& object, std::string_view key);
 /// A number. Nothing for null, which also stands for NaN and infinity.
 std::optional<double> number_of(const JsonNode& node);
 
-/// A duration in milliseconds. 0 if it is absent, or is none that a clock could give.
+/// A duration in milliseconds. 0 if it is absent, not positive, or so large that it can only mark a failure.
 double duration_of(const std::optional<JsonNode>& node, double ms_per_unit = 1);
 
-/// A parameter's value. One that cltune has no type for, such as a list, becomes its JSON text.
+/// A parameter's value. A value that cltune has no type for, such as a list, becomes its JSON text.
 Value value_of(const JsonNode& node);
 
-/// An object of parameters. Names that are new are added to the import's.
+/// Reads an object of parameters, and adds any new names to `import.parameters`.
 Parameters parameters_of(const JsonNode& node, db::Import& import);
 
-/// Takes the usable samples of a list, and their mean as the time if the result has none.
+/// Adds a list's usable samples to the result. If the result has no time, their mean becomes its time.
 void add_samples(db::ImportedResult& result, const std::optional<JsonNode>& list, double ms_per_unit = 1);
 
 /// A failure that the file calls `word`. A status that cltune's export put in `row` is more exact, and is preferred.

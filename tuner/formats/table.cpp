@@ -99,7 +99,7 @@ struct Columns {
   std::size_t time = 0;
   std::optional<std::size_t> status;
   std::optional<std::size_t> build;
-  std::size_t context = 0;  ///< How many columns at the start say what an export is of.
+  std::size_t context = 0;  ///< The number of leading columns in which a cltune export names the device and so on.
 };
 
 Columns columns_of(const Cells& heading, const Records& records) {

@@ -18,8 +18,8 @@ const StoredSpace* measured_of(const Revisions& revisions) {
   return revisions.front()->imported ? nullptr : revisions.front().get();
 }
 
-// An import has no sizes of its own choosing, so those left out are the measured space's, or else those of the nearest
-// problem that was imported for the device.
+// Completes the query's problem. An import has no default sizes, so a missing size comes from the measured space, or
+// else from the nearest problem that was imported for the device.
 Problem problem_for(const db::Reader& reader, const StoredSpace& imported, const Revisions& revisions,
                     const Query& query) {
   Problem given = query.problem;
@@ -51,7 +51,7 @@ std::optional<Answer> from_import(const db::Reader& reader, const std::shared_pt
   asked.problem = in_names_of(*imported, revisions, asked.problem);
   Query query{asked.described || db::is_imported(asked.device) ? asked.device : db::imported_device(asked.device.name),
               true, problem_for(reader, *imported, revisions, asked), asked.cache};
-  // What cltune saw go wrong counts for more than another tuner's time.
+  // Skip configurations that cltune found wrong, however fast the other tuner found them.
   query.rules_out = [&](const Parameters& parameters) {
     return measured != nullptr && known_wrong(reader, measured->id, parameters).has_value();
   };
@@ -64,7 +64,8 @@ std::optional<Answer> from_import(const db::Reader& reader, const std::shared_pt
   return Answer{imported, std::move(*found), std::move(query.problem)};
 }
 
-// Files of one kernel may tune different parameters, as CLBlast's stages do, and are then revisions of their own.
+// Files for one kernel may tune different parameters, as CLBlast's tuning phases do, and then form separate revisions.
+// Returns the fastest answer that any of them has for the same device and problem as `best`.
 Answer fastest_rival(const db::Reader& reader, const Revisions& revisions, Query query, Answer best) {
   const auto first = best.stored;
   query.problem = best.found.problem;

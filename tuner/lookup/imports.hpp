@@ -2,27 +2,26 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "lookup/lookup.hpp"
 
-/// How other tuners' results meet cltune's own under one name.
+/// Look-ups over the measured and the imported revisions of one space name.
 namespace cltune {
 
 struct Answer {
   std::shared_ptr<const StoredSpace> stored;
   Found found;
-  Problem asked;  ///< With the sizes that the query left out.
+  Problem asked;  ///< The query's problem, with missing sizes filled in.
 };
 
-/// The first of these that has an answer: what cltune measured on the device, what was imported for it, what cltune
-/// measured elsewhere or the default, and what was imported for other devices. The query may leave sizes out.
-/// Of imports that differ only in the names of their parameters, the fastest answers.
+/// Tries, in order: results that cltune measured on the device, results imported for the device, results measured
+/// elsewhere or the default, and results imported for other devices. The query may leave sizes out. Among imports that
+/// differ only in their parameters' names, the fastest is chosen.
 std::optional<Answer> look_up(const db::Reader& reader, const Revisions& revisions, const Query& query);
 
-/// The imported `rows` that look-ups pass over because cltune found the same configuration wrong: for each position,
-/// what cltune saw.
+/// Finds the imported `rows` that look-ups skip because cltune found the same configuration wrong. Maps each such row's
+/// index to the failure that cltune recorded.
 std::map<std::size_t, Failure> refuted_imports(const db::Reader& reader, const StoredSpace& stored,
                                                const std::vector<db::ResultRow>& rows);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <queue>
 #include <set>
 #include <tuple>
@@ -14,7 +15,7 @@
 namespace cltune {
 namespace {
 
-// What a candidate is taken to lose, as a factor of the best time, on a device where it was not measured or failed.
+// The slowdown against the best time that is assumed for a candidate on a device where it was not measured, or failed.
 constexpr double unmeasured_loss = 2;
 constexpr double failed_loss = 10;
 
@@ -31,7 +32,7 @@ class Search {
   std::optional<Found> run() {
     if (auto found = at_this_problem()) return found;
     if (auto found = at_the_nearest_size()) return found;
-    // From the most similar devices outwards. One of another type tells less than the author's default does.
+    // Try the most similar devices first. A device of another type is a worse guide than the space's default.
     const auto same_type = [&](const DeviceInfo& device) {
       return !query_.described || query_.device.type == DeviceType::simulator || device.type == query_.device.type;
     };
@@ -47,14 +48,12 @@ class Search {
  private:
   bool is_asked(db::Id device) const { return same_device(devices_.at(device), query_.device); }
 
-  std::vector<CacheMode> modes() const {
-    return query_.cache ? std::vector{*query_.cache} : std::vector{CacheMode::cold, CacheMode::warm};
-  }
+  bool wants(CacheMode cache) const { return query_.cache.value_or(cache) == cache; }
 
   std::optional<Found> at_this_problem() {
     for (const db::Id device : own_devices_) {
-      for (const CacheMode cache : modes()) {
-        const auto tuning = reader_.tuning(stored_.id, device, query_.problem, cache);
+      for (const CacheMode cache : {CacheMode::cold, CacheMode::warm}) {
+        const auto tuning = wants(cache) ? reader_.tuning(stored_.id, device, query_.problem, cache) : std::nullopt;
         if (!tuning) continue;
         if (is_asked(device)) exact_tunings_.push_back(tuning->id);
         if (auto found = first_valid(*tuning, is_asked(device) ? Match::exact : Match::other_driver)) return found;
@@ -63,16 +62,16 @@ class Search {
     return std::nullopt;
   }
 
-  // The device's tunings in the wanted modes: cold before warm, and then the nearest problem first.
+  // The devices' tunings in the wanted cache modes: cold before warm, and then the nearest problem first.
   std::vector<db::TuningRow> by_nearness(const std::vector<db::Id>& devices) const {
     std::vector<db::TuningRow> tunings;
     std::vector<std::tuple<CacheMode, double, std::size_t>> order;
     for (const db::Id device : devices) {
-      // Of two problems that are as near, the larger comes first, whichever was stored first.
+      // Of two equally near problems the larger comes first, so the order of storage has no effect.
       auto own = reader_.tunings(stored_.id, device);
       std::sort(own.begin(), own.end(), [](const auto& a, const auto& b) { return a.problem > b.problem; });
       for (auto& tuning : own) {
-        if (query_.cache && tuning.cache != *query_.cache) continue;
+        if (!wants(tuning.cache)) continue;
         order.emplace_back(tuning.cache, shape_distance(tuning.problem, query_.problem), tunings.size());
         tunings.push_back(std::move(tuning));
       }
@@ -92,7 +91,7 @@ class Search {
     return std::nullopt;
   }
 
-  // The winner nearly always serves, so the runners-up are read only when it does not.
+  // The winner is nearly always valid, so the runners-up are read only when it is not.
   std::optional<Found> first_valid(const db::TuningRow& tuning, Match match) const {
     std::size_t tried = 0;
     for (const std::size_t limit : {std::size_t{1}, most_runners_up}) {
@@ -106,7 +105,7 @@ class Search {
 
   template <class Predicate>
   std::optional<Found> across_devices(Predicate is_similar) const {
-    const std::vector<db::TuningRow> tunings = one_tuning_per_model(is_similar);
+    const std::vector<db::TuningRow> tunings = one_tuning_per_product(is_similar);
     if (auto found = best_across(tunings)) return found;
     for (const auto& tuning : tunings) {
       if (auto found = first_valid(tuning, Match::similar_device)) return found;
@@ -114,8 +113,8 @@ class Search {
     return std::nullopt;
   }
 
-  // Offers the tunings' best in the order of their total loss. A loss only grows as more tunings are counted, so just
-  // the candidate that leads is looked up further, and most never are.
+  // Tries the tunings' best configurations in the order of their total slowdown over all the tunings. A total only
+  // grows, so only the leading candidate's next time has to be read, and most times never are.
   std::optional<Found> best_across(const std::vector<db::TuningRow>& tunings) const {
     struct Candidate {
       double loss;
@@ -148,20 +147,20 @@ class Search {
     return std::nullopt;
   }
 
-  // Each similar model's nearest tuning that has a winner, all in one cache mode, the nearest first.
+  // For each similar device name, the nearest tuning that has a winner. All have one cache mode; the nearest is first.
   template <class Predicate>
-  std::vector<db::TuningRow> one_tuning_per_model(Predicate is_similar) const {
+  std::vector<db::TuningRow> one_tuning_per_product(Predicate is_similar) const {
     std::vector<db::Id> similar;
     for (const db::Id id : latest_) {
       if (!same_product(devices_.at(id).name, query_.device.name) && is_similar(devices_.at(id))) similar.push_back(id);
     }
     std::vector<db::TuningRow> chosen;
-    std::set<std::string> models;
+    std::set<std::string> products;
     for (auto& tuning : by_nearness(similar)) {
-      const std::string& model = devices_.at(tuning.device).name;
+      const std::string& product = devices_.at(tuning.device).name;
       if (!chosen.empty() && tuning.cache != chosen.front().cache) break;
-      if (models.contains(model) || reader_.ranking(tuning.id, 1).empty()) continue;
-      models.insert(model);
+      if (products.contains(product) || reader_.ranking(tuning.id, 1).empty()) continue;
+      products.insert(product);
       chosen.push_back(std::move(tuning));
     }
     return chosen;
@@ -188,17 +187,18 @@ class Search {
       if (!configuration) return std::nullopt;
       Parameters parameters = domain.parameters_of(*configuration);
       const auto id = reader_.configuration(stored_.id, parameters);
-      auto plan = id && discredited(*id) ? std::nullopt : valid_plan(stored_.space, query_.problem, device, parameters);
+      auto plan = id && has_failed(*id) ? std::nullopt : valid_plan(stored_.space, query_.problem, device, parameters);
       if (!plan) return std::nullopt;
       return Found{std::move(parameters), Match::space_default, std::move(*plan),
                    query_.device,         query_.problem,       query_.cache.value_or(CacheMode::cold)};
     } catch (const InputError&) {
-      return std::nullopt;  // The space's lists cannot be worked out for this problem.
+      return std::nullopt;  // The parameters' lists cannot be evaluated for this problem.
     }
   }
 
-  // What failed here is not offered, nor what was ever wrong: only a measurement at this very problem clears that.
-  bool discredited(db::Id configuration) const {
+  // Whether the configuration was wrong anywhere, or failed on the requested device and problem. Such a configuration
+  // is offered only as an exact match.
+  bool has_failed(db::Id configuration) const {
     return reader_.ever_wrong(configuration) ||
            std::any_of(exact_tunings_.begin(), exact_tunings_.end(), [&](db::Id tuning) {
              const auto result = reader_.result(tuning, configuration);
@@ -208,7 +208,7 @@ class Search {
 
   std::optional<Found> offer(const db::RankedRow& row, const db::TuningRow& tuning, Match match) const {
     const DeviceInfo& source = devices_.at(tuning.device);
-    if (match != Match::exact && discredited(row.configuration)) return std::nullopt;
+    if (match != Match::exact && has_failed(row.configuration)) return std::nullopt;
     if (query_.rules_out && query_.rules_out(row.parameters)) return std::nullopt;
     auto plan = valid_plan(stored_.space, query_.problem, query_.described ? query_.device : source, row.parameters);
     if (!plan) return std::nullopt;
@@ -222,7 +222,7 @@ class Search {
   const Query& query_;
   std::map<db::Id, DeviceInfo> devices_;
   std::vector<db::Id> latest_;
-  std::vector<db::Id> own_devices_;  // The asked device's model: its own driver first, then the latest.
+  std::vector<db::Id> own_devices_;  // Devices with the requested name: the requested driver first, then the latest.
   std::vector<db::Id> exact_tunings_;
 };
 
@@ -236,7 +236,7 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
     // Outside a transaction, a device may have been added since.
     if (all.contains(id)) (reader.is_tuned(space, id) ? tuned : others).push_back(all.at(id));
   }
-  // A device that only some import knows takes its whole name to displace one that the space was tuned on.
+  // A device known only from an import must be named in full to be chosen over a device that the space was tuned on.
   if (std::any_of(others.begin(), others.end(), db::is_imported) && select_device(tuned, selector)) {
     std::erase_if(others, [&](const DeviceInfo& device) {
       return db::is_imported(device) && lower_case(device.name) != lower_case(trim(selector));
@@ -260,7 +260,7 @@ std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem,
     LaunchPlan plan = make_plan(scope);
     return misfit(plan, device.limits) ? std::nullopt : std::optional(std::move(plan));
   } catch (const InputError&) {
-    return std::nullopt;  // Its expressions do not work out for this problem.
+    return std::nullopt;  // The space's expressions cannot be evaluated for this problem.
   }
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -23,10 +21,10 @@ struct Keywords<Match> {
 struct Query {
   DeviceInfo device;
   bool described = true;  ///< False if the device's limits are not known.
-  Problem problem;        ///< With every size.
+  Problem problem;        ///< Must have every size.
   std::optional<CacheMode> cache;
-  std::function<bool(const Parameters&)>
-      rules_out;  ///< Optional filter: the look-up skips any configuration for which it is true.
+  /// Optional filter: the look-up skips any configuration for which this returns true.
+  std::function<bool(const Parameters&)> rules_out;
 };
 
 /// The stored device that `selector` picks, preferring the latest driver and those that `space` was tuned on.
@@ -38,13 +36,13 @@ struct Found {
   Match match = Match::exact;
   LaunchPlan plan;  ///< At the problem that was asked for.
 
-  /// Where it was measured. For the space's default, what was asked for.
+  /// Where the configuration was measured. For the space's default, these repeat the query.
   DeviceInfo device;
   Problem problem;
   CacheMode cache = CacheMode::cold;
   std::optional<Summary> time;
-  bool finalist = false;             ///< Otherwise `time` is from screening, and has no interval.
-  std::optional<db::Origin> origin;  ///< Only of an imported result, whose plan has no steps.
+  bool finalist = false;             ///< If false, `time` is from screening and has no confidence interval.
+  std::optional<db::Origin> origin;  ///< Set only for an imported result, whose plan has no steps.
 };
 
 /// The best configuration that is valid for the query, from the nearest results that have one.
@@ -53,11 +51,11 @@ std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored
 /// How far down a tuning's ranking a look-up goes for a valid configuration.
 inline constexpr std::size_t most_runners_up = 1000;
 
-/// How many of each similar device's best are weighed for a device that was never tuned.
+/// For a device that was never tuned, how many of each similar device's best configurations are compared.
 inline constexpr std::size_t candidates_per_device = 16;
 
-/// The configuration's plan, if it is in the space and fits the device at that problem. An imported revision
-/// has nothing to hold it to, and gives a plan with no steps.
+/// The configuration's plan, if it is in the space and fits the device at that problem. An imported revision has no
+/// constraints or launch, so it accepts any configuration and gives a plan with no steps.
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,
                                      const Parameters& parameters);
 

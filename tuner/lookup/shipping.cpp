@@ -10,7 +10,7 @@ namespace {
 
 using Ids = std::set<db::Id>;
 
-// Sizes at which constraints tend to change their minds: small ones, and round ones of every magnitude.
+// Sizes at which a constraint's result tends to change: small sizes, and round sizes of every magnitude.
 std::set<std::int64_t> probe_sizes() {
   std::set<std::int64_t> sizes;
   for (std::int64_t size = 1; size <= 64; ++size) sizes.insert(size);
@@ -19,7 +19,7 @@ std::set<std::int64_t> probe_sizes() {
   return sizes;
 }
 
-// The problem with one size changed, or all.
+// Variations of a problem, with one size or all sizes changed.
 std::set<Problem> problems_around(const Problem& tuned) {
   std::set<Problem> problems;
   const auto vary = [&](const auto& change) {
@@ -32,15 +32,15 @@ std::set<Problem> problems_around(const Problem& tuned) {
     problems.insert(std::move(all));
   };
   for (const std::int64_t probe : probe_sizes()) vary([&](std::int64_t) { return probe; });
-  // About as large as what was tuned, and divisible by just this power of two.
+  // Sizes near the tuned size whose largest power-of-two divisor is 2^bit.
   for (int bit = 0; bit <= 20; ++bit) {
     vary([&](std::int64_t size) { return ((size >> bit) | 1) << bit; });
   }
   return problems;
 }
 
-// The device with ever less of one of the two limits that rule most configurations out.
-std::vector<DeviceInfo> lesser_devices(const DeviceInfo& device) {
+// Copies of the device, each with a lower value of one of the two limits that rule out most configurations.
+std::vector<DeviceInfo> with_lower_limits(const DeviceInfo& device) {
   std::vector<DeviceInfo> devices;
   for (const auto limit : {&DeviceLimits::max_work_group_size, &DeviceLimits::local_mem_size}) {
     for (std::uint64_t value = 1; value != 0 && value < device.limits.*limit; value *= 2) {
@@ -51,7 +51,7 @@ std::vector<DeviceInfo> lesser_devices(const DeviceInfo& device) {
   return devices;
 }
 
-// Finds out which runners-up look-ups reach, by asking what they would ask.
+// Finds the runners-up that look-ups can return, by trying the ranking on many likely problems and devices.
 class RunnerUpFinder {
  public:
   RunnerUpFinder(const db::Reader& reader, const Space& space, const std::vector<StoredTuning>& tunings)
@@ -77,7 +77,7 @@ class RunnerUpFinder {
     for (const auto& problem : tuned_problems_) {
       for (const auto& device : devices_) probe(problem, device.second);
     }
-    for (const auto& device : lesser_devices(tuning.device)) probe(tuning.row.problem, device);
+    for (const auto& device : with_lower_limits(tuning.device)) probe(tuning.row.problem, device);
     return ids;
   }
 
@@ -89,7 +89,7 @@ class RunnerUpFinder {
   std::map<std::pair<Problem, std::string>, std::map<db::Id, bool>> verdicts_;
 };
 
-// The default may leave parameters out, so any configuration that agrees with it may be the one.
+// The default may leave parameters out, so any configuration that agrees with it could be the default.
 Ids possible_defaults(const db::Reader& reader, const Space& space, db::Id tuning) {
   Ids ids;
   if (!space.default_parameters) return ids;
@@ -108,14 +108,14 @@ Ids possible_defaults(const db::Reader& reader, const Space& space, db::Id tunin
   return ids;
 }
 
-// What one tuning's results must say about the configurations that other tunings offer.
+// Adds the results of `tuning` that look-ups use to compare or reject the configurations that other tunings offer.
 void add_cross_references(const db::Reader& reader, const StoredTuning& tuning, const Ids& offered,
-                          const std::map<std::string, Ids>& candidates_by_model, Ids& kept) {
-  for (const auto& [model, candidates] : candidates_by_model) {
-    if (model != tuning.device.name) kept.insert(candidates.begin(), candidates.end());
+                          const std::map<std::string, Ids>& candidates_by_product, Ids& kept) {
+  for (const auto& [product, candidates] : candidates_by_product) {
+    if (product != tuning.device.name) kept.insert(candidates.begin(), candidates.end());
   }
   for (const auto& result : reader.results(tuning.row.id)) {
-    // One failure keeps a tuning without a winner known, and so its device.
+    // A tuning without a winner keeps one failure, so that the tuning and its device stay in the export.
     if (result.failure && (offered.contains(result.configuration) || kept.empty())) kept.insert(result.configuration);
   }
 }
@@ -153,32 +153,30 @@ std::vector<ShippedWinner> shipped_winners(const db::Reader& reader, const Store
 db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,
                            const std::vector<StoredTuning>& tunings, bool all_devices) {
   db::Extract extract{stored.id};
-  // A device's limits decide what is offered for its name, even where this space was never tuned on it.
+  // A look-up by device name uses that device's limits, even if this space was never tuned on it.
   if (all_devices) extract.devices = reader.latest_devices();
 
   RunnerUpFinder finder(reader, stored.space, tunings);
-  std::map<std::string, Ids> candidates_by_model;
-  Ids offered;
+  std::map<std::string, Ids> candidates_by_product;
+  Ids& offered = extract.offered;
   for (const auto& tuning : tunings) {
     Ids& kept = extract.configurations[tuning.row.id] = finder.reached(tuning);
     const auto best = reader.ranking(tuning.row.id, candidates_per_device);
     for (const auto& row : best) {
       kept.insert(row.configuration);
-      candidates_by_model[tuning.device.name].insert(row.configuration);
+      candidates_by_product[tuning.device.name].insert(row.configuration);
     }
     kept.merge(possible_defaults(reader, stored.space, tuning.row.id));
     offered.insert(kept.begin(), kept.end());
   }
-  // The default is offered without any result, so its failures count wherever they were seen.
+  // A look-up can return the default without any result, so its failures are kept from every tuning.
   for (const auto& tuning : reader.tunings(stored.id)) {
     if (extract.configurations.contains(tuning.id)) continue;
     offered.merge(possible_defaults(reader, stored.space, tuning.id));
   }
   for (const auto& tuning : tunings) {
-    add_cross_references(reader, tuning, offered, candidates_by_model, extract.configurations[tuning.row.id]);
+    add_cross_references(reader, tuning, offered, candidates_by_product, extract.configurations[tuning.row.id]);
   }
-  extract.offered = std::move(offered);
-
   return extract;
 }
 

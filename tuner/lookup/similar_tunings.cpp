@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t taken_from_other_drivers = 4;
 
-// In units of a change of size by a factor of e.
+// The distance between two devices. Here and below, 1 equals a change of problem size by a factor of e.
 double unlikeness(const DeviceInfo& a, const DeviceInfo& b) {
   if (same_product(a.name, b.name)) return a.driver == b.driver ? 0 : 0.5;
   if (a.type != b.type) return 12;
@@ -19,7 +19,7 @@ double unlikeness(const DeviceInfo& a, const DeviceInfo& b) {
 
 constexpr double other_revision = 2;
 constexpr double other_cache = 1;
-constexpr double other_tuner = 1;  // On top of other_revision: it timed in its own way, and perhaps another kernel.
+constexpr double other_tuner = 1;  // Added to other_revision: the timing method, and perhaps the kernel, differed.
 
 }  // namespace
 

@@ -90,7 +90,7 @@ Revisions with_imports(const db::Reader& reader, StoredSpace first) {
 void check_sizes(const Revisions& revisions, const Problem& sizes, const std::string& place) {
   Problem known;
   for (const auto& stored : revisions) known.insert(stored->space.problem.begin(), stored->space.problem.end());
-  // Files that state no size say nothing against any name.
+  // If the imported files name no sizes, any name is accepted.
   if (known.empty() && revisions.front()->imported) known = sizes;
   with_sizes(known, sizes, place);
 }

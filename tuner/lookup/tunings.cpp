@@ -8,7 +8,7 @@ namespace cltune {
 
 namespace {
 
-// Whether a tuning is at the sizes that were given. For a measured one, the space's own fill in the rest.
+// Whether a tuning is at the given sizes. For a measured tuning, the space's default sizes fill in the missing sizes.
 bool has_sizes(const StoredTuning& tuning, const Revisions& revisions, Problem sizes) {
   sizes = in_names_of(*tuning.stored, revisions, std::move(sizes));
   if (!tuning.origin) sizes.insert(tuning.stored->space.problem.begin(), tuning.stored->space.problem.end());

@@ -9,7 +9,7 @@
 /// Which stored tunings a command is about. A tuning is the results of one revision, device, problem and cache mode.
 namespace cltune {
 
-/// Chooses among a space's tunings. What it leaves out matches anything.
+/// Selects some of a space's tunings. An empty field matches anything.
 struct Filter {
   std::optional<std::string> device;  ///< A device's whole name.
   std::optional<std::string> driver;
@@ -37,7 +37,7 @@ struct StoredTuning {
 std::vector<StoredTuning> matching_tunings(const db::Reader& reader, const Revisions& revisions,
                                            const Filter& filter = {});
 
-/// `tuning`, and for an import also the imports that differ from it only in their parameters' names, the fastest first.
+/// `tuning` and its rivals, fastest first. Rivals are imported tunings that differ only in their parameters' names.
 std::vector<StoredTuning> with_rivals(const db::Reader& reader, const Revisions& revisions, const StoredTuning& tuning);
 
 /// The revision to export: the first that has a matching tuning, or the fastest rival of that tuning.
@@ -51,7 +51,7 @@ struct Required {
   std::optional<std::string> driver;
 };
 
-/// The tuning that is most like the query. One that cltune measured comes before any that was imported.
+/// The tuning that is most like the query. On the same device, a measured tuning is preferred to an imported tuning.
 std::optional<StoredTuning> likest_tuning(const db::Reader& reader, const Revisions& revisions, const Query& query,
                                           const Required& required);
 

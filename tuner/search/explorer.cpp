@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 namespace cltune {
 
@@ -49,7 +48,7 @@ std::optional<ValueIndices> Explorer::next_shuffled(std::uint64_t size) {
 
 std::optional<ValueIndices> Explorer::take_any() {
   const auto size = set_.size();
-  // A set that can only be sampled counts as spent after this many repeats in a row.
+  // A set that can only be sampled counts as exhausted after this many repeats in a row.
   for (std::size_t repeats = 0; repeats < taken_.size() + 1000; ++repeats) {
     auto configuration = size ? next_shuffled(*size) : set_.sample(random_);
     if (!configuration || take(*configuration)) return configuration;
@@ -63,7 +62,7 @@ void Explorer::mutate(ValueIndices& configuration) {
   } while (random_.below(3) == 0);
 }
 
-// To a neighbouring value, or to any.
+// Changes one random parameter, to a neighbouring value or to any other value.
 void Explorer::change_one(ValueIndices& configuration) {
   if (varying_.empty()) return;
   const std::size_t parameter = varying_[random_.below(varying_.size())];

@@ -9,10 +9,11 @@
 
 namespace cltune {
 
-/// What all strategies share: the memory of what is taken, and seeded moves through a set.
+/// Shared by all strategies: remembers which configurations are taken (already proposed), and makes seeded random
+/// picks.
 class Explorer {
  public:
-  /// `set` must outlive it.
+  /// `set` must outlive the explorer.
   Explorer(const ConfigurationSet& set, std::uint64_t seed);
 
   const ConfigurationSet& set() const { return set_; }
@@ -20,15 +21,15 @@ class Explorer {
 
   bool is_taken(const ValueIndices& configuration) const { return taken_.contains(configuration); }
 
-  /// False if it was taken already.
+  /// Marks a configuration as taken. Returns false if it already was.
   bool take(const ValueIndices& configuration) { return taken_.insert(configuration).second; }
 
-  /// Whether it is in the set and not taken.
+  /// Whether the configuration is in the set and not taken.
   bool is_free(const ValueIndices& configuration) const {
     return !is_taken(configuration) && set_.contains(configuration);
   }
 
-  /// Takes a random configuration. Nothing once the set is spent.
+  /// Takes a random configuration. Returns nothing once the set is exhausted.
   std::optional<ValueIndices> take_any();
 
   /// Gives one parameter another value, and sometimes more than one. The result need not be in the set.
@@ -44,14 +45,14 @@ class Explorer {
   const ConfigurationSet& set_;
   Random random_;
   std::vector<std::size_t> varying_;
-  std::vector<std::vector<std::uint32_t>> ascending_;  ///< Each parameter's positions, by value.
-  std::vector<std::vector<std::uint32_t>> ranks_;      ///< The inverse.
+  std::vector<std::vector<std::uint32_t>> ascending_;  ///< For each parameter, its value indices sorted by value.
+  std::vector<std::vector<std::uint32_t>> ranks_;      ///< For each parameter, the rank of each value.
   std::unordered_set<ValueIndices, ValueIndicesHash> taken_;
   std::uint64_t shuffled_ = 0;
   std::unordered_map<std::uint64_t, std::uint64_t> moved_;
 };
 
-/// Up to `count` of what `next` gives, until it gives nothing.
+/// Calls `next` up to `count` times, and stops early when it returns nothing.
 template <class Next>
 std::vector<ValueIndices> batch_of(std::size_t count, Next next) {
   std::vector<ValueIndices> batch;
@@ -63,10 +64,10 @@ std::vector<ValueIndices> batch_of(std::size_t count, Next next) {
   return batch;
 }
 
-/// A boolean's, an integer's or a float's number.
+/// The value as a number. Nothing for a string.
 std::optional<double> number_of(const Value& value);
 
-/// Each value's place in ascending order. Text follows the numbers, as it is listed.
+/// Each value's rank in ascending order. Strings come after the numbers, in their listed order.
 std::vector<std::uint32_t> ranks_of(const std::vector<Value>& values);
 
 }  // namespace cltune

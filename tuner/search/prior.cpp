@@ -21,7 +21,7 @@ Value normal_form(const Value& value) {
 
 using Positions = std::map<Value, std::uint32_t>;
 
-// Where the results' values of one parameter stand in its list. Empty if they say nothing of it.
+// Maps the results' values of one parameter to indices in its `list`. Empty if the results say nothing about it.
 Positions positions_of(const std::string& name, const std::vector<Value>& list,
                        const std::vector<NamedResult>& results) {
   // A parameter with one value tells no configurations apart, whatever value it had before.
@@ -49,14 +49,15 @@ Positions positions_of(const std::string& name, const std::vector<Value>& list,
   return matches > 0 && 2 * matches >= results.size() ? listed : nearest;
 }
 
-}  // namespace
-
+// Equal times are ordered by configuration, so that the order of the input has no effect.
 bool better(const Observation& a, const Observation& b) {
   constexpr double never = std::numeric_limits<double>::infinity();
   const double first = a.time_ms.value_or(never);
   const double second = b.time_ms.value_or(never);
   return first != second ? first < second : a.configuration < b.configuration;
 }
+
+}  // namespace
 
 void keep_among_best(std::vector<Observation>& best, Observation result, std::size_t most) {
   const auto place = std::upper_bound(best.begin(), best.end(), result, better);

@@ -13,9 +13,9 @@ struct Observation {
   std::optional<double> time_ms;  ///< Nothing for a failure.
 };
 
-/// Results that may resemble the ones being searched for: from another device, size, driver or revision of the kernel.
+/// Earlier results that can guide a search: from another device, size, driver or revision of the kernel.
 struct Prior {
-  std::vector<bool> known;        ///< For each parameter, whether the results have it. If not, its position is 0.
+  std::vector<bool> known;        ///< Whether the results have each parameter. If not, its value index is 0.
   std::vector<Observation> rows;  ///< Distinct, fastest first, failures last.
 };
 
@@ -26,14 +26,12 @@ struct NamedResult {
   std::optional<double> build_ms;
 };
 
-/// Fits results onto parameters with these `names` and `values`. A result with a value that is not listed is dropped.
-/// Where that holds for most, a number counts as the nearest one listed, and a parameter of words is left out. Of
-/// results that then coincide the fastest counts. Nothing if what is left prefers no configuration.
+/// Maps results onto parameters with these `names` and `values`. A result with an unlisted value is dropped. If most of
+/// a parameter's values are unlisted, numbers map to the nearest listed number instead, and a string parameter is
+/// ignored. Of results that map to one configuration, the fastest is kept. Returns nothing if the rest favour no
+/// configuration.
 std::optional<Prior> make_prior(const std::vector<std::string>& names, const std::vector<std::vector<Value>>& values,
                                 const std::vector<NamedResult>& results);
-
-/// Whether `a` is the better result. Equal times go by configuration, so that no order depends on that of the input.
-bool better(const Observation& a, const Observation& b);
 
 /// Adds a result to a list of at most `most`, the best first.
 void keep_among_best(std::vector<Observation>& best, Observation result, std::size_t most);

@@ -6,7 +6,7 @@
 namespace cltune {
 namespace {
 
-// Where results steer nothing, the evaluator may as well see far ahead, and plan its builds.
+// A strategy that ignores results is asked this far ahead, so that builds can be scheduled early.
 constexpr std::size_t free_lookahead = 256;
 
 }  // namespace

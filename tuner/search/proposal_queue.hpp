@@ -12,19 +12,19 @@ class ProposalQueue {
  public:
   struct Limits {
     std::optional<std::uint64_t> budget;  ///< The most configurations to give in all.
-    bool timed = false;  ///< Time is what runs out, so idle workers cost more than choices made in the dark.
+    bool timed = false;  ///< The run has a time limit, so keeping workers busy matters more than waiting for results.
   };
 
-  /// `strategy` must outlive it.
+  /// `strategy` must outlive the queue.
   ProposalQueue(Strategy& strategy, Limits limits) : strategy_(strategy), limits_(limits) {}
 
-  /// Gives a configuration before any of the strategy's own. Giving it again changes nothing.
+  /// Queues a configuration ahead of the strategy's own proposals. A configuration that is already queued is ignored.
   void start_with(const ValueIndices& configuration);
 
-  /// What to start now. However little patience the strategy has, no device is left idle.
+  /// The configurations to start now: at least enough to keep every device busy, whatever the strategy's patience().
   std::vector<ValueIndices> top_up(Capacity capacity);
 
-  /// Takes the result of a configuration that it gave.
+  /// Takes the result of a configuration that top_up returned.
   void answer(const ValueIndices& configuration, std::optional<double> time_ms);
 
   std::size_t unanswered() const { return given_ - answered_; }

@@ -33,8 +33,8 @@ class Recording final : public ConfigurationSet {
   std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> rows_;
 };
 
-/// Searches the `rows` that `recording` was made of, as a run of that `capacity` would, and
-/// returns them in the order evaluated. The strategy learns a time only when that row's turn comes.
+/// Simulates a search of the `rows` that `recording` was built from, as a run with that `capacity` would make it.
+/// Returns the row numbers in the order of evaluation. The strategy learns a row's time only once the row is evaluated.
 std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows,
                                 ProposalQueue& proposals, Capacity capacity, Stop stop = {});
 

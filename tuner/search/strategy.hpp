@@ -16,16 +16,17 @@ class Strategy {
  public:
   virtual ~Strategy() = default;
 
-  /// Up to `count` configurations that it has neither given nor been told of. None once the set is spent.
+  /// Proposes up to `count` configurations that were not proposed, excluded or told before. Empty once none are left.
   virtual std::vector<ValueIndices> ask(std::size_t count) = 0;
 
-  /// Keeps it from giving a configuration that is being measured for another reason.
+  /// Keeps the strategy from proposing a configuration that is being measured for another reason.
   virtual void exclude(const ValueIndices& configuration) = 0;
 
-  /// A configuration's time, or nothing for a failure. Results come in any order, also ones that it never asked for.
-  virtual void tell(const ValueIndices& configuration, std::optional<double> time_ms) = 0;
+  /// Reports a configuration's time, or nothing for a failure. Results come in any order, and may be for configurations
+  /// that the strategy never proposed. A strategy that ignores results need not override this.
+  virtual void tell(const ValueIndices& configuration, std::optional<double> /*time_ms*/) { exclude(configuration); }
 
-  /// How many configurations it can have unanswered now and still choose well. Nothing if results do not steer it.
+  /// How many proposals may await results before the strategy's choices suffer. Nothing if it ignores results.
   virtual std::optional<std::size_t> patience() const { return std::nullopt; }
 };
 

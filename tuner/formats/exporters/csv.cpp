@@ -67,7 +67,7 @@ Exported export_csv(const ExportRequest& request) {
   Columns columns;
   for (const auto& size : stored.space.problem) columns.sizes.insert(size.first);
   for (const auto& parameter : stored.space.parameters) columns.parameters.insert(parameter.name);
-  // Results from before an edit that kept the revision may have other names.
+  // An edit can change the parameters without changing the revision, so older results may have other names.
   for (const auto& name : reader.parameter_names(stored.id)) columns.parameters.insert(name);
   for (const auto& tuning : request.tunings) {
     for (const auto& size : tuning.row.problem) columns.sizes.insert(size.first);

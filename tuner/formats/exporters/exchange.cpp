@@ -10,7 +10,7 @@ std::vector<db::ResultDetails> exchanged_results(db::Connection& connection, con
   std::vector<db::ResultDetails> rows = db::Reader(connection).result_details(tuning.row.id);
   for (auto& [result, samples_ms, build_ms, date] : rows) {
     if (result.time_ms && samples_ms.empty())
-      samples_ms = {*result.time_ms};  // A shipped database has none, nor has CLBlast.
+      samples_ms = {*result.time_ms};  // Exported databases and CLBlast files have no samples.
     std::replace(date.begin(), date.end(), 'T', ' ');
     if (date.ends_with('Z')) date.replace(date.size() - 1, 1, "+00:00");
   }

@@ -13,12 +13,10 @@
 namespace cltune::formats {
 namespace {
 
-// Between two dollar signs stands the name of a blank. Users' text goes only into literals, never into comments.
+// In the template, $name$ is a placeholder. Users' text goes only into string literals, never into comments.
 constexpr const char* header_template =
 #include "winners.h.in.inc"
     ;
-
-using Row = ShippedWinner;
 
 enum class FieldType { integer, real, text };
 
@@ -42,7 +40,7 @@ std::string integer_literal(std::int64_t value) {
   return value == std::numeric_limits<std::int64_t>::min() ? "(-9223372036854775807LL - 1)" : std::to_string(value);
 }
 
-// With no "__", which C++ reserves, and none at the end, where more is appended.
+// Makes a C identifier. It holds no "__", which C++ reserves, and does not end in '_', since suffixes are appended.
 std::string identifier(std::string prefix, std::string_view name) {
   prefix += '_';
   for (const char c : name) {
@@ -70,7 +68,7 @@ std::string braced(const std::vector<std::string>& items, const std::string& if_
 }
 
 // The narrowest type that holds the parameter's value in every row.
-FieldType type_of(const std::string& name, const std::vector<Row>& rows) {
+FieldType type_of(const std::string& name, const std::vector<ShippedWinner>& rows) {
   FieldType type = FieldType::integer;
   for (const auto& row : rows) {
     const Value& value = row.winner.parameters.at(name);
@@ -107,7 +105,7 @@ std::string step_literal(const StepPlan& step) {
                  std::to_string(locals.size()), braced(locals, "{0, 0}")});
 }
 
-std::string row_literal(const Row& row, const std::vector<Field>& fields, const std::string& macro_prefix,
+std::string row_literal(const ShippedWinner& row, const std::vector<Field>& fields, const std::string& macro_prefix,
                         bool verified) {
   std::vector<std::string> sizes;
   std::vector<std::string> values;
@@ -123,18 +121,18 @@ std::string row_literal(const Row& row, const std::vector<Field>& fields, const 
                      format_float(row.winner.time.median), verified, row.failed_elsewhere);
 }
 
-using Blanks = std::map<std::string, std::string>;
+using Placeholders = std::map<std::string, std::string>;
 
-void fill_sizes(const Problem& problem, Blanks& blanks) {
+void fill_sizes(const Problem& problem, Placeholders& placeholders) {
   std::set<std::string> taken;
   std::vector<std::string> names;
   for (const auto& size : problem) names.push_back(unique_identifier("size", size.first, taken));
-  blanks["size_slots"] = std::to_string(std::max<std::size_t>(names.size(), 1));
-  blanks["size_names"] = names.empty() ? "0" : join(names, ", ");
-  blanks["size_arguments"] = names.empty() ? "" : ",\n    long long " + join(names, ", long long ");
+  placeholders["size_slots"] = std::to_string(std::max<std::size_t>(names.size(), 1));
+  placeholders["size_names"] = names.empty() ? "0" : join(names, ", ");
+  placeholders["size_arguments"] = names.empty() ? "" : ",\n    long long " + join(names, ", long long ");
 }
 
-void fill_table(const StoredSpace& stored, const std::vector<Row>& rows, Blanks& blanks) {
+void fill_table(const StoredSpace& stored, const std::vector<ShippedWinner>& rows, Placeholders& placeholders) {
   constexpr std::array type_names{"long long", "double", "const char*"};
   std::set<std::string> taken;
   std::vector<Field> fields;
@@ -148,39 +146,40 @@ void fill_table(const StoredSpace& stored, const std::vector<Row>& rows, Blanks&
   std::size_t step_slots = 1;
   std::size_t local_slots = 1;
   for (const auto& row : rows) {
-    literals.push_back(row_literal(row, fields, blanks.at("P"), stored.verified));
+    literals.push_back(row_literal(row, fields, placeholders.at("P"), stored.verified));
     const auto& steps = row.plan.chunks.front().steps;
     step_slots = std::max(step_slots, steps.size());
     for (const auto& step : steps) local_slots = std::max(local_slots, local_arguments(step).size());
   }
-  blanks["parameter_fields"] = fields.empty() ? "  int none;" : join(declarations, "\n");
-  blanks["winners"] = join(literals, "\n");
-  blanks["count"] = std::to_string(rows.size());
-  blanks["step_slots"] = std::to_string(step_slots);
-  blanks["local_slots"] = std::to_string(local_slots);
+  placeholders["parameter_fields"] = fields.empty() ? "  int none;" : join(declarations, "\n");
+  placeholders["winners"] = join(literals, "\n");
+  placeholders["count"] = std::to_string(rows.size());
+  placeholders["step_slots"] = std::to_string(step_slots);
+  placeholders["local_slots"] = std::to_string(local_slots);
 }
 
 }  // namespace
 
 Exported export_header(const ExportRequest& request) {
   const StoredSpace& stored = request.stored;
-  const std::vector<Row> rows = shipped_winners(db::Reader(request.connection), stored, request.tunings);
+  const std::vector<ShippedWinner> rows = shipped_winners(db::Reader(request.connection), stored, request.tunings);
   const std::string prefix = identifier("cltune_tuned", stored.space.name);
-  Blanks blanks{
+  Placeholders placeholders{
       {"p", prefix},
       {"P", upper_case(prefix)},
       {"name", string_literal(stored.space.name)},
       {"verified", stored.verified ? "1" : "0"},
       {"warning", stored.verified ? "" : "\n *\n * UNVERIFIED: the space has no check, so its results may be wrong."}};
-  fill_sizes(stored.space.problem, blanks);
-  fill_table(stored, rows, blanks);
-  // Two different headers whose names come out alike must clash in the compiler, not hide each other.
-  blanks["guard"] = fmt::format("{}_{:X}_H", blanks.at("P"),
-                                std::hash<std::string>()(blanks.at("name") + blanks.at("winners")) & 0xffffffff);
+  fill_sizes(stored.space.problem, placeholders);
+  fill_table(stored, rows, placeholders);
+  // The include guard holds a hash, so two different headers with one prefix clash instead of hiding each other.
+  placeholders["guard"] =
+      fmt::format("{}_{:X}_H", placeholders.at("P"),
+                  std::hash<std::string>()(placeholders.at("name") + placeholders.at("winners")) & 0xffffffff);
 
   Exported header{"", rows.size()};
   const auto pieces = split(header_template, '$');
-  for (std::size_t k = 0; k < pieces.size(); ++k) header.bytes += k % 2 == 0 ? pieces[k] : blanks.at(pieces[k]);
+  for (std::size_t k = 0; k < pieces.size(); ++k) header.bytes += k % 2 == 0 ? pieces[k] : placeholders.at(pieces[k]);
   return header;
 }
 

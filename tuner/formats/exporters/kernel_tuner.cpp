@@ -20,18 +20,13 @@ namespace {
 
 constexpr std::uint64_t most_unmeasured = 200'000;
 
-// A row holds these beside the parameters.
+// The keys that a cache row holds beside the parameters.
 constexpr std::array row_keys{"time",          "times",          "compile_time", "verification_time", "benchmark_time",
                               "strategy_time", "framework_time", "timestamp",    "__error__",         own_status_key};
 
 const char* error_name(Status status) {
   if (status == Status::unfit) return "InvalidConfig";
   return status == Status::build_failed ? "CompilationFailedConfig" : "RuntimeFailedConfig";
-}
-
-std::string python_text(const Value& value) {
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "True" : "False";
-  return to_text(value);
 }
 
 class Cache {
@@ -48,9 +43,9 @@ class Cache {
 
   std::size_t size() const { return lines_.size(); }
 
-  void list(const std::vector<std::vector<Value>>& values) { values_ = values; }
+  void set_values(const std::vector<std::vector<Value>>& values) { values_ = values; }
 
-  // False if the row has other parameters than the space now has, or its key is taken.
+  // Adds a row. Returns false if its parameters differ from the space's, or if another row has the same key.
   bool add(const db::ResultDetails& row, const std::string& status) {
     const Parameters& parameters = row.result.parameters;
     const auto has = [&](const std::string& name) { return parameters.contains(name); };
@@ -60,13 +55,13 @@ class Cache {
     for (std::size_t k = 0; k < names_.size(); ++k) {
       const Value& value = parameters.at(names_[k]);
       if (std::find(values_[k].begin(), values_[k].end(), value) == values_[k].end()) values_[k].push_back(value);
-      parts.push_back(python_text(value));
+      parts.push_back(expr::str(to_expr(value)));  // The key holds each value as Python prints it.
       json.add(names_[k], to_json(value));
     }
     const std::string key = join(parts, ",");
     if (!keys_.insert(key).second) return false;
     if (const auto& failure = row.result.failure) {
-      // Older releases look for the name under "time".
+      // Older releases of Kernel Tuner look for the error's name under "time".
       json.add("time", error_name(failure->status))
           .add("__error__", error_name(failure->status))
           .add(own_status_key, status);
@@ -81,7 +76,7 @@ class Cache {
     return true;
   }
 
-  // Kernel Tuner takes a file for closed only if it ends in just this way.
+  // Kernel Tuner treats a cache as complete only if it ends in exactly these characters.
   std::string text(Json::Object header) const {
     Json lists = Json::Object{};
     for (std::size_t k = 0; k < names_.size(); ++k) {
@@ -102,7 +97,7 @@ class Cache {
   std::vector<std::string> lines_;
 };
 
-// A simulation stops at a configuration that meets its restrictions and is not in the cache.
+// Kernel Tuner's simulation mode fails on a valid configuration that is missing from the cache, so all are listed.
 void add_unmeasured(Cache& cache, const Domain& domain, std::vector<std::string>& warnings) {
   const Enumeration enumeration(domain);
   const std::size_t measured = cache.size();
@@ -137,12 +132,12 @@ Exported export_kernel_tuner(const ExportRequest& request) {
   const DeviceInfo& device = tuning.device;
   Exported exported;
   Cache cache(stored.space);
-  // An import's constraints are not known, so nothing tells what it lacks.
+  // An imported space has no constraints, so its unmeasured configurations cannot be listed.
   std::optional<Domain> domain;
   if (!stored.imported) {
     Problem problem = tuning.row.problem;
     problem.insert(stored.space.problem.begin(), stored.space.problem.end());
-    cache.list(domain.emplace(Scope(stored.space, problem, device)).values());
+    cache.set_values(domain.emplace(Scope(stored.space, problem, device)).values());
   }
   for (const auto& row : rows) {
     if (cache.add(row, keyword(row.result.failure ? row.result.failure->status : Status::ok))) ++exported.rows;

@@ -30,7 +30,7 @@ Json result_json(const db::ResultDetails& row) {
   Json::Array measurements;
   if (result.time_ms)
     measurements.emplace_back(Json::Object{{"name", "time"}, {"value", result.time_ms}, {"unit", "ms"}});
-  // The schema has "compilation_time", and Kernel Tuner "compilation". KTT reads a runtime even of a failure.
+  // T4's schema has "compilation_time", but Kernel Tuner has "compilation". KTT reads a runtime even for a failure.
   const Json times = Json::Object{{"compilation_time", row.build_ms},
                                   {"compilation", row.build_ms},
                                   {"framework", 0},
@@ -51,7 +51,6 @@ Json result_json(const db::ResultDetails& row) {
 }  // namespace
 
 Exported export_t4(const ExportRequest& request) {
-  const StoredSpace& stored = request.stored;
   if (request.tunings.empty()) return {};
   const StoredTuning& tuning = request.tunings.front();
   const auto rows = exchanged_results(request.connection, tuning);
@@ -62,7 +61,7 @@ Exported export_t4(const ExportRequest& request) {
     latest = std::max(latest, row.started_at);
   }
   const Json metadata = Json::Object{{"timeunit", "milliseconds"},
-                                     {"compute_api", stored.imported ? "" : "OpenCL"},
+                                     {"compute_api", request.stored.imported ? "" : "OpenCL"},
                                      {"platform", tuning.device.platform},
                                      {"device", tuning.device.name},
                                      {"timestamp", latest},

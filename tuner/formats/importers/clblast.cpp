@@ -7,7 +7,7 @@
 namespace cltune::formats {
 namespace {
 
-// Sizes are strings under arg_m and the like. The scalars alpha and beta stand among them.
+// Sizes are strings under keys such as arg_m. arg_alpha and arg_beta are scalar arguments, not sizes.
 void read_problem(const JsonNode& root, db::Import& import) {
   for (const auto& member : root.members()) {
     const std::string& key = member.key();
@@ -19,7 +19,7 @@ void read_problem(const JsonNode& root, db::Import& import) {
   }
 }
 
-// "device" is the driver's own name for it, which is the one that a look-up will ask for.
+// "device" is preferred, since it holds the name that the driver reports and that a look-up will ask for.
 DeviceInfo read_device(const JsonNode& root) {
   const std::string name = text_of(root, "device");
   DeviceInfo device = db::imported_device(name.empty() ? text_of(root, "clblast_device_name") : name);
@@ -51,8 +51,8 @@ std::optional<db::Import> read(const FileToImport& file) {
   if (kernels.size() > 1 && std::count(import.parameters.begin(), import.parameters.end(), "kernel") == 0) {
     import.parameters.emplace_back("kernel");
   }
-  // By kernel, since a family may be one phase of a kernel's tuning (xgemm_1, xgemm_2) or one of two kernels (xdot_1,
-  // xdot_2). Precisions must never be ranked together, so each is a space.
+  // The space is named after the kernel, since a family may be one phase of a kernel's tuning (xgemm_1, xgemm_2) or one
+  // of two kernels (xdot_1, xdot_2). Precisions must never be ranked together, so each gets its own space.
   import.space = kernels.size() == 1 ? *kernels.begin() : text_of(root, "kernel_family");
   const std::string precision = text_of(root, "precision");
   if (!import.space.empty() && !precision.empty()) import.space += "_" + precision;

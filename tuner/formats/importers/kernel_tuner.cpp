@@ -7,16 +7,11 @@
 namespace cltune::formats {
 namespace {
 
-struct ErrorName {
-  std::string_view name;
-  Status status;
-};
-
 constexpr std::array error_names{
-    ErrorName{"InvalidConfig", Status::unfit}, ErrorName{"CompilationFailedConfig", Status::build_failed},
-    ErrorName{"RuntimeFailedConfig", Status::launch_failed}, ErrorName{"ErrorConfig", Status::launch_failed}};
+    std::pair{"InvalidConfig", Status::unfit}, std::pair{"CompilationFailedConfig", Status::build_failed},
+    std::pair{"RuntimeFailedConfig", Status::launch_failed}, std::pair{"ErrorConfig", Status::launch_failed}};
 
-// The cache does not name its sizes. One may also be an expression, or "callable", and then the problem is unknown.
+// The cache does not name its sizes. If a size is an expression or "callable", the problem is unknown.
 void read_problem(const JsonNode& node, db::Import& import) {
   const auto items = node.items();
   std::vector<std::int64_t> sizes;
@@ -46,7 +41,7 @@ std::vector<std::string> read_names(const JsonNode& root) {
   return names;
 }
 
-// Newer files name the error under __error__, and older ones in place of the objective, whatever that is.
+// Newer files name the error under __error__. Older files put it under the objective's key, which can be any key.
 std::optional<Failure> read_failure(const JsonNode& row, const Parameters& parameters) {
   for (const auto& [key, value] : *row.json().get_if<Json::Object>()) {
     const auto* word = value.get_if<std::string>();

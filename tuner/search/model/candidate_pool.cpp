@@ -6,10 +6,10 @@
 namespace cltune {
 namespace {
 
-constexpr std::size_t newcomers = 32;
+constexpr std::size_t replaced_per_renewal = 32;
 constexpr std::size_t varied_candidates = 16;
 
-// A set that is not listed can take milliseconds to sample, so there the pool grows mostly by variation.
+// A set that is too large to list can take milliseconds to sample, so its pool grows mostly by mutation.
 constexpr std::size_t first_samples_if_unlisted = 16;
 constexpr std::size_t samples_per_renewal = 4;
 
@@ -19,7 +19,7 @@ std::optional<ValueIndices> CandidatePool::most_promising(const std::vector<Obse
   if (candidates_.empty()) fill();
   if (candidates_.empty()) return std::nullopt;
   if (!holds_whole_set()) renew(leaders);
-  const std::vector<float> all = promise();
+  const std::vector<float> all = expected_improvements();
   const auto best = static_cast<std::size_t>(std::max_element(all.begin(), all.end()) - all.begin());
   return open_[best] ? std::optional(candidates_[best]) : std::nullopt;
 }
@@ -31,71 +31,71 @@ void CandidatePool::remove(const ValueIndices& configuration) {
   slots_.erase(found);
 }
 
-std::vector<float> CandidatePool::promise() {
-  std::vector<float> all = surrogate_.promise();
+std::vector<float> CandidatePool::expected_improvements() {
+  std::vector<float> all = surrogate_.expected_improvements();
   // The second test also catches a NaN, which would break every sort.
   for (std::size_t k = 0; k < all.size(); ++k) all[k] = open_[k] && all[k] >= 0 ? all[k] : -1;
   return all;
 }
 
-void CandidatePool::admit(Intake& intake, const ValueIndices& candidate) {
-  if (intake.full() || slots_.contains(candidate) || !explorer_.is_free(candidate)) return;
-  const std::size_t slot = intake.slots[intake.admitted.size()];
+void CandidatePool::admit(Refill& refill, const ValueIndices& candidate) {
+  if (refill.full() || slots_.contains(candidate) || !explorer_.is_free(candidate)) return;
+  const std::size_t slot = refill.slots[refill.admitted.size()];
   candidates_.resize(std::max(candidates_.size(), slot + 1));
   open_.resize(candidates_.size());
   if (open_[slot]) slots_.erase(candidates_[slot]);
   candidates_[slot] = candidate;
   open_[slot] = true;
   slots_.emplace(candidate, slot);
-  intake.admitted.push_back(candidate);
+  refill.admitted.push_back(candidate);
 }
 
-void CandidatePool::close(Intake& intake) {
-  intake.slots.resize(intake.admitted.size());
-  surrogate_.place(intake.slots, intake.admitted);
+void CandidatePool::close(Refill& refill) {
+  refill.slots.resize(refill.admitted.size());
+  surrogate_.place(refill.slots, refill.admitted);
 }
 
 void CandidatePool::fill() {
   const ConfigurationSet& set = explorer_.set();
-  Intake intake{std::vector<std::size_t>(capacity)};
-  std::iota(intake.slots.begin(), intake.slots.end(), 0);
+  Refill refill{std::vector<std::size_t>(capacity)};
+  std::iota(refill.slots.begin(), refill.slots.end(), 0);
   for (const auto& prior_model : surrogate_.prior_models()) {
-    for (const auto& favourite : prior_model.favourites()) admit(intake, favourite);
+    for (const auto& configuration : prior_model.fastest()) admit(refill, configuration);
   }
   const std::uint64_t draws = std::min<std::uint64_t>(set.size().value_or(first_samples_if_unlisted), capacity);
-  for (std::size_t k = 0; k < draws && !intake.full(); ++k) {
+  for (std::size_t k = 0; k < draws && !refill.full(); ++k) {
     const auto candidate = holds_whole_set() ? set.at(k) : set.sample(explorer_.random());
     if (!candidate) break;
-    admit(intake, *candidate);
+    admit(refill, *candidate);
   }
-  close(intake);
+  close(refill);
 }
 
 void CandidatePool::renew(const std::vector<Observation>& leaders) {
-  const std::vector<float> all = promise();
+  const std::vector<float> all = expected_improvements();
   std::vector<std::size_t> order(all.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(),
             [&](std::size_t a, std::size_t b) { return std::pair(all[a], a) > std::pair(all[b], b); });
 
-  Intake intake;
-  for (std::size_t slot = order.size(); slot < capacity && intake.slots.size() < newcomers; ++slot)
-    intake.slots.push_back(slot);
-  for (auto slot = order.rbegin(); intake.slots.size() < newcomers; ++slot) intake.slots.push_back(*slot);
+  Refill refill;
+  for (std::size_t slot = order.size(); slot < capacity && refill.slots.size() < replaced_per_renewal; ++slot)
+    refill.slots.push_back(slot);
+  for (auto slot = order.rbegin(); refill.slots.size() < replaced_per_renewal; ++slot) refill.slots.push_back(*slot);
 
   Random& random = explorer_.random();
   for (std::size_t k = 0; k < (explorer_.set().size() ? samples_per_renewal : 1); ++k) {
-    if (const auto sampled = explorer_.set().sample(random)) admit(intake, *sampled);
+    if (const auto sampled = explorer_.set().sample(random)) admit(refill, *sampled);
   }
   ValueIndices candidate;
-  for (std::size_t tries = 0; tries < 4 * newcomers && !intake.full(); ++tries) {
+  for (std::size_t tries = 0; tries < 4 * replaced_per_renewal && !refill.full(); ++tries) {
     candidate = !leaders.empty() && random.below(2) == 0
                     ? leaders[explorer_.near_the_top(leaders.size())].configuration
                     : candidates_[order[explorer_.near_the_top(std::min(order.size(), varied_candidates))]];
     explorer_.mutate(candidate);
-    admit(intake, candidate);
+    admit(refill, candidate);
   }
-  close(intake);
+  close(refill);
 }
 
 }  // namespace cltune

@@ -5,24 +5,25 @@
 
 namespace cltune {
 
-/// The few hundred configurations that the model judges, since a set may be far too large to judge whole. Before each
-/// choice the least promising make way for variations of the most promising and of the fastest results, and for random
-/// ones.
+/// The few hundred configurations that the surrogate model scores, since a set may be far too large to score whole.
+/// Before each choice, the least promising candidates are replaced by random configurations and by mutations of the
+/// most promising candidates and of the fastest results.
 class CandidatePool {
  public:
   static constexpr std::size_t capacity = 512;
 
-  /// Both must outlive it.
+  /// Both arguments must outlive the pool.
   CandidatePool(Explorer& explorer, Surrogate& surrogate) : explorer_(explorer), surrogate_(surrogate) {}
 
-  /// Nothing if it finds no configuration that is still free. `leaders` are the fastest results, the best first.
+  /// The untaken candidate with the highest expected improvement, if any. `leaders` are the fastest results, best
+  /// first.
   std::optional<ValueIndices> most_promising(const std::vector<Observation>& leaders);
 
   void remove(const ValueIndices& configuration);
 
  private:
-  /// Newcomers, as they are gathered for `slots`.
-  struct Intake {
+  /// New candidates, and the slots that they will fill.
+  struct Refill {
     std::vector<std::size_t> slots;
     std::vector<ValueIndices> admitted;
 
@@ -30,17 +31,17 @@ class CandidatePool {
   };
 
   bool holds_whole_set() const { return explorer_.set().size().value_or(capacity + 1) <= capacity; }
-  std::vector<float> promise();
-  void admit(Intake& intake, const ValueIndices& candidate);
-  void close(Intake& intake);
+  std::vector<float> expected_improvements();
+  void admit(Refill& refill, const ValueIndices& candidate);
+  void close(Refill& refill);
   void fill();
   void renew(const std::vector<Observation>& leaders);
 
   Explorer& explorer_;
   Surrogate& surrogate_;
   std::vector<ValueIndices> candidates_;
-  std::vector<bool> open_;  ///< Whether a slot's candidate is still to be had.
-  std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> slots_;  ///< Of those that are.
+  std::vector<bool> open_;  ///< Whether each slot's candidate is still untaken.
+  std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> slots_;  ///< The slot of each untaken candidate.
 };
 
 }  // namespace cltune

@@ -21,8 +21,8 @@ std::vector<float> tabulate(std::size_t count, Function function) {
   return table;
 }
 
-// By rank, so that 1 2 4 8 and 8 16 24 32 are both evenly spread. For positive numbers, half by logarithm, since going
-// from 1 to 2 usually changes more than going from 31 to 32.
+// Scales values to [0, 1] by rank, so that 1 2 4 8 and 8 16 24 32 are both evenly spread. For positive numbers the rank
+// is averaged with the logarithm, since going from 1 to 2 usually changes more than going from 31 to 32.
 std::vector<float> sizes_of(const std::vector<Value>& list) {
   const std::vector<std::uint32_t> ranks = ranks_of(list);
   std::vector<double> numbers;

@@ -11,7 +11,7 @@ enum class FeatureKind : std::uint8_t {
   choice,        ///< Which of two values, or of several words, a parameter has.
   size,          ///< Where its value stands among three or more numbers, from 0 to 1.
   identity,      ///< Which of three or more numbers it has. Any two are equally far apart.
-  power_of_two,  ///< Whether its value is one, where only some are.
+  power_of_two,  ///< Whether its value is a power of two, in a list where only some are.
 };
 
 /// Turns configurations into numbers, from the parameters' values alone.

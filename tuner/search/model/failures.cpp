@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t least_failures = 10;
 constexpr std::size_t least_successes = 3;
-constexpr double least_contagion = 0.2;
+constexpr double least_clustering = 0.2;
 
 }  // namespace
 
@@ -38,7 +38,7 @@ bool failures_are_scattered(const Covariance& covariance, std::span<const float>
   }
   return beside_a_failure[1] / static_cast<double>(failures) -
              beside_a_failure[0] / static_cast<double>(failed.size() - failures) <
-         least_contagion;
+         least_clustering;
 }
 
 }  // namespace cltune

@@ -7,8 +7,8 @@
 
 namespace cltune {
 
-/// Whether failures are many, and yet no likelier next to a failure than next to a success. They then say nothing of
-/// their surroundings, and as the worst results they would only drown what the others say.
+/// Whether failures are common, yet hardly more likely next to a failure than next to a success. Such failures predict
+/// nothing about their neighbours, and modelling them as the worst results would only add noise.
 bool failures_are_scattered(const Covariance& covariance, std::span<const float> points,
                             const std::vector<bool>& failed);
 

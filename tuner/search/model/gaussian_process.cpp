@@ -22,7 +22,7 @@ constexpr double least_noise = 1e-3;  // Keeps single precision sound.
 constexpr float own_effect = 0.8F;
 constexpr float own_effect_decay = 3;
 
-// The spreads of the logarithms around their expected values.
+// The standard deviations of the hyperparameters' logarithms around their expected values.
 constexpr double weight_spread = 1.5;
 constexpr double signal_spread = 0.7;
 constexpr double noise_spread = 1;
@@ -33,13 +33,13 @@ Matrix rows_of(std::span<const float> points, std::size_t width) {
   return Eigen::Map<const Matrix>(points.data(), static_cast<Index>(width), count).transpose();
 }
 
-// Squared, and at most 1: sizes lie within 1 of each other, and any two positions in a list count as 1 apart.
+// Squared distances, capped at 1: size features lie in [0, 1], and any two different value indices count as 1 apart.
 template <class Values>
 auto distances(const Values& values, float other) {
   return (values.array() - other).square().min(1.0F);
 }
 
-// A covariance's numbers, ready for use.
+// The covariance function, with its hyperparameters converted from logarithms.
 struct Kernel {
   explicit Kernel(const Covariance& covariance)
       : features(static_cast<Index>(covariance.features)),
@@ -49,7 +49,7 @@ struct Kernel {
     for (Index f = 0; f < features; ++f) weights[f] = static_cast<float>(std::exp(covariance.logarithms[f]));
   }
 
-  // Between the first `count` of `points` and one of `others`.
+  // The covariances between the first `count` rows of `points` and row `other` of `others`.
   Vector between(const Matrix& points, Index count, const Matrix& others, Index other) const {
     Column joint = Column::Zero(count);
     Column sum = Column::Constant(count, constant_variance);
@@ -81,8 +81,8 @@ struct Kernel {
   float noise;
 };
 
-// The gradient of the log marginal likelihood by a covariance's logarithms. Numbers for pairs of points are kept as the
-// columns of a lower triangle, one after the other.
+// The gradient of the log marginal likelihood with respect to Covariance::logarithms. Values for pairs of points are
+// stored as a lower triangle, packed by columns.
 class Likelihood {
  public:
   Likelihood(Index features, const Matrix& points, std::span<const double> targets)
@@ -152,7 +152,7 @@ double expected_weight(FeatureKind kind) {
 }  // namespace
 
 Covariance Covariance::initial(const std::vector<FeatureKind>& kinds, std::size_t trends) {
-  constexpr double most_total_weight = 3;  // With more, no two of many-parameter configurations would be alike.
+  constexpr double most_total_weight = 3;  // With more, no two points with many features would correlate.
   double total = 0;
   for (const FeatureKind kind : kinds) total += expected_weight(kind);
   Covariance covariance{kinds.size(), trends};
@@ -185,8 +185,8 @@ void Covariance::fit(std::span<const float> points, std::span<const double> targ
   }
 }
 
-// With L the Cholesky factor of the observations' covariance, it keeps L^-1 k for every watched point. One more
-// observation adds a row to L and a number to each of those.
+// With L the Cholesky factor of the observations' covariance, and k a watched point's covariance with the observations,
+// the state keeps L^-1 k for every watched point. A new observation adds a row to L and an element to each L^-1 k.
 class GaussianProcess::State {
  public:
   State(const Covariance& covariance, Index capacity, Index slots)
@@ -216,13 +216,6 @@ class GaussianProcess::State {
     ++count;
   }
 
-  // A column for each point.
-  Matrix links_of(const Matrix& points) const {
-    Matrix links(count, points.rows());
-    for (Index k = 0; k < points.rows(); ++k) links.col(k) = kernel.between(observed, count, points, k);
-    return links;
-  }
-
   Kernel kernel;
   std::size_t width;
   Index count = 0;
@@ -250,7 +243,8 @@ void GaussianProcess::observe(std::span<const float> point) { state_->observe(ro
 void GaussianProcess::watch(std::span<const std::size_t> slots, std::span<const float> points) {
   State& state = *state_;
   const Matrix rows = rows_of(points, state.width);
-  Matrix links = state.links_of(rows);
+  Matrix links(state.count, rows.rows());  // A column for each point.
+  for (Index k = 0; k < rows.rows(); ++k) links.col(k) = state.kernel.between(state.observed, state.count, rows, k);
   if (links.size() > 0) {
     state.factor.topLeftCorner(state.count, state.count).triangularView<Eigen::Lower>().solveInPlace(links);
   }

@@ -1,14 +1,12 @@
 #include "search/model/prior_model.hpp"
 
-#include <algorithm>
-
 #include "search/model/failures.hpp"
 #include "search/model/scores.hpp"
 
 namespace cltune {
 namespace {
 
-constexpr std::size_t most_favourites = 128;
+constexpr std::size_t most_fastest = 128;
 constexpr std::size_t most_modelled = 96;
 constexpr std::size_t most_inspected = 300;
 constexpr int fitting_steps = 10;
@@ -35,10 +33,10 @@ PriorModel::PriorModel(const Prior& prior, const Encoding& encoding, Random& ran
   std::vector<std::optional<double>> times_ms;
   for (const auto& row : prior.rows) {
     if (row.time_ms || !scattered) times_ms.push_back(row.time_ms);
-    if (row.time_ms && favourites_.size() < most_favourites) favourites_.push_back(row.configuration);
+    if (row.time_ms && fastest_.size() < most_fastest) fastest_.push_back(row.configuration);
   }
   std::vector<double> scores = scores_of(times_ms);
-  if (scores.size() == 1) scores.front() = 1;  // A lone result was kept for being good.
+  if (scores.size() == 1) scores.front() = 1;  // A prior with one result is assumed to hold a winner.
   for (std::size_t k = 0; k < scores.size(); ++k) scores_[prior.rows[k].configuration] = static_cast<float>(scores[k]);
 
   points.clear();

@@ -7,28 +7,29 @@
 
 namespace cltune {
 
-/// A prior's score for any configuration: its own result where it has one, and else a model's guess.
+/// Scores any configuration from one prior: by the prior's result if it has one, else by a Gaussian process's
+/// prediction.
 class PriorModel {
  public:
-  /// `encoding` must outlive it.
+  /// `encoding` must outlive this object.
   PriorModel(const Prior& prior, const Encoding& encoding, Random& random);
 
   std::vector<float> scores(const std::vector<ValueIndices>& configurations) const;
 
-  /// Its fastest configurations, which need not be in the set being searched.
-  const std::vector<ValueIndices>& favourites() const { return favourites_; }
+  /// The prior's fastest configurations, which need not be in the set being searched.
+  const std::vector<ValueIndices>& fastest() const { return fastest_; }
 
-  /// How much it counts beside other priors: next to nothing for a result or two, and 1 for very many.
-  float standing() const { return 1 - 10 / (10 + static_cast<float>(scores_.size())); }
+  /// The prior's weight among other priors: near 0 for a result or two, and near 1 for very many.
+  float weight() const { return 1 - 10 / (10 + static_cast<float>(scores_.size())); }
 
-  /// The weights that explain its results.
+  /// The hyperparameters fitted to the prior's results.
   const Covariance& covariance() const { return covariance_; }
 
  private:
   const Encoding& encoding_;
   std::vector<bool> known_;
   std::unordered_map<ValueIndices, float, ValueIndicesHash> scores_;
-  std::vector<ValueIndices> favourites_;
+  std::vector<ValueIndices> fastest_;
   Covariance covariance_;
   std::unique_ptr<GaussianProcess> process_;
 };

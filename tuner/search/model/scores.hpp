@@ -5,9 +5,9 @@
 
 namespace cltune {
 
-/// What the model learns in place of times: numbers around 0 with a spread of about 1, higher for faster. Half of
-/// each is the normal score of its rank, which tells the good apart, and half its speed, which says by how much.
-/// Failures tie for worst.
+/// Turns times into the scores that the surrogate model learns: around 0 with a spread of about 1, higher for faster. A
+/// score is the mean of the rank's normal score, which separates the good results, and the standardised speed, which
+/// keeps the size of the differences. Failures tie for worst.
 std::vector<double> scores_of(const std::vector<std::optional<double>>& times_ms);
 
 /// The mean of max(0, value - best) for a normally distributed value.

@@ -11,7 +11,7 @@
 namespace cltune {
 namespace {
 
-// A step costs the square of the results that the process holds, and a fit their cube.
+// A step costs O(n^2) in the number of results that the Gaussian process holds, and a fit costs O(n^3).
 constexpr std::size_t most_modelled = 200;
 constexpr std::size_t most_fitted = 80;
 constexpr std::size_t steps_between_rebuilds = 64;
@@ -20,12 +20,12 @@ constexpr std::size_t most_unanswered = 128;
 constexpr std::size_t first_fit = 8;
 constexpr int fitting_steps = 8;
 
-// What priors are trusted with before any result: this share of their scores, and of their features' weights.
+// How far priors are trusted before any result: the share of their scores, and of their feature weights, that is used.
 constexpr float prior_share = 0.45F;
 constexpr double weight_share = 0.5;
 
-// An improvement counts only beyond a margin, which sends the first choices further afield. It has halved after this
-// many results.
+// An improvement counts only beyond a margin, which makes early choices explore more. The margin has halved after
+// margin_halved_at results.
 constexpr float first_margin = 0.7F;
 constexpr float first_margin_with_priors = 0.3F;
 constexpr float margin_halved_at = 25;
@@ -40,11 +40,11 @@ Surrogate::Surrogate(const std::vector<std::vector<Value>>& values, const std::v
       slots_(slots) {
   prior_models_.reserve(priors.size());
   for (const auto& prior : priors) prior_models_.emplace_back(prior, encoding_, random);
-  float standings = 0;
-  for (const auto& prior_model : prior_models_) standings += prior_model.standing();
+  float total_weight = 0;
+  for (const auto& prior_model : prior_models_) total_weight += prior_model.weight();
   const Covariance initial = expected_;
   for (const auto& prior_model : prior_models_) {
-    const float share = shares_.emplace_back(prior_model.standing() / standings);
+    const float share = shares_.emplace_back(prior_model.weight() / total_weight);
     for (std::size_t k = 0; k < initial.features; ++k) {
       expected_.logarithms[k] +=
           weight_share * share * (prior_model.covariance().logarithms[k] - initial.logarithms[k]);
@@ -102,14 +102,14 @@ void Surrogate::place(const std::vector<std::size_t>& slots, const std::vector<V
   if (process_) process_->watch(slots, points);
 }
 
-// What the priors leave unexplained of each answered entry's score. Also sets the score to improve on.
+// Each answered entry's score minus the priors' mean for it. Also sets best_, the score to improve on.
 std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::size_t>& entries) {
   std::vector<std::optional<double>> times_ms;
   for (const std::size_t k : entries) {
     if (counts(entries_[k])) times_ms.push_back(entries_[k].time_ms);
   }
   const std::vector<double> scores = scores_of(times_ms);
-  // With no result yet, about what the best of a few dozen would score.
+  // With no result yet, assume about the score of the best of a few dozen results.
   best_ = static_cast<float>(scores.empty() ? 2 : *std::max_element(scores.begin(), scores.end()));
   std::vector<std::optional<double>> targets;
   auto score = scores.begin();
@@ -120,7 +120,7 @@ std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::
   return targets;
 }
 
-void Surrogate::judge_failures() {
+void Surrogate::detect_scattered_failures() {
   std::vector<float> points;
   std::vector<bool> failed;
   for (auto entry = entries_.rbegin(); entry != entries_.rend() && failed.size() < most_modelled; ++entry) {
@@ -132,7 +132,7 @@ void Surrogate::judge_failures() {
 }
 
 void Surrogate::rebuild() {
-  judge_failures();
+  detect_scattered_failures();
   std::vector<std::pair<double, std::size_t>> answered;
   std::vector<std::size_t> unanswered;
   for (std::size_t k = 0; k < entries_.size(); ++k) {
@@ -166,19 +166,19 @@ void Surrogate::rebuild() {
   targets_current_ = false;
 }
 
-std::vector<float> Surrogate::promise() {
+std::vector<float> Surrogate::expected_improvements() {
   if (!process_) rebuild();
   if (!std::exchange(targets_current_, true)) process_->set_targets(targets_of(modelled_));
   const auto means = process_->means();
   const auto variances = process_->variances();
   const float margin = (prior_models_.empty() ? first_margin : first_margin_with_priors) /
                        (1 + static_cast<float>(answered_) / margin_halved_at);
-  std::vector<float> promise(means.size());
+  std::vector<float> improvements(means.size());
   for (std::size_t k = 0; k < means.size(); ++k) {
     const float mean = means[k] + prior_mean(&candidates_[k * covariance_.width()]);
-    promise[k] = expected_improvement(mean, variances[k], best_ + margin);
+    improvements[k] = expected_improvement(mean, variances[k], best_ + margin);
   }
-  return promise;
+  return improvements;
 }
 
 }  // namespace cltune

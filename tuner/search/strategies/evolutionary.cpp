@@ -10,7 +10,7 @@ constexpr std::size_t first_generation = 16;
 constexpr std::size_t starts_per_prior = 3;
 constexpr std::size_t most_parents = 256;
 constexpr std::size_t most_tries = 64;
-constexpr double immigrant_share = 0.1;
+constexpr double random_share = 0.1;
 
 // A steady-state genetic search, which takes microseconds a step however many results it has seen. Its first generation
 // includes each prior's fastest few configurations.
@@ -46,7 +46,7 @@ class Evolution final : public Strategy {
       if (explorer_.is_free(start) && explorer_.take(start)) return start;
     }
     const bool breeds = !parents_.empty() && told_ >= first_generation / 2;
-    if (breeds && explorer_.random().fraction() >= immigrant_share) {
+    if (breeds && explorer_.random().fraction() >= random_share) {
       for (std::size_t tries = 0; tries < most_tries; ++tries) {
         ValueIndices child = breed(tries);
         if (explorer_.is_free(child) && explorer_.take(child)) return child;
@@ -55,7 +55,7 @@ class Evolution final : public Strategy {
     return explorer_.take_any();
   }
 
-  // Each failed try widens the choice of parents, so the search moves outwards as the best ones' surroundings fill up.
+  // Each failed try widens the choice of parents, so the search moves on once the best results' neighbours are taken.
   ValueIndices breed(std::size_t failed_tries) {
     Random& random = explorer_.random();
     const std::size_t eligible = std::min(parents_.size(), 6 + failed_tries * failed_tries / 8);
@@ -73,7 +73,7 @@ class Evolution final : public Strategy {
   }
 
   Explorer explorer_;
-  std::vector<ValueIndices> starts_;  ///< The next is last.
+  std::vector<ValueIndices> starts_;  ///< Taken from the back.
   std::vector<Observation> parents_;  ///< Fastest first.
   std::size_t told_ = 0;
 };

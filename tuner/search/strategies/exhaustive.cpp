@@ -21,8 +21,6 @@ class ListedOrder final : public Strategy {
 
   void exclude(const ValueIndices& configuration) override { explorer_.take(configuration); }
 
-  void tell(const ValueIndices& configuration, std::optional<double> /*time_ms*/) override { exclude(configuration); }
-
  private:
   Explorer explorer_;
   std::uint64_t next_ = 0;

@@ -9,11 +9,11 @@ namespace {
 constexpr std::size_t random_starts = 6;
 constexpr std::size_t most_leaders = 8;
 
-// After this many results with no new best, every so many-th choice is random, in case the model is sure and wrong.
+// After stuck_after results with no new best, one choice in random_if_stuck is random, in case the model is wrong.
 constexpr std::size_t stuck_after = 40;
 constexpr std::size_t random_if_stuck = 5;
 
-// A choice made before earlier ones are answered knows less. That matters most while results are few.
+// A choice made while earlier results are pending is less informed, which matters most while results are few.
 constexpr std::size_t least_patience = 3;
 constexpr std::size_t results_per_patience = 12;
 

@@ -19,8 +19,6 @@ class RandomOrder final : public Strategy {
 
   void exclude(const ValueIndices& configuration) override { explorer_.take(configuration); }
 
-  void tell(const ValueIndices& configuration, std::optional<double> /*time_ms*/) override { exclude(configuration); }
-
  private:
   Explorer explorer_;
 };
