@@ -54,14 +54,14 @@ class PlaybackRunner final : public Runner {
   /// `by_options` must outlive it.
   PlaybackRunner(const std::map<std::string, Recorded>& by_options, double pace)
       : by_options_(by_options), pace_(pace), thread_([this] {
-          while (auto order = orders_.take()) {
+          while (auto order = orders_.pop()) {
             order->first.best_ms = best_ms_ > 0 ? std::optional(best_ms_.load()) : std::nullopt;
             order->second(play(order->first));
           }
         }) {}
 
   ~PlaybackRunner() override {
-    orders_.post(std::nullopt);
+    orders_.push(std::nullopt);
     thread_.join();
   }
 
@@ -71,7 +71,7 @@ class PlaybackRunner final : public Runner {
   void give(Job job, JobData /*data*/, Reply reply) override {
     auto order = std::pair(std::move(job), std::move(reply));
     if (order.first.task == Task::screen) return held_.push_back(std::move(order));
-    orders_.post(std::move(order));
+    orders_.push(std::move(order));
   }
 
   void tell(RunnerCommand command) override {
@@ -79,7 +79,7 @@ class PlaybackRunner final : public Runner {
     const auto* proceed = std::get_if<Proceed>(&command);
     if (proceed == nullptr || held_.empty()) return;
     best_ms_ = proceed->best_ms.value_or(0);
-    orders_.post(std::move(held_.front()));
+    orders_.push(std::move(held_.front()));
     held_.pop_front();
   }
 
@@ -108,7 +108,7 @@ class PlaybackRunner final : public Runner {
   std::set<std::string> built_;
   std::deque<std::pair<Job, Reply>> held_;
   std::atomic<double> best_ms_{0};
-  Mailbox<std::optional<std::pair<Job, Reply>>> orders_;
+  BlockingQueue<std::optional<std::pair<Job, Reply>>> orders_;
   std::thread thread_;
 };
 

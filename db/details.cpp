@@ -58,7 +58,7 @@ FailureRow Reader::wrong_result(Id configuration) const {
                                 configuration);
   const auto row = seen.next() ? result(seen.integer(0), configuration) : std::nullopt;
   if (!row || !row->failure) connection_.damaged("a wrong result belongs to no tuning");
-  return {seen.text(1), parse_problem(seen.text(2)), *row->failure};
+  return {seen.text(1), connection_.parse_stored(parse_problem, seen.text(2)), *row->failure};
 }
 
 Json Reader::timeline(Id tuning, Id configuration) const {

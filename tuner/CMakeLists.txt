@@ -24,7 +24,7 @@ cltune_list_folder(search/strategies strategies)
 cltune_list_folder(formats/importers importers)
 
 # The report's scripts share one scope, and run in this order.
-set(scripts dom.js format.js model.js query.js analysis.js chart.js commands.js winner.js heatmap.js importance.js
+set(scripts dom.js format.js dataset.js query.js statistics.js chart.js commands.js winner.js heatmap.js importance.js
             spread.js progress.js comparison.js timeline.js failures.js table.js code.js main.js)
 set(web page.html page.css charts.css ${scripts})
 list(TRANSFORM web PREPEND report/web/)

@@ -100,8 +100,8 @@ TEST(Process, TellsACrashFromAnEndThatCameFromOutside) {
   const auto end_of = [](const std::string& script) { return Process({"sh", "-c", script}).wait(); };
   EXPECT_TRUE(end_of("true").succeeded);
   EXPECT_EQ(end_of("exit 3").text, "exit code 3");
-  EXPECT_FALSE(end_of("kill -SEGV $$").by_the_system);
-  EXPECT_TRUE(end_of("kill -KILL $$").by_the_system);
+  EXPECT_FALSE(end_of("kill -SEGV $$").external_cause);
+  EXPECT_TRUE(end_of("kill -KILL $$").external_cause);
 }
 
 }  // namespace

@@ -41,12 +41,12 @@ TEST(Messenger, SendsAnArrayWholeAndOnlyOnceWhileItIsLive) {
   for (std::uint32_t k = 0; k < size; ++k) static_cast<std::uint32_t*>(large->mutable_view().data)[k] = k;
   const auto empty = std::make_shared<SharedArray>(ScalarType::f32, 0);
   Loopback transport;
-  Mailbox<mpi::Message> arrived;
-  mpi::Messenger messenger(transport, [&](int /*from*/, mpi::Message message) { arrived.post(std::move(message)); },
+  BlockingQueue<mpi::Message> arrived;
+  mpi::Messenger messenger(transport, [&](int /*from*/, mpi::Message message) { arrived.push(std::move(message)); },
                            {});
   const auto round_trip = [&](mpi::Message message) {
     messenger.send(0, std::move(message));
-    return arrived.take();
+    return arrived.pop();
   };
 
   const auto first = round_trip({"first", {nullptr, large, empty}, {large->id()}});

@@ -34,7 +34,7 @@ class Plan : public ::testing::Test {
     return std::get<ValueArgument>(step("\"args\": [" + argument + "]").arguments.at(0)).bytes;
   }
 
-  std::string unfit(const std::string& patch) const { return misfit(plan(patch), gpu().limits).value_or("fits"); }
+  std::string unfit(const std::string& patch) const { return why_unfit(plan(patch), gpu().limits).value_or("fits"); }
 
   void check_ahead(const std::string& patch, bool check_memory = false) const {
     const Space space = project_.load(patch);
@@ -189,9 +189,9 @@ TEST_F(Plan, WithNothingToDoIsUnfitSoThatItCannotWin) {
 TEST_F(Plan, OnlyWhatIsOnTheDeviceAtOnceCountsAgainstItsMemory) {
   DeviceLimits small = gpu().limits;
   small.global_mem_size = 7999;
-  EXPECT_TRUE(holds(must(misfit(plan(""), small)), "the buffers need 7.812 KiB together"));
-  EXPECT_FALSE(misfit(plan(R"("buffers": {"x": {"memory": "mapped"}})"), small));
-  EXPECT_FALSE(misfit(plan(R"("stream": {"buffers": "x", "items": 10, "queues": 3})"), small));
+  EXPECT_TRUE(holds(must(why_unfit(plan(""), small)), "the buffers need 7.812 KiB together"));
+  EXPECT_FALSE(why_unfit(plan(R"("buffers": {"x": {"memory": "mapped"}})"), small));
+  EXPECT_FALSE(why_unfit(plan(R"("stream": {"buffers": "x", "items": 10, "queues": 3})"), small));
 }
 
 TEST_F(Plan, InputsAndReferencesCountAgainstTheHostsMemory) {

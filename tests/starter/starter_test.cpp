@@ -23,7 +23,7 @@ class StarterSpace : public ::testing::Test {
     const Domain domain(scope);
     scope.bind(baseline_of(domain, Enumeration(domain)));
     LaunchPlan planned = make_plan(scope);
-    EXPECT_EQ(misfit(planned, gpu().limits).value_or(""), "");
+    EXPECT_EQ(why_unfit(planned, gpu().limits).value_or(""), "");
     return planned;
   }
 

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "search/strategy.hpp"
 #include "support.hpp"
 
 namespace cltune::harness {
@@ -20,13 +21,11 @@ class Searching : public Sandbox {
   }
 };
 
-const Words strategies{"exhaustive", "random", "model", "evolutionary"};
-
 TEST_F(Searching, SpacesOfNoneOneAndTwoPointsEndCleanlyUnderEveryStrategy) {
   for (int points = 0; points <= 2; ++points) {
     change(R"({"constraints": ["id < )" + std::to_string(points) + "\"]}");
     write_table("t.csv", points);
-    for (const auto& strategy : strategies) {
+    for (const auto& strategy : strategy_names()) {
       const Ran ran = tune("affine.json", {"--strategy", strategy, "--budget", "5", "--force"});
       EXPECT_TRUE(exited(ran, points == 0 ? 1 : 0)) << strategy;
       EXPECT_EQ(ran.json()["measured"].number(), points) << strategy;

@@ -73,7 +73,7 @@ ExitCode best_command(const Arguments& arguments) {
     query.problem = in_names_of(*revisions.front(), all, query.problem);
     check_sizes(revisions, query.problem, "--set");
   }
-  if (!query.described && !db::is_imported(query.device))
+  if (!query.limits_known && !db::is_imported(query.device))
     log::note(fmt::format("'{}' is neither on this machine nor in the database.", query.device.name));
 
   const auto answer = [&] {

@@ -43,7 +43,7 @@ Query query_at(Problem problem, const db::Reader& reader, db::Id space, const Ar
     throw DeviceError(fmt::format(
         "no device matches '{}', here or in the database; see `cltune devices` and `cltune list`", selector));
   }
-  query.described = device && !db::is_imported(*device);
+  query.limits_known = device && !db::is_imported(*device);
   query.device = device.value_or(DeviceInfo{.name = selector});
   return query;
 }
@@ -109,7 +109,7 @@ Revisions select_revisions(const db::Reader& reader, const std::string& name, Re
 
 StoredTuning select_tuning(const db::Reader& reader, const Revisions& revisions, const Arguments& arguments) {
   const Required required{!device_selector(arguments.options).empty(), !arguments.sets.empty(), arguments.driver};
-  if (auto tuning = likest_tuning(reader, revisions, select_query(reader, revisions, arguments), required))
+  if (auto tuning = most_similar_tuning(reader, revisions, select_query(reader, revisions, arguments), required))
     return std::move(*tuning);
   std::string known;
   for (const auto& tuning : matching_tunings(reader, revisions)) {

@@ -39,7 +39,7 @@ std::optional<std::string> step_misfit(const StepPlan& step, const DeviceLimits&
 
 }  // namespace
 
-std::optional<std::string> memory_misfit(const LaunchPlan& plan, const DeviceLimits& limits) {
+std::optional<std::string> why_buffers_are_unfit(const LaunchPlan& plan, const DeviceLimits& limits) {
   const auto size = [](std::uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
   double total = 0;
   for (const auto& buffer : plan.buffers) {
@@ -58,11 +58,11 @@ std::optional<std::string> memory_misfit(const LaunchPlan& plan, const DeviceLim
   return std::nullopt;
 }
 
-std::optional<std::string> misfit(const LaunchPlan& plan, const DeviceLimits& limits) {
+std::optional<std::string> why_unfit(const LaunchPlan& plan, const DeviceLimits& limits) {
   for (const auto& buffer : plan.buffers) {
     if (buffer.size == 0) return fmt::format("buffer '{}' has no elements", buffer.name);
   }
-  if (auto cause = memory_misfit(plan, limits)) return cause;
+  if (auto cause = why_buffers_are_unfit(plan, limits)) return cause;
   for (const auto& chunk : plan.chunks) {
     for (const auto& step : chunk.steps) {
       if (auto cause = step_misfit(step, limits, limits.largest_group(plan.requires_group_size))) return cause;

@@ -127,10 +127,10 @@ struct LaunchPlan {
 };
 
 /// A message that says why the plan's buffers do not fit the device, or nullopt if they fit.
-std::optional<std::string> memory_misfit(const LaunchPlan& plan, const DeviceLimits& limits);
+std::optional<std::string> why_buffers_are_unfit(const LaunchPlan& plan, const DeviceLimits& limits);
 
 /// A message that says why the device cannot run the plan, or nullopt if no cause shows before the build.
-std::optional<std::string> misfit(const LaunchPlan& plan, const DeviceLimits& limits);
+std::optional<std::string> why_unfit(const LaunchPlan& plan, const DeviceLimits& limits);
 
 /// "64 x 4".
 std::string format_sizes(const std::vector<std::uint64_t>& sizes);

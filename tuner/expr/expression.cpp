@@ -19,7 +19,7 @@ Expression Expression::constant(Value value) {
 }
 
 Value Expression::evaluate(std::span<const Value> slots) const {
-  return Evaluator(*tree_, slots).evaluate(tree_->root);
+  return ScalarEvaluator(*tree_, slots).evaluate(tree_->root);
 }
 
 const std::vector<std::size_t>& Expression::slots() const { return tree_->slots; }

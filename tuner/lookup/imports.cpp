@@ -49,8 +49,9 @@ std::optional<Answer> from_import(const db::Reader& reader, const std::shared_pt
                                   const Revisions& revisions, Query asked) {
   const StoredSpace* measured = measured_of(revisions);
   asked.problem = in_names_of(*imported, revisions, asked.problem);
-  Query query{asked.described || db::is_imported(asked.device) ? asked.device : db::imported_device(asked.device.name),
-              true, problem_for(reader, *imported, revisions, asked), asked.cache};
+  Query query{
+      asked.limits_known || db::is_imported(asked.device) ? asked.device : db::imported_device(asked.device.name), true,
+      problem_for(reader, *imported, revisions, asked), asked.cache};
   // Skip configurations that cltune found wrong, however fast the other tuner found them.
   query.rules_out = [&](const Parameters& parameters) {
     return measured != nullptr && known_wrong(reader, measured->id, parameters).has_value();

@@ -34,7 +34,7 @@ class Search {
     if (auto found = at_the_nearest_size()) return found;
     // Try the most similar devices first. A device of another type is a worse guide than the space's default.
     const auto same_type = [&](const DeviceInfo& device) {
-      return !query_.described || query_.device.type == DeviceType::simulator || device.type == query_.device.type;
+      return !query_.limits_known || query_.device.type == DeviceType::simulator || device.type == query_.device.type;
     };
     const auto same_vendor = [&](const DeviceInfo& device) {
       return same_type(device) && device.vendor == query_.device.vendor;
@@ -179,7 +179,7 @@ class Search {
 
   std::optional<Found> the_default() const {
     if (stored_.imported) return std::nullopt;
-    const DeviceInfo& device = query_.described || devices_.empty() ? query_.device : devices_.at(latest_.front());
+    const DeviceInfo& device = query_.limits_known || devices_.empty() ? query_.device : devices_.at(latest_.front());
     try {
       const Domain domain(Scope(stored_.space, query_.problem, device));
       std::vector<std::string> warnings;
@@ -210,7 +210,7 @@ class Search {
     const DeviceInfo& source = devices_.at(tuning.device);
     if (match != Match::exact && has_failed(row.configuration)) return std::nullopt;
     if (query_.rules_out && query_.rules_out(row.parameters)) return std::nullopt;
-    auto plan = valid_plan(stored_.space, query_.problem, query_.described ? query_.device : source, row.parameters);
+    auto plan = valid_plan(stored_.space, query_.problem, query_.limits_known ? query_.device : source, row.parameters);
     if (!plan) return std::nullopt;
     Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
     if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
@@ -258,7 +258,7 @@ std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem,
     if (!admits(scope, parameters)) return std::nullopt;
     scope.bind(parameters);
     LaunchPlan plan = make_plan(scope);
-    return misfit(plan, device.limits) ? std::nullopt : std::optional(std::move(plan));
+    return why_unfit(plan, device.limits) ? std::nullopt : std::optional(std::move(plan));
   } catch (const InputError&) {
     return std::nullopt;  // The space's expressions cannot be evaluated for this problem.
   }

@@ -20,8 +20,8 @@ struct Keywords<Match> {
 /// What to look up.
 struct Query {
   DeviceInfo device;
-  bool described = true;  ///< False if the device's limits are not known.
-  Problem problem;        ///< Must have every size.
+  bool limits_known = true;  ///< False if only the name of the device is known.
+  Problem problem;           ///< Must have every size.
   std::optional<CacheMode> cache;
   /// Optional filter: the look-up skips any configuration for which this returns true.
   std::function<bool(const Parameters&)> rules_out;

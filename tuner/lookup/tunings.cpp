@@ -77,8 +77,8 @@ std::shared_ptr<const StoredSpace> revision_to_export(const db::Reader& reader, 
   return tunings.empty() ? revisions.front() : with_rivals(reader, revisions, tunings.front()).front().stored;
 }
 
-std::optional<StoredTuning> likest_tuning(const db::Reader& reader, const Revisions& revisions, const Query& query,
-                                          const Required& required) {
+std::optional<StoredTuning> most_similar_tuning(const db::Reader& reader, const Revisions& revisions,
+                                                const Query& query, const Required& required) {
   std::vector<StoredTuning> tunings =
       matching_tunings(reader, revisions, {.driver = required.driver, .cache = query.cache});
   std::erase_if(tunings, [&](const StoredTuning& tuning) {

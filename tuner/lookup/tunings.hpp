@@ -52,7 +52,7 @@ struct Required {
 };
 
 /// The tuning that is most like the query. On the same device, a measured tuning is preferred to an imported tuning.
-std::optional<StoredTuning> likest_tuning(const db::Reader& reader, const Revisions& revisions, const Query& query,
-                                          const Required& required);
+std::optional<StoredTuning> most_similar_tuning(const db::Reader& reader, const Revisions& revisions,
+                                                const Query& query, const Required& required);
 
 }  // namespace cltune

@@ -14,7 +14,7 @@ namespace {
 // Whether the buffers take under half of the device's memory. If so, a failed allocation is another program's fault.
 bool should_fit(const LaunchPlan& plan, DeviceLimits limits) {
   limits.global_mem_size /= 2;
-  return !memory_misfit(plan, limits);
+  return !why_buffers_are_unfit(plan, limits);
 }
 
 }  // namespace

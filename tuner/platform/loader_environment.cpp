@@ -65,7 +65,7 @@ void add_slash_to_vendors_folder() {
 
 }  // namespace
 
-void mend_loader_environment() {
+void fix_loader_environment() {
   restore_drivers();
   add_slash_to_vendors_folder();
 }

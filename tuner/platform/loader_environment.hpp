@@ -9,6 +9,6 @@ namespace cltune {
 /// - They find nothing in an OCL_ICD_VENDORS folder unless its name ends with a slash.
 ///
 /// Call it before any OpenCL call, and before starting threads.
-void mend_loader_environment();
+void fix_loader_environment();
 
 }  // namespace cltune

@@ -13,10 +13,10 @@ namespace cltune {
 
 /// How a process ended.
 struct ProcessEnd {
-  std::string text;            ///< "exit code 3" or "SIGSEGV (Segmentation fault)".
-  bool known = true;           ///< False if this process ignores SIGCHLD, which makes the system discard the status.
-  bool succeeded = false;      ///< Also true if the status is not known.
-  bool by_the_system = false;  ///< Killed from outside, as by the out-of-memory killer, or out of resources.
+  std::string text;             ///< "exit code 3" or "SIGSEGV (Segmentation fault)".
+  bool known = true;            ///< False if this process ignores SIGCHLD, which makes the system discard the status.
+  bool succeeded = false;       ///< Also true if the status is not known.
+  bool external_cause = false;  ///< Killed from outside, as by the out-of-memory killer, or out of resources.
 };
 
 /// A child process that cannot outlive this object or the thread that started it. The child has its own process group,
@@ -51,7 +51,7 @@ class Process {
 };
 
 /// Sets up a process that was started with a channel as a worker, and returns that channel. Afterwards, a crash that
-/// follows a failure to get memory, disk space or a descriptor is reported as ProcessEnd::by_the_system.
+/// follows a failure to get memory, disk space or a descriptor is reported as ProcessEnd::external_cause.
 Descriptor become_worker();
 
 /// A driver built on LLVM replaces the worker's handler for abort() when it compiles. This puts the handler back.

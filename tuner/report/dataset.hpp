@@ -9,7 +9,7 @@
 namespace cltune::report {
 
 struct Dataset {
-  Json json;  ///< What web/model.js reads.
+  Json json;  ///< What web/dataset.js reads.
   std::size_t tunings = 0;
   std::size_t results = 0;
 };

@@ -31,7 +31,7 @@ JobFactory::Planned JobFactory::plan(const Parameters& parameters, const Problem
   try {
     planned.scope.bind(parameters);
     planned.plan = make_plan(planned.scope);
-    if (auto cause = misfit(planned.plan, device_.limits)) planned.failure = {Status::unfit, Phase::plan, *cause};
+    if (auto cause = why_unfit(planned.plan, device_.limits)) planned.failure = {Status::unfit, Phase::plan, *cause};
   } catch (const InputError& error) {
     // The preflight plans only some configurations of a large space. An error that it missed must not end the run.
     planned.failure = {Status::unfit, Phase::plan, error.what()};
@@ -49,11 +49,11 @@ void JobFactory::run_reference(const Scope& scope, const KernelReference& refere
     for (const std::size_t slot : buffer_reads(space_)) {
       if (space_.slots.is_parameter(slot)) bound.set(slot, scope.values()[slot]);
     }
-    bound.work_out_variables();
+    bound.evaluate_variables();
   }
   const Job job{Task::produce, reference.source_files.empty() ? space_.source : reference.source,
                 make_reference_plan(bound, reference), std::nullopt, checked};
-  const auto cause = misfit(job.plan, device_.limits);
+  const auto cause = why_unfit(job.plan, device_.limits);
   const Outcome outcome = cause ? Outcome{Failure{Status::unfit, Phase::plan, *cause}} : produce_(job, data);
   const Failure* failure = outcome.failure();
   if (!failure) return;

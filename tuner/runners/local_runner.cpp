@@ -9,7 +9,7 @@
 #include <cltune/error.hpp>
 
 #include "measure/screening.hpp"
-#include "support/mailbox.hpp"
+#include "support/blocking_queue.hpp"
 
 namespace cltune {
 namespace {
@@ -38,12 +38,12 @@ class LocalRunner final : public Runner {
   const RunnerInfo& info() const override { return info_; }
 
   void give(Job job, JobData data, Reply reply) override {
-    inbox_.post(Given{std::move(job), std::move(data), std::move(reply)});
+    inbox_.push(Given{std::move(job), std::move(data), std::move(reply)});
   }
 
   void tell(RunnerCommand command) override {
     if (const auto* end = std::get_if<EndScreening>(&command); end != nullptr && end->abandon) interrupted_ = true;
-    std::visit([this](auto& held) { inbox_.post(std::move(held)); }, command);
+    std::visit([this](auto& held) { inbox_.push(std::move(held)); }, command);
   }
 
  private:
@@ -78,7 +78,7 @@ class LocalRunner final : public Runner {
 
   void step() {
     const auto may_screen = [this] { return !screenings_.empty() && permission_ != Permission::none; };
-    if (immediate_.empty() && !may_screen()) handle(inbox_.take());
+    if (immediate_.empty() && !may_screen()) handle(inbox_.pop());
     handle_pending();
     if (!immediate_.empty()) {
       run_immediate();
@@ -88,7 +88,7 @@ class LocalRunner final : public Runner {
   }
 
   void handle_pending() {
-    while (auto incoming = inbox_.take({})) handle(std::move(*incoming));
+    while (auto incoming = inbox_.pop({})) handle(std::move(*incoming));
   }
 
   void handle(Incoming incoming) {
@@ -175,7 +175,7 @@ class LocalRunner final : public Runner {
   RunnerInfo info_;
   std::atomic<bool> closing_{false};
   std::atomic<bool> interrupted_{false};
-  Mailbox<Incoming> inbox_;
+  BlockingQueue<Incoming> inbox_;
 
   // Only the runner's thread uses these.
   std::unique_ptr<Worker> worker_;

@@ -127,7 +127,7 @@ Scheduler::Ticket Scheduler::give(Member& member, Job job, JobData data) {
   const auto index = static_cast<std::size_t>(&member - members_.data());
   member.runner->give(std::move(job), std::move(data),
                       [answers = answers_, ticket = ++tickets_, index](RunnerAnswer answer) {
-                        answers->post({ticket, index, std::move(answer)});
+                        answers->push({ticket, index, std::move(answer)});
                       });
   return tickets_;
 }
@@ -136,7 +136,7 @@ Scheduler::Ticket Scheduler::give(Member& member, Job job, JobData data) {
 void Scheduler::receive() {
   settings_.stop.check();
   sheet_.begin_waiting();
-  auto answered = answers_->take(settings_.pass_time ? std::chrono::milliseconds(0) : stop_latency);
+  auto answered = answers_->pop(settings_.pass_time ? std::chrono::milliseconds(0) : stop_latency);
   if (!answered && settings_.pass_time) settings_.pass_time();
   sheet_.begin("planning");
   if (!answered) return;

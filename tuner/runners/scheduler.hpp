@@ -6,7 +6,7 @@
 
 #include "runners/job_factory.hpp"
 #include "runners/runner.hpp"
-#include "support/mailbox.hpp"
+#include "support/blocking_queue.hpp"
 #include "support/time_sheet.hpp"
 
 namespace cltune {
@@ -101,7 +101,7 @@ class Scheduler {
   JobFactory factory_;
   std::vector<Member> members_;
   /// Shared with the runners' replies, which may outlive the scheduler.
-  std::shared_ptr<Mailbox<Answered>> answers_ = std::make_shared<Mailbox<Answered>>();
+  std::shared_ptr<BlockingQueue<Answered>> answers_ = std::make_shared<BlockingQueue<Answered>>();
   Ticket tickets_ = 0;
   std::vector<std::string> unrequested_builds_;
   std::deque<Queued> queued_;

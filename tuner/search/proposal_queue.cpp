@@ -19,7 +19,7 @@ void ProposalQueue::start_with(const ValueIndices& configuration) {
 
 std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
   std::size_t window = free_lookahead + capacity.configurations - 1;
-  if (const auto patience = strategy_.patience()) {
+  if (const auto patience = strategy_.most_pending()) {
     window =
         limits_.timed ? capacity.configurations : std::min(capacity.configurations, *patience + capacity.devices - 1);
   }

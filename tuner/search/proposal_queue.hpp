@@ -21,7 +21,8 @@ class ProposalQueue {
   /// Queues a configuration ahead of the strategy's own proposals. A configuration that is already queued is ignored.
   void start_with(const ValueIndices& configuration);
 
-  /// The configurations to start now: at least enough to keep every device busy, whatever the strategy's patience().
+  /// The configurations to start now: at least enough to keep every device busy, whatever the strategy's
+  /// most_pending().
   std::vector<ValueIndices> top_up(Capacity capacity);
 
   /// Takes the result of a configuration that top_up returned.

@@ -27,7 +27,7 @@ class Strategy {
   virtual void tell(const ValueIndices& configuration, std::optional<double> /*time_ms*/) { exclude(configuration); }
 
   /// How many proposals may await results before the strategy's choices suffer. Nothing if it ignores results.
-  virtual std::optional<std::size_t> patience() const { return std::nullopt; }
+  virtual std::optional<std::size_t> most_pending() const { return std::nullopt; }
 };
 
 /// A kind of strategy. To add one, write strategies/NAME.cpp with `extern const StrategyKind NAME_strategy = {...}`;

@@ -131,7 +131,7 @@ class FingerprintWalk {
 
 }  // namespace
 
-std::set<std::size_t> shape_reads(const Space& space) {
+std::set<std::size_t> fingerprint_reads(const Space& space) {
   FingerprintWalk walk(space, false);
   walk.add_space();
   return walk.reads();
@@ -150,7 +150,7 @@ std::set<std::size_t> buffer_reads(const Space& space) {
 }
 
 bool uses_device(const Space& space) {
-  std::set<std::size_t> reads = shape_reads(space);
+  std::set<std::size_t> reads = fingerprint_reads(space);
   const auto add = [&](const Formula& formula) { reads.insert(formula.reads.begin(), formula.reads.end()); };
   for (const auto& parameter : space.parameters) add(parameter.formula);
   for (const auto& variable : space.variables) add(variable.formula);

@@ -13,7 +13,7 @@ namespace cltune {
 std::string fingerprint_of(const Space& space);
 
 /// The slots that the fingerprinted parts of the space depend on.
-std::set<std::size_t> shape_reads(const Space& space);
+std::set<std::size_t> fingerprint_reads(const Space& space);
 
 /// The slots that the buffers' types, sizes and contents depend on.
 std::set<std::size_t> buffer_reads(const Space& space);

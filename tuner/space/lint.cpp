@@ -101,7 +101,7 @@ std::vector<std::string> warnings_about(const Space& space) {
   } else if (!space.verified()) {
     warnings.push_back(space.path + ": there is no 'check', so results are unverified and a wrong kernel can win");
   }
-  const std::set<std::size_t> reads = shape_reads(space);
+  const std::set<std::size_t> reads = fingerprint_reads(space);
   const std::set<std::string> identifiers = identifiers_of(space.source);
   for (std::size_t k = 0; k < space.parameters.size(); ++k) {
     if (reads.contains(space.slots.parameters + k)) continue;

@@ -66,10 +66,10 @@ void Scope::set_parameters(const Parameters& parameters) {
 
 void Scope::bind(const Parameters& parameters) {
   set_parameters(parameters);
-  work_out_variables();
+  evaluate_variables();
 }
 
-void Scope::work_out_variables() {
+void Scope::evaluate_variables() {
   for (std::size_t k = 0; k < space_->variables.size(); ++k) {
     values_[space_->slots.variables + k] = evaluate(space_->variables[k].formula);
   }

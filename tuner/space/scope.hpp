@@ -33,7 +33,7 @@ class Scope {
   void bind(const Parameters& parameters);
 
   /// Evaluates every variable again, after a call of set().
-  void work_out_variables();
+  void evaluate_variables();
 
   /// Sets every parameter, and returns the first constraint that they break. Null if there is none.
   const Formula* broken_constraint(const Parameters& parameters);

@@ -18,7 +18,7 @@ Starter write_starter_from_t1(const std::string& path, const std::string& folder
   Starter starter{lay_out(definition) + "\n", translation.warnings};
   for (const auto& refusal : translation.refusals) starter.advice.push_back("Still to mend: " + refusal);
 
-  const t1::Search& search = translation.search;
+  const SearchRequest& search = translation.search;
   if (search.count || search.fraction || search.seconds || !search.strategy.empty()) {
     starter.advice.emplace_back("A space has no Budget or Search: give `run` --budget, --time or --strategy.");
   }

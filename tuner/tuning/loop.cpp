@@ -79,7 +79,7 @@ class TuningLoop {
   void start_with_random_picks(const ConfigurationSet& set) {
     const std::uint64_t size = set.size().value_or(0);
     const bool all_will_be_measured = !settings_.time && planned_ == size;
-    if (size < least_size_for_picks || !all_will_be_measured || strategy_.patience()) return;
+    if (size < least_size_for_picks || !all_will_be_measured || strategy_.most_pending()) return;
     Random random(settings_.seed);
     for (std::size_t k = 0; k < early_random_picks; ++k) start_with(set.at(random.below(size)));
   }

@@ -13,7 +13,7 @@ namespace cltune {
 
 std::optional<std::string> too_large(const Space& space, const LaunchPlan& plan, const DeviceInfo& device,
                                      std::optional<std::uint64_t> available) {
-  if (auto cause = memory_misfit(plan, device.limits)) return cause;
+  if (auto cause = why_buffers_are_unfit(plan, device.limits)) return cause;
   double bytes = host_bytes(space, plan);
   for (const auto& buffer : plan.buffers) {
     if (device.type == DeviceType::cpu || buffer.streamed || buffer.memory == Memory::mapped) {
@@ -42,7 +42,7 @@ void preflight(const Domain& domain, const Enumeration& enumeration, const Devic
       for (std::size_t k = 0; k < configuration.size(); ++k) {
         scope.set(space.slots.parameters + k, to_expr(domain.values()[k][configuration[k]]));
       }
-      scope.work_out_variables();
+      scope.evaluate_variables();
       const LaunchPlan plan = make_plan(scope);
       workload_of(scope);
       if (any_fits) continue;

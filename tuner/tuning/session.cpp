@@ -80,7 +80,7 @@ std::vector<Report> Session::tune(const Problem& sizes, bool one_report) {
     return {labelled({.interrupted = true}, problem, {})};
   }
   if (groups_.size() == 1) return {tune_group(problem, groups_.front(), devices_.sheet())};
-  if (one_report) throw InputError("the devices are different products, each with its own report; call tune_all");
+  if (one_report) throw InputError("the devices are of several models, each with its own report; call tune_all");
   return tune_side_by_side(problem);
 }
 

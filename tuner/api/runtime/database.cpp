@@ -139,7 +139,7 @@ std::optional<Winner> Database::best(std::string_view space, std::string_view de
                           return lower_case(entry.second.name) == lower_case(trim(device));
                         });
                         const auto known = stored ? select_stored_device(reader, space_id, device) : std::nullopt;
-                        query.described = known && !db::is_imported(*known);
+                        query.limits_known = known && !db::is_imported(*known);
                         query.device = known.value_or(DeviceInfo{.name = std::string(device)});
                       });
 }

@@ -52,7 +52,7 @@ class Lowering {
       if (std::exchange(loops_are_long_, true)) throw;
       // A series such as sum(1 / k**2 for k in range(1, n)) is too long for the scalar evaluator, but not for blocks.
       if (is_scalar(node)) throw;
-      scalar_ = expr::Evaluator(tree_, bindings_.values);
+      scalar_ = expr::ScalarEvaluator(tree_, bindings_.values);
       return lower_node(node);
     } catch (const expr::Error& error) {
       return graph_.fail(error.what());
@@ -189,7 +189,7 @@ class Lowering {
   TermGraph& graph_;
   Operators operators_;
   Sequences sequences_;
-  expr::Evaluator scalar_;
+  expr::ScalarEvaluator scalar_;
   bool loops_are_long_ = false;
   std::vector<std::optional<Item>> locals_;
   Row counters_;  ///< The counters for random numbers: the index, then each enclosing loop's position.

@@ -13,7 +13,7 @@ constexpr std::size_t list_steps = 8;
 
 }  // namespace
 
-Value Evaluator::evaluate(const Node& node) {
+Value ScalarEvaluator::evaluate(const Node& node) {
   budget_.spend(1);
   switch (node.op) {
     case Op::constant: return node.value;
@@ -40,14 +40,14 @@ Value Evaluator::evaluate(const Node& node) {
 }
 
 /// Most operands are names and constants, which need not be copied.
-inline const Value& Evaluator::operand(const Node& node, Value& storage) {
+inline const Value& ScalarEvaluator::operand(const Node& node, Value& storage) {
   if (node.op == Op::slot) return slots_[node.number];
   if (node.op == Op::constant) return node.value;
   storage = evaluate(node);
   return storage;
 }
 
-Value Evaluator::binary(const Node& node) {
+Value ScalarEvaluator::binary(const Node& node) {
   Value left_storage;
   Value right_storage;
   const Value& left = operand(node.children[0], left_storage);
@@ -55,7 +55,7 @@ Value Evaluator::binary(const Node& node) {
   return node.op == Op::index ? item_at(left, right, budget_) : apply_binary(node.op, left, right, budget_);
 }
 
-bool Evaluator::chain(const Node& node) {
+bool ScalarEvaluator::chain(const Node& node) {
   std::array<Value, 2> storage;
   const Value* left = &operand(node.children[0], storage[0]);
   for (std::size_t k = 1; k < node.children.size(); ++k) {
@@ -70,7 +70,7 @@ bool Evaluator::chain(const Node& node) {
   return true;
 }
 
-Value Evaluator::list(const Node& node) {
+Value ScalarEvaluator::list(const Node& node) {
   budget_.spend(list_steps);
   Value::List items;
   items.reserve(node.children.size());
@@ -78,7 +78,7 @@ Value Evaluator::list(const Node& node) {
   return Value(std::move(items));
 }
 
-Value Evaluator::collect(const Node& node) {
+Value ScalarEvaluator::collect(const Node& node) {
   budget_.spend(list_steps);
   Value::List items;
   visit_made_items(node, [&](const Value& item) {
@@ -88,7 +88,7 @@ Value Evaluator::collect(const Node& node) {
   return Value(std::move(items));
 }
 
-Value Evaluator::call(const Node& node) {
+Value ScalarEvaluator::call(const Node& node) {
   switch (node.function->builtin) {
     case Builtin::range: return collect(node);
     case Builtin::min: return extreme(node, Comparison::less);
@@ -106,13 +106,13 @@ Value Evaluator::call(const Node& node) {
   return call_builtin(*node.function, std::span(arguments).first(node.children.size()), budget_);
 }
 
-Range Evaluator::range(const Node& node) {
+Range ScalarEvaluator::range(const Node& node) {
   std::array<Value, 3> arguments;
   for (std::size_t k = 0; k < node.children.size(); ++k) arguments.at(k) = evaluate(node.children[k]);
   return Range::of(std::span(arguments).first(node.children.size()));
 }
 
-Value Evaluator::accumulate(const Node& node, Op op, Integer start) {
+Value ScalarEvaluator::accumulate(const Node& node, Op op, Integer start) {
   Value total = node.children.size() > 1 ? evaluate(node.children[1]) : Value(start);
   if (total.kind() == Value::Kind::string) throw Error("sum() cannot join strings; use '+'");
   visit_items(node.children[0], [&](const Value& item) {
@@ -122,7 +122,7 @@ Value Evaluator::accumulate(const Node& node, Op op, Integer start) {
   return total;
 }
 
-Value Evaluator::extreme(const Node& node, Comparison better) {
+Value ScalarEvaluator::extreme(const Node& node, Comparison better) {
   std::optional<Value> best;
   const auto consider = [&](const Value& item) {
     if (!best || holds(better, item, *best, budget_)) best = item;
@@ -137,11 +137,11 @@ Value Evaluator::extreme(const Node& node, Comparison better) {
   return *best;
 }
 
-bool Evaluator::finds(const Node& sequence, bool truth) {
+bool ScalarEvaluator::finds(const Node& sequence, bool truth) {
   return !visit_items(sequence, [&](const Value& item) { return truthy(item) != truth; });
 }
 
-bool Evaluator::visit_items(const Node& sequence, const Visitor& visitor) {
+bool ScalarEvaluator::visit_items(const Node& sequence, const Visitor& visitor) {
   if (sequence.op == Op::generator || sequence.calls(Builtin::range)) return visit_made_items(sequence, visitor);
   const Value items = to_list(evaluate(sequence), budget_);
   for (const Value& item : items.list()) {
@@ -152,7 +152,7 @@ bool Evaluator::visit_items(const Node& sequence, const Visitor& visitor) {
 }
 
 /// Visits the items of a comprehension or a range as they are generated, without building a list.
-bool Evaluator::visit_made_items(const Node& sequence, const Visitor& visitor) {
+bool ScalarEvaluator::visit_made_items(const Node& sequence, const Visitor& visitor) {
   if (sequence.op != Op::call) return visit_clause(sequence.children[0], visitor);
   const Range numbers = range(sequence);
   for (Integer k = 0; k < numbers.count; ++k) {
@@ -162,7 +162,7 @@ bool Evaluator::visit_made_items(const Node& sequence, const Visitor& visitor) {
   return true;
 }
 
-bool Evaluator::visit_clause(const Node& clause, const Visitor& visitor) {
+bool ScalarEvaluator::visit_clause(const Node& clause, const Visitor& visitor) {
   if (clause.op == Op::if_clause) {
     return !truthy(evaluate(clause.children[0])) || visit_clause(clause.children[1], visitor);
   }

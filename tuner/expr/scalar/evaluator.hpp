@@ -11,9 +11,9 @@
 namespace cltune::expr {
 
 /// Evaluates nodes of one tree under a shared step limit. It allocates only for lists, strings and comprehensions.
-class Evaluator {
+class ScalarEvaluator {
  public:
-  Evaluator(const Tree& tree, std::span<const Value> slots) : slots_(slots), locals_(tree.locals) {}
+  ScalarEvaluator(const Tree& tree, std::span<const Value> slots) : slots_(slots), locals_(tree.locals) {}
 
   /// Python's result for a node of the tree that uses no variable of a comprehension around it.
   Value evaluate(const Node& node);

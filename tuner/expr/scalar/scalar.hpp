@@ -7,7 +7,7 @@
 #include "expr/value.hpp"
 
 // Python's arithmetic on machine numbers, for expressions that are evaluated millions of times. Nothing here throws or
-// allocates: where a machine number cannot give Python's answer, the result says so, and Evaluator must be asked.
+// allocates: where a machine number cannot give Python's answer, the result says so, and ScalarEvaluator must be asked.
 namespace cltune::expr {
 
 /// What is known of an expression's result. A bool is the integer 0 or 1, and a zero may have either sign.

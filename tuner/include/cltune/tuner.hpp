@@ -156,8 +156,8 @@ struct HostArray {
 /// A space that needs no file. Wherever `json` names a file, a source or an array of that name stands in for it. Any
 /// other name is a real file, relative to the current folder.
 struct SpaceInMemory {
-  std::string name;  ///< For messages, and the space's name unless `json` gives one.
-  std::string json;
+  std::string name;                            ///< For messages, and the space's name unless `json` gives one.
+  std::string json;                            ///< In cltune's own format, not T1.
   std::map<std::string, std::string> sources;  ///< Kernels and the files that they include.
   std::map<std::string, HostArray> arrays;     ///< For `"fill": {"file": NAME}`, and a check's `"file": NAME`.
 };

@@ -69,7 +69,7 @@ Messenger::Messenger(Transport& transport, Deliver deliver, Liveness liveness)
 }
 
 Messenger::~Messenger() {
-  posted_.post(std::nullopt);
+  outbox_.push(std::nullopt);
   thread_.join();
 }
 
@@ -78,10 +78,10 @@ void Messenger::poll_until_closed() {
   for (bool closing = false, sending = false; !closing || sending;) {
     const auto quiet = std::chrono::duration_cast<microseconds>(Clock::now() - moved_at);
     bool moved = false;
-    for (auto posted = posted_.take(std::clamp(quiet / quiet_per_poll, shortest_poll, longest_poll)); posted;
-         posted = posted_.take({})) {
-      if (*posted) peers_[(*posted)->first].outgoing.push_back(std::move((*posted)->second));
-      closing |= !*posted;
+    for (auto outgoing = outbox_.pop(std::clamp(quiet / quiet_per_poll, shortest_poll, longest_poll)); outgoing;
+         outgoing = outbox_.pop({})) {
+      if (*outgoing) peers_[(*outgoing)->first].outgoing.push_back(std::move((*outgoing)->second));
+      closing |= !*outgoing;
       moved = true;
     }
     sending = false;

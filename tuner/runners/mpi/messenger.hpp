@@ -11,7 +11,7 @@
 
 #include "arrays/shared_array.hpp"
 #include "runners/mpi/transport.hpp"
-#include "support/mailbox.hpp"
+#include "support/blocking_queue.hpp"
 
 namespace cltune::mpi {
 
@@ -41,7 +41,7 @@ class Messenger {
   /// Waits until all messages have been sent.
   ~Messenger();
 
-  void send(int to, Message message) { posted_.post(std::pair(to, std::move(message))); }
+  void send(int to, Message message) { outbox_.push(std::pair(to, std::move(message))); }
 
   /// Stops the heartbeats, so that a message sent after this call is the last frame.
   void stop_heartbeats() { heartbeats_stopped_ = true; }
@@ -68,7 +68,7 @@ class Messenger {
   Liveness liveness_;
   Clock::time_point checked_at_ = Clock::now();
   std::vector<Peer> peers_;
-  Mailbox<std::optional<std::pair<int, Message>>> posted_;  ///< Posting `nullopt` closes the messenger.
+  BlockingQueue<std::optional<std::pair<int, Message>>> outbox_;  ///< Posting `nullopt` closes the messenger.
   std::atomic<bool> heartbeats_stopped_{false};
   std::thread thread_;
 };

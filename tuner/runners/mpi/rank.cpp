@@ -38,11 +38,11 @@ Hello start_and_describe(int rank, const Setup& setup, const StartRunner& start,
 
 void serve_rank(Transport& transport, const StartRunner& start) {
   const int rank = transport.place().rank;
-  Mailbox<Message> inbox;
-  Messenger messenger(transport, [&](int /*from*/, Message message) { inbox.post(std::move(message)); }, {});
+  BlockingQueue<Message> inbox;
+  Messenger messenger(transport, [&](int /*from*/, Message message) { inbox.push(std::move(message)); }, {});
   std::unique_ptr<Runner> runner;
   for (;;) {
-    Message message = inbox.take();
+    Message message = inbox.pop();
     Request request = decode_request(message.bytes);
     if (std::holds_alternative<Close>(request)) break;
     if (const auto* setup = std::get_if<Setup>(&request)) {

@@ -40,7 +40,7 @@ RankCoordinator::RankCoordinator(Transport& transport, std::chrono::milliseconds
 
 RankCoordinator::~RankCoordinator() {
   for (int rank = 1; rank < ranks_; ++rank) messenger_.send(rank, {encode(Request(Close{}))});
-  for (int rank = 1; rank < ranks_; ++rank) goodbyes_.take();
+  for (int rank = 1; rank < ranks_; ++rank) goodbyes_.pop();
 }
 
 Runners RankCoordinator::start_runners(const Setup& setup, const StartRunner& start, Stop stop,
@@ -50,7 +50,7 @@ Runners RankCoordinator::start_runners(const Setup& setup, const StartRunner& st
   std::map<int, Hello> hellos{{0, start_and_describe(0, setup, start, runners.front())}};
   while (hellos.size() < runners.size()) {
     stop.check();
-    if (auto hello = hellos_.take(std::chrono::milliseconds(20))) hellos.insert(std::move(*hello));
+    if (auto hello = hellos_.pop(std::chrono::milliseconds(20))) hellos.insert(std::move(*hello));
   }
   for (const auto& [rank, hello] : hellos) {
     if (rank > 0 && hello.runner) runners[rank] = std::make_unique<RankRunner>(*this, rank, *hello.runner);
@@ -84,18 +84,18 @@ void RankCoordinator::mark_lost(int rank) {
   for (const auto& entry : awaited_) {
     if (entry.second.rank == rank) entry.second.reply(Unusable{no_answer});
   }
-  hellos_.post({rank, {std::nullopt, fmt::format("rank {}: {}", rank, no_answer)}});
-  goodbyes_.post({});
+  hellos_.push({rank, {std::nullopt, fmt::format("rank {}: {}", rank, no_answer)}});
+  goodbyes_.push({});
 }
 
 void RankCoordinator::deliver(int from, const Message& message) {
   Response response = decode_response(message.bytes);
-  if (auto* hello = std::get_if<Hello>(&response)) return hellos_.post({from, std::move(*hello)});
+  if (auto* hello = std::get_if<Hello>(&response)) return hellos_.push({from, std::move(*hello)});
   auto* result = std::get_if<Result>(&response);
   std::unique_lock lock(mutex_);
   if (result == nullptr) {
     gone_.insert(from);
-    return goodbyes_.post({});
+    return goodbyes_.push({});
   }
   const Awaited awaited = awaited_.at(result->ticket);
   if (!std::holds_alternative<StillWaiting>(result->answer)) awaited_.erase(result->ticket);

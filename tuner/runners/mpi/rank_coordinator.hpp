@@ -43,8 +43,8 @@ class RankCoordinator {
   std::uint64_t tickets_ = 0;
   std::map<std::uint64_t, Awaited> awaited_;
   std::set<int> gone_;  ///< The ranks that were lost, or said goodbye.
-  Mailbox<std::pair<int, Hello>> hellos_;
-  Mailbox<Goodbye> goodbyes_;
+  BlockingQueue<std::pair<int, Hello>> hellos_;
+  BlockingQueue<Goodbye> goodbyes_;
   Messenger messenger_;
 };
 

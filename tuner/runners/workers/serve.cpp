@@ -91,7 +91,7 @@ class Server {
 }  // namespace
 
 void serve() {
-  mend_loader_environment();
+  fix_loader_environment();
   Server server;
   server.run();
   std::_Exit(0);  // Skip the drivers' unreliable destructors. The system frees everything anyway.

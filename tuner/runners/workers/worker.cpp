@@ -169,7 +169,7 @@ protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> pa
                                  activity.phase == Phase::launch ? "launching" : activity_name(activity));
   }
   const bool nothing_of_the_kernel_ran = activity.phase == Phase::setup && !has_launched_;
-  if ((ended_by_itself && end.by_the_system) || nothing_of_the_kernel_ran || shows_exhaustion(failure.log))
+  if ((ended_by_itself && end.external_cause) || nothing_of_the_kernel_ran || shows_exhaustion(failure.log))
     return as_environment_fault(failure);
   if (!passed_limit && activity.phase == Phase::launch) failure.detail += "; does the kernel stay inside its buffers?";
   return protocol::Done{{failure}, /*reusable=*/false};

@@ -36,7 +36,7 @@ class Evolution final : public Strategy {
     if (time_ms) keep_among_best(parents_, {configuration, time_ms}, most_parents);
   }
 
-  std::optional<std::size_t> patience() const override { return told_ == 0 ? first_generation : 8 + told_ / 8; }
+  std::optional<std::size_t> most_pending() const override { return told_ == 0 ? first_generation : 8 + told_ / 8; }
 
  private:
   std::optional<ValueIndices> take_next() {

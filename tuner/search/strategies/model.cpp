@@ -45,7 +45,7 @@ class ModelSearch final : public Strategy {
     if (time_ms) keep_among_best(leaders_, {configuration, time_ms}, most_leaders);
   }
 
-  std::optional<std::size_t> patience() const override {
+  std::optional<std::size_t> most_pending() const override {
     if (surrogate_.prior_models().empty() && begun_ < random_starts) return random_starts;
     return least_patience + told_ / results_per_patience;
   }

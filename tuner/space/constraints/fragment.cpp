@@ -49,7 +49,7 @@ expr::Value FragmentEvaluator::evaluate(const Fragment& fragment, const ValueInd
   for (const std::size_t slot : fragment.variables) {
     slots_[slot] = space_->variables[slot - space_->slots.variables].formula.expression.evaluate(slots_);
   }
-  expr::Evaluator evaluator(fragment.formula->expression.tree(), slots_);
+  expr::ScalarEvaluator evaluator(fragment.formula->expression.tree(), slots_);
   expr::Value value;
   for (const expr::Node* node : fragment.nodes) {
     value = evaluator.evaluate(*node);

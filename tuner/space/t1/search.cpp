@@ -20,7 +20,7 @@ void read_limit(Reader& reader, const JsonNode& node) {
   const std::string type = reader.word(node, {"Type"});
   const JsonNode value = reader.at(node, {"BudgetValue"}, "give the limit");
   const double number = read_number(value);
-  Search& search = reader.result.search;
+  SearchRequest& search = reader.result.search;
   if (type == "configurationcount") {
     if (number < 1) value.fail_type("1 or more configurations");
     tighten(search.count, static_cast<std::uint64_t>(std::min(number, 0x1p63)));

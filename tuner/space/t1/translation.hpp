@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -10,12 +9,10 @@
 /// Turns a T1 tuning-input file into the definition of a space.
 namespace cltune::t1 {
 
-using Search = SearchRequest;
-
 struct Translation {
   Json::Object counting;  ///< The keys that determine which configurations exist.
   Json::Object running;   ///< The other keys, without the parts that could not be translated.
-  Search search;
+  SearchRequest search;
   TranslatedPlaces t1_places;  ///< Paths in those keys, and their places in the file.
   std::vector<std::string> warnings;
   std::vector<std::string> refusals;  ///< Why the file cannot run.

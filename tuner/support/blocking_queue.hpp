@@ -11,33 +11,33 @@ namespace cltune {
 
 /// A thread-safe first-in, first-out queue.
 template <class T>
-class Mailbox {
+class BlockingQueue {
  public:
-  void post(T item) {
+  void push(T item) {
     const std::lock_guard lock(mutex_);
     items_.push_back(std::move(item));
-    posted_.notify_one();
+    pushed_.notify_one();
   }
 
   /// Removes the oldest item. Returns nullopt if the queue is still empty after `timeout`.
-  std::optional<T> take(std::chrono::microseconds timeout) {
+  std::optional<T> pop(std::chrono::microseconds timeout) {
     std::unique_lock lock(mutex_);
-    if (timeout.count() > 0) posted_.wait_for(lock, timeout, [&] { return !items_.empty(); });
+    if (timeout.count() > 0) pushed_.wait_for(lock, timeout, [&] { return !items_.empty(); });
     if (items_.empty()) return std::nullopt;
     std::optional<T> item(std::move(items_.front()));
     items_.pop_front();
     return item;
   }
 
-  T take() {
+  T pop() {
     for (;;) {
-      if (auto item = take(std::chrono::hours(1))) return std::move(*item);
+      if (auto item = pop(std::chrono::hours(1))) return std::move(*item);
     }
   }
 
  private:
   std::mutex mutex_;
-  std::condition_variable posted_;
+  std::condition_variable pushed_;
   std::deque<T> items_;
 };
 
