@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "runners/runner.hpp"
 #include "tests/fixtures.hpp"

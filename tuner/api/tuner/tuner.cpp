@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <cltune/tuner.hpp>
 
 #include "tuning/session.hpp"

@@ -2,6 +2,8 @@
 // reads along rows. "Lane by lane", each lane gets a frame whose lanes are the positions: that suits a few long
 // loops, and those that read along the loop, such as a matrix times a vector.
 
+#include <algorithm>
+
 #include "expr/array/fold.hpp"
 #include "expr/array/kernels.hpp"
 #include "expr/array/scaled_rows.hpp"

@@ -1,5 +1,8 @@
 #include "expr/array/lower.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "expr/array/calls.hpp"
 #include "expr/array/sequences.hpp"
 #include "expr/scalar/evaluator.hpp"

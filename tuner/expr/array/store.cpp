@@ -1,5 +1,6 @@
 #include "expr/array/store.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/text.hpp"

@@ -1,5 +1,7 @@
 #include "expr/array/tables.hpp"
 
+#include <algorithm>
+
 #include "expr/array/fold.hpp"
 #include "platform/parallel.hpp"
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <utility>
 
 #include "core/values.hpp"
 #include "space/read/translated.hpp"
