@@ -60,7 +60,8 @@ TEST_F(ManyDevices, EveryResultShownNamesItsModelIfThereAreSeveral) {
 
 TEST_F(ManyDevices, AModelThatCannotTakeTheProblemDoesNotStopTheOthers) {
   surroundings_.environment["POCL_DEVICES"] = "pthread basic";
-  change(R"j({"parameters": {"variant": ["right"], "id": "range(2 if 'basic' in device.name else 0)"}})j");
+  change(
+      R"j({"parameters": {"variant": ["right"], "id": "range(2 if 'basic' in device.name or 'minimal' in device.name else 0)"}})j");
   const Ran ran = tune("affine.json", {"--device", "all"});
   EXPECT_TRUE(exited(ran, 1));
   EXPECT_EQ(ran.json()[0]["counts"].text(), R"({"ok":2})");
@@ -107,24 +108,20 @@ class Ranks : public ManyDevices {
     ManyDevices::SetUp();
     if (!is_file(MPIRUN)) skip("MPI is not installed");
     write("elsewhere/empty", "");
-    for (const char* name :
-         {"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "OMPI_MCA_rmaps_base_oversubscribe"}) {
+    for (const char* name : {"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"}) {
       surroundings_.environment[name] = "1";
     }
-    surroundings_.environment["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe";
+    surroundings_.environment["OMPI_MCA_btl"] = "^tcp";  // The tests must not depend on the machine's network.
     surroundings_.environment["TMPDIR"] = path("elsewhere");
   }
 
   /// Rank 2 first runs the shell commands in `prelude`.
   Child launch(const Words& arguments, const std::string& prelude = "") const {
-    Words command{MPIRUN};
-    for (const Words& rank :
-         {Words{"-n", "1"}, Words{":", "-n", "1", "-wdir", path("elsewhere")},
-          Words{":", "-n", "1", "-wdir", path("elsewhere"), "/bin/sh", "-c", prelude + R"(exec "$0" "$@")"}}) {
-      command.insert(command.end(), rank.begin(), rank.end());
-      command.insert(command.end(), {CLTUNE_PROGRAM, "run", "--cache", "warm", "--json"});
-      command.insert(command.end(), arguments.begin(), arguments.end());
-    }
+    const std::string script =
+        R"(case $OMPI_COMM_WORLD_RANK in 1) cd elsewhere;; 2) cd elsewhere; )" + prelude + R"(;; esac; exec "$0" "$@")";
+    Words command{MPIRUN, "--oversubscribe", "-n", "3", "/bin/sh", "-c", script};
+    command.insert(command.end(), {CLTUNE_PROGRAM, "run", "--cache", "warm", "--json"});
+    command.insert(command.end(), arguments.begin(), arguments.end());
     return {command, surroundings_};
   }
 
