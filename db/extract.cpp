@@ -13,20 +13,6 @@ namespace {
 // Small, since every table and index takes at least one page.
 constexpr int extract_page_size = 1024;
 
-// A result that shows the configuration to be wrong, preferably from a tuning that the extract keeps anyway.
-std::optional<Id> wrong_result_of(Connection& source, const Extract& extract, Id configuration) {
-  Rows rows = source.query(R"(
-    SELECT id, tuning_id FROM results WHERE configuration_id = ? AND +superseded = 0
-      AND status NOT IN ('ok', 'unfit', 'build_failed', 'launch_failed', 'timed_out'))",
-                           configuration);
-  std::optional<Id> wrong;
-  while (rows.next()) {
-    wrong = rows.integer(0);
-    if (extract.configurations.contains(rows.integer(1))) break;
-  }
-  return wrong;
-}
-
 }  // namespace
 
 void write_extract(Connection& source, const Extract& extract, const std::string& path) {
@@ -46,8 +32,9 @@ void write_extract(Connection& source, const Extract& extract, const std::string
       if (result) copier.result(*result);
     }
   }
+  // Look-ups in the extract must reject what they reject in the source.
   for (const Id configuration : extract.offered) {
-    if (const auto wrong = wrong_result_of(source, extract, configuration)) copier.result(*wrong);
+    for (const auto& wrong : Reader(source).wrong_results(configuration)) copier.result(wrong.result);
   }
   for (const Id tuning : copier.changed_tunings()) recompute_winner(target, tuning);
   transaction.commit();

@@ -8,7 +8,7 @@ namespace cltune::db {
 
 /// The file that results were imported from.
 struct Origin {
-  std::string format;     ///< kernel-tuner, t4 or clblast.
+  std::string format;     ///< As its importer names it, such as "t4".
   std::string file;       ///< Without its folder.
   bool verified = false;  ///< The file shows that its tuner compared the outputs with a reference.
 };

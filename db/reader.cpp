@@ -7,6 +7,8 @@
 #include <tuple>
 
 #include "core/values.hpp"
+#include "db/evidence.hpp"
+#include "db/rows.hpp"
 #include "platform/files.hpp"
 #include "platform/host.hpp"
 
@@ -14,9 +16,6 @@ namespace cltune::db {
 namespace {
 
 constexpr double near_factor = 1.5;
-
-// A newer release may store statuses that this one does not know. Only "ok" is ever a success.
-Status stored_status(const std::string& word) { return parse_keyword<Status>(word).value_or(Status::launch_failed); }
 
 Id first_id(const Rows& row) { return row.integer(0); }
 
@@ -32,25 +31,29 @@ std::vector<RankedRow> ranked_rows(const Connection& connection, Rows rows, bool
   });
 }
 
-constexpr std::string_view result_query = R"(
-  SELECT r.configuration_id, c.parameters, r.status, r.time_ms, r.vetted, u.timeout_s, f.phase, f.detail, f.code, f.log
+// A result that is ok, but refuted, takes the failure that refutes it.
+const std::string join_refutation = "LEFT JOIN results w ON r.status = 'ok' AND w.id = " + evidence::refuting_result;
+
+const std::string result_query = evidence::with_peers + R"(
+  SELECT r.configuration_id, c.parameters, coalesce(w.status, r.status), r.time_ms, r.vetted AND w.id IS NULL,
+         u.timeout_s, f.phase, f.detail, f.code, f.log
   FROM results r
-  JOIN configurations c ON c.id = r.configuration_id
-  JOIN runs u ON u.id = r.run_id
-  LEFT JOIN failures f ON f.result_id = r.id
-  WHERE r.tuning_id = ? AND r.superseded = 0 )";
+  CROSS JOIN configurations c ON c.id = r.configuration_id
+  CROSS JOIN runs u ON u.id = r.run_id )" +
+                                 join_refutation + R"(
+  LEFT JOIN failures f ON f.result_id = coalesce(w.id, r.id)
+  WHERE r.tuning_id = ?1 AND r.superseded = 0 )";
+
+const std::string may_be_served = "r.status = 'ok' AND r.vetted = 1 AND " + evidence::refuting_result + " IS NULL ";
 
 ResultRow result_row(const Connection& connection, const Rows& rows) {
   ResultRow row{rows.integer(0), connection.parse_stored(parse_parameters, rows.text(1))};
   row.right_at_other_sizes = rows.integer(4) != 0;
   row.timeout_s = rows.real(5);
-  if (const auto status = stored_status(rows.text(2)); status == Status::ok) {
+  if (rows.text(2) == "ok") {
     row.time_ms = rows.real(3);
   } else {
-    const auto code = rows.is_null(8) ? std::nullopt : std::optional(static_cast<int>(rows.integer(8)));
-    const std::string unknown = keyword(status) == rows.text(2) ? "" : "(stored as '" + rows.text(2) + "') ";
-    row.failure = Failure{status, parse_keyword<Phase>(rows.text(6)).value_or(Phase::launch), unknown + rows.text(7),
-                          code, rows.text(9)};
+    row.failure = stored_failure(rows, 2, 6);
   }
   return row;
 }
@@ -168,13 +171,14 @@ std::optional<TuningRow> Reader::tuning(Id space, Id device, const Problem& prob
 
 std::vector<RankedRow> Reader::finalists(Id tuning) const {
   return ranked_rows(connection_,
-                     connection_.query(R"(
+                     connection_.query(evidence::with_peers + R"(
     SELECT c.id, c.parameters, f.time_ms, f.low_ms, f.high_ms, f.samples
     FROM tunings t
     CROSS JOIN finalists f ON f.run_id = t.finals_id
     CROSS JOIN results r ON r.tuning_id = t.id AND r.configuration_id = f.configuration_id AND r.superseded = 0
     CROSS JOIN configurations c ON c.id = f.configuration_id
-    WHERE t.id = ? AND r.status = 'ok' ORDER BY f.place)",
+    WHERE t.id = ?1 AND )" + may_be_served +
+                                           "ORDER BY f.place",
                                        tuning),
                      true);
 }
@@ -190,11 +194,11 @@ std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
     return ranked;
   }
   for (auto& row : ranked_rows(connection_,
-                               connection_.query(R"(
+                               connection_.query(evidence::with_peers + R"(
     SELECT c.id, c.parameters, r.time_ms, r.time_ms, r.time_ms, 0
     FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id
-    WHERE r.tuning_id = ? AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1
-    ORDER BY r.time_ms, c.parameters LIMIT ?)",
+    WHERE r.tuning_id = ?1 AND r.superseded = 0 AND )" +
+                                                     may_be_served + "ORDER BY r.time_ms, c.parameters LIMIT ?2",
                                                  tuning, limit + finalist_count),
                                false)) {
     const auto same = [&](const RankedRow& finalist) { return finalist.configuration == row.configuration; };
@@ -207,7 +211,7 @@ std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
 }
 
 std::vector<ResultRow> Reader::results(Id tuning) const {
-  Rows rows = connection_.query(std::string(result_query) + "ORDER BY r.id", tuning);
+  Rows rows = connection_.query(result_query + "ORDER BY r.id", tuning);
   return rows.collect([&](const Rows& row) { return result_row(connection_, row); });
 }
 
@@ -230,7 +234,7 @@ std::vector<ResultRow> Reader::ranked_results(Id tuning) const {
 }
 
 std::optional<ResultRow> Reader::result(Id tuning, Id configuration) const {
-  Rows rows = connection_.query(std::string(result_query) + "AND r.configuration_id = ?", tuning, configuration);
+  Rows rows = connection_.query(result_query + "AND r.configuration_id = ?2", tuning, configuration);
   return rows.next() ? std::optional(result_row(connection_, rows)) : std::nullopt;
 }
 
@@ -244,8 +248,11 @@ std::optional<double> Reader::screening_ms(Id tuning, Id configuration) const {
 
 std::map<Status, std::size_t> Reader::counts(Id tuning) const {
   std::map<Status, std::size_t> counts;
-  Rows rows = connection_.query(
-      "SELECT status, count(*) FROM results WHERE tuning_id = ? AND superseded = 0 GROUP BY 1", tuning);
+  Rows rows = connection_.query(evidence::with_peers + R"(
+    SELECT coalesce(w.status, r.status), count(*)
+    FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id )" +
+                                    join_refutation + "WHERE r.tuning_id = ?1 AND r.superseded = 0 GROUP BY 1",
+                                tuning);
   while (rows.next()) counts[stored_status(rows.text(0))] += static_cast<std::size_t>(rows.integer(1));
   return counts;
 }
@@ -258,15 +265,6 @@ std::string Reader::last_run(Id tuning) const {
 std::optional<Id> Reader::configuration(Id space, const Parameters& parameters) const {
   return connection_.run("SELECT id FROM configurations WHERE space_id = ? AND parameters = ?", space,
                          to_json(parameters).dump());
-}
-
-bool Reader::ever_wrong(Id configuration) const {
-  return connection_
-      .run(R"(
-    SELECT 1 FROM results WHERE configuration_id = ? AND +superseded = 0
-      AND status NOT IN ('ok', 'unfit', 'build_failed', 'launch_failed', 'timed_out') LIMIT 1)",
-           configuration)
-      .has_value();
 }
 
 }  // namespace cltune::db

@@ -89,6 +89,8 @@ struct RunRow {
 
 /// Where a configuration failed.
 struct FailureRow {
+  Id result = 0;
+  Parameters parameters;
   std::string device;
   Problem problem;
   Failure failure;
@@ -154,9 +156,17 @@ class Reader {
 
   std::optional<Id> configuration(Id space, const Parameters& parameters) const;
 
-  /// Whether the configuration gave a wrong result, wrote where it must not, or crashed, anywhere. A status that
-  /// only a newer release knows counts too.
-  bool ever_wrong(Id configuration) const;
+  /// The results that show a configuration to be wrong, on any device and at any problem: the evidence that
+  /// db/evidence.hpp defines, and any current crash.
+  std::vector<FailureRow> wrong_results(Id configuration) const;
+  bool ever_wrong(Id configuration) const { return !wrong_results(configuration).empty(); }
+
+  /// The wrong_results of all of a revision's configurations.
+  std::vector<FailureRow> wrong_results_of_revision(Id space) const;
+
+  /// The evidence that counts in a tuning, also against configurations that it has no result for. The other queries
+  /// treat each such configuration's result as this failure.
+  std::vector<FailureRow> refutations(Id tuning) const;
 
   /// The file that a configuration's latest result came from. Nothing if cltune measured it.
   std::optional<Origin> origin(Id tuning, Id configuration) const;
@@ -173,14 +183,11 @@ class Reader {
   /// A tuning's current results, in the order of measurement.
   std::vector<ResultDetails> result_details(Id tuning) const;
 
-  /// The failure that makes ever_wrong true of a configuration.
-  FailureRow wrong_result(Id configuration) const;
-
   /// The timeline of a finalist's median launch, or null if the launch was a single command.
   Json timeline(Id tuning, Id configuration) const;
 
-  /// Every parameter that any stored configuration of a revision has.
-  std::vector<std::string> parameter_names(Id space) const;
+  /// Every parameter that any stored configuration of a revision has, or only those that have several values there.
+  std::vector<std::string> parameter_names(Id space, bool only_varied = false) const;
 
   /// The paths of all stored spaces' files.
   std::vector<std::string> space_paths() const;

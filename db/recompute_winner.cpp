@@ -5,6 +5,8 @@
 #include <tuple>
 #include <vector>
 
+#include "db/evidence.hpp"
+
 namespace cltune::db {
 namespace {
 
@@ -22,10 +24,13 @@ struct UnbeatenWinner {
 
 void choose_current_results(Connection& connection, Id tuning) {
   connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND superseded = 0", tuning);
+  // A wrong result stays current, so that the views and older releases do not serve a later pass.
   connection.run(R"(
     UPDATE results SET superseded = 0 WHERE id IN (
       SELECT id FROM (
-        SELECT r.id, row_number() OVER (PARTITION BY r.configuration_id ORDER BY u.started_at DESC, u.uid) AS age
+        SELECT r.id, row_number() OVER (PARTITION BY r.configuration_id
+          ORDER BY r.status IN )" +
+                     evidence::statuses + R"( DESC, u.started_at DESC, u.uid) AS age
         FROM runs u CROSS JOIN results r ON r.run_id = u.id WHERE u.tuning_id = ?)
       WHERE age = 1))",
                  tuning);

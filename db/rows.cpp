@@ -64,4 +64,14 @@ std::string date_after(const std::string& column, const std::string& rows) {
          "), '+0.001 seconds') FROM " + rows + "), ''))";
 }
 
+Status stored_status(const std::string& word) { return parse_keyword<Status>(word).value_or(Status::launch_failed); }
+
+Failure stored_failure(const Rows& row, int status, int phase) {
+  const std::string word = row.text(status);
+  const std::string unknown = keyword(stored_status(word)) == word ? "" : "(stored as '" + word + "') ";
+  const auto code = row.is_null(phase + 2) ? std::nullopt : std::optional(static_cast<int>(row.integer(phase + 2)));
+  return {stored_status(word), parse_keyword<Phase>(row.text(phase)).value_or(Phase::launch),
+          unknown + row.text(phase + 1), code, row.text(phase + 3)};
+}
+
 }  // namespace cltune::db

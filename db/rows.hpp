@@ -44,4 +44,10 @@ void add_screening(Connection& connection, const ResultColumns& result, const Fa
 /// SQL for the present time or, if a clock was wrong, for just after the latest `column` in `rows`.
 std::string date_after(const std::string& column, const std::string& rows);
 
+/// A newer release may store statuses that this one does not know. Only "ok" is ever a success.
+Status stored_status(const std::string& word);
+
+/// Reads a failure from the column `status`, and from the columns phase, detail, code and log, which start at `phase`.
+Failure stored_failure(const Rows& row, int status, int phase);
+
 }  // namespace cltune::db

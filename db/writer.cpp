@@ -105,4 +105,14 @@ void RunWriter::end(bool interrupted) {
   transaction.commit();
 }
 
+void forget_other_sizes(Connection& connection, const std::vector<std::pair<Id, Id>>& results) {
+  if (results.empty()) return;
+  Transaction transaction(connection, write);
+  for (const auto& [tuning, configuration] : results) {
+    connection.run("UPDATE results SET vetted = 0 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
+                   tuning, configuration);
+  }
+  transaction.commit();
+}
+
 }  // namespace cltune::db

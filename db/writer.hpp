@@ -63,4 +63,7 @@ class RunWriter {
   Id run_ = 0;
 };
 
+/// Marks current results, given as tuning and configuration, as not yet known to be right at every check_at problem.
+void forget_other_sizes(Connection& connection, const std::vector<std::pair<Id, Id>>& results);
+
 }  // namespace cltune::db

@@ -49,7 +49,7 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
        }) {
     EXPECT_EQ(rows_of(bytes), Strings({"way=a b x=16 -> 1.5", "way=true x=0.5 -> failed"})) << bytes;
   }
-  EXPECT_EQ(rows_of("x,time_ms\n\"a,\"\"b\"\"\nc\",1\n"), Strings({"x=a,\"b\"\nc -> 1.0"}));
+  EXPECT_EQ(rows_of("x,time_ms\n\"a,\"\"b\"\"\nc\",1\n"), Strings({R"(x=a,"b"\u000ac -> 1.0)"}));
 }
 
 TEST(Table, NamesTheLineAndTheCause) {

@@ -47,7 +47,7 @@ struct Search {
     fitted.reserve(priors.size());
     for (const auto& prior : priors) fitted.push_back(must(make_prior(recording.names(), recording.values(), prior)));
     const auto strategy = strategy_named(kind).make(recording, seed, fitted);
-    ProposalQueue proposals(*strategy, {budget});
+    ProposalQueue proposals(recording, *strategy, {budget});
     return replay(recording, rows, proposals, {16});
   }
 
@@ -145,7 +145,7 @@ TEST(ProposalQueue, AsksAsFarAheadAsTheStrategyTheWorkersAndTheBudgetAllow) {
   const auto first_batch = [&](const std::string& kind, ProposalQueue::Limits limits, std::size_t width,
                                std::size_t devices = 1) {
     const auto strategy = strategy_named(kind).make(recording, 0, {});
-    return ProposalQueue(*strategy, limits).top_up({width, devices}).size();
+    return ProposalQueue(recording, *strategy, limits).top_up({width, devices}).size();
   };
   EXPECT_EQ(first_batch("model", {}, 1), 1U);
   EXPECT_EQ(first_batch("model", {}, 20), 6U);

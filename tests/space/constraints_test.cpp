@@ -117,7 +117,7 @@ struct Trial {
 
 void check_program(const Trial& trial, double small_table) {
   ConstraintChecker checker(trial.domain, compile_constraints(trial.domain, small_table));
-  const std::vector<Group> groups = form_groups(trial.domain, checker.program());
+  const std::vector<Group> groups = form_groups(trial.domain, checker.program(), BindingOrder::as_listed);
   for (std::size_t k = 0; k < trial.all.size(); ++k) {
     Verdict verdict = checker.on_constants();
     for (const Group& group : groups) {

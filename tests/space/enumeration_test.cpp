@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/values.hpp"
+#include "search/proposal_queue.hpp"
 #include "search/strategy.hpp"
 #include "support/text.hpp"
 #include "tests/fixtures.hpp"
@@ -249,6 +250,30 @@ TEST(Search, SamplingEndsWhenAnUnlistedSpaceIsSpent) {
   for (const char* strategy : {"random", "model", "evolutionary"}) {
     EXPECT_EQ(sorted(search(unlisted, strategy, 100)), sorted(Listed(sixty_points).all())) << strategy;
   }
+}
+
+TEST(Search, AProposalThatBreaksAConstraintIsABugAndIsNeverMeasured) {
+  const Listed whole(R"("parameters": {"a": [1, 2]})");
+  const Listed constrained(R"("parameters": {"a": [1, 2]}, "constraints": ["a == 1"])");
+  const auto careless = strategy_named("exhaustive").make(whole.enumeration, 0, {});
+  ProposalQueue proposals(constrained.enumeration, *careless, {});
+  EXPECT_TRUE(refuses<std::logic_error>([&] { proposals.top_up({}); }, "not in the set"));
+}
+
+TEST(Enumeration, TheOrderOfTheParametersNeverChangesTheCountOfAChainOfDivisors) {
+  Strings lists{R"j("a": "range(1, 4097)")j", R"j("b": "range(1, 4097)")j", R"j("c": "range(1, 4097)")j"};
+  do {
+    const Listed listed(
+        R"("parameters": {)" + join(lists, ", ") +
+            R"j(}, "constraints": ["(4096 // a // b) % c == 0 < 4096 // a // b", "(4096 // a) % b == 0", "4096 % a == 0"])j",
+        4'000'000);
+    EXPECT_EQ(listed.enumeration.size(), 455U) << join(lists, ", ");  // Three powers of two with a product up to 2^12.
+  } while (std::next_permutation(lists.begin(), lists.end()));
+}
+
+TEST(Enumeration, AnEmptySpaceNamesTheConstraintThatRemovedTheLastConfigurations) {
+  const Listed listed(R"("parameters": {"a": [0, 1, 2]}, "constraints": ["a > 0", "2 // a > 1", "a == 2", "a < 5"])");
+  EXPECT_TRUE(holds(why_empty(listed.domain), "constraints[2]"));
 }
 
 }  // namespace

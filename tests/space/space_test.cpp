@@ -244,7 +244,7 @@ TEST_F(SpaceFile, WarnsOfAParameterThatChangesNothing) {
 }
 
 TEST_F(SpaceFile, AParameterThatActsThroughAVariableGetsNoWarning) {
-  EXPECT_EQ(warnings(R"("parameters": {"p": [1, 2]}, "variables": {"v": "2 * p"}, "options": ["-DV={v}"])"), "");
+  EXPECT_EQ(warnings(R"("parameters": {"p": [1, 2]}, "variables": {"v": "2 * p"}, "options": ["-level={v}"])"), "");
 }
 
 TEST_F(SpaceFile, WarnsOfWhatIsNotCheckedOrNotUsed) {

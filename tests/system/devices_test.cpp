@@ -98,7 +98,8 @@ class Builders : public Sandbox {
   }
 
   std::string statuses_with(const std::string& builders) const {
-    EXPECT_TRUE(exited(tune("built.json", {"--force", "--builders", builders}), 0));
+    std::filesystem::remove(path("results.db"));
+    EXPECT_TRUE(exited(tune("built.json", {"--builders", builders}), 0));
     std::string found;
     for (const auto& row : results_by("MARKED", "built")) found += row.second["status"].text() + " ";
     return found;

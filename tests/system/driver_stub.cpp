@@ -19,6 +19,7 @@
 //   no_memory      launching `marked` gives CL_OUT_OF_HOST_MEMORY
 //   malloc_abort   launching `marked` aborts just after the system has refused memory
 //   bad_alloc      launching `marked` throws std::bad_alloc
+//   skips_from_N   launches of `marked` run one group only from the Nth on (2 or 10), as if a race struck
 //   bug            launching `marked` throws std::logic_error
 //   full_disk      a build whose options hold MARKED=1 fails, and leaves ENOSPC in errno
 //   environment    no fault, but the log gets the variables that loaders and drivers read, and whether there is only
@@ -116,6 +117,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     errno = ENOMEM;
     std::abort();
   }
+  static int marked_launches = 0;
+  marked_launches += mark_was_last ? 1 : 0;
+  const bool skips =
+      (marked_launches >= 2 && has_fault("skips_from_2")) || (marked_launches >= 10 && has_fault("skips_from_10"));
+  if (mark_was_last && skips) global = local;  // One group still runs, so that the launch has an event and a time.
   if (mark_was_last && has_fault("refusal")) return CL_OUT_OF_RESOURCES;
   if (mark_was_launched && !mark_was_last) {
     if (has_fault("late_crash")) std::abort();

@@ -85,7 +85,10 @@ TEST_F(Driver, AGpuComparesLargeBuffersItselfAndTheHostChecksTheFinalists) {
   change(R"-({"problem": {"n": 100000}, "parameters": {"variant": ["right"], "id": "range(30)"}})-");
   use_stub("gpu");
   EXPECT_EQ(tune().json()["counts"].text(), R"({"ok":30})");
-  EXPECT_EQ(occurrences(driver_calls(), "launch compare"), 30U);
+  // Once for each configuration's first launch, once for its last screening sample, and for every sample of the finals.
+  const std::int64_t in_finals = count("SELECT count(*) FROM samples WHERE stage = 'finals'");
+  const auto in_screening = static_cast<std::int64_t>(occurrences(driver_calls(), "launch compare")) - in_finals;
+  EXPECT_TRUE(in_screening > 30 && in_screening <= 60) << in_screening;  // A hopeless one has no second launch.
   EXPECT_EQ(occurrences(driver_calls(), "map"), 2U * count("SELECT count(*) FROM finalists"));  // Of x and of y.
 }
 

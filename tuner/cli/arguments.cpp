@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "core/values.hpp"
+#include "formats/import.hpp"
 #include "search/strategy.hpp"
 #include "space/formula.hpp"
 #include "support/text.hpp"
@@ -230,7 +231,8 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "import", import_command, "Add another tuner's results to the database",
           "  cltune import convolution_cache.json.gz\n  cltune import clblast_xgemm_*.json\n"
           "  cltune import results_t4.json --name convolution --device 'NVIDIA A100' --set n=4096\n"
-          "It reads Kernel Tuner caches, T4 results and CLBlast tuner files. All are imported or none.")
+          "A file may be " +
+              formats::importable_formats(", or ") + ".\nAll files are imported, or none.")
       .operands("FILE", "The files to read, gzipped or not", true)
       .database()
       .text("--name", "NAME", arguments.name, "The space's name (default: from the file)")

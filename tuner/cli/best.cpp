@@ -91,6 +91,7 @@ ExitCode best_command(const Arguments& arguments) {
   }
   const auto& [stored, found, problem] = *answer;
   query.problem = problem;
+  if (!found.doubt.empty()) log::warning(found.doubt);
   arguments.json ? say_json(winner_json(*stored, query, found)) : say_winner(*stored, query, found);
   return done;
 }

@@ -38,14 +38,14 @@ ExitCode check_command(const Arguments& arguments) {
   for (const auto& warning : warnings) log::warning(warning);  // Early: they may explain an error below.
   const Problem problem = with_set_sizes(space.problem, parse_one_set(arguments.sets));
   const DeviceInfo device = uses_device(space) ? LocalDevices(arguments.options).chosen().front() : DeviceInfo();
-  const Domain domain(Scope(space, problem, device));
+  const Domain domain(Scope(space, problem, device), Stop(arguments.options.cancel));
   const Enumeration enumeration(domain, counting_effort);
   const std::size_t shown = warnings.size();
   domain.default_configuration(warnings);
   const std::vector<std::string> refusals = refusals_of(domain, enumeration, device);
   for (const auto& refusal : refusals) warnings.push_back(refusal + " (so it can be counted, but not run)");
   const auto valid = enumeration.size();
-  if (valid == 0) warnings.push_back(space.path + ": no configuration meets the constraints");
+  if (valid == 0) warnings.push_back(why_empty(domain));
   for (std::size_t k = shown; k < warnings.size(); ++k) log::warning(warnings[k]);
 
   const double combinations = domain.combinations();

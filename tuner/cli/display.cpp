@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "core/outcome.hpp"
+#include "platform/files.hpp"
 #include "support/text.hpp"
 
 namespace cltune::cli {
@@ -37,8 +38,13 @@ Json argument_json(const Argument& argument, const LaunchPlan& plan) {
 }  // namespace
 
 void say(const std::string& line) {
-  std::fwrite(line.data(), 1, line.size(), stdout);
-  std::fputc('\n', stdout);
+  const std::string shown = printable(line, /*keep_lines=*/true) + '\n';
+  std::fwrite(shown.data(), 1, shown.size(), stdout);
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw InputError("cannot write the output: " + system_message());
 }
 
 void say_json(const Json& json) { say(json.dump(2)); }
@@ -83,7 +89,10 @@ std::string shell_word(const std::string& word) {
   return "'" + join(split(word, '\''), R"('\'')") + "'";
 }
 
-void say_table(const std::vector<std::vector<std::string>>& rows, const std::string& alignment) {
+void say_table(std::vector<std::vector<std::string>> rows, const std::string& alignment) {
+  for (auto& row : rows) {
+    for (auto& cell : row) cell = printable(cell);
+  }
   std::vector<std::size_t> widths(rows.front().size());
   for (std::size_t column = 0; column < widths.size(); ++column) {
     for (std::size_t row = 1; row < rows.size(); ++row)

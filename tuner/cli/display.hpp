@@ -13,9 +13,12 @@
 /// Pieces of output that several commands share.
 namespace cltune::cli {
 
-/// Prints a line of results on standard output.
+/// Prints a line of results on standard output, with control characters made harmless.
 void say(const std::string& line = "");
 void say_json(const Json& json);
+
+/// Throws InputError if any of the output so far could not be written.
+void flush_output();
 
 /// The number of results with each status, as "40 ok, 2 unfit" and as JSON.
 std::string counts_text(const std::map<Status, std::size_t>& counts);
@@ -37,7 +40,7 @@ std::string shell_word(const std::string& word);
 
 /// Prints rows in columns, with the first as the heading. Columns that are empty below the heading are left out.
 /// `alignment` has 'r' for each column that is set flush right.
-void say_table(const std::vector<std::vector<std::string>>& rows, const std::string& alignment);
+void say_table(std::vector<std::vector<std::string>> rows, const std::string& alignment);
 
 /// "sum_blocked  global 4096  local 64".
 std::string describe(const StepPlan& step);

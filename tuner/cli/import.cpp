@@ -52,7 +52,7 @@ std::optional<DeviceInfo> given_device(const TunerOptions& options) {
 }
 
 std::string stem_of(std::string file) {
-  for (const std::string_view ending : {".gz", ".json"}) {
+  for (const std::string_view ending : {".gz", ".json", ".csv", ".log", ".txt"}) {
     if (file.size() > ending.size() && file.ends_with(ending)) file.resize(file.size() - ending.size());
   }
   return file;

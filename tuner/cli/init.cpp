@@ -37,7 +37,7 @@ ExitCode init_command(const Arguments& arguments) {
     arguments.json ? say_json(Json::Object{{"file", path}, {"advice", starter.advice}}) : say("Wrote " + path);
   }
   if (arguments.json) return done;
-  std::fflush(stdout);
+  flush_output();
   for (const auto& line : starter.advice) log::note("  " + line);
   if (!print) log::note(fmt::format("  Then: cltune try {0}, and cltune run {0}", shell_word(path)));
   return done;

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli::log {
 namespace {
@@ -43,7 +44,7 @@ void write(spdlog::level::level_enum level, const std::string& text) {
   if (!logger().should_log(level)) return;
   status_line("");
   logger().set_pattern(level >= spdlog::level::warn ? "%^%l:%$ %v" : "%v");
-  logger().log(level, spdlog::string_view_t(with_flags(text)));
+  logger().log(level, spdlog::string_view_t(printable(with_flags(text), /*keep_lines=*/true)));
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ void warning(const std::string& text) { write(spdlog::level::warn, text); }
 void error(const std::string& text) { write(spdlog::level::err, text); }
 
 void status_line(const std::string& text) {
-  if (status_shown || !text.empty()) std::fprintf(stderr, "\r%s\x1b[K", text.c_str());
+  if (status_shown || !text.empty()) std::fprintf(stderr, "\r%s\x1b[K", printable(text).c_str());
   status_shown = !text.empty();
 }
 

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <atomic>
-#include <cstdio>
 #include <string_view>
 
 #include "cli/arguments.hpp"
+#include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
-#include "platform/files.hpp"
 #include "platform/process.hpp"
 #include "runners/local_devices.hpp"
 #include "runners/mpi/launch.hpp"
@@ -73,7 +72,7 @@ ExitCode dispatch(int argc, const char* const* argv) {
   arguments.options.cancel = &cancelled;
   db::watch_lock_waits(keep_waiting);
   const ExitCode code = arguments.command(arguments);
-  if (std::fflush(stdout) != 0) throw InputError("cannot write the output: " + system_message());
+  flush_output();
   return cancelled ? interrupted : code;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
@@ -94,12 +93,12 @@ ExitCode run_command(const Arguments& arguments) {
       if (arguments.json || !report.error.empty()) continue;
       if (summaries.size() > 1) say();
       say_summary(report, arguments);
-      std::fflush(stdout);
+      flush_output();
     }
     if (Stop(arguments.options.cancel).requested()) break;
   }
   if (arguments.json) say_json(several ? Json(summaries) : summaries.front());
-  std::fflush(stdout);  // Under mpirun, an interrupted job has little time left.
+  flush_output();  // Under mpirun, an interrupted job has little time left.
   return code;
 }
 

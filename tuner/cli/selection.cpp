@@ -9,6 +9,7 @@
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
 #include "core/values.hpp"
+#include "lookup/revision.hpp"
 #include "platform/files.hpp"
 #include "runners/local_devices.hpp"
 #include "support/text.hpp"
@@ -63,7 +64,7 @@ StoredSpace select_space(const db::Reader& reader, const std::string& name, Revi
     }
   }
   Space space = load_space(space_file(name));
-  if (const auto row = reader.space(space.name, space.fingerprint))
+  if (const auto row = reader.space(space.name, revision_fingerprint(reader, space)))
     return {row->id, row->verified, std::move(space), row->path};
   const auto other = reader.space(space.name);
   if (other && other->imported) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/arguments.hpp"
-#include "lookup/imports.hpp"
+#include "lookup/across_revisions.hpp"
 #include "lookup/tunings.hpp"
 #include "support/json.hpp"
 

@@ -68,7 +68,7 @@ ExitCode simulate_command(const Arguments& arguments) {
     log::warning(fmt::format("--prior: the {} search takes no notice of it", kind.name));
   const auto start = std::chrono::steady_clock::now();
   const auto strategy = kind.make(recording, options.seed, priors);
-  ProposalQueue proposals(*strategy, {budget});
+  ProposalQueue proposals(recording, *strategy, {budget});
   const std::vector<std::size_t> trace = replay(
       recording, rows, proposals, capacity_for(options.builders.value_or(default_builders)), Stop(options.cancel));
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - start;

@@ -24,9 +24,9 @@ struct DeviceSettings {
 };
 
 enum class Task : std::uint8_t {
-  screen,   ///< Verify one launch, then take samples until the screening rule says to stop.
+  screen,   ///< Verify one launch, take samples until the screening rule says to stop, and check the last.
   verify,   ///< Verify one launch, on the host.
-  sample,   ///< Time one launch of a plan that was verified before.
+  sample,   ///< Time one launch of a plan that was verified before, and check its outputs.
   produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.
 };
 

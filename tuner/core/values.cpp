@@ -13,7 +13,7 @@ std::string map_to_text(const Map& map) {
   std::vector<std::string> pairs;
   pairs.reserve(map.size());
   for (const auto& [name, value] : map) pairs.push_back(name + "=" + to_text(Value(value)));
-  return join(pairs, " ");
+  return printable(join(pairs, " "));
 }
 
 template <class Map>

@@ -44,6 +44,8 @@ class StepBudget {
   /// their items, so without this a few cheap steps could make a value that takes for ever to compare or print.
   void spend_on_item(const Value& item, std::size_t copies = 1, std::size_t nesting = 1);
 
+  std::size_t spent() const { return max_steps - left_; }
+
  private:
   [[noreturn]] static void throw_exhausted();
 

@@ -79,23 +79,22 @@ void warn_of_objective(const Json& json, std::vector<std::string>& warnings) {
   const auto* list = named->get_if<Json::Array>();
   for (const Json& objective : list != nullptr ? *list : Json::Array(1, *named)) {
     const auto* name = objective.get_if<std::string>();
-    if (name == nullptr || name->empty() || lower_case(*name) == "time") continue;
+    if (name == nullptr || name->empty() || std::count(time_names.begin(), time_names.end(), lower_case(*name)) > 0)
+      continue;
     warnings.push_back(
         fmt::format("it was tuned for {}, but cltune ranks by time, so the best may differ", objective.dump()));
   }
 }
 
 db::Import read_any(const FileToImport& file) {
-  std::vector<std::string> descriptions;
   for (const Importer* importer : all_importers) {
     if (auto import = importer->read(file)) return std::move(*import);
-    descriptions.emplace_back(importer->description);
   }
   if (file.root && (file.root->find("ConfigurationSpace") || file.root->find("launch"))) {
     file.root->fail("this describes a search space, and holds no results; tune it with `cltune run`");
   }
   throw InputError(file.path + (trim(file.text).empty() ? ": the file is empty"
-                                                        : ": this is not " + join(descriptions, ", and not ")));
+                                                        : ": this is not " + importable_formats(", and not ")));
 }
 
 bool lacks_time(const db::ImportedResult& result) { return !result.failure && result.time_ms == 0; }
@@ -139,9 +138,7 @@ void fail_untimed(ResultFile& file, const JsonNode& root) {
       fmt::format("{} with a time that is missing, 0 or not finite, counted as failed", count_of(untimed, "row")));
 }
 
-}  // namespace
-
-ResultFile read_result_file(const std::string& path) {
+ResultFile read_whole_file(const std::string& path) {
   std::string text = read_maybe_gzipped(path);
   if (text.starts_with("SQLite format 3")) throw InputError(path + ": this is a database; add it with `cltune merge`");
   std::vector<std::string> warnings;
@@ -153,6 +150,9 @@ ResultFile read_result_file(const std::string& path) {
   ResultFile file{read_any({path, text, is_object ? std::optional(root) : std::nullopt}), std::move(warnings)};
   db::Import& import = file.import;
   if (import.results.empty()) root.fail("the file holds no results");
+  if (import.parameters.empty()) {
+    for (const auto& parameter : import.results.front().parameters) import.parameters.push_back(parameter.first);
+  }
   if (import.parameters.size() > most_parameters) {
     root.fail(fmt::format("{} parameters pass the limit of {}", import.parameters.size(), most_parameters));
   }
@@ -161,6 +161,24 @@ ResultFile read_result_file(const std::string& path) {
   drop_duplicates(file);
   fail_untimed(file, root);
   return file;
+}
+
+}  // namespace
+
+std::string importable_formats(std::string_view separator) {
+  std::string text;
+  for (const Importer* importer : all_importers)
+    text.append(text.empty() ? "" : separator).append(importer->description);
+  return text;
+}
+
+ResultFile read_result_file(const std::string& path) {
+  try {
+    return read_whole_file(path);
+  } catch (const std::bad_alloc&) {
+    throw InputError(path +
+                     ": reading it needs more memory than is free; split the file, or import it on a larger machine");
+  }
 }
 
 }  // namespace cltune::formats

@@ -13,8 +13,11 @@ struct ResultFile {
   std::vector<std::string> warnings;
 };
 
-/// Reads a Kernel Tuner cache, T4 results or a CLBlast tuner file, gzipped or not, and tells them apart by their
-/// contents. Throws InputError, naming the place, for any other file and for one with a bad row or no results.
+/// What each importer reads, as in "a CLBlast tuner file", with `separator` between them.
+std::string importable_formats(std::string_view separator);
+
+/// Reads a file that any importer recognises by its contents, gzipped or not. Throws InputError, naming the place, for
+/// any other file and for one with a bad row or no results.
 ResultFile read_result_file(const std::string& path);
 
 }  // namespace cltune::formats

@@ -12,6 +12,12 @@ namespace {
 // Kernel Tuner has marked failures with 1e20 and with the largest float.
 constexpr double longest_ms = 1e15;
 
+// Published files have "miliseconds".
+const std::map<std::string, double> ms_in_unit{{"nanoseconds", 1e-6}, {"ns", 1e-6},       {"microseconds", 1e-3},
+                                               {"us", 1e-3},          {"\u00b5s", 1e-3},  {"\u03bcs", 1e-3},
+                                               {"milliseconds", 1},   {"miliseconds", 1}, {"ms", 1},
+                                               {"seconds", 1e3},      {"s", 1e3}};
+
 Phase phase_of(Status status) {
   switch (status) {
     case Status::unfit: return Phase::plan;
@@ -48,6 +54,13 @@ std::optional<double> number_of(const JsonNode& node) {
 double duration_of(const std::optional<JsonNode>& node, double ms_per_unit) {
   const double ms = node ? number_of(*node).value_or(0) * ms_per_unit : 0;
   return ms > 0 && ms < longest_ms ? ms : 0;
+}
+
+bool is_time_unit(std::string_view word) { return ms_in_unit.contains(lower_case(word)); }
+
+std::optional<double> unit_of(const JsonNode& object, std::string_view key) {
+  if (text_of(object, key).empty()) return std::nullopt;
+  return meaning_of(object.at(key, ""), "time unit", ms_in_unit);
 }
 
 Value value_of(const JsonNode& node) {

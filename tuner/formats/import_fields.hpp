@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "db/importing.hpp"
 #include "support/json_node.hpp"
+#include "support/text.hpp"
 
 /// Helpers shared by the importers. They throw InputError for bad input.
 ///
@@ -42,6 +45,24 @@ std::optional<double> number_of(const JsonNode& node);
 
 /// A duration in milliseconds. 0 if it is absent, not positive, or so large that it can only mark a failure.
 double duration_of(const std::optional<JsonNode>& node, double ms_per_unit = 1);
+
+/// What a word in the file means, whatever its case. `what` names the kind of word for an error.
+template <class T>
+T meaning_of(const JsonNode& node, std::string_view what, const std::map<std::string, T>& words) {
+  if (const auto found = words.find(lower_case(trim(node.string()))); found != words.end()) return found->second;
+  std::vector<std::string> choices;
+  choices.reserve(words.size());
+  for (const auto& word : words) choices.push_back(word.first);
+  node.fail(unknown_word(what, node.string(), choices));
+}
+
+/// The names under which tuners report a kernel's time, in lower case, the most usual first.
+inline constexpr std::array time_names{"time", "totalduration", "duration", "runtime"};
+
+bool is_time_unit(std::string_view word);
+
+/// The milliseconds in the unit that `object` names under `key`, if it names one.
+std::optional<double> unit_of(const JsonNode& object, std::string_view key);
 
 /// A parameter's value. A value that cltune has no type for, such as a list, becomes its JSON text.
 Value value_of(const JsonNode& node);

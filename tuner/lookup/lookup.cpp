@@ -1,5 +1,7 @@
 #include "lookup/lookup.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -19,9 +21,9 @@ namespace {
 constexpr double unmeasured_loss = 2;
 constexpr double failed_loss = 10;
 
-class Search {
+class LookUp {
  public:
-  Search(const db::Reader& reader, const StoredSpace& stored, const Query& query)
+  LookUp(const db::Reader& reader, const StoredSpace& stored, const Query& query)
       : reader_(reader), stored_(stored), query_(query), devices_(reader.devices()), latest_(reader.latest_devices()) {
     for (const db::Id id : latest_) {
       if (same_product(devices_.at(id).name, query.device.name)) own_devices_.push_back(id);
@@ -214,6 +216,7 @@ class Search {
     if (!plan) return std::nullopt;
     Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
     if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
+    if (match == Match::exact) found.doubt = doubt_about(reader_, stored_.space, source, row.configuration);
     return found;
   }
 
@@ -247,7 +250,17 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
 }
 
 std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query) {
-  return Search(reader, stored, query).run();
+  return LookUp(reader, stored, query).run();
+}
+
+std::string doubt_about(const db::Reader& reader, const Space& space, const DeviceInfo& device, db::Id configuration) {
+  for (const auto& wrong : reader.wrong_results(configuration)) {
+    if (wrong.failure.phase != Phase::verify || wrong.device != device.name) continue;
+    if (!valid_plan(space, wrong.problem, device, wrong.parameters)) continue;
+    return fmt::format("{} was wrong on this device at {} ({}); if it cannot work at that size, add a constraint",
+                       to_text(wrong.parameters), to_text(wrong.problem), keyword(wrong.failure.status));
+  }
+  return "";
 }
 
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,

@@ -55,38 +55,64 @@ std::vector<DeviceInfo> with_lower_limits(const DeviceInfo& device) {
 class RunnerUpFinder {
  public:
   RunnerUpFinder(const db::Reader& reader, const Space& space, const std::vector<StoredTuning>& tunings)
-      : reader_(reader), space_(space), devices_(reader.devices()) {
-    for (const auto& tuning : tunings) tuned_problems_.insert(tuning.row.problem);
+      : reader_(reader), space_(space) {
+    if (space.steps.empty()) return;
+    std::set<Problem> problems;
+    for (const auto& tuning : tunings) problems.insert(tuning.row.problem);
+    std::set<Verdicts*> distinct;
+    for (const auto& [id, device] : reader.devices()) {
+      for (const auto& problem : problems) distinct.insert(&verdicts_for(problem, device));
+    }
+    everywhere_tuned_.assign(distinct.begin(), distinct.end());
   }
 
   Ids reached(const StoredTuning& tuning) {
     const auto ranking = reader_.ranking(tuning.row.id, most_runners_up);
     Ids ids;
     if (ranking.size() <= candidates_per_device) return ids;
-    const auto probe = [&](const Problem& problem, const DeviceInfo& device) {
-      auto& known = verdicts_[{problem, to_json(device.limits).dump()}];
+    const auto probe = [&](Verdicts& verdicts) {
       for (const auto& row : ranking) {
-        const auto [verdict, is_new] = known.try_emplace(row.configuration);
-        if (is_new) verdict->second = valid_plan(space_, problem, device, row.parameters).has_value();
+        const auto [verdict, is_new] = verdicts.valid.try_emplace(row.configuration);
+        if (is_new) verdict->second = valid_plan(space_, verdicts.problem, verdicts.device, row.parameters).has_value();
         if (!verdict->second) continue;
         ids.insert(row.configuration);
-        if (!reader_.ever_wrong(row.configuration)) return;
+        if (!ever_wrong(row.configuration)) return;
       }
     };
-    for (const auto& problem : problems_around(tuning.row.problem)) probe(problem, tuning.device);
-    for (const auto& problem : tuned_problems_) {
-      for (const auto& device : devices_) probe(problem, device.second);
-    }
-    for (const auto& device : with_lower_limits(tuning.device)) probe(tuning.row.problem, device);
+    probe(verdicts_for(tuning.row.problem, tuning.device));
+    // An imported revision has no constraints or launch, so every problem and device gives the same answer.
+    if (space_.steps.empty()) return ids;
+    for (const auto& problem : problems_around(tuning.row.problem)) probe(verdicts_for(problem, tuning.device));
+    for (Verdicts* verdicts : everywhere_tuned_) probe(*verdicts);
+    for (const auto& device : with_lower_limits(tuning.device)) probe(verdicts_for(tuning.row.problem, device));
     return ids;
   }
 
  private:
+  // Which configurations are valid for one problem and one set of device limits.
+  struct Verdicts {
+    Problem problem;
+    DeviceInfo device;
+    std::map<db::Id, bool> valid;
+  };
+
+  Verdicts& verdicts_for(const Problem& problem, const DeviceInfo& device) {
+    std::vector<std::uint64_t> limits;
+    for (const auto& field : limit_fields()) limits.push_back(device.limits.*field.member);
+    return verdicts_.try_emplace({problem, std::move(limits)}, Verdicts{problem, device}).first->second;
+  }
+
+  bool ever_wrong(db::Id configuration) {
+    const auto [known, is_new] = ever_wrong_.try_emplace(configuration);
+    if (is_new) known->second = reader_.ever_wrong(configuration);
+    return known->second;
+  }
+
   const db::Reader& reader_;
   const Space& space_;
-  std::map<db::Id, DeviceInfo> devices_;
-  std::set<Problem> tuned_problems_;
-  std::map<std::pair<Problem, std::string>, std::map<db::Id, bool>> verdicts_;
+  std::map<std::pair<Problem, std::vector<std::uint64_t>>, Verdicts> verdicts_;
+  std::vector<Verdicts*> everywhere_tuned_;  // Each tuned problem on each stored device.
+  std::map<db::Id, bool> ever_wrong_;
 };
 
 // The default may leave parameters out, so any configuration that agrees with it could be the default.

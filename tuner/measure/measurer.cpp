@@ -55,16 +55,18 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
 
 // Returns the sampled times in milliseconds.
 std::vector<double> Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome) {
-  if (job.task == Task::sample) {
-    if (settings_.cache == CacheMode::warm) time_launch(launch, false, outcome);
-    return {time_launch(launch, false, outcome)};
-  }
-  if (compares_on_device_ && job.task == Task::screen) launch.enable_device_checks();
+  if (compares_on_device_ && (job.task == Task::screen || job.task == Task::sample)) launch.enable_device_checks();
   const Verifier verifier(launch, job.plan, data);
   // A second verification uses another poison, in case the first poison was a right answer by chance.
   const std::uint32_t salt = job.task == Task::verify ? 1 : 0;
-  launch.poison(salt);
-  const double first_ms = time_launch(launch, true, outcome);
+  if (job.task == Task::sample) {
+    if (settings_.cache == CacheMode::warm) time_launch(launch, salt, false, outcome);
+    const double sample_ms = time_launch(launch, salt, false, outcome);
+    enter({Phase::verify});
+    verifier.check_repeated_launch(salt);
+    return {sample_ms};
+  }
+  const double first_ms = time_launch(launch, salt, true, outcome);
   enter({Phase::verify});
   verifier.check_memory();
 
@@ -74,8 +76,7 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
     // A correct value can equal one poison value by chance, but not two different poison values.
     const ElementType type = job.plan.buffers[job.produced].type;
     if (find_pattern(produced.view(), poison_pattern(type.scalar, 0), true, type.width).count == 0) return {first_ms};
-    launch.poison(1);
-    time_launch(launch, false, outcome);
+    time_launch(launch, /*salt=*/1, false, outcome);
     enter({Phase::verify});
     verifier.check_written(job.produced, produced);
     return {first_ms};
@@ -86,16 +87,17 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
   // command.
   if (job.task == Task::verify || (outcome.timeline.size() == 1 && hopeless(first_ms, job.best_ms))) return {first_ms};
   std::vector<double> samples_ms;
-  while (!screened(samples_ms, job.best_ms)) samples_ms.push_back(time_launch(launch, false, outcome));
+  while (!screened(samples_ms, job.best_ms)) samples_ms.push_back(time_launch(launch, salt, false, outcome));
   // Damage from a later launch must count against this configuration, not against the next.
   enter({Phase::verify});
   verifier.check_memory();
+  verifier.check_repeated_launch(salt);
   return samples_ms;
 }
 
-double Measurer::time_launch(PreparedLaunch& launch, bool first, Outcome& outcome) {
+double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome) {
   enter({Phase::setup});
-  launch.restore();
+  launch.reset(salt);
   outcome.timeline = launch.launch(settings_.cache == CacheMode::cold, first, [this](bool running) {
     enter({Phase::launch, running});
   });

@@ -40,7 +40,7 @@ class Measurer {
   std::shared_ptr<const BuiltProgram> timed_build(const std::string& source, const std::string& options,
                                                   bool for_others, Outcome& outcome);
   std::vector<double> measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
-  double time_launch(PreparedLaunch& launch, bool first, Outcome& outcome);
+  double time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome);
   void enter(Activity activity);
   DeviceLock::Turn take_turn(DeviceLock::Mode mode);
 

@@ -25,11 +25,13 @@ std::set<std::size_t> named_buffers(const Slots& slots, const CommandReference& 
 
 // Runs the command. Returns why it failed, or "" if it succeeded.
 std::string run(const std::vector<std::string>& arguments, const std::string& folder,
-                std::chrono::duration<double> limit, Stop stop) {
+                const std::string& temporary_folder, std::chrono::duration<double> limit, Stop stop) {
   try {
     Process process(arguments, folder);
+    const CleanUpAfterKill clean_up(process, temporary_folder);
     for (const auto start = std::chrono::steady_clock::now(); !process.ended();) {
       stop.check();
+      process.limit_output();
       if (std::chrono::steady_clock::now() - start > limit) {
         return fmt::format("took more than {:g} s; a larger options.timeout allows more", limit.count());
       }
@@ -67,7 +69,7 @@ void run_reference_command(Scope scope, const CommandReference& command, const s
 
   std::vector<std::string> arguments;
   for (const auto& argument : command.arguments) arguments.push_back(scope.text(argument));
-  std::string fault = run(arguments, folder_of(space.path), limit, stop);
+  std::string fault = run(arguments, folder_of(space.path), absolute_path(folder.path()), limit, stop);
   if (fault.empty() && std::filesystem::last_write_time(path_of(checked), ignored) <= long_ago) {
     fault = fmt::format("did not write the file that {{{}}} names", buffers[checked].name);
   }

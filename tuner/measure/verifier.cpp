@@ -145,6 +145,16 @@ std::vector<std::string> Verifier::check_outputs(std::uint32_t salt) const {
   return passed;
 }
 
+void Verifier::check_repeated_launch(std::uint32_t salt) const {
+  try {
+    if (!plan_.checks.empty()) check_outputs(salt);
+  } catch (Rejected& rejected) {
+    check_memory();  // A changed input or guard says more than the wrong output that follows from it.
+    rejected.failure.detail.insert(0, "right at first, but not in a later launch (a race?): ");
+    throw;
+  }
+}
+
 void Verifier::check_written(std::size_t buffer, const SharedArray& before) const {
   const BufferPlan& plan = plan_.buffers[buffer];
   const BufferContents contents = launch_.contents(buffer);

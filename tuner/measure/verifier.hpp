@@ -21,6 +21,9 @@ class Verifier {
   /// for each check.
   std::vector<std::string> check_outputs(std::uint32_t salt) const;
 
+  /// Checks the outputs of a plan whose first launch was right. A space without references has nothing to check.
+  void check_repeated_launch(std::uint32_t salt) const;
+
   /// Checks that a buffer was fully written. A scalar is unwritten if it holds the poison of salt 1 after this launch,
   /// and held the poison of salt 0 in `before`.
   void check_written(std::size_t buffer, const SharedArray& before) const;

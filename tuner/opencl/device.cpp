@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <thread>
+#include <utility>
 
 #include "opencl/device_checks.hpp"
 #include "opencl/launcher.hpp"
@@ -46,6 +47,7 @@ struct Device::State {
   ProgramCache programs;
   BufferCache cache;
   DeviceChecks checks{open, programs};
+  bool has_poisoned_local_memory = false;
 };
 
 Device::Device(DeviceAddress address, const DeviceSettings& settings)
@@ -83,6 +85,7 @@ struct PreparedLaunch::State {
   Launcher launcher;
   LaunchBuffers buffers;
   bool device_checks = false;
+  std::uint32_t salt = 0;
 
   // The buffer's block if it is worth checking on the device, or else null.
   Block* checked_on_device(std::size_t index) const {
@@ -99,9 +102,9 @@ PreparedLaunch::PreparedLaunch(Device& device, const BuiltProgram& program, cons
 
 PreparedLaunch::~PreparedLaunch() = default;
 
-void PreparedLaunch::poison(std::uint32_t salt) { state_->buffers.poison(salt); }
-
-void PreparedLaunch::restore() {
+void PreparedLaunch::reset(std::uint32_t salt) {
+  state_->salt = salt;
+  state_->buffers.poison(salt);
   state_->buffers.restore();
   state_->device.open.queue.finish();
 }
@@ -111,11 +114,23 @@ void PreparedLaunch::invalidate_inputs() { state_->buffers.invalidate_inputs(); 
 std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
                                                   const std::function<void(bool)>& on_state) {
   Device::State& device = state_->device;
+  Launcher::BeforeKernel poison_local_memory;
+  if (first && state_->launcher.may_use_local_memory()) {
+    poison_local_memory = [&](const cl::CommandQueue& queue, std::uint64_t bytes) {
+      device.checks.poison_local_memory(queue, bytes, state_->salt);
+    };
+    // The poisoning kernel's own first launch compiles it, which must not count against the plan's deadline.
+    if (!std::exchange(device.has_poisoned_local_memory, true)) {
+      on_state(false);
+      poison_local_memory(device.open.queue, 1);
+      device.open.queue.finish();
+    }
+  }
   on_state(true);
   // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between them.
   if (flush_caches) device.checks.flush();
   if (state_->buffers.plan().stream) device.open.queue.finish();
-  const Launch launch = state_->launcher.enqueue(state_->buffers, /*return_inputs=*/first);
+  const Launch launch = state_->launcher.enqueue(state_->buffers, /*return_inputs=*/first, poison_local_memory);
   for (const auto& command : launch.commands) {
     if (!first || device.open.info.type != DeviceType::cpu || !command.is_kernel) continue;
     on_state(false);

@@ -70,23 +70,21 @@ struct GuardContents {
 /// A plan on a device: its kernels checked against their arguments, and its buffers allocated and holding their inputs.
 class PreparedLaunch {
  public:
-  /// All arguments must outlive this object. With `spare_copies`, restore() copies from a spare buffer on the device.
+  /// All arguments must outlive this object. With `spare_copies`, reset() copies from a spare buffer on the device.
   PreparedLaunch(Device& device, const BuiltProgram& program, const LaunchPlan& plan, const JobData& data,
                  bool spare_copies);
   ~PreparedLaunch();
 
-  /// Fills each buffer that has no initial contents with poison_pattern(type, salt).
-  void poison(std::uint32_t salt);
-
-  /// Restores the initial contents of every buffer that kernels may change, and waits for the copies.
-  void restore();
+  /// Puts every buffer that kernels may change into its starting state, and waits for that: its initial contents, or
+  /// else poison_pattern(type, salt).
+  void reset(std::uint32_t salt);
 
   /// Makes the next job upload its inputs afresh.
   void invalidate_inputs();
 
-  /// Runs the plan once, and returns the times of its commands. A `first` launch also copies streamed inputs back.
-  /// `on_state` is called with true when kernels run, and with false while a CPU driver compiles them in a first
-  /// launch.
+  /// Runs the plan once, and returns the times of its commands. A `first` launch poisons local memory before each step,
+  /// and copies streamed inputs back. `on_state` is called with true when the plan's kernels run, and with false while
+  /// a driver compiles in a first launch.
   std::vector<TimelineEvent> launch(bool flush_caches, bool first, const std::function<void(bool)>& on_state);
 
   BufferContents contents(std::size_t buffer) const;

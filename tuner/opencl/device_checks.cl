@@ -14,6 +14,21 @@ kernel void sweep(global const uint4* zeros, global uint* never) {
   if ((value.x | value.y | value.z | value.w) != 0) *never = 1;
 }
 
+// Overwrites local memory with pairs of words that spoil a result in any type: a NaN, and a very large number of each
+// sign, since min and max ignore a NaN. A group waits briefly for `compute_units` groups to start. Otherwise one of a
+// CPU's threads could take every group, and leave the other threads' local memory as it was.
+kernel void poison_local(volatile local uint* words, uint count, uint salt, uint compute_units,
+                         volatile global uint* started) {
+  if (get_local_id(0) == 0) {
+    atomic_inc(started);
+    for (uint tries = 0; tries < 1 << 20 && atomic_or(started, 0u) < compute_units; ++tries) continue;
+  }
+  for (uint k = get_local_id(0); k < count; k += get_local_size(0)) {
+    const uint kind = (k / 2 + salt) % 3;
+    words[k] = kind == 0 ? 0x7ffd7ffdu : kind == 1 ? 0x7b7b7b7bu : 0xfbfbfbfbu;
+  }
+}
+
 // One-to-one in `word`, so that changing any single word changes the sum.
 uint scramble(uint word, ulong place) {
   word ^= (uint)place * 0x9e3779b1u;

@@ -55,6 +55,26 @@ void DeviceChecks::flush() {
                                      group_size(device_, sweep_));
 }
 
+void DeviceChecks::poison_local_memory(const cl::CommandQueue& queue, std::uint64_t bytes, std::uint32_t salt) {
+  // A simulator gives each group new local memory.
+  if (device_.info.type == DeviceType::simulator) return;
+  const DeviceLimits& limits = device_.info.limits;
+  const bool is_cpu = device_.info.type == DeviceType::cpu;
+  // A GPU places groups anywhere in a compute unit's memory. A CPU thread always uses the start of its own, but
+  // `bytes` may leave out padding and declared arrays. Drivers keep a few bytes for themselves.
+  const std::uint64_t most = limits.local_mem_size - 256;
+  const std::uint64_t words = (is_cpu ? std::min(most, bytes + (1 << 16)) : most) / sizeof(cl_uint);
+  cl::Kernel& poison = kernel(poison_local_, "poison_local", "");
+  poison.setArg(0, cl::Local(words * sizeof(cl_uint)));
+  poison.setArg(1, static_cast<cl_uint>(words));
+  poison.setArg(2, cl_uint{salt});
+  poison.setArg(3, static_cast<cl_uint>(limits.compute_units));
+  poison.setArg(4, result_);
+  fill(queue, result_, ScalarType::u32, 0, 0, sizeof(cl_uint));
+  const std::size_t local = is_cpu ? 1 : group_size(device_, poison);
+  queue.enqueueNDRangeKernel(poison, cl::NullRange, (is_cpu ? 4 : 16) * limits.compute_units * local, local);
+}
+
 template <class... Arguments>
 std::uint32_t DeviceChecks::run(cl::Kernel& kernel, const Arguments&... arguments) {
   cl_uint position = 0;

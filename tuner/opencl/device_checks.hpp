@@ -6,7 +6,7 @@
 
 namespace cltune {
 
-/// Runs cltune's own kernels, which flush the caches and check buffers on the device, without a copy to the host.
+/// Runs cltune's own kernels, which flush the caches, poison local memory, and check buffers on the device.
 class DeviceChecks {
  public:
   DeviceChecks(const OpenDevice& device, ProgramCache& programs) : device_(device), programs_(programs) {}
@@ -16,6 +16,9 @@ class DeviceChecks {
 
   /// Enqueues a kernel that evicts everything from the device's caches.
   void flush();
+
+  /// Enqueues a kernel on `queue` that overwrites what a kernel with `bytes` of local memory would find there.
+  void poison_local_memory(const cl::CommandQueue& queue, std::uint64_t bytes, std::uint32_t salt);
 
   /// A sum over the block's contents, which any change is all but certain to alter.
   std::uint32_t checksum(const Block& block);
@@ -31,6 +34,7 @@ class DeviceChecks {
   const OpenDevice& device_;
   ProgramCache& programs_;
   cl::Kernel sweep_;
+  cl::Kernel poison_local_;
   cl::Kernel checksum_;
   cl::Kernel compare_;
   cl::Buffer result_;

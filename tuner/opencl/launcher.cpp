@@ -69,13 +69,13 @@ std::vector<TimelineEvent> Launch::finish() const {
 
 Launcher::Launcher(const OpenDevice& device, const BuiltProgram& program, const LaunchPlan& plan,
                    std::vector<cl::CommandQueue>& queues)
-    : device_(device), plan_(plan), queues_(queues) {
+    : device_(device), plan_(plan), queues_(queues), may_use_local_memory_(program.mentions_local_memory) {
   for (const auto& step : plan.chunks.front().steps) {
     Signature signature = find_signature(program, step.kernel);
     cl::Kernel& kernel = kernels_.emplace_back(program.handle, step.kernel.c_str());
     signature.count = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
     if (const auto cause = explain_mismatch(signature, step, plan.buffers)) reject(Status::launch_failed, *cause);
-    check_resources(signature, step, kernel);
+    local_bytes_.push_back(check_resources(signature, step, kernel));
   }
   while (plan.stream && queues.size() < plan.stream->queues) {
     queues.emplace_back(device.context, device.device, CL_QUEUE_PROFILING_ENABLE);
@@ -83,7 +83,7 @@ Launcher::Launcher(const OpenDevice& device, const BuiltProgram& program, const 
 }
 
 // CL_KERNEL_WORK_GROUP_SIZE is not checked: drivers launch kernels well beyond it, so the launch itself decides.
-void Launcher::check_resources(const Signature& signature, const StepPlan& step, cl::Kernel& kernel) const {
+std::uint64_t Launcher::check_resources(const Signature& signature, const StepPlan& step, cl::Kernel& kernel) const {
   const DeviceLimits& limits = device_.info.limits;
   for (cl_uint k = 0; k < step.arguments.size(); ++k) {
     if (const auto* local = std::get_if<LocalArgument>(&step.arguments[k])) kernel.setArg(k, local_space(*local));
@@ -110,6 +110,7 @@ void Launcher::check_resources(const Signature& signature, const StepPlan& step,
            fmt::format("{} has reqd_work_group_size {}, but the launch {}", step.kernel, format_sizes(required),
                        step.local.empty() ? "gives no local size" : "has " + format_sizes(step.local)));
   }
+  return local_bytes;
 }
 
 std::uint32_t Launcher::queue_of(std::size_t chunk, std::size_t phase) const {
@@ -120,7 +121,7 @@ std::uint32_t Launcher::queue_of(std::size_t chunk, std::size_t phase) const {
 }
 
 void Launcher::enqueue_steps(const LaunchBuffers& buffers, std::size_t chunk, const std::vector<cl::Event>& after,
-                             Launch& launch) {
+                             const BeforeKernel& before_kernel, Launch& launch) {
   const std::uint32_t queue = queue_of(chunk, execute);
   for (std::size_t k = 0; k < kernels_.size(); ++k) {
     const StepPlan& step = plan_.chunks[chunk].steps[k];
@@ -133,6 +134,7 @@ void Launcher::enqueue_steps(const LaunchBuffers& buffers, std::size_t chunk, co
         kernels_[k].setArg(index, local_space(std::get<LocalArgument>(step.arguments[index])));
       }
     }
+    if (before_kernel && chunk == 0) before_kernel(queues_[queue], local_bytes_[k]);
     auto& command = launch.commands.emplace_back(
         Launch::Command{{step.kernel, queue, static_cast<std::uint32_t>(chunk)}, {}, /*is_kernel=*/true});
     queues_[queue].enqueueNDRangeKernel(kernels_[k], cl::NullRange, to_range(step.global), to_range(step.local),
@@ -159,7 +161,7 @@ void Launcher::enqueue_copies(const LaunchBuffers& buffers, std::size_t chunk, b
   }
 }
 
-Launch Launcher::enqueue(const LaunchBuffers& buffers, bool return_inputs) {
+Launch Launcher::enqueue(const LaunchBuffers& buffers, bool return_inputs, const BeforeKernel& before_kernel) {
   Launch launch;
   // Positions in `launch.commands`: each slot's last user, and the last kernel.
   std::vector<std::optional<std::size_t>> slot_user(plan_.chunks.size() + 1);
@@ -181,7 +183,7 @@ Launch Launcher::enqueue(const LaunchBuffers& buffers, bool return_inputs) {
     enqueue_copies(buffers, chunk, false, return_inputs, events_of({user}, queue_of(chunk, copy_in)), launch);
     if (launch.commands.size() > before) user = launch.commands.size() - 1;
     // Kernels stay in order across chunks, since they share the buffers that are not streamed.
-    enqueue_steps(buffers, chunk, events_of({user, last_kernel}, queue_of(chunk, execute)), launch);
+    enqueue_steps(buffers, chunk, events_of({user, last_kernel}, queue_of(chunk, execute)), before_kernel, launch);
     last_kernel = launch.commands.size() - 1;
     enqueue_copies(buffers, chunk, true, return_inputs, events_of({last_kernel}, queue_of(chunk, copy_out)), launch);
     user = launch.commands.size() - 1;

@@ -51,6 +51,14 @@ Signature read_signature(const cl::Kernel& kernel) {
   return signature;
 }
 
+// Whether the source has the word `local` or `__local`, other than as the start of a name such as local_size.
+bool mentions_local_memory(const std::string& source) {
+  for (std::size_t at = 0; (at = source.find("local", at)) != std::string::npos; ++at) {
+    if (!is_identifier(source.substr(at, 6))) return true;
+  }
+  return false;
+}
+
 std::string first_error(const std::string& log, cl_int code) {
   for (const auto& line : split(log, '\n')) {
     if (lower_case(line).find("error") != std::string::npos) return line.substr(0, 300);
@@ -74,7 +82,7 @@ std::shared_ptr<const BuiltProgram> ProgramCache::get(const std::string& source,
 
   // Only a program built from source is promised to describe its arguments, and only when asked to.
   const std::string all_options = options + " -cl-kernel-arg-info";
-  BuiltProgram program{.key = key};
+  BuiltProgram program{.key = key, .mentions_local_memory = mentions_local_memory(source)};
   if (!load(program, all_options)) {
     try {
       compile(program, source, all_options);

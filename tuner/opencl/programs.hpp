@@ -16,6 +16,7 @@ struct BuiltProgram {
   cl::Program handle;
   std::vector<Signature> signatures;
   std::string log;
+  bool mentions_local_memory = false;  ///< Some drivers leave declared arrays out of what they report for a kernel.
 };
 
 /// Builds each pair of source and options once. Recent programs stay in memory, and their binaries on disk.

@@ -41,7 +41,7 @@ struct ChildSetup {
   char* const* environment;
   const char* folder;
   int input, output, channel, report;
-  pid_t parent;
+  pid_t parent;  // Or 0, if the child is to outlive it.
 };
 
 // Runs between fork and exec, so it may make only async-signal-safe calls.
@@ -52,8 +52,10 @@ struct ChildSetup {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != setup.parent) _exit(1);
+  if (setup.parent != 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != setup.parent) _exit(1);
+  }
   const rlimit no_core{0, 0};  // Crashes are routine, and a large problem's core dump would fill the disk.
   setrlimit(RLIMIT_CORE, &no_core);
   dup2(setup.input, STDIN_FILENO);
@@ -109,12 +111,15 @@ void reclaim_abort_handler() { handle_once(SIGABRT, on_crash); }
 void take_over_signals(std::atomic<bool>& flag) {
   static std::atomic<bool>* interrupted = nullptr;
   interrupted = &flag;
-  for (const int number : {SIGINT, SIGTERM}) handle_once(number, [](int) { *interrupted = true; });
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // nohup ignores SIGHUP, and must keep its effect.
+    if (number != SIGHUP || signal(number, SIG_IGN) != SIG_IGN) handle_once(number, [](int) { *interrupted = true; });
+  }
   signal(SIGCHLD, SIG_DFL);
 }
 
 Process::Process(const std::vector<std::string>& arguments, const std::string& folder, int channel,
-                 const std::vector<std::string>& variables)
+                 const std::vector<std::string>& variables, bool outlives_parent)
     : output_(duplicate_high(Descriptor(memfd_create("cltune-output", MFD_CLOEXEC)).get())) {
   const std::vector<char*> words = exec_list(nullptr, arguments);
   const std::vector<char*> settings = exec_list(environ, variables);
@@ -128,7 +133,7 @@ Process::Process(const std::vector<std::string>& arguments, const std::string& f
     const Descriptor input = duplicate_high(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get());
     const Descriptor passed = duplicate_high(channel);
     const ChildSetup setup{words.data(),  settings.data(), folder.c_str(), input.get(),
-                           output_.get(), passed.get(),    report.get(),   getpid()};
+                           output_.get(), passed.get(),    report.get(),   outlives_parent ? 0 : getpid()};
     id_ = fork();
     if (id_ == 0) exec_child(setup);
     if (id_ < 0) throw std::system_error(errno, std::generic_category());
@@ -162,6 +167,12 @@ ProcessEnd Process::wait() {
   return *end_;
 }
 
+void Process::limit_output() const {
+  const off_t size = lseek(output_.get(), 0, SEEK_END);
+  if (size < 1 << 20) return;
+  fallocate(output_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, kept_at_each_end, size - 2 * kept_at_each_end);
+}
+
 std::string Process::take_output() {
   const off_t size = lseek(output_.get(), 0, SEEK_END);
   if (size <= 0) return "";
@@ -175,6 +186,18 @@ std::string Process::take_output() {
                                         : fmt::format("{}\n... {} bytes left out ...\n{}", part(0, kept_at_each_end),
                                                       omitted, part(size - kept_at_each_end, kept_at_each_end));
   return ftruncate(output_.get(), 0) == 0 ? text : "";
+}
+
+// The shell reads from a pipe that only this process can write to, so its `read` ends when this process does.
+CleanUpAfterKill::CleanUpAfterKill(const Process& child, const std::string& folder) {
+  int ends[2] = {-1, -1};
+  if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
+  const Descriptor read_end(ends[0]);
+  write_end_ = Descriptor(ends[1]);
+  const std::string script = R"(read -r line <&3; kill -s KILL -- "-$1"; command -p rm -rf -- "$2")";
+  shell_.emplace(
+      std::vector<std::string>{"/bin/sh", "-c", script, "cltune-clean-up", std::to_string(child.id()), folder}, "",
+      read_end.get(), std::vector<std::string>(), /*outlives_parent=*/true);
 }
 
 }  // namespace cltune

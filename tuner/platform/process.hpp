@@ -27,10 +27,12 @@ class Process {
   /// Runs `arguments` without a shell, in `folder` unless that is empty. Throws std::system_error if the child cannot
   /// start. The child inherits this process's environment; `variables` ("NAME=value") adds to it but cannot override.
   explicit Process(const std::vector<std::string>& arguments, const std::string& folder = "", int channel = -1,
-                   const std::vector<std::string>& variables = {});
+                   const std::vector<std::string>& variables = {}, bool outlives_parent = false);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
+
+  pid_t id() const { return id_; }
 
   /// Whether the child has ended. Does not wait.
   bool ended();
@@ -41,6 +43,9 @@ class Process {
   /// Waits for the child to end.
   ProcessEnd wait();
 
+  /// Frees the memory of what take_output() would leave out. Call it now and then while the child runs.
+  void limit_output() const;
+
   /// What the child printed since the last call. The middle of a long text is left out.
   std::string take_output();
 
@@ -50,6 +55,17 @@ class Process {
   std::optional<ProcessEnd> end_;
 };
 
+/// If this process is killed while the object lives, a small helper process kills all that `child` has started, and
+/// removes `folder`. The constructor throws std::system_error.
+class CleanUpAfterKill {
+ public:
+  CleanUpAfterKill(const Process& child, const std::string& folder);
+
+ private:
+  Descriptor write_end_;
+  std::optional<Process> shell_;  ///< Declared last, so that it is ended before the pipe closes.
+};
+
 /// Sets up a process that was started with a channel as a worker, and returns that channel. Afterwards, a crash that
 /// follows a failure to get memory, disk space or a descriptor is reported as ProcessEnd::external_cause.
 Descriptor become_worker();
@@ -57,8 +73,8 @@ Descriptor become_worker();
 /// A driver built on LLVM replaces the worker's handler for abort() when it compiles. This puts the handler back.
 void reclaim_abort_handler();
 
-/// Makes the first SIGINT or SIGTERM set `flag`; a second signal of the same kind ends the program at once. Also
-/// restores SIGCHLD if the parent ignored it. Only a program's main function should call this.
+/// Makes the first SIGINT, SIGTERM or SIGHUP set `flag`; a second signal of the same kind ends the program at once.
+/// Also restores SIGCHLD if the parent ignored it. Only a program's main function should call this.
 void take_over_signals(std::atomic<bool>& flag);
 
 }  // namespace cltune

@@ -8,6 +8,8 @@
 
 #include <cltune/error.hpp>
 
+#include "measure/vacuous_check.hpp"
+
 namespace cltune {
 namespace {
 
@@ -77,6 +79,7 @@ void Scheduler::keep_busy(const Member* except) {
     Queued queued = std::move(*chosen);
     queued_.erase(chosen);
     JobData data = data_for(queued.planned);
+    if (!std::exchange(has_screened_, true)) warn_of_vacuous_checks(queued.planned.plan, data);
     ++member->load;
     member->builds.insert(queued.planned.plan.options);
     const Ticket ticket = give(*member, factory_.job(Task::screen, queued.planned), std::move(data));
@@ -122,6 +125,13 @@ JobData Scheduler::data_for(const JobFactory::Planned& planned) {
   JobData data = factory_.data(planned);
   sheet_.begin("planning");
   return data;
+}
+
+void Scheduler::warn_of_vacuous_checks(const LaunchPlan& plan, const JobData& data) const {
+  for (std::size_t k = 0; settings_.on_warning && k < plan.checks.size(); ++k) {
+    if (const auto why = why_vacuous(plan, data, k))
+      settings_.on_warning(fmt::format("{}: a check proves nothing: {}", space_.path, *why));
+  }
 }
 
 Scheduler::Ticket Scheduler::give(Member& member, Job job, JobData data) {

@@ -88,6 +88,7 @@ class Scheduler {
   Member* least_busy(const Member* except);
   std::deque<Queued>::iterator best_for(const Member& member);
   JobData data_for(const JobFactory::Planned& planned);
+  void warn_of_vacuous_checks(const LaunchPlan& plan, const JobData& data) const;
   Ticket give(Member& member, Job job, JobData data);
   void receive();
   void leave_out(std::size_t member, const std::string& cause);
@@ -110,6 +111,7 @@ class Scheduler {
   std::map<Ticket, RunnerAnswer> awaited_;                 ///< Answers to jobs that are not screenings.
   std::optional<double> best_ms_;
   std::size_t verifying_member_ = 0;  ///< The member that verifies and samples.
+  bool has_screened_ = false;
   bool sampled_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <stdexcept>
 
 namespace cltune {
 namespace {
@@ -28,7 +29,11 @@ std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
   std::vector<ValueIndices> batch;
   for (; room > 0 && !starts_.empty(); --room, starts_.pop_front()) batch.push_back(starts_.front());
   if (room > 0) {
-    for (auto& configuration : strategy_.ask(room)) batch.push_back(std::move(configuration));
+    for (auto& configuration : strategy_.ask(room)) {
+      if (!set_.contains(configuration))
+        throw std::logic_error("the strategy proposed a configuration that is not in the set");
+      batch.push_back(std::move(configuration));
+    }
   }
   given_ += batch.size();
   return batch;

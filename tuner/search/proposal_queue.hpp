@@ -15,8 +15,9 @@ class ProposalQueue {
     bool timed = false;  ///< The run has a time limit, so keeping workers busy matters more than waiting for results.
   };
 
-  /// `strategy` must outlive the queue.
-  ProposalQueue(Strategy& strategy, Limits limits) : strategy_(strategy), limits_(limits) {}
+  /// `set` and `strategy` must outlive the queue.
+  ProposalQueue(const ConfigurationSet& set, Strategy& strategy, Limits limits)
+      : set_(set), strategy_(strategy), limits_(limits) {}
 
   /// Queues a configuration ahead of the strategy's own proposals. A configuration that is already queued is ignored.
   void start_with(const ValueIndices& configuration);
@@ -32,6 +33,7 @@ class ProposalQueue {
   std::size_t answered() const { return answered_; }
 
  private:
+  const ConfigurationSet& set_;
   Strategy& strategy_;
   Limits limits_;
   std::deque<ValueIndices> starts_;

@@ -16,7 +16,8 @@ class Strategy {
  public:
   virtual ~Strategy() = default;
 
-  /// Proposes up to `count` configurations that were not proposed, excluded or told before. Empty once none are left.
+  /// Proposes up to `count` configurations of the set, which were not proposed, excluded or told before. Empty once
+  /// none are left.
   virtual std::vector<ValueIndices> ask(std::size_t count) = 0;
 
   /// Keeps the strategy from proposing a configuration that is being measured for another reason.

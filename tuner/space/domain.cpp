@@ -65,7 +65,7 @@ std::vector<Value> list_values(Scope& scope, const Formula& formula) {
 
 }  // namespace
 
-Domain::Domain(Scope scope) : scope_(std::move(scope)) {
+Domain::Domain(Scope scope, Stop stop) : scope_(std::move(scope)), stop_(stop) {
   for (const auto& parameter : scope_.space().parameters) values_.push_back(list_values(scope_, parameter.formula));
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/configuration_set.hpp"
 #include "space/scope.hpp"
+#include "support/stop.hpp"
 
 namespace cltune {
 
@@ -14,9 +15,11 @@ namespace cltune {
 class Domain {
  public:
   /// Throws InputError for a list that is empty, holds a value twice, or holds something that is not a value.
-  explicit Domain(Scope scope);
+  /// `stop` interrupts the listing of its configurations.
+  explicit Domain(Scope scope, Stop stop = {});
 
   const Scope& scope() const { return scope_; }
+  Stop stop() const { return stop_; }
 
   /// The lists, in the order of the space's parameters.
   const std::vector<std::vector<Value>>& values() const { return values_; }
@@ -40,6 +43,7 @@ class Domain {
   std::optional<std::uint32_t> position(std::size_t parameter, const Value& value) const;
 
   mutable Scope scope_;
+  Stop stop_;
   std::vector<std::vector<Value>> values_;
 };
 

@@ -37,13 +37,66 @@ std::vector<MacroDefinition> overriding_definitions(const Space& space) {
   return definitions;
 }
 
+// The macros that options such as "-DSTEP={step}" set from a parameter or a size.
+std::set<std::string> macros_in_options(const Space& space) {
+  std::set<std::string> names;
+  for (const auto& option : space.options) {
+    for (std::size_t part = 0; part + 1 < option.parts.size(); ++part) {
+      const auto* text = std::get_if<std::string>(&option.parts[part]);
+      const std::size_t flag = text != nullptr ? text->rfind("-D") : std::string::npos;
+      if (flag != std::string::npos) names.emplace(trim(split(text->substr(flag + 2), '=').front()));
+    }
+  }
+  for (const auto& macro : space.macros) names.erase(macro.name);
+  return names;
+}
+
+// A macro turns a variable of the same name into a number, and the compiler's message about that is a riddle.
+void warn_of_name_clashes(const Space& space, std::vector<std::string>& warnings) {
+  const std::vector<std::string> tokens = tokens_of(space.source);
+  const auto is_type = [](const std::string& word) {
+    return parse_element_type(word) || word == "size_t" || word == "bool" || word == "unsigned";
+  };
+  for (const auto& macro : space.macros) {
+    bool declared = false;
+    bool tested = false;
+    for (std::size_t k = 2; k < tokens.size(); ++k) {
+      if (tokens[k] != macro.name) continue;
+      const std::string& before = tokens[k - 1];
+      declared |= is_type(before) || (before == "*" && is_type(tokens[k - 2])) || before == "." || before == "->";
+      tested |= before == "ifdef" || before == "ifndef" || before == "undef" || before == "defined" ||
+                tokens[k - 2] == "defined";
+    }
+    if (!declared || tested) continue;
+    // A parameter whose values are strings, such as the names of functions, can stand in a declaration.
+    const auto& lists = space.parameters;
+    const auto list = std::find_if(lists.begin(), lists.end(), [&](const auto& one) { return one.name == macro.name; });
+    if (list == lists.end() || list->formula.expression.canonical().find_first_of("'\"") != std::string::npos) continue;
+    warnings.push_back(fmt::format(
+        "{}: '{}' is passed as a macro, but the source also uses that name for a variable or a member; rename one of "
+        "them, or list the parameters that are macros in 'defines'",
+        macro.formula.place, macro.name));
+  }
+}
+
 std::string guard_advice(const std::string& macro) {
   return fmt::format("remove it, or put it inside #ifndef {}", macro);
 }
 
 void warn_of_likely_mistakes(const Space& space, const std::set<std::string>& identifiers,
                              std::vector<std::string>& warnings) {
-  for (const auto& definition : overriding_definitions(space)) {
+  std::vector<MacroDefinition> overriding = overriding_definitions(space);
+  const std::set<std::string> in_options = macros_in_options(space);
+  for (auto& definition : macro_definitions(space.source)) {
+    if (!definition.guarded && in_options.contains(definition.name)) overriding.push_back(std::move(definition));
+  }
+  for (const auto& name : in_options) {
+    if (!is_identifier(name) || identifiers.contains(name) || space.source.find("##") != std::string::npos) continue;
+    warnings.push_back(fmt::format("{}: options: the source never uses the macro '{}'{}", space.path, name,
+                                   did_you_mean(name, {identifiers.begin(), identifiers.end()})));
+  }
+  warn_of_name_clashes(space, warnings);
+  for (const auto& definition : overriding) {
     warnings.push_back(fmt::format("{}: if this #define is reached, it overrides the tuned value of {}; {}",
                                    definition.place, definition.name, guard_advice(definition.name)));
   }

@@ -27,6 +27,13 @@ class Scope {
   /// The same scope at another problem.
   Scope at(const Problem& problem) const;
 
+  /// The same values, for a space that has the same names.
+  Scope for_space(const Space& space) const {
+    Scope other = *this;
+    other.space_ = &space;
+    return other;
+  }
+
   void set(std::size_t slot, expr::Value value) { values_[slot] = std::move(value); }
 
   /// Sets every parameter, and evaluates every variable.

@@ -163,7 +163,12 @@ Starter write_starter(const std::string& kernel_path, const std::string& source,
   Starter starter{lay_out(drafter.draft(source)) + "\n"};
   if (name.empty() && names.size() > 1)
     starter.advice.push_back(fmt::format("It is for '{}'; --kernel picks another of {}.", *chosen, join(names, ", ")));
-  starter.advice.emplace_back("The sizes, fills, accesses and parameter values are guesses: correct them.");
+  starter.advice.emplace_back(
+      "The sizes, fills, accesses, launch sizes and parameter values are guesses: correct them.");
+  for (const auto& argument : outline.kernels[static_cast<std::size_t>(chosen - names.begin())].arguments) {
+    if (starter.text.find('"' + argument.name + "_\": {") == std::string::npos) continue;
+    starter.advice.push_back(fmt::format("The name '{0}' is taken, so that buffer is called '{0}_'.", argument.name));
+  }
   if (starter.text.find(R"({"local": )") != std::string::npos) {
     starter.advice.emplace_back(R"(Make sure that each {"local": bytes} is enough: no check sees an overrun there.)");
   }

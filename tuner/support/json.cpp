@@ -15,6 +15,8 @@ namespace cltune {
 namespace {
 
 constexpr std::size_t max_depth = 64;
+// An item can be two bytes of text, but takes forty of memory.
+constexpr std::size_t max_items = 10'000'000;
 
 // Replaces each trailing comma with a space, so that error positions stay valid.
 std::string without_trailing_commas(std::string_view original) {
@@ -139,6 +141,9 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
       root_ = std::move(value);
     } else if (open_.back().is_object) {
       open_.back().members.emplace_back(open_.back().key, std::move(value));
+    } else if (open_.back().items.size() == max_items) {
+      throw InputError(
+          fmt::format("{}: {}: the list passes the limit of {}", origin_, path(), count_of(max_items, "item")));
     } else {
       open_.back().items.push_back(std::move(value));
     }

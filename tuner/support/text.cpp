@@ -88,6 +88,22 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string printable(std::string_view text, bool keep_lines) {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    // UTF-8 writes the controls from U+0080 to U+009F as 0xc2 and then that byte.
+    const bool second_range = text[at] == '\xc2' && at + 1 < text.size() && (text[at + 1] & 0xe0) == 0x80;
+    const auto code = static_cast<unsigned char>(text[second_range ? ++at : at]);
+    const bool kept = keep_lines && (code == '\n' || code == '\t');
+    if (second_range || code == 0x7f || (code < 0x20 && !kept)) {
+      shown += fmt::format("\\u{:04x}", code);
+    } else {
+      shown += text[at];
+    }
+  }
+  return shown;
+}
+
 bool is_identifier(std::string_view text) {
   const auto letter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   return !text.empty() && letter(text.front()) &&

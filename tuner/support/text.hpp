@@ -27,6 +27,10 @@ std::string_view trim(std::string_view text);
 /// `text` with ASCII letters in lower case.
 std::string lower_case(std::string_view text);
 
+/// `text` with each control character written as in JSON (\u001b), so that a terminal shows it and does not obey it.
+/// With `keep_lines`, line ends and tabs stay.
+std::string printable(std::string_view text, bool keep_lines = false);
+
 /// Whether `text` is a name in C and in the expression language: a letter or '_', then also digits.
 bool is_identifier(std::string_view text);
 

@@ -51,7 +51,8 @@ std::vector<ValueIndices> choose_finalists(const RunResults& results,
 bool stored_finals_suffice(const Standings& stored, const std::vector<ValueIndices>& finalists,
                            const RunResults& results) {
   const auto compared = [&](const ValueIndices& finalist) {
-    return !results.entries().at(finalist).measured &&
+    const RunResults::Entry& entry = results.entries().at(finalist);
+    return !entry.measured && entry.right_at_other_sizes &&
            std::any_of(stored.begin(), stored.end(), [&](const auto& standing) { return standing.first == finalist; });
   };
   return !stored.empty() && results.is_ok(stored.front().first) &&
@@ -70,7 +71,7 @@ bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<Val
       verify_other_sizes(domain.scope(), scheduler, parameters, outcome);
     if (!outcome.failure()) outcome = scheduler.verify(parameters, domain.scope().problem());
     if (!outcome.failure()) continue;
-    results.hold(finalist, outcome, /*right_at_other_sizes=*/false);
+    results.add(finalist, outcome, /*right_at_other_sizes=*/false);
     results.commit();
     return false;
   }
@@ -90,7 +91,7 @@ std::optional<Standings> run_race(RunResults& results, Scheduler& scheduler, con
     for (const std::size_t k : order) {
       Outcome outcome = scheduler.sample(results.domain().parameters_of(finalists[k]));
       if (outcome.failure()) {
-        results.hold(finalists[k], outcome, /*right_at_other_sizes=*/false);
+        results.add(finalists[k], outcome, /*right_at_other_sizes=*/false);
         results.commit();
         return std::nullopt;
       }

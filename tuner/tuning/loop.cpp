@@ -1,5 +1,7 @@
 #include "tuning/loop.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,7 +10,9 @@
 #include "measure/screening.hpp"
 #include "search/proposal_queue.hpp"
 #include "support/stop.hpp"
+#include "support/text.hpp"
 #include "tuning/finals.hpp"
+#include "tuning/suspect_check.hpp"
 
 namespace cltune {
 namespace {
@@ -21,11 +25,11 @@ constexpr std::size_t least_size_for_picks = 32;
 
 class TuningLoop {
  public:
-  TuningLoop(const Domain& domain, Strategy& strategy, Scheduler& scheduler, db::RunWriter& writer, TimeSheet& sheet,
-             const TuningSettings& settings)
+  TuningLoop(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Scheduler& scheduler,
+             db::RunWriter& writer, TimeSheet& sheet, const TuningSettings& settings)
       : domain_(domain),
         strategy_(strategy),
-        proposals_(strategy, {settings.budget, settings.time.has_value()}),
+        proposals_(set, strategy, {settings.budget, settings.time.has_value()}),
         scheduler_(scheduler),
         sheet_(sheet),
         settings_(settings),
@@ -37,6 +41,7 @@ class TuningLoop {
     try {
       resume(set.size());
       start_with_random_picks(set);
+      if (results_.entries().empty()) suspect_check_.emplace(domain_, set, scheduler_);
       screen();
       if (!postponed_.empty() && !best_ms_)
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
@@ -55,16 +60,25 @@ class TuningLoop {
 
  private:
   bool is_missing(const ValueIndices& configuration) const {
-    return settings_.force || !results_.entries().contains(configuration);
+    const auto known = results_.entries().find(configuration);
+    return known == results_.entries().end() || (settings_.force && !known->second.refuted);
   }
 
   void resume(std::optional<std::uint64_t> valid) {
+    std::size_t kept = 0;
     for (const auto& [configuration, entry] : results_.entries()) {
-      if (settings_.force) break;
+      if (is_missing(configuration)) continue;
+      ++kept;
       strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.time.median));
       if (!entry.failure && entry.right_at_other_sizes) consider_as_leader(configuration, entry.time.median);
     }
-    if (valid) planned_ = *valid - (settings_.force ? 0 : results_.entries().size());
+    if (settings_.force && kept > 0) {
+      warn(
+          fmt::format("not measuring {} again: a wrong output stands, since a race can pass by luck. If its cause "
+                      "was outside the space and its source, clear it with `cltune delete`",
+                      count_of(kept, "configuration")));
+    }
+    if (valid) planned_ = *valid - kept;
     if (settings_.budget) planned_ = std::min(planned_.value_or(*settings_.budget), *settings_.budget);
 
     if (settings_.default_configuration) start_with(*settings_.default_configuration);
@@ -91,7 +105,7 @@ class TuningLoop {
   void screen() {
     screening_since_ = Clock::now();
     try {
-      for (top_up(); proposals_.unanswered() > 0 && !out_of_time(); top_up()) {
+      for (top_up(); proposals_.unanswered() > 0 && !out_of_time() && !gave_up_; top_up()) {
         screen_one();
         if (Clock::now() - committed_at_ >= settings_.commit_interval) commit();
       }
@@ -118,7 +132,7 @@ class TuningLoop {
     // Later results are compared with the leader, and an interrupted run reports it, so verify a new leader at once.
     const bool leads = takes_the_lead(outcome, best_ms_);
     if (leads) verify_other_sizes(domain_.scope(), scheduler_, parameters, outcome);
-    results_.hold(configuration, outcome, leads || domain_.scope().space().check_at.empty());
+    results_.add(configuration, outcome, leads || domain_.scope().space().check_at.empty());
 
     const auto time_ms =
         outcome.failure() ? std::nullopt : std::optional(results_.entries().at(configuration).time.median);
@@ -129,15 +143,22 @@ class TuningLoop {
       unreported_.push_back(
           with_estimates({std::move(parameters), outcome.status(), time_ms, proposals_.answered(), planned_}));
     }
+    if (const auto suspicion = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {
+      warn(*suspicion);
+      gave_up_ = true;
+    }
   }
 
   // Nothing is stored, so the next run measures the configuration.
   void postpone(const ValueIndices& configuration, const EnvironmentFault& fault) {
     postponed_.emplace(configuration, fault);
     proposals_.answer(configuration, std::nullopt);
-    if (!settings_.on_warning) return;
-    settings_.on_warning(to_text(domain_.parameters_of(configuration)) +
-                         " is left for a later run, because of a fault of this machine: " + fault.cause);
+    warn(to_text(domain_.parameters_of(configuration)) +
+         " is left for a later run, because of a fault of this machine: " + fault.cause);
+  }
+
+  void warn(const std::string& message) const {
+    if (settings_.on_warning) settings_.on_warning(message);
   }
 
   void commit() {
@@ -211,6 +232,8 @@ class TuningLoop {
   TimeSheet& sheet_;
   const TuningSettings& settings_;
   RunResults results_;
+  std::optional<SuspectCheck> suspect_check_;  // Only in a first run.
+  bool gave_up_ = false;
   std::map<ValueIndices, EnvironmentFault> postponed_;
   std::optional<std::size_t> planned_;
   std::vector<Progress> unreported_;
@@ -225,7 +248,7 @@ class TuningLoop {
 
 Report run_tuning_loop(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Scheduler& scheduler,
                        db::RunWriter& writer, TimeSheet& sheet, const TuningSettings& settings) {
-  return TuningLoop(domain, strategy, scheduler, writer, sheet, settings).run(set);
+  return TuningLoop(domain, set, strategy, scheduler, writer, sheet, settings).run(set);
 }
 
 }  // namespace cltune

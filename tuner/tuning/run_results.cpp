@@ -9,14 +9,21 @@ namespace cltune {
 
 RunResults::RunResults(const Domain& domain, db::RunWriter& writer, double timeout_s)
     : domain_(domain), writer_(writer) {
+  // 1 and 1.0 are different macros, so only the very same values count.
+  const auto find = [&](const Parameters& parameters) {
+    auto found = domain.find(parameters);
+    return found && domain.parameters_of(*found) == parameters && domain.allows(*found) ? found : std::nullopt;
+  };
   for (auto& row : writer.reader().results(writer.tuning())) {
-    const auto configuration = domain.find(row.parameters);
-    // 1 and 1.0 are different macros, so only the very same values count.
-    if (!configuration || domain.parameters_of(*configuration) != row.parameters || !domain.allows(*configuration))
-      continue;
+    const auto configuration = find(row.parameters);
+    if (!configuration) continue;
     if (row.failure && row.failure->status == Status::timed_out && row.timeout_s < timeout_s) continue;
     const double time_ms = row.time_ms.value_or(0);
     entries_[*configuration] = {std::move(row.failure), {time_ms, time_ms, time_ms, 0}, row.right_at_other_sizes};
+  }
+  for (auto& row : writer.reader().refutations(writer.tuning())) {
+    if (const auto configuration = find(row.parameters))
+      entries_[*configuration] = {.failure = std::move(row.failure), .refuted = true};
   }
 }
 
@@ -26,12 +33,12 @@ bool RunResults::is_ok(const ValueIndices& configuration) const {
 }
 
 void RunResults::commit() {
-  if (!held_.empty()) writer_.record(std::exchange(held_, {}));
+  if (!uncommitted_.empty()) writer_.record(std::exchange(uncommitted_, {}));
 }
 
-void RunResults::hold(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes) {
+void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
-  held_.push_back({domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count()});
+  uncommitted_.push_back({domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count()});
   Entry& entry = entries_[configuration] = {.right_at_other_sizes = right_at_other_sizes, .measured = true};
   if (outcome.failure()) {
     entry.failure = *outcome.failure();

@@ -19,6 +19,7 @@ class RunResults {
     Summary time;                       ///< From screening.
     bool right_at_other_sizes = false;  ///< Verified at every check_at problem.
     bool measured = false;              ///< Measured by this run, rather than reused.
+    bool refuted = false;               ///< An earlier run saw it wrong, so it is never measured again.
   };
 
   /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `timeout_s`.
@@ -32,7 +33,7 @@ class RunResults {
   bool is_ok(const ValueIndices& configuration) const;
 
   /// Adds a result, which the next call of commit() stores.
-  void hold(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
+  void add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
   void commit();
 
   /// The correct configurations, fastest first.
@@ -48,7 +49,7 @@ class RunResults {
   const Domain& domain_;
   db::RunWriter& writer_;
   std::map<ValueIndices, Entry> entries_;
-  std::vector<db::NewResult> held_;
+  std::vector<db::NewResult> uncommitted_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 

@@ -153,7 +153,7 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
   const Problem problem = with_sizes(space_.problem, sizes, "sizes");
   start_runners(/*only_first=*/true);
   const DeviceInfo& device = runners_.front()->info().device;
-  const Domain domain(Scope(space_, problem, device));
+  const Domain domain(Scope(space_, problem, device), Stop(options_.cancel));
   const Parameters parameters = choose(domain);
   Scope scope = domain.scope();
   if (const Formula* broken = scope.broken_constraint(parameters)) scope.fail(*broken, "this constraint is not met");

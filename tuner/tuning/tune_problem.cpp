@@ -4,6 +4,8 @@
 
 #include "core/values.hpp"
 #include "db/schema.hpp"
+#include "lookup/lookup.hpp"
+#include "lookup/revision.hpp"
 #include "platform/files.hpp"
 #include "tuning/loop.hpp"
 #include "tuning/preflight.hpp"
@@ -25,7 +27,7 @@ void announce_tuning(const Domain& domain, const Enumeration& enumeration, const
                               group.size() > 1 ? fmt::format("{} x ", group.size()) : "",
                               describe(group.front()->info().device),
                               valid ? count_of(*valid, "configuration") : "too many configurations to count"));
-  if (valid == 0) options.on_warning(space.path + ": no configuration meets the constraints");
+  if (valid == 0) options.on_warning(why_empty(domain));
   if (!valid && enumeration.probes(1).empty()) {
     options.on_warning(
         space.path +
@@ -78,7 +80,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
                     TimeSheet& sheet) {
   sheet.begin("planning");
   const DeviceInfo& device = group.front()->info().device;
-  const Domain domain(Scope(space, problem, device));
+  const Domain domain(Scope(space, problem, device), Stop(options.cancel));
   const Enumeration enumeration(domain);
   std::vector<std::string> warnings;
   TuningSettings settings{options.budget,          options.time,      options.force,
@@ -93,18 +95,29 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   sheet.begin("database");
   db::Connection connection(options.database, db::Connection::Mode::write);
   db::migrate(connection);
-  if (const auto last = db::Reader(connection).space(space.name);
-      last && !last->imported && last->fingerprint != space.fingerprint) {
+  const db::Reader reader(connection);
+  db::SpaceRow revision = row_of(space);
+  revision.fingerprint = revision_fingerprint(reader, space);
+  if (const auto stored = reader.space(space.name, revision.fingerprint))
+    db::forget_other_sizes(connection, newly_unchecked(reader, *stored, space));
+  if (const auto last = reader.space(space.name);
+      last && !last->imported && last->fingerprint != revision.fingerprint) {
     options.on_note("The kernel or the space differs from the last run's, whose results stay as history.");
   }
-  db::RunWriter writer(
-      connection, {row_of(space), device, problem, options.cache, kind.name, options.seed, options.timeout.count()});
+  db::RunWriter writer(connection,
+                       {revision, device, problem, options.cache, kind.name, options.seed, options.timeout.count()});
   sheet.begin("searching");
   const auto strategy =
       kind.make(enumeration, options.seed, kind.learns ? priors_for(domain, writer, options) : std::vector<Prior>());
   sheet.begin("planning");
   Scheduler scheduler(space, problem, group, sheet, scheduler_settings(options, baseline_of(domain, enumeration)));
-  return run_tuning_loop(domain, enumeration, *strategy, scheduler, writer, sheet, settings);
+  Report report = run_tuning_loop(domain, enumeration, *strategy, scheduler, writer, sheet, settings);
+  const auto winner = report.ranking.empty()
+                          ? std::nullopt
+                          : reader.configuration(writer.key().space, report.ranking.front().parameters);
+  if (const std::string doubt = winner ? doubt_about(reader, space, device, *winner) : ""; !doubt.empty())
+    options.on_warning(doubt);
+  return report;
 }
 
 }  // namespace cltune

@@ -6,7 +6,7 @@
 #include <cltune/runtime.hpp>
 
 #include "api/runtime/winner_data.hpp"
-#include "lookup/imports.hpp"
+#include "lookup/across_revisions.hpp"
 #include "opencl/query.hpp"
 #include "platform/files.hpp"
 #include "support/text.hpp"

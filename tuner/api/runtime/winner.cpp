@@ -4,7 +4,7 @@
 
 #include "api/runtime/winner_data.hpp"
 #include "core/values.hpp"
-#include "lookup/imports.hpp"
+#include "lookup/across_revisions.hpp"
 #include "space/source/source.hpp"
 #include "support/text.hpp"
 

@@ -18,6 +18,8 @@ class ScalarEvaluator {
   /// Python's result for a node of the tree that uses no variable of a comprehension around it.
   Value evaluate(const Node& node);
 
+  std::size_t steps_spent() const { return budget_.spent(); }
+
  private:
   /// Receives an item, and returns false to stop the iteration.
   using Visitor = std::function<bool(const Value&)>;

@@ -8,50 +8,57 @@
 namespace cltune::formats {
 namespace {
 
-template <class T>
-T meaning_of(const JsonNode& node, std::string_view what, const std::map<std::string, T>& words) {
-  if (const auto found = words.find(lower_case(trim(node.string()))); found != words.end()) return found->second;
-  std::vector<std::string> choices;
-  choices.reserve(words.size());
-  for (const auto& word : words) choices.push_back(word.first);
-  node.fail(unknown_word(what, node.string(), choices));
-}
-
-// The milliseconds in the unit that `object` names under `key`. Published files have "miliseconds".
-double unit_of(const JsonNode& object, std::string_view key, double otherwise) {
-  static const std::map<std::string, double> units{
-      {"nanoseconds", 1e-6}, {"ns", 1e-6}, {"microseconds", 1e-3}, {"us", 1e-3}, {"milliseconds", 1},
-      {"miliseconds", 1},    {"ms", 1},    {"seconds", 1e3},       {"s", 1e3}};
-  return text_of(object, key).empty() ? otherwise : meaning_of(object.at(key, ""), "time unit", units);
-}
-
-double read_time(const JsonNode& row, double unit) {
+// The measurement named as a time, or else the first objective that is measured in a unit of time.
+std::optional<JsonNode> time_measurement(const JsonNode& row) {
   const auto measurements = row.find("measurements");
-  if (!measurements) return 0;
-  for (const auto& measurement : measurements->items()) {
-    if (lower_case(text_of(measurement, "name")) != "time") continue;
-    return duration_of(measurement.at("value", "it holds the time"), unit_of(measurement, "unit", unit));
+  if (!measurements) return std::nullopt;
+  const std::vector<JsonNode> all = measurements->items();
+  for (const std::string_view name : time_names) {
+    for (const auto& measurement : all) {
+      if (lower_case(text_of(measurement, "name")) == name) return measurement;
+    }
   }
-  return 0;
+  const auto objectives = row.find("objectives");
+  for (const auto& objective : objectives ? objectives->items() : std::vector<JsonNode>()) {
+    for (const auto& measurement : all) {
+      const bool named = objective.is_string() && text_of(measurement, "name") == objective.string();
+      if (named && is_time_unit(text_of(measurement, "unit"))) return measurement;
+    }
+  }
+  return std::nullopt;
 }
 
-db::ImportedResult read_row(const JsonNode& row, double unit, db::Import& import) {
+// The unit of a row's "times" in a file that states none. They share the measured time's unit if their numbers do.
+double unstated_unit(const std::optional<JsonNode>& measurement, const std::optional<JsonNode>& times) {
+  if (!measurement || !times) return 1;
+  db::ImportedResult unscaled;
+  add_samples(unscaled, times->find("runtimes"));
+  const double ratio = unscaled.time_ms / duration_of(measurement->find("value"));
+  return ratio > 0.1 && ratio < 10 ? unit_of(*measurement, "unit").value_or(1) : 1;
+}
+
+db::ImportedResult read_row(const JsonNode& row, std::optional<double> file_unit, db::Import& import) {
   static const std::map<std::string, Status> statuses{
       {"correct", Status::ok},        {"compile", Status::build_failed},     {"runtime", Status::launch_failed},
       {"timeout", Status::timed_out}, {"correctness", Status::wrong_result}, {"constraints", Status::unfit}};
   db::ImportedResult result{parameters_of(row.at("configuration", "it holds the parameters"), import)};
   const auto times = row.find("times");
+  // "correctness" tells nothing: Kernel Tuner writes 1 for failures, and for results that it never checked.
+  const JsonNode invalidity = row.at("invalidity", R"(it is "correct", or says how the configuration failed)");
+  const Status status = meaning_of(invalidity, "invalidity", statuses);
+  const auto measurement = status == Status::ok ? time_measurement(row) : std::nullopt;
+  const double unit = file_unit ? *file_unit : unstated_unit(measurement, times);
   if (times) {
     result.build_ms =
         std::max(duration_of(times->find("compilation"), unit), duration_of(times->find("compilation_time"), unit));
   }
-  // "correctness" tells nothing: Kernel Tuner writes 1 for failures, and for results that it never checked.
-  const JsonNode invalidity = row.at("invalidity", R"(it is "correct", or says how the configuration failed)");
-  if (const Status status = meaning_of(invalidity, "invalidity", statuses); status != Status::ok) {
+  if (status != Status::ok) {
     result.failure = failure_of(status, "invalidity '" + invalidity.string() + "'", row);
     return result;
   }
-  result.time_ms = read_time(row, unit);
+  if (measurement)
+    result.time_ms =
+        duration_of(measurement->at("value", "it holds the time"), unit_of(*measurement, "unit").value_or(unit));
   if (times) {
     add_samples(result, times->find("runtimes"), unit);
     result.checked = duration_of(times->find("validation"), unit) > 0;
@@ -84,13 +91,16 @@ std::optional<db::Import> read(const FileToImport& file) {
     return std::nullopt;
   const JsonNode& root = *file.root;
   db::Import import{.format = "t4"};
-  double unit = 1;
+  std::optional<double> unit;
   const auto metadata = root.find("metadata");
   if (metadata) {
-    unit = unit_of(*metadata, "timeunit", unit);
+    unit = unit_of(*metadata, "timeunit");
     import.space = text_of(*metadata, "kernel_name");
     import.device = db::imported_device(text_of(*metadata, "device"));
     read_own_header(*metadata, import);
+  } else if (const auto ktt = root.find("Metadata")) {
+    unit = unit_of(*ktt, "TimeUnit");
+    import.device = db::imported_device(text_of(*ktt, "Device"));
   }
   for (const auto& row : root.at("results", "it holds the results").items()) {
     import.results.push_back(read_row(row, unit, import));

@@ -128,6 +128,7 @@ protocol::Reply Worker::await(Phase phase) {
       throw Interrupted{};
     }
     if (!channel_->ready(stop_latency)) {
+      process_->limit_output();
       if (activity.waiting) {
         if (settings_.on_long_wait && Clock::now() - since > long_wait) std::exchange(settings_.on_long_wait, {})();
         continue;
@@ -167,6 +168,11 @@ protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> pa
   } else {
     failure.detail = fmt::format("the worker ended with {} while {}", end.text,
                                  activity.phase == Phase::launch ? "launching" : activity_name(activity));
+  }
+  // PoCL 6 leaves declared arrays out of the local memory that it reports, and aborts if they do not fit.
+  if (failure.log.find("fit to the local memory") != std::string::npos) {
+    failure = {Status::unfit, Phase::setup, "its bytes of local memory exceed the device's", std::nullopt, failure.log};
+    return protocol::Done{{failure}, /*reusable=*/false};
   }
   const bool nothing_of_the_kernel_ran = activity.phase == Phase::setup && !has_launched_;
   if ((ended_by_itself && end.external_cause) || nothing_of_the_kernel_ran || shows_exhaustion(failure.log))

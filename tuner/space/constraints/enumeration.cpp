@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <cltune/error.hpp>
+
 #include "space/constraints/sampling.hpp"
 
 namespace cltune {
@@ -53,9 +55,18 @@ Enumeration::Enumeration(const Domain& domain, std::uint64_t effort)
 
 // False if a group has no row at all.
 bool Enumeration::list_factors(const Domain& domain, std::uint64_t effort) {
+  if (!list_factors(domain, effort, BindingOrder::as_listed)) return false;
+  const auto gave_up = [](const Factor& factor) { return !factor.listing.complete && factor.listing.fault.empty(); };
+  if (std::none_of(factors_.begin(), factors_.end(), gave_up)) return true;
+  // The order of the lists can hide the constraint that rules nearly everything out until the last step.
+  factors_.clear();
+  return list_factors(domain, checker_.spent() + effort, BindingOrder::cheapest_first);
+}
+
+bool Enumeration::list_factors(const Domain& domain, std::uint64_t effort, BindingOrder order) {
   constexpr auto unlimited = std::numeric_limits<std::uint64_t>::max();
   std::size_t room = max_stored_positions;
-  for (Group& group : form_groups(domain, checker_.program())) {
+  for (Group& group : form_groups(domain, checker_.program(), order)) {
     Factor& factor = factors_.emplace_back();
     factor.group = std::move(group);
     // A group of one parameter is always listed, however much effort earlier groups have used.
@@ -147,6 +158,23 @@ Parameters baseline_of(const Domain& domain, const Enumeration& enumeration) {
   if (const auto given = domain.default_configuration(warnings)) return domain.parameters_of(*given);
   const std::vector<ValueIndices> first = enumeration.probes(1);
   return first.empty() ? Parameters() : domain.parameters_of(first.front());
+}
+
+std::string why_empty(const Domain& domain) {
+  const Space& space = domain.scope().space();
+  const std::string message = space.path + ": no configuration meets the constraints";
+  Space partial = space;
+  partial.constraints.clear();
+  for (const Formula& constraint : space.constraints) {
+    partial.constraints.push_back(constraint);
+    try {
+      const Domain so_far(domain.scope().for_space(partial), domain.stop());
+      if (Enumeration(so_far).size() == 0) return message + "; the last ones fail " + constraint.place;
+    } catch (const InputError&) {
+      // A later constraint keeps this one from the values that it cannot take.
+    }
+  }
+  return message;
 }
 
 }  // namespace cltune

@@ -48,6 +48,7 @@ class Enumeration final : public ConfigurationSet {
   };
 
   bool list_factors(const Domain& domain, std::uint64_t effort);
+  bool list_factors(const Domain& domain, std::uint64_t effort, BindingOrder order);
   bool find_example();
   std::optional<ValueIndices> draw(Random& random, std::uint64_t deadline) const;
 
@@ -60,5 +61,8 @@ class Enumeration final : public ConfigurationSet {
 
 /// A representative configuration: the space's default, else one valid configuration. Empty if there is none.
 Parameters baseline_of(const Domain& domain, const Enumeration& enumeration);
+
+/// The warning for a space that has no valid configuration. It names the constraint that rules out the last ones.
+std::string why_empty(const Domain& domain);
 
 }  // namespace cltune

@@ -1,11 +1,21 @@
 #include "space/constraints/fragment.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
+
+#include <cltune/error.hpp>
 
 #include "expr/scalar/evaluator.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {
+
+// Listing and sampling limit the number of evaluations, which bounds their work unless each one is slow.
+constexpr std::size_t quick_steps = 1000;
+constexpr std::uint64_t most_slow_steps = 1'000'000'000;
 
 void add_reads(const Space& space, const expr::Node& node, std::vector<std::size_t>& slots) {
   for (const expr::Node& child : node.children) add_reads(space, child, slots);
@@ -36,7 +46,9 @@ Fragment fragment_of(const Domain& domain, const Formula& formula, std::vector<c
 }
 
 FragmentEvaluator::FragmentEvaluator(const Domain& domain)
-    : space_(&domain.scope().space()), slots_(domain.scope().values().begin(), domain.scope().values().end()) {
+    : space_(&domain.scope().space()),
+      stop_(domain.stop()),
+      slots_(domain.scope().values().begin(), domain.scope().values().end()) {
   for (const auto& list : domain.values()) {
     slots_[space_->slots.parameters + values_.size()] = to_expr(list.front());
     values_.emplace_back();
@@ -45,17 +57,35 @@ FragmentEvaluator::FragmentEvaluator(const Domain& domain)
 }
 
 expr::Value FragmentEvaluator::evaluate(const Fragment& fragment, const ValueIndices& configuration) {
+  stop_.check();
+  const auto evaluate_nodes = [&](const Formula& formula, std::span<const expr::Node* const> nodes) {
+    expr::ScalarEvaluator evaluator(formula.expression.tree(), slots_);
+    expr::Value value;
+    try {
+      for (const expr::Node* node : nodes) {
+        value = evaluator.evaluate(*node);
+        if (!expr::truthy(value)) break;
+      }
+    } catch (const expr::Error&) {
+      count(formula, evaluator.steps_spent());
+      throw;
+    }
+    count(formula, evaluator.steps_spent());
+    return value;
+  };
   for (const std::size_t k : fragment.parameters) slots_[space_->slots.parameters + k] = values_[k][configuration[k]];
   for (const std::size_t slot : fragment.variables) {
-    slots_[slot] = space_->variables[slot - space_->slots.variables].formula.expression.evaluate(slots_);
+    const Formula& formula = space_->variables[slot - space_->slots.variables].formula;
+    slots_[slot] = evaluate_nodes(formula, std::array{&formula.expression.tree().root});
   }
-  expr::ScalarEvaluator evaluator(fragment.formula->expression.tree(), slots_);
-  expr::Value value;
-  for (const expr::Node* node : fragment.nodes) {
-    value = evaluator.evaluate(*node);
-    if (!expr::truthy(value)) break;
-  }
-  return value;
+  return evaluate_nodes(*fragment.formula, fragment.nodes);
+}
+
+void FragmentEvaluator::count(const Formula& formula, std::size_t steps) {
+  if (steps <= quick_steps || (slow_steps_ += steps) <= most_slow_steps) return;
+  throw InputError(fmt::format(
+      "{}: evaluating this for every configuration passes the limit of {} steps; simplify it, or shorten the lists",
+      formula.place, with_commas(most_slow_steps)));
 }
 
 }  // namespace cltune

@@ -25,11 +25,16 @@ class FragmentEvaluator {
  public:
   explicit FragmentEvaluator(const Domain& domain);
 
-  /// Reads only the fragment's parameters from `configuration`. Throws expr::Error.
+  /// Reads only the fragment's parameters from `configuration`. Throws expr::Error, Interrupted, and
+  /// InputError once slow evaluations have passed a limit on their steps in all.
   expr::Value evaluate(const Fragment& fragment, const ValueIndices& configuration);
 
  private:
+  void count(const Formula& formula, std::size_t steps);
+
   const Space* space_;
+  Stop stop_;
+  std::uint64_t slow_steps_ = 0;
   std::vector<std::vector<expr::Value>> values_;
   std::vector<expr::Value> slots_;
 };

@@ -41,7 +41,7 @@ void schedule_instructions(const ConstraintProgram& program, std::size_t paramet
 
 }  // namespace
 
-std::vector<Group> form_groups(const Domain& domain, const ConstraintProgram& program) {
+std::vector<Group> form_groups(const Domain& domain, const ConstraintProgram& program, BindingOrder order) {
   const auto& values = domain.values();
   std::vector<OpenCondition> open;
   for (std::uint32_t k = 0; k < program.conditions.size(); ++k) {
@@ -54,9 +54,20 @@ std::vector<Group> form_groups(const Domain& domain, const ConstraintProgram& pr
     return std::pair(!condition.touched, combinations);
   };
 
+  std::vector<std::size_t> starts;
+  if (order == BindingOrder::cheapest_first) {
+    const auto& definitions = domain.scope().space().parameters;
+    const auto shorter = [&](std::size_t a, std::size_t b) {
+      return std::pair(values[a].size(), definitions[a].name) < std::pair(values[b].size(), definitions[b].name);
+    };
+    for (auto& condition : open) std::sort(condition.unbound.begin(), condition.unbound.end(), shorter);
+    std::stable_sort(open.begin(), open.end(), [&](const auto& a, const auto& b) { return cost(a) < cost(b); });
+    for (const auto& condition : open) starts.push_back(condition.unbound.front());
+  }
+  for (std::size_t k = 0; k < values.size(); ++k) starts.push_back(k);
   std::vector<Group> groups;
   std::vector<bool> bound(values.size());
-  for (std::size_t first = 0; first < values.size(); ++first) {
+  for (const std::size_t first : starts) {
     if (bound[first] || values[first].size() == 1) continue;
     Group& group = groups.emplace_back();
     for (std::size_t next = first;;) {

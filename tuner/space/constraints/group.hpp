@@ -19,7 +19,12 @@ struct BindingStep {
 /// Parameters that conditions tie together, in the order in which they are bound.
 using Group = std::vector<BindingStep>;
 
+/// The order in which parameters are bound. `as_listed` keeps configurations in the order of the space's lists, as far
+/// as it can. `cheapest_first` starts with the condition that has the fewest combinations, and does not depend on the
+/// order in which the space lists its parameters.
+enum class BindingOrder { as_listed, cheapest_first };
+
 /// Divides the parameters that have several values into groups that share no condition.
-std::vector<Group> form_groups(const Domain& domain, const ConstraintProgram& program);
+std::vector<Group> form_groups(const Domain& domain, const ConstraintProgram& program, BindingOrder order);
 
 }  // namespace cltune

@@ -91,6 +91,19 @@ void read_fill(const Space& space, const JsonNode& node, BufferSpec& buffer) {
   }
 }
 
+// A vector's components may be expressions. A list of plain numbers stays a constant, which its fingerprint relies on.
+Formula read_value(const Space& space, const JsonNode& node) {
+  const std::vector<JsonNode> items = node.is_array() ? node.items() : std::vector<JsonNode>();
+  if (std::none_of(items.begin(), items.end(), [](const JsonNode& item) { return item.is_string(); }))
+    return read_formula(space, node, Sees::stream);
+  std::vector<std::string> components;
+  for (const auto& item : items) {
+    const Formula component = read_formula(space, item, Sees::stream);  // So that an error names the item.
+    components.push_back(item.is_string() ? item.string() : expr::repr(component.expression.evaluate({})));
+  }
+  return read_formula(space, JsonNode(Json("[(" + join(components, "), (") + ")]"), node.place()), Sees::stream);
+}
+
 ArgumentSpec read_argument(const Space& space, const JsonNode& node) {
   if (node.is_string()) {
     const bool is_value = std::count(space.slots.names.begin(), space.slots.names.end(), node.string()) > 0;
@@ -101,7 +114,7 @@ ArgumentSpec read_argument(const Space& space, const JsonNode& node) {
     node.fail_type(R"(a buffer's name, one value such as {"uint": "n"}, or {"local": bytes})");
   }
   const JsonNode member = node.members().front();
-  Formula value = read_formula(space, member, Sees::stream);
+  Formula value = read_value(space, member);
   if (member.key() == "local") return LocalSpec{std::move(value)};
   return ValueSpec{read_type(space, member, member.key()), std::move(value)};
 }

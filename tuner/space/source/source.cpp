@@ -133,8 +133,18 @@ class Flattener {
     const auto found = std::find_if(folders.begin(), folders.end(), [&](const auto& folder) {
       return in_memory_.contains(path_from(folder, name)) || is_file(path_from(folder, name));
     });
-    if (found != folders.end()) add(path_from(*found, name));
-    return found != folders.end();
+    if (found != folders.end()) {
+      add(path_from(*found, name));
+      return true;
+    }
+    // Some compilers look in the working folder, so a file there must count as part of the source too.
+    if (!is_file(name)) return false;
+    flat_.warnings.push_back(
+        fmt::format("{}:{}: '{}' was found only in the working folder; add its folder with an -I option, or move it "
+                    "beside the kernel",
+                    path, line + 1, name));
+    add(name);
+    return true;
   }
 
   void mark_line(const std::string& path, std::size_t line) {
@@ -237,6 +247,38 @@ std::vector<MacroDefinition> macro_definitions(std::string_view source) {
         {macro, fmt::format("{}:{}", file, number), !tested.empty(), is_tested(macro), is_tested("kernel_tuner")});
   }
   return definitions;
+}
+
+std::set<std::string> identifiers_for(std::string_view source, const std::set<std::string>& kernels) {
+  std::map<std::string, std::set<std::string>> bodies;  // By kernel. All else is under "".
+  const std::vector<std::string> tokens = tokens_of(source);
+  std::string kernel;
+  bool in_heading = false;
+  bool in_directive = false;
+  int depth = 0;
+  for (std::size_t k = 0; k < tokens.size(); ++k) {
+    const std::string& token = tokens[k];
+    in_directive = token == "#" || (in_directive && token != "\n");
+    if (is_identifier(token)) bodies[kernel].insert(token);
+    if (in_directive) continue;
+    in_heading |= depth == 0 && (token == "kernel" || token == "__kernel");
+    if (in_heading && token == "void" && k + 1 < tokens.size()) kernel = tokens[k + 1];
+    depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+    if (depth == 0 && (token == "}" || token == ";")) {
+      kernel.clear();
+      in_heading = false;
+    }
+  }
+  // A kernel may call another.
+  std::set<std::string> identifiers = kernels;
+  identifiers.insert("");
+  for (std::size_t known = 0; known != identifiers.size();) {
+    known = identifiers.size();
+    for (auto& [name, body] : bodies) {
+      if (identifiers.contains(name)) identifiers.merge(body);
+    }
+  }
+  return identifiers;
 }
 
 std::set<std::string> identifiers_of(std::string_view source) {

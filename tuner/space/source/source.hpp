@@ -16,9 +16,9 @@ struct FlatSource {
   std::vector<std::string> warnings;
 };
 
-/// Joins `files` and inlines their includes, which are looked for beside the including file and then in
-/// `include_folders`. An include that is not found is left to the compiler. Entries of `in_memory` replace the files of
-/// the same names. Throws InputError.
+/// Joins `files` and inlines their includes, which are looked for beside the including file, then in
+/// `include_folders`, and then in the working folder. An include that is not found is left to the compiler. Entries of
+/// `in_memory` replace the files of the same names. Throws InputError.
 FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<std::string>& include_folders,
                           const std::map<std::string, std::string>& in_memory = {});
 
@@ -42,6 +42,9 @@ struct MacroDefinition {
 };
 
 std::vector<MacroDefinition> macro_definitions(std::string_view source);
+
+/// The identifiers that building and running only `kernels` can depend on: all but those in other kernels' bodies.
+std::set<std::string> identifiers_for(std::string_view source, const std::set<std::string>& kernels);
 
 /// The identifiers among tokens_of(source).
 std::set<std::string> identifiers_of(std::string_view source);

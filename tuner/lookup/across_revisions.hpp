@@ -26,7 +26,7 @@ std::map<std::size_t, Failure> refuted_imports(const db::Reader& reader, const S
                                                const std::vector<db::ResultRow>& rows);
 
 inline bool is_verified(const StoredSpace& stored, const Found& found) {
-  return found.origin ? found.origin->verified : stored.verified;
+  return found.doubt.empty() && (found.origin ? found.origin->verified : stored.verified);
 }
 
 }  // namespace cltune

@@ -1,9 +1,10 @@
-#include "lookup/imports.hpp"
+#include "lookup/across_revisions.hpp"
 
 #include <algorithm>
 #include <tuple>
 
 #include "core/values.hpp"
+#include "lookup/known_wrong.hpp"
 
 namespace cltune {
 namespace {
@@ -39,12 +40,6 @@ Problem problem_for(const db::Reader& reader, const StoredSpace& imported, const
   return given;
 }
 
-// The configuration's id, if the revision has found it wrong.
-std::optional<db::Id> known_wrong(const db::Reader& reader, db::Id space, const Parameters& parameters) {
-  const auto id = reader.configuration(space, parameters);
-  return id && reader.ever_wrong(*id) ? id : std::nullopt;
-}
-
 std::optional<Answer> from_import(const db::Reader& reader, const std::shared_ptr<const StoredSpace>& imported,
                                   const Revisions& revisions, Query asked) {
   const StoredSpace* measured = measured_of(revisions);
@@ -53,9 +48,8 @@ std::optional<Answer> from_import(const db::Reader& reader, const std::shared_pt
       asked.limits_known || db::is_imported(asked.device) ? asked.device : db::imported_device(asked.device.name), true,
       problem_for(reader, *imported, revisions, asked), asked.cache};
   // Skip configurations that cltune found wrong, however fast the other tuner found them.
-  query.rules_out = [&](const Parameters& parameters) {
-    return measured != nullptr && known_wrong(reader, measured->id, parameters).has_value();
-  };
+  const KnownWrong known_wrong = measured != nullptr ? KnownWrong(reader, measured->id) : KnownWrong();
+  query.rules_out = [&](const Parameters& parameters) { return known_wrong.find(parameters) != nullptr; };
   auto found = look_up(reader, *imported, query);
   if (!found) return std::nullopt;
   if (!has_names(query.problem, asked.problem)) {
@@ -119,10 +113,11 @@ std::map<std::size_t, Failure> refuted_imports(const db::Reader& reader, const S
                                                const std::vector<db::ResultRow>& rows) {
   std::map<std::size_t, Failure> refuted;
   const auto measured = stored.imported ? reader.serving_space(stored.space.name) : std::nullopt;
-  for (std::size_t k = 0; measured && !measured->imported && k < rows.size(); ++k) {
-    const auto wrong = rows[k].failure ? std::nullopt : known_wrong(reader, measured->id, rows[k].parameters);
-    if (!wrong) continue;
-    auto [device, problem, failure] = reader.wrong_result(*wrong);
+  const KnownWrong known_wrong = measured && !measured->imported ? KnownWrong(reader, measured->id) : KnownWrong();
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    const db::FailureRow* wrong = rows[k].failure ? nullptr : known_wrong.find(rows[k].parameters);
+    if (wrong == nullptr) continue;
+    auto [result, parameters, device, problem, failure] = *wrong;
     failure.detail.insert(
         0, "when cltune ran it on " + device + (problem.empty() ? "" : " at " + to_text(problem)) + ": ");
     refuted[k] = std::move(failure);

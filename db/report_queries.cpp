@@ -49,18 +49,6 @@ std::vector<ResultDetails> Reader::result_details(Id tuning) const {
   return all;
 }
 
-FailureRow Reader::wrong_result(Id configuration) const {
-  // Failures that do not imply wrong output, such as a failed build, sort last.
-  Rows seen = connection_.query(R"(
-    SELECT t.id, d.name, t.problem FROM results r JOIN tunings t ON t.id = r.tuning_id JOIN devices d ON d.id = t.device_id
-    WHERE r.configuration_id = ? AND r.superseded = 0 AND r.status != 'ok'
-    ORDER BY r.status IN ('unfit', 'build_failed', 'launch_failed', 'timed_out'), r.id)",
-                                configuration);
-  const auto row = seen.next() ? result(seen.integer(0), configuration) : std::nullopt;
-  if (!row || !row->failure) connection_.damaged("a wrong result belongs to no tuning");
-  return {seen.text(1), connection_.parse_stored(parse_problem, seen.text(2)), *row->failure};
-}
-
 Json Reader::timeline(Id tuning, Id configuration) const {
   Rows row = connection_.query(R"(
     SELECT timeline FROM tunings t JOIN finalists f ON f.run_id = t.finals_id
@@ -74,9 +62,11 @@ std::vector<std::string> Reader::space_names() const {
   return first_column(connection_.query("SELECT DISTINCT name FROM spaces ORDER BY name"));
 }
 
-std::vector<std::string> Reader::parameter_names(Id space) const {
-  return first_column(
-      connection_.query("SELECT DISTINCT key FROM configurations, json_each(parameters) WHERE space_id = ?", space));
+std::vector<std::string> Reader::parameter_names(Id space, bool only_varied) const {
+  return first_column(connection_.query(R"(
+    SELECT key FROM configurations, json_each(parameters) WHERE space_id = ?
+    GROUP BY key HAVING count(DISTINCT value) > ?)",
+                                        space, only_varied));
 }
 
 std::vector<std::string> Reader::space_paths() const {

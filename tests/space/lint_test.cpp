@@ -1,0 +1,57 @@
+#include "space/lint.hpp"
+
+#include "space/plan/planner.hpp"
+#include "space/source/source.hpp"
+#include "support/text.hpp"
+#include "tests/fixtures.hpp"
+
+namespace cltune::test {
+namespace {
+
+std::string warnings(const std::string& source, const std::string& patch) {
+  const Project project;
+  project.write("scale.cl", source + "\n" + scale_kernel);
+  return join(warnings_about(project.load(patch)), "\n");
+}
+
+TEST(Lint, NamesAMacroFromTheOptionsThatTheSourceOverridesOrNeverUses) {
+  const std::string options = R"("options": ["-w -D STEP={WIDTH}"])";
+  EXPECT_TRUE(holds(warnings("#define STEP 1", options), "overrides the tuned value of STEP"));
+  EXPECT_TRUE(
+      holds(warnings("int f() { return STEPS; }", options), "never uses the macro 'STEP' (did you mean 'STEPS'?)"));
+  EXPECT_EQ(warnings("#ifndef STEP\n#define STEP 1\n#endif", options), "");
+}
+
+TEST(Lint, NamesAParameterThatTheSourceAlsoDeclares) {
+  for (const char* source : {"void f() { const int local_size = 1; }", "void f(global float* local_size) {}",
+                             "int f(S s) { return s.local_size; }"}) {
+    EXPECT_TRUE(holds(warnings(source, ""), "'local_size' is passed as a macro")) << source;
+    EXPECT_EQ(warnings(source, R"("defines": {"WIDTH": "WIDTH"})"), "") << source;
+  }
+  EXPECT_EQ(warnings("int f(int a) { return a * local_size; }", ""), "");
+}
+
+TEST(Identifiers, AKernelDependsOnSharedCodeAndOnTheKernelsThatItCalls) {
+  const auto names = identifiers_for(
+      "int helper() { return SHARED; } kernel void a() { A; b(); } __kernel void b() { if (1) { B; } B2; } kernel void "
+      "c() { C; }",
+      {"a"});
+  for (const char* name : {"SHARED", "A", "B", "B2"}) EXPECT_TRUE(names.contains(name)) << name;
+  EXPECT_FALSE(names.contains("C"));
+}
+
+TEST(Arguments, AVectorsComponentsMayBeExpressions) {
+  const auto load = [](const std::string& components) {
+    return Project().load_bare(R"("problem": {"w": 3}, "launch": {"args": [{"int2": )" + components + "}]}");
+  };
+  const auto bytes = [&](const std::string& components) {
+    const Space space = load(components);
+    const LaunchPlan plan = make_plan(Scope(space, space.problem, gpu()));
+    return std::get<ValueArgument>(plan.chunks.front().steps.front().arguments.front()).bytes;
+  };
+  EXPECT_EQ(bytes(R"(["w + 1", -5])"), bytes("[4, -5]"));
+  EXPECT_TRUE(refuses([&] { load(R"([1, "h"])"); }, "int2[1]: unknown name 'h'"));
+}
+
+}  // namespace
+}  // namespace cltune::test
