@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/values.hpp"
+#include "db/evidence.hpp"
 #include "db/reader.hpp"
 #include "db/rows.hpp"
 
@@ -159,9 +160,10 @@ void Copier::finals(Id run) {
 }
 
 void Copier::result(Id id) {
-  const Rows row = row_of(
-      source_,
-      "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted, elapsed_s FROM results WHERE id = ?", id);
+  const Rows row = row_of(source_,
+                          "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted, elapsed_s, superseded "
+                          "FROM results WHERE id = ?",
+                          id);
   const Run& owner = copied_run(row.integer(0));
   const Id measured = configuration(row.integer(1));
   const std::string status = row.text(2);
@@ -183,7 +185,9 @@ void Copier::result(Id id) {
     ++new_results_;
     note_change(owner);
   }
-  if (status != "ok") failure(id, find().value());
+  if (status == "ok") return;
+  failure(id, find().value());
+  if (row.text(7) == evidence::withdrawn && withdraw_result(target_, find().value())) note_change(owner);
 }
 
 void Copier::failure(Id source_result, Id target_result) {

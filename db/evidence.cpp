@@ -18,7 +18,7 @@ const std::string failure_tables = R"(
   LEFT JOIN failures f ON f.result_id = e.id )";
 
 // A crash, or a status that only a newer release knows, counts against a configuration until it is measured again.
-const std::string counts_as_wrong = "(e.status IN " + evidence::statuses + R"( OR (s1.id = s0.id AND +e.superseded = 0
+const std::string counts_as_wrong = "(" + evidence::is_evidence + R"( OR (s1.id = s0.id AND +e.superseded = 0
   AND e.status NOT IN ('ok', 'unfit', 'build_failed', 'launch_failed', 'timed_out'))) )";
 
 std::vector<FailureRow> failure_rows(const Connection& connection, Rows rows) {
@@ -55,8 +55,8 @@ std::vector<FailureRow> Reader::refutations(Id tuning) const {
   return failure_rows(connection_, connection_.query(evidence::with_peers + failure_columns + R"(
     peers
     CROSS JOIN runs u ON u.tuning_id = peers.id
-    CROSS JOIN results e ON e.run_id = u.id AND +e.status IN )" +
-                                                         evidence::statuses + R"(
+    CROSS JOIN results e ON e.run_id = u.id AND )" + evidence::is_evidence +
+                                                         R"(
     CROSS JOIN configurations c ON c.id = e.configuration_id )" +
                                                          failure_tables + "ORDER BY e.id",
                                                      tuning));

@@ -11,8 +11,13 @@
 /// it.
 namespace cltune::db::evidence {
 
-/// The statuses that are evidence, as a list for IN. A crash is not among them, since the machine may have caused it.
-inline const std::string statuses = "('wrong_result', 'out_of_bounds', 'input_modified')";
+/// The value of `results.superseded` for a failure at a check_at problem that a constraint has since ruled out. Such a
+/// result stays as history, but is no evidence.
+inline const std::string withdrawn = "2";
+
+/// Whether the result `e` is evidence. A crash is not, since the machine may have caused it.
+inline const std::string is_evidence =
+    "e.status IN ('wrong_result', 'out_of_bounds', 'input_modified') AND e.superseded != " + withdrawn;
 
 /// A join that gives, as `s1`, each revision whose results are evidence for the revision `s0`.
 inline const std::string join_revisions = R"(
@@ -35,7 +40,7 @@ inline const std::string with_peers = R"(
 inline const std::string refuting_result = R"((
   SELECT e.id FROM peers
   CROSS JOIN configurations c1 ON c1.space_id = peers.space_id AND c1.parameters = c.parameters
-  CROSS JOIN results e ON e.configuration_id = c1.id AND e.status IN )" +
-                                           statuses + R"( AND +e.tuning_id = peers.id) )";
+  CROSS JOIN results e ON e.configuration_id = c1.id AND )" +
+                                           is_evidence + R"( AND +e.tuning_id = peers.id) )";
 
 }  // namespace cltune::db::evidence

@@ -28,11 +28,12 @@ void choose_current_results(Connection& connection, Id tuning) {
   connection.run(R"(
     UPDATE results SET superseded = 0 WHERE id IN (
       SELECT id FROM (
-        SELECT r.id, row_number() OVER (PARTITION BY r.configuration_id
-          ORDER BY r.status IN )" +
-                     evidence::statuses + R"( DESC, u.started_at DESC, u.uid) AS age
-        FROM runs u CROSS JOIN results r ON r.run_id = u.id WHERE u.tuning_id = ?)
-      WHERE age = 1))",
+        SELECT e.id, row_number() OVER (PARTITION BY e.configuration_id
+          ORDER BY ()" +
+                     evidence::is_evidence + R"() DESC, u.started_at DESC, u.uid) AS age
+        FROM runs u CROSS JOIN results e ON e.run_id = u.id WHERE u.tuning_id = ? AND e.superseded != )" +
+                     evidence::withdrawn + R"()
+WHERE age = 1))",
                  tuning);
 }
 

@@ -1,5 +1,7 @@
 #include "db/rows.hpp"
 
+#include "db/evidence.hpp"
+
 namespace cltune::db {
 
 Id tuning_id(Connection& connection, Id space, Id device, const std::string& problem, const std::string& cache) {
@@ -72,6 +74,14 @@ Failure stored_failure(const Rows& row, int status, int phase) {
   const auto code = row.is_null(phase + 2) ? std::nullopt : std::optional(static_cast<int>(row.integer(phase + 2)));
   return {stored_status(word), parse_keyword<Phase>(row.text(phase)).value_or(Phase::launch),
           unknown + row.text(phase + 1), code, row.text(phase + 3)};
+}
+
+bool withdraw_result(Connection& connection, Id result) {
+  return connection
+      .run("UPDATE results SET superseded = " + evidence::withdrawn +
+               " WHERE id = ? AND superseded != " + evidence::withdrawn + " RETURNING id",
+           result)
+      .has_value();
 }
 
 }  // namespace cltune::db

@@ -50,4 +50,7 @@ Status stored_status(const std::string& word);
 /// Reads a failure from the column `status`, and from the columns phase, detail, code and log, which start at `phase`.
 Failure stored_failure(const Rows& row, int status, int phase);
 
+/// Marks a failure as neither current nor evidence. Returns false if it was so marked already.
+bool withdraw_result(Connection& connection, Id result);
+
 }  // namespace cltune::db

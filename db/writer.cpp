@@ -105,10 +105,11 @@ void RunWriter::end(bool interrupted) {
   transaction.commit();
 }
 
-void forget_other_sizes(Connection& connection, const std::vector<std::pair<Id, Id>>& results) {
-  if (results.empty()) return;
+void withdraw(Connection& connection, const OutdatedVerdicts& verdicts) {
+  if (verdicts.unchecked.empty() && verdicts.failures.empty()) return;
   Transaction transaction(connection, write);
-  for (const auto& [tuning, configuration] : results) {
+  for (const Id result : verdicts.failures) withdraw_result(connection, result);
+  for (const auto& [tuning, configuration] : verdicts.unchecked) {
     connection.run("UPDATE results SET vetted = 0 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
                    tuning, configuration);
   }

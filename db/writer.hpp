@@ -63,7 +63,13 @@ class RunWriter {
   Id run_ = 0;
 };
 
-/// Marks current results, given as tuning and configuration, as not yet known to be right at every check_at problem.
-void forget_other_sizes(Connection& connection, const std::vector<std::pair<Id, Id>>& results);
+/// The verdicts on check_at problems that no longer hold after an edit to a space's constraints or lists.
+struct OutdatedVerdicts {
+  /// Current results, as tuning and configuration, that were never verified at a problem that is now allowed.
+  std::vector<std::pair<Id, Id>> unchecked;
+  std::vector<Id> failures;  ///< Results that failed at a problem that is now ruled out.
+};
+
+void withdraw(Connection& connection, const OutdatedVerdicts& verdicts);
 
 }  // namespace cltune::db

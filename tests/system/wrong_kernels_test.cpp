@@ -128,6 +128,14 @@ TEST_F(WrongKernels, AreCheckedAtASizeThatARemovedConstraintKeptThemFrom) {
   const Ran ran = tune();
   EXPECT_TRUE(exited(ran, 1));
   EXPECT_TRUE(contains(ran.json()["failures"][0]["detail"].text(), "at n=1000"));
+
+  // Putting the constraint back is the cure, also in a database that has the failure from a merge.
+  ASSERT_TRUE(exited(cltune({"merge", "results.db", "--db", "merged.db"}), 0));
+  change(R"({"constraints": ["n % 64 == 0"]})");
+  EXPECT_TRUE(exited(tune(), 0));
+  EXPECT_EQ(count("SELECT count(*) FROM failures"), 1);
+  ASSERT_TRUE(exited(cltune({"merge", "results.db", "--db", "merged.db"}), 0));
+  EXPECT_EQ(served({"--db", "merged.db"}), "whole_groups");
 }
 
 TEST_F(WrongKernels, AreJudgedAgainWhenTheReferenceKernelIsBuiltDifferently) {

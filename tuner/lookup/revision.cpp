@@ -1,6 +1,5 @@
 #include "lookup/revision.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "core/values.hpp"
@@ -67,29 +66,37 @@ std::string revision_fingerprint(const db::Reader& reader, const Space& space) {
   return Fingerprint().add(space.fingerprint).add(to_json(now).dump()).digest();
 }
 
-std::vector<std::pair<db::Id, db::Id>> newly_unchecked(const db::Reader& reader, const db::SpaceRow& stored,
-                                                       const Space& space) {
-  std::vector<std::pair<db::Id, db::Id>> unchecked;
-  if (space.check_at.empty() || stored.definition == space.definition) return unchecked;
+db::OutdatedVerdicts outdated_verdicts(const db::Reader& reader, const db::SpaceRow& stored, const Space& space) {
+  db::OutdatedVerdicts outdated;
+  if (space.check_at.empty() || stored.definition == space.definition) return outdated;
   const Space before = restore(stored).space;
   const auto devices = reader.devices();
   for (const auto& tuning : reader.tunings(stored.id)) {
-    const auto was_skipped = [&](const Problem& changes, const Parameters& parameters) {
-      try {
-        const Problem there = with_sizes(tuning.problem, changes, space.path);
-        const DeviceInfo& device = devices.at(tuning.device);
-        return admits(Scope(space, there, device), parameters) && !admits(Scope(before, there, device), parameters);
-      } catch (const InputError&) {
-        return true;
+    const std::vector<db::ResultRow> results = reader.results(tuning.id);
+    const std::vector<db::FailureRow> refutations = reader.refutations(tuning.id);
+    for (const Problem& changes : space.check_at) {
+      const auto allows = [&](const Space& version, const Problem& problem, const Parameters& parameters) {
+        try {
+          return admits(Scope(version, problem, devices.at(tuning.device)), parameters);
+        } catch (const InputError&) {
+          return false;
+        }
+      };
+      const Problem there = with_sizes(tuning.problem, changes, space.path);
+      for (const auto& row : results) {
+        if (row.right_at_other_sizes && allows(space, there, row.parameters) && !allows(before, there, row.parameters))
+          outdated.unchecked.emplace_back(tuning.id, row.configuration);
       }
-    };
-    for (const auto& row : reader.results(tuning.id)) {
-      const auto skipped = [&](const Problem& changes) { return was_skipped(changes, row.parameters); };
-      if (row.right_at_other_sizes && std::any_of(space.check_at.begin(), space.check_at.end(), skipped))
-        unchecked.emplace_back(tuning.id, row.configuration);
+      for (const auto& row : refutations) {
+        if (row.failure.detail.starts_with(check_at_prefix(changes)) && !allows(space, there, row.parameters) &&
+            allows(space, tuning.problem, row.parameters))
+          outdated.failures.push_back(row.result);
+      }
     }
   }
-  return unchecked;
+  return outdated;
 }
+
+std::string check_at_prefix(const Problem& changes) { return "at " + to_text(changes) + ": "; }
 
 }  // namespace cltune

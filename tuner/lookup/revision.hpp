@@ -1,10 +1,8 @@
 #pragma once
 
 #include <string>
-#include <utility>
-#include <vector>
 
-#include "db/reader.hpp"
+#include "db/writer.hpp"
 #include "space/space.hpp"
 
 /// A space's fingerprint leaves out its lists, constraints and default, so that editing those keeps its results. These
@@ -16,9 +14,10 @@ namespace cltune {
 /// becomes a revision of its own.
 std::string revision_fingerprint(const db::Reader& reader, const Space& space);
 
-/// The stored results, as tuning and configuration, that count as right at every check_at problem only because the
-/// stored definition of the revision ruled one of those problems out for them, while `space` does not.
-std::vector<std::pair<db::Id, db::Id>> newly_unchecked(const db::Reader& reader, const db::SpaceRow& stored,
-                                                       const Space& space);
+/// The verdicts that rest on which check_at problems the stored definition allowed, where `space` differs.
+db::OutdatedVerdicts outdated_verdicts(const db::Reader& reader, const db::SpaceRow& stored, const Space& space);
+
+/// How the detail of a failure at a check_at problem starts: "at n=1000: ".
+std::string check_at_prefix(const Problem& changes);
 
 }  // namespace cltune

@@ -1,13 +1,11 @@
 #include "tuning/finals.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <map>
 #include <set>
 
-#include "core/values.hpp"
+#include "lookup/revision.hpp"
 #include "measure/race.hpp"
 
 namespace cltune {
@@ -118,7 +116,7 @@ void verify_other_sizes(const Scope& scope, Scheduler& scheduler, const Paramete
   for (const auto& changes : scope.space().check_at) {
     const Scope there = scope.at(with_sizes(scope.problem(), changes, scope.space().path));
     if (!admits(there, parameters)) continue;
-    const std::string place = fmt::format("at {}: ", to_text(changes));
+    const std::string place = check_at_prefix(changes);
     Outcome there_outcome = scheduler.verify(parameters, there.problem());
     for (const auto& check : there_outcome.checks) outcome.checks.push_back(place + check);
     if (!there_outcome.failure()) continue;

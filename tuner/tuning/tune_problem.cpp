@@ -99,7 +99,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   db::SpaceRow revision = row_of(space);
   revision.fingerprint = revision_fingerprint(reader, space);
   if (const auto stored = reader.space(space.name, revision.fingerprint))
-    db::forget_other_sizes(connection, newly_unchecked(reader, *stored, space));
+    db::withdraw(connection, outdated_verdicts(reader, *stored, space));
   if (const auto last = reader.space(space.name);
       last && !last->imported && last->fingerprint != revision.fingerprint) {
     options.on_note("The kernel or the space differs from the last run's, whose results stay as history.");
