@@ -6,8 +6,8 @@ function(cltune_tests name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_executable(${name}_tests ${ARG_SOURCES})
   target_link_libraries(${name}_tests PRIVATE ${ARG_USES} GTest::gtest_main)
-  # Tests are compiled far more often than they are run, and none of them is timed.
-  target_compile_options(${name}_tests PRIVATE -O0)
+  # Tests are compiled far more often than they are run, and none of them is timed. Sanitizers are for the product.
+  target_compile_options(${name}_tests PRIVATE -O0 -fno-sanitize=all)
   cltune_warnings(${name}_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
