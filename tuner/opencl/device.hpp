@@ -87,10 +87,10 @@ class PreparedLaunch {
   /// a driver compiles in a first launch.
   std::vector<TimelineEvent> launch(bool flush_caches, bool first, const std::function<void(bool)>& on_state);
 
-  BufferContents contents(std::size_t buffer) const;
+  BufferContents contents(std::size_t index) const;
 
   /// One entry for each guarded block that the buffer has on the device.
-  std::vector<GuardContents> guards(std::size_t buffer) const;
+  std::vector<GuardContents> guards(std::size_t index) const;
 
   /// Lets the device check large buffers itself, which saves copying them to the host. Call it before the first launch.
   void enable_device_checks();

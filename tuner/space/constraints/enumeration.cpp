@@ -162,7 +162,7 @@ Parameters baseline_of(const Domain& domain, const Enumeration& enumeration) {
 
 std::string why_empty(const Domain& domain) {
   const Space& space = domain.scope().space();
-  const std::string message = space.path + ": no configuration meets the constraints";
+  std::string message = space.path + ": no configuration meets the constraints";
   Space partial = space;
   partial.constraints.clear();
   for (const Formula& constraint : space.constraints) {
