@@ -193,14 +193,12 @@ std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
     ranked.resize(limit);
     return ranked;
   }
-  for (auto& row : ranked_rows(connection_,
-                               connection_.query(evidence::with_peers + R"(
+  static const std::string by_time = evidence::with_peers + R"(
     SELECT c.id, c.parameters, r.time_ms, r.time_ms, r.time_ms, 0
     FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id
     WHERE r.tuning_id = ?1 AND r.superseded = 0 AND )" +
-                                                     may_be_served + "ORDER BY r.time_ms, c.parameters LIMIT ?2",
-                                                 tuning, limit + finalist_count),
-                               false)) {
+                                     may_be_served + "ORDER BY r.time_ms, c.parameters LIMIT ?2";
+  for (auto& row : ranked_rows(connection_, connection_.query(by_time, tuning, limit + finalist_count), false)) {
     const auto same = [&](const RankedRow& finalist) { return finalist.configuration == row.configuration; };
     if (std::none_of(ranked.begin(), ranked.begin() + finalist_count, same)) ranked.push_back(std::move(row));
   }
