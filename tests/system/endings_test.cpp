@@ -15,7 +15,8 @@ class Endings : public Sandbox {
 };
 
 TEST_F(Endings, NoSignalLeavesAReferenceCommandOrItsFilesBehind) {
-  use_command("sleep 200 & touch started; wait");
+  // The pause lets the run start its clean-up helper, which it does just after it has started the command.
+  use_command("sleep 200 & sleep 2; touch started; wait");
   std::filesystem::create_directory(path("tmp"));
   surroundings_.environment["TMPDIR"] = path("tmp");
   for (const int number : {SIGHUP, SIGKILL}) {
