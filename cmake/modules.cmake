@@ -4,6 +4,8 @@ function(cltune_warnings target)
                                            -Wno-missing-field-initializers $<$<BOOL:${CLTUNE_WERROR}>:-Werror>)
   # GCC 12 reports overlapping copies inside std::string where there are none (GCC bug 105329).
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+  # In a unity build, GCC takes a source file for a header, where a type must not use an anonymous namespace.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
 # cltune_module(FOLDER [USES folder...] [LIBRARIES target...] [EXCEPT subfolder...])

@@ -8,6 +8,7 @@ function(cltune_tests name)
   target_link_libraries(${name}_tests PRIVATE ${ARG_USES} GTest::gtest_main)
   # Tests are compiled far more often than they are run, and none of them is timed. Sanitizers are for the product.
   target_compile_options(${name}_tests PRIVATE -O0 -fno-sanitize=all)
+  set_property(TARGET ${name}_tests PROPERTY UNITY_BUILD_BATCH_SIZE 12)
   cltune_warnings(${name}_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()

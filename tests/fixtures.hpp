@@ -79,6 +79,9 @@ DeviceInfo cpu(const std::string& name = "Acme C1");
 /// The parameters that the members of a JSON object give.
 Parameters parameters(const std::string& members);
 
+/// A configuration of the space that Project::load gives.
+inline Parameters width(std::int64_t value) { return {{"WIDTH", value}, {"local_size", 64}}; }
+
 Outcome timed(double time_ms);
 Outcome failed(Status status, const std::string& detail = "scripted failure");
 

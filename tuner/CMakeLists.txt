@@ -34,6 +34,7 @@ list(JOIN scripts "" includes)
 file(CONFIGURE OUTPUT generated/scripts.inc CONTENT "@includes@" @ONLY)
 
 target_compile_definitions(cltune_core PUBLIC CLTUNE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cltune_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_include_directories(cltune_opencl SYSTEM PRIVATE ${CLTUNE_CLHPP_INCLUDE_DIR})
 # A fused multiply-add rounds differently, and a reference must be the same on every host, and the same as Python's.
 foreach(target cltune_arrays cltune_expr cltune_expr_array)

@@ -10,8 +10,6 @@
 namespace cltune::test {
 namespace {
 
-Parameters width(std::int64_t value) { return {{"WIDTH", value}, {"local_size", 64}}; }
-
 // Widths with their times, the winner first.
 using Times = std::vector<std::pair<std::int64_t, double>>;
 

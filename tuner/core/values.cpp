@@ -25,6 +25,20 @@ Json map_to_json(const Map& map) {
 
 }  // namespace
 
+Value normal_form(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return std::int64_t{*flag};
+  const auto* number = std::get_if<double>(&value);
+  const bool whole = number != nullptr && std::abs(*number) < 0x1p63 && *number == std::floor(*number);
+  return whole ? Value(static_cast<std::int64_t>(*number)) : value;
+}
+
+Value value_of_word(const std::string& word) {
+  if (const auto integer = parse_number<std::int64_t>(word)) return *integer;
+  if (const auto number = parse_number<double>(word); number && std::isfinite(*number)) return normal_form(*number);
+  const std::string lower = lower_case(word);
+  return lower == "true" || lower == "false" ? Value(lower == "true") : Value(word);
+}
+
 std::string to_text(const Value& value) {
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);

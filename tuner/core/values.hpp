@@ -20,6 +20,13 @@ struct Keywords<CacheMode> {
 /// A value as a user types it: 64, 0.5, true, blocked.
 std::string to_text(const Value& value);
 
+/// Maps values that are equal in Python, such as 1, 1.0 and True, to the same value.
+Value normal_form(const Value& value);
+
+/// The value that a word from another program's file stands for. 16 and 16.0 both give the integer, since a data frame
+/// writes either.
+Value value_of_word(const std::string& word);
+
 /// "local_size=64 pattern=blocked", in the order of the names.
 std::string to_text(const Parameters& parameters);
 std::string to_text(const Problem& problem);

@@ -8,6 +8,7 @@
 
 #include <cltune/error.hpp>
 
+#include "core/values.hpp"
 #include "formats/gzip.hpp"
 #include "support/text.hpp"
 
@@ -83,15 +84,9 @@ std::optional<Number> number_in(std::string text, char separator) {
   return parse_number<Number>(text);
 }
 
-// 16 and 16.0 are one value here, since a data frame writes either.
 Value value_in(const std::string& text, char separator) {
-  if (const auto integer = number_in<std::int64_t>(text, separator)) return *integer;
-  if (const auto number = number_in<double>(text, separator); number && std::isfinite(*number)) {
-    if (std::abs(*number) < 0x1p53 && *number == std::floor(*number)) return static_cast<std::int64_t>(*number);
-    return *number;
-  }
-  const std::string word = lower_case(text);
-  return word == "true" || word == "false" ? Value(word == "true") : Value(text);
+  const bool has_decimal_comma = text.find(',') != std::string::npos && number_in<double>(text, separator);
+  return value_of_word(has_decimal_comma ? join(split(text, ','), ".") : text);
 }
 
 struct Columns {

@@ -1,24 +1,14 @@
 #include "lookup/known_wrong.hpp"
 
-#include <cmath>
-
+#include "core/values.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
 namespace {
 
-// Numbers and truth values become integers where they can, and floats otherwise.
-Value in_one_spelling(Value value) {
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    const std::string word = lower_case(trim(*text));
-    if (word == "true" || word == "false") return std::int64_t{word == "true"};
-    if (const auto integer = parse_number<std::int64_t>(word)) return *integer;
-    if (const auto number = parse_number<double>(word); number && std::isfinite(*number)) value = *number;
-  }
-  if (const auto* flag = std::get_if<bool>(&value)) return std::int64_t{*flag};
-  const auto* number = std::get_if<double>(&value);
-  const bool whole = number != nullptr && std::abs(*number) < 0x1p63 && *number == std::floor(*number);
-  return whole ? Value(static_cast<std::int64_t>(*number)) : value;
+Value in_one_spelling(const Value& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  return normal_form(text != nullptr ? value_of_word(std::string(trim(*text))) : value);
 }
 
 Parameters values_of(const std::set<std::string>& names, const Parameters& parameters) {

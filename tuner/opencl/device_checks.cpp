@@ -12,7 +12,7 @@
 namespace cltune {
 namespace {
 
-constexpr const char* source =
+constexpr const char* checks_source =
 #include "device_checks.cl.inc"
     ;
 
@@ -27,7 +27,7 @@ std::size_t group_size(const OpenDevice& device, const cl::Kernel& kernel) {
 cl::Kernel& DeviceChecks::kernel(cl::Kernel& known, const char* name, const char* options) {
   if (result_() == nullptr) result_ = cl::Buffer(device_.context, CL_MEM_READ_WRITE, sizeof(cl_uint));
   try {
-    if (known() == nullptr) known = cl::Kernel(programs_.get(source, options)->handle, name);
+    if (known() == nullptr) known = cl::Kernel(programs_.get(checks_source, options)->handle, name);
   } catch (const Rejected& rejected) {
     throw DeviceError("the driver cannot build OpenCL C 1.2: " + rejected.failure.detail);
   }

@@ -1,6 +1,5 @@
 #include "opencl/query.hpp"
 
-#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <fmt/core.h>
 

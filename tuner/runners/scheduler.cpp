@@ -13,7 +13,6 @@
 namespace cltune {
 namespace {
 
-constexpr std::chrono::milliseconds stop_latency{20};
 // A single environment fault may be transient, or due to one large build. This many in a row make a device unusable.
 constexpr std::size_t most_faults_in_a_row = 5;
 

@@ -6,18 +6,11 @@
 #include <map>
 #include <unordered_set>
 
+#include "core/values.hpp"
 #include "search/explorer.hpp"
 
 namespace cltune {
 namespace {
-
-// 1, 1.0 and true stand for the same choice in different files.
-Value normal_form(const Value& value) {
-  if (const auto* flag = std::get_if<bool>(&value)) return std::int64_t{*flag};
-  const auto* number = std::get_if<double>(&value);
-  if (number == nullptr || std::abs(*number) > 0x1p53 || *number != std::floor(*number)) return value;
-  return static_cast<std::int64_t>(*number);
-}
 
 using Positions = std::map<Value, std::uint32_t>;
 

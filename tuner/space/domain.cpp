@@ -32,12 +32,6 @@ std::optional<Value> to_value(const expr::Value& value) {
   return std::nullopt;
 }
 
-// Maps values that are equal in Python, such as 1, 1.0 and True, to the same value.
-Value normal_form(const Value& value) {
-  const auto number = whole_number(to_expr(value));
-  return number ? to_value(expr::Value(*number)).value_or(value) : value;
-}
-
 std::vector<Value> list_values(Scope& scope, const Formula& formula) {
   const expr::Value list = scope.evaluate_with_variables(formula);
   if (list.kind() != expr::Value::Kind::list) {

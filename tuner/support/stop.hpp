@@ -1,8 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 
 namespace cltune {
+
+/// How long a wait may last before it looks for a request to stop.
+inline constexpr std::chrono::milliseconds stop_latency{20};
 
 /// Thrown to unwind work that was asked to stop. It is not an Error, because nothing went wrong.
 struct Interrupted {};

@@ -12,13 +12,13 @@ Scalar narrow(Integer number) {
   return fits_long(number) ? Scalar{static_cast<std::int64_t>(number)} : Scalar::unknown();
 }
 
-Scalar float_power(double base, double exponent) {
+Scalar power_of_floats(double base, double exponent) {
   const double result = std::pow(base, exponent);
   return std::isfinite(result) ? Scalar::of_float(result) : Scalar::unknown();
 }
 
-Scalar power(std::int64_t base, std::int64_t exponent) {
-  if (exponent < 0) return float_power(static_cast<double>(base), static_cast<double>(exponent));
+Scalar power_of_integers(std::int64_t base, std::int64_t exponent) {
+  if (exponent < 0) return power_of_floats(static_cast<double>(base), static_cast<double>(exponent));
   for (std::int64_t result = 1;;) {
     if ((exponent & 1) != 0 && __builtin_mul_overflow(result, base, &result)) return Scalar::unknown();
     exponent >>= 1;
@@ -35,7 +35,7 @@ Scalar on_integers(ScalarOp op, std::int64_t a, std::int64_t b) {
     case ScalarOp::divide: return b == 0 ? Scalar::error() : Scalar::of_float(true_divide(a, b));
     case ScalarOp::floor_divide: return b == 0 ? Scalar::error() : narrow(floor_divide(a, b));
     case ScalarOp::modulo: return b == 0 ? Scalar::error() : narrow(modulo(a, b));
-    case ScalarOp::power: return power(a, b);
+    case ScalarOp::power: return power_of_integers(a, b);
     case ScalarOp::bit_and: return {a & b};
     case ScalarOp::bit_or: return {a | b};
     case ScalarOp::bit_xor: return {a ^ b};
@@ -53,7 +53,7 @@ Scalar on_floats(ScalarOp op, double a, double b) {
     case ScalarOp::divide: return b == 0 ? Scalar::error() : Scalar::of_float(a / b);
     case ScalarOp::floor_divide: return b == 0 ? Scalar::error() : Scalar::of_float(divide_floats(a, b).quotient);
     case ScalarOp::modulo: return b == 0 ? Scalar::error() : Scalar::of_float(divide_floats(a, b).remainder);
-    case ScalarOp::power: return float_power(a, b);
+    case ScalarOp::power: return power_of_floats(a, b);
     case ScalarOp::floor:
       return std::fabs(a) < 0x1p63 ? Scalar{static_cast<std::int64_t>(std::floor(a))} : Scalar::unknown();
     default: return Scalar::error();

@@ -30,12 +30,12 @@ void add_values(Cells& cells, const std::set<std::string>& names, const Map& val
   }
 }
 
-struct Columns {
+struct ExportedColumns {
   std::set<std::string> sizes;
   std::set<std::string> parameters;
 };
 
-Cells heading(const Columns& columns) {
+Cells heading(const ExportedColumns& columns) {
   const Cells before{"space", "device", "platform", "driver", "cache", "verified"};
   const Cells after{"status", "place", "time_ms", "low_ms", "high_ms", "detail"};
   Cells cells = before;
@@ -64,7 +64,7 @@ void add_outcome(Cells& cells, const db::ResultRow& result, const std::vector<db
 Exported export_csv(const ExportRequest& request) {
   const StoredSpace& stored = request.stored;
   const db::Reader reader(request.connection);
-  Columns columns;
+  ExportedColumns columns;
   for (const auto& size : stored.space.problem) columns.sizes.insert(size.first);
   for (const auto& parameter : stored.space.parameters) columns.parameters.insert(parameter.name);
   // An edit can change the parameters without changing the revision, so older results may have other names.

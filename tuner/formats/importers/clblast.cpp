@@ -33,7 +33,7 @@ DeviceInfo read_device(const JsonNode& root) {
   return device;
 }
 
-std::optional<db::Import> read(const FileToImport& file) {
+std::optional<db::Import> read_clblast(const FileToImport& file) {
   if (!file.root || !(file.root->find("kernel_family") || first_result_has(*file.root, "parameters")))
     return std::nullopt;
   const JsonNode& root = *file.root;
@@ -61,6 +61,6 @@ std::optional<db::Import> read(const FileToImport& file) {
 
 }  // namespace
 
-extern const Importer clblast_importer{"a CLBlast tuner file", read};
+extern const Importer clblast_importer{"a CLBlast tuner file", read_clblast};
 
 }  // namespace cltune::formats

@@ -12,7 +12,7 @@ constexpr std::array error_names{
     std::pair{"RuntimeFailedConfig", Status::launch_failed}, std::pair{"ErrorConfig", Status::launch_failed}};
 
 // The cache does not name its sizes. If a size is an expression or "callable", the problem is unknown.
-void read_problem(const JsonNode& node, db::Import& import) {
+void read_problem_size(const JsonNode& node, db::Import& import) {
   const auto items = node.items();
   std::vector<std::int64_t> sizes;
   for (const auto& item : items) {
@@ -67,14 +67,14 @@ db::ImportedResult read_row(const JsonNode& row, const std::vector<std::string>&
   return result;
 }
 
-std::optional<db::Import> read(const FileToImport& file) {
+std::optional<db::Import> read_kernel_tuner(const FileToImport& file) {
   if (!file.root || !file.root->find("cache")) return std::nullopt;
   const JsonNode& root = *file.root;
   db::Import import{.format = "kernel-tuner",
                     .space = text_of(root, "kernel_name"),
                     .device = db::imported_device(text_of(root, "device_name")),
                     .parameters = read_names(root)};
-  if (const auto sizes = root.find("problem_size")) read_problem(*sizes, import);
+  if (const auto sizes = root.find("problem_size")) read_problem_size(*sizes, import);
   read_own_header(root, import);
   for (const auto& row : root.at("cache", "it holds the results").members()) {
     if (text_of(row, own_status_key) != unmeasured_status) import.results.push_back(read_row(row, import.parameters));
@@ -84,6 +84,6 @@ std::optional<db::Import> read(const FileToImport& file) {
 
 }  // namespace
 
-extern const Importer kernel_tuner_importer{"a Kernel Tuner cache", read};
+extern const Importer kernel_tuner_importer{"a Kernel Tuner cache", read_kernel_tuner};
 
 }  // namespace cltune::formats

@@ -28,7 +28,7 @@ db::ImportedResult read_row(const JsonNode& row, double unit, db::Import& import
 }
 
 // The file states no problem size, and does not show whether its results were validated.
-std::optional<db::Import> read(const FileToImport& file) {
+std::optional<db::Import> read_ktt(const FileToImport& file) {
   if (!file.root || !file.root->find("Results") || !file.root->find("Metadata")) return std::nullopt;
   const JsonNode metadata = file.root->at("Metadata", "");
   metadata.at("TimeUnit", "the times cannot be read without it");
@@ -46,6 +46,6 @@ std::optional<db::Import> read(const FileToImport& file) {
 
 }  // namespace
 
-extern const Importer ktt_importer{"KTT's results", read};
+extern const Importer ktt_importer{"KTT's results", read_ktt};
 
 }  // namespace cltune::formats

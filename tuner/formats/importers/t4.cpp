@@ -84,7 +84,7 @@ void read_numbers_in_strings(db::Import& import) {
   }
 }
 
-std::optional<db::Import> read(const FileToImport& file) {
+std::optional<db::Import> read_t4(const FileToImport& file) {
   if (!file.root || !file.root->find("results")) return std::nullopt;
   if (!file.root->find("schema_version") && !file.root->find("metadata") &&
       !first_result_has(*file.root, "configuration"))
@@ -111,6 +111,6 @@ std::optional<db::Import> read(const FileToImport& file) {
 
 }  // namespace
 
-extern const Importer t4_importer{"T4 results", read};
+extern const Importer t4_importer{"T4 results", read_t4};
 
 }  // namespace cltune::formats

@@ -12,7 +12,7 @@ CLTUNE_WIRE_FIELDS(Unusable, cause, internal)
 
 namespace mpi {
 
-using cltune::serialize;  // NOLINT(misc-unused-using-decls): cereal finds it here by argument-dependent lookup.
+using cltune::serialize;  // cereal finds it here by argument-dependent lookup.
 
 CLTUNE_WIRE_FIELDS(ProducedArray, type, size)
 CLTUNE_WIRE_FIELDS(Setup, device, timeout_s, cache, guard_bytes, builders)

@@ -41,7 +41,7 @@ struct MessageHeader {
 CLTUNE_WIRE_FIELDS(MessageHeader, message, arrays, live_arrays)
 
 struct Heartbeat {};
-using cltune::serialize;  // NOLINT(misc-unused-using-decls): cereal finds it here by argument-dependent lookup.
+using cltune::serialize;  // cereal finds it here by argument-dependent lookup.
 
 using Contents = std::variant<Piece, MessageHeader, Heartbeat>;
 

@@ -50,7 +50,7 @@ Runners RankCoordinator::start_runners(const Setup& setup, const StartRunner& st
   std::map<int, Hello> hellos{{0, start_and_describe(0, setup, start, runners.front())}};
   while (hellos.size() < runners.size()) {
     stop.check();
-    if (auto hello = hellos_.pop(std::chrono::milliseconds(20))) hellos.insert(std::move(*hello));
+    if (auto hello = hellos_.pop(stop_latency)) hellos.insert(std::move(*hello));
   }
   for (const auto& [rank, hello] : hellos) {
     if (rank > 0 && hello.runner) runners[rank] = std::make_unique<RankRunner>(*this, rank, *hello.runner);

@@ -187,7 +187,7 @@ void BuildPool::build_next(Worker& worker, Lock& lock) {
 
 void BuildPool::wait(Lock& lock) {
   worker_.stop.check();
-  changed_.wait_for(lock, std::chrono::milliseconds(20));
+  changed_.wait_for(lock, stop_latency);
 }
 
 void BuildPool::build_a_batch(Lock& lock) {

@@ -9,7 +9,7 @@ CLTUNE_WIRE_FIELDS(Discovery, devices, problems)
 
 namespace protocol {
 
-using cltune::serialize;  // NOLINT(misc-unused-using-decls): cereal finds it here by argument-dependent lookup.
+using cltune::serialize;  // cereal finds it here by argument-dependent lookup.
 
 CLTUNE_WIRE_FIELDS(Open, address, settings, measures)
 CLTUNE_WIRE_FIELDS(Build, source, options)

@@ -20,7 +20,6 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds driver_timeout{120};
-constexpr std::chrono::milliseconds stop_latency{20};
 constexpr Seconds long_wait{2};
 
 std::string activity_name(Activity activity) {

@@ -7,9 +7,9 @@ namespace cltune {
 namespace {
 
 constexpr std::size_t most_fastest = 128;
-constexpr std::size_t most_modelled = 96;
+constexpr std::size_t most_prior_points = 96;
 constexpr std::size_t most_inspected = 300;
-constexpr int fitting_steps = 10;
+constexpr int prior_fitting_steps = 10;
 
 }  // namespace
 
@@ -41,11 +41,11 @@ PriorModel::PriorModel(const Prior& prior, const Encoding& encoding, Random& ran
 
   points.clear();
   std::vector<double> targets;
-  for (const std::size_t k : leaders_and_sample(scores.size(), most_modelled / 3, most_modelled, random)) {
+  for (const std::size_t k : leaders_and_sample(scores.size(), most_prior_points / 3, most_prior_points, random)) {
     encoding.append(prior.rows[k].configuration, points);
     targets.push_back(scores[k]);
   }
-  covariance_.fit(points, targets, Covariance(covariance_), fitting_steps);
+  covariance_.fit(points, targets, Covariance(covariance_), prior_fitting_steps);
   process_ = std::make_unique<GaussianProcess>(covariance_, points, targets.size(), 0);
   process_->set_targets(std::vector<std::optional<double>>(targets.begin(), targets.end()));
 }
