@@ -141,6 +141,19 @@ void Copier::contents(Id run) {
     add_sample(target_, copy, configuration(rows.integer(0)), rows.text(1), rows.integer(2), rows.real(3));
   }
   finals(run);
+  if (!source_.has_table("size_trials")) return;
+  for (Rows trials = source_.query("SELECT configuration_id FROM size_trials WHERE run_id = ?", run); trials.next();)
+    size_trial(run, trials.integer(0));
+}
+
+void Copier::size_trial(Id run, Id configuration) {
+  const Run& copy = copied_run(run);
+  Rows row = source_.query("SELECT problem, failure FROM size_trials WHERE run_id = ? AND configuration_id = ?", run,
+                           configuration);
+  if (row.next() && add_size_trial(target_, copy.id, this->configuration(configuration),
+                                   checked_json(source_, parse_problem, row.text(0)), row.optional_text(1))) {
+    note_change(copy);
+  }
 }
 
 void Copier::finals(Id run) {

@@ -23,11 +23,13 @@ class Copier {
   Id device(Id id);
   Id space(Id id);
 
-  /// Copies a run's results, samples and finals.
+  /// Copies a run's results, samples, finals and size trials.
   void contents(Id run);
 
   /// Copies a run's finalists.
   void finals(Id run);
+
+  void size_trial(Id run, Id configuration);
 
   /// Copies one result. It is marked as superseded until recompute_winner runs for its tuning.
   void result(Id id);

@@ -28,6 +28,24 @@ std::vector<FailureRow> failure_rows(const Connection& connection, Rows rows) {
   });
 }
 
+std::vector<SizeTrial> size_trial_rows(Connection& connection, const std::string& condition, Id id) {
+  if (!connection.has_table("size_trials")) return {};
+  const std::string query = R"(
+    SELECT c.parameters, z.problem, z.failure, c.id, z.run_id, t.device_id
+    FROM size_trials z
+    CROSS JOIN configurations c ON c.id = z.configuration_id
+    CROSS JOIN runs u ON u.id = z.run_id
+    CROSS JOIN tunings t ON t.id = u.tuning_id WHERE )";
+  return connection.query(query + condition, id).collect([&](const Rows& row) {
+    return SizeTrial{connection.parse_stored(parse_parameters, row.text(0)),
+                     connection.parse_stored(parse_problem, row.text(1)),
+                     row.optional_text(2),
+                     row.integer(3),
+                     row.integer(4),
+                     row.integer(5)};
+  });
+}
+
 }  // namespace
 
 std::vector<FailureRow> Reader::wrong_results(Id configuration) const {
@@ -60,6 +78,14 @@ std::vector<FailureRow> Reader::refutations(Id tuning) const {
     CROSS JOIN configurations c ON c.id = e.configuration_id )" +
                                                          failure_tables + "ORDER BY e.id",
                                                      tuning));
+}
+
+std::vector<SizeTrial> Reader::size_trials(Id configuration) const {
+  return size_trial_rows(connection_, "z.configuration_id = ?", configuration);
+}
+
+std::vector<SizeTrial> Reader::failed_size_trials(Id space) const {
+  return size_trial_rows(connection_, "z.failure IS NOT NULL AND +c.space_id = ?", space);
 }
 
 }  // namespace cltune::db

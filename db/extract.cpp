@@ -35,7 +35,10 @@ void write_extract(Connection& source, const Extract& extract, const std::string
   // Look-ups in the extract must reject what they reject in the source.
   for (const Id configuration : extract.offered) {
     for (const auto& wrong : Reader(source).wrong_results(configuration)) copier.result(wrong.result);
+    for (const auto& trial : Reader(source).size_trials(configuration)) copier.size_trial(trial.run, configuration);
   }
+  for (const auto& trial : Reader(source).failed_size_trials(extract.space))
+    copier.size_trial(trial.run, trial.configuration);
   for (const Id tuning : copier.changed_tunings()) recompute_winner(target, tuning);
   transaction.commit();
   target.run_script("VACUUM");

@@ -36,7 +36,7 @@ const std::string join_refutation = "LEFT JOIN results w ON r.status = 'ok' AND 
 
 const std::string result_query = evidence::with_peers + R"(
   SELECT r.configuration_id, c.parameters, coalesce(w.status, r.status), r.time_ms, r.vetted AND w.id IS NULL,
-         u.timeout_s, f.phase, f.detail, f.code, f.log
+         u.timeout_s, f.phase, f.detail, f.code, f.log, r.build_ms
   FROM results r
   CROSS JOIN configurations c ON c.id = r.configuration_id
   CROSS JOIN runs u ON u.id = r.run_id )" +
@@ -50,6 +50,7 @@ ResultRow result_row(const Connection& connection, const Rows& rows) {
   ResultRow row{rows.integer(0), connection.parse_stored(parse_parameters, rows.text(1))};
   row.right_at_other_sizes = rows.integer(4) != 0;
   row.timeout_s = rows.real(5);
+  row.build_ms = rows.real(10);
   if (rows.text(2) == "ok") {
     row.time_ms = rows.real(3);
   } else {

@@ -67,15 +67,15 @@ struct ResultRow {
   std::optional<double> time_ms;      ///< From screening.
   bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
   double timeout_s = 0;               ///< The time limit of the run that measured it.
-  std::optional<std::size_t> place;   ///< Its place in the finals, from 1. Only ranked_results sets it.
+  double build_ms = 0;
+  std::optional<std::size_t> place;  ///< Its place in the finals, from 1. Only ranked_results sets it.
 };
 
 /// A current result with all that was recorded of it.
 struct ResultDetails {
   ResultRow result;                ///< A finalist has the finals' time.
   std::vector<double> samples_ms;  ///< The samples behind that time, if they are stored.
-  double build_ms = 0;
-  std::string started_at;  ///< When its run began.
+  std::string started_at;          ///< When its run began.
 };
 
 struct RunRow {
@@ -94,6 +94,16 @@ struct FailureRow {
   std::string device;
   Problem problem;
   Failure failure;
+};
+
+/// A finalist's launch at an awkward problem.
+struct SizeTrial {
+  Parameters parameters;
+  Problem problem;
+  std::optional<std::string> failure;  ///< The status and the cause.
+  Id configuration = 0;
+  Id run = 0;
+  Id device = 0;
 };
 
 /// Queries over a connection that holds the current format. They throw DatabaseError.
@@ -167,6 +177,12 @@ class Reader {
   /// The evidence that counts in a tuning, also against configurations that it has no result for. The other queries
   /// treat each such configuration's result as this failure.
   std::vector<FailureRow> refutations(Id tuning) const;
+
+  /// A configuration's launches at awkward problems, on every device.
+  std::vector<SizeTrial> size_trials(Id configuration) const;
+
+  /// The failed ones among those of all of a revision's configurations.
+  std::vector<SizeTrial> failed_size_trials(Id space) const;
 
   /// The file that a configuration's latest result came from. Nothing if cltune measured it.
   std::optional<Origin> origin(Id tuning, Id configuration) const;

@@ -33,17 +33,16 @@ std::vector<ResultDetails> Reader::result_details(Id tuning) const {
   for (auto& result : ranked_results(tuning)) ranked[result.configuration] = std::move(result);
   std::vector<ResultDetails> all;
   Rows rows = connection_.query(R"(
-    SELECT r.configuration_id, r.build_ms, u.started_at, u.id, t.finals_id
+    SELECT r.configuration_id, u.started_at, u.id, t.finals_id
     FROM results r JOIN runs u ON u.id = r.run_id JOIN tunings t ON t.id = r.tuning_id
     WHERE r.tuning_id = ? AND r.superseded = 0 ORDER BY r.id)",
                                 tuning);
   while (rows.next()) {
-    ResultDetails& details =
-        all.emplace_back(ResultDetails{ranked.at(rows.integer(0)), {}, rows.real(1), rows.text(2)});
+    ResultDetails& details = all.emplace_back(ResultDetails{ranked.at(rows.integer(0)), {}, rows.text(1)});
     const bool finalist = details.result.place.has_value();
     Rows samples = connection_.query(
         "SELECT time_ms FROM samples WHERE run_id = ? AND configuration_id = ? AND stage = ? ORDER BY ordinal",
-        rows.integer(finalist ? 4 : 3), rows.integer(0), std::string_view(finalist ? "finals" : "screening"));
+        rows.integer(finalist ? 3 : 2), rows.integer(0), std::string_view(finalist ? "finals" : "screening"));
     while (details.result.time_ms && samples.next()) details.samples_ms.push_back(samples.real(0));
   }
   return all;

@@ -51,6 +51,16 @@ void add_sample(Connection& connection, Id run, Id configuration, std::string_vi
                  ordinal, time_ms);
 }
 
+bool add_size_trial(Connection& connection, Id run, Id configuration, const std::string& problem,
+                    const std::optional<std::string>& failure) {
+  return connection
+      .run(R"(
+    INSERT INTO size_trials (run_id, configuration_id, problem, failure) VALUES (?, ?, ?, ?)
+    ON CONFLICT DO NOTHING RETURNING 1)",
+           run, configuration, problem, failure)
+      .has_value();
+}
+
 void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
                    const std::vector<double>& samples_ms) {
   const Id id = add_result(connection, result);

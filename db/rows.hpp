@@ -37,6 +37,10 @@ void add_failure(Connection& connection, Id result, const std::string& phase, st
 void add_sample(Connection& connection, Id run, Id configuration, std::string_view stage, std::int64_t ordinal,
                 double time_ms);
 
+/// Returns false if the run has a trial of that configuration already.
+bool add_size_trial(Connection& connection, Id run, Id configuration, const std::string& problem,
+                    const std::optional<std::string>& failure);
+
 /// Adds a current result with its failure or its screening samples.
 void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
                    const std::vector<double>& samples_ms);

@@ -111,6 +111,9 @@ class Connection {
     return first;
   }
 
+  /// A database may lack the tables of migrations/additions.sql, and a reader cannot add them.
+  bool has_table(std::string_view name) { return run("SELECT 1 FROM sqlite_master WHERE name = ?", name).has_value(); }
+
   /// Runs any number of statements.
   void run_script(const char* sql);
 

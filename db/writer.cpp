@@ -98,6 +98,14 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
   transaction.commit();
 }
 
+void RunWriter::record_size_trials(const std::vector<SizeTrial>& trials) {
+  if (trials.empty()) return;
+  Transaction transaction(connection_, write);
+  for (const auto& trial : trials)
+    add_size_trial(connection_, run_, trial.configuration, to_json(trial.problem).dump(), trial.failure);
+  transaction.commit();
+}
+
 void RunWriter::end(bool interrupted) {
   Transaction transaction(connection_, write);
   connection_.run("UPDATE runs SET ended_at = strftime('%Y-%m-%dT%H:%M:%fZ'), interrupted = ? WHERE id = ?",

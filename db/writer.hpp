@@ -55,6 +55,8 @@ class RunWriter {
   /// Stores the finals that decide the winner, winner first. Marks the finalists as right at every check_at problem.
   void record_finals(const std::vector<FinalistSamples>& ranking);
 
+  void record_size_trials(const std::vector<SizeTrial>& trials);
+
   void end(bool interrupted);
 
  private:

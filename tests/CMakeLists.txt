@@ -21,12 +21,19 @@ find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 set_property(SOURCE expr/python_test.cpp PROPERTY COMPILE_DEFINITIONS
   PYTHON="${Python3_EXECUTABLE}" ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/expr/oracle.py")
 
+# Debian's Selenium and PyOpenCL are for the system's Python, which need not be the first on the PATH.
+find_program(CLTUNE_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
+
 add_subdirectory(system)
 add_subdirectory(report)
 
 # scripts/check-compatibility builds these against installations. This target gives the linter their flags.
 add_library(released_programs OBJECT EXCLUDE_FROM_ALL released/look_up.c released/look_up.cpp released/tune.cpp)
 target_link_libraries(released_programs PRIVATE cltune::tuner OpenCL::OpenCL)
+
+add_test(NAME Mutants.LoseUnlessRightUnderOclgrind
+  COMMAND ${CLTUNE_SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/mutation/mutants.py $<TARGET_FILE:cltune> 2)
+set_tests_properties(Mutants.LoseUnlessRightUnderOclgrind PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped because " TIMEOUT 300)
 
 add_test(NAME Sources.DefineEachTypeOnce COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/one_definition.py)
 add_test(NAME Sources.KeepToTheirLayers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers.py ${CMAKE_COMMAND})

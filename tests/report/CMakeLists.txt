@@ -1,8 +1,5 @@
-# Debian's Selenium is for the system's Python, which need not be the first on the PATH.
-find_program(CLTUNE_SELENIUM_PYTHON python3 HINTS /usr/bin REQUIRED)
-
 # The tests of the page are one process, so that they share a browser.
-set(unittest ${CLTUNE_SELENIUM_PYTHON} -B -m unittest -v)
+set(unittest ${CLTUNE_SYSTEM_PYTHON} -B -m unittest -v)
 add_test(NAME Report.Command COMMAND ${unittest} command_test)
 add_test(NAME Report.Page COMMAND ${unittest} controls_test shapes_test text_test)
 

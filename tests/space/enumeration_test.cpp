@@ -276,5 +276,11 @@ TEST(Enumeration, AnEmptySpaceNamesTheConstraintThatRemovedTheLastConfigurations
   EXPECT_TRUE(holds(why_empty(listed.domain), "constraints[2]"));
 }
 
+TEST(Enumeration, RefusesAConstraintThatIsSlowForEveryConfiguration) {
+  const std::string patch =
+      R"j("parameters": {"id": "range(5000)"}, "constraints": ["'a' * 100 * 100 * (90 + id % 2) != ''"])j";
+  EXPECT_TRUE(refuses([&] { Listed{patch}; }, "constraints[0]: evaluating this for every configuration passes"));
+}
+
 }  // namespace
 }  // namespace cltune::test

@@ -116,5 +116,11 @@ TEST(Values, OtherJsonIsRefused) {
   EXPECT_TRUE(refuses([] { parse_problem(R"({"n": 1.5})"); }, "expected an integer"));
 }
 
+TEST(Json, RefusesAListThatWouldExhaustTheMemory) {
+  std::string text = R"({"x": [)";
+  for (int k = 0; k < 10'000'000; ++k) text += "0,";
+  EXPECT_TRUE(not_json(text + "0]}", "a.json: x"));
+}
+
 }  // namespace
 }  // namespace cltune::test

@@ -6,6 +6,7 @@
 //   late_crash     the process aborts at the next launch of another kernel after `marked`
 //   refusal        launching `marked` gives CL_OUT_OF_RESOURCES, and all else goes on working
 //   build_abort    the process aborts in a build whose options hold MARKED=1
+//   build_stall    such a build never ends
 //   frozen_clock   END is START
 //   reverse_clock  END is before START for `marked`
 //   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
@@ -142,6 +143,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   const std::string words = options != nullptr ? options : "";
   log_call("build " + words);
   if (has_fault("build_abort") && words.find("MARKED=1") != std::string::npos) std::abort();
+  while (has_fault("build_stall") && words.find("MARKED=1") != std::string::npos) pause();
   if (has_fault("full_disk") && words.find("MARKED=1") != std::string::npos) {
     errno = ENOSPC;
     return CL_BUILD_PROGRAM_FAILURE;

@@ -82,7 +82,8 @@ TEST_F(Driver, ConfigurationsWithEqualMacrosShareABuild) {
 }
 
 TEST_F(Driver, AGpuComparesLargeBuffersItselfAndTheHostChecksTheFinalists) {
-  change(R"-({"problem": {"n": 100000}, "parameters": {"variant": ["right"], "id": "range(30)"}})-");
+  change(
+      R"-({"problem": {"n": 100000}, "check_at": [{"n": 7}], "parameters": {"variant": ["right"], "id": "range(30)"}})-");
   use_stub("gpu");
   EXPECT_EQ(tune().json()["counts"].text(), R"({"ok":30})");
   // Once for each configuration's first launch, once for its last screening sample, and for every sample of the finals.

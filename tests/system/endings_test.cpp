@@ -15,8 +15,8 @@ class Endings : public Sandbox {
 };
 
 TEST_F(Endings, NoSignalLeavesAReferenceCommandOrItsFilesBehind) {
-  // The pause lets the run start its clean-up helper, which it does just after it has started the command.
-  use_command("sleep 200 & sleep 2; touch started; wait");
+  // The pause lets the run tell its clean-up helper which process it has started.
+  use_command("sleep 200 & sleep 0.5; touch started; wait");
   std::filesystem::create_directory(path("tmp"));
   surroundings_.environment["TMPDIR"] = path("tmp");
   for (const int number : {SIGHUP, SIGKILL}) {
@@ -52,6 +52,23 @@ TEST_F(Endings, OutputThatCannotBeWrittenIsAnError) {
     const Ran ran = execute({"/bin/sh", "-c", "\"$0\" " + command + " >/dev/full", CLTUNE_PROGRAM});
     EXPECT_TRUE(refused(ran, 2, "cannot write the output")) << command;
   }
+}
+
+TEST_F(Endings, AStalledBuildIsTriedOnceAndAgainOnlyWithALongerLimit) {
+  change(R"({"parameters": {"variant": ["right"], "id": [0, 1], "MARKED": [0, 1]}})");
+  write("affine.cl", read("affine.cl") + "constant int unused = MARKED;");
+  ASSERT_TRUE(exited(trial("affine.json", {"id=0", "MARKED=0"}), 0));  // Fills the driver's cache.
+  for (const char* builders : {"0", "1"}) {
+    use_stub("build_stall");
+    const Ran ran = tune("affine.json", {"--build-timeout", "4", "--builders", builders, "--db", builders});
+    EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":2,"timed_out":2})");
+    EXPECT_TRUE(contains(ran.json()["failures"][0]["detail"].text(), "--build-timeout"));
+    EXPECT_EQ(occurrences(driver_calls(), "MARKED=1"), 1U);
+  }
+  use_stub();
+  EXPECT_EQ(tune("affine.json", {"--build-timeout", "4", "--db", "1"}).json()["measured"].number(), 0);
+  EXPECT_EQ(tune("affine.json", {"--db", "1"}).json()["counts"].text(), R"({"ok":4})");
+  EXPECT_TRUE(refused(tune("affine.json", {"--build-timeout", "0"}), 2, "--build-timeout: give a positive number"));
 }
 
 }  // namespace

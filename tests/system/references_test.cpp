@@ -77,7 +77,7 @@ TEST_F(References, AKernelMayBorrowTheLaunch) {
   check_with(R"("kernel": "marked")");
   use_stub();
   expect_told_apart();
-  EXPECT_EQ(occurrences(driver_calls(), "launch marked"), 1U);
+  EXPECT_EQ(occurrences(driver_calls(), "launch marked"), 2U);  // At the tuned size, and at an awkward one.
 }
 
 TEST_F(References, AKernelMayHaveItsOwnSourceAndLaunch) {

@@ -1,110 +1,11 @@
-#include "tuning/loop.hpp"
-
-#include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "measure/screening.hpp"
-#include "space/constraints/enumeration.hpp"
-#include "support/stop.hpp"
-#include "tests/runners/simulated_runner.hpp"
+#include "tests/tuning/scripted_tuning.hpp"
 
 namespace cltune::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-// A configuration is known by the value of its one parameter, v.
-using Variants = std::vector<std::int64_t>;
-
-std::int64_t variant(const Parameters& parameters) { return std::get<std::int64_t>(parameters.at("v")); }
-
-// A scripted device, which logs the jobs that it is given.
-class Script {
- public:
-  std::function<double(std::int64_t)> time_ms = [](std::int64_t v) { return 10 + static_cast<double>(v); };
-  std::map<std::int64_t, double> screening_ms;  // Lucky or unlucky times, which the finals do not confirm.
-  std::map<std::int64_t, Status> fails;
-  std::set<std::int64_t> meets_a_full_disk;
-  std::set<std::int64_t> crashes_in_finals;
-  std::set<std::pair<std::int64_t, std::int64_t>> wrong_at;  // Pairs (v, n) that fail only in `verify`.
-  std::optional<std::size_t> interrupt_after;                // Counts a run's screenings and finals' samples.
-  bool newest_first = false;
-
-  Variants screenings;
-  Variants finals;
-  std::map<std::int64_t, std::size_t> screening_samples;
-  std::set<std::pair<std::int64_t, std::int64_t>> verified;
-
-  void begin_run() {
-    screenings.clear();
-    finals.clear();
-  }
-
-  // The space passes v + 1 and n as the launch's two global sizes.
-  RunnerAnswer answer(const Job& job) {
-    const auto& global = job.plan.chunks.front().steps.front().global;
-    const auto v = static_cast<std::int64_t>(global[0]) - 1;
-    if (job.task == Task::verify) {
-      const auto place = verified.emplace(v, global[1]).first;
-      return wrong_at.contains(*place) ? failed(Status::wrong_result, "y differs") : timed(1);
-    }
-    check_interruption();
-    if (job.task == Task::sample)
-      return crashes_in_finals.contains(finals.emplace_back(v)) ? failed(Status::crashed) : timed(time_ms(v));
-    screenings.push_back(v);
-    if (meets_a_full_disk.contains(v)) return EnvironmentFault{"the disk is full"};
-    if (fails.contains(v)) return failed(fails[v]);
-    std::vector<double> samples;
-    while (!screened(samples, job.best_ms)) samples.push_back(screening_ms.contains(v) ? screening_ms[v] : time_ms(v));
-    screening_samples[v] = samples.size();
-    return Outcome{Metrics{{time_metric, samples}}};
-  }
-
- private:
-  void check_interruption() const {
-    if (interrupt_after == screenings.size() + finals.size()) throw Interrupted{};
-  }
-};
-
-class Tuning : public ::testing::Test {
- protected:
-  // Tunes v over range(count) at n = 1000, in that order.
-  Report tune(int count, const std::string& patch = "", TuningSettings settings = {}) {
-    const Space space =
-        project_.load_bare(R"("problem": {"n": 1000}, "launch": {"global": ["v + 1", "n"], "local": [1, 1]},
-        "parameters": {"v": "range()" +
-                           std::to_string(count) + ")\"}," + patch);
-    const Domain domain(Scope(space, space.problem, device_));
-    const Enumeration enumeration(domain);
-    Strings warnings;
-    settings.default_configuration = domain.default_configuration(warnings);
-    db::RunWriter writer = store_.begin_run(space, device_, space.problem, cache_, settings.timeout_s);
-    script_.begin_run();
-    SimulatedClock clock;
-    SimulatedRunner runner(clock, 2, device_);
-    runner.newest_first = script_.newest_first;
-    runner.answer = [this](const Job& job) { return script_.answer(job); };
-    TimeSheet sheet;
-    Scheduler scheduler(space, space.problem, {&runner}, sheet, {.pass_time = [&] { clock.advance(); }});
-    return run_tuning_loop(domain, enumeration, *strategy_named("exhaustive").make(enumeration, 0, {}), scheduler,
-                           writer, sheet, settings);
-  }
-
-  static std::int64_t winner(const Report& report) { return variant(report.ranking.at(0).parameters); }
-
-  Strings stored_winners() {
-    return store_.column("SELECT json_extract(parameters, '$.v') FROM winners ORDER BY cache, driver");
-  }
-
-  bool raced(std::int64_t v) const { return std::count(script_.finals.begin(), script_.finals.end(), v) > 0; }
-
-  Project project_;
-  Store store_;
-  Script script_;
-  DeviceInfo device_ = gpu();
-  CacheMode cache_ = CacheMode::cold;
-};
 
 TEST_F(Tuning, MeasuresEverythingOnceAndStoresTheFastest) {
   script_.time_ms = [](std::int64_t v) { return v == 270 ? 2 : 10; };
@@ -189,10 +90,10 @@ TEST_F(Tuning, ARunThatTheMachineLetsMeasureNothingFailsWithTheCause) {
 
 TEST_F(Tuning, ATimeOutIsTriedAgainOnlyWithALongerLimit) {
   script_.fails[0] = Status::timed_out;
-  tune(2, "", {.timeout_s = 2});
+  tune(2, "", {.limits = {2s}});
   script_.fails.clear();
-  EXPECT_EQ(winner(tune(2, "", {.timeout_s = 2})), 1);
-  EXPECT_EQ(winner(tune(2, "", {.timeout_s = 5})), 0);
+  EXPECT_EQ(winner(tune(2, "", {.limits = {2s}})), 1);
+  EXPECT_EQ(winner(tune(2, "", {.limits = {5s}})), 0);
   EXPECT_EQ(script_.screenings, Variants({0}));
 }
 
@@ -257,45 +158,6 @@ TEST_F(Tuning, AHundredTimesSlowerVariantGetsOneSample) {
   EXPECT_FALSE(raced(1));
 }
 
-TEST_F(Tuning, TheWinnerComesFromTheFinalsAlone) {
-  script_.screening_ms[2] = 9;
-  const Report report = tune(3);
-  EXPECT_EQ(winner(report), 0);
-  EXPECT_EQ(report.ranking.at(2).time_ms, 12);
-}
-
-TEST_F(Tuning, FinalistsAreTimedInShuffledRounds) {
-  script_.time_ms = [](std::int64_t) { return 1; };
-  tune(4);
-  ASSERT_GE(script_.finals.size(), 24U);
-  std::set<Variants> orders;
-  for (auto round = script_.finals.begin(); round != script_.finals.begin() + 24; round += 4) {
-    EXPECT_EQ(std::set(round, round + 4).size(), 4U);
-    orders.emplace(round, round + 4);
-  }
-  EXPECT_GT(orders.size(), 2U);
-}
-
-TEST_F(Tuning, FinalistsThatCannotBeToldApartAreTies) {
-  script_.time_ms = [](std::int64_t v) { return v < 2 ? 10 : 12; };
-  const Report report = tune(3);
-  ASSERT_EQ(report.ranking.size(), 3U);
-  EXPECT_FALSE(report.ranking[0].tied);
-  EXPECT_TRUE(report.ranking[1].tied);
-  EXPECT_FALSE(report.ranking[2].tied);
-}
-
-TEST_F(Tuning, AFinalistThatFailsIsRecordedAndMakesWay) {
-  script_.time_ms = [](std::int64_t v) { return 1 + 10 * static_cast<double>(v); };
-  script_.crashes_in_finals = {0};
-  script_.wrong_at = {{1, 1000}};
-  const Report report = tune(3);
-  EXPECT_EQ(winner(report), 2);
-  EXPECT_EQ(report.measured, 3U);
-  EXPECT_EQ(store_.column("SELECT status FROM current_results ORDER BY parameters"),
-            Strings({"crashed", "wrong_result", "ok"}));
-}
-
 TEST_F(Tuning, AVariantThatIsWrongAtAnotherSizeNeitherWinsNorSetsThePace) {
   script_.time_ms = [](std::int64_t v) { return v == 0 ? 0.01 : 10 + static_cast<double>(v); };
   script_.wrong_at = {{0, 1021}, {2, 1}};
@@ -351,32 +213,6 @@ TEST_F(Tuning, ResultsThatWaitForACommitAreStoredAndReportedEvenIfTheRunIsCutSho
   };
   EXPECT_EQ(tune(10, "", {.on_progress = watch, .commit_interval = 1000000h}).measured, 5U);
   EXPECT_EQ(stored, std::vector<std::int64_t>(5, 5));
-}
-
-TEST_F(Tuning, TenTuningsUnderNoiseEachPickWithinTheStatedErrorOfTheBest) {
-  const auto true_ms = [](std::int64_t v) { return 1 + 0.02 * static_cast<double>((v * 7 + 5) % 40); };
-  for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    Random random(seed);
-    script_.time_ms = [&](std::int64_t v) {
-      return true_ms(v) * (0.95 + 0.1 * random.fraction()) * (random.below(8) == 0 ? 2 : 1);
-    };
-    device_ = gpu("Acme " + std::to_string(seed));
-    const Timing best = tune(40, "", {.seed = seed}).ranking.at(0);
-    EXPECT_LE(true_ms(variant(best.parameters)) - 1, best.high_ms - best.low_ms) << "seed " << seed;
-  }
-}
-
-TEST_F(Tuning, AQuickRunDisplacesAThoroughOneOnlyByBeatingItHeadToHead) {
-  tune(20);
-  script_.screening_ms[20] = 1;
-  EXPECT_EQ(winner(tune(21, "", {.budget = 1})), 0);
-  EXPECT_TRUE(raced(0) && raced(20));
-  EXPECT_EQ(stored_winners(), Strings({"0"}));
-
-  script_.time_ms = [](std::int64_t v) { return v == 21 ? 1.2 : 10; };
-  tune(22, "", {.budget = 1});
-  EXPECT_TRUE(raced(0));
-  EXPECT_EQ(stored_winners(), Strings({"21"}));
 }
 
 TEST_F(Tuning, AnInterruptedRunLeavesTheStoredWinner) {

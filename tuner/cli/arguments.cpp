@@ -117,6 +117,8 @@ class Command {
   Command& measuring() {
     return cache("Flush the device's caches before each sample, or not (default: cold)")
         .seconds("--timeout", arguments_.options.timeout, "The longest that one launch may take (default: 10)")
+        .seconds("--build-timeout", arguments_.options.build_timeout,
+                 "The longest that one build may take (default: 120, or --timeout if longer)")
         .count("--guard-bytes", arguments_.options.guard_bytes,
                "Guard bytes at each end of a buffer (default: 65536; 0 leaves bounds to a tool such as Oclgrind)");
   }

@@ -37,6 +37,7 @@ void say_winner(const StoredSpace& stored, const Query& query, const Found& foun
   if (!found.plan.options.empty()) say("  options  " + found.plan.options);
   for (const auto& step : found.plan.chunks.front().steps) say("  launch   " + describe(step));
   if (found.origin || !stored.verified) say("  " + (found.origin ? describe(*found.origin) : unverified_mark));
+  if (!found.doubt.empty()) say("  UNVERIFIED: see the warning");
 }
 
 Json winner_json(const StoredSpace& stored, const Query& query, const Found& found) {

@@ -5,7 +5,6 @@
 #include "cli/selection.hpp"
 #include "core/values.hpp"
 #include "db/deletion.hpp"
-#include "db/schema.hpp"
 #include "platform/files.hpp"
 #include "support/stop.hpp"
 #include "support/text.hpp"
@@ -74,10 +73,8 @@ ExitCode delete_command(const Arguments& arguments) {
   const bool filtered = filter.device || filter.driver || filter.cache || !filter.sizes.empty();
   const bool allowed = filtered || arguments.history || arguments.yes;
   const auto mode = allowed && !arguments.dry_run ? db::Connection::Mode::write : db::Connection::Mode::read;
-  if (mode == db::Connection::Mode::write) {
+  if (mode == db::Connection::Mode::write)
     connection = std::make_unique<db::Connection>(database_path(arguments), mode);
-    db::migrate(*connection);
-  }
 
   db::Transaction transaction(*connection, mode);
   Tunings tunings = db::deletable_tunings(*connection, space);

@@ -22,11 +22,15 @@ spdlog::logger& logger() {
 
 // Rewrites the option names in a library message as flags: "options.guard_bytes" becomes "--guard-bytes".
 std::string with_flags(std::string text) {
-  constexpr std::array flags{
-      std::pair("options.database", "--db"),   std::pair("options.device", "--device"),
-      std::pair("options.budget", "--budget"), std::pair("options.timeout", "--timeout"),
-      std::pair("options.time", "--time"),     std::pair("options.strategy", "--strategy"),
-      std::pair("options.force", "--force"),   std::pair("options.guard_bytes", "--guard-bytes")};
+  constexpr std::array flags{std::pair("options.database", "--db"),
+                             std::pair("options.device", "--device"),
+                             std::pair("options.budget", "--budget"),
+                             std::pair("options.timeout", "--timeout"),
+                             std::pair("options.time", "--time"),
+                             std::pair("options.strategy", "--strategy"),
+                             std::pair("options.build_timeout", "--build-timeout"),
+                             std::pair("options.force", "--force"),
+                             std::pair("options.guard_bytes", "--guard-bytes")};
   for (const auto& [option, flag] : flags) {
     for (std::size_t at = 0; (at = text.find(option, at)) != std::string::npos; ++at) {
       // Replace whole words only, so that a path or a quoted name which contains an option's name is unchanged.

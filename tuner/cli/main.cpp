@@ -42,11 +42,12 @@ ExitCode serve_as_rank() {
   std::optional<LocalDevices> devices;
   mpi::serve_rank(*transport, [&](const mpi::Setup& setup) {
     options = {.device = setup.device,
-               .timeout = std::chrono::duration<double>(setup.timeout_s),
+               .timeout = setup.limits.launch,
                .cache = setup.cache,
                .guard_bytes = setup.guard_bytes,
                .builders = setup.builders,
-               .worker = this_program};
+               .worker = this_program,
+               .build_timeout = setup.limits.chosen_build};
     return devices.emplace(options).start_rank_runner(transport->place().local_rank, transport->place().local_ranks);
   });
   return done;

@@ -72,6 +72,7 @@ std::string try_line(const Rejection& rejection, const Report& report, const Arg
     line += fmt::format(" --set {}={}", name, size);
   if (arguments.options.timeout != TunerOptions().timeout)
     line += fmt::format(" --timeout {:g}", arguments.options.timeout.count());
+  if (const auto limit = arguments.options.build_timeout) line += fmt::format(" --build-timeout {:g}", limit->count());
   if (arguments.cache) line += " --cache " + keyword(*arguments.cache);
   return arguments.options.device.empty() ? line : line + " --device " + shell_word(arguments.options.device);
 }

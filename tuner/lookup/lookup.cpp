@@ -1,7 +1,5 @@
 #include "lookup/lookup.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -10,6 +8,7 @@
 #include <tuple>
 
 #include "core/values.hpp"
+#include "lookup/doubts.hpp"
 #include "space/domain.hpp"
 #include "space/plan/planner.hpp"
 #include "support/text.hpp"
@@ -33,6 +32,14 @@ class LookUp {
 
   std::optional<Found> run() {
     if (auto found = at_this_problem()) return found;
+    size_doubts_.emplace(reader_, stored_);
+    if (auto found = from_elsewhere()) return found;
+    takes_unverified_ = true;
+    return size_doubts_->any() ? from_elsewhere() : std::nullopt;
+  }
+
+ private:
+  std::optional<Found> from_elsewhere() const {
     if (auto found = at_the_nearest_size()) return found;
     // Try the most similar devices first. A device of another type is a worse guide than the space's default.
     const auto same_type = [&](const DeviceInfo& device) {
@@ -47,7 +54,6 @@ class LookUp {
     return across_devices([](const DeviceInfo&) { return true; });
   }
 
- private:
   bool is_asked(db::Id device) const { return same_device(devices_.at(device), query_.device); }
 
   bool wants(CacheMode cache) const { return query_.cache.value_or(cache) == cache; }
@@ -191,8 +197,9 @@ class LookUp {
       const auto id = reader_.configuration(stored_.id, parameters);
       auto plan = id && has_failed(*id) ? std::nullopt : valid_plan(stored_.space, query_.problem, device, parameters);
       if (!plan) return std::nullopt;
-      return Found{std::move(parameters), Match::space_default, std::move(*plan),
-                   query_.device,         query_.problem,       query_.cache.value_or(CacheMode::cold)};
+      return with_size_doubt({std::move(parameters), Match::space_default, std::move(*plan), query_.device,
+                              query_.problem, query_.cache.value_or(CacheMode::cold)},
+                             id);
     } catch (const InputError&) {
       return std::nullopt;  // The parameters' lists cannot be evaluated for this problem.
     }
@@ -217,7 +224,12 @@ class LookUp {
     Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
     if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
     if (match == Match::exact) found.doubt = doubt_about(reader_, stored_.space, source, row.configuration);
-    return found;
+    return tuning.problem == query_.problem ? found : with_size_doubt(std::move(found), row.configuration);
+  }
+
+  std::optional<Found> with_size_doubt(Found found, std::optional<db::Id> configuration) const {
+    if (size_doubts_) found.doubt = size_doubts_->about(configuration);
+    return found.doubt.empty() || takes_unverified_ ? std::optional(std::move(found)) : std::nullopt;
   }
 
   const db::Reader& reader_;
@@ -227,6 +239,8 @@ class LookUp {
   std::vector<db::Id> latest_;
   std::vector<db::Id> own_devices_;  // Devices with the requested name: the requested driver first, then the latest.
   std::vector<db::Id> exact_tunings_;
+  std::optional<SizeDoubts> size_doubts_;  // Read only if this problem has no result.
+  bool takes_unverified_ = false;
 };
 
 }  // namespace
@@ -251,16 +265,6 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
 
 std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query) {
   return LookUp(reader, stored, query).run();
-}
-
-std::string doubt_about(const db::Reader& reader, const Space& space, const DeviceInfo& device, db::Id configuration) {
-  for (const auto& wrong : reader.wrong_results(configuration)) {
-    if (wrong.failure.phase != Phase::verify || wrong.device != device.name) continue;
-    if (!valid_plan(space, wrong.problem, device, wrong.parameters)) continue;
-    return fmt::format("{} was wrong on this device at {} ({}); if it cannot work at that size, add a constraint",
-                       to_text(wrong.parameters), to_text(wrong.problem), keyword(wrong.failure.status));
-  }
-  return "";
 }
 
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,

@@ -49,10 +49,6 @@ struct Found {
 /// The best configuration that is valid for the query, from the nearest results that have one.
 std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query);
 
-/// A sentence if a configuration that is right at one problem gave a wrong output at another on the same device, where
-/// the space allows it too. That can be a race as well as a missing constraint. Otherwise "".
-std::string doubt_about(const db::Reader& reader, const Space& space, const DeviceInfo& device, db::Id configuration);
-
 /// How far down a tuning's ranking a look-up goes for a valid configuration.
 inline constexpr std::size_t most_runners_up = 1000;
 

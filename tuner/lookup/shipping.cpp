@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/values.hpp"
+#include "lookup/doubts.hpp"
 
 namespace cltune {
 namespace {
@@ -161,6 +162,7 @@ std::vector<ShippedWinner> shipped_winners(const db::Reader& reader, const Store
                                            const std::vector<StoredTuning>& tunings) {
   const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
   const Problem& sizes = stored.space.problem;
+  const SizeDoubts size_doubts(reader, stored);
   std::vector<ShippedWinner> rows;
   for (const auto& tuning : tunings) {
     const Problem& problem = tuning.row.problem;
@@ -168,7 +170,8 @@ std::vector<ShippedWinner> shipped_winners(const db::Reader& reader, const Store
     for (auto& ranked : reader.ranking(tuning.row.id, most_runners_up)) {
       auto plan = valid_plan(stored.space, problem, tuning.device, ranked.parameters);
       if (!plan) continue;
-      const bool failed = failed_elsewhere(reader, tuning, ranked.configuration);
+      const bool failed =
+          failed_elsewhere(reader, tuning, ranked.configuration) || !size_doubts.about(ranked.configuration).empty();
       rows.push_back({&tuning, std::move(ranked), std::move(*plan), failed});
       break;
     }

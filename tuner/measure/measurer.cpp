@@ -98,8 +98,8 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
 double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome) {
   enter({Phase::setup});
   launch.reset(salt);
-  outcome.timeline = launch.launch(settings_.cache == CacheMode::cold, first, [this](bool running) {
-    enter({Phase::launch, running});
+  outcome.timeline = launch.launch(settings_.cache == CacheMode::cold, first, [this](LaunchState state) {
+    enter({state == LaunchState::preparing ? Phase::setup : Phase::launch, state == LaunchState::running});
   });
   return span_ms(outcome.timeline);
 }

@@ -27,8 +27,9 @@ std::set<std::size_t> named_buffers(const Slots& slots, const CommandReference& 
 std::string run(const std::vector<std::string>& arguments, const std::string& folder,
                 const std::string& temporary_folder, std::chrono::duration<double> limit, Stop stop) {
   try {
+    const CleanUpAfterKill clean_up(temporary_folder);
     Process process(arguments, folder);
-    const CleanUpAfterKill clean_up(process, temporary_folder);
+    clean_up.watch(process);
     for (const auto start = std::chrono::steady_clock::now(); !process.ended();) {
       stop.check();
       process.limit_output();

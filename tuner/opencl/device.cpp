@@ -112,7 +112,7 @@ void PreparedLaunch::reset(std::uint32_t salt) {
 void PreparedLaunch::invalidate_inputs() { state_->buffers.invalidate_inputs(); }
 
 std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
-                                                  const std::function<void(bool)>& on_state) {
+                                                  const std::function<void(LaunchState)>& on_state) {
   Device::State& device = state_->device;
   Launcher::BeforeKernel poison_local_memory;
   if (first && state_->launcher.may_use_local_memory()) {
@@ -121,23 +121,23 @@ std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
     };
     // The poisoning kernel's own first launch compiles it, which must not count against the plan's deadline.
     if (!std::exchange(device.has_poisoned_local_memory, true)) {
-      on_state(false);
+      on_state(LaunchState::preparing);
       poison_local_memory(device.open.queue, 1);
       device.open.queue.finish();
     }
   }
-  on_state(true);
+  on_state(LaunchState::running);
   // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between them.
   if (flush_caches) device.checks.flush();
   if (state_->buffers.plan().stream) device.open.queue.finish();
   const Launch launch = state_->launcher.enqueue(state_->buffers, /*return_inputs=*/first, poison_local_memory);
   for (const auto& command : launch.commands) {
     if (!first || device.open.info.type != DeviceType::cpu || !command.is_kernel) continue;
-    on_state(false);
-    while (command.event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING) {
+    for (int polls = 0; command.event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING; ++polls) {
+      if (polls % 200 == 0) on_state(LaunchState::compiling);
       std::this_thread::sleep_for(std::chrono::microseconds(500));
     }
-    on_state(true);
+    on_state(LaunchState::running);
     command.event.wait();
   }
   return launch.finish();

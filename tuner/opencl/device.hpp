@@ -67,6 +67,13 @@ struct GuardContents {
   std::uint64_t guarded_bytes = 0;
 };
 
+/// What a launch is waiting for.
+enum class LaunchState {
+  preparing,  ///< cltune's own kernels.
+  compiling,  ///< The driver says that the plan's kernel has not begun. This is reported again every 0.1 s.
+  running,
+};
+
 /// A plan on a device: its kernels checked against their arguments, and its buffers allocated and holding their inputs.
 class PreparedLaunch {
  public:
@@ -83,9 +90,8 @@ class PreparedLaunch {
   void invalidate_inputs();
 
   /// Runs the plan once, and returns the times of its commands. A `first` launch poisons local memory before each step,
-  /// and copies streamed inputs back. `on_state` is called with true when the plan's kernels run, and with false while
-  /// a driver compiles in a first launch.
-  std::vector<TimelineEvent> launch(bool flush_caches, bool first, const std::function<void(bool)>& on_state);
+  /// and copies streamed inputs back.
+  std::vector<TimelineEvent> launch(bool flush_caches, bool first, const std::function<void(LaunchState)>& on_state);
 
   BufferContents contents(std::size_t index) const;
 

@@ -12,6 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <system_error>
 
@@ -188,16 +189,20 @@ std::string Process::take_output() {
   return ftruncate(output_.get(), 0) == 0 ? text : "";
 }
 
-// The shell reads from a pipe that only this process can write to, so its `read` ends when this process does.
-CleanUpAfterKill::CleanUpAfterKill(const Process& child, const std::string& folder) {
+// The shell reads from a pipe that only this process can write to, so its last `read` ends when this process does.
+CleanUpAfterKill::CleanUpAfterKill(const std::string& folder) {
   int ends[2] = {-1, -1};
   if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  const Descriptor read_end(ends[0]);
+  read_end_ = Descriptor(ends[0]);
   write_end_ = Descriptor(ends[1]);
-  const std::string script = R"(read -r line <&3; kill -s KILL -- "-$1"; command -p rm -rf -- "$2")";
-  shell_.emplace(
-      std::vector<std::string>{"/bin/sh", "-c", script, "cltune-clean-up", std::to_string(child.id()), folder}, "",
-      read_end.get(), std::vector<std::string>(), /*outlives_parent=*/true);
+  const std::string script =
+      R"(read -r id <&3 && { read -r _ <&3; kill -s KILL -- "-$id"; }; command -p rm -rf -- "$1")";
+  shell_.emplace(std::vector<std::string>{"/bin/sh", "-c", script, "cltune-clean-up", folder}, "", read_end_.get(),
+                 std::vector<std::string>(), /*outlives_parent=*/true);
+}
+
+void CleanUpAfterKill::watch(const Process& child) const {
+  if (dprintf(write_end_.get(), "%d\n", child.id()) < 0) throw std::system_error(errno, std::generic_category());
 }
 
 }  // namespace cltune

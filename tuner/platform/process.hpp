@@ -55,13 +55,16 @@ class Process {
   std::optional<ProcessEnd> end_;
 };
 
-/// If this process is killed while the object lives, a small helper process kills all that `child` has started, and
-/// removes `folder`. The constructor throws std::system_error.
+/// If this process is killed while the object lives, a small helper process removes `folder`, and kills all that the
+/// watched child has started. Both functions throw std::system_error.
 class CleanUpAfterKill {
  public:
-  CleanUpAfterKill(const Process& child, const std::string& folder);
+  explicit CleanUpAfterKill(const std::string& folder);
+
+  void watch(const Process& child) const;
 
  private:
+  Descriptor read_end_;  ///< Kept open, so that writing cannot raise SIGPIPE.
   Descriptor write_end_;
   std::optional<Process> shell_;  ///< Declared last, so that it is ended before the pipe closes.
 };

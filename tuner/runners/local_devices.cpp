@@ -71,10 +71,12 @@ std::string no_device_advice(const std::vector<std::string>& problems) {
 
 LocalDevices::LocalDevices(const TunerOptions& options, bool one_queue)
     : options_(options),
-      worker_settings_{find_worker(options), options.timeout, one_queue, Stop(options.cancel)},
+      worker_settings_{find_worker(options), time_limits(options), one_queue, Stop(options.cancel)},
       worker_(std::make_unique<Worker>(worker_settings_)) {
-  if (!(options.timeout.count() > 0 && options.timeout.count() < 1e9)) {
-    throw InputError("options.timeout: give a positive number of seconds, below 1e9");
+  for (const auto& [name, limit] : {std::pair("options.timeout", options.timeout),
+                                    std::pair("options.build_timeout", time_limits(options).build())}) {
+    if (!(limit.count() > 0 && limit.count() < 1e9))
+      throw InputError(fmt::format("{}: give a positive number of seconds, below 1e9", name));
   }
   if (options.guard_bytes > (1U << 30)) throw InputError("options.guard_bytes: give at most 2**30");
 }

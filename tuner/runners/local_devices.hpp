@@ -51,4 +51,6 @@ class LocalDevices {
 /// The options' device, else $CLTUNE_DEVICE, else "".
 std::string device_selector(const TunerOptions& options);
 
+inline TimeLimits time_limits(const TunerOptions& options) { return {options.timeout, options.build_timeout}; }
+
 }  // namespace cltune

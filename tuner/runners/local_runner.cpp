@@ -135,7 +135,7 @@ class LocalRunner final : public Runner {
     Ending ending = choice->failure ? Outcome{*choice->failure} : worker_->run(current_->job, current_->data);
     auto* outcome = std::get_if<Outcome>(&ending);
     if (outcome != nullptr) {
-      if (choice->unbuilt) pool_->record_build_time(outcome->build_ms);
+      if (choice->unbuilt) pool_->record_build(current_->job.plan.options, *outcome);
       outcome->build_ms += choice->build_ms;
     }
     // A Proceed that arrived during this job was sent without knowing the job's result, so its permission expires here.

@@ -12,6 +12,7 @@
 #include "support/stop.hpp"
 #include "support/text.hpp"
 #include "tuning/finals.hpp"
+#include "tuning/size_trials.hpp"
 #include "tuning/suspect_check.hpp"
 
 namespace cltune {
@@ -33,7 +34,7 @@ class TuningLoop {
         scheduler_(scheduler),
         sheet_(sheet),
         settings_(settings),
-        results_(domain, writer, settings.timeout_s) {}
+        results_(domain, writer, settings.limits) {}
 
   Report run(const ConfigurationSet& set) {
     Report report;
@@ -47,6 +48,7 @@ class TuningLoop {
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
       Random random(settings_.seed);
       standings = run_finals(results_, scheduler_, settings_.default_configuration, random);
+      if (const auto warning = try_awkward_sizes(results_, scheduler_, standings)) warn(*warning);
     } catch (const Interrupted&) {
       report.interrupted = true;
       standings = best_so_far();

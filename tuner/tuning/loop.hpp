@@ -6,6 +6,7 @@
 
 #include <cltune/tuner.hpp>
 
+#include "core/time_limits.hpp"
 #include "db/writer.hpp"
 #include "runners/scheduler.hpp"
 #include "search/strategy.hpp"
@@ -22,7 +23,7 @@ struct TuningSettings {
   std::optional<std::uint64_t> budget;                ///< The most new configurations to measure.
   std::optional<std::chrono::duration<double>> time;  ///< No new configuration starts after this long.
   bool force = false;                                 ///< Measure stored configurations again.
-  double timeout_s = 10;
+  TimeLimits limits;
   std::uint64_t seed = 0;
   std::optional<ValueIndices> default_configuration;
   std::function<void(const Progress&)> on_progress;

@@ -7,7 +7,7 @@
 
 namespace cltune {
 
-RunResults::RunResults(const Domain& domain, db::RunWriter& writer, double timeout_s)
+RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits limits)
     : domain_(domain), writer_(writer) {
   // 1 and 1.0 are different macros, so only the very same values count.
   const auto find = [&](const Parameters& parameters) {
@@ -17,7 +17,10 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, double timeo
   for (auto& row : writer.reader().results(writer.tuning())) {
     const auto configuration = find(row.parameters);
     if (!configuration) continue;
-    if (row.failure && row.failure->status == Status::timed_out && row.timeout_s < timeout_s) continue;
+    if (row.failure && row.failure->status == Status::timed_out) {
+      const bool in_build = row.failure->phase == Phase::build;
+      if (in_build ? row.build_ms < 1000 * limits.build().count() : row.timeout_s < limits.launch.count()) continue;
+    }
     const double time_ms = row.time_ms.value_or(0);
     entries_[*configuration] = {std::move(row.failure), {time_ms, time_ms, time_ms, 0}, row.right_at_other_sizes};
   }

@@ -6,6 +6,7 @@
 
 #include <cltune/tuner.hpp>
 
+#include "core/time_limits.hpp"
 #include "db/writer.hpp"
 #include "space/domain.hpp"
 
@@ -22,8 +23,8 @@ class RunResults {
     bool refuted = false;               ///< An earlier run saw it wrong, so it is never measured again.
   };
 
-  /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `timeout_s`.
-  RunResults(const Domain& domain, db::RunWriter& writer, double timeout_s);
+  /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `limits`.
+  RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits limits);
 
   const Domain& domain() const { return domain_; }
   db::RunWriter& writer() const { return writer_; }

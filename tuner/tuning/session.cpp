@@ -51,7 +51,7 @@ TunerOptions Session::with_serial_callbacks(TunerOptions options) {
 void Session::start_runners(bool only_first) {
   if (!runners_.empty()) return;
   if (ranks_ != nullptr) {
-    const mpi::Setup setup{options_.device, options_.timeout.count(), options_.cache, options_.guard_bytes,
+    const mpi::Setup setup{options_.device, time_limits(options_), options_.cache, options_.guard_bytes,
                            options_.builders};
     const auto start_own = [&](const mpi::Setup&) {
       return devices_.start_rank_runner(ranks_->place().local_rank, ranks_->place().local_ranks);

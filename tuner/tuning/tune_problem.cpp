@@ -4,9 +4,10 @@
 
 #include "core/values.hpp"
 #include "db/schema.hpp"
-#include "lookup/lookup.hpp"
+#include "lookup/doubts.hpp"
 #include "lookup/revision.hpp"
 #include "platform/files.hpp"
+#include "runners/local_devices.hpp"
 #include "tuning/loop.hpp"
 #include "tuning/preflight.hpp"
 #include "tuning/priors.hpp"
@@ -83,9 +84,9 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   const Domain domain(Scope(space, problem, device), Stop(options.cancel));
   const Enumeration enumeration(domain);
   std::vector<std::string> warnings;
-  TuningSettings settings{options.budget,          options.time,      options.force,
-                          options.timeout.count(), options.seed,      domain.default_configuration(warnings),
-                          options.on_progress,     options.on_warning};
+  TuningSettings settings{options.budget,       options.time,      options.force,
+                          time_limits(options), options.seed,      domain.default_configuration(warnings),
+                          options.on_progress,  options.on_warning};
   for (const auto& warning : warnings) options.on_warning(warning);
   preflight(domain, enumeration, device, planned_in_advance, /*check_memory=*/true);
   announce_tuning(domain, enumeration, options, group);

@@ -134,8 +134,8 @@ TEST_F(Installation, ServesASeparateCMakeProject) {
 
   // The worker is found one folder further up too, as from lib/x86_64-linux-gnu.
   fs::create_directories(path("prefix/lib/multiarch"));
-  fs::copy_file(path("prefix/" LIBDIR "/libcltune_tuner.so.0"), path("prefix/lib/multiarch/libcltune_tuner.so.0"));
-  fs::remove(path("prefix/" LIBDIR "/libcltune_tuner.so.0"));
+  fs::copy_file(path("prefix/" LIBDIR "/libcltune_tuner.so.1"), path("prefix/lib/multiarch/libcltune_tuner.so.1"));
+  fs::remove(path("prefix/" LIBDIR "/libcltune_tuner.so.1"));
   surroundings_.environment["LD_LIBRARY_PATH"] = path("prefix/lib/multiarch");
   expect_tunes(path("build/tune_saxpy"), spaces());
 }

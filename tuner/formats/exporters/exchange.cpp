@@ -8,7 +8,7 @@ namespace cltune::formats {
 
 std::vector<db::ResultDetails> exchanged_results(db::Connection& connection, const StoredTuning& tuning) {
   std::vector<db::ResultDetails> rows = db::Reader(connection).result_details(tuning.row.id);
-  for (auto& [result, samples_ms, build_ms, date] : rows) {
+  for (auto& [result, samples_ms, date] : rows) {
     if (result.time_ms && samples_ms.empty())
       samples_ms = {*result.time_ms};  // Exported databases and CLBlast files have no samples.
     std::replace(date.begin(), date.end(), 'T', ' ');

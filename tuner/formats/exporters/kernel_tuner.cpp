@@ -68,7 +68,7 @@ class Cache {
     } else {
       json.add("time", row.result.time_ms).add("times", row.samples_ms);
     }
-    json.add("compile_time", row.build_ms).add("verification_time", 0);
+    json.add("compile_time", row.result.build_ms).add("verification_time", 0);
     json.add("benchmark_time", std::accumulate(row.samples_ms.begin(), row.samples_ms.end(), 0.0));
     json.add("strategy_time", 0).add("framework_time", 0);
     if (!row.started_at.empty()) json.add("timestamp", row.started_at);

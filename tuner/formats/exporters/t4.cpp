@@ -31,8 +31,8 @@ Json result_json(const db::ResultDetails& row) {
   if (result.time_ms)
     measurements.emplace_back(Json::Object{{"name", "time"}, {"value", result.time_ms}, {"unit", "ms"}});
   // T4's schema has "compilation_time", but Kernel Tuner has "compilation". KTT reads a runtime even for a failure.
-  const Json times = Json::Object{{"compilation_time", row.build_ms},
-                                  {"compilation", row.build_ms},
+  const Json times = Json::Object{{"compilation_time", row.result.build_ms},
+                                  {"compilation", row.result.build_ms},
                                   {"framework", 0},
                                   {"search_algorithm", 0},
                                   {"validation", 0},

@@ -75,7 +75,9 @@ class CLTUNE_API Winner {
   const Problem& problem() const;
   CacheMode cache() const;
 
-  /// False if the space has no check, so that nothing shows its results to be right.
+  /// False if the space has no check, so that nothing shows its results to be right. Also false if the
+  /// configuration was wrong at another size on this device, or if it is offered for a new size although it, or another
+  /// finalist, failed at an awkward size.
   /// For an import, false unless its file shows that the other tuner checked it.
   bool verified() const;
 

@@ -145,6 +145,9 @@ struct TunerOptions {
 
   /// Set this flag from any thread, or from a signal handler, to end the run with the best result so far.
   const std::atomic<bool>* cancel = nullptr;
+
+  /// The longest that one build may take. By default two minutes, or `timeout` if that is longer.
+  std::optional<std::chrono::duration<double>> build_timeout;
 };
 
 /// An array that the application holds. The Tuner copies it.

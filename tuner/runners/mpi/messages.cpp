@@ -4,6 +4,7 @@
 
 namespace cltune {
 
+CLTUNE_WIRE_FIELDS(TimeLimits, launch, chosen_build)
 CLTUNE_WIRE_FIELDS(RunnerInfo, device, place, builders)
 CLTUNE_WIRE_FIELDS(BuildAhead, source, options)
 CLTUNE_WIRE_FIELDS(Proceed, best_ms)
@@ -15,7 +16,7 @@ namespace mpi {
 using cltune::serialize;  // cereal finds it here by argument-dependent lookup.
 
 CLTUNE_WIRE_FIELDS(ProducedArray, type, size)
-CLTUNE_WIRE_FIELDS(Setup, device, timeout_s, cache, guard_bytes, builders)
+CLTUNE_WIRE_FIELDS(Setup, device, limits, cache, guard_bytes, builders)
 CLTUNE_WIRE_FIELDS(Assignment, ticket, job, produced)
 CLTUNE_WIRE_FIELDS(Hello, runner, error)
 CLTUNE_WIRE_FIELDS(Result, ticket, answer)

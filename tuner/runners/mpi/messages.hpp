@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "core/time_limits.hpp"
 #include "runners/runner.hpp"
 
 /// What rank 0 and the other ranks say to each other.
@@ -10,7 +11,7 @@ namespace cltune::mpi {
 /// The options of a run that a rank needs to open its device. Answered by Hello.
 struct Setup {
   std::string device;  ///< Empty for the rank's own $CLTUNE_DEVICE.
-  double timeout_s = 10;
+  TimeLimits limits;
   CacheMode cache = CacheMode::cold;
   std::uint64_t guard_bytes = 0;
   std::optional<std::size_t> builders;

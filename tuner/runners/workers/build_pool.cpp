@@ -92,9 +92,11 @@ void BuildPool::request(const std::string& options) {
   }
 }
 
-void BuildPool::record_build_time(double build_ms) {
+void BuildPool::record_build(const std::string& options, const Outcome& outcome) {
   const std::lock_guard lock(mutex_);
-  total_ms_ += build_ms;
+  if (outcome.status() == Status::timed_out && outcome.failure()->phase == Phase::build)
+    builds_[options] = {Build::State::done, *outcome.failure(), outcome.build_ms};
+  total_ms_ += outcome.build_ms;
   ++timed_;
 }
 
@@ -126,7 +128,7 @@ void BuildPool::add_builders_locked() {
 
 // A builder that cannot go on costs only speed: the measuring worker builds whatever is not in the cache.
 void BuildPool::work() {
-  Worker worker({worker_.program, worker_.timeout, /*one_queue=*/true, Stop(&shut_down_)});
+  Worker worker({worker_.program, worker_.limits, /*one_queue=*/true, Stop(&shut_down_)});
   Lock lock(mutex_);
   // Builders open the device a few at a time, so the first can start building. Otherwise all would wait for the last.
   changed_.wait(lock,
@@ -206,7 +208,7 @@ std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>&
   Build& build = builds_[*chosen];
   build.state = Build::State::done;
   return Choice{static_cast<std::size_t>(chosen - options.begin()), state == Build::State::queued, build.failure,
-                std::exchange(build.build_ms, 0)};
+                build.failure ? build.build_ms : std::exchange(build.build_ms, 0)};
 }
 
 std::optional<BuildPool::Choice> BuildPool::choose_built(const std::vector<std::string>& options) {

@@ -47,7 +47,7 @@ class BuildPool {
     std::size_t index = 0;
     bool unbuilt = false;            ///< The caller is to build it.
     std::optional<Failure> failure;  ///< Set if the build has already failed.
-    double build_ms = 0;             ///< A builder's time for the build, reported only once.
+    double build_ms = 0;             ///< A builder's time for the build, reported only once unless the build failed.
   };
 
   /// Chooses the first of `options` that is built. If none is, either leaves a build to the caller or waits for a
@@ -57,8 +57,8 @@ class BuildPool {
   /// Chooses the first of `options` that is built, if any is. Never waits.
   std::optional<Choice> choose_built(const std::vector<std::string>& options);
 
-  /// Records the time of a build that the caller did itself.
-  void record_build_time(double build_ms);
+  /// Records a build that the caller did itself. If it stalled, other configurations that share it fail at once.
+  void record_build(const std::string& options, const Outcome& outcome);
 
   /// Drops the builds that have not begun and ends the builders, without waiting for them.
   void shut_down();

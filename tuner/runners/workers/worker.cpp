@@ -19,8 +19,16 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr Seconds driver_timeout{120};
 constexpr Seconds long_wait{2};
+
+bool is_building(Activity activity) {
+  return activity.phase == Phase::build || (activity.phase == Phase::launch && !activity.running);
+}
+
+bool is_stalled_build(const Ending& ending) {
+  const auto* outcome = std::get_if<Outcome>(&ending);
+  return outcome != nullptr && outcome->status() == Status::timed_out && outcome->failure()->phase == Phase::build;
+}
 
 std::string activity_name(Activity activity) {
   if (activity.waiting) return "waiting for other runs";
@@ -117,10 +125,16 @@ void Worker::await_open() {
                   cause_in(reply)));
 }
 
+// While it opens the device, a worker builds only cltune's own kernels.
+Seconds Worker::limit_of(Activity activity) const {
+  if (activity.running) return settings_.limits.launch;
+  return is_building(activity) && !opening_ ? settings_.limits.build() : settings_.limits.other();
+}
+
 // The answer to the last request. If the worker dies or hangs instead, it is discarded, and the reply says why.
 protocol::Reply Worker::await(Phase phase) {
   Activity activity{phase};
-  for (auto since = Clock::now();;) {
+  for (auto since = Clock::now(), heard = since;;) {
     if (settings_.on_activity) settings_.on_activity(activity_name(activity));
     if (settings_.stop.requested()) {
       discard();
@@ -132,9 +146,13 @@ protocol::Reply Worker::await(Phase phase) {
         if (settings_.on_long_wait && Clock::now() - since > long_wait) std::exchange(settings_.on_long_wait, {})();
         continue;
       }
-      const Seconds limit = activity.running ? settings_.timeout : std::max(settings_.timeout, driver_timeout);
+      // A worker repeats its notice for as long as the driver says that a launch has not begun. If the notices stop,
+      // the driver's answer is waiting for a running kernel.
+      const bool blocked =
+          activity.phase == Phase::launch && Clock::now() - heard > std::max(settings_.limits.launch, long_wait);
+      const Activity late = blocked ? Activity{Phase::launch, /*running=*/true} : activity;
       // Poll once more, in case this process was suspended and the worker has answered meanwhile.
-      if (Clock::now() - since > limit && !channel_->ready({})) return explain_end(activity, limit);
+      if (Clock::now() - since > limit_of(late) && !channel_->ready({})) return explain_end(late, limit_of(late));
       continue;
     }
     const auto packet = channel_->receive();
@@ -143,9 +161,10 @@ protocol::Reply Worker::await(Phase phase) {
     if (const auto* bug = std::get_if<protocol::InternalError>(&*reply))
       throw std::logic_error("in a worker: " + bug->what);
     if (!std::holds_alternative<Activity>(*reply)) return std::move(*reply);
-    activity = std::get<Activity>(*reply);
+    const Activity before = std::exchange(activity, std::get<Activity>(*reply));
     has_launched_ |= activity.phase == Phase::launch;
-    since = Clock::now();
+    heard = Clock::now();
+    if (before.phase != Phase::launch || before.running || !is_building(activity)) since = heard;
   }
 }
 
@@ -160,6 +179,14 @@ protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> pa
   end_was_unclear_ = !end.known;
   Failure failure{Status::crashed, activity.phase, "", std::nullopt, std::string(trim(process_->take_output()))};
   discard();
+  if (passed_limit && is_building(activity) && !opening_) {
+    const std::string detail =
+        fmt::format("building took more than {:g} s; a larger --build-timeout allows more", passed_limit->count());
+    // The stored build time tells a later run whether its own limit is longer.
+    return protocol::Done{{.verdict = Failure{Status::timed_out, Phase::build, detail, std::nullopt, failure.log},
+                           .build_ms = 1000 * passed_limit->count()},
+                          /*reusable=*/false};
+  }
   if (passed_limit) {
     failure.status = Status::timed_out;
     failure.detail = fmt::format("{} took more than {:g} s; a larger --timeout allows more",
@@ -201,7 +228,7 @@ Ending Worker::request(const protocol::Request& request, const std::vector<int>&
 
 std::optional<Outcome> Worker::build(const std::string& source, const std::string& options) {
   Ending ending = request(protocol::Build{source, options}, {});
-  return process_ ? std::optional(std::get<Outcome>(std::move(ending))) : std::nullopt;
+  return process_ || is_stalled_build(ending) ? std::optional(std::get<Outcome>(std::move(ending))) : std::nullopt;
 }
 
 Ending Worker::run(const Job& job, const JobData& data) {
@@ -217,6 +244,7 @@ Ending Worker::run(const Job& job, const JobData& data) {
 
   const protocol::Request message(std::move(run));
   Ending ending = request(message, descriptors);
+  if (is_stalled_build(ending)) return ending;
   const auto* outcome = std::get_if<Outcome>(&ending);
   // Never retry a wrong result: its inputs were verified to be intact, and a kernel with a race could pass a retry.
   const bool may_have_other_cause =

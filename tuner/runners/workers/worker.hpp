@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/time_limits.hpp"
 #include "platform/channel.hpp"
 #include "platform/process.hpp"
 #include "runners/workers/protocol.hpp"
@@ -15,9 +16,9 @@
 namespace cltune {
 
 struct WorkerSettings {
-  std::string program;                        ///< The cltune program.
-  std::chrono::duration<double> timeout{10};  ///< For one launch. Everything else gets two minutes, or this if longer.
-  bool one_queue = false;                     ///< No job will stream, so the driver may prepare for less.
+  std::string program;  ///< The cltune program.
+  TimeLimits limits;
+  bool one_queue = false;  ///< No job will stream, so the driver may prepare for less.
   Stop stop;
   std::function<void(std::string_view)> on_activity;  ///< Optional: called with what the worker is doing.
   std::function<void()> on_long_wait;  ///< Optional. It is called once, if another run keeps the device for seconds.
@@ -39,7 +40,7 @@ class Worker {
   /// Waits until the device is open.
   void await_open();
 
-  /// Builds a program into the binary cache. Returns nullopt if the worker did not survive the build.
+  /// Builds a program into the binary cache. Returns nullopt if the worker crashed in the build, or the machine failed.
   std::optional<Outcome> build(const std::string& source, const std::string& options);
 
   /// Runs a job. If an earlier job or the machine may have caused a failure, retries once in a new worker.
@@ -52,6 +53,7 @@ class Worker {
   void start();
   Ending request(const protocol::Request& request, const std::vector<int>& descriptors);
   protocol::Reply await(Phase phase);
+  std::chrono::duration<double> limit_of(Activity activity) const;
   protocol::Reply explain_end(Activity activity, std::optional<std::chrono::duration<double>> passed_limit);
 
   WorkerSettings settings_;

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <set>
+
+#include "measure/screening.hpp"
+#include "space/constraints/enumeration.hpp"
+#include "support/stop.hpp"
+#include "tests/runners/simulated_runner.hpp"
+#include "tuning/loop.hpp"
+
+namespace cltune::test {
+
+// A configuration is known by the value of its one parameter, v.
+using Variants = std::vector<std::int64_t>;
+
+inline std::int64_t variant(const Parameters& parameters) { return std::get<std::int64_t>(parameters.at("v")); }
+
+// A scripted device, which logs the jobs that it is given.
+class Script {
+ public:
+  std::function<double(std::int64_t)> time_ms = [](std::int64_t v) { return 10 + static_cast<double>(v); };
+  std::map<std::int64_t, double> screening_ms;  // Lucky or unlucky times, which the finals do not confirm.
+  std::map<std::int64_t, Status> fails;
+  std::set<std::int64_t> meets_a_full_disk;
+  std::set<std::int64_t> crashes_in_finals;
+  std::set<std::pair<std::int64_t, std::int64_t>> wrong_at;  // Pairs (v, n) that fail only in `verify`.
+  std::optional<std::size_t> interrupt_after;                // Counts a run's screenings and finals' samples.
+  bool newest_first = false;
+
+  Variants screenings;
+  Variants finals;
+  std::map<std::int64_t, std::size_t> screening_samples;
+  std::set<std::pair<std::int64_t, std::int64_t>> verified;
+
+  void begin_run() {
+    screenings.clear();
+    finals.clear();
+  }
+
+  // The space passes v + 1 and n as the launch's two global sizes.
+  RunnerAnswer answer(const Job& job) {
+    const auto& global = job.plan.chunks.front().steps.front().global;
+    const auto v = static_cast<std::int64_t>(global[0]) - 1;
+    if (job.task == Task::verify) {
+      const auto place = verified.emplace(v, global[1]).first;
+      return wrong_at.contains(*place) ? failed(Status::wrong_result, "y differs") : timed(1);
+    }
+    check_interruption();
+    if (job.task == Task::sample)
+      return crashes_in_finals.contains(finals.emplace_back(v)) ? failed(Status::crashed) : timed(time_ms(v));
+    screenings.push_back(v);
+    if (meets_a_full_disk.contains(v)) return EnvironmentFault{"the disk is full"};
+    if (fails.contains(v)) return failed(fails[v]);
+    std::vector<double> samples;
+    while (!screened(samples, job.best_ms)) samples.push_back(screening_ms.contains(v) ? screening_ms[v] : time_ms(v));
+    screening_samples[v] = samples.size();
+    return Outcome{Metrics{{time_metric, samples}}};
+  }
+
+ private:
+  void check_interruption() const {
+    if (interrupt_after == screenings.size() + finals.size()) throw Interrupted{};
+  }
+};
+
+class Tuning : public ::testing::Test {
+ protected:
+  // Tunes v over range(count) at n = 1000, in that order.
+  Report tune(int count, const std::string& patch = "", TuningSettings settings = {}) {
+    const Space space =
+        project_.load_bare(R"("problem": {"n": 1000}, "launch": {"global": ["v + 1", "n"], "local": [1, 1]},
+        "parameters": {"v": "range()" +
+                           std::to_string(count) + ")\"}," + patch);
+    const Domain domain(Scope(space, space.problem, device_));
+    const Enumeration enumeration(domain);
+    Strings warnings;
+    settings.default_configuration = domain.default_configuration(warnings);
+    db::RunWriter writer = store_.begin_run(space, device_, space.problem, cache_, settings.limits.launch.count());
+    script_.begin_run();
+    SimulatedClock clock;
+    SimulatedRunner runner(clock, 2, device_);
+    runner.newest_first = script_.newest_first;
+    runner.answer = [this](const Job& job) { return script_.answer(job); };
+    TimeSheet sheet;
+    Scheduler scheduler(space, space.problem, {&runner}, sheet, {.pass_time = [&] { clock.advance(); }});
+    return run_tuning_loop(domain, enumeration, *strategy_named("exhaustive").make(enumeration, 0, {}), scheduler,
+                           writer, sheet, settings);
+  }
+
+  static std::int64_t winner(const Report& report) { return variant(report.ranking.at(0).parameters); }
+
+  Strings stored_winners() {
+    return store_.column("SELECT json_extract(parameters, '$.v') FROM winners ORDER BY cache, driver");
+  }
+
+  bool raced(std::int64_t v) const { return std::count(script_.finals.begin(), script_.finals.end(), v) > 0; }
+
+  Project project_;
+  Store store_;
+  Script script_;
+  DeviceInfo device_ = gpu();
+  CacheMode cache_ = CacheMode::cold;
+};
+
+}  // namespace cltune::test

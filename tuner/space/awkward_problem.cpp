@@ -1,0 +1,113 @@
+#include "space/awkward_problem.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <cltune/error.hpp>
+
+#include "space/domain.hpp"
+#include "space/plan/planner.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::int64_t least_varied_size = 16;
+// Sizes are halved while they are above this, until the buffers are small. Several tiles or groups must still fit.
+constexpr std::int64_t least_halved_size = 128;
+constexpr double small_bytes = 1 << 20;
+constexpr std::int64_t largest_size = 1 << 24;
+constexpr std::int64_t largest_granule = 1 << 16;
+
+// The bytes of a configuration's buffers at a problem, or nothing if its launch cannot be worked out there.
+std::optional<double> bytes_at(const Scope& scope, const Problem& problem, const Parameters& parameters) {
+  try {
+    Scope there = scope.at(problem);
+    there.bind(parameters);
+    double bytes = 0;
+    for (const auto& buffer : make_plan(there).buffers) bytes += static_cast<double>(buffer.bytes());
+    return bytes;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+bool is_allowed_at(const Scope& scope, const Problem& problem, const Parameters& parameters) {
+  try {
+    return admits(scope.at(problem), parameters) && bytes_at(scope, problem, parameters);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// The magnitudes to aim for. The constraints need not allow this problem itself.
+Problem halved_until_small(const Scope& scope, const Parameters& parameters) {
+  for (Problem problem = scope.problem();;) {
+    const bool small = bytes_at(scope, problem, parameters).value_or(0) <= small_bytes;
+    bool changed = false;
+    for (auto& [name, size] : problem) {
+      if (size <= (small ? largest_size : least_halved_size)) continue;
+      size /= 2;
+      changed = true;
+    }
+    if (!changed) return problem;
+  }
+}
+
+bool is_odd_prime(std::int64_t number) {
+  for (std::int64_t divisor = 3; divisor * divisor <= number; divisor += 2) {
+    if (number % divisor == 0) return false;
+  }
+  return number % 2 == 1;
+}
+
+// Sizes near `target`, the most awkward first. Each is a prime times a granule. The tuned size meets the constraints,
+// so any granule that they demand divides it. The target itself comes last, for a size that must be a power of two.
+std::vector<std::int64_t> awkward_sizes(std::int64_t tuned, std::int64_t target, const std::set<std::int64_t>& taken) {
+  std::vector<std::int64_t> sizes;
+  for (std::int64_t granule = 1; granule <= std::min(tuned / 2, largest_granule); ++granule) {
+    if (tuned % granule != 0) continue;
+    std::int64_t prime = std::max<std::int64_t>(target / granule, 3);
+    while (prime > 3 && (!is_odd_prime(prime) || taken.contains(prime * granule))) --prime;
+    sizes.push_back(prime * granule);
+  }
+  sizes.push_back(target);
+  sizes.push_back(tuned / 2);
+  return sizes;
+}
+
+}  // namespace
+
+bool scales_by_itself(const Space& space) {
+  const auto is_file = [](const BufferSpec& buffer) { return std::holds_alternative<DataFile>(buffer.fill); };
+  const auto scales = [](const CheckSpec& check) {
+    return std::holds_alternative<Formula>(check.reference) || std::holds_alternative<KernelReference>(check.reference);
+  };
+  return std::none_of(space.buffers.begin(), space.buffers.end(), is_file) &&
+         std::all_of(space.checks.begin(), space.checks.end(), scales);
+}
+
+std::optional<Problem> awkward_problem(const Scope& scope, const Parameters& parameters) {
+  const Problem targets = halved_until_small(scope, parameters);
+  Problem problem = scope.problem();
+  for (const auto& [name, tuned] : scope.problem()) {
+    if (tuned < least_varied_size || problem[name] != tuned) continue;
+    std::set<std::int64_t> taken;
+    for (const auto& size : problem) taken.insert(size.second);
+    for (const std::int64_t size : awkward_sizes(tuned, targets.at(name), taken)) {
+      // A constraint may tie equal sizes together, as for a square matrix.
+      Problem alone = problem;
+      Problem together = problem;
+      alone[name] = size;
+      for (auto& other : together) other.second = other.second == tuned ? size : other.second;
+      if (is_allowed_at(scope, alone, parameters)) {
+        problem = std::move(alone);
+      } else if (is_allowed_at(scope, together, parameters)) {
+        problem = std::move(together);
+      }
+      if (problem[name] != tuned) break;
+    }
+  }
+  return problem != scope.problem() ? std::optional(problem) : std::nullopt;
+}
+
+}  // namespace cltune
