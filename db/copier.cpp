@@ -92,7 +92,7 @@ const Copier::Run& Copier::copied_run(Id id) {
     }
     target_.run("UPDATE runs SET environment = ?2 WHERE id = ?1 AND length(environment) < length(?2)", *present,
                 variables);
-    const Run& known = runs_[id] = {*present, owner};
+    Run& known = runs_[id] = {*present, owner};
     // Two databases that imported the same rows share the run, but not its date.
     if (origin(id, *present) &&
         target_.run("UPDATE runs SET started_at = ?2, ended_at = ?3 WHERE id = ?1 AND started_at < ?2 RETURNING id",
@@ -102,6 +102,7 @@ const Copier::Run& Copier::copied_run(Id id) {
     if (ended_at &&
         target_.run("UPDATE runs SET ended_at = ?, interrupted = ? WHERE id = ? AND ended_at IS NULL RETURNING id",
                     ended_at, row.integer(4), *present)) {
+      known.has_just_ended = true;
       note_change(known);
     }
     return known;
@@ -158,6 +159,11 @@ void Copier::size_trial(Id run, Id configuration) {
 
 void Copier::finals(Id run) {
   const Run& copy = copied_run(run);
+  if (const auto steadiness = stored_steadiness(source_, run)) add_steadiness(target_, copy.id, *steadiness);
+  if (source_.has_table("finalist_ratios")) {
+    for (Rows rows = source_.query("SELECT place, low, high FROM finalist_ratios WHERE run_id = ?", run); rows.next();)
+      add_ratio(target_, copy.id, rows.integer(0), rows.real(1), rows.real(2));
+  }
   if (target_.run("SELECT 1 FROM finalists WHERE run_id = ? LIMIT 1", copy.id)) return;
   Rows rows = source_.query(
       "SELECT place, configuration_id, time_ms, low_ms, high_ms, samples, timeline FROM finalists WHERE run_id = ?",
@@ -185,7 +191,10 @@ void Copier::result(Id id) {
     return target_.run("SELECT id FROM results WHERE run_id = ? AND configuration_id = ?", owner.id, measured);
   };
   if (const auto present = find()) {
-    // A stored result changes in two ways only: it is verified at the check_at problems, or it fails as a finalist.
+    // A stored result changes only when it is verified at the check_at problems, fails as a finalist, or has its time
+    // corrected for the device's speed before its run ends.
+    if (status == "ok" && owner.has_just_ended)
+      target_.run("UPDATE results SET time_ms = ? WHERE id = ? AND status = 'ok'", time_ms, *present);
     if (target_.run(R"(
       UPDATE results SET status = ?2, time_ms = nullif(?3, 0), build_ms = ?4, vetted = ?5
       WHERE id = ?1 AND status = 'ok' AND (?2 != 'ok' OR ?5 > vetted) RETURNING id)",

@@ -26,7 +26,7 @@ class Copier {
   /// Copies a run's results, samples, finals and size trials.
   void contents(Id run);
 
-  /// Copies a run's finalists.
+  /// Copies a run's finalists, and its steadiness.
   void finals(Id run);
 
   void size_trial(Id run, Id configuration);
@@ -45,6 +45,7 @@ class Copier {
   struct Run {
     Id id;
     Id tuning;
+    bool has_just_ended = false;  ///< The target had only a copy from while it was running.
   };
 
   Id configuration(Id id);

@@ -36,7 +36,7 @@ const std::string join_refutation = "LEFT JOIN results w ON r.status = 'ok' AND 
 
 const std::string result_query = evidence::with_peers + R"(
   SELECT r.configuration_id, c.parameters, coalesce(w.status, r.status), r.time_ms, r.vetted AND w.id IS NULL,
-         u.timeout_s, f.phase, f.detail, f.code, f.log, r.build_ms
+         u.timeout_s, f.phase, f.detail, f.code, f.log, r.build_ms, r.run_id
   FROM results r
   CROSS JOIN configurations c ON c.id = r.configuration_id
   CROSS JOIN runs u ON u.id = r.run_id )" +
@@ -51,6 +51,7 @@ ResultRow result_row(const Connection& connection, const Rows& rows) {
   row.right_at_other_sizes = rows.integer(4) != 0;
   row.timeout_s = rows.real(5);
   row.build_ms = rows.real(10);
+  row.run = rows.integer(11);
   if (rows.text(2) == "ok") {
     row.time_ms = rows.real(3);
   } else {
@@ -151,9 +152,10 @@ std::vector<Id> Reader::revisions(const std::string& name) const {
       .collect(first_id);
 }
 
-std::vector<SpaceRow> Reader::imported_spaces(const std::string& name) const {
+std::vector<SpaceRow> Reader::spaces(const std::string& name, bool imported) const {
   Rows rows = connection_.query(
-      "SELECT fingerprint FROM spaces WHERE name = ? AND imported ORDER BY used_at DESC, fingerprint", name);
+      "SELECT fingerprint FROM spaces WHERE name = ? AND imported = ? ORDER BY used_at DESC, fingerprint", name,
+      imported);
   return rows.collect([&](const Rows& row) { return space(name, row.text(0)).value(); });
 }
 

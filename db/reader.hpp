@@ -2,10 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <cltune/types.hpp>
+#include <cltune/tuner.hpp>
 
 #include "core/device_info.hpp"
 #include "core/outcome.hpp"
@@ -68,6 +69,7 @@ struct ResultRow {
   bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
   double timeout_s = 0;               ///< The time limit of the run that measured it.
   double build_ms = 0;
+  Id run = 0;
   std::optional<std::size_t> place;  ///< Its place in the finals, from 1. Only ranked_results sets it.
 };
 
@@ -132,8 +134,8 @@ class Reader {
   /// Every revision of a space, imported ones too.
   std::vector<Id> revisions(const std::string& name) const;
 
-  /// A space's imported revisions, the latest first.
-  std::vector<SpaceRow> imported_spaces(const std::string& name) const;
+  /// A space's measured revisions or its imported ones, the latest first.
+  std::vector<SpaceRow> spaces(const std::string& name, bool imported) const;
 
   bool is_tuned(Id space, Id device) const;
 
@@ -141,6 +143,12 @@ class Reader {
 
   /// The finalists of the finals that decide the winner, in order of place, without any that have failed since.
   std::vector<RankedRow> finalists(Id tuning) const;
+
+  /// Those finalists that the samples cannot tell from the first.
+  std::set<Id> ties(Id tuning) const;
+
+  /// The steadiness of the run that held those finals. An older release stored none.
+  std::optional<Steadiness> steadiness(Id tuning) const;
 
   /// The first `limit` of the results that are known to be right at every check_at problem: the finalists near the
   /// winner in their order, and then the rest by time.

@@ -1,6 +1,7 @@
-// The Reader's queries that only reports and exports need.
+// The Reader's queries that look-ups do not need.
 #include "core/values.hpp"
 #include "db/reader.hpp"
+#include "db/rows.hpp"
 
 namespace cltune::db {
 namespace {
@@ -46,6 +47,29 @@ std::vector<ResultDetails> Reader::result_details(Id tuning) const {
     while (details.result.time_ms && samples.next()) details.samples_ms.push_back(samples.real(0));
   }
   return all;
+}
+
+std::set<Id> Reader::ties(Id tuning) const {
+  std::vector<RankedRow> ranked = finalists(tuning);
+  // Finals of an older release have no ratios, and are judged by the intervals of their times.
+  for (auto& finalist : ranked) {
+    if (!connection_.has_table("finalist_ratios")) break;
+    Rows row = connection_.query(R"(
+      SELECT q.low, q.high FROM tunings t JOIN finalists f ON f.run_id = t.finals_id
+      JOIN finalist_ratios q USING (run_id, place) WHERE t.id = ? AND f.configuration_id = ?)",
+                                 tuning, finalist.configuration);
+    if (row.next()) finalist.time = {.low = row.real(0), .high = row.real(1)};
+  }
+  std::set<Id> found;
+  for (std::size_t k = 1; k < ranked.size(); ++k) {
+    if (tied(ranked[k].time, ranked.front().time)) found.insert(ranked[k].configuration);
+  }
+  return found;
+}
+
+std::optional<Steadiness> Reader::steadiness(Id tuning) const {
+  const auto run = connection_.run("SELECT finals_id FROM tunings WHERE id = ?", tuning);
+  return run ? stored_steadiness(connection_, *run) : std::nullopt;
 }
 
 Json Reader::timeline(Id tuning, Id configuration) const {

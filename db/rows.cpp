@@ -3,6 +3,12 @@
 #include "db/evidence.hpp"
 
 namespace cltune::db {
+namespace {
+
+const std::string steadiness_columns =
+    "steady, swing, stalled, delayed, measured_again, least_clock_mhz, most_clock_mhz, throttling, host_clock";
+
+}  // namespace
 
 Id tuning_id(Connection& connection, Id space, Id device, const std::string& problem, const std::string& cache) {
   const auto known =
@@ -59,6 +65,34 @@ bool add_size_trial(Connection& connection, Id run, Id configuration, const std:
     ON CONFLICT DO NOTHING RETURNING 1)",
            run, configuration, problem, failure)
       .has_value();
+}
+
+void add_ratio(Connection& connection, Id run, std::int64_t place, double low, double high) {
+  connection.run("INSERT INTO finalist_ratios (run_id, place, low, high) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                 run, place, low, high);
+}
+
+void add_steadiness(Connection& connection, Id run, const Steadiness& steadiness) {
+  const auto& [steady, swing, stalled, delayed, measured_again, least_mhz, most_mhz, throttling, host_clock] =
+      steadiness;
+  connection.run("INSERT INTO steadiness (run_id, " + steadiness_columns +
+                     ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                 run, steady, swing, stalled, delayed, measured_again, least_mhz, most_mhz, throttling, host_clock);
+}
+
+std::optional<Steadiness> stored_steadiness(Connection& connection, Id run) {
+  if (!connection.has_table("steadiness")) return std::nullopt;
+  Rows row = connection.query("SELECT " + steadiness_columns + " FROM steadiness WHERE run_id = ?", run);
+  if (!row.next()) return std::nullopt;
+  return Steadiness{row.integer(0) != 0,
+                    row.real(1),
+                    row.real(2),
+                    row.real(3),
+                    static_cast<std::size_t>(row.integer(4)),
+                    row.optional_integer(5),
+                    row.optional_integer(6),
+                    row.text(7),
+                    row.integer(8) != 0};
 }
 
 void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,

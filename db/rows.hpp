@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <cltune/tuner.hpp>
+
 #include "core/outcome.hpp"
 #include "db/sqlite.hpp"
 
@@ -40,6 +42,11 @@ void add_sample(Connection& connection, Id run, Id configuration, std::string_vi
 /// Returns false if the run has a trial of that configuration already.
 bool add_size_trial(Connection& connection, Id run, Id configuration, const std::string& problem,
                     const std::optional<std::string>& failure);
+
+void add_ratio(Connection& connection, Id run, std::int64_t place, double low, double high);
+
+void add_steadiness(Connection& connection, Id run, const Steadiness& steadiness);
+std::optional<Steadiness> stored_steadiness(Connection& connection, Id run);
 
 /// Adds a current result with its failure or its screening samples.
 void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,

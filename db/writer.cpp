@@ -61,16 +61,36 @@ RunWriter::RunWriter(Connection& connection, const RunDescription& run)
 
 void RunWriter::record(const std::vector<NewResult>& results) {
   Transaction transaction(connection_, write);
-  for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s] : results) {
+  for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s, slowdown] : results) {
     const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
     // A configuration that fails in the finals replaces its screening result from the same run.
     connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
     const bool ok = !outcome.failure();
-    add_screening(connection_,
-                  {tuning(), id, run_, keyword(outcome.status()), ok ? summarise(outcome.times_ms()).median : 0,
-                   outcome.build_ms, right_at_other_sizes && ok, elapsed_s},
-                  outcome.failure(), ok ? outcome.times_ms() : std::vector<double>());
+    add_screening(
+        connection_,
+        {tuning(), id, run_, keyword(outcome.status()), ok ? summarise(outcome.times_ms()).median / slowdown : 0,
+         outcome.build_ms, right_at_other_sizes && ok, elapsed_s},
+        outcome.failure(), ok ? outcome.times_ms() : std::vector<double>());
   }
+  transaction.commit();
+}
+
+void RunWriter::retime(const std::vector<Retiming>& retimings) {
+  Transaction transaction(connection_, write);
+  for (const auto& [parameters, samples_ms, time_ms] : retimings) {
+    const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
+    connection_.run("UPDATE results SET time_ms = ? WHERE run_id = ? AND configuration_id = ? AND status = 'ok'",
+                    time_ms, run_, id);
+    std::int64_t ordinal =
+        connection_.run("SELECT count(*) FROM samples WHERE run_id = ? AND configuration_id = ?", run_, id).value();
+    for (const double sample : samples_ms) add_sample(connection_, run_, id, "screening", ordinal++, sample);
+  }
+  transaction.commit();
+}
+
+void RunWriter::scale_times(double factor) {
+  Transaction transaction(connection_, write);
+  connection_.run("UPDATE results SET time_ms = time_ms * ? WHERE run_id = ?", factor, run_);
   transaction.commit();
 }
 
@@ -79,11 +99,12 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
   int place = 0;
   for (const auto& finalist : ranking) {
     const Id id = configuration_id(connection_, key_.space, to_json(finalist.parameters).dump());
-    const Summary time = summarise(finalist.samples_ms);
+    const Summary time = finalist.time.value_or(summarise(finalist.samples_ms));
     std::optional<std::string> timeline;
     if (finalist.timeline.size() > 1) timeline = to_json(finalist.timeline).dump();
     connection_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?)", run_, ++place, id, time.median, time.low,
                     time.high, time.count, timeline);
+    if (finalist.ratio) add_ratio(connection_, run_, place, finalist.ratio->low, finalist.ratio->high);
     connection_.run(
         "UPDATE results SET vetted = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 "
         "AND status = 'ok'",
@@ -106,8 +127,9 @@ void RunWriter::record_size_trials(const std::vector<SizeTrial>& trials) {
   transaction.commit();
 }
 
-void RunWriter::end(bool interrupted) {
+void RunWriter::end(bool interrupted, const Steadiness& steadiness) {
   Transaction transaction(connection_, write);
+  add_steadiness(connection_, run_, steadiness);
   connection_.run("UPDATE runs SET ended_at = strftime('%Y-%m-%dT%H:%M:%fZ'), interrupted = ? WHERE id = ?",
                   interrupted, run_);
   transaction.commit();

@@ -25,6 +25,14 @@ struct NewResult {
   Outcome outcome;
   bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
   std::optional<double> elapsed_s;    ///< How long the run had been measuring.
+  double slowdown = 1;                ///< The device's, by the control. The stored time is the median over this.
+};
+
+/// More samples for a correct result of the run, and the time that replaces its own.
+struct Retiming {
+  Parameters parameters;
+  std::vector<double> samples_ms;
+  double time_ms = 0;
 };
 
 /// One finalist's samples.
@@ -32,6 +40,8 @@ struct FinalistSamples {
   Parameters parameters;
   std::vector<double> samples_ms;
   std::vector<TimelineEvent> timeline;  ///< The timeline of a typical sample.
+  std::optional<Summary> time;          ///< If absent, the samples' own summary.
+  std::optional<Summary> ratio;         ///< To the winner, within rounds.
 };
 
 /// Records one run. Each call is one transaction: when it returns, what it stored survives any crash.
@@ -52,12 +62,17 @@ class RunWriter {
   /// Stores several results in one transaction.
   void record(const std::vector<NewResult>& results);
 
+  void retime(const std::vector<Retiming>& retimings);
+
+  /// Multiplies the times of this run's results, but not their samples.
+  void scale_times(double factor);
+
   /// Stores the finals that decide the winner, winner first. Marks the finalists as right at every check_at problem.
   void record_finals(const std::vector<FinalistSamples>& ranking);
 
   void record_size_trials(const std::vector<SizeTrial>& trials);
 
-  void end(bool interrupted);
+  void end(bool interrupted, const Steadiness& steadiness = {});
 
  private:
   Connection& connection_;

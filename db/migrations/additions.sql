@@ -11,3 +11,26 @@ CREATE TABLE IF NOT EXISTS size_trials (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS size_trials_by_run ON size_trials (run_id);
 CREATE INDEX IF NOT EXISTS size_trials_failed ON size_trials (configuration_id) WHERE failure IS NOT NULL;
+
+-- How well the device held its speed during a run. cltune/tuner.hpp describes each column, under Steadiness.
+CREATE TABLE IF NOT EXISTS steadiness (
+  run_id          INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  steady          INTEGER NOT NULL,
+  swing           REAL NOT NULL,
+  stalled         REAL NOT NULL,
+  delayed         REAL NOT NULL,
+  measured_again  INTEGER NOT NULL,
+  least_clock_mhz INTEGER,
+  most_clock_mhz  INTEGER,
+  throttling      TEXT NOT NULL,
+  host_clock      INTEGER NOT NULL
+);
+
+-- The 95% interval of a finalist's time over the winner's, from their samples within each round.
+CREATE TABLE IF NOT EXISTS finalist_ratios (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  place  INTEGER NOT NULL,
+  low    REAL NOT NULL,
+  high   REAL NOT NULL,
+  PRIMARY KEY (run_id, place)
+) WITHOUT ROWID;

@@ -84,6 +84,20 @@ TEST(Screening, TheFurtherBehindTheFewerSamples) {
 
 TEST(Screening, SpikesDoNotRuleOutAContender) { EXPECT_FALSE(screened({1, 50, 50}, 1)); }
 
+TEST(Screening, AQuickFirstLaunchShowsThatASlowSampleWasAStall) {
+  EXPECT_TRUE(screened({50}, 1, 50));
+  EXPECT_FALSE(screened({50}, 1, 1));
+}
+
+TEST(Screening, FirstLaunchesAreTrustedOnlyWhileNoneHasIncludedCompiling) {
+  FirstLaunches launches;
+  EXPECT_FALSE(launches.are_trusted());
+  for (int k = 0; k < 3; ++k) launches.add(2.6, 2.4);
+  EXPECT_TRUE(launches.are_trusted());
+  launches.add(682, 2.4);
+  EXPECT_FALSE(launches.are_trusted());
+}
+
 TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {
   EXPECT_EQ(samples_taken(1, 1, 0.001), 3U);
   EXPECT_EQ(samples_taken(3000, 3000), 1U);
@@ -92,7 +106,7 @@ TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {
 // `time_ms(finalist, round)` scripts the samples, and each round is said to take `round_time`.
 Race run(std::size_t finalists, const std::function<double(std::size_t, int)>& time_ms,
          std::chrono::duration<double> round_time = 1ms) {
-  Race race(finalists);
+  Race race(finalists, {});
   for (int round = 0; !race.running().empty(); race.end_round(++round * round_time)) {
     for (const std::size_t k : race.running()) race.add(k, time_ms(k, round));
   }
@@ -102,26 +116,26 @@ Race run(std::size_t finalists, const std::function<double(std::size_t, int)>& t
 TEST(Race, DropsFinalistsAsSoonAsTheyAreClearlyBehind) {
   const Race race = run(3, [](std::size_t k, int) { return std::vector{100.0, 1.0, 1.2}.at(k); });
   EXPECT_EQ(race.ranking(), Places({1, 2, 0}));
-  EXPECT_EQ(race.samples(0).size(), 2U);
-  EXPECT_EQ(race.samples(2).size(), 6U);
-  EXPECT_EQ(race.samples(1).size(), 15U);
+  EXPECT_EQ(race.rounds_of(0), 2U);
+  EXPECT_EQ(race.rounds_of(2), 6U);
+  EXPECT_EQ(race.rounds_of(1), 15U);
 }
 
 TEST(Race, EqualSteadyFinalistsEndEarlyAndKeepTheirOrder) {
   const Race race = run(3, [](std::size_t, int) { return 1.0; });
   EXPECT_EQ(race.ranking(), Places({0, 1, 2}));
-  EXPECT_EQ(race.samples(2).size(), 15U);
+  EXPECT_EQ(race.rounds_of(2), 15U);
 }
 
 TEST(Race, EqualNoisyFinalistsEndAtTheLimitOfRounds) {
-  EXPECT_EQ(run(2, [](std::size_t, int round) { return 1.0 + round % 2; }).samples(1).size(), 100U);
+  EXPECT_EQ(run(2, [](std::size_t k, int round) { return 1.0 + (round + static_cast<int>(k)) % 2; }).rounds_of(1),
+            100U);
 }
 
 TEST(Race, SlowKernelsStillGetEnoughRoundsForAnInterval) {
   EXPECT_EQ(run(
                 2, [](std::size_t, int) { return 3000.0; }, 6s)
-                .samples(1)
-                .size(),
+                .rounds_of(1),
             6U);
 }
 

@@ -1,16 +1,20 @@
 add_library(driver_stub MODULE driver_stub.cpp)
 target_link_libraries(driver_stub PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_compile_definitions(driver_stub PRIVATE CL_TARGET_OPENCL_VERSION=120)
-# It is also loaded into programs that have no sanitizer.
-target_compile_options(driver_stub PRIVATE -fno-sanitize=all)
-target_link_options(driver_stub PRIVATE -fno-sanitize=all)
-cltune_warnings(driver_stub)
+add_library(nvml_stub MODULE nvml_stub.cpp)
+foreach(stub driver_stub nvml_stub)
+  # They are also loaded into programs that have no sanitizer.
+  target_compile_options(${stub} PRIVATE -fno-sanitize=all)
+  target_link_options(${stub} PRIVATE -fno-sanitize=all)
+  cltune_warnings(${stub})
+endforeach()
+set_target_properties(nvml_stub PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
 
 add_library(system_support STATIC support.cpp)
 target_link_libraries(system_support PUBLIC cltune_db GTest::gtest)
 target_compile_options(system_support PRIVATE -O0)
 cltune_warnings(system_support)
-add_dependencies(system_support cltune driver_stub)
+add_dependencies(system_support cltune driver_stub nvml_stub)
 
 # They link the shared libraries, and so see what an application sees.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)

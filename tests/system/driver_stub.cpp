@@ -1,5 +1,5 @@
 // A library for LD_PRELOAD that stands between a program and its OpenCL driver. It appends some calls to the file
-// $STUB_LOG, and has the fault that $STUB_FAULT names:
+// $STUB_LOG, and has the faults that $STUB_FAULT lists:
 //
 //   lost_context   every call fails once the kernel `marked` has been launched
 //   late_loss      the same, but only from the next launch of another kernel on
@@ -8,15 +8,16 @@
 //   build_abort    the process aborts in a build whose options hold MARKED=1
 //   build_stall    such a build never ends
 //   frozen_clock   END is START
-//   reverse_clock  END is before START for `marked`
-//   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
-//   gpu            the device says that it is a GPU
-//   amd            the device is an AMD card: groups of 256, or 1024 with a required size, in the PCI slot $STUB_SLOT
-//   intel_gpu      creating the kernel `marked` gives CL_OUT_OF_RESOURCES
-//   mali           the device is a GPU whose kernels take groups of at most 64
-//   no_device      the platform has no device
-//   old_sqlite     SQLite says that it is 3.34
-//   killed         launching `marked` gets the process killed, as by the out-of-memory killer
+//   constant_clock every command has the timestamps 2 and 3
+//   slow_first     like slow_mark, but `marked` takes 0.5 ms, and the first launch of each kernel 700 ms
+//   blocking_query asking for an event's status waits for its end
+//   drift_KIND     times come from DriftingSpeed with the seed $STUB_SEED, for the configuration in a kernel's argument
+//   3 nvidia         the device is an NVIDIA card, whose sensor is nvml_stub.cpp reverse_clock  END is before START for
+//   `marked` slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms gpu the device
+//   says that it is a GPU amd            the device is an AMD card: groups of 256, or 1024 with a required size, in the
+//   PCI slot $STUB_SLOT intel_gpu      creating the kernel `marked` gives CL_OUT_OF_RESOURCES mali           the device
+//   is a GPU whose kernels take groups of at most 64 no_device      the platform has no device old_sqlite     SQLite
+//   says that it is 3.34 killed         launching `marked` gets the process killed, as by the out-of-memory killer
 //   no_memory      launching `marked` gives CL_OUT_OF_HOST_MEMORY
 //   malloc_abort   launching `marked` aborts just after the system has refused memory
 //   bad_alloc      launching `marked` throws std::bad_alloc
@@ -37,9 +38,12 @@
 #include <csignal>
 #include <cstdlib>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "../drifting_speed.hpp"
 
 // The driver's own function of that name.
 #define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
@@ -49,10 +53,22 @@ namespace {
 bool mark_was_launched = false;
 bool mark_was_last = false;
 bool lost = false;
+int configuration = 0;
+std::optional<double> made_up_ms;  // The time of the last launch.
 
 bool has_fault(std::string_view name) {
   const char* fault = std::getenv("STUB_FAULT");
-  return fault != nullptr && fault == name;
+  return fault != nullptr && (" " + std::string(fault) + " ").find(" " + std::string(name) + " ") != std::string::npos;
+}
+
+std::optional<double> make_up_time(const std::string& kernel) {
+  static std::set<std::string> launched;
+  if (has_fault("slow_mark")) return kernel == "marked" ? 100 : 1;
+  if (has_fault("slow_first")) return launched.insert(kernel).second ? 700 : kernel == "marked" ? 0.5 : 1;
+  const std::string_view fault = std::getenv("STUB_FAULT") != nullptr ? std::getenv("STUB_FAULT") : "";
+  if (!fault.starts_with("drift_")) return std::nullopt;
+  static cltune::test::DriftingSpeed device(std::string(fault.substr(6)), std::stoull(std::getenv("STUB_SEED")));
+  return device.launch_ms(configuration);
 }
 
 void log_call(const std::string& call) {
@@ -109,6 +125,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
   log_call(std::string("launch ") + name.data());
   mark_was_last = std::string_view(name.data()) == "marked";
+  made_up_ms = make_up_time(name.data());
   if (has_fault("mali") && local != nullptr && local[0] > 64) return CL_INVALID_WORK_GROUP_SIZE;
   if (mark_was_last && has_fault("killed")) raise(SIGKILL);
   if (mark_was_last && has_fault("no_memory")) return CL_OUT_OF_HOST_MEMORY;
@@ -153,23 +170,37 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   return code;
 }
 
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  if (index == 3 && size == sizeof configuration && value != nullptr) configuration = *static_cast<const int*>(value);
+  return REAL(clSetKernelArg)(kernel, index, size, value);
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void* value, size_t* returned) {
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && has_fault("blocking_query")) REAL(clWaitForEvents)(1, &event);
+  return REAL(clGetEventInfo)(event, name, size, value, returned);
+}
+
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void* value, size_t* returned) {
+  const bool is_end = name == CL_PROFILING_COMMAND_END;
+  if (has_fault("constant_clock")) return answer(bytes_of(is_end ? 3 : 2), size, value, returned);
   const bool reversed = has_fault("reverse_clock") && mark_was_last;
-  if (name != CL_PROFILING_COMMAND_END || !(reversed || has_fault("frozen_clock") || has_fault("slow_mark"))) {
+  if (!is_end || !(reversed || has_fault("frozen_clock") || made_up_ms))
     return unless_lost(REAL(clGetEventProfilingInfo), event, name, size, value, returned);
-  }
   const cl_int code = REAL(clGetEventProfilingInfo)(event, CL_PROFILING_COMMAND_START, size, value, returned);
   cl_ulong& nanoseconds = *static_cast<cl_ulong*>(value);
   if (reversed) nanoseconds -= 1000;
-  if (has_fault("slow_mark")) nanoseconds += mark_was_last ? 100'000'000 : 1'000'000;
+  nanoseconds += static_cast<cl_ulong>(1e6 * made_up_ms.value_or(0));
   return code;
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* returned) {
   if (const auto bytes = has_fault("amd") ? amd_attribute(name) : std::nullopt)
     return answer(*bytes, size, value, returned);
+  if (has_fault("nvidia") && name == CL_DEVICE_VENDOR) return answer({"NVIDIA", 7}, size, value, returned);
+  if (has_fault("nvidia") && name == 0x106A) return answer("0123456789abcdef", size, value, returned);
   const cl_int code = REAL(clGetDeviceInfo)(device, name, size, value, returned);
-  if (name == CL_DEVICE_TYPE && value != nullptr && (has_fault("gpu") || has_fault("amd") || has_fault("mali"))) {
+  if (name == CL_DEVICE_TYPE && value != nullptr &&
+      (has_fault("gpu") || has_fault("amd") || has_fault("mali") || has_fault("nvidia"))) {
     *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
   }
   return code;

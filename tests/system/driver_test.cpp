@@ -37,14 +37,6 @@ TEST_F(Driver, ARefusedLaunchIsUnfitAndCostsNoWorker) {
   EXPECT_TRUE(contains(results_by("variant").at("marked")["detail"].text(), "CL_OUT_OF_RESOURCES (-5)"));
 }
 
-TEST_F(Driver, AFrozenClockIsAnErrorRatherThanATimeOfZero) {
-  use_stub("frozen_clock");
-  const Ran ran = tune();
-  EXPECT_TRUE(exited(ran, 1));
-  EXPECT_EQ(ran.json()["best"].text(), "null");
-  EXPECT_TRUE(contains(ran.json()["failures"][0]["detail"].text(), "END is not after START"));
-}
-
 TEST_F(Driver, AnEndBeforeItsStartDoesNotWin) {
   use_variants({"marked", "right"});
   use_stub("reverse_clock");
@@ -53,12 +45,19 @@ TEST_F(Driver, AnEndBeforeItsStartDoesNotWin) {
   EXPECT_EQ(summary["best"]["parameters"]["variant"].text(), "right");
 }
 
-TEST_F(Driver, AHopelessVariantIsLaunchedOnce) {
+TEST_F(Driver, AHopelessVariantIsLaunchedTwiceOnACpu) {
   use_variants({"right", "marked"});
   use_stub("slow_mark");
   EXPECT_EQ(tune().json()["best"]["parameters"]["variant"].text(), "right");
-  EXPECT_EQ(occurrences(driver_calls(), "launch marked"), 1U);
+  EXPECT_EQ(occurrences(driver_calls(), "launch marked"), 2U);
   EXPECT_DOUBLE_EQ(results_by("variant").at("marked")["time_ms"].number(), 100);
+}
+
+TEST_F(Driver, AHopelessVariantIsLaunchedOnceOnAGpuWhoseFirstLaunchesWereHonest) {
+  change(R"j({"parameters": {"id": "range(4)"}, "variables": {"variant": "'marked' if id == 3 else 'right'"}})j");
+  use_stub("gpu slow_mark");
+  EXPECT_EQ(tune().json()["counts"].text(), R"({"ok":4})");
+  EXPECT_EQ(occurrences(driver_calls(), "launch marked"), 1U);
 }
 
 TEST_F(Driver, TimesRatesTiesAndTheSpeedUpComeFromItsClock) {
@@ -67,7 +66,7 @@ TEST_F(Driver, TimesRatesTiesAndTheSpeedUpComeFromItsClock) {
   use_stub("slow_mark");
   const Printed best = tune().json()["best"];
   EXPECT_DOUBLE_EQ(best["time_ms"].number(), 1);
-  EXPECT_DOUBLE_EQ(best["interval_ms"][1].number(), 1);
+  EXPECT_DOUBLE_EQ(best["interval_ms"][1].number(), 1.01);
   EXPECT_DOUBLE_EQ(best["gb_per_s"].number(), 0.008);
   EXPECT_DOUBLE_EQ(best["speed_up"].number(), 100);
   EXPECT_EQ(best["ties"].size(), 1U);
@@ -84,12 +83,13 @@ TEST_F(Driver, ConfigurationsWithEqualMacrosShareABuild) {
 TEST_F(Driver, AGpuComparesLargeBuffersItselfAndTheHostChecksTheFinalists) {
   change(
       R"-({"problem": {"n": 100000}, "check_at": [{"n": 7}], "parameters": {"variant": ["right"], "id": "range(30)"}})-");
-  use_stub("gpu");
+  use_stub("gpu slow_mark");
   EXPECT_EQ(tune().json()["counts"].text(), R"({"ok":30})");
-  // Once for each configuration's first launch, once for its last screening sample, and for every sample of the finals.
+  // Once for each configuration's first launch, once for its last screening sample, once for each reading of the
+  // control, and for every sample of the finals.
   const std::int64_t in_finals = count("SELECT count(*) FROM samples WHERE stage = 'finals'");
   const auto in_screening = static_cast<std::int64_t>(occurrences(driver_calls(), "launch compare")) - in_finals;
-  EXPECT_TRUE(in_screening > 30 && in_screening <= 60) << in_screening;  // A hopeless one has no second launch.
+  EXPECT_TRUE(in_screening > 60 && in_screening <= 71) << in_screening;
   EXPECT_EQ(occurrences(driver_calls(), "map"), 2U * count("SELECT count(*) FROM finalists"));  // Of x and of y.
 }
 

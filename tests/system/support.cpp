@@ -294,6 +294,7 @@ void Sandbox::use_stub(const std::string& fault) {
   // LD_PRELOAD cannot name a path with a space in it, which the build folder's may have.
   fs::copy(DRIVER_STUB, path("stub.so"), fs::copy_options::skip_existing);
   write("driver-calls", "");
+  surroundings_.environment["LD_LIBRARY_PATH"] = folder_of(DRIVER_STUB);  // For the stub of NVML.
   surroundings_.environment["LD_PRELOAD"] = "./stub.so";
   surroundings_.environment["STUB_FAULT"] = fault;
   surroundings_.environment["STUB_LOG"] = path("driver-calls");

@@ -24,17 +24,20 @@ class Script {
   std::map<std::int64_t, Status> fails;
   std::set<std::int64_t> meets_a_full_disk;
   std::set<std::int64_t> crashes_in_finals;
+  std::set<std::int64_t> crashes_as_control;
   std::set<std::pair<std::int64_t, std::int64_t>> wrong_at;  // Pairs (v, n) that fail only in `verify`.
   std::optional<std::size_t> interrupt_after;                // Counts a run's screenings and finals' samples.
   bool newest_first = false;
 
   Variants screenings;
+  Variants controls;
   Variants finals;
   std::map<std::int64_t, std::size_t> screening_samples;
   std::set<std::pair<std::int64_t, std::int64_t>> verified;
 
   void begin_run() {
     screenings.clear();
+    controls.clear();
     finals.clear();
   }
 
@@ -45,6 +48,11 @@ class Script {
     if (job.task == Task::verify) {
       const auto place = verified.emplace(v, global[1]).first;
       return wrong_at.contains(*place) ? failed(Status::wrong_result, "y differs") : timed(1);
+    }
+    if (job.task == Task::control) {
+      std::vector<double> samples{time_ms(controls.emplace_back(v))};
+      while (samples.size() < 3 && differs(samples.front(), job.best_ms.value_or(0))) samples.push_back(time_ms(v));
+      return crashes_as_control.contains(v) ? failed(Status::crashed) : Outcome{Metrics{{time_metric, samples}}};
     }
     check_interruption();
     if (job.task == Task::sample)

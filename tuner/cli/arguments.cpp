@@ -20,8 +20,14 @@ constexpr const char* overview_footer = R"(Start with:
   cltune init my_kernel.cl             write a space for your own kernel
 
 `cltune COMMAND --help` lists a command's options.
-Exit codes: 0 done; 1 no correct configuration, or no match; 2 bad usage or input;
+Exit codes: 0 done; 1 no correct configuration, no match, or slower than --fail-slower; 2 bad usage or input;
 3 no device, an unusable database, or a fault of the machine; 4 internal error; 130 interrupted.)";
+
+double parse_percent(const std::string& given, const std::string& flag) {
+  const auto number = given.ends_with('%') ? parse_number<double>(given.substr(0, given.size() - 1)) : std::nullopt;
+  if (number && *number >= 0 && *number <= 1e6) return *number;
+  throw InputError(flag + ": '" + given + "' is not a percentage from 0% to 1000000%; write, say, 10%");
+}
 
 // One subcommand's options.
 class Command {
@@ -175,9 +181,30 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .flag("-v,--verbose", arguments.verbose, "Log every result, and where the time went")
       .flag("-q,--quiet", arguments.quiet, "Log only warnings and errors");
   Command(app, arguments, "try", try_command, "Run one configuration, and show its build log, checks and timeline",
-          "  cltune try search_spaces/sum.json pattern=blocked local_size=32\nNothing is stored.")
+          "  cltune try search_spaces/sum.json pattern=blocked local_size=32\n  cltune try search_spaces/sum.json "
+          "--best\nNothing is stored.")
       .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
       .operands("PARAMETER", "Parameter values, each as NAME=VALUE; the rest come from the space's default", false)
+      .flag("--best", arguments.best, "Take the other values from the stored winner instead")
+      .database()
+      .sizes()
+      .device()
+      .measuring();
+  Command(app, arguments, "compare", compare_command, "Say whether an edit or a new driver has made the winner slower",
+          "  cltune compare blur.json\n  cltune compare blur.json --against main.db --fail-slower 10%\n"
+          "The two winners race head to head if both can run, and are otherwise compared by their stored samples.\n"
+          "Nothing is stored.")
+      .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
+      .option("--against", "FILE", "Compare with this database's winner (default: the previous revision's or driver's)",
+              [&arguments](const std::string& given) {
+                if (given.empty()) throw InputError("--against: the name is blank");
+                arguments.against = given;
+              })
+      .option("--fail-slower", "PERCENT", "Exit with 1 if it is slower by more than this, as in 10%",
+              [&arguments](const std::string& given) {
+                arguments.fail_slower_percent = parse_percent(given, "--fail-slower");
+              })
+      .database()
       .sizes()
       .device()
       .measuring();

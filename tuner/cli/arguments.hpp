@@ -16,7 +16,7 @@ namespace cltune::cli {
 /// The exit codes that scripts rely on.
 enum ExitCode : int {
   done = 0,
-  no_winner = 1,    ///< No correct configuration, or no match.
+  no_winner = 1,    ///< No correct configuration, no match, or a winner that is too much slower than before.
   bad_input = 2,    ///< Bad input or bad usage.
   unavailable = 3,  ///< No device, an unusable database, or a fault of the machine.
   internal_error = 4,
@@ -38,6 +38,9 @@ struct Arguments {
   std::string format;
   std::string name;
   std::optional<std::string> driver;
+  std::string against;
+  std::optional<double> fail_slower_percent;
+  bool best = false;
   bool no_imports = false;
   bool history = false;
   bool dry_run = false;

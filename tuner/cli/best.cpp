@@ -24,8 +24,7 @@ std::string explain(const Found& found) {
 }
 
 void say_winner(const StoredSpace& stored, const Query& query, const Found& found) {
-  say(fmt::format("{} on {}{}, {} cache", stored.space.name, query.device.name,
-                  query.problem.empty() ? "" : ", " + to_text(query.problem), keyword(found.cache)));
+  say(heading(stored.space.name, query.device.name, query.problem, found.cache));
   say("  winner   " + to_text(found.parameters));
   if (found.time) {
     say("  time     " + format_time(found.time->median) +

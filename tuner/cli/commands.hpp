@@ -7,6 +7,7 @@ namespace cltune::cli {
 
 ExitCode run_command(const Arguments& arguments);
 ExitCode try_command(const Arguments& arguments);
+ExitCode compare_command(const Arguments& arguments);
 ExitCode check_command(const Arguments& arguments);
 ExitCode simulate_command(const Arguments& arguments);
 ExitCode init_command(const Arguments& arguments);

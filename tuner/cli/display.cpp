@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "core/outcome.hpp"
+#include "core/values.hpp"
 #include "platform/files.hpp"
 #include "support/text.hpp"
 
@@ -60,6 +61,11 @@ Json counts_json(const std::map<Status, std::size_t>& counts) {
   Json json = Json::Object{};
   for (const auto& [status, count] : counts) json.add(keyword(status), count);
   return json;
+}
+
+std::string heading(const std::string& space, const std::string& device, const Problem& problem, CacheMode cache) {
+  return fmt::format("{} on {}{}, {} cache", space, device, problem.empty() ? "" : ", " + to_text(problem),
+                     keyword(cache));
 }
 
 std::string format_time(double ms) {

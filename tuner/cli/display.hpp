@@ -24,6 +24,9 @@ void flush_output();
 std::string counts_text(const std::map<Status, std::size_t>& counts);
 Json counts_json(const std::map<Status, std::size_t>& counts);
 
+/// "sum on NVIDIA H200, n=1000, cold cache".
+std::string heading(const std::string& space, const std::string& device, const Problem& problem, CacheMode cache);
+
 /// "23.41 us", "1.802 ms", "3.002 s".
 std::string format_time(double ms);
 

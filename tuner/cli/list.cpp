@@ -50,7 +50,7 @@ void add_tuning(const db::Reader& reader, const db::SpaceRow& space, const Devic
 }
 
 std::vector<db::SpaceRow> shown_revisions(const db::Reader& reader, const std::string& name) {
-  auto spaces = reader.imported_spaces(name);
+  auto spaces = reader.spaces(name, /*imported=*/true);
   if (auto current = reader.space(name).value(); !current.imported) spaces.insert(spaces.begin(), std::move(current));
   return spaces;
 }

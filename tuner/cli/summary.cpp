@@ -6,7 +6,9 @@
 
 #include "cli/display.hpp"
 #include "core/outcome.hpp"
+#include "core/steadiness.hpp"
 #include "core/values.hpp"
+#include "measure/change.hpp"
 #include "report/failures.hpp"
 #include "support/text.hpp"
 
@@ -39,6 +41,8 @@ std::vector<Cause> causes_of(const Report& report) {
 
 std::optional<double> speed_up(const Report& report) {
   if (!report.default_timing || report.ranking.empty()) return std::nullopt;
+  // A stall or two would make up a large speed-up.
+  if (report.default_timing->samples < least_samples_for_interval) return std::nullopt;
   return report.default_timing->time_ms / report.ranking.front().time_ms;
 }
 
@@ -48,7 +52,9 @@ void say_ranking(const Report& report) {
     if (rows.size() > shown_finalists) break;
     const bool is_default = report.default_timing && report.default_timing->parameters == timing.parameters;
     rows.push_back({std::to_string(rows.size()), format_time(timing.time_ms),
-                    timing.samples >= 6 ? format_time(timing.low_ms) + " .. " + format_time(timing.high_ms) : "",
+                    timing.samples >= least_samples_for_interval
+                        ? format_time(timing.low_ms) + " .. " + format_time(timing.high_ms)
+                        : "",
                     format_rate(timing.gb_per_s), format_rate(timing.gflop_per_s), to_text(timing.parameters),
                     std::string(trim(std::string(timing.tied ? "tie" : "") + (is_default ? " default" : "")))});
   }
@@ -61,13 +67,15 @@ void say_ranking(const Report& report) {
     say(fmt::format("  The samples cannot tell it from {}.", count_of(static_cast<std::uint64_t>(ties), "other")));
   if (!report.default_timing) return;
   if (report.default_timing->parameters == report.ranking.front().parameters) return say("  It is the default.");
-  say(fmt::format("  {:.2f}x speed-up over the default ({}, {}).", *speed_up(report),
-                  to_text(report.default_timing->parameters), format_time(report.default_timing->time_ms)));
+  const auto factor = speed_up(report);
+  if (!factor) return;
+  say(fmt::format("  {:.2f}x speed-up over the default ({}, {}).", *factor, to_text(report.default_timing->parameters),
+                  format_time(report.default_timing->time_ms)));
 }
 
-std::string try_line(const Rejection& rejection, const Report& report, const Arguments& arguments) {
-  std::string line = "cltune try " + shell_word(arguments.target);
-  for (const auto& [name, value] : rejection.parameters) line += " " + shell_word(name + "=" + to_text(value));
+// The flags with which another command measures as this run did.
+std::string problem_flags(const Report& report, const Arguments& arguments) {
+  std::string line;
   for (const auto& [name, size] : arguments.sets.empty() ? Problem() : report.problem)
     line += fmt::format(" --set {}={}", name, size);
   if (arguments.options.timeout != TunerOptions().timeout)
@@ -75,6 +83,12 @@ std::string try_line(const Rejection& rejection, const Report& report, const Arg
   if (const auto limit = arguments.options.build_timeout) line += fmt::format(" --build-timeout {:g}", limit->count());
   if (arguments.cache) line += " --cache " + keyword(*arguments.cache);
   return arguments.options.device.empty() ? line : line + " --device " + shell_word(arguments.options.device);
+}
+
+std::string try_line(const Rejection& rejection, const Report& report, const Arguments& arguments) {
+  std::string line = "cltune try " + shell_word(arguments.target);
+  for (const auto& [name, value] : rejection.parameters) line += " " + shell_word(name + "=" + to_text(value));
+  return line + problem_flags(report, arguments);
 }
 
 void say_failures(const Report& report, const Arguments& arguments) {
@@ -109,8 +123,7 @@ Json timing_json(const Timing& timing) {
 }  // namespace
 
 void say_summary(const Report& report, const Arguments& arguments) {
-  say(fmt::format("{} on {}{}, {} cache", report.space, report.device,
-                  report.problem.empty() ? "" : ", " + to_text(report.problem), keyword(report.cache)));
+  say(heading(report.space, report.device, report.problem, report.cache));
   say(fmt::format(
       "{} measured, {} reused{}{}{}", with_commas(report.measured), with_commas(report.reused),
       report.counts.empty() ? "" : ": ", counts_text(report.counts),
@@ -124,6 +137,13 @@ void say_summary(const Report& report, const Arguments& arguments) {
     say_ranking(report);
   }
   if (!report.verified) say(std::string("  ") + unverified_mark + ".");
+  for (const auto& caveat : caveats_of(report.steadiness)) say("  " + caveat);
+  if (report.previous) {
+    say("  " + describe(*report.previous));
+    if (report.previous->verdict != Change::same && !report.previous->against.starts_with("driver"))
+      say("  To race the two: cltune compare " + shell_word(arguments.target) + problem_flags(report, arguments) +
+          (arguments.options.database.empty() ? "" : " --db " + shell_word(arguments.options.database)));
+  }
   if (!report.rejections.empty()) say_failures(report, arguments);
   say();
   if (report.interrupted) {
@@ -165,8 +185,28 @@ Json summary_json(const Report& report) {
                       {"best", best},
                       {"default", report.default_timing ? timing_json(*report.default_timing) : Json()},
                       {"failures", failures},
+                      {"steadiness", to_json(report.steadiness)},
+                      {"previous", report.previous ? comparison_json(*report.previous) : Json()},
                       {"database", report.database},
                       {"seconds", time_spent}};
+}
+
+std::string describe(const Comparison& comparison) {
+  constexpr std::array openings{"Faster than", "SLOWER than", "The same as", "Unclear against"};
+  return fmt::format("{} {}: {:.3f} times its {} ({:.3f} .. {:.3f}), {}.",
+                     openings.at(static_cast<std::size_t>(comparison.verdict)), comparison.against, comparison.ratio,
+                     format_time(comparison.earlier.time_ms), comparison.low, comparison.high,
+                     comparison.head_to_head ? "head to head" : "from stored samples");
+}
+
+Json comparison_json(const Comparison& comparison) {
+  return Json::Object{{"verdict", keyword(comparison.verdict)},
+                      {"ratio", comparison.ratio},
+                      {"interval", std::vector{comparison.low, comparison.high}},
+                      {"method", comparison.head_to_head ? "head_to_head" : "stored_samples"},
+                      {"against", comparison.against},
+                      {"present", timing_json(comparison.present)},
+                      {"earlier", timing_json(comparison.earlier)}};
 }
 
 }  // namespace cltune::cli

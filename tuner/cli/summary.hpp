@@ -13,4 +13,8 @@ void say_summary(const Report& report, const Arguments& arguments);
 /// The same for `run --json`.
 Json summary_json(const Report& report);
 
+/// A comparison as a sentence that starts with its verdict, and as JSON.
+std::string describe(const Comparison& comparison);
+Json comparison_json(const Comparison& comparison);
+
 }  // namespace cltune::cli

@@ -5,10 +5,13 @@
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
+#include "cli/selection.hpp"
 #include "cli/sizes.hpp"
 #include "cli/space_file.hpp"
+#include "core/steadiness.hpp"
 #include "core/summary.hpp"
 #include "core/values.hpp"
+#include "lookup/revision.hpp"
 #include "tuning/session.hpp"
 
 namespace cltune::cli {
@@ -36,7 +39,29 @@ Value parse_value(const std::string& name, const std::string& text, const std::v
   return *value;
 }
 
-Parameters choose_parameters(const Domain& domain, const std::vector<std::string>& assignments) {
+// The winner of the space's own revision, or after an edit that of the revision before it.
+Parameters stored_best(const Domain& domain, const DeviceInfo& device, const Arguments& arguments) {
+  const Space& space = domain.scope().space();
+  const auto connection = open_results(arguments);
+  const db::Reader reader(*connection);
+  const auto own = reader.space(space.name, revision_fingerprint(reader, space));
+  for (const auto& row : {own, reader.serving_space(space.name)}) {
+    if (!row || row->imported) continue;
+    const Query query{.device = device, .problem = domain.scope().problem(), .cache = arguments.cache};
+    const auto found = look_up(reader, {row->id, row->verified, space}, query);
+    if (!found || found->match == Match::space_default) continue;
+    if (!own || row->id != own->id)
+      log::note("This revision is not tuned, so this is the winner from before the edit.");
+    if (found->match != Match::exact) log::note("The winner is not an exact match: " + keyword(found->match));
+    return found->parameters;
+  }
+  throw NoMatch(fmt::format("{}: no stored winner fits this space; tune it with `cltune run {}`", arguments.target,
+                            shell_word(arguments.target)));
+}
+
+// `rest` has the values of the parameters that the assignments leave out.
+Parameters choose_parameters(const Domain& domain, const std::vector<std::string>& assignments,
+                             const Parameters& rest) {
   const Space& space = domain.scope().space();
   std::vector<std::string> names;
   for (const auto& parameter : space.parameters) names.push_back(parameter.name);
@@ -55,10 +80,10 @@ Parameters choose_parameters(const Domain& domain, const std::vector<std::string
   std::vector<std::string> missing;
   for (std::size_t k = 0; k < names.size(); ++k) {
     if (parameters.contains(names[k])) continue;
-    const bool has_default = space.default_parameters && space.default_parameters->contains(names[k]);
+    const bool has_default = rest.contains(names[k]);
     if (!has_default && domain.values()[k].size() > 1)
       missing.push_back(names[k] + "=" + to_text(domain.values()[k].front()));
-    parameters[names[k]] = has_default ? space.default_parameters->at(names[k]) : domain.values()[k].front();
+    parameters[names[k]] = has_default ? rest.at(names[k]) : domain.values()[k].front();
   }
   if (!missing.empty())
     throw InputError("the space has no default, so give every parameter; add, say, " + join(missing, " "));
@@ -115,6 +140,7 @@ void say_trial(const Space& space, const Trial& trial) {
   if (const auto rate = billions_per_second(trial.workload.flops, time.median))
     line += ", " + format_rate(rate) + " GFLOP/s";
   say(line);
+  for (const auto& caveat : caveats_of({.host_clock = outcome.device_state.host_clock})) say(caveat);
   say_timeline(outcome.timeline, trial.plan.stream.has_value());
 }
 
@@ -125,6 +151,7 @@ Json trial_json(const Space& space, const Trial& trial) {
       {"status", keyword(outcome.status())},
       {"time_ms", outcome.failure() ? Json() : Json(summarise(outcome.times_ms()).median)},
       {"samples_ms", outcome.failure() ? std::vector<double>() : outcome.times_ms()},
+      {"timer", outcome.device_state.host_clock ? "host" : "device"},
       {"detail", outcome.failure() ? outcome.failure()->detail : ""},
       {"log", outcome.failure() && !outcome.failure()->log.empty() ? outcome.failure()->log : outcome.build_log},
       {"printed", trial.outcome.printed},
@@ -140,9 +167,12 @@ Json trial_json(const Space& space, const Trial& trial) {
 ExitCode try_command(const Arguments& arguments) {
   Session session(load_space(space_file(arguments.target)), arguments.options);
   const Space& space = session.space();
-  const Trial trial =
-      session.try_configuration(with_set_sizes(space.problem, parse_one_set(arguments.sets)),
-                                [&](const Domain& domain) { return choose_parameters(domain, arguments.operands); });
+  const Trial trial = session.try_configuration(
+      with_set_sizes(space.problem, parse_one_set(arguments.sets)), [&](const Domain& domain) {
+        const Parameters rest = arguments.best ? stored_best(domain, session.first_device(), arguments)
+                                               : space.default_parameters.value_or(Parameters());
+        return choose_parameters(domain, arguments.operands, rest);
+      });
   if (trial.device.type == DeviceType::simulator && !trial.outcome.printed.empty()) {
     log::warning("the simulator printed something; the status and the exit code do not take its reports into account");
   }

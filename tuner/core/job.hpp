@@ -27,6 +27,7 @@ enum class Task : std::uint8_t {
   screen,   ///< Verify one launch, take samples until the screening rule says to stop, and check the last.
   verify,   ///< Verify one launch, on the host.
   sample,   ///< Time one launch of a plan that was verified before, and check its outputs.
+  control,  ///< Like `sample`, but take three samples unless the first takes about `best_ms`.
   produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.
 };
 
@@ -35,7 +36,7 @@ struct Job {
   Task task = Task::screen;
   std::string source;
   LaunchPlan plan;
-  std::optional<double> best_ms;  ///< The time to beat.
+  std::optional<double> best_ms;  ///< The time to beat, or for Task::control the time to expect.
   std::size_t produced = 0;       ///< The buffer that Task::produce copies out.
 };
 

@@ -13,6 +13,7 @@
 #include <cltune/error.hpp>
 #include <cltune/types.hpp>
 
+#include "platform/clock_sensor.hpp"
 #include "support/keywords.hpp"
 
 namespace cltune {
@@ -50,6 +51,9 @@ struct TimelineEvent {
   double end_ms = 0;
 };
 
+/// No launch is quicker than this. A shorter time comes from a driver whose timestamps are constants.
+inline constexpr double least_real_ms = 1e-5;
+
 /// A launch's time: from its first START to its last END.
 inline double span_ms(const std::vector<TimelineEvent>& timeline) {
   double end = 0;
@@ -68,6 +72,13 @@ using Metrics = std::map<std::string, std::vector<double>>;
 /// The metric that every measurement has.
 inline constexpr const char* time_metric = "time_ms";
 
+/// The circumstances of a job's last launch.
+struct DeviceState {
+  bool host_clock = false;            ///< The host timed it, because the driver's profiling clock does not work.
+  std::optional<double> overhead_ms;  ///< How much longer it took by the host's clock. Not known for a CPU.
+  std::optional<ClockReading> clock;
+};
+
 /// What a job showed about its configuration. This is what the database stores.
 struct Outcome {
   std::variant<Metrics, Failure> verdict;
@@ -76,6 +87,7 @@ struct Outcome {
   std::string build_log;
   double build_ms = 0;
   std::string printed;  ///< What the worker printed during the job.
+  DeviceState device_state;
 
   /// Null if the configuration is correct.
   const Failure* failure() const { return std::get_if<Failure>(&verdict); }

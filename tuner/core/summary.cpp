@@ -6,6 +6,9 @@
 namespace cltune {
 namespace {
 
+// The least difference to expect between the medians of two runs.
+constexpr double between_runs = 0.01;
+
 // The most samples that can be left out at each end while each tail of Binomial(count, 1/2) stays within 2.5%.
 std::size_t samples_outside(std::size_t count) {
   const auto n = static_cast<double>(count);
@@ -25,6 +28,24 @@ Summary summarise(std::vector<double> samples) {
   const std::size_t count = samples.size();
   const std::size_t outside = samples_outside(count);
   return {(samples[(count - 1) / 2] + samples[count / 2]) / 2, samples[outside], samples[count - 1 - outside], count};
+}
+
+std::pair<double, double> middle_range(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  const std::size_t outside = (samples.size() + 4) / 10;
+  return {samples[outside], samples[samples.size() - 1 - outside]};
+}
+
+Summary widened_for_other_runs(Summary time) {
+  time.low = std::min(time.low, time.median * (1 - between_runs));
+  time.high = std::max(time.high, time.median * (1 + between_runs));
+  return time;
+}
+
+Summary summarise_for_other_runs(const std::vector<double>& samples) {
+  const Summary time = summarise(samples);
+  const auto [fast, slow] = middle_range(samples);
+  return widened_for_other_runs({time.median, std::min(time.low, fast), std::max(time.high, slow), time.count});
 }
 
 }  // namespace cltune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace cltune {
@@ -16,6 +17,24 @@ struct Summary {
 /// The interval comes from order statistics, so it assumes no distribution. From six samples on it holds the true
 /// median with a probability of 95% or more; with fewer it is their whole range. `samples` must not be empty.
 Summary summarise(std::vector<double> samples);
+
+/// The same with every time multiplied by `factor`.
+constexpr Summary scaled(const Summary& time, double factor) {
+  return {time.median * factor, time.low * factor, time.high * factor, time.count};
+}
+
+/// The range that holds all but the fastest and the slowest tenth of the samples, which must not be empty.
+std::pair<double, double> middle_range(std::vector<double> samples);
+
+/// Widens an interval by the least that two runs differ. They differ in ways that no sample shows, such as where their
+/// buffers lie in memory.
+Summary widened_for_other_runs(Summary time);
+
+/// Like summarise, with the interval in which the median of another run is likely to lie.
+Summary summarise_for_other_runs(const std::vector<double>& samples);
+
+/// The fewest samples that give a 95% interval.
+inline constexpr std::size_t least_samples_for_interval = 6;
 
 /// Whether the two intervals overlap, so that the samples cannot tell the two apart.
 constexpr bool tied(const Summary& a, const Summary& b) { return a.low <= b.high && b.low <= a.high; }

@@ -81,7 +81,7 @@ Problem in_names_of(const StoredSpace& target, const Revisions& revisions, Probl
 
 Revisions with_imports(const db::Reader& reader, StoredSpace first) {
   Revisions revisions{std::make_shared<const StoredSpace>(std::move(first))};
-  for (const auto& row : reader.imported_spaces(revisions.front()->space.name)) {
+  for (const auto& row : reader.spaces(revisions.front()->space.name, /*imported=*/true)) {
     if (row.id != revisions.front()->id) revisions.push_back(std::make_shared<const StoredSpace>(restore(row)));
   }
   return revisions;

@@ -111,7 +111,8 @@ std::vector<std::string> initial_keys(const Scope& scope, const LaunchPlan& plan
     const BufferPlan& buffer = plan.buffers[k];
     const auto* formula = std::get_if<Formula>(&fill);
     keys[k] = fmt::format("{} {} {} {}", buffer.name, name_of(buffer.type), buffer.size,
-                          formula != nullptr ? scope.describe(formula->reads) : "");
+                          formula != nullptr ? formula->expression.canonical() + scope.describe(formula->reads)
+                                             : std::get<DataFile>(fill).path);
   }
   return keys;
 }

@@ -5,7 +5,7 @@
 
 #include <cltune/error.hpp>
 
-#include "measure/screening.hpp"
+#include "core/summary.hpp"
 #include "measure/verifier.hpp"
 
 namespace cltune {
@@ -28,10 +28,11 @@ Measurer::Measurer(DeviceAddress address, const DeviceSettings& settings, Announ
       compares_on_device_(settings.compare_on_device.value_or(!is_host_)) {}
 
 void Measurer::warm_up() {
-  if (settings_.cache == CacheMode::warm) return;
+  clock_.emplace([this] { return device_.open_clock_sensor(); });
   const auto turn = take_turn(DeviceLock::Mode::exclusive);
   enter({Phase::build});
-  device_.prepare_flush();
+  host_clock_ = !device_.check_profiling_clock();
+  if (settings_.cache == CacheMode::cold) device_.prepare_flush();
 }
 
 Outcome Measurer::build(const std::string& source, const std::string& options) {
@@ -43,9 +44,12 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
     const auto program = timed_build(job.source, job.plan.options, /*for_others=*/false, outcome);
     const auto turn = take_turn(DeviceLock::Mode::exclusive);
     enter({Phase::setup});
+    // A pause would part a sample from the neighbours that it is compared with.
+    if (clock_ && job.task != Task::sample && job.task != Task::control) clock_->await_recovery();
     PreparedLaunch launch(device_, *program, job.plan, data, compares_on_device_);
     try {
       outcome.verdict = Metrics{{time_metric, measure(job, data, launch, outcome)}};
+      if (clock_) outcome.device_state.clock = clock_->reading(/*wait_for_sensor=*/job.task == Task::sample);
     } catch (...) {
       launch.invalidate_inputs();
       throw;
@@ -55,17 +59,17 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
 
 // Returns the sampled times in milliseconds.
 std::vector<double> Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome) {
-  if (compares_on_device_ && (job.task == Task::screen || job.task == Task::sample)) launch.enable_device_checks();
+  if (compares_on_device_ && job.task != Task::verify && job.task != Task::produce) launch.enable_device_checks();
   const Verifier verifier(launch, job.plan, data);
   // A second verification uses another poison, in case the first poison was a right answer by chance.
   const std::uint32_t salt = job.task == Task::verify ? 1 : 0;
-  if (job.task == Task::sample) {
-    if (settings_.cache == CacheMode::warm) time_launch(launch, salt, false, outcome);
-    const double sample_ms = time_launch(launch, salt, false, outcome);
+  if (job.task == Task::sample || job.task == Task::control) {
+    std::vector<double> samples_ms = sample(job, launch, outcome);
     enter({Phase::verify});
     verifier.check_repeated_launch(salt);
-    return {sample_ms};
+    return samples_ms;
   }
+
   const double first_ms = time_launch(launch, salt, true, outcome);
   enter({Phase::verify});
   verifier.check_memory();
@@ -83,11 +87,12 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
   }
 
   outcome.checks = verifier.check_outputs(salt);
-  // The driver may compile between the commands of a first launch, so the first time is trusted only for a single
-  // command.
-  if (job.task == Task::verify || (outcome.timeline.size() == 1 && hopeless(first_ms, job.best_ms))) return {first_ms};
+  // A driver may compile inside a first launch, or between its commands. CPU drivers are known to.
+  const bool first_is_trusted = !is_host_ && first_launches_.are_trusted() && outcome.timeline.size() == 1;
+  if (job.task == Task::verify || (first_is_trusted && hopeless(first_ms, job.best_ms))) return {first_ms};
   std::vector<double> samples_ms;
-  while (!screened(samples_ms, job.best_ms)) samples_ms.push_back(time_launch(launch, salt, false, outcome));
+  while (!screened(samples_ms, job.best_ms, first_ms)) samples_ms.push_back(time_launch(launch, salt, false, outcome));
+  first_launches_.add(first_ms, summarise(samples_ms).median);
   // Damage from a later launch must count against this configuration, not against the next.
   enter({Phase::verify});
   verifier.check_memory();
@@ -95,12 +100,29 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
   return samples_ms;
 }
 
+std::vector<double> Measurer::sample(const Job& job, PreparedLaunch& launch, Outcome& outcome) {
+  // This worker may never have launched the control: another device screened it, or an earlier run did.
+  const bool is_control = job.task == Task::control;
+  const bool first = is_control && (!std::exchange(has_timed_control_, true) || !job.best_ms);
+  if (first || settings_.cache == CacheMode::warm) time_launch(launch, 0, first, outcome);
+  std::vector<double> samples_ms{time_launch(launch, 0, false, outcome)};
+  // Two more samples tell a change of speed from a stall.
+  if (is_control && differs(samples_ms.front(), job.best_ms.value_or(0))) {
+    while (samples_ms.size() < 3) samples_ms.push_back(time_launch(launch, 0, false, outcome));
+  }
+  return samples_ms;
+}
+
 double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome) {
   enter({Phase::setup});
   launch.reset(salt);
+  const auto start = std::chrono::steady_clock::now();
   outcome.timeline = launch.launch(settings_.cache == CacheMode::cold, first, [this](LaunchState state) {
     enter({state == LaunchState::preparing ? Phase::setup : Phase::launch, state == LaunchState::running});
   });
+  const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
+  outcome.device_state.host_clock = host_clock_;
+  if (!is_host_) outcome.device_state.overhead_ms = wall.count() - span_ms(outcome.timeline);
   return span_ms(outcome.timeline);
 }
 

@@ -3,6 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "measure/clock_watch.hpp"
+#include "measure/screening.hpp"
 #include "opencl/device.hpp"
 #include "platform/device_lock.hpp"
 
@@ -23,7 +25,7 @@ class Measurer {
 
   Measurer(DeviceAddress address, const DeviceSettings& settings, Announce announce);
 
-  /// Prepares the cache flush, while the tuning process is still busy making inputs.
+  /// Tests the clock and prepares the cache flush, while the tuning process is still busy making inputs.
   void warm_up();
 
   /// Builds a program into the binary cache, for another Measurer to load.
@@ -40,6 +42,7 @@ class Measurer {
   std::shared_ptr<const BuiltProgram> timed_build(const std::string& source, const std::string& options,
                                                   bool for_others, Outcome& outcome);
   std::vector<double> measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
+  std::vector<double> sample(const Job& job, PreparedLaunch& launch, Outcome& outcome);
   double time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome);
   void enter(Activity activity);
   DeviceLock::Turn take_turn(DeviceLock::Mode mode);
@@ -50,6 +53,10 @@ class Measurer {
   DeviceLock lock_;
   bool is_host_;
   bool compares_on_device_;
+  std::optional<ClockWatch> clock_;  ///< Not in a builder.
+  bool host_clock_ = false;
+  FirstLaunches first_launches_;
+  bool has_timed_control_ = false;
   Phase phase_ = Phase::setup;
   bool reusable_ = true;
 };

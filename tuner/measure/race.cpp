@@ -2,46 +2,78 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 namespace cltune {
 namespace {
 
-constexpr std::size_t least_rounds = 6;  // The fewest that give a 95% interval.
 constexpr std::size_t usual_rounds = 15;
-constexpr std::size_t most_rounds = 100;
-constexpr std::chrono::seconds time_allowed{1};
-constexpr double tight_width = 0.01;
+constexpr double tight_width = 0.015;
 
-bool clearly_behind(const Summary& finalist, const Summary& leader) {
-  if (finalist.count >= usual_rounds) return finalist.low > leader.high;
-  if (finalist.count >= least_rounds) return finalist.low > 1.02 * leader.high;
-  return finalist.count >= 2 && finalist.low > 3 * leader.high;
+struct RaceLimits {
+  std::size_t rounds;
+  std::chrono::seconds time;
+};
+constexpr RaceLimits steady_limits{100, std::chrono::seconds(1)};
+constexpr RaceLimits disturbed_limits{150, std::chrono::seconds(4)};
+
+// The interval is looked at after every round, so noise alone would carry it past 1 sooner or later. The margin, which
+// grows with the noise, prevents that.
+bool clearly_behind(const Summary& ratio) {
+  if (ratio.count < least_samples_for_interval) return ratio.count >= 2 && ratio.low > 3;
+  return ratio.low > (ratio.count < usual_rounds ? 1.02 : 1) + (ratio.median - ratio.low) / 2;
 }
 
 }  // namespace
 
-Race::Race(std::size_t finalists) : samples_(finalists), running_(finalists), dropped_(finalists) {
+Race::Race(std::size_t finalists, Rules rules) : rules_(rules), samples_(finalists), running_(finalists) {
   std::iota(running_.begin(), running_.end(), 0);
 }
 
+Summary Race::paired_ratio(std::size_t finalist, std::size_t other) const {
+  std::vector<double> ratios(std::min(rounds_of(finalist), rounds_of(other)));
+  for (std::size_t round = 0; round < ratios.size(); ++round)
+    ratios[round] = samples_[finalist][round] / samples_[other][round];
+  return summarise(std::move(ratios));
+}
+
+Summary Race::ratio(std::size_t finalist) const {
+  Summary ratio = paired_ratio(finalist, leader_);
+  ratio.median = std::max(ratio.median, 1.0);
+  ratio.high = std::max(ratio.high, 1.0);
+  return ratio;
+}
+
 void Race::end_round(std::chrono::duration<double> spent) {
-  const Summary leader = summarise(samples_[ranking().front()]);
-  const std::size_t rounds = samples_[running_.front()].size();
-  for (const std::size_t k : running_) dropped_[k] = clearly_behind(summarise(samples_[k]), leader);
-  std::erase_if(running_, [&](std::size_t k) -> bool { return dropped_[k]; });
-  const bool tight = std::all_of(running_.begin(), running_.end(), [&](std::size_t k) {
-    const Summary summary = summarise(samples_[k]);
-    return summary.high - summary.low <= tight_width * summary.median;
+  // The leader is the finalist that does best against its strongest rival.
+  const auto worst_ratio = [&](std::size_t finalist) {
+    double worst = 0;
+    for (const std::size_t rival : running_) worst = std::max(worst, paired_ratio(finalist, rival).median);
+    return worst;
+  };
+  double least = worst_ratio(leader_);
+  for (const std::size_t k : running_) {
+    if (least <= 1) break;
+    if (const double worst = worst_ratio(k); worst < least) std::tie(least, leader_) = std::pair(worst, k);
+  }
+  const std::size_t rounds = rounds_of(leader_);
+  std::erase_if(running_, [&](std::size_t k) {
+    return clearly_behind(ratio(k)) && (k != rules_.baseline || rounds >= least_samples_for_interval);
   });
-  const bool decided = rounds >= usual_rounds && (running_.size() == 1 || tight);
-  if (decided || rounds >= most_rounds || (rounds >= least_rounds && spent >= time_allowed)) running_.clear();
+  const bool tight = std::all_of(running_.begin(), running_.end(), [&](std::size_t k) {
+    const Summary summary = ratio(k);
+    return summary.high - summary.low <= tight_width;
+  });
+  const RaceLimits limits = rules_.disturbed ? disturbed_limits : steady_limits;
+  const bool out_of_time = rounds >= least_samples_for_interval && spent >= limits.time;
+  if ((rounds >= usual_rounds && tight) || rounds >= limits.rounds || out_of_time) running_.clear();
 }
 
 std::vector<std::size_t> Race::ranking() const {
   std::vector<std::pair<bool, double>> keys;
   keys.reserve(samples_.size());
-  for (std::size_t k = 0; k < samples_.size(); ++k) keys.emplace_back(dropped_[k], summarise(samples_[k]).median);
+  for (std::size_t k = 0; k < samples_.size(); ++k) keys.emplace_back(k != leader_, ratio(k).median);
   std::vector<std::size_t> order(samples_.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });

@@ -2,36 +2,48 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "core/summary.hpp"
 
 namespace cltune {
 
-/// The finals' stopping rule. Each round takes one sample of every remaining finalist. Finalists that are clearly
-/// behind drop out, and the race ends when more rounds would not change the winner.
+/// The finals' stopping rule. Each round takes one sample of every remaining finalist. Finalists are compared only by
+/// the ratios of their samples within a round, so a device that changes its speed favours none. Finalists that are
+/// clearly behind drop out, and the race ends when more rounds would not change the winner.
 class Race {
  public:
-  explicit Race(std::size_t finalists);
+  struct Rules {
+    std::optional<std::size_t> baseline;  ///< A finalist that stays until it has an interval, however slow it is.
+    bool disturbed = false;               ///< The samples are noisy, so the race may last longer.
+  };
+
+  Race(std::size_t finalists, Rules rules);
 
   /// The finalists to sample in the next round. Empty when the race is over.
   const std::vector<std::size_t>& running() const { return running_; }
 
-  void add(std::size_t finalist, double sample_ms) { samples_[finalist].push_back(sample_ms); }
+  void add(std::size_t finalist, double sample) { samples_[finalist].push_back(sample); }
 
   /// `spent` is the time that all rounds so far took.
   void end_round(std::chrono::duration<double> spent);
 
-  const std::vector<double>& samples(std::size_t finalist) const { return samples_[finalist]; }
+  std::size_t rounds_of(std::size_t finalist) const { return samples_[finalist].size(); }
 
-  /// The finalists by median time, with the dropped finalists last. Otherwise a dropped finalist could win, if the
-  /// machine slowed down after it stopped being sampled.
+  /// A finalist's samples over the leader's, in the rounds that both ran. The median is at least 1.
+  Summary ratio(std::size_t finalist) const;
+
+  /// The leader, and then the others by their ratios.
   std::vector<std::size_t> ranking() const;
 
  private:
+  Summary paired_ratio(std::size_t finalist, std::size_t other) const;
+
+  Rules rules_;
   std::vector<std::vector<double>> samples_;
   std::vector<std::size_t> running_;
-  std::vector<bool> dropped_;
+  std::size_t leader_ = 0;
 };
 
 }  // namespace cltune

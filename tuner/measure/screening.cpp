@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "core/summary.hpp"
 
@@ -30,13 +29,23 @@ bool takes_the_lead(const Outcome& outcome, std::optional<double> best_ms) {
   return !outcome.failure() && (!best_ms || summarise(outcome.times_ms()).median < *best_ms);
 }
 
-bool screened(const std::vector<double>& samples_ms, std::optional<double> best_ms) {
+bool screened(const std::vector<double>& samples_ms, std::optional<double> best_ms, double first_ms) {
   const std::size_t count = samples_ms.size();
   if (count == 0) return false;
   const auto [fastest, slowest] = std::minmax_element(samples_ms.begin(), samples_ms.end());
-  if (best_ms && *fastest > losing_factor[std::min(count, losing_factor.size()) - 1] * *best_ms) return true;
+  const double least_ms = std::min(*fastest, first_ms);
+  if (best_ms && least_ms > losing_factor[std::min(count, losing_factor.size()) - 1] * *best_ms) return true;
   if (count >= steady_samples && *slowest <= *fastest * (1 + steady_spread)) return true;
-  return count >= contender_samples || std::accumulate(samples_ms.begin(), samples_ms.end(), 0.0) >= long_enough_ms;
+  return count >= contender_samples || least_ms * static_cast<double>(count) >= long_enough_ms;
+}
+
+void FirstLaunches::add(double first_ms, double later_ms) {
+  ++seen_;
+  any_slow_ |= first_ms > 2 * later_ms + 1;
+}
+
+bool differs(double time_ms, double expected_ms) {
+  return std::abs(time_ms - expected_ms) > std::max(0.05 * expected_ms, timer_noise_ms);
 }
 
 }  // namespace cltune

@@ -26,6 +26,9 @@ OpenDevice open_device(DeviceAddress address);
 /// Identifies a piece of hardware across processes, however each process numbers its devices.
 std::string hardware_identity(const OpenDevice& device, DeviceAddress address);
 
+/// The sensor for a card's clock, if it has one that can be read.
+ClockSensor open_clock_sensor(const OpenDevice& device);
+
 /// "CL_INVALID_WORK_GROUP_SIZE (-54)".
 std::string error_name(cl_int code);
 

@@ -27,6 +27,27 @@ DriverError::Kind kind_of(cl_int code) {
   }
 }
 
+// Some drivers give every command the same timestamps, or none. No device fills a buffer in under 0.1 us.
+bool profiling_clock_works(const OpenDevice& device) {
+  constexpr std::size_t bytes = 1 << 18;
+  const cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, bytes);
+  const auto stamps_of_fill = [&] {
+    cl::Event event;
+    device.queue.enqueueFillBuffer(buffer, cl_uint{0}, 0, bytes, nullptr, &event);
+    event.wait();
+    return std::pair(event.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
+                     event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
+  };
+  try {
+    const auto first = stamps_of_fill();
+    const auto second = stamps_of_fill();
+    return first != second && (first.second > first.first + 100 || second.second > second.first + 100);
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_PROFILING_INFO_NOT_AVAILABLE) throw;
+    return false;
+  }
+}
+
 }  // namespace
 
 DriverError current_driver_error() {
@@ -48,6 +69,7 @@ struct Device::State {
   BufferCache cache;
   DeviceChecks checks{open, programs};
   bool has_poisoned_local_memory = false;
+  bool has_profiling_clock = true;
 };
 
 Device::Device(DeviceAddress address, const DeviceSettings& settings)
@@ -58,6 +80,10 @@ Device::~Device() = default;
 const DeviceInfo& Device::info() const { return state_->open.info; }
 
 std::string Device::hardware_identity() const { return cltune::hardware_identity(state_->open, state_->address); }
+
+ClockSensor Device::open_clock_sensor() const { return cltune::open_clock_sensor(state_->open); }
+
+bool Device::check_profiling_clock() { return state_->has_profiling_clock = profiling_clock_works(state_->open); }
 
 void Device::prepare_flush() { state_->checks.prepare_flush(); }
 
@@ -129,7 +155,8 @@ std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
   on_state(LaunchState::running);
   // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between them.
   if (flush_caches) device.checks.flush();
-  if (state_->buffers.plan().stream) device.open.queue.finish();
+  if (state_->buffers.plan().stream || !device.has_profiling_clock) device.open.queue.finish();
+  const auto start = std::chrono::steady_clock::now();
   const Launch launch = state_->launcher.enqueue(state_->buffers, /*return_inputs=*/first, poison_local_memory);
   for (const auto& command : launch.commands) {
     if (!first || device.open.info.type != DeviceType::cpu || !command.is_kernel) continue;
@@ -140,7 +167,10 @@ std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
     on_state(LaunchState::running);
     command.event.wait();
   }
-  return launch.finish();
+  launch.wait();
+  if (device.has_profiling_clock) return launch.timeline();
+  const std::chrono::duration<double, std::milli> span = std::chrono::steady_clock::now() - start;
+  return {{.name = "the whole launch, by the host's clock", .end_ms = span.count()}};
 }
 
 BufferContents PreparedLaunch::contents(std::size_t index) const {

@@ -37,6 +37,12 @@ class Device {
   /// Identifies this piece of hardware across processes, however each process numbers its devices.
   std::string hardware_identity() const;
 
+  /// May be called on any thread.
+  ClockSensor open_clock_sensor() const;
+
+  /// Tests whether the driver's profiling clock gives real times. If not, the host's clock times all later launches.
+  bool check_profiling_clock();
+
   /// Builds and allocates what a cache flush needs, so that this work does not count against a launch's deadline.
   void prepare_flush();
 

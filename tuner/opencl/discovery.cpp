@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <cstring>
 
 #include <cltune/error.hpp>
 
@@ -13,6 +15,10 @@
 
 namespace cltune {
 namespace {
+
+constexpr cl_device_info uuid_query = 0x106A;
+constexpr cl_device_info pci_query = 0x410F;
+constexpr cl_device_info amd_topology_query = 0x4037;  // Its last three bytes are the PCI bus, device and function.
 
 std::vector<cl::Platform> platforms() {
   std::vector<cl::Platform> found;
@@ -89,17 +95,32 @@ OpenDevice open_device(DeviceAddress address) {
 
 std::string hardware_identity(const OpenDevice& device, DeviceAddress address) {
   if (shares_cores(device.info.type)) return "the host's cores";
-  constexpr cl_device_info uuid = 0x106A;
-  constexpr cl_device_info pci_bus_info = 0x410F;
-  constexpr cl_device_info amd_topology = 0x4037;  // Its last three bytes are the PCI bus, device and function.
-  if (auto bytes = identifying_bytes(device.device, uuid, 16, 0)) return *bytes;
-  if (auto bytes = identifying_bytes(device.device, pci_bus_info, 16, 0)) return *bytes;
-  if (auto bytes = identifying_bytes(device.device, amd_topology, 24, 21)) return *bytes;
+  if (auto bytes = identifying_bytes(device.device, uuid_query, 16, 0)) return *bytes;
+  if (auto bytes = identifying_bytes(device.device, pci_query, 16, 0)) return *bytes;
+  if (auto bytes = identifying_bytes(device.device, amd_topology_query, 24, 21)) return *bytes;
   std::string identity = fmt::format("{} {} {}", device.info.platform, device.info.name, address.device);
   for (const char* mask : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}) {
     identity += " " + environment(mask).value_or("");
   }
   return identity;
+}
+
+ClockSensor open_clock_sensor(const OpenDevice& device) {
+  if (shares_cores(device.info.type)) return {};
+  if (device.info.vendor.find("NVIDIA") != std::string::npos) {
+    const auto uuid = identifying_bytes(device.device, uuid_query, 16, 0);
+    return uuid ? nvml_sensor(*uuid) : ClockSensor();
+  }
+  std::array<std::uint32_t, 4> address{};  // The domain, bus, device and function.
+  if (const auto pci = identifying_bytes(device.device, pci_query, 16, 0)) {
+    std::memcpy(address.data(), pci->data(), sizeof address);
+  } else if (const auto topology = identifying_bytes(device.device, amd_topology_query, 24, 21)) {
+    std::transform(topology->begin(), topology->end(), address.begin() + 1, [](unsigned char byte) { return byte; });
+  } else {
+    return {};
+  }
+  return hwmon_sensor(
+      fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.{:x}", address[0], address[1], address[2], address[3]));
 }
 
 }  // namespace cltune

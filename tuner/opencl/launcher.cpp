@@ -41,13 +41,18 @@ cl::LocalSpaceArg local_space(const LocalArgument& argument) {
 
 }  // namespace
 
-std::vector<TimelineEvent> Launch::finish() const {
-  std::vector<std::array<cl_ulong, 2>> stamps;
-  cl_ulong origin = std::numeric_limits<cl_ulong>::max();
+void Launch::wait() const {
   for (auto command = commands.rbegin(); command != commands.rend(); ++command) command->event.wait();
   for (const auto& command : commands) {
     const cl_int status = command.event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
     if (status < 0) throw cl::Error(status, "the launch");
+  }
+}
+
+std::vector<TimelineEvent> Launch::timeline() const {
+  std::vector<std::array<cl_ulong, 2>> stamps;
+  cl_ulong origin = std::numeric_limits<cl_ulong>::max();
+  for (const auto& command : commands) {
     stamps.push_back({command.event.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
                       command.event.getProfilingInfo<CL_PROFILING_COMMAND_END>()});
     origin = std::min(origin, stamps.back()[0]);
@@ -60,7 +65,7 @@ std::vector<TimelineEvent> Launch::finish() const {
     event.end_ms = static_cast<double>(end - origin) * 1e-6;
     backwards |= end < start;
   }
-  if (backwards || span_ms(timeline) <= 0) {
+  if (backwards || span_ms(timeline) < least_real_ms) {
     throw Rejected{{Status::launch_failed, Phase::launch,
                     "the driver's profiling clock gave no time (END is not after START); a larger problem may help"}};
   }

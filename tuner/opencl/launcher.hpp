@@ -17,8 +17,11 @@ struct Launch {
   };
   std::vector<Command> commands;
 
-  /// Waits for every command, and returns their times. Throws Rejected if the driver's clock gives none.
-  std::vector<TimelineEvent> finish() const;
+  /// Waits for every command. Throws cl::Error if one has failed.
+  void wait() const;
+
+  /// The finished commands' times. Throws Rejected if the driver's clock gives none.
+  std::vector<TimelineEvent> timeline() const;
 };
 
 /// Enqueues a plan: its steps, and for a streamed plan each chunk's copies, joined by events.

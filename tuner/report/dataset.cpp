@@ -5,6 +5,7 @@
 
 #include <cltune/error.hpp>
 
+#include "core/steadiness.hpp"
 #include "core/values.hpp"
 #include "lookup/tunings.hpp"
 #include "platform/files.hpp"
@@ -70,15 +71,15 @@ Json::Array fail_refuted_imports(const db::Reader& reader, const StoredSpace& st
 }
 
 Json finalists_of(const db::Reader& reader, db::Id tuning, const Rows& rows) {
-  const auto finalists = reader.finalists(tuning);
+  const std::set<db::Id> ties = reader.ties(tuning);
   Json::Array listed;
-  for (const auto& finalist : finalists) {
+  for (const auto& finalist : reader.finalists(tuning)) {
     listed.emplace_back(Json::Object{{"row", rows.position.at(finalist.configuration)},
                                      {"time", finalist.time.median},
                                      {"low", finalist.time.low},
                                      {"high", finalist.time.high},
                                      {"samples", finalist.time.count},
-                                     {"tied", !listed.empty() && tied(finalist.time, finalists.front().time)},
+                                     {"tied", ties.contains(finalist.configuration)},
                                      {"timeline", reader.timeline(tuning, finalist.configuration)}});
   }
   return listed;
@@ -135,6 +136,7 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
       {"winner", leaders.empty() ? Json() : position_of(leaders.front().configuration)},
       {"default", default_parameters ? position_of(reader.configuration(stored.id, *default_parameters)) : Json()}};
   json.add("finalists", finalists_of(reader, tuning.row.id, rows))
+      .add("caveats", caveats_of(reader.steadiness(tuning.row.id).value_or(Steadiness())))
       .add("refuted", std::move(refuted))
       .add("runs", std::move(rows.runs))
       .add("elapsed_s", std::move(rows.elapsed_s))

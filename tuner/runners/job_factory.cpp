@@ -26,8 +26,9 @@ JobFactory::JobFactory(const Space& space, DeviceInfo device, Parameters baselin
       host_data_([this](const auto&... arguments) { run_reference(arguments...); },
                  std::max(timeout, least_command_limit), stop) {}
 
-JobFactory::Planned JobFactory::plan(const Parameters& parameters, const Problem& problem) const {
-  Planned planned{Scope(space_, problem, device_)};
+JobFactory::Planned JobFactory::plan(const Space& revision, const Parameters& parameters,
+                                     const Problem& problem) const {
+  Planned planned{Scope(revision, problem, device_)};
   try {
     planned.scope.bind(parameters);
     planned.plan = make_plan(planned.scope);

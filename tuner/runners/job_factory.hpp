@@ -24,9 +24,12 @@ class JobFactory {
   JobFactory(const Space& space, DeviceInfo device, Parameters baseline, std::chrono::duration<double> timeout,
              Stop stop, Produce produce);
 
-  Planned plan(const Parameters& parameters, const Problem& problem) const;
+  /// `revision` is the factory's own space, or another revision of it that has no checks.
+  Planned plan(const Space& revision, const Parameters& parameters, const Problem& problem) const;
 
-  Job job(Task task, const Planned& planned) const { return {task, space_.source, planned.plan}; }
+  static Job job(Task task, const Planned& planned, std::optional<double> best_ms = {}) {
+    return {task, planned.scope.space().source, planned.plan, best_ms};
+  }
 
   /// Whether the plan's arrays are cached, so that data() would compute nothing.
   bool has_data(const Planned& planned) const { return host_data_.has_arrays(planned.scope, planned.plan); }

@@ -43,9 +43,9 @@ Capacity Scheduler::capacity() const {
 }
 
 void Scheduler::submit(const Parameters& parameters) {
-  JobFactory::Planned planned = factory_.plan(parameters, problem_);
+  JobFactory::Planned planned = factory_.plan(space_, parameters, problem_);
   if (planned.failure) {
-    screened_.emplace_back(verifying_member_, Screened{parameters, Outcome{*planned.failure}});
+    screened_.push_back({parameters, Outcome{*planned.failure}, verifying_member_});
     return;
   }
   // With several devices, it is not yet known which device will need the build.
@@ -62,13 +62,23 @@ Scheduler::Screened Scheduler::next(std::optional<double> best_ms) {
     keep_busy(nullptr);
     if (screened_.empty()) receive();
   }
-  auto [member, screened] = std::move(screened_.front());
+  Screened screened = std::move(screened_.front());
   screened_.pop_front();
-  verifying_member_ = member;  // If the result is verified at other sizes next, this member has its build.
-  return std::move(screened);
+  verifying_member_ = screened.device;  // If the result is verified at other sizes next, this member has its build.
+  return screened;
+}
+
+void Scheduler::queue_control(std::size_t device, const Parameters& parameters, double expected_ms) {
+  due_controls_.push_back({device, parameters, expected_ms});
 }
 
 void Scheduler::keep_busy(const Member* except) {
+  for (auto& [member, parameters, expected_ms] : std::exchange(due_controls_, {})) {
+    if (members_[member].left_out) continue;
+    const JobFactory::Planned planned = factory_.plan(space_, parameters, problem_);
+    Job job = JobFactory::job(Task::control, planned, expected_ms);
+    given_controls_.emplace(give(members_[member], std::move(job), data_for(planned)), std::move(parameters));
+  }
   if (!unrequested_builds_.empty())
     members_.front().runner->tell(BuildAhead{space_.source, std::exchange(unrequested_builds_, {})});
   for (Member* member = nullptr; !queued_.empty() && (member = least_busy(except)) != nullptr;) {
@@ -81,7 +91,7 @@ void Scheduler::keep_busy(const Member* except) {
     if (!std::exchange(has_screened_, true)) warn_of_vacuous_checks(queued.planned.plan, data);
     ++member->load;
     member->builds.insert(queued.planned.plan.options);
-    const Ticket ticket = give(*member, factory_.job(Task::screen, queued.planned), std::move(data));
+    const Ticket ticket = give(*member, JobFactory::job(Task::screen, queued.planned), std::move(data));
     given_.emplace(ticket, std::move(queued));
   }
   for (auto& member : members_) {
@@ -161,6 +171,11 @@ void Scheduler::receive() {
     if (unusable->internal) throw std::logic_error(unusable->cause);
     leave_out(answered->member, unusable->cause);
   }
+  if (auto control = given_controls_.extract(answered->ticket)) {
+    if (auto* outcome = std::get_if<Outcome>(&answered->answer))
+      screened_.push_back({std::move(control.mapped()), std::move(*outcome), answered->member, /*is_control=*/true});
+    return;
+  }
   auto screening = given_.extract(answered->ticket);
   if (!screening) {
     awaited_.emplace(answered->ticket, std::move(answered->answer));
@@ -173,9 +188,9 @@ void Scheduler::receive() {
   member.faults_in_a_row = fault != nullptr ? member.faults_in_a_row + 1 : 0;
   if (fault != nullptr && member.faults_in_a_row == most_faults_in_a_row) leave_out(answered->member, fault->cause);
   if (auto* outcome = std::get_if<Outcome>(&answered->answer)) {
-    screened_.emplace_back(answered->member, Screened{std::move(screening.mapped().parameters), std::move(*outcome)});
+    screened_.push_back({std::move(screening.mapped().parameters), std::move(*outcome), answered->member});
   } else if (fault != nullptr && !member.left_out) {
-    screened_.emplace_back(answered->member, Screened{std::move(screening.mapped().parameters), *fault});
+    screened_.push_back({std::move(screening.mapped().parameters), *fault, answered->member});
   } else {
     queued_.push_front(std::move(screening.mapped()));
   }
@@ -202,19 +217,23 @@ void Scheduler::end_screening() {
   unrequested_builds_.clear();
   queued_.clear();
   given_.clear();
+  due_controls_.clear();
+  given_controls_.clear();
   screened_.clear();
   verifying_member_ = 0;
 }
 
-Outcome Scheduler::sample(const Parameters& parameters) {
-  Outcome outcome = run(Task::sample, parameters, problem_);
+Outcome Scheduler::sample(const Space& revision, const Parameters& parameters) {
+  Outcome outcome = run(Task::sample, revision, parameters, problem_);
   sampled_ = true;
   return outcome;
 }
 
-Outcome Scheduler::run(Task task, const Parameters& parameters, const Problem& problem) {
-  const JobFactory::Planned planned = factory_.plan(parameters, problem);
-  return planned.failure ? Outcome{*planned.failure} : await(factory_.job(task, planned), data_for(planned));
+Outcome Scheduler::run(Task task, const Space& space, const Parameters& parameters, const Problem& problem,
+                       std::optional<double> best_ms) {
+  const JobFactory::Planned planned = factory_.plan(space, parameters, problem);
+  return planned.failure ? Outcome{*planned.failure}
+                         : await(JobFactory::job(task, planned, best_ms), data_for(planned));
 }
 
 Outcome Scheduler::await(const Job& job, const JobData& data) {

@@ -32,6 +32,8 @@ class Scheduler {
   struct Screened {
     Parameters parameters;
     Ending ending;
+    std::size_t device = 0;   ///< The position in the group of the device that measured it.
+    bool is_control = false;  ///< It answers queue_control(), not submit().
   };
 
   /// `space`, the runners and `sheet` must outlive it.
@@ -50,16 +52,31 @@ class Scheduler {
   /// time is to `best_ms`.
   Screened next(std::optional<double> best_ms);
 
+  /// Has a device time a correct configuration again before its next screening. next() returns the outcome, unless the
+  /// device fails.
+  void queue_control(std::size_t device, const Parameters& parameters, double expected_ms);
+
   /// Drops what is still queued. Afterwards nothing else competes for the machine.
   void end_screening();
 
   /// Launches a configuration once at `problem`, and checks the outputs on the host.
   Outcome verify(const Parameters& parameters, const Problem& problem) {
-    return run(Task::verify, parameters, problem);
+    return run(Task::verify, space_, parameters, problem);
   }
 
   /// Takes one more sample of a configuration that was verified.
-  Outcome sample(const Parameters& parameters);
+  Outcome sample(const Parameters& parameters) { return sample(space_, parameters); }
+
+  /// The same for another revision of the space, which has no checks.
+  Outcome sample(const Space& revision, const Parameters& parameters);
+
+  /// Runs Task::control for a correct configuration, which this device need not have launched before.
+  Outcome time_control(const Space& revision, const Parameters& parameters, std::optional<double> expected_ms = {}) {
+    return run(Task::control, revision, parameters, problem_, expected_ms);
+  }
+
+  /// The device that verifies and samples.
+  std::size_t sampling_device() const { return verifying_member_; }
 
  private:
   using Ticket = std::uint64_t;
@@ -78,6 +95,12 @@ class Scheduler {
     JobFactory::Planned planned;
   };
 
+  struct DueControl {
+    std::size_t member = 0;
+    Parameters parameters;
+    double expected_ms = 0;
+  };
+
   struct Answered {
     Ticket ticket = 0;
     std::size_t member = 0;
@@ -92,7 +115,8 @@ class Scheduler {
   Ticket give(Member& member, Job job, JobData data);
   void receive();
   void leave_out(std::size_t member, const std::string& cause);
-  Outcome run(Task task, const Parameters& parameters, const Problem& problem);
+  Outcome run(Task task, const Space& space, const Parameters& parameters, const Problem& problem,
+              std::optional<double> best_ms = {});
   Outcome await(const Job& job, const JobData& data);
 
   const Space& space_;
@@ -107,8 +131,10 @@ class Scheduler {
   std::vector<std::string> unrequested_builds_;
   std::deque<Queued> queued_;
   std::map<Ticket, Queued> given_;
-  std::deque<std::pair<std::size_t, Screened>> screened_;  ///< Each with the member that measured it.
-  std::map<Ticket, RunnerAnswer> awaited_;                 ///< Answers to jobs that are not screenings.
+  std::vector<DueControl> due_controls_;
+  std::map<Ticket, Parameters> given_controls_;
+  std::deque<Screened> screened_;
+  std::map<Ticket, RunnerAnswer> awaited_;  ///< Answers to jobs that are not screenings.
   std::optional<double> best_ms_;
   std::size_t verifying_member_ = 0;  ///< The member that verifies and samples.
   bool has_screened_ = false;

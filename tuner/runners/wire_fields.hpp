@@ -29,7 +29,9 @@ CLTUNE_WIRE_FIELDS(LaunchPlan, options, buffers, chunks, stream, checks, require
 CLTUNE_WIRE_FIELDS(Job, task, source, plan, best_ms, produced)
 CLTUNE_WIRE_FIELDS(Failure, status, phase, detail, code, log)
 CLTUNE_WIRE_FIELDS(TimelineEvent, name, queue, chunk, start_ms, end_ms)
-CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed)
+CLTUNE_WIRE_FIELDS(ClockReading, mhz, throttle_reasons)
+CLTUNE_WIRE_FIELDS(DeviceState, host_clock, overhead_ms, clock)
+CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed, device_state)
 CLTUNE_WIRE_FIELDS(EnvironmentFault, cause)
 
 }  // namespace cltune

@@ -177,6 +177,9 @@ Space load_space_to_count(const std::string& path);
 /// that keys which a newer release adds elsewhere do no harm. The result has no fills, checks or fingerprint.
 Space restore_space(const std::string& origin, const std::string& definition, const std::string& source);
 
+/// Like restore_space, with the fills too, so that the space can be launched. `path` is where its file was.
+Space restore_space_with_fills(const std::string& path, const std::string& definition, const std::string& source);
+
 /// The space's problem with some sizes changed. Throws InputError, starting with `place`, for an unknown name.
 Problem with_sizes(Problem problem, const Problem& changes, const std::string& place);
 

@@ -7,6 +7,8 @@
 
 #include "lookup/revision.hpp"
 #include "measure/race.hpp"
+#include "measure/screening.hpp"
+#include "tuning/second_look.hpp"
 
 namespace cltune {
 namespace {
@@ -22,10 +24,12 @@ constexpr double finalist_factor = 1.5;
 
 Standings stored_standings(const RunResults& results) {
   Standings standings;
+  const std::set<db::Id> ties = results.writer().reader().ties(results.writer().tuning());
   for (const auto& row : results.writer().reader().finalists(results.writer().tuning())) {
     // A finalist that has left the space keeps its place, as indices whose length matches no real configuration.
     const auto configuration = results.domain().find(row.parameters);
-    standings.emplace_back(configuration.value_or(ValueIndices(row.parameters.size() + 1)), row.time);
+    standings.push_back(
+        {configuration.value_or(ValueIndices(row.parameters.size() + 1)), row.time, ties.contains(row.configuration)});
   }
   return standings;
 }
@@ -47,13 +51,16 @@ std::vector<ValueIndices> choose_finalists(const RunResults& results,
 }
 
 bool stored_finals_suffice(const Standings& stored, const std::vector<ValueIndices>& finalists,
-                           const RunResults& results) {
+                           const RunResults& results, const FinalsSettings& settings) {
   const auto compared = [&](const ValueIndices& finalist) {
     const RunResults::Entry& entry = results.entries().at(finalist);
+    const std::size_t least_samples = finalist == settings.default_configuration ? least_samples_for_interval : 1;
     return !entry.measured && entry.right_at_other_sizes &&
-           std::any_of(stored.begin(), stored.end(), [&](const auto& standing) { return standing.first == finalist; });
+           std::any_of(stored.begin(), stored.end(), [&](const Standing& standing) {
+             return standing.configuration == finalist && standing.time.count >= least_samples;
+           });
   };
-  return !stored.empty() && results.is_ok(stored.front().first) &&
+  return !stored.empty() && results.is_ok(stored.front().configuration) &&
          std::all_of(finalists.begin(), finalists.end(), compared);
 }
 
@@ -69,44 +76,78 @@ bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<Val
       verify_other_sizes(domain.scope(), scheduler, parameters, outcome);
     if (!outcome.failure()) outcome = scheduler.verify(parameters, domain.scope().problem());
     if (!outcome.failure()) continue;
-    results.add(finalist, outcome, /*right_at_other_sizes=*/false);
-    results.commit();
+    results.reject(finalist, outcome);
     return false;
   }
   return true;
 }
 
-// Times the finalists and stores their samples. If a finalist fails, records the failure and returns nullopt.
-std::optional<Standings> run_race(RunResults& results, Scheduler& scheduler, const std::vector<ValueIndices>& finalists,
-                                  Random& random) {
+// Times the finalists, and returns them with the winner first. If a launch fails, returns nothing.
+std::optional<std::vector<db::FinalistSamples>> run_race(const Domain& domain, Control& control,
+                                                         const std::vector<ValueIndices>& finalists, Race::Rules rules,
+                                                         Random& random) {
   // The clock starts after the first sample, which also waits for the builders to end.
   std::optional<Clock::time_point> start;
-  Race race(finalists.size());
+  Race race(finalists.size(), rules);
+  std::vector<std::vector<double>> samples_ms(finalists.size());
   std::vector<std::map<double, Timeline>> timelines(finalists.size());  // By the sample's time.
+  control.begin_series();
   for (; !race.running().empty(); race.end_round(Clock::now() - start.value_or(Clock::now()))) {
     std::vector<std::size_t> order = race.running();
     random.shuffle(order);
     for (const std::size_t k : order) {
-      Outcome outcome = scheduler.sample(results.domain().parameters_of(finalists[k]));
-      if (outcome.failure()) {
-        results.add(finalists[k], outcome, /*right_at_other_sizes=*/false);
-        results.commit();
-        return std::nullopt;
-      }
+      auto sample = control.sample(finalists[k], /*bracketed=*/rules.disturbed && order.size() > 1);
+      if (!sample) return std::nullopt;
       if (!start) start = Clock::now();
-      race.add(k, outcome.times_ms().front());
-      outcome.timeline.resize(std::min(outcome.timeline.size(), most_stored_events));
-      timelines[k][outcome.times_ms().front()] = std::move(outcome.timeline);
+      race.add(k, sample->corrected_ms);
+      Timeline& timeline = sample->outcome.timeline;
+      timeline.resize(std::min(timeline.size(), most_stored_events));
+      timelines[k][samples_ms[k].emplace_back(sample->outcome.times_ms().front())] = std::move(timeline);
     }
   }
-  Standings standings;
-  std::vector<db::FinalistSamples> samples;
+  std::vector<db::FinalistSamples> ranking;
   for (const std::size_t k : race.ranking()) {
-    const Summary& time = standings.emplace_back(finalists[k], summarise(race.samples(k))).second;
-    samples.push_back(
-        {results.domain().parameters_of(finalists[k]), race.samples(k), timelines[k].lower_bound(time.median)->second});
+    control.monitor().add_series(samples_ms[k]);
+    ranking.push_back({.parameters = domain.parameters_of(finalists[k]),
+                       .samples_ms = samples_ms[k],
+                       .timeline = timelines[k].lower_bound(summarise(samples_ms[k]).median)->second,
+                       .ratio = race.ratio(k)});
   }
-  results.writer().record_finals(samples);
+  return ranking;
+}
+
+// The device's slowdown during the finals: the finalists' times there, over their corrected times from screening. The
+// monitor gets it as one more reading.
+double read_slowdown(const RunResults& results, Control& control, const std::vector<db::FinalistSamples>& ranking,
+                     std::size_t device) {
+  if (!control.is_calibrated()) return 1;
+  const double winner_ms = summarise(ranking.front().samples_ms).median;
+  std::vector<double> slowdowns;
+  for (const auto& finalist : ranking) {
+    const double screened_ms = results.entries().at(results.domain().find(finalist.parameters).value()).time.median;
+    slowdowns.push_back(winner_ms * finalist.ratio.value().median / screened_ms);
+  }
+  control.monitor().add_reading(device, winner_ms, winner_ms / summarise(slowdowns).median);
+  return control.monitor().slowdown(device);
+}
+
+// Gives each finalist the winner's time multiplied by its ratio, so that the times are in the order of the places even
+// if the device changed its speed after a finalist had dropped out. `speeds` is the range of the run's slowdowns over
+// that of the finals.
+Standings with_times(const Domain& domain, std::vector<db::FinalistSamples>& ranking,
+                     std::pair<double, double> speeds) {
+  Summary winner = summarise_for_other_runs(ranking.front().samples_ms);
+  winner.low = std::min(winner.low, winner.median * speeds.first);
+  winner.high = std::max(winner.high, winner.median * speeds.second);
+  Standings standings;
+  for (auto& finalist : ranking) {
+    const Summary ratio = finalist.ratio.value();
+    Summary time = scaled(winner, ratio.median);
+    time = {time.median, std::min(time.low, winner.median * ratio.low), std::max(time.high, winner.median * ratio.high),
+            ratio.count};
+    finalist.time = time;
+    standings.push_back({domain.find(finalist.parameters).value(), time, !standings.empty() && ratio.low <= 1});
+  }
   return standings;
 }
 
@@ -126,22 +167,44 @@ void verify_other_sizes(const Scope& scope, Scheduler& scheduler, const Paramete
   }
 }
 
-Standings run_finals(RunResults& results, Scheduler& scheduler,
-                     const std::optional<ValueIndices>& default_configuration, Random& random) {
+Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, const FinalsSettings& settings) {
   Standings stored = stored_standings(results);
-  std::vector<ValueIndices> always_included;
-  if (default_configuration) always_included.push_back(*default_configuration);
-  if (!stored.empty()) always_included.push_back(stored.front().first);
+  // Earlier runs may have seen the device at different speeds, so the best of each takes part.
+  std::vector<ValueIndices> always_included = results.best_of_earlier_runs();
+  if (settings.default_configuration) always_included.push_back(*settings.default_configuration);
+  if (!stored.empty()) always_included.push_back(stored.front().configuration);
+  Random random(settings.seed);
+  std::optional<std::size_t> measured_again;
+  const auto steadiness = [&] {
+    Steadiness run = control.monitor().steadiness();
+    run.measured_again = measured_again.value_or(0);
+    return run;
+  };
 
   for (std::set<ValueIndices> verified;;) {
+    const bool has_choice = results.by_time().size() > 1;
+    if (has_choice && !measured_again && control.is_disturbed())
+      measured_again = take_a_second_look(results, control, settings.second_look_time);
     const std::vector<ValueIndices> finalists = choose_finalists(results, always_included);
-    if (finalists.empty()) return {};
-    if (stored_finals_suffice(stored, finalists, results)) {
-      std::erase_if(stored, [&](const auto& standing) { return !results.is_ok(standing.first); });
-      return stored;
+    if (finalists.empty()) return {{}, steadiness()};
+    if (stored_finals_suffice(stored, finalists, results, settings)) {
+      std::erase_if(stored, [&](const Standing& standing) { return !results.is_ok(standing.configuration); });
+      return {stored, results.writer().reader().steadiness(results.writer().tuning()).value_or(Steadiness()),
+              /*reused=*/true};
     }
     if (!verify_all(results, scheduler, finalists, verified)) continue;
-    if (auto standings = run_race(results, scheduler, finalists, random)) return std::move(*standings);
+    const auto baseline = std::find(finalists.begin(), finalists.end(), settings.default_configuration);
+    const Race::Rules rules{baseline - finalists.begin(), /*disturbed=*/measured_again.has_value()};
+    auto ranking = run_race(results.domain(), control, finalists, rules, random);
+    if (!ranking) continue;
+    const double slowdown = read_slowdown(results, control, *ranking, scheduler.sampling_device());
+    if (has_choice && !rules.disturbed && control.is_disturbed()) continue;  // Only the finals have shown it.
+
+    const auto [least, most] = control.monitor().slowdown_range(scheduler.sampling_device());
+    Standings standings = with_times(results.domain(), *ranking, {least / slowdown, most / slowdown});
+    if (slowdown != 1) results.writer().scale_times(slowdown);  // So that they can be read beside the finalists' times.
+    results.writer().record_finals(*ranking);
+    return {std::move(standings), steadiness()};
   }
 }
 

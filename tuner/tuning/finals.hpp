@@ -1,17 +1,34 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "runners/scheduler.hpp"
 #include "support/random.hpp"
-#include "tuning/run_results.hpp"
+#include "tuning/control.hpp"
 
 namespace cltune {
 
+struct Standing {
+  ValueIndices configuration;
+  Summary time;
+  bool tied = false;  ///< Its samples cannot tell it from the winner.
+};
+
 /// Finalists with their times, the winner first.
-using Standings = std::vector<std::pair<ValueIndices, Summary>>;
+using Standings = std::vector<Standing>;
+
+struct FinalsSettings {
+  std::optional<ValueIndices> default_configuration;
+  std::uint64_t seed = 0;
+  std::chrono::duration<double> second_look_time{0};
+};
+
+struct Finals {
+  Standings standings;
+  Steadiness steadiness;  ///< Of the run that held them.
+  bool reused = false;    ///< An earlier run held them.
+};
 
 /// Verifies a configuration at each of the space's check_at problems for which it is valid. Adds the passed checks and
 /// the first failure to `outcome`.
@@ -20,7 +37,8 @@ void verify_other_sizes(const Scope& scope, Scheduler& scheduler, const Paramete
 /// Chooses the winner among the fastest results, the default and the stored winner. Each finalist is verified on the
 /// host, and timed again in shuffled, interleaved rounds. A finalist that fails is recorded as failed and replaced. If
 /// the stored finals already compared all the finalists, they are reused and nothing is measured.
-Standings run_finals(RunResults& results, Scheduler& scheduler,
-                     const std::optional<ValueIndices>& default_configuration, Random& random);
+///
+/// On a device that is not steady, the results get a second look first, and each sample is bracketed by the control.
+Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, const FinalsSettings& settings);
 
 }  // namespace cltune

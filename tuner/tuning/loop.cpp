@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t shown_after_interruption = 5;
 constexpr std::size_t early_random_picks = 4;
 constexpr std::size_t least_size_for_picks = 32;
+// A second look at the results may take half as long as the screening did, or this if it is longer.
+constexpr std::chrono::duration<double> least_second_look_time{3};
 
 class TuningLoop {
  public:
@@ -34,11 +36,12 @@ class TuningLoop {
         scheduler_(scheduler),
         sheet_(sheet),
         settings_(settings),
-        results_(domain, writer, settings.limits) {}
+        results_(domain, writer, settings.limits),
+        control_(results_, scheduler) {}
 
   Report run(const ConfigurationSet& set) {
     Report report;
-    Standings standings;
+    Finals finals;
     try {
       resume(set.size());
       start_with_random_picks(set);
@@ -46,17 +49,20 @@ class TuningLoop {
       screen();
       if (!postponed_.empty() && !best_ms_)
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
-      Random random(settings_.seed);
-      standings = run_finals(results_, scheduler_, settings_.default_configuration, random);
-      if (const auto warning = try_awkward_sizes(results_, scheduler_, standings)) warn(*warning);
+      const auto second_look_time =
+          std::max<std::chrono::duration<double>>((Clock::now() - screening_since_) / 2, least_second_look_time);
+      finals = run_finals(results_, scheduler_, control_,
+                          {settings_.default_configuration, settings_.seed, second_look_time});
+      if (const auto warning = try_awkward_sizes(results_, scheduler_, finals.standings)) warn(*warning);
     } catch (const Interrupted&) {
       report.interrupted = true;
-      standings = best_so_far();
+      finals = {best_so_far(), control_.monitor().steadiness()};
     }
     sheet_.begin("database");
-    results_.writer().end(report.interrupted);
+    report.steadiness = finals.steadiness;
+    results_.writer().end(report.interrupted, finals.reused ? control_.monitor().steadiness() : finals.steadiness);
     results_.summarise_into(report);
-    rank_into(report, standings);
+    rank_into(report, finals.standings);
     return report;
   }
 
@@ -67,13 +73,15 @@ class TuningLoop {
   }
 
   void resume(std::optional<std::uint64_t> valid) {
-    std::size_t kept = 0;
+    const auto is_kept = [&](const auto& entry) { return !is_missing(entry.first); };
+    const auto kept =
+        static_cast<std::size_t>(std::count_if(results_.entries().begin(), results_.entries().end(), is_kept));
+    if (!settings_.force && valid != kept) control_.calibrate_stored_results();
     for (const auto& [configuration, entry] : results_.entries()) {
-      if (is_missing(configuration)) continue;
-      ++kept;
-      strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.time.median));
-      if (!entry.failure && entry.right_at_other_sizes) consider_as_leader(configuration, entry.time.median);
+      if (!is_missing(configuration))
+        strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.time.median));
     }
+    find_leader();
     if (settings_.force && kept > 0) {
       warn(
           fmt::format("not measuring {} again: a wrong output stands, since a race can pass by luck. If its cause "
@@ -117,6 +125,7 @@ class TuningLoop {
     }
     commit();
     scheduler_.end_screening();
+    control_.take_closing_reading();
   }
 
   void top_up() {
@@ -127,15 +136,22 @@ class TuningLoop {
   }
 
   void screen_one() {
-    auto [parameters, ending] = scheduler_.next(best_ms_);
+    const auto to_beat = best_ms_ ? std::optional(*best_ms_ * control_.monitor().worst_slowdown()) : std::nullopt;
+    auto [parameters, ending, device, is_control] = scheduler_.next(to_beat);
     const ValueIndices configuration = domain_.find(parameters).value();
     if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) return postpone(configuration, *fault);
     Outcome& outcome = std::get<Outcome>(ending);
+    if (is_control) {
+      control_.take_reading(configuration, outcome, device);
+      if (outcome.failure()) find_leader();
+      return;
+    }
+    const double slowdown = control_.monitor().slowdown(device);
     // Later results are compared with the leader, and an interrupted run reports it, so verify a new leader at once.
-    const bool leads = takes_the_lead(outcome, best_ms_);
+    const bool leads = takes_the_lead(outcome, best_ms_ ? std::optional(*best_ms_ * slowdown) : std::nullopt);
     if (leads) verify_other_sizes(domain_.scope(), scheduler_, parameters, outcome);
-    results_.add(configuration, outcome, leads || domain_.scope().space().check_at.empty());
-
+    results_.add(configuration, outcome, leads || domain_.scope().space().check_at.empty(), slowdown);
+    control_.after_screening(configuration, outcome, device);
     const auto time_ms =
         outcome.failure() ? std::nullopt : std::optional(results_.entries().at(configuration).time.median);
     if (time_ms) consider_as_leader(configuration, *time_ms);
@@ -179,6 +195,14 @@ class TuningLoop {
            (!first || results_.entries().contains(*first) || postponed_.contains(*first));
   }
 
+  void find_leader() {
+    best_ms_.reset();
+    for (const auto& [configuration, entry] : results_.entries()) {
+      if (!entry.failure && entry.right_at_other_sizes && (entry.measured || !is_missing(configuration)))
+        consider_as_leader(configuration, entry.time.median);
+    }
+  }
+
   void consider_as_leader(const ValueIndices& configuration, double time_ms) {
     if (best_ms_ && *best_ms_ <= time_ms) return;
     best_ms_ = time_ms;
@@ -210,7 +234,8 @@ class TuningLoop {
     for (const auto& configuration : results_.by_time()) {
       const RunResults::Entry& entry = results_.entries().at(configuration);
       if (entry.right_at_other_sizes && standings.size() < shown_after_interruption)
-        standings.emplace_back(configuration, entry.time);
+        standings.push_back(
+            {configuration, entry.time, !standings.empty() && tied(entry.time, standings.front().time)});
     }
     return standings;
   }
@@ -219,9 +244,9 @@ class TuningLoop {
     const auto& baseline = settings_.default_configuration;
     if (baseline && results_.is_ok(*baseline))
       report.default_timing = results_.timing(*baseline, results_.entries().at(*baseline).time);
-    for (const auto& [configuration, time] : standings) {
+    for (const auto& [configuration, time, is_tied] : standings) {
       Timing timing = results_.timing(configuration, time);
-      timing.tied = !report.ranking.empty() && tied(time, standings.front().second);
+      timing.tied = !report.ranking.empty() && is_tied;
       if (configuration == baseline) report.default_timing = timing;
       report.ranking.push_back(std::move(timing));
     }
@@ -234,6 +259,7 @@ class TuningLoop {
   TimeSheet& sheet_;
   const TuningSettings& settings_;
   RunResults results_;
+  Control control_;
   std::optional<SuspectCheck> suspect_check_;  // Only in a first run.
   bool gave_up_ = false;
   std::map<ValueIndices, EnvironmentFault> postponed_;

@@ -1,6 +1,7 @@
 #include "tuning/run_results.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "space/plan/planner.hpp"
@@ -22,7 +23,11 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
       if (in_build ? row.build_ms < 1000 * limits.build().count() : row.timeout_s < limits.launch.count()) continue;
     }
     const double time_ms = row.time_ms.value_or(0);
-    entries_[*configuration] = {std::move(row.failure), {time_ms, time_ms, time_ms, 0}, row.right_at_other_sizes};
+    if (!row.failure && time_ms < least_real_ms) continue;  // Release 0.1 believed a clock that stood still.
+    entries_[*configuration] = {.failure = std::move(row.failure),
+                                .time = {time_ms, time_ms, time_ms, 0},
+                                .right_at_other_sizes = row.right_at_other_sizes,
+                                .run = row.run};
   }
   for (auto& row : writer.reader().refutations(writer.tuning())) {
     if (const auto configuration = find(row.parameters))
@@ -37,17 +42,52 @@ bool RunResults::is_ok(const ValueIndices& configuration) const {
 
 void RunResults::commit() {
   if (!uncommitted_.empty()) writer_.record(std::exchange(uncommitted_, {}));
+  if (!retimings_.empty()) writer_.retime(std::exchange(retimings_, {}));
 }
 
-void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes) {
+void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes,
+                     double slowdown) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
-  uncommitted_.push_back({domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count()});
+  uncommitted_.push_back(
+      {domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count(), slowdown});
   Entry& entry = entries_[configuration] = {.right_at_other_sizes = right_at_other_sizes, .measured = true};
   if (outcome.failure()) {
     entry.failure = *outcome.failure();
   } else {
-    entry.time = summarise(outcome.times_ms());
+    entry.time = scaled(summarise(outcome.times_ms()), 1 / slowdown);
   }
+}
+
+void RunResults::reject(const ValueIndices& configuration, const Outcome& outcome) {
+  add(configuration, outcome, /*right_at_other_sizes=*/false);
+  commit();
+}
+
+void RunResults::retime(const ValueIndices& configuration, std::vector<double> samples_ms, double time_ms) {
+  Summary& time = entries_.at(configuration).time;
+  time = {time_ms, time_ms, time_ms, time.count + samples_ms.size()};
+  retimings_.push_back({domain_.parameters_of(configuration), std::move(samples_ms), time_ms});
+}
+
+void RunResults::scale_earlier_run(db::Id run, double factor) {
+  for (auto& entry : entries_) {
+    if (entry.second.run == run) entry.second.time = scaled(entry.second.time, factor);
+  }
+}
+
+std::vector<ValueIndices> RunResults::best_of_earlier_runs() const {
+  constexpr std::size_t most_runs = 6;
+  // No device changes its speed by this much.
+  constexpr double out_of_reach = 4;
+  std::vector<ValueIndices> best;
+  std::set<db::Id> runs;
+  for (auto& configuration : by_time()) {
+    const Entry& entry = entries_.at(configuration);
+    if (!best.empty() && entry.time.median > out_of_reach * entries_.at(best.front()).time.median) break;
+    if (!entry.measured && best.size() < most_runs && runs.insert(entry.run).second)
+      best.push_back(std::move(configuration));
+  }
+  return best;
 }
 
 std::vector<ValueIndices> RunResults::by_time() const {

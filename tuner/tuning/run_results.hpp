@@ -17,10 +17,11 @@ class RunResults {
  public:
   struct Entry {
     std::optional<Failure> failure;
-    Summary time;                       ///< From screening.
+    Summary time;                       ///< From screening, corrected for the device's speed.
     bool right_at_other_sizes = false;  ///< Verified at every check_at problem.
     bool measured = false;              ///< Measured by this run, rather than reused.
     bool refuted = false;               ///< An earlier run saw it wrong, so it is never measured again.
+    db::Id run = 0;                     ///< The earlier run that measured it.
   };
 
   /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `limits`.
@@ -34,11 +35,23 @@ class RunResults {
   bool is_ok(const ValueIndices& configuration) const;
 
   /// Adds a result, which the next call of commit() stores.
-  void add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes);
+  void add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes, double slowdown = 1);
+
+  /// Stores at once that a configuration has failed after all.
+  void reject(const ValueIndices& configuration, const Outcome& outcome);
+
+  /// Replaces the time of a result of this run. The next call of commit() stores it, with the new samples.
+  void retime(const ValueIndices& configuration, std::vector<double> samples_ms, double time_ms);
+
+  /// Multiplies the times that an earlier run measured, without storing that.
+  void scale_earlier_run(db::Id run, double factor);
   void commit();
 
   /// The correct configurations, fastest first.
   std::vector<ValueIndices> by_time() const;
+
+  /// The fastest correct configuration of each earlier run, for the few runs whose fastest is best.
+  std::vector<ValueIndices> best_of_earlier_runs() const;
 
   /// Fills in a report's counts and rejections.
   void summarise_into(Report& report) const;
@@ -51,6 +64,7 @@ class RunResults {
   db::RunWriter& writer_;
   std::map<ValueIndices, Entry> entries_;
   std::vector<db::NewResult> uncommitted_;
+  std::vector<db::Retiming> retimings_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 

@@ -149,10 +149,23 @@ Report Session::labelled(Report report, const Problem& problem, const DeviceGrou
   return report;
 }
 
+const DeviceInfo& Session::first_device() {
+  start_runners(/*only_first=*/true);
+  return runners_.front()->info().device;
+}
+
+ComparisonResult Session::compare(const Problem& sizes, const std::string& other_database) {
+  const Problem problem = with_sizes(space_.problem, sizes, "sizes");
+  if (options_.database.empty()) options_.database = db::default_path();
+  const Domain domain(Scope(space_, problem, first_device()), Stop(options_.cancel));
+  Scheduler scheduler(space_, problem, {runners_.front().get()}, devices_.sheet(),
+                      scheduler_settings(options_, baseline_of(domain, Enumeration(domain))));
+  return compare_winners(domain, first_device(), scheduler, options_, other_database);
+}
+
 Trial Session::try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose) {
   const Problem problem = with_sizes(space_.problem, sizes, "sizes");
-  start_runners(/*only_first=*/true);
-  const DeviceInfo& device = runners_.front()->info().device;
+  const DeviceInfo& device = first_device();
   const Domain domain(Scope(space_, problem, device), Stop(options_.cancel));
   const Parameters parameters = choose(domain);
   Scope scope = domain.scope();

@@ -6,6 +6,7 @@
 #include "runners/local_devices.hpp"
 #include "runners/mpi/rank_coordinator.hpp"
 #include "space/plan/planner.hpp"
+#include "tuning/comparison.hpp"
 #include "tuning/tune_problem.hpp"
 
 namespace cltune {
@@ -34,6 +35,12 @@ class Session {
 
   /// Verifies and times the configuration that `choose` picks, on the first device, and stores nothing.
   Trial try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose);
+
+  /// Compares the stored winner with an earlier one, on the first device. See compare_winners.
+  ComparisonResult compare(const Problem& sizes, const std::string& other_database);
+
+  /// The device that try_configuration and compare use.
+  const DeviceInfo& first_device();
 
  private:
   TunerOptions with_serial_callbacks(TunerOptions options);

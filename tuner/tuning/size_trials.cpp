@@ -48,7 +48,7 @@ std::optional<std::string> try_awkward_sizes(RunResults& results, Scheduler& sch
   std::vector<db::SizeTrial> failed;
   bool any_passed = false;
   for (const auto& standing : standings) {
-    const Parameters parameters = results.domain().parameters_of(standing.first);
+    const Parameters parameters = results.domain().parameters_of(standing.configuration);
     const auto problem = awkward_problem(scope, parameters);
     const auto configuration = writer.reader().configuration(writer.key().space, parameters);
     if (!problem || !configuration) continue;
@@ -66,7 +66,7 @@ std::optional<std::string> try_awkward_sizes(RunResults& results, Scheduler& sch
   writer.record_size_trials(made);
   if (failed.empty()) return std::nullopt;
   const db::SizeTrial& first = failed.front();
-  const bool is_winner = first.parameters == results.domain().parameters_of(standings.front().first);
+  const bool is_winner = first.parameters == results.domain().parameters_of(standings.front().configuration);
   return fmt::format(
       "{} {} is right at {}, but fails at {}{}: {}\nAt other sizes, look-ups {}. Mend the kernel's bounds checks, or "
       "add "

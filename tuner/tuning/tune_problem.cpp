@@ -8,6 +8,7 @@
 #include "lookup/revision.hpp"
 #include "platform/files.hpp"
 #include "runners/local_devices.hpp"
+#include "tuning/comparison.hpp"
 #include "tuning/loop.hpp"
 #include "tuning/preflight.hpp"
 #include "tuning/priors.hpp"
@@ -118,6 +119,9 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
                           : reader.configuration(writer.key().space, report.ranking.front().parameters);
   if (const std::string doubt = winner ? doubt_about(reader, space, device, *winner) : ""; !doubt.empty())
     options.on_warning(doubt);
+  if (const Rivals rivals = find_rivals(reader, space, device, problem, options.cache);
+      rivals.present && rivals.earlier && !report.interrupted)
+    report.previous = compare_stored(*rivals.present, *rivals.earlier, rivals.against);
   return report;
 }
 

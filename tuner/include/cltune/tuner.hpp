@@ -26,7 +26,7 @@ CLTUNE_API const char* to_string(Status status);
 struct Timing {
   Parameters parameters;
   double time_ms = 0;  ///< The median.
-  double low_ms = 0;   ///< Its 95% interval, from six samples on; with fewer, their range.
+  double low_ms = 0;   ///< For a finalist, where another run's median is likely to lie. Otherwise, from the samples.
   double high_ms = 0;
   std::size_t samples = 0;
   bool tied = false;  ///< Its samples cannot tell it from the winner. False for the winner itself.
@@ -40,6 +40,34 @@ struct Rejection {
   Status status = Status::launch_failed;
   std::string detail;  ///< The cause. Its first line stands alone.
   std::string log;     ///< What the compiler or the dying worker printed.
+};
+
+/// How well the device held its speed during a run.
+struct Steadiness {
+  bool steady = true;              ///< False if any figure below is large enough to disturb the timing.
+  double swing = 1;                ///< The time of one configuration at the device's slowest, over that at its fastest.
+  double stalled = 0;              ///< The share of samples that took over 1.5 times as long as their neighbours.
+  double delayed = 0;              ///< The share of launches that had to wait, as for another process.
+  std::size_t measured_again = 0;  ///< The configurations that were timed once more because of all this.
+  std::optional<int> least_clock_mhz;  ///< Where the clock can be read.
+  std::optional<int> most_clock_mhz;
+  std::string throttling;   ///< Why the device lowered its clock, such as "power, temperature". Empty if it did not.
+  bool host_clock = false;  ///< The driver's profiling clock does not work, so the host timed the launches.
+};
+
+/// What a comparison says of the present winner.
+enum class Change { faster, slower, same, unclear };
+
+/// The present winner against an earlier one.
+struct Comparison {
+  Change verdict = Change::unclear;
+  double ratio = 1;  ///< The present time over the earlier time.
+  double low = 1;    ///< The ratio's interval.
+  double high = 1;
+  bool head_to_head = false;  ///< Both were timed in turn just now. Otherwise the times are from their stored finals.
+  std::string against;        ///< "the previous revision", "driver 570.86", or another database's path.
+  Timing present;
+  Timing earlier;
 };
 
 /// What one run found. Counts and lists cover reused results too.
@@ -61,8 +89,10 @@ struct Report {
   /// Where the wall time went.
   std::vector<std::pair<std::string, std::chrono::duration<double>>> time_spent;
 
-  std::size_t devices = 1;  ///< How many identical devices shared the search.
-  std::string error;        ///< Why tuning failed on this device, while other devices succeeded.
+  std::size_t devices = 1;             ///< How many identical devices shared the search.
+  std::string error;                   ///< Why tuning failed on this device, while other devices succeeded.
+  Steadiness steadiness;               ///< Of the run that held the finals.
+  std::optional<Comparison> previous;  ///< Against the winner of the previous revision or driver, if there is one.
 };
 
 /// One result, given after it is safely stored.

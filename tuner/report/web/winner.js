@@ -19,6 +19,9 @@ function speedUpFigure(tuning) {
   if (!tuning.isCorrect(tuning.default)) {
     return figureOf("speed-up", "Speed-up", "–", `the default failed: ${tuning.status(tuning.default)}`);
   }
+  if (tuning.finalist(tuning.default) && !hasInterval(tuning.finalist(tuning.default))) {
+    return figureOf("speed-up", "Speed-up", "–", "the default has too few samples; run again");
+  }
   const over = `over the default, ${formatTime(tuning.times[tuning.default])}`;
   const tied = tuning.finalist(tuning.default)?.tied;
   const remark = tuning.default === tuning.best ? "it is the default" : tied ? `${over}, which is a tie` : over;
@@ -34,7 +37,7 @@ function winnerFigures(tuning) {
   const noInterval = tuning.origin ? "as imported" : "too few samples for an interval";
   const interval = hasInterval(finalist) ? `95% interval ${intervalText(finalist)}` : noInterval;
   const rates = tuning.rates.filter((rate) => !Number.isNaN(rate.of(best)));
-  const tieRemark = ties ? "too close to the winner to tell apart" : "no other interval overlaps it";
+  const tieRemark = ties ? "too close to the winner to tell apart" : "it is ahead of every other finalist";
   return html("dl", {class: "figures"}, [
     figureOf("time", "Time", formatTime(tuning.times[best]), interval),
     speedUpFigure(tuning),
@@ -107,6 +110,7 @@ function caveats(tuning) {
       (verified ? note(`Imported from ${origin}, whose tuner checked the results.`) :
                   warning(`UNVERIFIED: imported from ${origin}, which shows no check of the results.`)),
     refutedWarning(tuning),
+    tuning.caveats.length > 0 && warning(tuning.caveats.join(" ")),
     tuning.best !== null && !tuning.finalists.length && !origin &&
       warning(`No finals were held, so this rests on a few screening samples.${resume}`),
     tuning.best !== null && tuning.winner === null && warning("It has not been checked at the space's other problems."),

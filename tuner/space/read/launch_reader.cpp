@@ -285,11 +285,14 @@ void read_launch(Space& space, const JsonNode& root) {
   space.steps = read_steps(space, root.at("launch", "give the kernel's name, sizes and arguments"), {});
 }
 
-void read_fills_and_checks(Space& space, const JsonNode& root) {
+void read_fills(Space& space, const JsonNode& root) {
   if (const auto buffers = root.find("buffers")) {
     std::size_t index = 0;
     for (const auto& buffer : buffers->members()) read_fill(space, buffer, space.buffers[index++]);
   }
+}
+
+void read_checks(Space& space, const JsonNode& root) {
   if (const auto checks = root.find("check")) {
     for (const auto& check : checks->items()) space.checks.push_back(read_check(space, check));
   }

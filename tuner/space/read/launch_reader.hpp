@@ -9,7 +9,8 @@ namespace cltune {
 void read_launch(Space& space, const JsonNode& root);
 
 /// Reads what only measuring needs: the buffers' fills, and the checks. Call it after read_launch.
-void read_fills_and_checks(Space& space, const JsonNode& root);
+void read_fills(Space& space, const JsonNode& root);
+void read_checks(Space& space, const JsonNode& root);
 
 /// The files that a string or a list of strings names, relative to the space's file.
 std::vector<DataFile> read_paths(const Space& space, const JsonNode& node);

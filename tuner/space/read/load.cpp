@@ -196,7 +196,8 @@ void read_with_files(Space& space, const JsonNode& root) {
                    "default", "buffers", "stream", "launch", "check", "check_at", "bytes", "flops", "$schema"});
   read_domain(space, root);
   read_launch(space, root);
-  read_fills_and_checks(space, root);
+  read_fills(space, root);
+  read_checks(space, root);
   for (const auto& node : items_of(root, "check_at")) space.check_at.push_back(read_changes(space, node));
   read_workload(space, root);
   const auto include_folders = read_options(space, root);
@@ -285,6 +286,13 @@ Space restore_space(const std::string& origin, const std::string& definition, co
   } catch (const InputError&) {
     space.bytes = space.flops = std::nullopt;  // A newer release wrote them. Only displayed rates need them.
   }
+  return space;
+}
+
+Space restore_space_with_fills(const std::string& path, const std::string& definition, const std::string& source) {
+  Space space = restore_space(path, definition, source);
+  const Json json = Json::parse(definition, path);
+  read_fills(space, JsonNode(json, path));
   return space;
 }
 

@@ -1,0 +1,78 @@
+#include "tests/drifting_speed.hpp"
+#include "tests/tuning/scripted_tuning.hpp"
+
+namespace cltune::test {
+namespace {
+
+double own_ms(std::int64_t v) { return 10 + static_cast<double>(v); }
+
+TEST_F(Tuning, ASteadyDeviceGetsFewControlsAndNoSecondLook) {
+  const Report report = tune(100);
+  EXPECT_TRUE(report.steadiness.steady);
+  EXPECT_EQ(report.steadiness.measured_again, 0U);
+  EXPECT_GT(script_.controls.size(), 3U);
+  EXPECT_LT(script_.controls.size(), 34U);
+}
+
+TEST_F(Tuning, TheTrueBestWinsUnderEveryKindOfDriftAndNoLoserIsShownAhead) {
+  std::uint64_t seed = 0;
+  for (const std::string kind : {"slow_start", "steps", "wave", "stalls"}) {
+    for (int trial = 0; trial < 4; ++trial) {
+      DriftingSpeed device(kind, ++seed);
+      script_.time_ms = [&](std::int64_t v) { return device.launch_ms(static_cast<int>(v)); };
+      device_ = gpu("Acme " + std::to_string(seed));
+      const Report report = tune(24, "", {.seed = seed});
+      EXPECT_EQ(winner(report), DriftingSpeed::best_of(seed)) << kind << " " << seed;
+      EXPECT_FALSE(report.steadiness.steady) << kind << " " << seed;
+      const auto faster = [](const Timing& a, const Timing& b) { return a.time_ms < b.time_ms; };
+      EXPECT_TRUE(std::is_sorted(report.ranking.begin(), report.ranking.end(), faster));
+    }
+  }
+}
+
+TEST_F(Tuning, WhatASlowStartDismissedIsMeasuredAgain) {
+  script_.time_ms = [&](std::int64_t v) { return (v == 3 ? 5 : own_ms(v)) * (script_.screenings.size() <= 4 ? 5 : 1); };
+  const Report report = tune(20);
+  EXPECT_EQ(winner(report), 3);
+  EXPECT_DOUBLE_EQ(report.steadiness.swing, 5);
+  EXPECT_EQ(
+      store_.column("SELECT DISTINCT round(time_ms / (10 + json_extract(parameters, '$.v')), 6) FROM current_results "
+                    "WHERE json_extract(parameters, '$.v') > 10"),
+      Strings({"1.0"}));
+}
+
+TEST_F(Tuning, ResultsFromAHotRunAreComparedFairlyWithLaterOnes) {
+  script_.time_ms = [](std::int64_t v) { return 3 * own_ms(v); };
+  script_.interrupt_after = 10;
+  tune(20);
+  script_.interrupt_after.reset();
+  script_.time_ms = own_ms;
+  const Report report = tune(20);
+  EXPECT_EQ(winner(report), 0);
+  EXPECT_EQ(variant(report.ranking.at(1).parameters), 1);
+  EXPECT_TRUE(report.steadiness.steady);
+}
+
+TEST_F(Tuning, AControlThatFailsIsStoredAsFailedAndReplaced) {
+  script_.crashes_as_control = {0};
+  const Report report = tune(30);
+  EXPECT_EQ(winner(report), 1);
+  EXPECT_EQ(report.counts.at(Status::crashed), 1U);
+  EXPECT_NE(script_.controls.back(), 0);
+}
+
+TEST_F(Tuning, TwoStallsOfTheDefaultDoNotMakeUpASpeedUp) {
+  int stalls = 2;
+  script_.time_ms = [&](std::int64_t v) { return v == 0 ? 1.0 : !script_.finals.empty() && stalls-- > 0 ? 27 : 3; };
+  EXPECT_DOUBLE_EQ(must(tune(2, R"("default": {"v": 1})").default_timing).time_ms, 3);
+}
+
+TEST_F(Tuning, TheIntervalCoversTheSpeedsThatTheRunSaw) {
+  script_.time_ms = [&](std::int64_t v) { return own_ms(v) * (script_.finals.empty() ? 1 : 2); };
+  const Timing best = tune(12).ranking.at(0);
+  EXPECT_DOUBLE_EQ(best.time_ms, 20);
+  EXPECT_LE(best.low_ms, 10);
+}
+
+}  // namespace
+}  // namespace cltune::test

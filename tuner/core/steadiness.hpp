@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <cltune/tuner.hpp>
+
+#include "support/json.hpp"
+
+namespace cltune {
+
+/// Whether any of the figures is large enough to disturb the timing.
+bool is_disturbed(const Steadiness& steadiness);
+
+/// A sentence for each thing that a reader of the times should know. Empty for a steady run on a working clock.
+std::vector<std::string> caveats_of(const Steadiness& steadiness);
+
+Json to_json(const Steadiness& steadiness);
+
+}  // namespace cltune

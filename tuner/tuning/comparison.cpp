@@ -1,0 +1,157 @@
+#include "tuning/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/values.hpp"
+#include "lookup/lookup.hpp"
+#include "lookup/revision.hpp"
+#include "measure/change.hpp"
+
+namespace cltune {
+namespace {
+
+Comparison comparison_of(const Summary& ratio, const std::string& against, Timing present, Timing earlier) {
+  return {judge_change(ratio),    ratio.median, ratio.low,          ratio.high,
+          /*head_to_head=*/false, against,      std::move(present), std::move(earlier)};
+}
+
+Timing timing_of(const Parameters& parameters, const Summary& time) {
+  return {parameters, time.median, time.low, time.high, time.count};
+}
+
+Rivals rivals_in(const Space& space, const DeviceInfo& device, const Problem& problem, const TunerOptions& options,
+                 const std::string& other) {
+  const std::string& path = options.database;
+  const auto own = db::open_to_read(path);
+  Rivals rivals = own ? find_rivals(db::Reader(*own), space, device, problem, options.cache) : Rivals();
+  if (!other.empty()) {
+    const auto connection = db::open_to_read(other);
+    if (!connection) throw InputError(other + ": no such database");
+    const auto winners = stored_winners(db::Reader(*connection), space.name, device, problem, options.cache);
+    rivals.earlier = winners.empty() ? std::nullopt : std::optional(winners.front());
+    rivals.against = other;
+  }
+  if (rivals.earlier) return rivals;
+  throw InputError(
+      fmt::format("{}: there is nothing to compare with: {} has no winner of {}'{}' on {}{} with a {} cache{}",
+                  space.path, other.empty() ? path : other, other.empty() ? "another revision or driver of " : "",
+                  space.name, device.name, problem.empty() ? "" : " at " + to_text(problem), keyword(options.cache),
+                  other.empty() ? ". Tune before an edit as well as after it, or name another database" : ""));
+}
+
+struct Side {
+  const Space& space;
+  const Parameters& parameters;
+  std::vector<double> samples_ms;
+};
+
+// Thrown when a side fails in the race.
+struct SideFailed {
+  const Side* side;
+  Failure failure;
+};
+
+double time_of(Side& side, const Outcome& outcome) {
+  if (outcome.failure()) throw SideFailed{&side, *outcome.failure()};
+  return outcome.times_ms().front();
+}
+
+// Each round times present, earlier, earlier, present, which cancels a steady change of the device's speed.
+Summary race_head_to_head(Scheduler& scheduler, Side& present, Side& earlier) {
+  for (Side* side : {&present, &earlier}) time_of(*side, scheduler.time_control(side->space, side->parameters));
+  const auto sample = [&](Side& side) {
+    return side.samples_ms.emplace_back(time_of(side, scheduler.sample(side.space, side.parameters)));
+  };
+  std::vector<double> ratios;
+  for (const auto start = std::chrono::steady_clock::now();
+       !has_enough_rounds(ratios, std::chrono::steady_clock::now() - start);) {
+    double product = sample(present);
+    product /= sample(earlier);
+    product /= sample(earlier);
+    product *= sample(present);
+    ratios.push_back(std::sqrt(product));
+  }
+  return summarise(std::move(ratios));
+}
+
+// Throws InputError if the earlier side cannot run.
+ComparisonResult compare_head_to_head(const Domain& domain, Scheduler& scheduler, const Parameters& parameters,
+                                      const Rivals& rivals, const StoredWinner& rival) {
+  const db::SpaceRow& row = rival.revision;
+  const Space earlier_space =
+      restore_space_with_fills(row.path.empty() ? row.name : row.path, row.definition, row.source);
+  Side present{domain.scope().space(), parameters};
+  Side earlier{earlier_space, rival.winner.parameters};
+  try {
+    time_of(present, scheduler.verify(parameters, domain.scope().problem()));
+    const Summary ratio = race_head_to_head(scheduler, present, earlier);
+    Comparison comparison = comparison_of(ratio, rivals.against, timing_of(parameters, summarise(present.samples_ms)),
+                                          timing_of(earlier.parameters, summarise(earlier.samples_ms)));
+    comparison.head_to_head = true;
+    return comparison;
+  } catch (const SideFailed& failed) {
+    const Failure& failure = failed.failure;
+    if (failed.side == &present) return Rejection{parameters, failure.status, failure.detail, failure.log};
+    throw InputError(keyword(failure.status) + ": " + failure.detail);
+  }
+}
+
+}  // namespace
+
+Rivals find_rivals(const db::Reader& reader, const Space& space, const DeviceInfo& device, const Problem& problem,
+                   CacheMode cache) {
+  Rivals rivals;
+  const std::string fingerprint = revision_fingerprint(reader, space);
+  for (auto& winner : stored_winners(reader, space.name, device, problem, cache)) {
+    const bool edited = winner.revision.fingerprint != fingerprint;
+    const bool same_driver = same_device(winner.device, device);
+    if (!edited && same_driver) {
+      rivals.present = std::move(winner);
+    } else if (!rivals.earlier) {
+      rivals.against = edited ? "the previous revision" : "driver " + winner.device.driver;
+      if (edited && !same_driver) rivals.against += " (tuned under driver " + winner.device.driver + ")";
+      rivals.earlier = std::move(winner);
+    }
+  }
+  return rivals;
+}
+
+Comparison compare_stored(const StoredWinner& present, const StoredWinner& earlier, const std::string& against) {
+  Comparison comparison = comparison_of(unpaired_ratio(present.winner.time, earlier.winner.time), against,
+                                        timing_of(present.winner.parameters, present.winner.time),
+                                        timing_of(earlier.winner.parameters, earlier.winner.time));
+  if (present.host_clock != earlier.host_clock) comparison.verdict = Change::unclear;
+  return comparison;
+}
+
+ComparisonResult compare_winners(const Domain& domain, const DeviceInfo& device, Scheduler& scheduler,
+                                 const TunerOptions& options, const std::string& other) {
+  const Space& space = domain.scope().space();
+  const Problem& problem = domain.scope().problem();
+  const Rivals rivals = rivals_in(space, device, problem, options, other);
+  const StoredWinner& earlier = rivals.earlier.value();
+  const Parameters parameters = rivals.present.value_or(earlier).winner.parameters;
+  const std::string untuned =
+      fmt::format("{}: this revision has no winner on {} under this driver", space.path, device.name);
+  if (!valid_plan(space, problem, device, parameters)) throw InputError(untuned + "; tune it with `cltune run`");
+
+  // Only one driver is installed, so a race of one source would not show what the other driver did.
+  std::string obstacle = "it was timed under driver " + earlier.device.driver;
+  if (same_device(earlier.device, device) || earlier.revision.source_digest != space.source_digest) {
+    if (!rivals.present)
+      options.on_note("This revision is not tuned, so it runs with the earlier winner's parameters.");
+    try {
+      return compare_head_to_head(domain, scheduler, parameters, rivals, earlier);
+    } catch (const InputError& error) {
+      obstacle = std::string("it no longer runs: ") + error.what();
+    }
+  }
+  if (!rivals.present)
+    throw InputError(untuned + "; tune it with `cltune run`. The earlier winner cannot race it, since " + obstacle);
+  options.on_note("The earlier winner cannot race the present one, since " + obstacle);
+  return compare_stored(*rivals.present, earlier, rivals.against);
+}
+
+}  // namespace cltune

@@ -1,0 +1,121 @@
+#include "tuning/control.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace cltune {
+namespace {
+
+// A leader this many times faster becomes the control, which is then cheaper and more like the contenders.
+constexpr double replacing_factor = 4;
+
+// The control is due when the screenings since the last have cost this many times as much as it does.
+constexpr double steady_cost_ratio = 16;
+constexpr double watchful_cost_ratio = 3;
+constexpr double launch_overhead_ms = 0.3;
+constexpr double long_gap_ms = 1000;
+
+}  // namespace
+
+void Control::choose(const ValueIndices& configuration) {
+  configuration_ = configuration;
+  reference_ms_ = results_.entries().at(configuration).time.median;
+  before_ms_.reset();
+}
+
+void Control::calibrate_stored_results() {
+  for (const auto& configuration : results_.best_of_earlier_runs()) {
+    const Outcome outcome =
+        scheduler_.time_control(results_.domain().scope().space(), results_.domain().parameters_of(configuration));
+    if (outcome.failure()) {
+      results_.reject(configuration, outcome);
+      continue;
+    }
+    const RunResults::Entry& entry = results_.entries().at(configuration);
+    results_.scale_earlier_run(entry.run, summarise(outcome.times_ms()).median / entry.time.median);
+    monitor_.add_samples(outcome.times_ms());
+    if (configuration_) continue;
+    choose(configuration);
+    monitor_.add_reading(scheduler_.sampling_device(), reference_ms_, reference_ms_);
+  }
+}
+
+void Control::after_screening(const ValueIndices& configuration, const Outcome& outcome, std::size_t device) {
+  if (outcome.failure()) return;
+  const std::vector<double>& samples_ms = outcome.times_ms();
+  monitor_.add_samples(samples_ms);
+  monitor_.add_state(outcome.device_state, /*repeated=*/false);
+  const double time_ms = results_.entries().at(configuration).time.median;
+  if (!configuration_ || !results_.is_ok(*configuration_) || replacing_factor * time_ms < reference_ms_) {
+    choose(configuration);
+    monitor_.add_reading(device, summarise(samples_ms).median, reference_ms_);
+  }
+
+  Backlog& backlog = backlogs_[device];
+  ++backlog.results;
+  backlog.cost_ms += std::accumulate(samples_ms.begin(), samples_ms.end(), outcome.build_ms) +
+                     launch_overhead_ms * static_cast<double>(samples_ms.size() + 1);
+  const std::size_t gap = std::clamp<std::size_t>(++screenings_ / 16, 3, 24);
+  const bool is_worth_it = backlog.cost_ms >= (is_watchful_ ? watchful_cost_ratio : steady_cost_ratio) *
+                                                  (reference_ms_ + launch_overhead_ms);
+  if (!is_worth_it || !(is_watchful_ || backlog.results >= gap || backlog.cost_ms >= long_gap_ms)) return;
+  backlog = {};
+  scheduler_.queue_control(device, results_.domain().parameters_of(configuration_.value_or(configuration)),
+                           reference_ms_ * monitor_.slowdown(device));
+}
+
+void Control::take_reading(const ValueIndices& configuration, const Outcome& outcome, std::size_t device) {
+  if (outcome.failure()) return results_.reject(configuration, outcome);
+  if (configuration != configuration_) return;
+  monitor_.add_samples(outcome.times_ms());
+  monitor_.add_state(outcome.device_state, /*repeated=*/true);
+  monitor_.add_reading(device, summarise(outcome.times_ms()).median, reference_ms_);
+  const auto [least, most] = monitor_.slowdown_range(device);
+  is_watchful_ |= most > 1.1 * least;
+}
+
+void Control::take_closing_reading() {
+  if (screenings_ < 2 || !configuration_ || !results_.is_ok(*configuration_)) return;
+  const Domain& domain = results_.domain();
+  const std::size_t device = scheduler_.sampling_device();
+  const double expected_ms = reference_ms_ * monitor_.slowdown(device);
+  take_reading(*configuration_,
+               scheduler_.time_control(domain.scope().space(), domain.parameters_of(*configuration_), expected_ms),
+               device);
+}
+
+std::optional<Outcome> Control::launch(const ValueIndices& configuration) {
+  Outcome outcome = scheduler_.sample(results_.domain().parameters_of(configuration));
+  if (outcome.failure()) {
+    results_.reject(configuration, outcome);
+    return std::nullopt;
+  }
+  monitor_.add_state(outcome.device_state, /*repeated=*/true);
+  return outcome;
+}
+
+std::optional<Control::Sample> Control::sample(const ValueIndices& configuration, bool bracketed) {
+  if (bracketed && !(configuration_ && results_.is_ok(*configuration_))) choose(configuration);
+  const ValueIndices control = configuration_.value_or(configuration);
+  if (bracketed && !before_ms_) {
+    const auto before = launch(control);
+    if (!before) return std::nullopt;
+    before_ms_ = before->times_ms().front();
+  }
+  auto outcome = launch(configuration);
+  if (!outcome) return std::nullopt;
+  const double time_ms = outcome->times_ms().front();
+  if (!bracketed) return Sample{std::move(*outcome), time_ms};
+  const auto after = launch(control);
+  if (!after) return std::nullopt;
+  const double after_ms = after->times_ms().front();
+  const double before_ms = std::exchange(before_ms_, after_ms).value_or(after_ms);
+  // The mean of the two follows a smooth change of speed. If they are far apart, the slower one was a stall.
+  const auto [fast, slow] = std::minmax(before_ms, after_ms);
+  const double control_ms = slow > 2 * fast ? fast : std::sqrt(fast * slow);
+  return Sample{std::move(*outcome), time_ms * reference_ms_ / control_ms};
+}
+
+}  // namespace cltune
