@@ -53,7 +53,10 @@ def describe(run: Run) -> str:
     """A `cltune run`'s counts, and where its time went."""
     parts = [f"{activity} {seconds:.2f}" for activity, seconds in run.output["seconds"].items()]
     rest = run.seconds - sum(run.output["seconds"].values())
-    return f"{run.output['counts']} in {run.seconds:.2f} s: {', '.join(parts)}, process start and end {rest:.2f}"
+    parts.append(f"process start and end {rest:.2f}")
+    steadiness = run.output.get("steadiness", {"steady": True})
+    disturbed = "" if steadiness["steady"] else f"; disturbed: {steadiness}"
+    return f"{run.output['counts']} in {run.seconds:.2f} s: {', '.join(parts)}{disturbed}"
 
 
 def opencl_device(name: str) -> tuple[int, int]:

@@ -44,7 +44,13 @@ const std::string result_query = evidence::with_peers + R"(
   LEFT JOIN failures f ON f.result_id = coalesce(w.id, r.id)
   WHERE r.tuning_id = ?1 AND r.superseded = 0 )";
 
-const std::string may_be_served = "r.status = 'ok' AND r.vetted = 1 AND " + evidence::refuting_result + " IS NULL ";
+// Completes a query over results `r` and their configurations `c`, so that it gives only those that may be served. The
+// search for evidence would double the time of a look-up, so it is left out where there can be none.
+std::string only_servable(Connection& connection, Id tuning, const std::string& query, const std::string& order) {
+  const std::string correct = query + " AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1 ";
+  if (!connection.run(evidence::may_be_refuted, tuning)) return correct + order;
+  return evidence::with_peers + correct + "AND " + evidence::refuting_result + " IS NULL " + order;
+}
 
 ResultRow result_row(const Connection& connection, const Rows& rows) {
   ResultRow row{rows.integer(0), connection.parse_stored(parse_parameters, rows.text(1))};
@@ -173,17 +179,15 @@ std::optional<TuningRow> Reader::tuning(Id space, Id device, const Problem& prob
 }
 
 std::vector<RankedRow> Reader::finalists(Id tuning) const {
-  return ranked_rows(connection_,
-                     connection_.query(evidence::with_peers + R"(
+  const std::string query = R"(
     SELECT c.id, c.parameters, f.time_ms, f.low_ms, f.high_ms, f.samples
     FROM tunings t
     CROSS JOIN finalists f ON f.run_id = t.finals_id
-    CROSS JOIN results r ON r.tuning_id = t.id AND r.configuration_id = f.configuration_id AND r.superseded = 0
+    CROSS JOIN results r ON r.tuning_id = t.id AND r.configuration_id = f.configuration_id
     CROSS JOIN configurations c ON c.id = f.configuration_id
-    WHERE t.id = ?1 AND )" + may_be_served +
-                                           "ORDER BY f.place",
-                                       tuning),
-                     true);
+    WHERE t.id = ?1)";
+  return ranked_rows(connection_,
+                     connection_.query(only_servable(connection_, tuning, query, "ORDER BY f.place"), tuning), true);
 }
 
 std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
@@ -196,11 +200,10 @@ std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
     ranked.resize(limit);
     return ranked;
   }
-  static const std::string by_time = evidence::with_peers + R"(
+  const std::string query = R"(
     SELECT c.id, c.parameters, r.time_ms, r.time_ms, r.time_ms, 0
-    FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id
-    WHERE r.tuning_id = ?1 AND r.superseded = 0 AND )" +
-                                     may_be_served + "ORDER BY r.time_ms, c.parameters LIMIT ?2";
+    FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id WHERE r.tuning_id = ?1)";
+  const std::string by_time = only_servable(connection_, tuning, query, "ORDER BY r.time_ms, c.parameters LIMIT ?2");
   for (auto& row : ranked_rows(connection_, connection_.query(by_time, tuning, limit + finalist_count), false)) {
     const auto same = [&](const RankedRow& finalist) { return finalist.configuration == row.configuration; };
     if (std::none_of(ranked.begin(), ranked.begin() + finalist_count, same)) ranked.push_back(std::move(row));

@@ -9,9 +9,9 @@ namespace {
 
 std::vector<std::string> disturbances_of(const Steadiness& run) {
   std::vector<std::string> found;
-  if (run.swing > 1.1) found.push_back(fmt::format("its speed varied by {:.2f}x", run.swing));
+  if (run.swing > least_disturbing_swing) found.push_back(fmt::format("its speed varied by {:.2f}x", run.swing));
   if (run.stalled >= 0.01) found.push_back(fmt::format("{:.0f}% of the samples stalled", 100 * run.stalled));
-  if (run.delayed >= 0.05)
+  if (run.delayed >= 0.02)
     found.push_back(fmt::format("{:.0f}% of the launches waited, as if for another process", 100 * run.delayed));
   if (!run.throttling.empty()) {
     found.push_back(fmt::format("it throttled for {} (its clock went from {} to {} MHz)", run.throttling,

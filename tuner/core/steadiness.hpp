@@ -9,6 +9,9 @@
 
 namespace cltune {
 
+/// The samples of a short kernel differ by nearly this factor even on a steady GPU.
+inline constexpr double least_disturbing_swing = 1.15;
+
 /// Whether any of the figures is large enough to disturb the timing.
 bool is_disturbed(const Steadiness& steadiness);
 

@@ -42,10 +42,4 @@ Summary widened_for_other_runs(Summary time) {
   return time;
 }
 
-Summary summarise_for_other_runs(const std::vector<double>& samples) {
-  const Summary time = summarise(samples);
-  const auto [fast, slow] = middle_range(samples);
-  return widened_for_other_runs({time.median, std::min(time.low, fast), std::max(time.high, slow), time.count});
-}
-
 }  // namespace cltune

@@ -30,9 +30,6 @@ std::pair<double, double> middle_range(std::vector<double> samples);
 /// buffers lie in memory.
 Summary widened_for_other_runs(Summary time);
 
-/// Like summarise, with the interval in which the median of another run is likely to lie.
-Summary summarise_for_other_runs(const std::vector<double>& samples);
-
 /// The fewest samples that give a 95% interval.
 inline constexpr std::size_t least_samples_for_interval = 6;
 

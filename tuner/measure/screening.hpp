@@ -36,6 +36,6 @@ class FirstLaunches {
 bool differs(double time_ms, double expected_ms);
 
 /// Times this close are the same, however short they are.
-inline constexpr double timer_noise_ms = 0.002;
+inline constexpr double timer_noise_ms = 0.003;
 
 }  // namespace cltune

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/steadiness.hpp"
+
 namespace cltune {
 namespace {
 
@@ -46,7 +48,7 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
   if (outcome.failure()) return;
   const std::vector<double>& samples_ms = outcome.times_ms();
   monitor_.add_samples(samples_ms);
-  monitor_.add_state(outcome.device_state, /*repeated=*/false);
+  monitor_.add_state(outcome.device_state, /*repeated=*/samples_ms.size() > 1);
   const double time_ms = results_.entries().at(configuration).time.median;
   if (!configuration_ || !results_.is_ok(*configuration_) || replacing_factor * time_ms < reference_ms_) {
     choose(configuration);
@@ -73,7 +75,7 @@ void Control::take_reading(const ValueIndices& configuration, const Outcome& out
   monitor_.add_state(outcome.device_state, /*repeated=*/true);
   monitor_.add_reading(device, summarise(outcome.times_ms()).median, reference_ms_);
   const auto [least, most] = monitor_.slowdown_range(device);
-  is_watchful_ |= most > 1.1 * least;
+  is_watchful_ |= most > least_disturbing_swing * least;
 }
 
 void Control::take_closing_reading() {

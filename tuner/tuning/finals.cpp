@@ -131,14 +131,22 @@ double read_slowdown(const RunResults& results, Control& control, const std::vec
   return control.monitor().slowdown(device);
 }
 
+// The winner's time, with an interval in which another run's is likely to lie. On a device that was not steady, that
+// run may meet any of the speeds that this one did. `slowdown` is that of the finals.
+Summary winners_time(const std::vector<double>& samples_ms, const SpeedMonitor& monitor, std::size_t device,
+                     double slowdown) {
+  Summary time = widened_for_other_runs(summarise(samples_ms));
+  if (monitor.steadiness().steady) return time;
+  const auto [fast_ms, slow_ms] = middle_range(samples_ms);
+  const auto [least, most] = monitor.slowdown_range(device);
+  time.low = std::min({time.low, fast_ms, time.median * least / slowdown});
+  time.high = std::max({time.high, slow_ms, time.median * most / slowdown});
+  return time;
+}
+
 // Gives each finalist the winner's time multiplied by its ratio, so that the times are in the order of the places even
-// if the device changed its speed after a finalist had dropped out. `speeds` is the range of the run's slowdowns over
-// that of the finals.
-Standings with_times(const Domain& domain, std::vector<db::FinalistSamples>& ranking,
-                     std::pair<double, double> speeds) {
-  Summary winner = summarise_for_other_runs(ranking.front().samples_ms);
-  winner.low = std::min(winner.low, winner.median * speeds.first);
-  winner.high = std::max(winner.high, winner.median * speeds.second);
+// if the device changed its speed after a finalist had dropped out.
+Standings with_times(const Domain& domain, std::vector<db::FinalistSamples>& ranking, const Summary& winner) {
   Standings standings;
   for (auto& finalist : ranking) {
     const Summary ratio = finalist.ratio.value();
@@ -200,8 +208,9 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, c
     const double slowdown = read_slowdown(results, control, *ranking, scheduler.sampling_device());
     if (has_choice && !rules.disturbed && control.is_disturbed()) continue;  // Only the finals have shown it.
 
-    const auto [least, most] = control.monitor().slowdown_range(scheduler.sampling_device());
-    Standings standings = with_times(results.domain(), *ranking, {least / slowdown, most / slowdown});
+    const Summary winner =
+        winners_time(ranking->front().samples_ms, control.monitor(), scheduler.sampling_device(), slowdown);
+    Standings standings = with_times(results.domain(), *ranking, winner);
     if (slowdown != 1) results.writer().scale_times(slowdown);  // So that they can be read beside the finalists' times.
     results.writer().record_finals(*ranking);
     return {std::move(standings), steadiness()};

@@ -6,18 +6,17 @@ namespace cltune {
 namespace {
 
 constexpr std::size_t contender_retimings = 5;
-// Two samples that are both this many times the best time are enough.
-constexpr double clear_loss = 1.5;
-// The readings of the control may have missed the worst of a swing.
-constexpr double swing_margin = 1.3;
+// Corrected samples are less exact the more the device swings, up to this factor. Two samples that are both so much
+// above the best time are enough.
+constexpr double widest_margin = 1.5;
 
 // Returns the configuration's corrected time, or nothing if a launch fails.
 std::optional<double> time_again(RunResults& results, Control& control, const ValueIndices& configuration,
-                                 double best_ms) {
+                                 double clear_loss_ms) {
   std::vector<double> samples_ms;
   std::vector<double> corrected_ms;
   double least_ms = HUGE_VAL;
-  while (samples_ms.size() < (least_ms > clear_loss * best_ms ? 2 : contender_retimings)) {
+  while (samples_ms.size() < (least_ms > clear_loss_ms ? 2 : contender_retimings)) {
     const auto sample = control.sample(configuration, /*bracketed=*/true);
     if (!sample) return std::nullopt;
     samples_ms.push_back(sample->outcome.times_ms().front());
@@ -33,18 +32,20 @@ std::optional<double> time_again(RunResults& results, Control& control, const Va
 std::size_t take_a_second_look(RunResults& results, Control& control, std::chrono::duration<double> time) {
   const Steadiness seen = control.monitor().steadiness();
   const auto began = std::chrono::steady_clock::now();
+  const double margin = std::clamp(seen.swing, 1.05, widest_margin);
   control.begin_series();
   double best_ms = HUGE_VAL;
   std::size_t count = 0;
   for (const auto& configuration : results.by_time()) {
     const RunResults::Entry& entry = results.entries().at(configuration);
     const bool may_have_stalled = seen.stalled + seen.delayed > 0 && entry.time.count == 1;
-    const bool within_reach = entry.time.low <= swing_margin * seen.swing * best_ms;
+    // The readings of the control may have missed the worst of the swing.
+    const bool within_reach = entry.time.low <= margin * seen.swing * best_ms;
     if (!entry.measured || entry.failure || !(within_reach || may_have_stalled)) continue;
     // Two samples of the configuration must fit in the time that is left.
     if (std::chrono::steady_clock::now() - began + std::chrono::duration<double, std::milli>(2 * entry.time.low) > time)
       break;
-    best_ms = std::min(best_ms, time_again(results, control, configuration, best_ms).value_or(best_ms));
+    best_ms = std::min(best_ms, time_again(results, control, configuration, margin * best_ms).value_or(best_ms));
     ++count;
   }
   results.commit();
