@@ -142,6 +142,10 @@ void Copier::contents(Id run) {
     add_sample(target_, copy, configuration(rows.integer(0)), rows.text(1), rows.integer(2), rows.real(3));
   }
   finals(run);
+  if (source_.has_table("named_files")) {
+    for (Rows files = source_.query("SELECT name, digest FROM named_files WHERE run_id = ?", run); files.next();)
+      add_named_file(target_, copy, files.text(0), files.text(1));
+  }
   if (!source_.has_table("size_trials")) return;
   for (Rows trials = source_.query("SELECT configuration_id FROM size_trials WHERE run_id = ?", run); trials.next();)
     size_trial(run, trials.integer(0));
@@ -207,9 +211,12 @@ void Copier::result(Id id) {
     ++new_results_;
     note_change(owner);
   }
-  if (status == "ok") return;
-  failure(id, find().value());
-  if (row.text(7) == evidence::withdrawn && withdraw_result(target_, find().value())) note_change(owner);
+  const Id copy = find().value();
+  if (row.text(7) == evidence::withdrawn && withdraw_result(target_, copy)) note_change(owner);
+  if (status != "ok") return failure(id, copy);
+  if (!has_sources_) return;
+  Rows source = source_.query("SELECT source FROM generated_sources WHERE result_id = ?", id);
+  if (source.next()) add_source(target_, copy, source.text(0));
 }
 
 void Copier::failure(Id source_result, Id target_result) {

@@ -58,6 +58,7 @@ class Copier {
   Connection& source_;
   Connection& target_;
   Detail detail_;
+  bool has_sources_ = source_.has_table("generated_sources");
   std::map<Id, Id> devices_, spaces_, configurations_, tunings_;
   std::map<Id, Run> runs_;
   std::set<Id> changed_tunings_, new_runs_, completed_runs_;

@@ -11,8 +11,8 @@
 /// it.
 namespace cltune::db::evidence {
 
-/// The value of `results.superseded` for a failure at a check_at problem that a constraint has since ruled out. Such a
-/// result stays as history, but is no evidence.
+/// The value of `results.superseded` for a failure at a check_at problem that a constraint has since ruled out, and for
+/// any result whose data file has changed since. Such a result stays as history, but is no evidence.
 inline const std::string withdrawn = "2";
 
 /// Whether the result `e` is evidence. A crash is not, since the machine may have caused it.

@@ -242,6 +242,15 @@ std::optional<ResultRow> Reader::result(Id tuning, Id configuration) const {
   return rows.next() ? std::optional(result_row(connection_, rows)) : std::nullopt;
 }
 
+std::optional<std::string> Reader::generated_source(Id tuning, Id configuration) const {
+  if (!connection_.has_table("generated_sources")) return std::nullopt;
+  Rows row = connection_.query(R"(
+    SELECT source FROM results r JOIN generated_sources g ON g.result_id = r.id
+    WHERE r.tuning_id = ? AND r.configuration_id = ? AND r.superseded = 0)",
+                               tuning, configuration);
+  return row.next() ? std::optional(row.text(0)) : std::nullopt;
+}
+
 std::optional<double> Reader::screening_ms(Id tuning, Id configuration) const {
   Rows rows =
       connection_.query("SELECT time_ms FROM results WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",

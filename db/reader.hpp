@@ -164,6 +164,9 @@ class Reader {
   /// One configuration's latest result.
   std::optional<ResultRow> result(Id tuning, Id configuration) const;
 
+  /// The source of that result, if it is correct and its space generates one for each configuration.
+  std::optional<std::string> generated_source(Id tuning, Id configuration) const;
+
   /// The screening time of a configuration's latest result, infinite for a failure. Faster than result().
   std::optional<double> screening_ms(Id tuning, Id configuration) const;
 

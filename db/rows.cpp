@@ -67,6 +67,16 @@ bool add_size_trial(Connection& connection, Id run, Id configuration, const std:
       .has_value();
 }
 
+void add_source(Connection& connection, Id result, const std::string& source) {
+  connection.run("INSERT INTO generated_sources (result_id, source) VALUES (?, ?) ON CONFLICT DO NOTHING", result,
+                 source);
+}
+
+void add_named_file(Connection& connection, Id run, const std::string& name, const std::string& digest) {
+  connection.run("INSERT INTO named_files (run_id, name, digest) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", run, name,
+                 digest);
+}
+
 void add_ratio(Connection& connection, Id run, std::int64_t place, double low, double high) {
   connection.run("INSERT INTO finalist_ratios (run_id, place, low, high) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
                  run, place, low, high);
@@ -95,14 +105,15 @@ std::optional<Steadiness> stored_steadiness(Connection& connection, Id run) {
                     row.integer(8) != 0};
 }
 
-void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
-                   const std::vector<double>& samples_ms) {
+Id add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
+                 const std::vector<double>& samples_ms) {
   const Id id = add_result(connection, result);
   if (failure != nullptr)
     add_failure(connection, id, keyword(failure->phase), failure->code, failure->detail, failure->log);
   std::int64_t ordinal = 0;
   for (const double sample : samples_ms)
     add_sample(connection, result.run, result.configuration, "screening", ordinal++, sample);
+  return id;
 }
 
 std::string date_after(const std::string& column, const std::string& rows) {

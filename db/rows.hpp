@@ -43,14 +43,16 @@ void add_sample(Connection& connection, Id run, Id configuration, std::string_vi
 bool add_size_trial(Connection& connection, Id run, Id configuration, const std::string& problem,
                     const std::optional<std::string>& failure);
 
+void add_source(Connection& connection, Id result, const std::string& source);
+void add_named_file(Connection& connection, Id run, const std::string& name, const std::string& digest);
 void add_ratio(Connection& connection, Id run, std::int64_t place, double low, double high);
 
 void add_steadiness(Connection& connection, Id run, const Steadiness& steadiness);
 std::optional<Steadiness> stored_steadiness(Connection& connection, Id run);
 
 /// Adds a current result with its failure or its screening samples.
-void add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
-                   const std::vector<double>& samples_ms);
+Id add_screening(Connection& connection, const ResultColumns& result, const Failure* failure,
+                 const std::vector<double>& samples_ms);
 
 /// SQL for the present time or, if a clock was wrong, for just after the latest `column` in `rows`.
 std::string date_after(const std::string& column, const std::string& rows);

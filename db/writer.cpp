@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/values.hpp"
+#include "db/evidence.hpp"
 #include "db/rows.hpp"
 #include "platform/host.hpp"
 
@@ -61,16 +62,17 @@ RunWriter::RunWriter(Connection& connection, const RunDescription& run)
 
 void RunWriter::record(const std::vector<NewResult>& results) {
   Transaction transaction(connection_, write);
-  for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s, slowdown] : results) {
+  for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s, slowdown, source] : results) {
     const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
     // A configuration that fails in the finals replaces its screening result from the same run.
     connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
     const bool ok = !outcome.failure();
-    add_screening(
+    const Id result = add_screening(
         connection_,
         {tuning(), id, run_, keyword(outcome.status()), ok ? summarise(outcome.times_ms()).median / slowdown : 0,
          outcome.build_ms, right_at_other_sizes && ok, elapsed_s},
         outcome.failure(), ok ? outcome.times_ms() : std::vector<double>());
+    if (ok && !source.empty()) add_source(connection_, result, source);
   }
   transaction.commit();
 }
@@ -86,6 +88,28 @@ void RunWriter::retime(const std::vector<Retiming>& retimings) {
     for (const double sample : samples_ms) add_sample(connection_, run_, id, "screening", ordinal++, sample);
   }
   transaction.commit();
+}
+
+std::optional<std::string> RunWriter::record_named_files(const std::map<std::string, std::string>& digests) {
+  if (digests.empty()) return std::nullopt;
+  Transaction transaction(connection_, write);
+  std::optional<std::string> changed;
+  for (const auto& [name, digest] : digests) {
+    const auto differs = connection_.run(R"(
+      SELECT digest != ? FROM runs u JOIN named_files f ON f.run_id = u.id
+      WHERE u.tuning_id = ? AND f.name = ? ORDER BY u.started_at DESC LIMIT 1)",
+                                         digest, tuning(), name);
+    if (differs == 1) changed = name;
+    add_named_file(connection_, run_, name, digest);
+  }
+  if (changed) {
+    connection_.run("UPDATE results SET superseded = " + evidence::withdrawn +
+                        " WHERE run_id IN (SELECT id FROM runs WHERE tuning_id = ?)",
+                    tuning());
+    connection_.run("UPDATE tunings SET finals_id = NULL WHERE id = ?", tuning());
+  }
+  transaction.commit();
+  return changed;
 }
 
 void RunWriter::scale_times(double factor) {

@@ -26,6 +26,7 @@ struct NewResult {
   bool right_at_other_sizes = false;  ///< It is known to be right at every check_at problem.
   std::optional<double> elapsed_s;    ///< How long the run had been measuring.
   double slowdown = 1;                ///< The device's, by the control. The stored time is the median over this.
+  std::string source;                 ///< Empty unless the space generates one for each configuration.
 };
 
 /// More samples for a correct result of the run, and the time that replaces its own.
@@ -63,6 +64,10 @@ class RunWriter {
   void record(const std::vector<NewResult>& results);
 
   void retime(const std::vector<Retiming>& retimings);
+
+  /// Stores the digests of the files whose names depend on expressions. If one differs from what an earlier run of the
+  /// tuning found, withdraws all the tuning's results and returns that file's name.
+  std::optional<std::string> record_named_files(const std::map<std::string, std::string>& digests);
 
   /// Multiplies the times of this run's results, but not their samples.
   void scale_times(double factor);

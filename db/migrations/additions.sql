@@ -12,6 +12,20 @@ CREATE TABLE IF NOT EXISTS size_trials (
 CREATE INDEX IF NOT EXISTS size_trials_by_run ON size_trials (run_id);
 CREATE INDEX IF NOT EXISTS size_trials_failed ON size_trials (configuration_id) WHERE failure IS NOT NULL;
 
+-- The source of a correct result, in a space that generates one for each configuration.
+CREATE TABLE IF NOT EXISTS generated_sources (
+  result_id INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
+  source    TEXT NOT NULL
+);
+
+-- A file whose name depends on expressions, as a run found it. The fingerprint does not cover such files.
+CREATE TABLE IF NOT EXISTS named_files (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  name   TEXT NOT NULL,  -- as the space spells it, with the values written in
+  digest TEXT NOT NULL,
+  PRIMARY KEY (run_id, name)
+) WITHOUT ROWID;
+
 -- How well the device held its speed during a run. cltune/tuner.hpp describes each column, under Steadiness.
 CREATE TABLE IF NOT EXISTS steadiness (
   run_id          INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,

@@ -24,11 +24,11 @@ class Reference : public ::testing::Test {
   // Makes the space that later calls use, with nothing cached.
   void load(const std::string& patch, std::chrono::duration<double> command_limit = 100s) {
     space_ = project_.load(patch);
-    const auto copy_input = [this](const Scope&, const KernelReference&, std::size_t, const JobData& data) {
+    const auto copy_input = [this](const Scope&, const CheckSpec&, std::size_t, const JobData& data) {
       ++kernel_runs_;
       std::memcpy(data.produced->mutable_view().data, data.initial.at(0)->view().data, data.produced->bytes());
     };
-    host_ = std::make_unique<HostData>(copy_input, command_limit, Stop(&stop_));
+    host_ = std::make_unique<HostData>(copy_input, CommandLimits{command_limit, Stop(&stop_)});
   }
 
   JobData data(std::int64_t n = 4, std::int64_t width = 1) {

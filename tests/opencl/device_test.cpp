@@ -121,7 +121,7 @@ TEST(Signature, TheWrongKindOfArgumentGetsWhatToWriteInstead) {
   EXPECT_TRUE(holds(mismatch({"t", "float*", AddressSpace::local}, BufferArgument{}), R"(write {"local": bytes})"));
   EXPECT_TRUE(holds(mismatch({"p", "float*", AddressSpace::constant}, LocalArgument{4}), "give a buffer's name"));
   EXPECT_TRUE(holds(mismatch({"n", "uint"}, BufferArgument{}), R"(write {"uint": ...})"));
-  EXPECT_TRUE(holds(mismatch({"m", "image2d_t", AddressSpace::global}, BufferArgument{}), "not supported"));
+  EXPECT_TRUE(holds(mismatch({"m", "image2d_t", AddressSpace::global}, BufferArgument{}), "'image'"));
 }
 
 TEST(BinaryCache, TheKeyCoversDeviceDriverSourceAndOptions) {

@@ -11,21 +11,24 @@
 //   constant_clock every command has the timestamps 2 and 3
 //   slow_first     like slow_mark, but `marked` takes 0.5 ms, and the first launch of each kernel 700 ms
 //   blocking_query asking for an event's status waits for its end
-//   drift_KIND     times come from DriftingSpeed with the seed $STUB_SEED, for the configuration in a kernel's argument
-//   3 nvidia         the device is an NVIDIA card, whose sensor is nvml_stub.cpp reverse_clock  END is before START for
-//   `marked` slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms gpu the device
-//   says that it is a GPU amd            the device is an AMD card: groups of 256, or 1024 with a required size, in the
-//   PCI slot $STUB_SLOT intel_gpu      creating the kernel `marked` gives CL_OUT_OF_RESOURCES mali           the device
-//   is a GPU whose kernels take groups of at most 64 no_device      the platform has no device old_sqlite     SQLite
-//   says that it is 3.34 killed         launching `marked` gets the process killed, as by the out-of-memory killer
+//   drift_KIND     times come from DriftingSpeed with the seed $STUB_SEED, for the `id` in a kernel's argument 3
+//   nvidia         the device is an NVIDIA card, whose sensor is nvml_stub.cpp
+//   reverse_clock  END is before START for `marked`
+//   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
+//   gpu            the device says that it is a GPU
+//   amd            the device is an AMD card: groups of 256, or 1024 with a required size, in the PCI slot $STUB_SLOT
+//   intel_gpu      creating the kernel `marked` gives CL_OUT_OF_RESOURCES
+//   mali           the device is a GPU whose kernels take groups of at most 64
+//   no_device      the platform has no device
+//   old_sqlite     SQLite says that it is 3.34
+//   killed         launching `marked` gets the process killed, as by the out-of-memory killer
 //   no_memory      launching `marked` gives CL_OUT_OF_HOST_MEMORY
 //   malloc_abort   launching `marked` aborts just after the system has refused memory
 //   bad_alloc      launching `marked` throws std::bad_alloc
 //   skips_from_N   launches of `marked` run one group only from the Nth on (2 or 10), as if a race struck
 //   bug            launching `marked` throws std::logic_error
 //   full_disk      a build whose options hold MARKED=1 fails, and leaves ENOSPC in errno
-//   environment    no fault, but the log gets the variables that loaders and drivers read, and whether there is only
-//   one core
+//   environment    no fault, but the log gets the variables that drivers read, and whether there is only one core
 
 #include <CL/cl.h>
 #include <dlfcn.h>

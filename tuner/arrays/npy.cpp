@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 #include <fstream>
-#include <limits>
 
 #include <cltune/error.hpp>
 
@@ -19,33 +17,28 @@ namespace cltune {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr std::array<std::string_view, 11> type_codes{"i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"};
 
 // The text that follows `'key':` in the header's dictionary.
 std::string_view field(std::string_view header, std::string_view key) {
-  const std::size_t colon = header.find(':', header.find(key));
+  const std::size_t colon = header.find(':', header.rfind(key));
   return colon == std::string_view::npos ? "" : trim(header.substr(colon + 1));
 }
 
-// long double holds every scalar of every type exactly.
-template <class T>
-long double load(const char* bytes, bool big_endian) {
-  std::array<char, sizeof(T)> copy{};
-  std::memcpy(copy.data(), bytes, sizeof(T));
-  if (big_endian) std::reverse(copy.begin(), copy.end());
-  T scalar{};
-  std::memcpy(&scalar, copy.data(), sizeof(T));
-  return static_cast<long double>(widened(scalar));
-}
-
-template <class T>
-bool store(void* array, std::size_t index, long double number) {
-  if constexpr (std::is_integral_v<T>) {
-    using Limits = std::numeric_limits<T>;
-    if (number != std::floor(number) || number < Limits::min() || number > Limits::max()) return false;
-  }
-  static_cast<T*>(array)[index] = narrowed<T>(number);
-  return true;
+// `write_data` writes what follows the header.
+template <class WriteData>
+void write_with_header(const std::string& path, const std::string& dtype, const std::string& shape,
+                       WriteData write_data) {
+  std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}), }}", dtype, shape);
+  // The data starts at a multiple of 64 bytes. Version 2 has room for a longer header.
+  const std::size_t length_bytes = header.size() < 65000 ? 2 : 4;
+  const std::size_t start = 8 + length_bytes;
+  header.resize((start + header.size() + 64) / 64 * 64 - start - 1, ' ');
+  const auto length = static_cast<std::uint32_t>(header.size() + 1);
+  std::ofstream file(path, std::ios::binary);
+  file << magic << static_cast<char>(length_bytes / 2) << '\0';
+  file.write(reinterpret_cast<const char*>(&length), static_cast<std::streamsize>(length_bytes)) << header << '\n';
+  write_data(file);
+  if (!file.flush()) throw InputError(fmt::format("{}: cannot write the file: {}", path, system_message()));
 }
 
 }  // namespace
@@ -64,23 +57,21 @@ NpyFile::NpyFile(const std::string& path) : path_(path), file_(path) {
   if (header_size > bytes.size() - header_start) throw InputError(fmt::format("{}: the header is cut short", path));
   parse_header(bytes.substr(header_start, header_size));
   data_ = bytes.substr(header_start + header_size);
-  if (data_.size() / size_of(type_) < size_) {
-    throw InputError(fmt::format("{}: the file is cut short: it holds {} of its {} numbers", path,
-                                 data_.size() / size_of(type_), size_));
+  const std::size_t stored = data_.size() / dtype_.layout.bytes * dtype_.layout.scalars.size();
+  if (stored < size_) {
+    throw InputError(fmt::format("{}: the file is cut short: it holds {} of its {} numbers", path, stored, size_));
   }
 }
 
 void NpyFile::parse_header(std::string_view header) {
   const std::string_view descr = field(header, "descr");
-  const std::string_view code = descr.size() > 4 && descr[4] == descr[0] ? descr.substr(2, 2) : "";
-  const auto* known = std::find(type_codes.begin(), type_codes.end(), code == "b1" ? "u1" : code);
-  if (known == type_codes.end()) {
+  const auto dtype = parse_npy_dtype(descr);
+  if (!dtype) {
     throw InputError(fmt::format("{}: the dtype {} is not supported; save booleans, integers or floats", path_,
-                                 descr.substr(0, descr.find(','))));
+                                 descr.substr(0, descr.starts_with('[') ? descr.rfind(']') + 1 : descr.find(','))));
   }
-  type_ = static_cast<ScalarType>(known - type_codes.begin());
-  big_endian_ = descr[1] == '>';
-
+  dtype_ = *dtype;
+  size_ = dtype_.layout.scalars.size();
   const std::string_view shape = field(header, "shape");
   const auto bad_shape = [&] { return InputError(fmt::format("{}: the header has no valid shape", path_)); };
   if (!shape.starts_with('(') || shape.find(')') == std::string_view::npos) throw bad_shape();
@@ -106,19 +97,30 @@ std::size_t NpyFile::stored_index(std::size_t index) const {
 }
 
 void NpyFile::read_into(MutableArrayView out, bool padded) const {
-  const std::size_t stride = size_of(type_);
-  const auto loader = visit_type(type_, []<class T>(T) { return &load<T>; });
-  const auto storer = visit_type(out.type, []<class T>(T) { return &store<T>; });
+  read_into(out, layout_of({out.type, static_cast<std::uint8_t>(padded ? 3 : 1)}));
+}
+
+void NpyFile::read_into(MutableArrayView out, const StructLayout& layout) const {
+  const StructLayout& stored = dtype_.layout;
+  const bool is_plain = layout.scalars.size() == 1 && layout == stored && !dtype_.big_endian.front() && !fortran_order_;
+  auto* bytes = static_cast<char*>(out.data);
   parallel_for(size_, std::size_t{1} << 20, [&](std::size_t begin, std::size_t end) {
-    if (type_ == out.type && !big_endian_ && !fortran_order_ && !padded) {
-      std::memcpy(static_cast<char*>(out.data) + begin * stride, &data_[begin * stride], (end - begin) * stride);
+    if (is_plain) {
+      std::memcpy(bytes + begin * stored.bytes, &data_[begin * stored.bytes], (end - begin) * stored.bytes);
       return;
     }
     for (std::size_t index = begin; index < end; ++index) {
-      const long double number = loader(&data_[stored_index(index) * stride], big_endian_);
-      if (!storer(out.data, padded ? index / 3 * 4 + index % 3 : index, number)) {
+      const std::size_t field = index % stored.scalars.size();
+      const StructScalar& from = stored.scalars[field];
+      const StructScalar& to = layout.scalars[index % layout.scalars.size()];
+      std::array<char, sizeof(double)> copy{};
+      const std::size_t size = size_of(from.type);
+      data_.copy(copy.data(), size, stored_index(index / stored.scalars.size()) * stored.bytes + from.offset);
+      if (dtype_.big_endian[field]) std::reverse(copy.begin(), copy.begin() + size);
+      const long double number = load_scalar(from.type, copy.data());
+      if (!store_scalar(to.type, bytes + index / layout.scalars.size() * layout.bytes + to.offset, number)) {
         throw InputError(fmt::format("{}: the number at index {} is {}, which a {} cannot hold", path_, index,
-                                     static_cast<double>(number), name_of(out.type)));
+                                     static_cast<double>(number), name_of(to.type)));
       }
     }
   });
@@ -127,19 +129,22 @@ void NpyFile::read_into(MutableArrayView out, bool padded) const {
 void write_npy(const std::string& path, ArrayView array, std::size_t width) {
   const std::size_t scalar_bytes = size_of(array.type);
   const std::size_t elements = array.size / (width == 3 ? 4 : width);
-  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({},{}), }}",
-                                   type_codes[static_cast<std::size_t>(array.type)], elements,
-                                   width > 1 ? " " + std::to_string(width) : "");
-  header.resize(117, ' ');  // With the ten bytes before it and the newline, the data starts at byte 128.
-  std::ofstream file(path, std::ios::binary);
-  file << magic << '\1' << '\0' << static_cast<char>(header.size() + 1) << '\0' << header << '\n';
-  const auto* data = static_cast<const char*>(array.data);
-  if (width == 3) {
-    for (std::size_t k = 0; k < elements; ++k) file.write(data + 4 * k * scalar_bytes, 3 * scalar_bytes);
-  } else {
-    file.write(data, static_cast<std::streamsize>(array.size * scalar_bytes));
-  }
-  if (!file.flush()) throw InputError(fmt::format("{}: cannot write the file: {}", path, system_message()));
+  const std::string shape = fmt::format("{},{}", elements, width > 1 ? " " + std::to_string(width) : "");
+  write_with_header(path, npy_dtype_of(array.type), shape, [&](std::ofstream& file) {
+    const auto* data = static_cast<const char*>(array.data);
+    if (width == 3) {
+      for (std::size_t k = 0; k < elements; ++k) file.write(data + 4 * k * scalar_bytes, 3 * scalar_bytes);
+    } else {
+      file.write(data, static_cast<std::streamsize>(array.size * scalar_bytes));
+    }
+  });
+}
+
+void write_npy(const std::string& path, ArrayView structs, const StructLayout& layout) {
+  write_with_header(path, npy_dtype_of(layout), fmt::format("{},", structs.size / layout.bytes),
+                    [&](std::ofstream& file) {
+                      file.write(static_cast<const char*>(structs.data), static_cast<std::streamsize>(structs.size));
+                    });
 }
 
 }  // namespace cltune

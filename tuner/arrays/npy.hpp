@@ -2,18 +2,20 @@
 
 #include <string>
 
-#include "arrays/element.hpp"
+#include "arrays/npy_dtype.hpp"
 #include "platform/files.hpp"
 
 namespace cltune {
 
-/// A NumPy .npy file of booleans, integers or floats, in either byte order and either index order.
+/// A NumPy .npy file of booleans, integers or floats, or of structs of those, in either byte order and either index
+/// order.
 class NpyFile {
  public:
   /// Throws InputError, naming the file and the cause.
   explicit NpyFile(const std::string& path);
 
-  ScalarType type() const { return type_; }
+  /// The type of its first scalar.
+  ScalarType type() const { return dtype_.layout.scalars.front().type; }
 
   /// The number of scalars.
   std::size_t size() const { return size_; }
@@ -22,6 +24,9 @@ class NpyFile {
   /// scalars. Floats are rounded. Throws InputError for a number that an integer type cannot hold.
   void read_into(MutableArrayView out, bool padded) const;
 
+  /// The same into the bytes of structs, whose scalars take the file's in order.
+  void read_into(MutableArrayView out, const StructLayout& layout) const;
+
  private:
   void parse_header(std::string_view header);
   std::size_t stored_index(std::size_t index) const;
@@ -29,8 +34,7 @@ class NpyFile {
   std::string path_;
   MappedFile file_;
   std::string_view data_;
-  ScalarType type_ = ScalarType::f32;
-  bool big_endian_ = false;
+  NpyDtype dtype_;
   bool fortran_order_ = false;
   std::vector<std::size_t> shape_;
   std::size_t size_ = 1;
@@ -38,5 +42,8 @@ class NpyFile {
 
 /// Writes `array` with the shape (elements,), or (elements, width) for vectors, leaving out a 3-vector's padding.
 void write_npy(const std::string& path, ArrayView array, std::size_t width);
+
+/// Writes structs with a structured dtype, which has a field for each scalar.
+void write_npy(const std::string& path, ArrayView structs, const StructLayout& layout);
 
 }  // namespace cltune

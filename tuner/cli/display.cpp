@@ -25,7 +25,18 @@ Json argument_json(const Argument& argument, const LaunchPlan& plan) {
   if (const auto* local = std::get_if<LocalArgument>(&argument)) return Json().add("local", local->bytes);
   if (const auto* named = std::get_if<BufferArgument>(&argument)) {
     const BufferPlan& buffer = plan.buffers[named->buffer];
-    return Json().add("buffer", buffer.name).add("type", name_of(buffer.type)).add("size", buffer.size);
+    Json json = Json().add("buffer", buffer.name).add("type", buffer.type_name()).add("size", buffer.elements());
+    return buffer.image ? json.add("image", buffer.image->extents).add("normalized", buffer.image->normalized) : json;
+  }
+  if (const auto* sampler = std::get_if<SamplerArgument>(&argument)) {
+    return Json().add("sampler", Json::Object{{"address", keyword(sampler->address)},
+                                              {"filter", keyword(sampler->filter)},
+                                              {"normalized", sampler->normalized}});
+  }
+  if (const auto* fields = std::get_if<StructArgument>(&argument)) {
+    std::string hex;
+    for (const char byte : fields->bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    return Json().add("struct_bytes", hex);
   }
   const auto& value = std::get<ValueArgument>(argument);
   Json::Array components;
@@ -118,8 +129,14 @@ void say_table(std::vector<std::vector<std::string>> rows, const std::string& al
 }
 
 std::string describe(const StepPlan& step) {
-  return fmt::format("{}  global {}  local {}", step.kernel, format_sizes(step.global),
-                     step.local.empty() ? "(the driver's choice)" : format_sizes(step.local));
+  std::string text = step.kernel;
+  if (step.kind == StepKind::kernel) {
+    text += fmt::format("  global {}  local {}", format_sizes(step.global),
+                        step.local.empty() ? "(the driver's choice)" : format_sizes(step.local));
+  }
+  if (step.passes != 1)
+    text += step.passes ? fmt::format("  in a loop of {:.0f} passes", *step.passes) : "  in a loop that the data ends";
+  return step.timed ? text : text + "  not timed";
 }
 
 Json launch_json(const LaunchPlan& plan) {
@@ -131,6 +148,10 @@ Json launch_json(const LaunchPlan& plan) {
                                     {"global", step.global},
                                     {"local", step.local.empty() ? Json() : Json(step.local)},
                                     {"args", arguments}});
+    if (step.kind != StepKind::kernel)
+      steps.back() = Json().add(step.kind == StepKind::fill ? "fill" : "copy", arguments);
+    if (step.passes != 1) steps.back().add("passes", step.passes);
+    if (!step.timed) steps.back().add("timed", false);
   }
   return steps;
 }

@@ -18,6 +18,7 @@ namespace cltune::cli {
 namespace {
 
 constexpr std::size_t lane_width = 50;
+constexpr std::size_t shown_commands = 24;
 
 // Prefers a listed value that the text spells, since the list decides whether "1" is a number or a string.
 Value parse_value(const std::string& name, const std::string& text, const std::vector<Value>& listed) {
@@ -108,6 +109,10 @@ void say_timeline(const std::vector<TimelineEvent>& timeline, bool streamed) {
     std::fill(lane.begin() + column(event.start_ms), lane.begin() + column(event.end_ms) + 1, '#');
     rows.push_back({streamed ? std::to_string(event.queue) : "", streamed ? std::to_string(event.chunk) : "",
                     event.name, fmt::format("{:.4f}", event.start_ms), fmt::format("{:.4f}", event.end_ms), lane});
+  }
+  if (!streamed && rows.size() > shown_commands + 2) {
+    rows.erase(rows.begin() + shown_commands + 1, rows.end() - 1);
+    rows.insert(rows.end() - 1, {"", "", "...", "", "", ""});
   }
   say("Timeline of the last launch:");
   say_table(rows, "rr rr");

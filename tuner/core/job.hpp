@@ -38,6 +38,7 @@ struct Job {
   LaunchPlan plan;
   std::optional<double> best_ms;  ///< The time to beat, or for Task::control the time to expect.
   std::size_t produced = 0;       ///< The buffer that Task::produce copies out.
+  bool produces_a_part = false;   ///< The reference need not write all of that buffer.
 };
 
 /// The host's arrays for one plan.

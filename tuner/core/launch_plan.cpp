@@ -7,9 +7,8 @@
 #include "support/text.hpp"
 
 namespace cltune {
-namespace {
-
-std::optional<std::string> step_misfit(const StepPlan& step, const DeviceLimits& limits, std::uint64_t largest_group) {
+std::optional<std::string> why_unfit(const StepPlan& step, const LaunchPlan& plan, const DeviceLimits& limits) {
+  const std::uint64_t largest_group = limits.largest_group(plan.requires_group_size);
   // OpenCL 2.1 and later run an empty range as a success that takes no time, so it would win.
   if (std::count(step.global.begin(), step.global.end(), 0) > 0) {
     return fmt::format("{}: the global size {} has no work-items", step.kernel, format_sizes(step.global));
@@ -37,8 +36,6 @@ std::optional<std::string> step_misfit(const StepPlan& step, const DeviceLimits&
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<std::string> why_buffers_are_unfit(const LaunchPlan& plan, const DeviceLimits& limits) {
   const auto size = [](std::uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
   double total = 0;
@@ -48,7 +45,9 @@ std::optional<std::string> why_buffers_are_unfit(const LaunchPlan& plan, const D
       return fmt::format("buffer '{}' needs {} ({} bytes), but the device's largest buffer is {} ({} bytes)",
                          buffer.name, size(bytes), bytes, size(limits.max_mem_alloc_size), limits.max_mem_alloc_size);
     }
-    const std::size_t copies = buffer.streamed ? std::min(plan.stream->depth(), plan.chunks.size()) : 1;
+    const std::size_t copies = buffer.streamed ? std::min(plan.stream->depth(), plan.chunks.size())
+                               : buffer.image  ? 2
+                                               : 1;
     if (buffer.memory == Memory::device) total += static_cast<double>(bytes) * static_cast<double>(copies);
   }
   if (total > static_cast<double>(limits.global_mem_size)) {
@@ -64,8 +63,9 @@ std::optional<std::string> why_unfit(const LaunchPlan& plan, const DeviceLimits&
   }
   if (auto cause = why_buffers_are_unfit(plan, limits)) return cause;
   for (const auto& chunk : plan.chunks) {
+    if (chunk.steps.empty() && !plan.loops) return "no step runs, since every 'if' is false";
     for (const auto& step : chunk.steps) {
-      if (auto cause = step_misfit(step, limits, limits.largest_group(plan.requires_group_size))) return cause;
+      if (auto cause = why_unfit(step, plan, limits)) return cause;
     }
   }
   return std::nullopt;

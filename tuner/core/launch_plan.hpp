@@ -6,8 +6,10 @@
 #include <variant>
 #include <vector>
 
+#include <cltune/types.hpp>
+
 #include "arrays/compare.hpp"
-#include "arrays/element.hpp"
+#include "arrays/struct_layout.hpp"
 #include "core/device_info.hpp"
 #include "support/keywords.hpp"
 
@@ -52,6 +54,28 @@ struct Keywords<Reduction> {
   static constexpr std::array names{"sum", "min", "max"};
 };
 
+/// What a sampler does with coordinates outside the image.
+enum class Addressing : std::uint8_t { none, clamp_to_edge, clamp, repeat, mirrored_repeat };
+
+template <>
+struct Keywords<Addressing> {
+  static constexpr std::array names{"none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"};
+};
+
+enum class Filtering : std::uint8_t { nearest, linear };
+
+template <>
+struct Keywords<Filtering> {
+  static constexpr std::array names{"nearest", "linear"};
+};
+
+struct ImagePlan {
+  std::vector<std::uint64_t> extents;
+  bool normalized = false;
+
+  bool operator==(const ImagePlan&) const = default;
+};
+
 struct BufferPlan {
   std::string name;
   ElementType type;
@@ -59,9 +83,15 @@ struct BufferPlan {
   Access access = Access::in;
   Memory memory = Memory::device;
   bool streamed = false;  ///< The buffer lives on the host and passes through the device a chunk at a time.
+  std::optional<ImagePlan> image;
+  std::optional<StructLayout> structs;  ///< If set, `type` is uchar and `size` counts bytes.
 
   std::uint64_t bytes() const { return size * type.bytes(); }
   std::uint64_t scalars() const { return size * type.slots(); }
+  /// The layout of one element, be it a scalar, a vector or a struct.
+  StructLayout element_layout() const { return structs ? *structs : layout_of(type); }
+  std::uint64_t elements() const { return structs ? size / structs->bytes : size; }
+  std::string type_name() const { return structs ? "struct" : name_of(type); }
   bool is_output() const { return access == Access::out || access == Access::inout; }
 };
 
@@ -78,21 +108,40 @@ struct ValueArgument {
   std::string bytes;
 };
 
-using Argument = std::variant<BufferArgument, LocalArgument, ValueArgument>;
+struct SamplerArgument {
+  Addressing address = Addressing::clamp_to_edge;
+  Filtering filter = Filtering::nearest;
+  bool normalized = false;
+};
 
-/// One kernel launch.
+struct StructArgument {
+  std::string bytes;
+};
+
+using Argument = std::variant<BufferArgument, LocalArgument, ValueArgument, SamplerArgument, StructArgument>;
+
+enum class StepKind : std::uint8_t {
+  kernel,
+  fill,  ///< Its arguments are a buffer and a value.
+  copy,  ///< Its arguments are the source and the destination.
+};
+
+/// One command of a launch.
 struct StepPlan {
-  std::string kernel;
+  std::string kernel;                 ///< For another kind of step, a label such as "copy a to b".
   std::vector<std::uint64_t> global;  ///< Work-items: a multiple of `local`.
   std::vector<std::uint64_t> local;   ///< Empty if the driver chooses.
   std::vector<Argument> arguments;
+  StepKind kind = StepKind::kernel;
+  bool timed = true;
+  std::optional<double> passes = 1;  ///< How often the loops around it run, or nothing if that depends on the data.
 };
 
 /// The steps that process the items [first, first + count). A plan that is not streamed is one chunk of one item.
 struct ChunkPlan {
   std::uint64_t first = 0;
   std::uint64_t count = 1;
-  std::vector<StepPlan> steps;
+  std::vector<StepPlan> steps;  ///< Of a loop, only those of its first pass.
 };
 
 struct StreamPlan {
@@ -105,10 +154,28 @@ struct StreamPlan {
   std::size_t depth() const { return queues == 1 ? 1 : queues + 1; }
 };
 
+/// A command that judges an output. Each of its words is text, in which a buffer's index stands for that buffer's file.
+struct JudgePlan {
+  std::vector<std::vector<std::variant<std::string, std::size_t>>> words;
+  std::string folder;
+};
+
 struct CheckPlan {
   std::size_t buffer = 0;
   std::optional<Reduction> reduce;
   Tolerance tolerance;
+  bool unordered = false;  ///< The reference is sorted, and the output is sorted before the comparison.
+  bool partial = false;    ///< Only as many elements count as the reference has.
+  std::optional<JudgePlan> judge;
+};
+
+/// What a worker needs to work out the steps of loops as it goes. They can be too many to list, and depend on the data.
+struct LoopScript {
+  std::string path;
+  std::string definition;
+  std::string reference_steps;  ///< If not empty, the JSON of steps that replace the definition's launch.
+  Problem problem;
+  Parameters parameters;
 };
 
 /// Everything that one configuration does for one problem, with all expressions evaluated.
@@ -119,6 +186,7 @@ struct LaunchPlan {
   std::optional<StreamPlan> stream;
   std::vector<CheckPlan> checks;
   bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
+  std::optional<LoopScript> loops;   ///< Set if the steps hold a loop.
 
   /// The bytes of `buffer` that a chunk of `items` items needs. A buffer that is not streamed is needed whole.
   std::uint64_t bytes_of(const BufferPlan& buffer, std::uint64_t items) const {
@@ -128,6 +196,9 @@ struct LaunchPlan {
 
 /// A message that says why the plan's buffers do not fit the device, or nullopt if they fit.
 std::optional<std::string> why_buffers_are_unfit(const LaunchPlan& plan, const DeviceLimits& limits);
+
+/// A message that says why the device cannot run a step, or nullopt if no cause shows before the build.
+std::optional<std::string> why_unfit(const StepPlan& step, const LaunchPlan& plan, const DeviceLimits& limits);
 
 /// A message that says why the device cannot run the plan, or nullopt if no cause shows before the build.
 std::optional<std::string> why_unfit(const LaunchPlan& plan, const DeviceLimits& limits);

@@ -91,7 +91,7 @@ std::optional<Answer> look_up(const db::Reader& reader, const Revisions& revisio
   if (measured != nullptr && has_names(measured->space.problem, whole.problem)) {
     whole.problem.insert(measured->space.problem.begin(), measured->space.problem.end());
     if (auto found = look_up(reader, *measured, whole))
-      own = Answer{revisions.front(), std::move(*found), whole.problem};
+      own = Answer{found->generated ? found->generated : revisions.front(), std::move(*found), whole.problem};
   }
   if (is_own_device(own)) return own;
 

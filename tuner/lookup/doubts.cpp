@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/values.hpp"
 #include "lookup/lookup.hpp"
+#include "space/awkward_problem.hpp"
 
 namespace cltune {
 
@@ -11,8 +14,25 @@ std::string doubt_about(const db::Reader& reader, const Space& space, const Devi
   for (const auto& wrong : reader.wrong_results(configuration)) {
     if (wrong.failure.phase != Phase::verify || wrong.device != device.name) continue;
     if (!valid_plan(space, wrong.problem, device, wrong.parameters)) continue;
-    return fmt::format("{} was wrong on this device at {} ({}); if it cannot work at that size, add a constraint",
-                       to_text(wrong.parameters), to_text(wrong.problem), keyword(wrong.failure.status));
+    return fmt::format(
+        "{} was wrong on this device at {} ({}); suspect a race, or if it cannot work at that size, add a constraint",
+        to_text(wrong.parameters), to_text(wrong.problem), keyword(wrong.failure.status));
+  }
+  return "";
+}
+
+std::string doubt_about_small_sizes(const db::Reader& reader, db::Id configuration, const Problem& tuned,
+                                    const Problem& asked) {
+  for (const auto& [name, size] : tuned) {
+    const auto wanted = asked.find(name);
+    if (size >= least_varied_size || wanted == asked.end() || wanted->second == size) continue;
+    const auto trials = reader.size_trials(configuration);
+    const auto varies = [&wanted](const db::SizeTrial& trial) {
+      const auto tried = trial.problem.find(wanted->first);
+      return tried != trial.problem.end() && (tried->second >= least_varied_size || tried->second == wanted->second);
+    };
+    if (!trials.empty() && std::none_of(trials.begin(), trials.end(), varies))
+      return fmt::format("unverified at this size: it was tried at {}={}, and not at {}", name, size, wanted->second);
   }
   return "";
 }

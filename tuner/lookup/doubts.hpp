@@ -13,6 +13,10 @@ namespace cltune {
 /// space allows it too. That can be a race as well as a missing constraint.
 std::string doubt_about(const db::Reader& reader, const Space& space, const DeviceInfo& device, db::Id configuration);
 
+/// For a configuration that is asked for at another value of a size that its trials left as it was.
+std::string doubt_about_small_sizes(const db::Reader& reader, db::Id configuration, const Problem& tuned,
+                                    const Problem& asked);
+
 /// Once a finalist has failed at an awkward problem that the space still allows, only the configurations that passed
 /// such a trial count as verified at sizes where they were not measured.
 class SizeDoubts {

@@ -186,7 +186,7 @@ class LookUp {
   }
 
   std::optional<Found> the_default() const {
-    if (stored_.imported) return std::nullopt;
+    if (stored_.imported || stored_.space.generator) return std::nullopt;
     const DeviceInfo& device = query_.limits_known || devices_.empty() ? query_.device : devices_.at(latest_.front());
     try {
       const Domain domain(Scope(stored_.space, query_.problem, device));
@@ -219,12 +219,34 @@ class LookUp {
     const DeviceInfo& source = devices_.at(tuning.device);
     if (match != Match::exact && has_failed(row.configuration)) return std::nullopt;
     if (query_.rules_out && query_.rules_out(row.parameters)) return std::nullopt;
-    auto plan = valid_plan(stored_.space, query_.problem, query_.limits_known ? query_.device : source, row.parameters);
+    const auto generated =
+        stored_.space.generator ? with_stored_source(*stored_.space.generator, row, tuning) : nullptr;
+    if (stored_.space.generator && !generated) return std::nullopt;
+    const Space& space = generated ? generated->space : stored_.space;
+    auto plan = valid_plan(space, query_.problem, query_.limits_known ? query_.device : source, row.parameters);
     if (!plan) return std::nullopt;
     Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
+    found.generated = generated;
     if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
     if (match == Match::exact) found.doubt = doubt_about(reader_, stored_.space, source, row.configuration);
-    return tuning.problem == query_.problem ? found : with_size_doubt(std::move(found), row.configuration);
+    if (tuning.problem == query_.problem) return found;
+    auto offered = with_size_doubt(std::move(found), row.configuration);
+    if (offered && offered->doubt.empty())
+      offered->doubt = doubt_about_small_sizes(reader_, row.configuration, tuning.problem, query_.problem);
+    return offered;
+  }
+
+  // A look-up runs no command and reads no file, so a source that depends on a size or the device serves only there.
+  std::shared_ptr<const StoredSpace> with_stored_source(const SourceGenerator& generator, const db::RankedRow& row,
+                                                        const db::TuningRow& tuning) const {
+    std::vector<std::size_t> reads = generator.reads();
+    std::erase_if(reads, [&](std::size_t slot) { return slot >= stored_.space.slots.parameters; });
+    const Scope there(stored_.space, tuning.problem, devices_.at(tuning.device));
+    auto source = reader_.generated_source(tuning.id, row.configuration);
+    if (!source || there.describe(reads) != Scope(stored_.space, query_.problem, query_.device).describe(reads))
+      return nullptr;
+    return std::make_shared<const StoredSpace>(
+        StoredSpace{stored_.id, stored_.verified, with_source(stored_.space, std::move(*source)), stored_.path});
   }
 
   std::optional<Found> with_size_doubt(Found found, std::optional<db::Id> configuration) const {

@@ -41,9 +41,10 @@ struct Found {
   Problem problem;
   CacheMode cache = CacheMode::cold;
   std::optional<Summary> time;
-  bool finalist = false;             ///< If false, `time` is from screening and has no confidence interval.
-  std::optional<db::Origin> origin;  ///< Set only for an imported result, whose plan has no steps.
-  std::string doubt;                 ///< If not empty, why the configuration does not count as verified.
+  bool finalist = false;                         ///< If false, `time` is from screening and has no confidence interval.
+  std::optional<db::Origin> origin;              ///< Set only for an imported result, whose plan has no steps.
+  std::string doubt;                             ///< If not empty, why the configuration does not count as verified.
+  std::shared_ptr<const StoredSpace> generated;  ///< If the space generates its source: the space with this one's.
 };
 
 /// The best configuration that is valid for the query, from the nearest results that have one.

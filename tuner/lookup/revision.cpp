@@ -20,7 +20,9 @@ std::set<std::string> reference_parameters(const Space& space) {
     const auto* reference = std::get_if<KernelReference>(&check.reference);
     if (reference == nullptr) continue;
     std::set<std::string> kernels;
-    for (const auto& step : reference->steps) kernels.insert(fixed_text(step.kernel).value_or(""));
+    for_each_step(reference->steps, [&](const StepSpec& step) {
+      if (!step.kernel.parts.empty()) kernels.insert(fixed_text(step.kernel).value_or(""));
+    });
     const std::string& source = reference->source_files.empty() ? space.source : reference->source;
     const auto used = kernels.contains("") ? identifiers_of(source) : identifiers_for(source, kernels);
     for (const auto& macro : space.macros) {

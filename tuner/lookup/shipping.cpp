@@ -170,6 +170,7 @@ std::vector<ShippedWinner> shipped_winners(const db::Reader& reader, const Store
     for (auto& ranked : reader.ranking(tuning.row.id, most_runners_up)) {
       auto plan = valid_plan(stored.space, problem, tuning.device, ranked.parameters);
       if (!plan) continue;
+      std::erase_if(plan->chunks.front().steps, [](const StepPlan& step) { return step.kind != StepKind::kernel; });
       const bool failed =
           failed_elsewhere(reader, tuning, ranked.configuration) || !size_doubts.about(ranked.configuration).empty();
       rows.push_back({&tuning, std::move(ranked), std::move(*plan), failed});

@@ -7,64 +7,15 @@
 
 #include <cltune/error.hpp>
 
-#include "arrays/npy.hpp"
 #include "core/values.hpp"
-#include "expr/array/evaluate.hpp"
-#include "measure/reference_command.hpp"
+#include "space/read/formula_reader.hpp"
 #include "support/hash.hpp"
 
 namespace cltune {
 namespace {
 
-using Array = std::shared_ptr<SharedArray>;
-
 constexpr std::size_t spare_arrays = 64;
 constexpr std::uint64_t least_spare_bytes = std::uint64_t{1} << 30;
-
-Array allocate(const BufferPlan& buffer) { return std::make_shared<SharedArray>(buffer.type.scalar, buffer.scalars()); }
-
-// With `any_size`, the file need not be as long as the buffer, since it is going to be folded.
-Array load_npy(const std::string& path, const std::string& place, const BufferPlan& buffer, bool any_size) {
-  try {
-    const NpyFile file(path);
-    if (any_size && file.size() > 0) {
-      auto array = std::make_shared<SharedArray>(folded_type(buffer.type.scalar), file.size());
-      file.read_into(array->mutable_view(), false);
-      return array;
-    }
-    if (file.size() != buffer.size * buffer.type.width) {
-      throw InputError(fmt::format("{} holds {}, but '{}' needs {} at this problem", path,
-                                   count_of(file.size(), "number"), buffer.name,
-                                   with_commas(buffer.size * buffer.type.width)));
-    }
-    Array array = allocate(buffer);
-    file.read_into(array->mutable_view(), buffer.type.width == 3);
-    return array;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", place, error.what()));
-  }
-}
-
-Array load_raw(const DataFile& file, const BufferPlan& buffer) {
-  const MappedFile mapped(file.path);
-  if (mapped.bytes().size() != buffer.bytes()) {
-    throw InputError(fmt::format("{}: {} holds {}, but '{}' needs {} at this problem", file.place, file.path,
-                                 count_of(mapped.bytes().size(), "byte"), buffer.name, with_commas(buffer.bytes())));
-  }
-  Array array = allocate(buffer);
-  std::copy(mapped.bytes().begin(), mapped.bytes().end(), static_cast<char*>(array->mutable_view().data));
-  return array;
-}
-
-// A file's array, or the array that the application gave in its place.
-Array load(const DataFile& file, const BufferPlan& buffer, bool any_size) {
-  if (!file.array) return file.raw ? load_raw(file, buffer) : load_npy(file.path, file.place, buffer, any_size);
-  const ArrayView view = file.array->view();
-  if (any_size || (view.type == buffer.type.scalar && view.size == buffer.scalars())) return file.array;
-  throw InputError(fmt::format("{}: the array '{}' holds {} of type {}, but '{}' needs {} of type {} at this problem",
-                               file.place, file.path, count_of(view.size, "number"), name_of(view.type), buffer.name,
-                               with_commas(buffer.scalars()), name_of(buffer.type.scalar)));
-}
 
 Array folded(const SharedArray& array, Reduction reduction, std::size_t width) {
   auto result = std::make_shared<SharedArray>(folded_type(array.view().type), 1);
@@ -73,46 +24,63 @@ Array folded(const SharedArray& array, Reduction reduction, std::size_t width) {
   return result;
 }
 
-void evaluate(const Scope& scope, const Formula& formula, const array_expr::Bindings& bindings, SharedArray& into) {
-  try {
-    array_expr::evaluate_into(formula.expression, bindings, into.mutable_view());
-  } catch (const expr::Error& error) {
-    scope.fail(formula, error.what());
+// How many elements a check compares. In `first`, a buffer that an earlier check covers stands for its reference.
+std::uint64_t compared_elements(const Scope& scope, const LaunchPlan& plan, const JobData& data, std::size_t index,
+                                Stop stop) {
+  const auto& checks = scope.space().checks;
+  const BufferPlan& buffer = plan.buffers[plan.checks[index].buffer];
+  const auto& first = checks[index].first;
+  if (!first) return buffer.elements();
+  ArrayInputs inputs{plan.buffers, data.initial, 0, stop};
+  for (std::size_t k = 0; k < index; ++k) {
+    if (gives_whole_buffer(checks[k])) inputs.contents[plan.checks[k].buffer] = data.expected[k];
   }
+  SharedArray count(ScalarType::i64, 1);
+  evaluate_over(scope, *first, inputs, count);
+  if (bits_at(count.view(), 0) <= buffer.elements()) return bits_at(count.view(), 0);
+  scope.fail(*first, fmt::format("it is {}, but '{}' has {}", format_scalar(count.view(), 0), buffer.name,
+                                 count_of(buffer.elements(), "element")));
 }
 
-Array make_initial(const Scope& scope, const BufferSpec& spec, const BufferPlan& buffer, Stop stop) {
-  if (const auto* file = std::get_if<DataFile>(&spec.fill)) return load(*file, buffer, false);
-  // Seeded by the name alone, so that every run and every machine measures the same inputs.
-  const std::uint64_t seed = std::stoull(digest(buffer.name).substr(0, 16), nullptr, 16);
-  Array array = allocate(buffer);
-  evaluate(scope, std::get<Formula>(spec.fill), {scope.values(), {}, scope.space().slots.index, seed, stop}, *array);
-  return array;
+// A buffer's name, type and size.
+std::string shape_key(const BufferPlan& buffer, bool sized = true) {
+  std::string key = fmt::format("{} {} {}", buffer.name, name_of(buffer.type), sized ? buffer.size : 0);
+  for (const auto& scalar : buffer.structs.value_or(StructLayout()).scalars)
+    key += fmt::format(" {}", name_of(scalar.type));
+  return key;
 }
 
-Array evaluate_expected(const Scope& scope, const Formula& formula, const CheckSpec& check, const BufferPlan& buffer,
-                        const JobData& data, Stop stop) {
+// The values of these slots, and the keys of the buffers among them.
+std::string reads_key(const Scope& scope, const std::vector<std::size_t>& reads, const std::vector<std::string>& keys) {
   const Slots& slots = scope.space().slots;
-  array_expr::Bindings bindings{.values = scope.values(), .index = slots.index, .stop = stop};
-  for (std::size_t k = 0; k < data.initial.size(); ++k) {
-    if (data.initial[k]) bindings.arrays[slots.buffers + k] = data.initial[k]->view();
+  Fingerprint key;
+  key.add(scope.describe(reads));
+  for (const std::size_t slot : reads) {
+    if (slots.is_buffer(slot)) key.add(keys[slot - slots.buffers]);
   }
-  Array array = check.reduce ? std::make_shared<SharedArray>(folded_type(buffer.type.scalar), 1) : allocate(buffer);
-  evaluate(scope, formula, bindings, *array);
-  return array;
+  return key.digest();
+}
+
+// What a fill or a reference of these three kinds depends on, or nothing for another kind.
+template <class Source>
+std::optional<std::string> source_key(const Scope& scope, const Source& source, const std::vector<std::string>& keys) {
+  if (const auto* file = std::get_if<DataFile>(&source)) return scope.path_of(*file);
+  if (const auto* formula = std::get_if<Formula>(&source))
+    return formula->expression.canonical() + reads_key(scope, formula->reads, keys);
+  const auto* command = std::get_if<CommandSpec>(&source);
+  if (command == nullptr) return std::nullopt;
+  std::string key = to_text(scope.problem());
+  for (const auto& argument : command->arguments)
+    key += fixed_text(argument).value_or("") + reads_key(scope, reads_of(argument), keys);
+  return key;
 }
 
 // A cache key for each buffer's initial contents. The key is empty for a buffer without initial contents.
 std::vector<std::string> initial_keys(const Scope& scope, const LaunchPlan& plan) {
   std::vector<std::string> keys(plan.buffers.size());
   for (std::size_t k = 0; k < keys.size(); ++k) {
-    const auto& fill = scope.space().buffers[k].fill;
-    if (std::holds_alternative<std::monostate>(fill)) continue;
-    const BufferPlan& buffer = plan.buffers[k];
-    const auto* formula = std::get_if<Formula>(&fill);
-    keys[k] = fmt::format("{} {} {} {}", buffer.name, name_of(buffer.type), buffer.size,
-                          formula != nullptr ? formula->expression.canonical() + scope.describe(formula->reads)
-                                             : std::get<DataFile>(fill).path);
+    if (const auto key = source_key(scope, scope.space().buffers[k].fill, keys))
+      keys[k] = shape_key(plan.buffers[k]) + *key;
   }
   return keys;
 }
@@ -120,27 +88,15 @@ std::vector<std::string> initial_keys(const Scope& scope, const LaunchPlan& plan
 // The cache key of a check's expected output. It covers everything that the reference can depend on.
 std::string expected_key(const Scope& scope, std::size_t index, const LaunchPlan& plan,
                          const std::vector<std::string>& keys) {
-  const Slots& slots = scope.space().slots;
   const CheckSpec& check = scope.space().checks[index];
-  const BufferPlan& buffer = plan.buffers[check.buffer];
-  const auto* formula = std::get_if<Formula>(&check.reference);
-  const bool sized = !check.reduce || std::holds_alternative<KernelReference>(check.reference) ||
-                     std::holds_alternative<FunctionReference>(check.reference);
+  const auto source = source_key(scope, check.reference, keys);
   Fingerprint key;
-  key.add(
-      fmt::format("check {} {} {} {}", index, to_text(scope.problem()), name_of(buffer.type), sized ? buffer.size : 0));
-  std::vector<std::size_t> reads = formula != nullptr ? formula->reads : std::vector<std::size_t>();
-  if (const auto* command = std::get_if<CommandReference>(&check.reference)) {
-    for (const auto& argument : command->arguments) {
-      for (const std::size_t slot : reads_of(argument)) reads.push_back(slot);
-    }
-  } else if (formula == nullptr && !std::holds_alternative<DataFile>(check.reference)) {
-    for (std::size_t slot = slots.buffers; slot < slots.stream; ++slot) reads.push_back(slot);
-  }
-  key.add(scope.describe(reads));
-  for (const std::size_t slot : reads) {
-    if (slots.is_buffer(slot)) key.add(keys[slot - slots.buffers]);
-  }
+  key.add(fmt::format("check {} {}", index, to_text(scope.problem())));
+  key.add(shape_key(plan.buffers[plan.checks[index].buffer], /*sized=*/!check.reduce || !source));
+  key.add(source.value_or(join(keys, "\n")));
+  if (!check.first) return key.digest();
+  key.add(reads_key(scope, check.first->reads, keys));
+  if (index > 0) key.add(expected_key(scope, index - 1, plan, keys));
   return key.digest();
 }
 
@@ -164,15 +120,12 @@ JobData HostData::for_plan(const Scope& scope, const LaunchPlan& plan) {
   JobData data;
   const std::vector<std::string> keys = initial_keys(scope, plan);
   for (std::size_t k = 0; k < keys.size(); ++k) {
-    const auto make = [&] { return make_initial(scope, space.buffers[k], plan.buffers[k], stop_); };
+    const auto make = [&] { return make_initial(scope, plan, data); };
     data.initial.push_back(keys[k].empty() ? nullptr : cached(keys[k], make));
   }
-  std::vector<Array> expected;
-  for (std::size_t k = 0; k < space.checks.size(); ++k) {
-    expected.push_back(
-        cached(expected_key(scope, k, plan, keys), [&] { return make_expected(scope, space.checks[k], plan, data); }));
-  }
-  data.expected = std::move(expected);
+  for (std::size_t k = 0; k < space.checks.size(); ++k)
+    data.expected.push_back(
+        cached(expected_key(scope, k, plan, keys), [&] { return make_expected(scope, plan, data); }));
   evict();
   data.live_arrays = live_arrays();
   return data;
@@ -206,26 +159,49 @@ void HostData::evict() {
   });
 }
 
-Array HostData::make_expected(const Scope& scope, const CheckSpec& check, const LaunchPlan& plan,
-                              const JobData& data) const {
-  const BufferPlan& buffer = plan.buffers[check.buffer];
+Array HostData::make_initial(const Scope& scope, const LaunchPlan& plan, const JobData& data) const {
+  const std::size_t index = data.initial.size();
+  const auto& fill = scope.space().buffers[index].fill;
+  const BufferPlan& buffer = plan.buffers[index];
+  if (const auto* file = std::get_if<DataFile>(&fill)) return load_file(scope, *file, buffer, Length::exact);
+  if (const auto* command = std::get_if<CommandSpec>(&fill)) {
+    Array array;
+    run_array_command(scope, *command, plan.buffers, data.initial, index, limits_,
+                      [&](const auto& path) { array = load_npy(path, command->place, buffer, Length::exact); });
+    return array;
+  }
+  // Seeded by the name alone, so that every run and every machine measures the same inputs.
+  const std::uint64_t seed = std::stoull(digest(buffer.name).substr(0, 16), nullptr, 16);
+  return evaluate_elements(scope, std::get<Formula>(fill), {plan.buffers, data.initial, seed, limits_.stop}, buffer,
+                           buffer.elements());
+}
+
+Array HostData::make_reference(const Scope& scope, const LaunchPlan& plan, const JobData& data,
+                               std::uint64_t elements) const {
+  const CheckSpec& check = scope.space().checks[data.expected.size()];
+  const std::size_t checked = plan.checks[data.expected.size()].buffer;
+  const BufferPlan& buffer = plan.buffers[checked];
+  const Length length = check.reduce ? Length::folded : check.first ? Length::up_to : Length::exact;
   if (const auto* formula = std::get_if<Formula>(&check.reference)) {
-    return evaluate_expected(scope, *formula, check, buffer, data, stop_);
+    const ArrayInputs inputs{plan.buffers, data.initial, 0, limits_.stop};
+    if (!check.reduce) return evaluate_elements(scope, *formula, inputs, buffer, elements);
+    auto total = std::make_shared<SharedArray>(folded_type(buffer.type.scalar), 1);
+    evaluate_over(scope, *formula, inputs, *total);
+    return total;
   }
   Array array;
   std::size_t width = 1;
   if (const auto* file = std::get_if<DataFile>(&check.reference)) {
-    array = load(*file, buffer, check.reduce.has_value());
+    array = load_file(scope, *file, buffer, length);
     if (file->raw || (file->array && array->view().size == buffer.scalars())) width = buffer.type.width;
-  } else if (const auto* command = std::get_if<CommandReference>(&check.reference)) {
-    run_reference_command(
-        scope, *command, plan.buffers, data, check.buffer, command_limit_, stop_,
-        [&](const auto& path) { array = load_npy(path, command->place, buffer, check.reduce.has_value()); });
+  } else if (const auto* command = std::get_if<CommandSpec>(&check.reference)) {
+    run_array_command(scope, *command, plan.buffers, data.initial, checked, limits_,
+                      [&](const auto& path) { array = load_npy(path, command->place, buffer, length); });
   } else {
-    array = allocate(buffer);
+    array = allocate(buffer, buffer.elements());
     width = buffer.type.width;
-    if (const auto* kernels = std::get_if<KernelReference>(&check.reference)) {
-      run_kernels_(scope, *kernels, check.buffer, {data.initial, {}, array, live_arrays()});
+    if (std::holds_alternative<KernelReference>(check.reference)) {
+      run_kernels_(scope, check, checked, {data.initial, {}, array, live_arrays()});
     } else {
       std::vector<ArrayView> initial;
       for (const auto& input : data.initial) initial.push_back(input ? input->view() : ArrayView{});
@@ -233,6 +209,27 @@ Array HostData::make_expected(const Scope& scope, const CheckSpec& check, const 
     }
   }
   return check.reduce ? folded(*array, *check.reduce, width) : array;
+}
+
+Array HostData::make_expected(const Scope& scope, const LaunchPlan& plan, const JobData& data) const {
+  const std::size_t index = data.expected.size();
+  const CheckPlan& check = plan.checks[index];
+  const BufferPlan& buffer = plan.buffers[check.buffer];
+  if (check.judge) return allocate(buffer, 0);
+  const std::uint64_t elements = compared_elements(scope, plan, data, index, limits_.stop);
+  Array reference = make_reference(scope, plan, data, elements);
+  if (!check.partial && !check.unordered) return reference;
+  // A copy, since the reference may be the application's own array.
+  Array part = allocate(buffer, elements);
+  if (reference->bytes() < part->bytes()) {
+    scope.fail(scope.space().checks[index].first.value_or(Formula()),
+               fmt::format("it is {}, but the reference has only {}", elements,
+                           count_of(reference->bytes() / buffer.element_layout().bytes, "element")));
+  }
+  std::copy_n(static_cast<const char*>(reference->view().data), part->bytes(),
+              static_cast<char*>(part->mutable_view().data));
+  if (check.unordered) sort_structs(part->mutable_view(), buffer.element_layout());
+  return part;
 }
 
 double host_bytes(const Space& space, const LaunchPlan& plan) {

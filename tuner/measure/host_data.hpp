@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <list>
 #include <memory>
@@ -8,8 +7,9 @@
 #include <vector>
 
 #include "core/job.hpp"
+#include "measure/array_sources.hpp"
+#include "measure/user_command.hpp"
 #include "space/scope.hpp"
-#include "support/stop.hpp"
 
 namespace cltune {
 
@@ -19,11 +19,9 @@ class HostData {
  public:
   /// Runs a reference's kernels for the configuration that the scope is bound to, and fills `data.produced` with the
   /// buffer `checked`. Throws InputError.
-  using RunKernels =
-      std::function<void(const Scope&, const KernelReference&, std::size_t checked, const JobData& data)>;
+  using RunKernels = std::function<void(const Scope&, const CheckSpec&, std::size_t checked, const JobData& data)>;
 
-  HostData(RunKernels run_kernels, std::chrono::duration<double> command_limit, Stop stop)
-      : run_kernels_(std::move(run_kernels)), command_limit_(command_limit), stop_(stop) {}
+  HostData(RunKernels run_kernels, CommandLimits limits) : run_kernels_(std::move(run_kernels)), limits_(limits) {}
 
   /// The arrays for the plan that `scope` gave. Throws InputError.
   JobData for_plan(const Scope& scope, const LaunchPlan& plan);
@@ -35,15 +33,15 @@ class HostData {
   std::vector<std::uint64_t> live_arrays() const;
 
  private:
-  using Array = std::shared_ptr<SharedArray>;
-
   Array cached(const std::string& key, const std::function<Array()>& make);
   void evict();
-  Array make_expected(const Scope& scope, const CheckSpec& check, const LaunchPlan& plan, const JobData& data) const;
+  // Each makes the next array that `data` lacks.
+  Array make_initial(const Scope& scope, const LaunchPlan& plan, const JobData& data) const;
+  Array make_reference(const Scope& scope, const LaunchPlan& plan, const JobData& data, std::uint64_t elements) const;
+  Array make_expected(const Scope& scope, const LaunchPlan& plan, const JobData& data) const;
 
   RunKernels run_kernels_;
-  std::chrono::duration<double> command_limit_;
-  Stop stop_;
+  CommandLimits limits_;
   std::list<std::pair<std::string, Array>> arrays_;  ///< Most recently used first.
   std::uint64_t largest_plan_bytes_ = 0;
 };

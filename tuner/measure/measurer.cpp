@@ -46,7 +46,7 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
     enter({Phase::setup});
     // A pause would part a sample from the neighbours that it is compared with.
     if (clock_ && job.task != Task::sample && job.task != Task::control) clock_->await_recovery();
-    PreparedLaunch launch(device_, *program, job.plan, data, compares_on_device_);
+    PreparedLaunch launch(device_, *program, job.plan, data, compares_on_device_, loops_.walk_for(job, device_.info()));
     try {
       outcome.verdict = Metrics{{time_metric, measure(job, data, launch, outcome)}};
       if (clock_) outcome.device_state.clock = clock_->reading(/*wait_for_sensor=*/job.task == Task::sample);
@@ -60,7 +60,7 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
 // Returns the sampled times in milliseconds.
 std::vector<double> Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome) {
   if (compares_on_device_ && job.task != Task::verify && job.task != Task::produce) launch.enable_device_checks();
-  const Verifier verifier(launch, job.plan, data);
+  const Verifier verifier(launch, job.plan, data, judge_);
   // A second verification uses another poison, in case the first poison was a right answer by chance.
   const std::uint32_t salt = job.task == Task::verify ? 1 : 0;
   if (job.task == Task::sample || job.task == Task::control) {
@@ -79,6 +79,8 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
     std::memcpy(produced.mutable_view().data, launch.contents(job.produced).view.data, produced.bytes());
     // A correct value can equal one poison value by chance, but not two different poison values.
     const ElementType type = job.plan.buffers[job.produced].type;
+    // The padding of structs is never written, and a partial check needs only a part.
+    if (job.plan.buffers[job.produced].structs || job.produces_a_part) return {first_ms};
     if (find_pattern(produced.view(), poison_pattern(type.scalar, 0), true, type.width).count == 0) return {first_ms};
     time_launch(launch, /*salt=*/1, false, outcome);
     enter({Phase::verify});
@@ -122,7 +124,7 @@ double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool fi
   });
   const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
   outcome.device_state.host_clock = host_clock_;
-  if (!is_host_) outcome.device_state.overhead_ms = wall.count() - span_ms(outcome.timeline);
+  if (!is_host_ && launch.is_all_timed()) outcome.device_state.overhead_ms = wall.count() - span_ms(outcome.timeline);
   return span_ms(outcome.timeline);
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "measure/clock_watch.hpp"
+#include "measure/judge.hpp"
+#include "measure/loop_runner.hpp"
 #include "measure/screening.hpp"
 #include "opencl/device.hpp"
 #include "platform/device_lock.hpp"
@@ -56,6 +58,8 @@ class Measurer {
   std::optional<ClockWatch> clock_;  ///< Not in a builder.
   bool host_clock_ = false;
   FirstLaunches first_launches_;
+  LoopRunner loops_;
+  Judge judge_;
   bool has_timed_control_ = false;
   Phase phase_ = Phase::setup;
   bool reusable_ = true;

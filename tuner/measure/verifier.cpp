@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "support/text.hpp"
 
@@ -15,6 +16,11 @@ namespace {
 
 // "x[7]", or "x[1].s3" in a buffer of vectors.
 std::string element(const BufferPlan& buffer, std::uint64_t scalar) {
+  if (const auto& layout = buffer.structs) {
+    const auto starts_after = [&](const StructScalar& field) { return field.offset > scalar % layout->bytes; };
+    const auto field = std::find_if(layout->scalars.begin(), layout->scalars.end(), starts_after) - 1;
+    return fmt::format("{}[{}]{}", buffer.name, scalar / layout->bytes, field->name);
+  }
   if (buffer.type.width == 1) return fmt::format("{}[{}]", buffer.name, scalar);
   return fmt::format("{}[{}].s{:x}", buffer.name, scalar / buffer.type.slots(), scalar % buffer.type.slots());
 }
@@ -37,20 +43,37 @@ bool grew_from(std::uint64_t poison, ArrayView actual, std::uint64_t index) {
   return bits == (poison | std::uint64_t{1} << (actual.type == ScalarType::f32 ? 22 : 51));
 }
 
-std::string describe(const BufferPlan& buffer, const Mismatches& wrong, ArrayView actual, ArrayView expected,
-                     Tolerance tolerance, std::uint64_t poison) {
+// Compares the scalars of a buffer, or one field of its structs. `name` spells the place of a scalar.
+template <class Name>
+void require_match(const BufferPlan& buffer, ArrayView actual, ArrayView expected, Tolerance tolerance,
+                   std::uint64_t poison, Name name) {
+  const Mismatches wrong = compare(actual, expected, tolerance, buffer.type.width, poison);
+  if (wrong.count == 0) return;
   std::vector<std::string> lines;
   for (const std::uint64_t index : wrong.first) {
     const std::string found =
         bits_at(actual, index) == poison ? "was never written" : "is " + format_scalar(actual, index);
-    lines.push_back(fmt::format("{} {}, expected {}", element(buffer, index), found, format_scalar(expected, index)));
+    lines.push_back(fmt::format("{} {}, expected {}", name(index), found, format_scalar(expected, index)));
   }
   const std::string largest = wrong.largest_error > 0 ? fmt::format(", by up to {:.3g}", wrong.largest_error) : "";
-  lines.front() += fmt::format(" ({} of {} do not match {}{})", with_commas(wrong.count),
-                               with_commas(buffer.size * buffer.type.width), describe(tolerance), largest);
+  lines.front() +=
+      fmt::format(" ({} of {} do not match {}{})", with_commas(wrong.count),
+                  with_commas(actual.size / buffer.type.slots() * buffer.type.width), describe(tolerance), largest);
   if (buffer.access == Access::out && grew_from(poison, actual, wrong.first.front()))
     lines.front() += accumulation_advice;
-  return join(lines, "\n");
+  reject(Status::wrong_result, join(lines, "\n"));
+}
+
+// The integer fields of a struct must match exactly. Its poison is a byte, repeated.
+void require_matching_structs(const BufferPlan& buffer, const StructLayout& layout, ArrayView actual,
+                              ArrayView expected, Tolerance tolerance, std::uint64_t poison) {
+  for (std::size_t k = 0; k < layout.scalars.size(); ++k) {
+    const StructScalar& field = layout.scalars[k];
+    require_match(buffer, column_of(actual, layout, k)->view(), column_of(expected, layout, k)->view(),
+                  is_floating(field.type) ? tolerance : Tolerance(),
+                  poison * 0x0101010101010101 >> (64 - 8 * size_of(field.type)),
+                  [&](std::uint64_t index) { return fmt::format("{}[{}]{}", buffer.name, index, field.name); });
+  }
 }
 
 void check_guards(const BufferPlan& buffer, const GuardContents& guards) {
@@ -59,10 +82,10 @@ void check_guards(const BufferPlan& buffer, const GuardContents& guards) {
       find_pattern({buffer.type.scalar, guards.words.data(), 2 * scalars}, guards.pattern, false, 1);
   if (hits.count == 0) return;
   const std::uint64_t first = hits.first.front();
-  const std::uint64_t size = guards.guarded_bytes / buffer.type.bytes();
-  const std::string place = first < scalars
-                                ? fmt::format("-{}", (scalars - first + buffer.type.slots() - 1) / buffer.type.slots())
-                                : std::to_string(size + (first - scalars) / buffer.type.slots());
+  const std::uint64_t size = guards.guarded_bytes / buffer.element_layout().bytes;
+  const std::uint64_t slots = buffer.element_layout().bytes / size_of(buffer.type.scalar);
+  const std::string place = first < scalars ? fmt::format("-{}", (scalars - first + slots - 1) / slots)
+                                            : std::to_string(size + (first - scalars) / slots);
   reject(Status::out_of_bounds, fmt::format("wrote {} of '{}': first {}[{}], in a {} of {} ({} outside)",
                                             first < scalars ? "before the start" : "past the end", buffer.name,
                                             buffer.name, place, buffer.streamed ? "stream.count chunk" : "buffer",
@@ -96,31 +119,51 @@ void Verifier::check_input(std::size_t index) const {
           count_of(changed.count, "value")));
 }
 
-std::string Verifier::check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
+std::string Verifier::check_reduction(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
   const BufferPlan& plan = plan_.buffers[check.buffer];
-  if (check.reduce) {
-    const BufferContents contents = launch_.contents(check.buffer);
-    const std::uint64_t bits = fold(contents.view, *check.reduce, plan.type.width);
-    const ArrayView folded{folded_type(plan.type.scalar), &bits, 1};
-    std::string values =
-        fmt::format("{}({}) is {}, expected {} {}", keyword(*check.reduce), plan.name, format_scalar(folded, 0),
-                    format_scalar(expected.view(), 0), describe(check.tolerance));
-    const Mismatches unwritten = find_pattern(contents.view, poison, true, plan.type.width);
-    // A small integer can equal the poison by chance, so there only a wrong total counts.
-    const bool poisoned = unwritten.count > 0 && is_floating(plan.type.scalar);
-    if (!poisoned && compare(folded, expected.view(), check.tolerance, 1, poison).count == 0) return values;
-    reject(Status::wrong_result, unwritten.count == 0
-                                     ? values
-                                     : values + "; " + element(plan, unwritten.first.front()) + " was never written");
-  }
-
-  std::string passed = fmt::format("all {} of {} match {}", count_of(plan.size * plan.type.width, "value"), plan.name,
-                                   describe(check.tolerance));
-  if (launch_.surely_matches(check, expected)) return passed;
+  const Reduction reduction = check.reduce.value_or(Reduction::sum);
   const BufferContents contents = launch_.contents(check.buffer);
-  const Mismatches wrong = compare(contents.view, expected.view(), check.tolerance, plan.type.width, poison);
-  if (wrong.count == 0) return passed;
-  reject(Status::wrong_result, describe(plan, wrong, contents.view, expected.view(), check.tolerance, poison));
+  const std::uint64_t bits = fold(contents.view, reduction, plan.type.width);
+  const ArrayView folded{folded_type(plan.type.scalar), &bits, 1};
+  std::string values =
+      fmt::format("{}({}) is {}, expected {} {}", keyword(reduction), plan.name, format_scalar(folded, 0),
+                  format_scalar(expected.view(), 0), describe(check.tolerance));
+  const Mismatches unwritten = find_pattern(contents.view, poison, true, plan.type.width);
+  // A small integer can equal the poison by chance, so there only a wrong total counts.
+  const bool poisoned = unwritten.count > 0 && is_floating(plan.type.scalar);
+  if (!poisoned && compare(folded, expected.view(), check.tolerance, 1, poison).count == 0) return values;
+  reject(Status::wrong_result,
+         unwritten.count == 0 ? values : values + "; " + element(plan, unwritten.first.front()) + " was never written");
+}
+
+std::string Verifier::check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
+  BufferPlan plan = plan_.buffers[check.buffer];
+  if (check.reduce) return check_reduction(check, expected, poison);
+  if (check.judge) {
+    judge_.judge(*check.judge, launch_, plan_);
+    return fmt::format("the 'verify' command accepts {}", plan.name);
+  }
+  const StructLayout layout = plan.element_layout();
+  std::string passed = fmt::format("{} {} of {} match {}{}", check.partial ? "the first" : "all",
+                                   count_of(expected.bytes() / layout.bytes * layout.scalars.size(), "value"),
+                                   plan.name, describe(check.tolerance), check.unordered ? ", in any order" : "");
+  if (!check.partial && !check.unordered && !plan.structs && launch_.surely_matches(check, expected)) return passed;
+  const BufferContents contents = launch_.contents(check.buffer);
+  ArrayView actual{contents.view.type, contents.view.data, expected.view().size};
+  std::optional<SharedArray> sorted;
+  if (check.unordered && actual.size > 0) {
+    std::memcpy(sorted.emplace(actual.type, actual.size).mutable_view().data, actual.data, expected.bytes());
+    sort_structs(sorted->mutable_view(), layout);
+    actual = sorted->view();
+    plan.name = "sorted(" + plan.name + ")";
+  }
+  if (plan.structs) {
+    require_matching_structs(plan, layout, actual, expected.view(), check.tolerance, poison);
+  } else {
+    require_match(plan, actual, expected.view(), check.tolerance, poison,
+                  [&](std::uint64_t index) { return element(plan, index); });
+  }
+  return passed;
 }
 
 std::vector<std::string> Verifier::check_outputs(std::uint32_t salt) const {

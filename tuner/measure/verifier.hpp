@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "opencl/device.hpp"
+#include "measure/judge.hpp"
 
 namespace cltune {
 
@@ -11,8 +11,8 @@ namespace cltune {
 class Verifier {
  public:
   /// All arguments must outlive the verifier.
-  Verifier(const PreparedLaunch& launch, const LaunchPlan& plan, const JobData& data)
-      : launch_(launch), plan_(plan), data_(data) {}
+  Verifier(const PreparedLaunch& launch, const LaunchPlan& plan, const JobData& data, Judge& judge)
+      : launch_(launch), plan_(plan), data_(data), judge_(judge) {}
 
   /// Checks that the guards and the inputs are unchanged.
   void check_memory() const;
@@ -32,9 +32,12 @@ class Verifier {
   void check_input(std::size_t index) const;
   std::string check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
 
+  std::string check_reduction(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
+
   const PreparedLaunch& launch_;
   const LaunchPlan& plan_;
   const JobData& data_;
+  Judge& judge_;
 };
 
 }  // namespace cltune

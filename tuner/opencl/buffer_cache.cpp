@@ -33,8 +33,10 @@ BufferCache::BufferCache(const OpenDevice& device, std::uint64_t guard_bytes) : 
 std::shared_ptr<Block> BufferCache::guarded(const BufferPlan& buffer, std::uint64_t bytes, std::size_t slot,
                                             std::uint32_t salt) {
   // Streamed buffers never share a block with resident buffers: chunks would overwrite an input that is cached there.
-  const std::string key = fmt::format("{} {} {} {} {}", buffer.name, name_of(buffer.type), bytes,
-                                      keyword(buffer.memory), buffer.streamed ? std::to_string(slot) : "resident");
+  const std::string key = fmt::format(
+      "{} {} {} {} {} {}", buffer.name, name_of(buffer.type), bytes,
+      buffer.image ? format_sizes(buffer.image->extents) + (buffer.image->normalized ? " normalized" : " image") : "",
+      keyword(buffer.memory), buffer.streamed ? std::to_string(slot) : "resident");
   if (auto known = find(key)) return known;
   const auto block = create(key, bytes);
   block->guard = bytes + 2 * guard_bytes_ <= device_.info.limits.max_mem_alloc_size ? guard_bytes_ : 0;

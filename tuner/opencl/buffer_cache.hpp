@@ -23,6 +23,10 @@ struct Block {
   std::uint64_t bytes = 0;
   cl::Buffer buffer;  ///< The buffer that is passed to kernels.
 
+  /// For an image: what kernels get instead, once a step has used it. `buffer` then holds a copy for filling and
+  /// checking.
+  cl::Memory image;
+
   cl::Buffer whole;  ///< `buffer` with `guard` bytes before it and after it.
   std::uint64_t guard = 0;
   std::uint64_t guard_pattern = 0;  ///< One scalar's bits.

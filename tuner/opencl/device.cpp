@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -13,6 +15,7 @@ namespace {
 
 // Below this size, a copy to the host is as quick as a launch of a checking kernel.
 constexpr std::uint64_t least_bytes_checked_on_device = 1 << 18;
+constexpr std::size_t steps_in_a_batch = 1 << 15;
 
 DriverError::Kind kind_of(cl_int code) {
   switch (code) {
@@ -68,6 +71,7 @@ struct Device::State {
   ProgramCache programs;
   BufferCache cache;
   DeviceChecks checks{open, programs};
+  StructSizes struct_sizes{open, programs};
   bool has_poisoned_local_memory = false;
   bool has_profiling_clock = true;
 };
@@ -110,21 +114,68 @@ struct PreparedLaunch::State {
   Device::State& device;
   Launcher launcher;
   LaunchBuffers buffers;
+  LoopWalk loops;
   bool device_checks = false;
   std::uint32_t salt = 0;
+  std::vector<std::size_t> holders;  // For each name, the buffer that it stands for. Empty if nothing was swapped.
+
+  const LaunchBuffer& named(std::size_t index) const {
+    return buffers.buffers()[holders.empty() ? index : holders[index]];
+  }
+
+  // `begin_timing` is called once, just before the first timed step is enqueued.
+  Launch enqueue(bool first, const Launcher::BeforeKernel& before_kernel, const std::function<void()>& begin_timing) {
+    const LaunchPlan& plan = buffers.plan();
+    if (plan.stream) {
+      begin_timing();
+      device.open.queue.finish();
+      return launcher.enqueue_stream(buffers, /*return_inputs=*/first, before_kernel);
+    }
+    Launch launch;
+    bool is_timing = false;
+    const auto enqueue_all = [&](const std::vector<StepPlan>& steps) {
+      for (const auto& step : steps) {
+        if (step.timed && !std::exchange(is_timing, true)) begin_timing();
+        launcher.enqueue_step(buffers, step, before_kernel, launch);
+      }
+    };
+    if (!loops) enqueue_all(plan.chunks.front().steps);
+    // Steps are worked out in batches before they are enqueued, so that this work does not slow the launch down.
+    std::vector<StepPlan> batch;
+    std::vector<std::uint64_t> words;
+    const auto run = [&](StepPlan step) {
+      batch.push_back(std::move(step));
+      if (batch.size() < steps_in_a_batch) return;
+      device.open.queue.finish();
+      enqueue_all(std::exchange(batch, {}));
+    };
+    const auto read = [&](std::size_t buffer) {
+      enqueue_all(std::exchange(batch, {}));
+      const Block& block = buffers.block(buffer, 0);
+      words.resize(block.bytes / sizeof(std::uint64_t) + 1);
+      device.open.queue.enqueueReadBuffer(block.buffer, CL_TRUE, 0, block.bytes, words.data());
+      return ArrayView{plan.buffers[buffer].type.scalar, words.data(), plan.buffers[buffer].scalars()};
+    };
+    if (loops) holders = loops(run, read);
+    enqueue_all(batch);
+    if (!is_timing) throw Rejected{{Status::unfit, Phase::launch, "no timed step runs"}};
+    return launch;
+  }
 
   // The buffer's block if it is worth checking on the device, or else null.
   Block* checked_on_device(std::size_t index) const {
-    const LaunchBuffer& buffer = buffers.buffers()[index];
+    const LaunchBuffer& buffer = named(index);
     const bool worth_it = device_checks && !buffer.host && buffer.plan->bytes() >= least_bytes_checked_on_device;
     return worth_it ? buffer.slots.front().get() : nullptr;
   }
 };
 
 PreparedLaunch::PreparedLaunch(Device& device, const BuiltProgram& program, const LaunchPlan& plan, const JobData& data,
-                               bool spare_copies)
-    : state_(new State{*device.state_, Launcher(device.state_->open, program, plan, device.state_->queues),
-                       LaunchBuffers(device.state_->open, device.state_->cache, plan, data, spare_copies)}) {}
+                               bool spare_copies, LoopWalk loops)
+    : state_(new State{*device.state_,
+                       Launcher(device.state_->open, program, plan, device.state_->queues, device.state_->struct_sizes),
+                       LaunchBuffers(device.state_->open, device.state_->cache, plan, data, spare_copies),
+                       std::move(loops)}) {}
 
 PreparedLaunch::~PreparedLaunch() = default;
 
@@ -132,6 +183,7 @@ void PreparedLaunch::reset(std::uint32_t salt) {
   state_->salt = salt;
   state_->buffers.poison(salt);
   state_->buffers.restore();
+  state_->buffers.load_images();
   state_->device.open.queue.finish();
 }
 
@@ -153,13 +205,18 @@ std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
     }
   }
   on_state(LaunchState::running);
-  // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between them.
-  if (flush_caches) device.checks.flush();
-  if (state_->buffers.plan().stream || !device.has_profiling_clock) device.open.queue.finish();
-  const auto start = std::chrono::steady_clock::now();
-  const Launch launch = state_->launcher.enqueue(state_->buffers, /*return_inputs=*/first, poison_local_memory);
+  std::chrono::steady_clock::time_point start;
+  const Launch launch = state_->enqueue(first, poison_local_memory, [&] {
+    // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between
+    // them.
+    if (flush_caches) device.checks.flush();
+    if (!device.has_profiling_clock) device.open.queue.finish();
+    start = std::chrono::steady_clock::now();
+  });
+  std::set<std::string> compiled;  // A loop must not renew its deadline with every pass.
   for (const auto& command : launch.commands) {
     if (!first || device.open.info.type != DeviceType::cpu || !command.is_kernel) continue;
+    if (state_->loops && !compiled.insert(command.label.name).second) continue;
     for (int polls = 0; command.event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING; ++polls) {
       if (polls % 200 == 0) on_state(LaunchState::compiling);
       std::this_thread::sleep_for(std::chrono::microseconds(500));
@@ -168,13 +225,19 @@ std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
     command.event.wait();
   }
   launch.wait();
-  if (device.has_profiling_clock) return launch.timeline();
   const std::chrono::duration<double, std::milli> span = std::chrono::steady_clock::now() - start;
+  state_->buffers.store_images(/*with_inputs=*/first);
+  if (device.has_profiling_clock) return launch.timeline();
   return {{.name = "the whole launch, by the host's clock", .end_ms = span.count()}};
 }
 
+bool PreparedLaunch::is_all_timed() const {
+  const std::vector<StepPlan>& steps = state_->buffers.plan().chunks.front().steps;
+  return !state_->loops && std::all_of(steps.begin(), steps.end(), [](const StepPlan& step) { return step.timed; });
+}
+
 BufferContents PreparedLaunch::contents(std::size_t index) const {
-  const LaunchBuffer& buffer = state_->buffers.buffers()[index];
+  const LaunchBuffer& buffer = state_->named(index);
   const Block& block = buffer.host ? *buffer.host : *buffer.slots.front();
   const cl::CommandQueue& queue = state_->device.open.queue;
   const ScalarType type = buffer.plan->type.scalar;

@@ -80,12 +80,18 @@ enum class LaunchState {
   running,
 };
 
+/// Gives the commands of a launch that has loops to `run`, one at a time. `read` gives a buffer's contents after the
+/// commands so far. Returns, for each buffer's name, the buffer that it stands for at the end.
+using LoopWalk = std::function<std::vector<std::size_t>(const std::function<void(StepPlan)>& run,
+                                                        const std::function<ArrayView(std::size_t)>& read)>;
+
 /// A plan on a device: its kernels checked against their arguments, and its buffers allocated and holding their inputs.
 class PreparedLaunch {
  public:
   /// All arguments must outlive this object. With `spare_copies`, reset() copies from a spare buffer on the device.
+  /// A plan with loops needs `loops`.
   PreparedLaunch(Device& device, const BuiltProgram& program, const LaunchPlan& plan, const JobData& data,
-                 bool spare_copies);
+                 bool spare_copies, LoopWalk loops = {});
   ~PreparedLaunch();
 
   /// Puts every buffer that kernels may change into its starting state, and waits for that: its initial contents, or
@@ -99,6 +105,10 @@ class PreparedLaunch {
   /// and copies streamed inputs back.
   std::vector<TimelineEvent> launch(bool flush_caches, bool first, const std::function<void(LaunchState)>& on_state);
 
+  /// Whether the host's time for a launch is little more than the device's: it has no loop and no untimed step.
+  bool is_all_timed() const;
+
+  /// The contents of the buffer that a name stands for after the launch's swaps.
   BufferContents contents(std::size_t index) const;
 
   /// One entry for each guarded block that the buffer has on the device.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "opencl/images.hpp"
+
 namespace cltune {
 namespace {
 
@@ -35,6 +37,7 @@ LaunchBuffers::LaunchBuffers(const OpenDevice& device, BufferCache& cache, const
       block.holds.reset();
       block.checksum.reset();
       upload(buffer);
+      copy_image(buffer, /*to_image=*/true);
       block.holds = buffer.initial->id();
     } else if (spare_copies && !buffer.host) {
       buffer.initial_copy = cache.copy_of(buffer.initial->id(), buffer.initial->view().data, buffer.initial->bytes());
@@ -48,6 +51,37 @@ std::size_t LaunchBuffers::slot_of(std::size_t chunk) const {
 
 Block& LaunchBuffers::block(std::size_t buffer, std::size_t chunk) const {
   return *buffers_[buffer].slots[buffers_[buffer].host ? slot_of(chunk) : 0];
+}
+
+const cl::Memory& LaunchBuffers::memory(std::size_t buffer, std::size_t chunk) const {
+  Block& held = block(buffer, chunk);
+  if (!plan_.buffers[buffer].image) return held.buffer;
+  if (held.image() == nullptr) {
+    held.image = create_image(device_, plan_.buffers[buffer]);
+    copy_image(buffers_[buffer], /*to_image=*/true);
+  }
+  return held.image;
+}
+
+void LaunchBuffers::copy_image(const LaunchBuffer& buffer, bool to_image) const {
+  const Block& held = *buffer.slots.front();
+  if (held.image() == nullptr) return;
+  const std::optional<ImagePlan> none;
+  const CopyEnd plain{held.whole, none, held.guard};
+  const CopyEnd image{held.image, buffer.plan->image};
+  enqueue_copy(device_.queue, to_image ? plain : image, to_image ? image : plain, held.bytes, nullptr);
+}
+
+void LaunchBuffers::load_images() const {
+  for (const auto& buffer : buffers_) {
+    if (buffer.plan->access != Access::in) copy_image(buffer, /*to_image=*/true);
+  }
+}
+
+void LaunchBuffers::store_images(bool with_inputs) const {
+  for (const auto& buffer : buffers_) {
+    if (buffer.plan->access != Access::in || with_inputs) copy_image(buffer, /*to_image=*/false);
+  }
 }
 
 void LaunchBuffers::upload(const LaunchBuffer& buffer) const {
@@ -64,6 +98,7 @@ void LaunchBuffers::upload(const LaunchBuffer& buffer) const {
 void LaunchBuffers::poison(std::uint32_t salt) const {
   for (const auto& buffer : buffers_) {
     if (buffer.initial != nullptr) continue;
+    buffer.slots.front()->holds.reset();  // Another revision of the space may use the block as an input.
     const ScalarType type = buffer.plan->type.scalar;
     const std::uint64_t pattern = poison_pattern(type, salt);
     for (const auto& slot : buffer.slots) fill(device_.queue, slot->buffer, type, pattern, 0, slot->bytes);
@@ -77,7 +112,9 @@ void LaunchBuffers::poison(std::uint32_t salt) const {
 
 void LaunchBuffers::restore() const {
   for (const auto& buffer : buffers_) {
-    if (buffer.initial != nullptr && buffer.plan->access != Access::in) upload(buffer);
+    if (buffer.initial == nullptr || buffer.plan->access == Access::in) continue;
+    buffer.slots.front()->holds.reset();
+    upload(buffer);
   }
 }
 

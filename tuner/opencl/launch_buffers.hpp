@@ -34,6 +34,16 @@ class LaunchBuffers {
   /// The device memory that a buffer has during a chunk.
   Block& block(std::size_t buffer, std::size_t chunk) const;
 
+  /// What a command gets for a buffer during a chunk. An image is created at its first use, so that a configuration
+  /// which does without it also runs on a device that lacks its format. Throws Rejected.
+  const cl::Memory& memory(std::size_t buffer, std::size_t chunk) const;
+
+  /// Copies each image that kernels may change from its buffer, which holds its starting state.
+  void load_images() const;
+
+  /// Copies the images to their buffers, where they are checked. Those of inputs only `with_inputs`.
+  void store_images(bool with_inputs) const;
+
   /// Fills each buffer that has no initial contents with poison_pattern(type, salt).
   void poison(std::uint32_t salt) const;
 
@@ -44,6 +54,7 @@ class LaunchBuffers {
   void invalidate_inputs() const;
 
  private:
+  void copy_image(const LaunchBuffer& buffer, bool to_image) const;
   void upload(const LaunchBuffer& buffer) const;
 
   const OpenDevice& device_;

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
+#include "opencl/images.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
@@ -14,6 +16,7 @@ namespace {
 constexpr std::size_t copy_in = 0;
 constexpr std::size_t execute = 1;
 constexpr std::size_t copy_out = 2;
+constexpr std::size_t commands_kept = 1200;
 
 [[noreturn]] void reject(Status status, std::string detail) {
   throw Rejected{{status, Phase::setup, std::move(detail)}};
@@ -50,20 +53,24 @@ void Launch::wait() const {
 }
 
 std::vector<TimelineEvent> Launch::timeline() const {
+  std::vector<TimelineEvent> timeline;
   std::vector<std::array<cl_ulong, 2>> stamps;
   cl_ulong origin = std::numeric_limits<cl_ulong>::max();
-  for (const auto& command : commands) {
-    stamps.push_back({command.event.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
-                      command.event.getProfilingInfo<CL_PROFILING_COMMAND_END>()});
-    origin = std::min(origin, stamps.back()[0]);
-  }
-  std::vector<TimelineEvent> timeline;
+  cl_ulong left_out = 0;
   bool backwards = false;
-  for (const auto& [start, end] : stamps) {
-    TimelineEvent& event = timeline.emplace_back(commands[timeline.size()].label);
-    event.start_ms = static_cast<double>(start - origin) * 1e-6;
-    event.end_ms = static_cast<double>(end - origin) * 1e-6;
+  for (std::size_t k = 0; k < commands.size(); ++k) {
+    if (!commands[k].timed) continue;
+    const cl_ulong start = commands[k].event.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+    const cl_ulong end = commands[k].event.getProfilingInfo<CL_PROFILING_COMMAND_END>();
+    if (!stamps.empty() && !commands[k - 1].timed) left_out = start - stamps.back()[1];
+    stamps.push_back({start - left_out, end - left_out});
+    origin = std::min(origin, start - left_out);
     backwards |= end < start;
+    timeline.push_back(commands[k].label);
+  }
+  for (std::size_t k = 0; k < timeline.size(); ++k) {
+    timeline[k].start_ms = static_cast<double>(stamps[k][0] - origin) * 1e-6;
+    timeline[k].end_ms = static_cast<double>(stamps[k][1] - origin) * 1e-6;
   }
   if (backwards || span_ms(timeline) < least_real_ms) {
     throw Rejected{{Status::launch_failed, Phase::launch,
@@ -73,18 +80,40 @@ std::vector<TimelineEvent> Launch::timeline() const {
 }
 
 Launcher::Launcher(const OpenDevice& device, const BuiltProgram& program, const LaunchPlan& plan,
-                   std::vector<cl::CommandQueue>& queues)
-    : device_(device), plan_(plan), queues_(queues), may_use_local_memory_(program.mentions_local_memory) {
+                   std::vector<cl::CommandQueue>& queues, StructSizes& struct_sizes)
+    : device_(device), program_(program), plan_(plan), queues_(queues), struct_sizes_(struct_sizes) {
   for (const auto& step : plan.chunks.front().steps) {
-    Signature signature = find_signature(program, step.kernel);
-    cl::Kernel& kernel = kernels_.emplace_back(program.handle, step.kernel.c_str());
-    signature.count = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
-    if (const auto cause = explain_mismatch(signature, step, plan.buffers)) reject(Status::launch_failed, *cause);
-    local_bytes_.push_back(check_resources(signature, step, kernel));
+    if (step.kind == StepKind::kernel) kernel_for(step);
   }
   while (plan.stream && queues.size() < plan.stream->queues) {
     queues.emplace_back(device.context, device.device, CL_QUEUE_PROFILING_ENABLE);
   }
+}
+
+Launcher::CheckedKernel& Launcher::kernel_for(const StepPlan& step) {
+  std::vector<std::uint64_t> shape = step.local;
+  for (const auto& argument : step.arguments) {
+    const auto* local = std::get_if<LocalArgument>(&argument);
+    const auto* named = std::get_if<BufferArgument>(&argument);
+    const auto* value = std::get_if<ValueArgument>(&argument);
+    const auto* fields = std::get_if<StructArgument>(&argument);
+    shape.push_back(argument.index());
+    shape.push_back(local    ? local->bytes
+                    : named  ? named->buffer
+                    : value  ? value->bytes.size() * 16 + static_cast<int>(value->type.scalar)
+                    : fields ? fields->bytes.size()
+                             : 0);
+  }
+  const auto [known, is_new] = kernels_.try_emplace({step.kernel, std::move(shape)});
+  if (!is_new) return known->second;
+  if (const auto cause = why_unfit(step, plan_, device_.info.limits)) reject(Status::unfit, *cause);
+  Signature signature = find_signature(program_, step.kernel);
+  cl::Kernel kernel(program_.handle, step.kernel.c_str());
+  signature.count = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
+  if (const auto cause = explain_mismatch(signature, step, plan_.buffers)) reject(Status::launch_failed, *cause);
+  struct_sizes_.check(program_, signature, step, plan_.buffers);
+  const std::uint64_t local_bytes = check_resources(signature, step, kernel);
+  return known->second = {std::move(kernel), local_bytes};
 }
 
 // CL_KERNEL_WORK_GROUP_SIZE is not checked: drivers launch kernels well beyond it, so the launch itself decides.
@@ -125,26 +154,58 @@ std::uint32_t Launcher::queue_of(std::size_t chunk, std::size_t phase) const {
   return static_cast<std::uint32_t>((3 * chunk + phase) % queues);
 }
 
-void Launcher::enqueue_steps(const LaunchBuffers& buffers, std::size_t chunk, const std::vector<cl::Event>& after,
-                             const BeforeKernel& before_kernel, Launch& launch) {
-  const std::uint32_t queue = queue_of(chunk, execute);
-  for (std::size_t k = 0; k < kernels_.size(); ++k) {
-    const StepPlan& step = plan_.chunks[chunk].steps[k];
-    for (cl_uint index = 0; index < step.arguments.size(); ++index) {
-      if (const auto* named = std::get_if<BufferArgument>(&step.arguments[index])) {
-        kernels_[k].setArg(index, buffers.block(named->buffer, chunk).buffer);
-      } else if (const auto* value = std::get_if<ValueArgument>(&step.arguments[index])) {
-        kernels_[k].setArg(index, value->bytes.size(), value->bytes.data());
-      } else {
-        kernels_[k].setArg(index, local_space(std::get<LocalArgument>(step.arguments[index])));
-      }
+void Launcher::enqueue_kernel(const LaunchBuffers& buffers, const StepPlan& step, std::size_t chunk,
+                              const std::vector<cl::Event>& after, const BeforeKernel& before_kernel, Launch& launch) {
+  auto& [kernel, local_bytes] = kernel_for(step);
+  for (cl_uint index = 0; index < step.arguments.size(); ++index) {
+    const Argument& argument = step.arguments[index];
+    if (const auto* named = std::get_if<BufferArgument>(&argument)) {
+      kernel.setArg(index, buffers.memory(named->buffer, chunk));
+    } else if (const auto* value = std::get_if<ValueArgument>(&argument)) {
+      kernel.setArg(index, value->bytes.size(), value->bytes.data());
+    } else if (const auto* fields = std::get_if<StructArgument>(&argument)) {
+      kernel.setArg(index, fields->bytes.size(), fields->bytes.data());
+    } else if (const auto* sampler = std::get_if<SamplerArgument>(&argument)) {
+      cl::Sampler& made = samplers_[{sampler->address, sampler->filter, sampler->normalized}];
+      if (made() == nullptr) made = create_sampler(device_, *sampler);
+      kernel.setArg(index, made);
+    } else {
+      kernel.setArg(index, local_space(std::get<LocalArgument>(argument)));
     }
-    if (before_kernel && chunk == 0) before_kernel(queues_[queue], local_bytes_[k]);
-    auto& command = launch.commands.emplace_back(
-        Launch::Command{{step.kernel, queue, static_cast<std::uint32_t>(chunk)}, {}, /*is_kernel=*/true});
-    queues_[queue].enqueueNDRangeKernel(kernels_[k], cl::NullRange, to_range(step.global), to_range(step.local),
-                                        k == 0 ? &after : nullptr, &command.event);
   }
+  const std::uint32_t queue = queue_of(chunk, execute);
+  if (before_kernel && chunk == 0) before_kernel(queues_[queue], local_bytes);
+  auto& command = launch.commands.emplace_back(
+      Launch::Command{{step.kernel, queue, static_cast<std::uint32_t>(chunk)}, {}, /*is_kernel=*/true, step.timed});
+  queues_[queue].enqueueNDRangeKernel(kernel, cl::NullRange, to_range(step.global), to_range(step.local), &after,
+                                      &command.event);
+}
+
+void Launcher::enqueue_step(const LaunchBuffers& buffers, const StepPlan& step, const BeforeKernel& before_kernel,
+                            Launch& launch) {
+  if (std::count(step.global.begin(), step.global.end(), 0) > 0) return;  // A late pass may have nothing left to do.
+  auto& commands = launch.commands;
+  if (commands.size() >= commands_kept && commands.back().timed == step.timed && commands.end()[-2].timed == step.timed)
+    commands.pop_back();
+  if (step.kind == StepKind::kernel) {
+    return enqueue_kernel(buffers, step, 0, {}, commands.size() + 1 < commands_kept ? before_kernel : BeforeKernel(),
+                          launch);
+  }
+  const auto end_at = [&](const Argument& argument) {
+    const std::size_t buffer = std::get<BufferArgument>(argument).buffer;
+    const auto& image = plan_.buffers[buffer].image;
+    const Block& block = buffers.block(buffer, 0);
+    return image ? CopyEnd{buffers.memory(buffer, 0), image} : CopyEnd{block.whole, image, block.guard};
+  };
+  const CopyEnd first = end_at(step.arguments.front());
+  const std::uint64_t bytes = plan_.buffers[std::get<BufferArgument>(step.arguments.front()).buffer].bytes();
+  cl_event& event = commands.emplace_back(Launch::Command{.label = {step.kernel}, .timed = step.timed}).event();
+  if (step.kind == StepKind::copy)
+    return enqueue_copy(device_.queue, first, end_at(step.arguments.back()), bytes, &event);
+  const std::string& pattern = std::get<ValueArgument>(step.arguments.back()).bytes;
+  const cl_int code = clEnqueueFillBuffer(device_.queue(), first.memory(), pattern.data(), pattern.size(), first.offset,
+                                          bytes, 0, nullptr, &event);
+  if (code != CL_SUCCESS) throw cl::Error(code, "clEnqueueFillBuffer");
 }
 
 void Launcher::enqueue_copies(const LaunchBuffers& buffers, std::size_t chunk, bool out, bool return_inputs,
@@ -166,7 +227,7 @@ void Launcher::enqueue_copies(const LaunchBuffers& buffers, std::size_t chunk, b
   }
 }
 
-Launch Launcher::enqueue(const LaunchBuffers& buffers, bool return_inputs, const BeforeKernel& before_kernel) {
+Launch Launcher::enqueue_stream(const LaunchBuffers& buffers, bool return_inputs, const BeforeKernel& before_kernel) {
   Launch launch;
   // Positions in `launch.commands`: each slot's last user, and the last kernel.
   std::vector<std::optional<std::size_t>> slot_user(plan_.chunks.size() + 1);
@@ -188,7 +249,9 @@ Launch Launcher::enqueue(const LaunchBuffers& buffers, bool return_inputs, const
     enqueue_copies(buffers, chunk, false, return_inputs, events_of({user}, queue_of(chunk, copy_in)), launch);
     if (launch.commands.size() > before) user = launch.commands.size() - 1;
     // Kernels stay in order across chunks, since they share the buffers that are not streamed.
-    enqueue_steps(buffers, chunk, events_of({user, last_kernel}, queue_of(chunk, execute)), before_kernel, launch);
+    std::vector<cl::Event> after = events_of({user, last_kernel}, queue_of(chunk, execute));
+    for (const auto& step : plan_.chunks[chunk].steps)
+      enqueue_kernel(buffers, step, chunk, std::exchange(after, {}), before_kernel, launch);
     last_kernel = launch.commands.size() - 1;
     enqueue_copies(buffers, chunk, true, return_inputs, events_of({last_kernel}, queue_of(chunk, copy_out)), launch);
     user = launch.commands.size() - 1;

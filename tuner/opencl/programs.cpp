@@ -82,7 +82,8 @@ std::shared_ptr<const BuiltProgram> ProgramCache::get(const std::string& source,
 
   // Only a program built from source is promised to describe its arguments, and only when asked to.
   const std::string all_options = options + " -cl-kernel-arg-info";
-  BuiltProgram program{.key = key, .mentions_local_memory = mentions_local_memory(source)};
+  BuiltProgram program{
+      .key = key, .mentions_local_memory = mentions_local_memory(source), .source = source, .options = options};
   if (!load(program, all_options)) {
     try {
       compile(program, source, all_options);

@@ -17,6 +17,8 @@ struct BuiltProgram {
   std::vector<Signature> signatures;
   std::string log;
   bool mentions_local_memory = false;  ///< Some drivers leave declared arrays out of what they report for a kernel.
+  std::string source;
+  std::string options;
 };
 
 /// Builds each pair of source and options once. Recent programs stay in memory, and their binaries on disk.

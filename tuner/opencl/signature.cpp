@@ -9,6 +9,7 @@ namespace {
 
 std::string spell(const Declaration& declaration) {
   constexpr std::array prefixes{"", "global ", "constant ", "local "};
+  if (declaration.type.starts_with("image")) return declaration.type + " " + declaration.name;
   return fmt::format("{}{} {}", prefixes[static_cast<std::size_t>(declaration.space)], declaration.type,
                      declaration.name);
 }
@@ -38,18 +39,31 @@ bool value_fits(ElementType declared, const ValueArgument& value) {
 
 std::string describe(const Argument& argument, const std::vector<BufferPlan>& buffers) {
   if (const auto* named = std::get_if<BufferArgument>(&argument)) {
-    return fmt::format("the {} buffer '{}'", name_of(buffers[named->buffer].type), buffers[named->buffer].name);
+    const BufferPlan& buffer = buffers[named->buffer];
+    const std::string kind = buffer.image ? fmt::format("{}D image", buffer.image->extents.size()) : "buffer";
+    return fmt::format("the {} {} '{}'", buffer.type_name(), kind, buffer.name);
   }
   if (const auto* value = std::get_if<ValueArgument>(&argument)) return "a value of type " + name_of(value->type);
-  return "local memory";
+  if (std::holds_alternative<SamplerArgument>(argument)) return "a sampler";
+  return std::holds_alternative<StructArgument>(argument) ? "a struct" : "local memory";
 }
 
 // What to write instead, if the argument does not fit.
 std::optional<std::string> remedy(const Declaration& declaration, const Argument& argument,
                                   const std::vector<BufferPlan>& buffers) {
   const auto type = declared_type(declaration);
-  if (declaration.type.starts_with("image") || declaration.type == "sampler_t") {
-    return "images and samplers are not supported";
+  const auto* named = std::get_if<BufferArgument>(&argument);
+  const BufferPlan* buffer = named != nullptr ? &buffers[named->buffer] : nullptr;
+  for (const std::size_t dimensions : {1, 2, 3}) {
+    if (declaration.type != fmt::format("image{}d_t", dimensions)) continue;
+    if (buffer != nullptr && buffer->image && buffer->image->extents.size() == dimensions) return std::nullopt;
+    return fmt::format("give a buffer whose 'image' has {}", count_of(dimensions, "extent"));
+  }
+  if (declaration.type.starts_with("image") && declaration.type.ends_with("_t"))
+    return "image arrays, depth images and image buffers are not supported";
+  if (declaration.type == "sampler_t") {
+    if (std::holds_alternative<SamplerArgument>(argument)) return std::nullopt;
+    return R"(write {"sampler": {"address": "clamp_to_edge", "filter": "nearest"}})";
   }
   if (declaration.space == AddressSpace::local) {
     if (std::holds_alternative<LocalArgument>(argument)) return std::nullopt;
@@ -57,12 +71,16 @@ std::optional<std::string> remedy(const Declaration& declaration, const Argument
   }
   if (declaration.space == AddressSpace::value) {
     const auto* value = std::get_if<ValueArgument>(&argument);
+    if (!type &&
+        (std::holds_alternative<StructArgument>(argument) || std::holds_alternative<SamplerArgument>(argument)))
+      return std::nullopt;
     if (value != nullptr && (!type || value_fits(*type, *value))) return std::nullopt;
     return fmt::format(R"(write {{"{}": ...}})", type ? name_of(*type) : "TYPE");
   }
-  const auto* named = std::get_if<BufferArgument>(&argument);
-  if (named == nullptr) return "give a buffer's name";
-  if (!type || pointer_fits(type->scalar, buffers[named->buffer].type.scalar)) return std::nullopt;
+  if (buffer == nullptr) return "give a buffer's name";
+  // A typedef may stand for an image.
+  if (buffer->image && declaration.type.ends_with('*')) return "give a buffer that has a 'size'";
+  if (!type || buffer->structs || pointer_fits(type->scalar, buffer->type.scalar)) return std::nullopt;
   return fmt::format("give a buffer of type {}", name_of(*type));
 }
 

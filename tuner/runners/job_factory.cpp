@@ -23,25 +23,37 @@ JobFactory::JobFactory(const Space& space, DeviceInfo device, Parameters baselin
       device_(std::move(device)),
       baseline_(std::move(baseline)),
       produce_(std::move(produce)),
-      host_data_([this](const auto&... arguments) { run_reference(arguments...); },
-                 std::max(timeout, least_command_limit), stop) {}
+      limits_{std::max(timeout, least_command_limit), stop},
+      host_data_([this](const auto&... arguments) { run_reference(arguments...); }, limits_) {}
 
-JobFactory::Planned JobFactory::plan(const Space& revision, const Parameters& parameters,
-                                     const Problem& problem) const {
+Scope JobFactory::with_own_source(const Scope& scope) {
+  const auto& generator = scope.space().generator;
+  if (!generator) return scope;
+  const std::string key = scope.describe(generator->reads());
+  if (!generated_.contains(key))
+    generated_.emplace(key, with_source(space_, generate_source(scope, *generator, limits_)));
+  return scope.for_space(generated_.at(key));
+}
+
+JobFactory::Planned JobFactory::plan(const Space& revision, const Parameters& parameters, const Problem& problem) {
   Planned planned{Scope(revision, problem, device_)};
+  Status status = Status::unfit;
   try {
     planned.scope.bind(parameters);
+    status = Status::build_failed;
+    planned.scope = with_own_source(planned.scope);
+    status = Status::unfit;
     planned.plan = make_plan(planned.scope);
     if (auto cause = why_unfit(planned.plan, device_.limits)) planned.failure = {Status::unfit, Phase::plan, *cause};
   } catch (const InputError& error) {
     // The preflight plans only some configurations of a large space. An error that it missed must not end the run.
-    planned.failure = {Status::unfit, Phase::plan, error.what()};
+    planned.failure = {status, Phase::plan, error.what()};
   }
   return planned;
 }
 
-void JobFactory::run_reference(const Scope& scope, const KernelReference& reference, std::size_t checked,
-                               const JobData& data) {
+void JobFactory::run_reference(const Scope& scope, const CheckSpec& check, std::size_t checked, const JobData& data) {
+  const auto& reference = std::get<KernelReference>(check.reference);
   // Use the baseline's parameters, so that every configuration has the same reference, except for the parameters that
   // the buffers depend on.
   Scope bound = scope;
@@ -52,8 +64,13 @@ void JobFactory::run_reference(const Scope& scope, const KernelReference& refere
     }
     bound.evaluate_variables();
   }
-  const Job job{Task::produce, reference.source_files.empty() ? space_.source : reference.source,
-                make_reference_plan(bound, reference), std::nullopt, checked};
+  bound = with_own_source(bound);
+  const Job job{Task::produce,
+                reference.source_files.empty() ? bound.space().source : reference.source,
+                make_reference_plan(bound, reference),
+                std::nullopt,
+                checked,
+                check.first.has_value()};
   const auto cause = why_unfit(job.plan, device_.limits);
   const Outcome outcome = cause ? Outcome{Failure{Status::unfit, Phase::plan, *cause}} : produce_(job, data);
   const Failure* failure = outcome.failure();

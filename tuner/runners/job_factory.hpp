@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "core/outcome.hpp"
@@ -25,7 +26,7 @@ class JobFactory {
              Stop stop, Produce produce);
 
   /// `revision` is the factory's own space, or another revision of it that has no checks.
-  Planned plan(const Space& revision, const Parameters& parameters, const Problem& problem) const;
+  Planned plan(const Space& revision, const Parameters& parameters, const Problem& problem);
 
   static Job job(Task task, const Planned& planned, std::optional<double> best_ms = {}) {
     return {task, planned.scope.space().source, planned.plan, best_ms};
@@ -38,13 +39,17 @@ class JobFactory {
   JobData data(const Planned& planned) { return host_data_.for_plan(planned.scope, planned.plan); }
 
  private:
-  void run_reference(const Scope& scope, const KernelReference& reference, std::size_t checked, const JobData& data);
+  /// The scope itself, or if its space has a generator, the scope for a space that has its configuration's source.
+  Scope with_own_source(const Scope& scope);
+  void run_reference(const Scope& scope, const CheckSpec& check, std::size_t checked, const JobData& data);
 
   const Space& space_;
   DeviceInfo device_;
   Parameters baseline_;
   Produce produce_;
+  CommandLimits limits_;
   HostData host_data_;
+  std::map<std::string, Space> generated_;  ///< By the values that the source depends on.
 };
 
 }  // namespace cltune

@@ -51,6 +51,7 @@ class LocalRunner final : public Runner {
     Job job;
     JobData data;
     Reply reply;
+    std::string build;  // The pool's key for a screening's build.
   };
   using Incoming = std::variant<Given, BuildAhead, Proceed, EndScreening>;
 
@@ -93,11 +94,12 @@ class LocalRunner final : public Runner {
 
   void handle(Incoming incoming) {
     if (auto* given = std::get_if<Given>(&incoming)) {
-      const Job& job = (given->job.task == Task::screen ? screenings_ : immediate_).emplace_back(std::move(*given)).job;
-      if (job.task == Task::screen) pool(job.source).request(job.plan.options);
+      const bool screens = given->job.task == Task::screen;
+      if (screens) given->build = pool().request(given->job.source, given->job.plan.options);
+      (screens ? screenings_ : immediate_).push_back(std::move(*given));
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
-      for (const auto& options : ahead->options) pool(ahead->source).request(options);
-      pool(ahead->source).add_builders();
+      for (const auto& options : ahead->options) pool().request(ahead->source, options);
+      pool().add_builders();
     } else if (const auto* proceed = std::get_if<Proceed>(&incoming)) {
       best_ms_ = proceed->best_ms;
       permission_ = Permission::any;
@@ -110,8 +112,8 @@ class LocalRunner final : public Runner {
     }
   }
 
-  BuildPool& pool(const std::string& source) {
-    if (!pool_ || pool_->is_shut_down()) pool_.emplace(worker_->settings(), info_.device, settings_, source, builders_);
+  BuildPool& pool() {
+    if (!pool_ || pool_->is_shut_down()) pool_.emplace(worker_->settings(), info_.device, settings_, builders_);
     return *pool_;
   }
 
@@ -135,7 +137,7 @@ class LocalRunner final : public Runner {
     Ending ending = choice->failure ? Outcome{*choice->failure} : worker_->run(current_->job, current_->data);
     auto* outcome = std::get_if<Outcome>(&ending);
     if (outcome != nullptr) {
-      if (choice->unbuilt) pool_->record_build(current_->job.plan.options, *outcome);
+      if (choice->unbuilt) pool_->record_build(current_->build, *outcome);
       outcome->build_ms += choice->build_ms;
     }
     // A Proceed that arrived during this job was sent without knowing the job's result, so its permission expires here.
@@ -149,14 +151,14 @@ class LocalRunner final : public Runner {
   }
 
   std::optional<BuildPool::Choice> choose_screening() {
-    std::vector<std::string> options;
-    options.reserve(screenings_.size());
-    for (const auto& queued : screenings_) options.push_back(queued.job.plan.options);
+    std::vector<std::string> keys;
+    keys.reserve(screenings_.size());
+    for (const auto& queued : screenings_) keys.push_back(queued.build);
     pool_->add_builders();
-    if (std::exchange(permission_, Permission::none) == Permission::built_one) return pool_->choose_built(options);
+    if (std::exchange(permission_, Permission::none) == Permission::built_one) return pool_->choose_built(keys);
     worker_->await_open();
     note("building");
-    return pool_->choose(options);
+    return pool_->choose(keys);
   }
 
   void finish(Ending ending) {

@@ -49,7 +49,12 @@ void Scheduler::submit(const Parameters& parameters) {
     return;
   }
   // With several devices, it is not yet known which device will need the build.
-  if (members_.size() == 1) unrequested_builds_.push_back(planned.plan.options);
+  if (members_.size() == 1) {
+    const std::string& source = planned.scope.space().source;
+    if (unrequested_builds_.empty() || unrequested_builds_.back().source != source)
+      unrequested_builds_.push_back({source});
+    unrequested_builds_.back().options.push_back(planned.plan.options);
+  }
   queued_.push_back({parameters, std::move(planned)});
 }
 
@@ -79,8 +84,7 @@ void Scheduler::keep_busy(const Member* except) {
     Job job = JobFactory::job(Task::control, planned, expected_ms);
     given_controls_.emplace(give(members_[member], std::move(job), data_for(planned)), std::move(parameters));
   }
-  if (!unrequested_builds_.empty())
-    members_.front().runner->tell(BuildAhead{space_.source, std::exchange(unrequested_builds_, {})});
+  for (auto& builds : std::exchange(unrequested_builds_, {})) members_.front().runner->tell(std::move(builds));
   for (Member* member = nullptr; !queued_.empty() && (member = least_busy(except)) != nullptr;) {
     const auto chosen = best_for(*member);
     // New arrays are made only for an idle device: they may be large, and making them would disturb a CPU's timing.

@@ -75,6 +75,9 @@ class Scheduler {
     return run(Task::control, revision, parameters, problem_, expected_ms);
   }
 
+  /// A configuration's plan, and the space that has its source.
+  JobFactory::Planned plan(const Parameters& parameters) { return factory_.plan(space_, parameters, problem_); }
+
   /// The device that verifies and samples.
   std::size_t sampling_device() const { return verifying_member_; }
 
@@ -128,7 +131,7 @@ class Scheduler {
   /// Shared with the runners' replies, which may outlive the scheduler.
   std::shared_ptr<BlockingQueue<Answered>> answers_ = std::make_shared<BlockingQueue<Answered>>();
   Ticket tickets_ = 0;
-  std::vector<std::string> unrequested_builds_;
+  std::vector<BuildAhead> unrequested_builds_;
   std::deque<Queued> queued_;
   std::map<Ticket, Queued> given_;
   std::vector<DueControl> due_controls_;

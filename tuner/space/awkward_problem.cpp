@@ -11,7 +11,6 @@
 namespace cltune {
 namespace {
 
-constexpr std::int64_t least_varied_size = 16;
 // Sizes are halved while they are above this, until the buffers are small. Several tiles or groups must still fit.
 constexpr std::int64_t least_halved_size = 128;
 constexpr double small_bytes = 1 << 20;
@@ -78,11 +77,13 @@ std::vector<std::int64_t> awkward_sizes(std::int64_t tuned, std::int64_t target,
 }  // namespace
 
 bool scales_by_itself(const Space& space) {
-  const auto is_file = [](const BufferSpec& buffer) { return std::holds_alternative<DataFile>(buffer.fill); };
+  const auto is_fixed = [](const BufferSpec& buffer) {
+    return std::holds_alternative<DataFile>(buffer.fill) || std::holds_alternative<CommandSpec>(buffer.fill);
+  };
   const auto scales = [](const CheckSpec& check) {
     return std::holds_alternative<Formula>(check.reference) || std::holds_alternative<KernelReference>(check.reference);
   };
-  return std::none_of(space.buffers.begin(), space.buffers.end(), is_file) &&
+  return std::none_of(space.buffers.begin(), space.buffers.end(), is_fixed) &&
          std::all_of(space.checks.begin(), space.checks.end(), scales);
 }
 

@@ -6,13 +6,15 @@
 
 namespace cltune {
 
+/// A smaller size, such as a radius, is more often a part of the algorithm than an extent, and is never varied.
+inline constexpr std::int64_t least_varied_size = 16;
+
 /// Whether a space's inputs and references can be made at any problem: none is a file, a command or a callback.
 bool scales_by_itself(const Space& space);
 
 /// A problem at which a missing bounds check or tail loop is likely to show, and at which the space allows the
 /// configuration. Its sizes have as few divisors as the constraints permit, differ from each other if they may, and are
-/// small enough for a quick check. Sizes below 16, such as a radius, stay as they are in the scope's problem. Returns
-/// nothing if no size can change.
+/// small enough for a quick check. Returns nothing if no size can change.
 std::optional<Problem> awkward_problem(const Scope& scope, const Parameters& parameters);
 
 }  // namespace cltune

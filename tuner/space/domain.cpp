@@ -16,22 +16,6 @@ namespace {
 
 constexpr std::size_t max_values = 65536;
 
-std::optional<Value> to_value(const expr::Value& value) {
-  using Limits = std::numeric_limits<std::int64_t>;
-  switch (value.kind()) {
-    case expr::Value::Kind::boolean: return value.boolean();
-    case expr::Value::Kind::integer:
-      if (value.integer() < Limits::min() || value.integer() > Limits::max()) break;
-      return static_cast<std::int64_t>(value.integer());
-    case expr::Value::Kind::floating:
-      if (!std::isfinite(value.floating())) break;
-      return value.floating();
-    case expr::Value::Kind::string: return value.string();
-    case expr::Value::Kind::list: break;
-  }
-  return std::nullopt;
-}
-
 std::vector<Value> list_values(Scope& scope, const Formula& formula) {
   const expr::Value list = scope.evaluate_with_variables(formula);
   if (list.kind() != expr::Value::Kind::list) {

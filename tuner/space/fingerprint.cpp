@@ -25,7 +25,12 @@ class FingerprintWalk {
   std::string digest() const { return fingerprint_.digest(); }
 
   void add_space() {
-    add("source", space_.source_digest);
+    if (const auto& generator = space_.generator) {
+      add("generator", generator->files);
+      if (generator->command) add(*generator->command);
+    } else {
+      add("source", space_.source_digest);
+    }
     for (const auto& macro : space_.macros) add("macro", macro.name, macro.formula);
     add("options", space_.options);
     for (const auto* buffer : by_name(space_.buffers)) add(*buffer);
@@ -43,6 +48,19 @@ class FingerprintWalk {
   void add(const BufferSpec& buffer) {
     add("buffer", buffer.name, buffer.type, buffer.size, keyword(buffer.access), buffer.memory, buffer.fill,
         buffer.streamed ? "streamed" : "resident");
+    if (!buffer.image.empty()) add("image", buffer.image);
+    add_if("normalized", buffer.normalized);
+    add_if("struct", buffer.structs);
+  }
+
+  void add(const StepSpec& step) {
+    add(step.kernel, step.counts_groups ? "groups" : "global", step.range, step.local, step.arguments);
+    if (step.kind != StepKind::kernel) add(step.kind == StepKind::fill ? "fill" : "copy");
+    if (!step.timed) add("untimed");
+    if (!step.body.empty()) add("loop", step.body, step.index ? space_.slots.names[*step.index] : "");
+    add_if("if", step.condition);
+    add_if("repeat", step.repeat);
+    add_if("until", step.until);
   }
 
  private:
@@ -73,6 +91,15 @@ class FingerprintWalk {
     std::visit([this](const auto& held) { this->add(held); }, choice);
   }
 
+  template <class T>
+  void add_if(const char* key, const std::optional<T>& value) {
+    if (value) add(key, *value);
+  }
+
+  void add(const BufferTemplate& buffer) { add(buffer.name); }
+  void add(const SamplerSpec& sampler) { add(sampler.address, sampler.filter, sampler.normalized); }
+  void add(const StructSpec& spec) { add(spec.fields); }
+  void add(const JudgeSpec& judge) { add(judge.command); }
   void add(std::string_view text) { fingerprint_.add(text); }
   void add(std::monostate /*nothing*/) {}
   void add(const Template& text) { add(text.parts); }
@@ -86,11 +113,16 @@ class FingerprintWalk {
     reads_.insert(formula.reads.begin(), formula.reads.end());
   }
 
-  void add(const StepSpec& step) {
-    add(step.kernel, step.counts_groups ? "groups" : "global", step.range, step.local, step.arguments);
+  void add(const FieldSpec& field) {
+    add("field", field.fields);
+    add_if("type", field.type);
+    add_if("count", field.count);
+    add_if("value", field.value);
   }
 
   void add(const DataFile& file) {
+    if (file.name)
+      return add(file.raw ? "named raw" : "named", *file.name);  // Each tuning keeps its own files' digests.
     if (!hash_files_) return;
     if (const auto& array = file.array) {
       return add("array", name_of(array->view().type),
@@ -105,7 +137,7 @@ class FingerprintWalk {
   }
 
   // An argument that names a file beside the space is most likely the script.
-  void add(const CommandReference& command) {
+  void add(const CommandSpec& command) {
     add(command.arguments);
     for (const auto& argument : command.arguments) {
       const std::string word = fixed_text(argument).value_or("");
@@ -118,9 +150,12 @@ class FingerprintWalk {
 
   void add(const CheckSpec& check) {
     add(space_.buffers[check.buffer].name, check.reduce ? keyword(*check.reduce) : "", check.reference);
-    if (check.rtol) add("rtol", *check.rtol);
-    if (check.atol) add("atol", *check.atol);
-    if (check.total_atol) add("total_atol", *check.total_atol);
+    add_if("rtol", check.rtol);
+    add_if("atol", check.atol);
+    add_if("total_atol", check.total_atol);
+    add_if("named", check.named);
+    add_if("first", check.first);
+    if (check.unordered) add("unordered");
   }
 
   const Space& space_;
@@ -146,6 +181,12 @@ std::string fingerprint_of(const Space& space) {
 std::set<std::size_t> buffer_reads(const Space& space) {
   FingerprintWalk walk(space, false);
   for (const auto& buffer : space.buffers) walk.add(buffer);
+  return walk.reads();
+}
+
+std::set<std::size_t> step_reads(const Space& space, const StepSpec& step) {
+  FingerprintWalk walk(space, false);
+  walk.add(step);
   return walk.reads();
 }
 

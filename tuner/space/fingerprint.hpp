@@ -18,4 +18,7 @@ std::set<std::size_t> fingerprint_reads(const Space& space);
 /// The slots that the buffers' types, sizes and contents depend on.
 std::set<std::size_t> buffer_reads(const Space& space);
 
+/// The slots that a step depends on.
+std::set<std::size_t> step_reads(const Space& space, const StepSpec& step);
+
 }  // namespace cltune

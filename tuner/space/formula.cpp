@@ -50,4 +50,20 @@ std::int64_t parse_size(const std::string& text, const std::string& place, std::
   throw InputError(fmt::format("{}: '{}' is not a {} such as 1000, 1e7 or 2**20: {}", place, text, noun, cause));
 }
 
+std::optional<Value> to_value(const expr::Value& value) {
+  using Limits = std::numeric_limits<std::int64_t>;
+  switch (value.kind()) {
+    case expr::Value::Kind::boolean: return value.boolean();
+    case expr::Value::Kind::integer:
+      if (value.integer() < Limits::min() || value.integer() > Limits::max()) break;
+      return static_cast<std::int64_t>(value.integer());
+    case expr::Value::Kind::floating:
+      if (!std::isfinite(value.floating())) break;
+      return value.floating();
+    case expr::Value::Kind::string: return value.string();
+    case expr::Value::Kind::list: break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace cltune

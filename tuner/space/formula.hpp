@@ -30,6 +30,9 @@ std::vector<std::size_t> reads_of(const Template& text);
 /// A parameter's value, as expressions see it.
 expr::Value to_expr(const Value& value);
 
+/// The inverse, if a parameter can have that value.
+std::optional<Value> to_value(const expr::Value& value);
+
 /// The number, if `value` is an integer or a whole float such as 1e7.
 std::optional<expr::Integer> whole_number(const expr::Value& value);
 

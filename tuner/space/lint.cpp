@@ -15,12 +15,13 @@ namespace cltune {
 namespace {
 
 bool is_argument(const Space& space, std::size_t buffer) {
-  return std::any_of(space.steps.begin(), space.steps.end(), [&](const StepSpec& step) {
-    return std::any_of(step.arguments.begin(), step.arguments.end(), [&](const ArgumentSpec& argument) {
-      const auto* named = std::get_if<BufferArgument>(&argument);
-      return named != nullptr && named->buffer == buffer;
-    });
+  bool found = false;
+  for_each_step(space.steps, [&](const StepSpec& step) {
+    for (const auto& argument : step.arguments) {
+      for (const std::size_t named : buffers_of(argument)) found |= named == buffer;
+    }
   });
+  return found;
 }
 
 // The source's #defines of the space's macros, except those inside an #if that tests the macro.
@@ -100,12 +101,12 @@ void warn_of_likely_mistakes(const Space& space, const std::set<std::string>& id
     warnings.push_back(fmt::format("{}: if this #define is reached, it overrides the tuned value of {}; {}",
                                    definition.place, definition.name, guard_advice(definition.name)));
   }
-  for (const auto& step : space.steps) {
-    const auto kernel = fixed_text(step.kernel);
-    if (!kernel || identifiers.contains(*kernel) || space.source.find("##") != std::string::npos) continue;
-    warnings.push_back(fmt::format("{}: the source has no kernel '{}'{}", step.kernel.place, *kernel,
-                                   did_you_mean(*kernel, {identifiers.begin(), identifiers.end()})));
-  }
+  for_each_step(space.steps, [&](const StepSpec& step) {
+    const std::string kernel = fixed_text(step.kernel).value_or("");
+    if (kernel.empty() || identifiers.contains(kernel) || space.source.find("##") != std::string::npos) return;
+    warnings.push_back(fmt::format("{}: the source has no kernel '{}'{}", step.kernel.place, kernel,
+                                   did_you_mean(kernel, {identifiers.begin(), identifiers.end()})));
+  });
   const std::string text = without_comments(space.definition);
   for (std::size_t at = text.find('^'); at != std::string::npos; at = text.find('^', at + 1)) {
     const std::size_t end = text.find_last_not_of(' ', at - 1) + 1;
@@ -157,7 +158,7 @@ std::vector<std::string> warnings_about(const Space& space) {
   const std::set<std::size_t> reads = fingerprint_reads(space);
   const std::set<std::string> identifiers = identifiers_of(space.source);
   for (std::size_t k = 0; k < space.parameters.size(); ++k) {
-    if (reads.contains(space.slots.parameters + k)) continue;
+    if (reads.contains(space.slots.parameters + k) || space.generator) continue;
     const auto& [name, values] = space.parameters[k];
     const std::string why = identifiers.contains(name)
                                 ? "the source uses it, but 'defines' does not list it"
@@ -168,8 +169,10 @@ std::vector<std::string> warnings_about(const Space& space) {
   for (std::size_t k = 0; k < space.buffers.size(); ++k) {
     const BufferSpec& buffer = space.buffers[k];
     const bool output = buffer.access == Access::out || buffer.access == Access::inout;
-    const bool checked =
-        std::any_of(space.checks.begin(), space.checks.end(), [&](const auto& check) { return check.buffer == k; });
+    const bool checked = std::any_of(space.checks.begin(), space.checks.end(), [&](const CheckSpec& check) {
+      return check.buffer == k ||
+             (check.named && std::count(check.named->candidates.begin(), check.named->candidates.end(), k) > 0);
+    });
     const std::string place = as_written(space, fmt::format("{}: buffers.{}", space.path, buffer.name));
     if (!is_argument(space, k) && (output || !reads.contains(space.slots.buffers + k))) {
       warnings.push_back(place + ": no kernel gets this buffer");
@@ -178,7 +181,7 @@ std::vector<std::string> warnings_about(const Space& space) {
                          (space.t1_places.empty() ? "a check, or make it \"scratch\"" : "a reference"));
     }
   }
-  warn_of_likely_mistakes(space, identifiers, warnings);
+  if (!space.generator) warn_of_likely_mistakes(space, identifiers, warnings);
   return warnings;
 }
 

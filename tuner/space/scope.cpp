@@ -9,6 +9,8 @@
 
 #include <cltune/error.hpp>
 
+#include "platform/files.hpp"
+
 namespace cltune {
 namespace {
 
@@ -155,10 +157,24 @@ std::string Scope::text(const Template& text, bool as_tokens) const {
   return result;
 }
 
+std::string Scope::path_of(const DataFile& file) const {
+  return file.name ? path_from(file.path, text(*file.name)) : file.path;
+}
+
+std::size_t Scope::buffer_of(const BufferTemplate& buffer) const {
+  const std::string name = text(buffer.name);
+  std::vector<std::string> names;
+  for (const std::size_t candidate : buffer.candidates) {
+    if (names.emplace_back(space_->buffers[candidate].name) == name) return candidate;
+  }
+  fail(buffer.name.place, reads_of(buffer.name), unknown_word("buffer", name, names));
+}
+
 std::string Scope::describe(const std::vector<std::size_t>& slots) const {
   std::vector<std::string> pairs;
   for (const std::size_t slot : slots) {
-    if (slot < space_->slots.variables) pairs.push_back(space_->slots.names[slot] + "=" + expr::repr(values_[slot]));
+    if (slot < space_->slots.variables || slot > space_->slots.index)
+      pairs.push_back(space_->slots.names[slot] + "=" + expr::repr(values_[slot]));
   }
   return join(pairs, " ");
 }

@@ -59,6 +59,12 @@ class Scope {
   /// The template with its values written in. With `as_tokens`, each must be safe in compiler options.
   std::string text(const Template& text, bool as_tokens = false) const;
 
+  /// The path of a file, with the values in its name written in.
+  std::string path_of(const DataFile& file) const;
+
+  /// The buffer that a name gives. Throws InputError if there is none.
+  std::size_t buffer_of(const BufferTemplate& buffer) const;
+
   /// The formula's value as one word for the compiler. True and False are 1 and 0.
   std::string token(const Formula& formula) const;
 

@@ -28,6 +28,7 @@ struct DataFile {
   std::string place;
   bool raw = false;                    ///< The file holds raw bytes instead of a .npy array.
   std::shared_ptr<SharedArray> array;  ///< If set, this array is used instead of the file.
+  std::optional<Template> name;        ///< If set, the file's name depends on expressions, and `path` is its folder.
 };
 
 /// Kernel sources and arrays in memory, which stand in for the files of these names.
@@ -36,14 +37,37 @@ struct FilesInMemory {
   std::map<std::string, std::shared_ptr<SharedArray>> arrays;
 };
 
+/// A program's arguments. A buffer's name in one of them stands for the path of a .npy file.
+struct CommandSpec {
+  std::vector<Template> arguments;
+  std::string place;
+};
+
+/// A member of a struct: a scalar, a vector or a nested struct, or an array of those.
+struct FieldSpec {
+  std::string name;
+  std::optional<Template> type;  ///< Absent for a nested struct.
+  std::vector<FieldSpec> fields;
+  std::optional<Formula> count;  ///< Set for an array.
+  std::optional<Formula> value;  ///< In an argument: a number for every scalar, or a list of them all.
+};
+
+struct StructSpec {
+  std::vector<FieldSpec> fields;
+  std::string place;
+};
+
 struct BufferSpec {
   std::string name;
   Template type;
   Formula size;
   Access access = Access::in;
   Template memory;
-  std::variant<std::monostate, Formula, DataFile> fill;
+  std::variant<std::monostate, Formula, DataFile, CommandSpec> fill;
   bool streamed = false;
+  std::vector<Formula> image;  ///< An image's extents, which replace `size`.
+  std::optional<Formula> normalized;
+  std::optional<StructSpec> structs;  ///< Replaces `type`.
 };
 
 struct LocalSpec {
@@ -55,16 +79,44 @@ struct ValueSpec {
   Formula value;  ///< A number, or for a vector also a list of its components.
 };
 
-using ArgumentSpec = std::variant<BufferArgument, LocalSpec, ValueSpec>;
+/// A buffer whose name depends on expressions.
+struct BufferTemplate {
+  Template name;
+  std::vector<std::size_t> candidates;  ///< The buffers whose names fit its fixed start and end.
+};
 
+struct SamplerSpec {
+  Template address;
+  Template filter;
+  Formula normalized;
+};
+
+using ArgumentSpec = std::variant<BufferArgument, LocalSpec, ValueSpec, BufferTemplate, SamplerSpec, StructSpec>;
+
+/// A kernel call, a fill, a copy, or a loop of further steps.
 struct StepSpec {
   Template kernel;
   bool counts_groups = false;  ///< `range` counts workgroups rather than work-items.
   std::vector<Formula> range;
   std::vector<Formula> local;
+  /// A fill's buffer and value, a copy's two buffers, or the pairs of buffers that a loop swaps.
   std::vector<ArgumentSpec> arguments;
   std::string place;
+  StepKind kind = StepKind::kernel;
+  std::optional<Formula> condition;
+  bool timed = true;
+
+  std::vector<StepSpec> body;  ///< Not empty for a loop, which has `repeat`, `until` or both.
+  std::optional<Formula> repeat;
+  std::optional<Formula> until;
+  std::optional<std::size_t> index;  ///< The slot that counts the passes.
 };
+
+/// Calls `visit` for every step, those in loops too.
+void for_each_step(const std::vector<StepSpec>& steps, const std::function<void(const StepSpec&)>& visit);
+
+/// The buffers that an argument may name.
+std::vector<std::size_t> buffers_of(const ArgumentSpec& argument);
 
 struct StreamSpec {
   Formula items;
@@ -74,10 +126,9 @@ struct StreamSpec {
   Template schedule;
 };
 
-/// A program that writes the expected contents to a .npy file.
-struct CommandReference {
-  std::vector<Template> arguments;
-  std::string place;
+/// A program that judges the actual output.
+struct JudgeSpec {
+  CommandSpec command;
 };
 
 /// Kernels that compute the expected contents from the same initial contents.
@@ -86,6 +137,7 @@ struct KernelReference {
   std::vector<DataFile> source_files;  ///< If empty, the space's own source is used.
   std::string source;
   std::string place;
+  std::string json;  ///< The steps as they were written, unless they borrow the launch.
 };
 
 /// A callback of the application that is tuning, which computes the expected contents from the initial contents.
@@ -99,9 +151,17 @@ struct CheckSpec {
   std::optional<Reduction> reduce;
   std::optional<Formula> rtol;
   std::optional<Formula> atol;
-  std::variant<Formula, DataFile, CommandReference, KernelReference, FunctionReference> reference;
+  std::variant<Formula, DataFile, CommandSpec, KernelReference, FunctionReference, JudgeSpec> reference;
   std::optional<Formula> total_atol;
+  std::optional<BufferTemplate> named;  ///< If set, it names the buffer, and `buffer` is only its first candidate.
+  bool unordered = false;
+  std::optional<Formula> first;
 };
+
+/// Whether a check's reference holds the buffer's whole contents, in their order.
+inline bool gives_whole_buffer(const CheckSpec& check) {
+  return !check.reduce && !check.unordered && !check.first && !std::holds_alternative<JudgeSpec>(check.reference);
+}
 
 /// Where each kind of name starts among the slots of a space's expressions. The device's come first.
 struct Slots {
@@ -111,7 +171,7 @@ struct Slots {
   std::size_t variables = 0;
   std::size_t buffers = 0;
   std::size_t stream = 0;  ///< stream.first, then stream.count.
-  std::size_t index = 0;   ///< i.
+  std::size_t index = 0;   ///< i. The loops' indices follow it.
 
   bool is_parameter(std::size_t slot) const { return slot >= parameters && slot < variables; }
   bool is_variable(std::size_t slot) const { return slot >= variables && slot < buffers; }
@@ -129,6 +189,16 @@ struct SearchRequest {
 /// For a translated space: paths in its definition, each with the place in the user's file that it came from.
 using TranslatedPlaces = std::vector<std::pair<std::string, std::string>>;
 
+/// Makes a configuration's source: by running a command, or else from files whose names depend on expressions.
+struct SourceGenerator {
+  std::optional<CommandSpec> command;
+  std::vector<DataFile> files;
+  std::vector<std::string> include_folders;
+
+  /// The slots that the source depends on.
+  std::vector<std::size_t> reads() const;
+};
+
 /// A search space with its expressions parsed and its names resolved. It holds for every problem and device.
 struct Space {
   std::string name;
@@ -136,6 +206,8 @@ struct Space {
   std::string definition;                  ///< That file's text, or a T1 file's translation.
   std::string source;                      ///< The kernel source as one text, includes written out.
   std::optional<FilesInMemory> in_memory;  ///< Set if the space came from memory. `path` is then only its name.
+  /// Set if each configuration has a source of its own. `source` then holds one only in the result of with_source().
+  std::optional<SourceGenerator> generator;
   std::string source_digest;
   bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
   std::string fingerprint;           ///< See fingerprint_of.
@@ -179,6 +251,9 @@ Space restore_space(const std::string& origin, const std::string& definition, co
 
 /// Like restore_space, with the fills too, so that the space can be launched. `path` is where its file was.
 Space restore_space_with_fills(const std::string& path, const std::string& definition, const std::string& source);
+
+/// A copy of a space that has a generator, with one configuration's source and the macros which that source uses.
+Space with_source(Space space, std::string source);
 
 /// The space's problem with some sizes changed. Throws InputError, starting with `place`, for an unknown name.
 Problem with_sizes(Problem problem, const Problem& changes, const std::string& place);

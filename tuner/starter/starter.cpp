@@ -105,8 +105,8 @@ class Drafter {
   void add_argument(const ArgumentOutline& argument) {
     if (!argument.type && parameters_.find(argument.spelling) == nullptr) {
       throw InputError(fmt::format(
-          "the argument '{}' has the type '{}'; cltune can pass only scalars, vectors, and pointers to them. "
-          "For a pointer to structs, write the space by hand with a uchar buffer",
+          "the argument '{}' has the type '{}', and this command writes only scalars, vectors, and pointers to them. "
+          "Write the space by hand: docs/format.md shows images, samplers and structs",
           argument.name, argument.spelling));
     }
     const ElementType type = argument.type.value_or(ElementType());

@@ -150,7 +150,9 @@ class TuningLoop {
     // Later results are compared with the leader, and an interrupted run reports it, so verify a new leader at once.
     const bool leads = takes_the_lead(outcome, best_ms_ ? std::optional(*best_ms_ * slowdown) : std::nullopt);
     if (leads) verify_other_sizes(domain_.scope(), scheduler_, parameters, outcome);
-    results_.add(configuration, outcome, leads || domain_.scope().space().check_at.empty(), slowdown);
+    const Space& space = domain_.scope().space();
+    results_.add(configuration, outcome, leads || space.check_at.empty(), slowdown,
+                 space.generator && !outcome.failure() ? scheduler_.plan(parameters).scope.space().source : "");
     control_.after_screening(configuration, outcome, device);
     const auto time_ms =
         outcome.failure() ? std::nullopt : std::optional(results_.entries().at(configuration).time.median);

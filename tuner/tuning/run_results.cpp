@@ -46,10 +46,10 @@ void RunResults::commit() {
 }
 
 void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes,
-                     double slowdown) {
+                     double slowdown, std::string source) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
-  uncommitted_.push_back(
-      {domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count(), slowdown});
+  uncommitted_.push_back({domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count(),
+                          slowdown, std::move(source)});
   Entry& entry = entries_[configuration] = {.right_at_other_sizes = right_at_other_sizes, .measured = true};
   if (outcome.failure()) {
     entry.failure = *outcome.failure();
@@ -64,9 +64,9 @@ void RunResults::reject(const ValueIndices& configuration, const Outcome& outcom
 }
 
 void RunResults::retime(const ValueIndices& configuration, std::vector<double> samples_ms, double time_ms) {
-  Summary& time = entries_.at(configuration).time;
-  time = {time_ms, time_ms, time_ms, time.count + samples_ms.size()};
-  retimings_.push_back({domain_.parameters_of(configuration), std::move(samples_ms), time_ms});
+  Entry& entry = entries_.at(configuration);
+  entry.time = {time_ms, time_ms, time_ms, entry.time.count + samples_ms.size()};
+  if (entry.measured) retimings_.push_back({domain_.parameters_of(configuration), std::move(samples_ms), time_ms});
 }
 
 void RunResults::scale_earlier_run(db::Id run, double factor) {

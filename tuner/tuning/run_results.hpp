@@ -35,12 +35,13 @@ class RunResults {
   bool is_ok(const ValueIndices& configuration) const;
 
   /// Adds a result, which the next call of commit() stores.
-  void add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes, double slowdown = 1);
+  void add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes, double slowdown = 1,
+           std::string source = "");
 
   /// Stores at once that a configuration has failed after all.
   void reject(const ValueIndices& configuration, const Outcome& outcome);
 
-  /// Replaces the time of a result of this run. The next call of commit() stores it, with the new samples.
+  /// Replaces the time of a result. If it is this run's, the next call of commit() stores it, with the new samples.
   void retime(const ValueIndices& configuration, std::vector<double> samples_ms, double time_ms);
 
   /// Multiplies the times that an earlier run measured, without storing that.

@@ -179,6 +179,7 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
 
   Scheduler scheduler(space_, problem, {runners_.front().get()}, devices_.sheet(),
                       scheduler_settings(options_, baseline_of(domain, Enumeration(domain))));
+  if (space_.generator) trial.plan.options = scheduler.plan(parameters).plan.options;
   trial.outcome = scheduler.verify(parameters, problem);
   if (trial.outcome.failure()) return trial;
   scheduler.submit(parameters);

@@ -8,6 +8,8 @@
 #include "lookup/revision.hpp"
 #include "platform/files.hpp"
 #include "runners/local_devices.hpp"
+#include "space/awkward_problem.hpp"
+#include "space/named_files.hpp"
 #include "tuning/comparison.hpp"
 #include "tuning/loop.hpp"
 #include "tuning/preflight.hpp"
@@ -29,6 +31,12 @@ void announce_tuning(const Domain& domain, const Enumeration& enumeration, const
                               group.size() > 1 ? fmt::format("{} x ", group.size()) : "",
                               describe(group.front()->info().device),
                               valid ? count_of(*valid, "configuration") : "too many configurations to count"));
+  if (!problem.empty() && space.check_at.empty() && !scales_by_itself(space)) {
+    options.on_note(
+        "Its data comes from a file, a command or a function, so cltune tries no other size. If the winner is to serve "
+        "at "
+        "others, list an awkward one in `check_at`.");
+  }
   if (valid == 0) options.on_warning(why_empty(domain));
   if (!valid && enumeration.probes(1).empty()) {
     options.on_warning(
@@ -108,6 +116,8 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   }
   db::RunWriter writer(connection,
                        {revision, device, problem, options.cache, kind.name, options.seed, options.timeout.count()});
+  if (const auto changed = writer.record_named_files(named_file_digests(domain)))
+    options.on_note(*changed + " differs from the last run's, so this problem is measured afresh.");
   sheet.begin("searching");
   const auto strategy =
       kind.make(enumeration, options.seed, kind.learns ? priors_for(domain, writer, options) : std::vector<Prior>());

@@ -31,6 +31,7 @@ const char* to_string(Match match) { return Keywords<Match>::names.at(static_cas
 Winner make_winner(std::shared_ptr<const StoredSpace> stored, Found found) {
   std::vector<Step> steps;
   for (const auto& planned : found.plan.chunks.front().steps) {
+    if (planned.kind != StepKind::kernel) continue;
     Step& step = steps.emplace_back(Step{
         planned.kernel, {planned.global.begin(), planned.global.end()}, {planned.local.begin(), planned.local.end()}});
     for (std::size_t k = 0; k < planned.arguments.size(); ++k) {

@@ -162,6 +162,8 @@ void fill_table(const StoredSpace& stored, const std::vector<ShippedWinner>& row
 
 Exported export_header(const ExportRequest& request) {
   const StoredSpace& stored = request.stored;
+  if (stored.space.generator)
+    throw InputError("a header cannot hold a space whose source is generated; export a database");
   const std::vector<ShippedWinner> rows = shipped_winners(db::Reader(request.connection), stored, request.tunings);
   const std::string prefix = identifier("cltune_tuned", stored.space.name);
   Placeholders placeholders{

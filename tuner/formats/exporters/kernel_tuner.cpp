@@ -119,7 +119,9 @@ void add_unmeasured(Cache& cache, const Domain& domain, std::vector<std::string>
 }
 
 std::string kernel_name(const Space& space) {
-  return space.steps.size() == 1 ? fixed_text(space.steps.front().kernel).value_or(space.name) : space.name;
+  return space.steps.size() == 1 && !space.steps.front().kernel.parts.empty()
+             ? fixed_text(space.steps.front().kernel).value_or(space.name)
+             : space.name;
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ class CLTUNE_API Winner {
   /// For clBuildProgram: the macros, and the space's options.
   const std::string& options() const;
 
-  /// The launches, in order. For a streamed plan, those of its first chunk.
+  /// The launches, in order. For a streamed plan, those of its first chunk, and for a loop, those of its first pass.
+  /// Steps that fill or copy are left out.
   const std::vector<Step>& steps() const;
 
   /// A buffer's size in bytes at the problem that was asked for. Throws InputError if there is no such buffer.

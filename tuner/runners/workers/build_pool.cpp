@@ -52,12 +52,10 @@ std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores,
   return builds < 3 ? 0 : std::min({best, builds - 1, most});
 }
 
-BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
-                     BuilderLimits limits)
+BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, BuilderLimits limits)
     : worker_(std::move(worker)),
       device_(std::move(device)),
       settings_(std::move(settings)),
-      source_(std::move(source)),
       limits_(limits),
       cache_(settings_.binary_cache),
       allowance_(shares_cores(device_.type) ? 0 : std::numeric_limits<std::size_t>::max()) {}
@@ -69,7 +67,7 @@ BuildPool::~BuildPool() {
 
 void BuildPool::shut_down() {
   const std::lock_guard lock(mutex_);
-  for (const auto& options : queue_) builds_.erase(options);
+  for (const auto& key : queue_) builds_.erase(key);
   queue_.clear();
   shut_down_ = true;
   changed_.notify_all();
@@ -79,23 +77,27 @@ void BuildPool::await_shut_down() {
   if (shut_down_) threads_.clear();
 }
 
-void BuildPool::request(const std::string& options) {
+std::string BuildPool::request(const std::string& source, const std::string& options) {
+  std::string key = program_key(device_, source, options);
   const std::lock_guard lock(mutex_);
-  const auto [entry, added] = builds_.try_emplace(options);
-  if (!added) return;
-  if (cache_.has(program_key(device_, source_, options))) {
+  const auto [entry, added] = builds_.try_emplace(key);
+  if (!added) return key;
+  if (cache_.has(key)) {
     entry->second.state = Build::State::done;
-  } else {
-    queue_.push_back(options);
-    adaptive_ |= choices_ > 0;
-    changed_.notify_all();
+    return key;
   }
+  if (!last_source_ || *last_source_ != source) last_source_ = std::make_shared<const std::string>(source);
+  entry->second = {.source = last_source_, .options = options};
+  queue_.push_back(key);
+  adaptive_ |= choices_ > 0;
+  changed_.notify_all();
+  return key;
 }
 
-void BuildPool::record_build(const std::string& options, const Outcome& outcome) {
+void BuildPool::record_build(const std::string& key, const Outcome& outcome) {
   const std::lock_guard lock(mutex_);
   if (outcome.status() == Status::timed_out && outcome.failure()->phase == Phase::build)
-    builds_[options] = {Build::State::done, *outcome.failure(), outcome.build_ms};
+    builds_[key] = {Build::State::done, *outcome.failure(), outcome.build_ms};
   total_ms_ += outcome.build_ms;
   ++timed_;
 }
@@ -167,14 +169,15 @@ std::chrono::milliseconds BuildPool::idle_limit() const {
 }
 
 void BuildPool::build_next(Worker& worker, Lock& lock) {
-  const std::string options = std::move(queue_.front());
+  const std::string key = std::move(queue_.front());
   queue_.pop_front();
-  Build& build = builds_[options];
+  Build& build = builds_[key];
   build.state = Build::State::building;
+  const auto source = std::move(build.source);
   --allowance_;
   ++building_;
   std::optional<Outcome> outcome;
-  broken_ |= !unlocked(lock, [&] { outcome = worker.build(source_, options); });
+  broken_ |= !unlocked(lock, [&] { outcome = worker.build(*source, build.options); });
   --building_;
   build.state = Build::State::done;
   changed_.notify_all();
@@ -199,36 +202,36 @@ void BuildPool::build_a_batch(Lock& lock) {
   allowance_ = 0;
 }
 
-std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>& options, Build::State state) {
+std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>& keys, Build::State state) {
   const auto chosen =
-      std::find_if(options.begin(), options.end(), [&](const auto& key) { return builds_[key].state == state; });
-  if (chosen == options.end()) return std::nullopt;
+      std::find_if(keys.begin(), keys.end(), [&](const auto& key) { return builds_[key].state == state; });
+  if (chosen == keys.end()) return std::nullopt;
   if (state == Build::State::queued) std::erase(queue_, *chosen);
   ++choices_;
   Build& build = builds_[*chosen];
   build.state = Build::State::done;
-  return Choice{static_cast<std::size_t>(chosen - options.begin()), state == Build::State::queued, build.failure,
+  return Choice{static_cast<std::size_t>(chosen - keys.begin()), state == Build::State::queued, build.failure,
                 build.failure ? build.build_ms : std::exchange(build.build_ms, 0)};
 }
 
-std::optional<BuildPool::Choice> BuildPool::choose_built(const std::vector<std::string>& options) {
+std::optional<BuildPool::Choice> BuildPool::choose_built(const std::vector<std::string>& keys) {
   const std::lock_guard lock(mutex_);
-  return take(options, Build::State::done);
+  return take(keys, Build::State::done);
 }
 
-BuildPool::Choice BuildPool::choose(const std::vector<std::string>& options) {
+BuildPool::Choice BuildPool::choose(const std::vector<std::string>& keys) {
   Lock lock(mutex_);
   if (shares_cores(device_.type)) {
-    if (auto choice = starting_ == 0 ? take(options, Build::State::done) : std::nullopt) return *choice;
+    if (auto choice = starting_ == 0 ? take(keys, Build::State::done) : std::nullopt) return *choice;
     build_a_batch(lock);
   }
   for (;; wait(lock)) {
-    if (auto choice = take(options, Build::State::done)) return *choice;
+    if (auto choice = take(keys, Build::State::done)) return *choice;
     if (broken_) return {0, /*unbuilt=*/true};
     // The measuring worker is idle, so it takes a queued build itself. It leaves the build if an idle builder is about
     // to take it, or if an adaptive search needs the worker's results to keep many builders supplied.
     const bool leave_it = ready_ > building_ || (adaptive_ && ready_ >= enough_builders);
-    if (auto choice = !leave_it || shares_cores(device_.type) ? take(options, Build::State::queued) : std::nullopt)
+    if (auto choice = !leave_it || shares_cores(device_.type) ? take(keys, Build::State::queued) : std::nullopt)
       return *choice;
   }
 }

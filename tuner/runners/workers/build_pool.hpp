@@ -32,12 +32,11 @@ std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> ea
 class BuildPool {
  public:
   /// Unless `limits` fixes the number of builders, builders_wanted() decides it.
-  BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, std::string source,
-            BuilderLimits limits);
+  BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, BuilderLimits limits);
   ~BuildPool();
 
-  /// Asks for a build. Asking again changes nothing.
-  void request(const std::string& options);
+  /// Asks for a build, and returns its key. Asking again changes nothing.
+  std::string request(const std::string& source, const std::string& options);
 
   /// Starts as many builders as the builds asked for so far are worth.
   void add_builders();
@@ -50,15 +49,15 @@ class BuildPool {
     double build_ms = 0;             ///< A builder's time for the build, reported only once unless the build failed.
   };
 
-  /// Chooses the first of `options` that is built. If none is, either leaves a build to the caller or waits for a
+  /// Chooses the first of `keys` that is built. If none is, either leaves a build to the caller or waits for a
   /// builder. On a CPU device, builders work only during this call, so that no build runs while a kernel is timed.
-  Choice choose(const std::vector<std::string>& options);
+  Choice choose(const std::vector<std::string>& keys);
 
-  /// Chooses the first of `options` that is built, if any is. Never waits.
-  std::optional<Choice> choose_built(const std::vector<std::string>& options);
+  /// Chooses the first of `keys` that is built, if any is. Never waits.
+  std::optional<Choice> choose_built(const std::vector<std::string>& keys);
 
   /// Records a build that the caller did itself. If it stalled, other configurations that share it fail at once.
-  void record_build(const std::string& options, const Outcome& outcome);
+  void record_build(const std::string& key, const Outcome& outcome);
 
   /// Drops the builds that have not begun and ends the builders, without waiting for them.
   void shut_down();
@@ -73,6 +72,8 @@ class BuildPool {
     enum class State { queued, building, done } state = State::queued;
     std::optional<Failure> failure;
     double build_ms = 0;
+    std::shared_ptr<const std::string> source;
+    std::string options;
   };
 
   using Lock = std::unique_lock<std::mutex>;
@@ -81,14 +82,14 @@ class BuildPool {
   void work();
   std::chrono::milliseconds idle_limit() const;
   void build_next(Worker& worker, Lock& lock);
-  std::optional<Choice> take(const std::vector<std::string>& options, Build::State state);
+  std::optional<Choice> take(const std::vector<std::string>& keys, Build::State state);
   void wait(Lock& lock);
   void build_a_batch(Lock& lock);
 
   WorkerSettings worker_;
   DeviceInfo device_;
   DeviceSettings settings_;
-  std::string source_;
+  std::shared_ptr<const std::string> last_source_;  ///< Most builds share one source.
   BuilderLimits limits_;
   BinaryCache cache_;
 

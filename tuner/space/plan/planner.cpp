@@ -3,23 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
+
+#include "platform/files.hpp"
+#include "space/plan/step_walk.hpp"
+#include "space/plan/values.hpp"
 
 namespace cltune {
 namespace {
 
-using Kind = expr::Value::Kind;
-
 constexpr std::uint64_t max_chunks = 4096;
 constexpr std::uint64_t max_queues = 16;
 constexpr std::uint64_t max_size = std::numeric_limits<std::int64_t>::max();
-
-ElementType resolve_type(const Scope& scope, const Template& name) {
-  const auto type = parse_element_type(scope.text(name));
-  if (!type) scope.fail(name.place, {}, fmt::format("'{}' is not an OpenCL C type", scope.text(name)));
-  return *type;
-}
 
 std::string build_options(const Scope& scope) {
   std::vector<std::string> words;
@@ -32,96 +27,100 @@ std::string build_options(const Scope& scope) {
   return join(words, " ");
 }
 
+void plan_image(const Scope& scope, const BufferSpec& spec, BufferPlan& buffer) {
+  const auto fail = [&](const std::string& cause) { scope.fail(spec.type.place, reads_of(spec.type), cause); };
+  ImagePlan& image =
+      buffer.image.emplace(ImagePlan{.normalized = spec.normalized && expr::truthy(scope.evaluate(*spec.normalized))});
+  const std::size_t scalar_size = size_of(buffer.type.scalar);
+  if (buffer.type.width == 3 || buffer.type.width > 4)
+    fail("an image has 1, 2 or 4 channels, so it cannot hold " + name_of(buffer.type));
+  if (scalar_size == 8) fail("an image's channels have at most 32 bits, so it cannot hold " + name_of(buffer.type));
+  if (image.normalized && (scalar_size > 2 || is_floating(buffer.type.scalar)))
+    fail("a normalized image holds char, uchar, short or ushort, not " + name_of(buffer.type));
+  buffer.size = 1;
+  for (const auto& extent : spec.image) {
+    if (__builtin_mul_overflow(buffer.size, image.extents.emplace_back(scope.count(extent)), &buffer.size) ||
+        buffer.size > max_size / 16)
+      scope.fail(extent, "the image fits no memory");
+  }
+}
+
+BufferPlan plan_buffer(const Scope& scope, const BufferSpec& spec) {
+  BufferPlan buffer{spec.name,
+                    spec.structs ? ElementType{ScalarType::u8} : resolve_type(scope, spec.type),
+                    0,
+                    spec.access,
+                    scope.choice<Memory>(spec.memory, "memory"),
+                    spec.streamed};
+  if (!spec.image.empty()) {
+    plan_image(scope, spec, buffer);
+    return buffer;
+  }
+  if (spec.structs) buffer.structs = plan_layout(scope, *spec.structs);
+  const std::uint64_t size = scope.count(spec.size);
+  const std::uint64_t stride = buffer.structs ? buffer.structs->bytes : buffer.type.bytes();
+  if (size > max_size / stride) scope.fail(spec.size, fmt::format("{} elements fit no memory", size));
+  buffer.size = buffer.structs ? size * stride : size;
+  return buffer;
+}
+
 LaunchPlan plan_build_and_buffers(const Scope& scope) {
   LaunchPlan plan{.options = build_options(scope), .requires_group_size = scope.space().requires_group_size};
-  for (const auto& spec : scope.space().buffers) {
-    const ElementType type = resolve_type(scope, spec.type);
-    const std::uint64_t size = scope.count(spec.size);
-    if (size > max_size / type.bytes()) scope.fail(spec.size, fmt::format("{} elements fit no memory", size));
-    plan.buffers.push_back(
-        {spec.name, type, size, spec.access, scope.choice<Memory>(spec.memory, "memory"), spec.streamed});
-  }
+  for (const auto& spec : scope.space().buffers) plan.buffers.push_back(plan_buffer(scope, spec));
   return plan;
 }
 
-// The value's bytes as a scalar of that type. Empty if the type cannot hold the value.
-std::string scalar_bytes(ScalarType type, const expr::Value& value) {
-  if (value.kind() == Kind::string || value.kind() == Kind::list) return "";
-  return visit_type(type, [&]<class T>(T scalar) -> std::string {
-    if constexpr (std::is_same_v<T, Half>) {
-      scalar = to_half(expr::to_double(value));
-      if (std::isinf(to_float(scalar)) && !std::isinf(expr::to_double(value))) return "";
-    } else if constexpr (std::is_floating_point_v<T>) {
-      scalar = static_cast<T>(expr::to_double(value));
-      if (std::isinf(scalar) && !std::isinf(expr::to_double(value))) return "";
-    } else {
-      const auto number = whole_number(value);
-      if (!number || *number < std::numeric_limits<T>::min() || *number > std::numeric_limits<T>::max()) return "";
-      scalar = static_cast<T>(*number);
-    }
-    return {reinterpret_cast<const char*>(&scalar), sizeof scalar};
-  });
-}
-
-ValueArgument plan_value(const Scope& scope, const ValueSpec& spec) {
-  ValueArgument argument{resolve_type(scope, spec.type), ""};
-  const expr::Value value = scope.evaluate(spec.value);
-  const auto components = value.kind() == Kind::list ? value.list() : expr::Value::List(argument.type.width, value);
-  if (components.size() != argument.type.width) {
-    scope.fail(spec.value, fmt::format("a {} has {}, not {}", name_of(argument.type),
-                                       count_of(argument.type.width, "component"), components.size()));
-  }
-  for (const auto& component : components) {
-    const std::string bytes = scalar_bytes(argument.type.scalar, component);
-    if (bytes.empty()) {
-      scope.fail(spec.value,
-                 fmt::format("the type {} cannot hold {}", name_of(argument.type.scalar), expr::repr(component)));
-    }
-    argument.bytes += bytes;
-  }
-  argument.bytes.resize(argument.type.bytes());
-  return argument;
-}
-
-StepPlan plan_step(const Scope& scope, const StepSpec& spec) {
-  StepPlan step{.kernel = scope.text(spec.kernel)};
-  if (!is_identifier(step.kernel)) {
-    scope.fail(spec.kernel.place, {}, fmt::format("'{}' cannot be a kernel's name", step.kernel));
-  }
-  for (const auto& size : spec.local) step.local.push_back(scope.count(size));
-  const auto zeros = static_cast<std::size_t>(std::count(step.local.begin(), step.local.end(), 0));
-  if (zeros > 0 && (zeros < step.local.size() || spec.counts_groups)) {
-    scope.fail(spec.local.front(),
-               "a local size of 0 lets the driver choose, but only in every dimension at once, and "
-               "with 'global' rather than 'groups'");
-  }
-  if (zeros > 0) step.local.clear();
-
-  for (std::size_t axis = 0; axis < spec.range.size(); ++axis) {
-    const std::uint64_t range = scope.count(spec.range[axis]);
-    const std::uint64_t local = step.local.empty() ? 1 : step.local[axis];
-    const std::uint64_t groups = spec.counts_groups ? range : (range + local - 1) / local;
-    if (groups > max_size / local) scope.fail(spec.range[axis], "the global size passes 2**63");
-    step.global.push_back(groups * local);
-  }
-  for (const auto& argument : spec.arguments) {
-    if (const auto* local = std::get_if<LocalSpec>(&argument)) {
-      step.arguments.emplace_back(LocalArgument{scope.count(local->bytes)});
-    } else if (const auto* value = std::get_if<ValueSpec>(&argument)) {
-      step.arguments.emplace_back(plan_value(scope, *value));
-    } else {
-      step.arguments.emplace_back(std::get<BufferArgument>(argument));
-    }
-  }
-  return step;
-}
-
-ChunkPlan plan_chunk(Scope& scope, const std::vector<StepSpec>& steps, std::uint64_t first, std::uint64_t count) {
+void add_chunk(Scope& scope, const std::vector<StepSpec>& steps, std::uint64_t first, std::uint64_t count,
+               LaunchPlan& plan) {
   scope.set(scope.space().slots.stream, expr::Value(expr::Integer{first}));
   scope.set(scope.space().slots.stream + 1, expr::Value(expr::Integer{count}));
-  ChunkPlan chunk{first, count, {}};
-  for (const auto& step : steps) chunk.steps.push_back(plan_step(scope, step));
-  return chunk;
+  ChunkPlan& chunk = plan.chunks.emplace_back(ChunkPlan{first, count, {}});
+  walk_steps(scope, steps, plan.buffers, {[&](StepPlan step) { chunk.steps.push_back(std::move(step)); }});
+}
+
+std::optional<LoopScript> plan_loops(const Scope& scope, const std::vector<StepSpec>& steps,
+                                     const std::string& reference_steps) {
+  if (std::all_of(steps.begin(), steps.end(), [](const StepSpec& step) { return step.body.empty(); }))
+    return std::nullopt;
+  const Space& space = scope.space();
+  LoopScript script{space.path, space.definition, reference_steps, scope.problem()};
+  for (std::size_t slot = space.slots.parameters; slot < space.slots.variables; ++slot)
+    script.parameters[space.slots.names[slot]] = to_value(scope.values()[slot]).value_or(Value());
+  return script;
+}
+
+JudgePlan plan_judge(const Scope& scope, const CommandSpec& command) {
+  const Slots& slots = scope.space().slots;
+  JudgePlan judge{.folder = absolute_path(path_from(folder_of(scope.space().path), "."))};
+  for (const auto& argument : command.arguments) {
+    auto& word = judge.words.emplace_back();
+    for (const auto& part : argument.parts) {
+      const std::vector<std::size_t> reads = reads_of({{part}});
+      const auto buffer =
+          std::find_if(reads.begin(), reads.end(), [&](std::size_t slot) { return slots.is_buffer(slot); });
+      if (buffer != reads.end()) {
+        word.emplace_back(*buffer - slots.buffers);
+      } else {
+        word.emplace_back(scope.text({{part}, argument.place}));
+      }
+    }
+  }
+  return judge;
+}
+
+CheckPlan plan_check(const Scope& scope, const CheckSpec& spec, const std::vector<BufferPlan>& buffers) {
+  CheckPlan check{.buffer = spec.named ? scope.buffer_of(*spec.named) : spec.buffer,
+                  .reduce = spec.reduce,
+                  .unordered = spec.unordered,
+                  .partial = spec.first.has_value()};
+  // A struct's floating-point fields share the widest of their tolerances.
+  for (const auto& scalar : buffers[check.buffer].element_layout().scalars)
+    check.tolerance.rtol = std::max(check.tolerance.rtol, default_tolerance(scalar.type).rtol);
+  if (spec.rtol) check.tolerance.rtol = scope.amount(*spec.rtol);
+  if (spec.atol) check.tolerance.atol = scope.amount(*spec.atol);
+  if (spec.total_atol) check.tolerance.total_atol = scope.amount(*spec.total_atol);
+  if (const auto* judge = std::get_if<JudgeSpec>(&spec.reference)) check.judge = plan_judge(scope, judge->command);
+  return check;
 }
 
 void plan_stream(Scope& scope, const StreamSpec& spec, LaunchPlan& plan) {
@@ -142,7 +141,7 @@ void plan_stream(Scope& scope, const StreamSpec& spec, LaunchPlan& plan) {
   plan.stream = {items, static_cast<std::uint32_t>(queues), scope.choice<HostMemory>(spec.host, "host memory"),
                  scope.choice<Schedule>(spec.schedule, "schedule")};
   for (std::uint64_t first = 0; first < items; first += chunk) {
-    plan.chunks.push_back(plan_chunk(scope, scope.space().steps, first, std::min(chunk, items - first)));
+    add_chunk(scope, scope.space().steps, first, std::min(chunk, items - first), plan);
   }
 }
 
@@ -155,15 +154,10 @@ LaunchPlan make_plan(const Scope& scope) {
   if (space.stream) {
     plan_stream(chunk_scope, *space.stream, plan);
   } else {
-    plan.chunks.push_back(plan_chunk(chunk_scope, space.steps, 0, 1));
+    add_chunk(chunk_scope, space.steps, 0, 1, plan);
+    plan.loops = plan_loops(scope, space.steps, "");
   }
-  for (const auto& check : space.checks) {
-    Tolerance tolerance = default_tolerance(plan.buffers[check.buffer].type.scalar);
-    if (check.rtol) tolerance.rtol = scope.amount(*check.rtol);
-    if (check.atol) tolerance.atol = scope.amount(*check.atol);
-    if (check.total_atol) tolerance.total_atol = scope.amount(*check.total_atol);
-    plan.checks.push_back({check.buffer, check.reduce, tolerance});
-  }
+  for (const auto& check : space.checks) plan.checks.push_back(plan_check(scope, check, plan.buffers));
   return plan;
 }
 
@@ -172,7 +166,8 @@ LaunchPlan make_reference_plan(const Scope& scope, const KernelReference& refere
   for (auto& buffer : plan.buffers) buffer.streamed = false;
   const auto& stream = scope.space().stream;
   Scope chunk_scope = scope;
-  plan.chunks.push_back(plan_chunk(chunk_scope, reference.steps, 0, stream ? scope.count(stream->items, 1) : 1));
+  add_chunk(chunk_scope, reference.steps, 0, stream ? scope.count(stream->items, 1) : 1, plan);
+  plan.loops = plan_loops(scope, reference.steps, reference.json);
   return plan;
 }
 

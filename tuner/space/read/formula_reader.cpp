@@ -18,15 +18,17 @@ std::optional<std::string> hidden_because(const Space& space, std::size_t slot, 
   if (slots.is_variable(slot) && slot >= slots.variables + space.variables.size()) {
     return fmt::format("the variable '{}' is not defined yet; a variable can use only those above it", name);
   }
-  if (slots.is_buffer(slot) && sees != Sees::buffers && sees != Sees::buffers_and_index) {
-    return fmt::format("'{}' is a buffer, and only a check can read a buffer", name);
+  if (slots.is_buffer(slot) && (sees == Sees::common || sees == Sees::stream)) {
+    return fmt::format("'{}' is a buffer, and only a check, a fill or 'until' can read a buffer", name);
   }
-  if (slot == slots.index && sees != Sees::index && sees != Sees::buffers_and_index) {
+  if (slot == slots.index && sees != Sees::fill && sees != Sees::buffers_and_index) {
     return "the index 'i' exists only in a fill, and in a check without 'reduce'";
   }
   if (slot >= slots.stream && slot < slots.index && (sees != Sees::stream || !space.stream)) {
     return fmt::format("'{}' exists only in the launch of a space that has a 'stream'", name);
   }
+  if (slot > slots.index && sees != Sees::stream && sees != Sees::buffers_and_loops)
+    return fmt::format("the index '{}' exists only inside its loop", name);
   return std::nullopt;
 }
 
@@ -50,7 +52,7 @@ Formula parse_formula(const Space& space, const JsonNode& node, const std::strin
   for (const std::size_t slot : expression.slots()) {
     if (const auto cause = hidden_because(space, slot, sees)) node.fail(*cause);
   }
-  if (expression.is_random() && sees != Sees::index) node.fail("random numbers are allowed only in a buffer's fill");
+  if (expression.is_random() && sees != Sees::fill) node.fail("random numbers are allowed only in a buffer's fill");
   return make_formula(space, std::move(expression), as_written(space, node.place()));
 }
 

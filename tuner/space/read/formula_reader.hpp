@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cstdint>
 
 #include "space/space.hpp"
@@ -11,10 +14,11 @@ namespace cltune {
 /// The names that a part of a space may use beyond the device, the problem, the parameters and the variables.
 enum class Sees : std::uint8_t {
   common,
-  stream,            ///< stream.first and stream.count, if the space is streamed.
-  index,             ///< i.
-  buffers,           ///< The buffers.
-  buffers_and_index  ///< Both.
+  stream,             ///< The indices of loops, and stream.first and stream.count if the space is streamed.
+  fill,               ///< The buffers, i and random numbers.
+  buffers,            ///< The buffers.
+  buffers_and_index,  ///< The buffers and i.
+  buffers_and_loops,  ///< The buffers and the indices of loops.
 };
 
 /// Parses a JSON string as an expression. A number, a boolean or a list is a constant. The expression may use the
@@ -36,6 +40,22 @@ Enum read_keyword(const JsonNode& node, std::string_view what) {
   const auto value = parse_keyword<Enum>(node.string());
   if (!value) node.fail(unknown_word(what, node.string(), all_keywords<Enum>()));
   return *value;
+}
+
+/// Reads an optional key whose template must name an enumerator. Plain text is checked here; a template with
+/// expressions is checked when it is evaluated.
+template <class Enum>
+Template read_choice(const Space& space, const JsonNode& object, std::string_view key, std::string_view what,
+                     Enum absent) {
+  const auto node = object.find(key);
+  if (!node) return read_template(space, object, keyword(absent));
+  Template choice = read_template(space, *node, node->string());
+  const auto fixed = fixed_text(choice);
+  if (!fixed || parse_keyword<Enum>(*fixed)) return choice;
+  if (std::count(space.slots.names.begin(), space.slots.names.end(), *fixed) > 0) {
+    node->fail(fmt::format("unknown {} '{}'; write \"{{{}}}\" for that name's value", what, *fixed, *fixed));
+  }
+  node->fail(unknown_word(what, *fixed, all_keywords<Enum>()));
 }
 
 }  // namespace cltune

@@ -8,8 +8,11 @@
 #include "platform/files.hpp"
 #include "space/fingerprint.hpp"
 #include "space/lint.hpp"
+#include "space/read/buffer_reader.hpp"
+#include "space/read/check_reader.hpp"
 #include "space/read/formula_reader.hpp"
-#include "space/read/launch_reader.hpp"
+#include "space/read/names_reader.hpp"
+#include "space/read/step_reader.hpp"
 #include "space/read/translated.hpp"
 #include "space/scope.hpp"
 #include "space/source/source.hpp"
@@ -39,19 +42,19 @@ std::vector<JsonNode> items_of(const JsonNode& root, std::string_view key) {
 
 Slots read_slots(const JsonNode& root) {
   Slots slots{.names = device_names()};
+  const auto add_name = [&](const JsonNode& node, const std::string& name) {
+    if (!is_identifier(name)) node.fail("a name is made of letters, digits and '_', and starts with no digit");
+    if (name == "i" || name == "device" || expr::is_keyword(name)) {
+      node.fail(fmt::format("'{}' has a meaning in expressions; choose another name", name));
+    }
+    if (std::count(slots.names.begin(), slots.names.end(), name) > 0) {
+      node.fail(fmt::format("'{}' is taken; sizes, parameters, variables and buffers need different names", name));
+    }
+    slots.names.push_back(name);
+  };
   const auto declare = [&](std::string_view section, std::size_t limit) {
     const std::size_t first = slots.names.size();
-    for (const auto& member : members_of(root, section, limit)) {
-      const std::string& name = member.key();
-      if (!is_identifier(name)) member.fail("a name is made of letters, digits and '_', and starts with no digit");
-      if (name == "i" || name == "device" || expr::is_keyword(name)) {
-        member.fail(fmt::format("'{}' has a meaning in expressions; choose another name", name));
-      }
-      if (std::count(slots.names.begin(), slots.names.end(), name) > 0) {
-        member.fail(fmt::format("'{}' is taken; sizes, parameters, variables and buffers need different names", name));
-      }
-      slots.names.push_back(name);
-    }
+    for (const auto& member : members_of(root, section, limit)) add_name(member, member.key());
     return first;
   };
   slots.problem = declare("problem", max_names);
@@ -61,6 +64,13 @@ Slots read_slots(const JsonNode& root) {
   slots.stream = slots.names.size();
   slots.index = slots.stream + 2;
   slots.names.insert(slots.names.end(), {"stream.first", "stream.count", "i"});
+  std::set<std::string> indices;  // Two loops may share a name.
+  for (const char* key : {"launch", "check"}) {
+    const auto section = root.find(key);
+    for (const auto& index : section ? loop_indices(*section) : std::vector<JsonNode>()) {
+      if (indices.insert(index.string()).second) add_name(index, index.string());
+    }
+  }
   return slots;
 }
 
@@ -185,6 +195,31 @@ void read_domain(Space& space, const JsonNode& root) {
   if (const auto node = root.find("default")) space.default_parameters = read_default(space, *node);
 }
 
+void read_launch(Space& space, const JsonNode& root) {
+  read_buffers(space, root);
+  space.steps = read_steps(space, root.at("launch", "give the kernel's name, sizes and arguments"));
+}
+
+// What is stored as the source of a space that has a generator. A release that knows no generators cannot build it.
+constexpr const char* generated_source_placeholder =
+    "#error Each configuration of this space has a source of its own.\n";
+
+// Returns the source's files, unless the space has a generator.
+std::vector<DataFile> read_source_files(Space& space, const JsonNode& node,
+                                        const std::vector<std::string>& include_folders) {
+  SourceGenerator generator{.include_folders = include_folders};
+  if (node.is_object()) {
+    node.allow_only({"command"});
+    generator.command = read_command(space, node.at("command", "give a command that prints the source"), Sees::common);
+  } else {
+    generator.files = read_paths(space, node);
+    const auto varies = [](const DataFile& file) { return file.name.has_value(); };
+    if (std::none_of(generator.files.begin(), generator.files.end(), varies)) return generator.files;
+  }
+  space.generator = std::move(generator);
+  return {};
+}
+
 void read_workload(Space& space, const JsonNode& root) {
   if (const auto node = root.find("bytes")) space.bytes = read_formula(space, *node);
   if (const auto node = root.find("flops")) space.flops = read_formula(space, *node);
@@ -202,8 +237,9 @@ void read_with_files(Space& space, const JsonNode& root) {
   read_workload(space, root);
   const auto include_folders = read_options(space, root);
   const auto sources = space.in_memory.value_or(FilesInMemory()).sources;
+  const auto files = read_source_files(space, root.at("source", "name the kernel's file"), include_folders);
   FlatSource flat =
-      flatten_source(read_paths(space, root.at("source", "name the kernel's file")), include_folders, sources);
+      space.generator ? FlatSource{generated_source_placeholder} : flatten_source(files, include_folders, sources);
   space.source = std::move(flat.text);
   space.source_digest = std::move(flat.digest);
   space.source_warnings.insert(space.source_warnings.end(), flat.warnings.begin(), flat.warnings.end());
@@ -215,6 +251,7 @@ void read_with_files(Space& space, const JsonNode& root) {
   read_macros(space, root);
   require_free_macros(space);
   space.fingerprint = fingerprint_of(space);
+  if (space.generator) space.source_digest = space.fingerprint;
 }
 
 // The translation becomes the space's definition, so restore_space need not understand T1.
@@ -280,6 +317,7 @@ Space restore_space(const std::string& origin, const std::string& definition, co
   read_domain(space, root);
   read_launch(space, root);
   read_options(space, root);
+  if (source == generated_source_placeholder) read_source_files(space, root.at("source", ""), {});
   read_macros(space, root);
   try {
     read_workload(space, root);
@@ -293,6 +331,14 @@ Space restore_space_with_fills(const std::string& path, const std::string& defin
   Space space = restore_space(path, definition, source);
   const Json json = Json::parse(definition, path);
   read_fills(space, JsonNode(json, path));
+  return space;
+}
+
+Space with_source(Space space, std::string source) {
+  space.source = std::move(source);
+  space.macros.clear();
+  const Json json = Json::parse(space.definition, space.path);
+  read_macros(space, JsonNode(json, space.path));
   return space;
 }
 

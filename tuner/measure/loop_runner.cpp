@@ -1,0 +1,36 @@
+#include "measure/loop_runner.hpp"
+
+#include <cltune/error.hpp>
+
+#include "space/plan/step_walk.hpp"
+#include "space/read/step_reader.hpp"
+
+namespace cltune {
+
+LoopWalk LoopRunner::walk_for(const Job& job, const DeviceInfo& device) {
+  if (!job.plan.loops) return {};
+  const LoopScript& script = *job.plan.loops;
+  if (!space_ || space_->definition != script.definition || reference_steps_ != script.reference_steps) {
+    space_ = restore_space(script.path, script.definition, "");
+    reference_steps_ = script.reference_steps;
+    if (!reference_steps_.empty()) {
+      const Json steps = Json::parse(reference_steps_, script.path);
+      space_->steps = read_steps(*space_, JsonNode(steps, script.path), /*of_reference=*/true);
+    }
+  }
+  space_->requires_group_size = job.plan.requires_group_size;
+  Scope scope(*space_, script.problem, device);
+  scope.bind(script.parameters);
+  const ChunkPlan& chunk = job.plan.chunks.front();
+  scope.set(space_->slots.stream, expr::Value(expr::Integer{chunk.first}));
+  scope.set(space_->slots.stream + 1, expr::Value(expr::Integer{chunk.count}));
+  return [scope, &job](const auto& run, const auto& read) {
+    try {
+      return walk_steps(scope, scope.space().steps, job.plan.buffers, {run, read});
+    } catch (const InputError& error) {
+      throw Rejected{{Status::launch_failed, Phase::launch, error.what()}};
+    }
+  };
+}
+
+}  // namespace cltune

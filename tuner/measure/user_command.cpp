@@ -1,0 +1,110 @@
+#include "measure/user_command.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <system_error>
+#include <thread>
+
+#include "arrays/npy.hpp"
+#include "platform/process.hpp"
+#include "space/read/names_reader.hpp"
+#include "space/source/source.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t max_generated_bytes = 16 << 20;
+
+std::vector<std::string> arguments_of(const Scope& scope, const CommandSpec& command) {
+  std::vector<std::string> arguments;
+  for (const auto& argument : command.arguments) arguments.push_back(scope.text(argument));
+  return arguments;
+}
+
+}  // namespace
+
+std::optional<CommandFault> run_command(const std::vector<std::string>& arguments, const std::string& folder,
+                                        const TemporaryFolder& files, CommandLimits limits, const std::string& output) {
+  // The shell only redirects: the words reach it as arguments, never as its script.
+  std::vector<std::string> words;
+  if (!output.empty()) words = {"/bin/sh", "-c", R"(exec "$@" >"$0")", output};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  try {
+    const CleanUpAfterKill clean_up(absolute_path(files.path()));
+    Process process(words, folder);
+    clean_up.watch(process);
+    for (const auto start = std::chrono::steady_clock::now(); !process.ended();) {
+      limits.stop.check();
+      process.limit_output();
+      std::error_code ignored;
+      if (is_file(output) && std::filesystem::file_size(output, ignored) > max_generated_bytes)
+        return CommandFault{"printed more than the limit of " + format_bytes(max_generated_bytes)};
+      if (std::chrono::steady_clock::now() - start > limits.time)
+        return CommandFault{
+            fmt::format("took more than {:g} s; a larger options.timeout allows more", limits.time.count())};
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    process.kill();
+    const ProcessEnd end = process.wait();
+    if (end.succeeded) return std::nullopt;
+    const std::string printed(trim(process.take_output()));
+    return CommandFault{fmt::format("ended with {}{}", end.text, printed.empty() ? "" : ":\n" + printed),
+                        !end.external_cause};
+  } catch (const std::system_error& error) {
+    return CommandFault{fmt::format("cannot start: {}. No shell is used, so give each argument as an item of its own",
+                                    error.code().message())};
+  }
+}
+
+std::string write_buffer_file(const TemporaryFolder& files, const BufferPlan& buffer,
+                              std::optional<ArrayView> contents) {
+  std::string path = absolute_path(files.path() + "/" + buffer.name + ".npy");
+  if (contents && buffer.structs) write_npy(path, *contents, *buffer.structs);
+  if (contents && !buffer.structs) write_npy(path, *contents, buffer.type.width);
+  return path;
+}
+
+void run_array_command(Scope scope, const CommandSpec& command, const std::vector<BufferPlan>& buffers,
+                       const std::vector<std::shared_ptr<SharedArray>>& initial, std::size_t written,
+                       CommandLimits limits, const std::function<void(const std::string&)>& read) {
+  const Space& space = scope.space();
+  const TemporaryFolder files;
+  for (const std::size_t buffer : named_buffers(space.slots, command)) {
+    const auto contents =
+        buffer < initial.size() && initial[buffer] ? std::optional(initial[buffer]->view()) : std::nullopt;
+    scope.set(space.slots.buffers + buffer, expr::Value(write_buffer_file(files, buffers[buffer], contents)));
+  }
+  // An inout buffer's file is there already. Backdating it shows whether the command wrote it.
+  const std::string result = write_buffer_file(files, buffers[written], std::nullopt);
+  const auto long_ago = std::filesystem::file_time_type::clock::now() - std::chrono::hours(24);
+  std::error_code ignored;
+  std::filesystem::last_write_time(result, long_ago, ignored);
+
+  const std::vector<std::string> arguments = arguments_of(scope, command);
+  auto fault = run_command(arguments, folder_of(space.path), files, limits);
+  if (!fault && std::filesystem::last_write_time(result, ignored) <= long_ago)
+    fault = {fmt::format("did not write the file that {{{}}} names", buffers[written].name)};
+  if (fault) scope.fail(command.place, {}, fmt::format("'{}' {}", arguments.front(), fault->text));
+  read(result);
+}
+
+std::string generate_source(const Scope& scope, const SourceGenerator& generator, CommandLimits limits) {
+  const Space& space = scope.space();
+  std::map<std::string, std::string> in_memory = space.in_memory.value_or(FilesInMemory()).sources;
+  std::vector<DataFile> sources;
+  for (const auto& file : generator.files) sources.push_back({scope.path_of(file), file.place});
+  if (const auto& command = generator.command) {
+    const TemporaryFolder files;
+    const std::string output = absolute_path(files.path() + "/generated.cl");
+    const std::vector<std::string> arguments = arguments_of(scope, *command);
+    if (const auto fault = run_command(arguments, folder_of(space.path), files, limits, output))
+      scope.fail(command->place, generator.reads(), fmt::format("'{}' {}", arguments.front(), fault->text));
+    // A fixed name keeps the text, and so its build, the same in every run.
+    sources.push_back({"generated.cl", command->place});
+    in_memory["generated.cl"] = read_text(output, max_generated_bytes);
+  }
+  return flatten_source(sources, generator.include_folders, in_memory).text;
+}
+
+}  // namespace cltune

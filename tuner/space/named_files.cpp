@@ -1,0 +1,80 @@
+#include "space/named_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <cltune/error.hpp>
+
+#include "platform/files.hpp"
+#include "space/source/source.hpp"
+#include "support/hash.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t max_file_names = 100'000;
+
+using Digests = std::map<std::string, std::string>;
+
+// Tries every combination of the parameters that the name reads.
+void add_digests(const Domain& domain, Scope scope, const DataFile& file, const SourceGenerator* generator,
+                 Digests& digests) {
+  if (!file.name) return;
+  const Slots& slots = scope.space().slots;
+  const Template& name = *file.name;
+  std::vector<std::size_t> parameters;
+  std::size_t combinations = 1;
+  for (const std::size_t slot : reads_of(name)) {
+    if (!slots.is_parameter(slot) || std::count(parameters.begin(), parameters.end(), slot) > 0) continue;
+    parameters.push_back(slot);
+    if ((combinations *= domain.values()[slot - slots.parameters].size()) > max_file_names)
+      scope.fail(file.place, {},
+                 fmt::format("the name can take more than the limit of {}", count_of(max_file_names, "value")));
+  }
+  for (std::size_t combination = 0; combination < combinations; ++combination) {
+    std::size_t rest = combination;
+    for (const std::size_t slot : parameters) {
+      const auto& values = domain.values()[slot - slots.parameters];
+      scope.set(slot, to_expr(values[rest % values.size()]));
+      rest /= values.size();
+    }
+    try {
+      for (const auto& part : name.parts) {
+        if (const auto* formula = std::get_if<Formula>(&part)) scope.evaluate_with_variables(*formula);
+      }
+      const std::string path = scope.path_of(file);
+      if (digests.contains(scope.text(name))) continue;
+      std::string hashed = generator != nullptr
+                               ? flatten_source({{path, file.place}}, generator->include_folders).digest
+                               : digest(MappedFile(path).bytes());
+      digests[scope.text(name)] = std::move(hashed);
+    } catch (const InputError&) {
+      continue;  // The constraints may rule these values out. If they do not, the error comes again when it matters.
+    }
+  }
+}
+
+}  // namespace
+
+Digests named_file_digests(const Domain& domain) {
+  const Space& space = domain.scope().space();
+  std::vector<Scope> scopes{domain.scope()};
+  for (const auto& changes : space.check_at)
+    scopes.push_back(domain.scope().at(with_sizes(domain.scope().problem(), changes, space.path)));
+  Digests digests;
+  for (const auto& scope : scopes) {
+    for (const auto& buffer : space.buffers) {
+      if (const auto* file = std::get_if<DataFile>(&buffer.fill)) add_digests(domain, scope, *file, nullptr, digests);
+    }
+    for (const auto& check : space.checks) {
+      if (const auto* file = std::get_if<DataFile>(&check.reference))
+        add_digests(domain, scope, *file, nullptr, digests);
+    }
+    if (!space.generator) continue;
+    for (const auto& file : space.generator->files) add_digests(domain, scope, file, &*space.generator, digests);
+  }
+  return digests;
+}
+
+}  // namespace cltune

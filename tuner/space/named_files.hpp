@@ -1,0 +1,14 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "space/domain.hpp"
+
+namespace cltune {
+
+/// The digest of each existing file whose name depends on expressions, at the domain's problem and its check_at
+/// problems, for any values of the parameters. Throws InputError if a name takes too many values.
+std::map<std::string, std::string> named_file_digests(const Domain& domain);
+
+}  // namespace cltune

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "space/scope.hpp"
+
+namespace cltune {
+
+/// Receives a launch's commands one at a time.
+struct StepVisitor {
+  std::function<void(StepPlan)> run;
+  /// Gives a buffer's contents after the commands so far, valid until the next call. If this is absent, only the first
+  /// pass of each loop is visited.
+  std::function<ArrayView(std::size_t buffer)> read;
+};
+
+/// Works out the commands of `steps` for the configuration that `scope` is bound to. Returns, for each buffer's name,
+/// the buffer that it stands for after all swaps. Throws InputError.
+std::vector<std::size_t> walk_steps(Scope scope, const std::vector<StepSpec>& steps,
+                                    const std::vector<BufferPlan>& buffers, const StepVisitor& visitor);
+
+}  // namespace cltune

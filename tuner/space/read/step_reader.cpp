@@ -1,0 +1,185 @@
+#include "space/read/step_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "space/fingerprint.hpp"
+#include "space/read/names_reader.hpp"
+#include "space/read/struct_reader.hpp"
+#include "space/read/translated.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t max_written_steps = 256;
+
+SamplerSpec read_sampler(const Space& space, const JsonNode& node) {
+  if (!node.is_object()) node.fail_type(R"(a sampler such as {"address": "clamp_to_edge", "filter": "nearest"})");
+  node.allow_only({"address", "filter", "normalized"});
+  const auto normalized = node.find("normalized");
+  return {read_choice(space, node, "address", "address mode", Addressing::clamp_to_edge),
+          read_choice(space, node, "filter", "filter", Filtering::nearest),
+          normalized ? read_formula(space, *normalized) : Formula()};
+}
+
+ArgumentSpec read_argument(const Space& space, const JsonNode& node) {
+  if (node.is_string()) {
+    const bool is_value = std::count(space.slots.names.begin(), space.slots.names.end(), node.string()) > 0;
+    const std::string hint = fmt::format("; a value needs its type, as in {{\"uint\": \"{}\"}}", node.string());
+    return read_buffer_argument(space, node, Sees::stream, is_value ? hint : "");
+  }
+  if (!node.is_object() || node.members().size() != 1) {
+    node.fail_type(R"(a buffer's name, one value such as {"uint": "n"}, or {"local": bytes})");
+  }
+  const JsonNode member = node.members().front();
+  if (member.key() == "sampler") return read_sampler(space, member);
+  if (member.key() == "struct") return read_struct_value(space, member);
+  Formula value = read_value(space, member);
+  if (member.key() == "local") return LocalSpec{std::move(value)};
+  return ValueSpec{read_type(space, member, member.key()), std::move(value)};
+}
+
+std::vector<Formula> read_sizes(const Space& space, const JsonNode& node) {
+  std::vector<Formula> sizes;
+  for (const auto& item : node.items()) sizes.push_back(read_formula(space, item, Sees::stream));
+  if (sizes.empty() || sizes.size() > 3) node.fail(fmt::format("give 1 to 3 dimensions, not {}", sizes.size()));
+  return sizes;
+}
+
+class StepReader {
+ public:
+  StepReader(const Space& space, bool of_reference) : space_(space), of_reference_(of_reference) {}
+
+  std::vector<StepSpec> steps(const JsonNode& node) {
+    const auto items = node.items();
+    if (items.empty() || (written_ += items.size()) > max_written_steps)
+      node.fail(fmt::format("give 1 to {} steps", max_written_steps));
+    std::vector<StepSpec> all;
+    all.reserve(items.size());
+    for (const auto& item : items) all.push_back(step(item));
+    return all;
+  }
+
+ private:
+  StepSpec step(const JsonNode& node) {
+    StepSpec spec{.place = as_written(space_, node.place())};
+    if (node.find("steps") || node.find("repeat") || node.find("until")) {
+      read_loop(node, spec);
+    } else if (node.find("fill")) {
+      node.allow_only({"fill", "value", "if", "timed"});
+      spec.kind = StepKind::fill;
+      spec.arguments = {written_buffer(node.at("fill", "")),
+                        ValueSpec{{}, read_value(space_, node.at("value", "give the value of every element"))}};
+    } else if (node.find("copy")) {
+      node.allow_only({"copy", "to", "if", "timed"});
+      spec.kind = StepKind::copy;
+      spec.arguments = {read_buffer_argument(space_, node.at("copy", ""), Sees::stream),
+                        written_buffer(node.at("to", "name the destination"))};
+    } else {
+      read_kernel_call(node, spec);
+    }
+    if (const auto condition = node.find("if")) spec.condition = read_formula(space_, *condition, Sees::stream);
+    spec.timed = read_flag(node, "timed", true);
+    if (space_.stream && !of_reference_ && (spec.kind != StepKind::kernel || !spec.body.empty() || !spec.timed))
+      node.fail("a space that has a 'stream' can have only timed kernel steps");
+    require_open_indices(node, spec);
+    return spec;
+  }
+
+  void read_kernel_call(const JsonNode& node, StepSpec& step) const {
+    std::vector<std::string> keys{"kernel", "groups", "global", "local", "args", "if", "timed"};
+    if (of_reference_) keys.emplace_back("source");
+    node.allow_only(keys);
+    const JsonNode kernel = node.at("kernel", "give the kernel's name");
+    step.kernel = read_template(space_, kernel, kernel.string(), Sees::stream);
+    const auto groups = node.find("groups");
+    const auto global = node.find("global");
+    if (groups.has_value() == global.has_value()) {
+      node.fail("give exactly one of 'groups' (workgroups) and 'global' (work-items)");
+    }
+    step.counts_groups = groups.has_value();
+    step.range = read_sizes(space_, groups ? *groups : *global);
+    if (const auto local = node.find("local")) {
+      step.local = read_sizes(space_, *local);
+      if (step.local.size() != step.range.size()) {
+        local->fail(fmt::format("it has {}, but '{}' has {}", count_of(step.local.size(), "dimension"),
+                                groups ? "groups" : "global", step.range.size()));
+      }
+    } else if (groups) {
+      node.fail("'groups' needs 'local'; to let the driver choose the local size, give 'global' instead");
+    }
+    for (const auto& argument : node.at("args", "list the kernel's arguments in order").items())
+      step.arguments.push_back(read_argument(space_, argument));
+  }
+
+  void read_loop(const JsonNode& node, StepSpec& loop) {
+    node.allow_only({"repeat", "until", "index", "steps", "swap", "if", "timed"});
+    if (const auto repeat = node.find("repeat")) loop.repeat = read_formula(space_, *repeat, Sees::stream);
+    if (const auto until = node.find("until")) loop.until = read_formula(space_, *until, Sees::buffers_and_loops);
+    if (!loop.repeat && !loop.until) node.fail("a loop needs 'repeat' (a number of passes), 'until', or both");
+    if (const auto index = node.find("index")) {
+      const auto& names = space_.slots.names;
+      loop.index = static_cast<std::size_t>(std::find(names.begin(), names.end(), index->string()) - names.begin());
+      if (!open_indices_.insert(*loop.index).second) index->fail("a loop around this one has the same index");
+    }
+    loop.body = steps(node.at("steps", "list the steps of one pass"));
+    if (loop.index) open_indices_.erase(*loop.index);
+    const auto swap = node.find("swap");
+    if (!swap) return;
+    const bool several = !swap->items().empty() && swap->items().front().is_array();
+    for (const auto& pair : several ? swap->items() : std::vector{*swap}) {
+      if (pair.items().size() != 2) pair.fail(R"(give two buffers, as in ["a", "b"], or a list of such pairs)");
+      for (const auto& name : pair.items()) loop.arguments.push_back(written_buffer(name));
+    }
+  }
+
+  ArgumentSpec written_buffer(const JsonNode& node) const {
+    ArgumentSpec buffer = read_buffer_argument(space_, node, Sees::stream);
+    const auto* fixed = std::get_if<BufferArgument>(&buffer);
+    if (fixed != nullptr && space_.buffers[fixed->buffer].access == Access::in)
+      node.fail(
+          fmt::format(R"('{}' is an "in" buffer, which must not change; make it "inout" or "scratch")", node.string()));
+    return buffer;
+  }
+
+  // A loop's own index exists in its steps and in its `until`.
+  void require_open_indices(const JsonNode& node, StepSpec step) const {
+    const auto require = [&](std::size_t slot) {
+      if (slot > space_.slots.index && !open_indices_.contains(slot))
+        node.fail(fmt::format("the index '{}' exists only inside its loop", space_.slots.names[slot]));
+    };
+    for (const std::size_t slot : std::exchange(step.until, std::nullopt).value_or(Formula()).reads) {
+      if (slot != step.index) require(slot);
+    }
+    step.body.clear();
+    for (const std::size_t slot : step_reads(space_, step)) require(slot);
+  }
+
+  const Space& space_;
+  bool of_reference_;
+  std::size_t written_ = 0;
+  std::set<std::size_t> open_indices_;
+};
+
+}  // namespace
+
+std::vector<StepSpec> read_steps(const Space& space, const JsonNode& node, bool of_reference) {
+  return StepReader(space, of_reference).steps(node);
+}
+
+std::vector<JsonNode> loop_indices(const JsonNode& node) {
+  std::vector<JsonNode> indices;
+  for (const auto& step : node.items()) {
+    if (!step.is_object()) continue;
+    if (const auto index = step.find("index")) indices.push_back(*index);
+    for (const char* key : {"steps", "kernel"}) {
+      const auto inner = step.find(key);
+      for (auto& index : inner ? loop_indices(*inner) : std::vector<JsonNode>()) indices.push_back(std::move(index));
+    }
+  }
+  return indices;
+}
+
+}  // namespace cltune

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "space/read/formula_reader.hpp"
+
+namespace cltune {
+
+/// A number or an expression, or a list of those for a vector's components.
+Formula read_value(const Space& space, const JsonNode& node);
+
+/// The fields of a struct argument: [{"char": 3}, {"float[2]": [1, "n"]}, {"struct": [...]}].
+StructSpec read_struct_value(const Space& space, const JsonNode& node);
+
+/// The fields of a buffer's struct: {"mass": "float", "id": "int[2]", "inner": {"struct": {...}, "count": 2}}.
+StructSpec read_struct_type(const Space& space, const JsonNode& node);
+
+}  // namespace cltune

@@ -1,0 +1,30 @@
+#include "space/space.hpp"
+
+#include <set>
+
+namespace cltune {
+
+void for_each_step(const std::vector<StepSpec>& steps, const std::function<void(const StepSpec&)>& visit) {
+  for (const auto& step : steps) {
+    visit(step);
+    for_each_step(step.body, visit);
+  }
+}
+
+std::vector<std::size_t> buffers_of(const ArgumentSpec& argument) {
+  if (const auto* fixed = std::get_if<BufferArgument>(&argument)) return {fixed->buffer};
+  const auto* named = std::get_if<BufferTemplate>(&argument);
+  return named != nullptr ? named->candidates : std::vector<std::size_t>();
+}
+
+std::vector<std::size_t> SourceGenerator::reads() const {
+  std::set<std::size_t> slots;
+  const auto add = [&](const Template& text) {
+    for (const std::size_t slot : reads_of(text)) slots.insert(slot);
+  };
+  for (const auto& argument : command.value_or(CommandSpec()).arguments) add(argument);
+  for (const auto& file : files) add(file.name.value_or(Template()));
+  return {slots.begin(), slots.end()};
+}
+
+}  // namespace cltune
