@@ -55,12 +55,30 @@ TEST_F(SizeTrials, AConstraintOnTheSizeIsTheCure) {
   EXPECT_EQ(served("n=2048"), "whole_groups true");
 }
 
+TEST_F(SizeTrials, ARunnerUpThatServesWhereTheWinnerIsRuledOutIsTriedToo) {
+  edit("affine.cl", "VARIANT(marked)", "VARIANT(spare)");
+  edit("affine.cl", "VARIANT(unbounded)", "VARIANT(marked)");
+  use_variants({"right", "marked"});
+  change(R"({"constraints": ["variant != 'right' or n % 64 == 0"]})");
+  EXPECT_TRUE(contains(tune().err, "variant=marked is right at n=1024, but fails at n=1021"));
+  EXPECT_EQ(served("n=2048"), "right true");
+  EXPECT_EQ(served("n=1000"), "marked false");
+}
+
+TEST_F(SizeTrials, AnotherValueOfASmallSizeIsUnverified) {
+  use_variants({"right"});
+  change(R"({"problem": {"n": 1024, "rows": 8}})");
+  ASSERT_TRUE(exited(tune(), 0));
+  EXPECT_EQ(served("n=1000"), "right true");
+  EXPECT_EQ(served("rows=10"), "right false");
+}
+
 TEST_F(SizeTrials, AreNotMadeWhereTheSpaceNamesItsOwnSizesOrItsDataIsFixed) {
   use_variants({"whole_groups"});
   change(R"({"check_at": [{"n": 64}]})");
   EXPECT_TRUE(lacks(tune().err, "warning"));
   change(R"({"check_at": null, "check": [{"buffer": "y", "command": ["cp", "{x}", "{y}"], "atol": 2}]})");
-  EXPECT_TRUE(exited(tune(), 0));
+  EXPECT_TRUE(contains(tune().err, "list an awkward one in `check_at`"));
   EXPECT_EQ(count("SELECT count(*) FROM size_trials"), 0);
 }
 

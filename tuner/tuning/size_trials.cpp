@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "core/values.hpp"
+#include "lookup/lookup.hpp"
 #include "space/awkward_problem.hpp"
 
 namespace cltune {
@@ -14,6 +15,8 @@ namespace {
 // A trial can need a build, or run into the time-out. The finalists that are left over are tried by a later run.
 constexpr std::chrono::seconds time_after_a_pass{1};
 constexpr std::chrono::seconds time_without_a_pass{30};
+
+constexpr std::string_view cannot_be_checked = "it cannot be checked";
 
 // Sets the trial's failure, if it has one. Returns false if the device cannot take the launch, which shows nothing.
 bool run_size_trial(Scheduler& scheduler, db::SizeTrial& trial) {
@@ -24,7 +27,7 @@ bool run_size_trial(Scheduler& scheduler, db::SizeTrial& trial) {
     return outcome.status() != Status::unfit;
   } catch (const InputError& error) {
     const std::string_view cause = error.what();
-    trial.failure = fmt::format("it cannot be checked: {}", cause.substr(0, cause.find('\n')));
+    trial.failure = fmt::format("{}: {}", cannot_be_checked, cause.substr(0, cause.find('\n')));
     return true;
   }
 }
@@ -34,6 +37,33 @@ std::optional<db::SizeTrial> stored_trial(const db::RunWriter& writer, const db:
     if (trial.device == writer.key().device && trial.problem == wanted.problem) return std::move(trial);
   }
   return std::nullopt;
+}
+
+// The finalists, and then the runners-up, which a look-up falls back on where the constraints rule out the finalists.
+std::vector<ValueIndices> in_serving_order(const RunResults& results, const Standings& standings) {
+  std::vector<ValueIndices> order;
+  order.reserve(standings.size());
+  for (const auto& standing : standings) order.push_back(standing.configuration);
+  if (order.empty() || results.domain().scope().space().constraints.empty()) return order;
+  const std::set<ValueIndices> finalists(order.begin(), order.end());
+  for (auto& configuration : results.by_time()) {
+    if (order.size() < most_runners_up && !finalists.contains(configuration)) order.push_back(std::move(configuration));
+  }
+  return order;
+}
+
+std::string warning_about(const std::vector<db::SizeTrial>& failed, const Scope& scope, const Parameters& winner,
+                          bool any_passed) {
+  const db::SizeTrial& first = failed.front();
+  const std::string cause = first.failure.value_or("");
+  return fmt::format(
+      "{} {} is right at {}, but fails at {}{}: {}\nAt other sizes, look-ups {}. Mend {}, or add a constraint on the "
+      "sizes.",
+      first.parameters == winner ? "the winner" : "the runner-up", to_text(first.parameters), to_text(scope.problem()),
+      to_text(first.problem), failed.size() > 1 ? fmt::format(" ({} configurations fail)", failed.size()) : "", cause,
+      any_passed ? "prefer a finalist that passed" : "say that their answer is unverified",
+      cause.starts_with(cannot_be_checked) ? "the space's fill or reference"
+                                           : "the kernel's indices and bounds checks");
 }
 
 }  // namespace
@@ -46,34 +76,34 @@ std::optional<std::string> try_awkward_sizes(RunResults& results, Scheduler& sch
   const auto began = std::chrono::steady_clock::now();
   std::vector<db::SizeTrial> made;
   std::vector<db::SizeTrial> failed;
-  bool any_passed = false;
-  for (const auto& standing : standings) {
-    const Parameters parameters = results.domain().parameters_of(standing.configuration);
+  std::vector<Parameters> passed;
+  const std::vector<ValueIndices> order = in_serving_order(results, standings);
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    const bool is_late =
+        std::chrono::steady_clock::now() - began > (passed.empty() ? time_without_a_pass : time_after_a_pass);
+    const bool is_finalist = k < standings.size();
+    if (!is_finalist && (is_late || passed.empty())) break;
+    const Parameters parameters = results.domain().parameters_of(order[k]);
     const auto problem = awkward_problem(scope, parameters);
+    if (!problem) continue;
+    const Scope there = scope.at(*problem);
+    const auto serves_there = [&](const Parameters& faster) { return admits(there, faster); };
+    if (!is_finalist && std::any_of(passed.begin(), passed.end(), serves_there)) continue;
     const auto configuration = writer.reader().configuration(writer.key().space, parameters);
-    if (!problem || !configuration) continue;
+    if (!configuration) continue;
     db::SizeTrial trial{.parameters = parameters, .problem = *problem, .configuration = *configuration};
     if (auto stored = stored_trial(writer, trial)) {
       trial = std::move(*stored);
     } else {
-      if (std::chrono::steady_clock::now() - began > (any_passed ? time_after_a_pass : time_without_a_pass)) continue;
-      if (!run_size_trial(scheduler, trial)) continue;
+      if (is_late || !run_size_trial(scheduler, trial)) continue;
       made.push_back(trial);
     }
-    any_passed |= !trial.failure;
+    if (!trial.failure) passed.push_back(parameters);
     if (trial.failure) failed.push_back(std::move(trial));
   }
   writer.record_size_trials(made);
   if (failed.empty()) return std::nullopt;
-  const db::SizeTrial& first = failed.front();
-  const bool is_winner = first.parameters == results.domain().parameters_of(standings.front().configuration);
-  return fmt::format(
-      "{} {} is right at {}, but fails at {}{}: {}\nAt other sizes, look-ups {}. Mend the kernel's bounds checks, or "
-      "add "
-      "a constraint on the sizes.",
-      is_winner ? "the winner" : "the finalist", to_text(first.parameters), to_text(scope.problem()),
-      to_text(first.problem), failed.size() > 1 ? fmt::format(" ({} finalists fail)", failed.size()) : "",
-      first.failure.value_or(""), any_passed ? "prefer a finalist that passed" : "say that their answer is unverified");
+  return warning_about(failed, scope, results.domain().parameters_of(order.front()), !passed.empty());
 }
 
 }  // namespace cltune
