@@ -50,19 +50,22 @@ std::vector<ResultDetails> Reader::result_details(Id tuning) const {
 }
 
 std::set<Id> Reader::ties(Id tuning) const {
-  std::vector<RankedRow> ranked = finalists(tuning);
-  // Finals of an older release have no ratios, and are judged by the intervals of their times.
-  for (auto& finalist : ranked) {
-    if (!connection_.has_table("finalist_ratios")) break;
-    Rows row = connection_.query(R"(
-      SELECT q.low, q.high FROM tunings t JOIN finalists f ON f.run_id = t.finals_id
-      JOIN finalist_ratios q USING (run_id, place) WHERE t.id = ? AND f.configuration_id = ?)",
-                                 tuning, finalist.configuration);
-    if (row.next()) finalist.time = {.low = row.real(0), .high = row.real(1)};
-  }
+  const std::vector<RankedRow> ranked = finalists(tuning);
+  const auto ties_winner = [&](const RankedRow& finalist) {
+    const Summary& winner = ranked.front().time;
+    if (connection_.has_table("finalist_ratios")) {
+      Rows row = connection_.query(R"(
+        SELECT q.low, q.high FROM tunings t JOIN finalists f ON f.run_id = t.finals_id
+        JOIN finalist_ratios q USING (run_id, place) WHERE t.id = ? AND f.configuration_id = ?)",
+                                   tuning, finalist.configuration);
+      if (row.next())
+        return is_tie({finalist.time.median / winner.median, row.real(0), row.real(1), finalist.time.count});
+    }
+    return tied(finalist.time, winner);  // Finals of an older release have no ratios.
+  };
   std::set<Id> found;
   for (std::size_t k = 1; k < ranked.size(); ++k) {
-    if (tied(ranked[k].time, ranked.front().time)) found.insert(ranked[k].configuration);
+    if (ties_winner(ranked[k])) found.insert(ranked[k].configuration);
   }
   return found;
 }

@@ -49,7 +49,33 @@ TEST_F(Compare, AnUntunedEditRunsWithTheEarlierWinnersParameters) {
   EXPECT_EQ(compare().json()["verdict"].text(), "slower");
   EXPECT_TRUE(contains(trial("affine.json", {"--best"}).err, "from before the edit"));
   edit("affine.json", "marked", "wrong");
-  EXPECT_TRUE(refused(compare(), 1, "the present kernel fails"));
+  const Ran ran = compare();
+  EXPECT_TRUE(exited(ran, 1));
+  EXPECT_TRUE(contains(ran.err, "the present kernel fails"));
+  EXPECT_EQ(ran.json()["verdict"].text(), "failed");
+}
+
+TEST_F(Compare, AKernelThatIsWrongAtAnotherListedSizeFails) {
+  change(R"({"problem": {"n": 1024}, "check_at": [{"n": 1000}]})");
+  ASSERT_TRUE(exited(tune(), 0));
+  edit("affine.json", "right", "whole_groups");
+  EXPECT_TRUE(contains(compare().json()["failure"]["detail"].text(), "n=1000"));
+}
+
+TEST_F(Compare, AWrongOutputThatARunStoredOutweighsALuckyPass) {
+  edit("affine.cl", "2 * x[I] + 1", "x[I]");
+  ASSERT_TRUE(exited(tune(), 1));
+  const std::string calls = driver_calls();
+  EXPECT_EQ(compare().json()["failure"]["status"].text(), "wrong_result");
+  EXPECT_EQ(driver_calls(), calls);
+}
+
+TEST_F(Compare, TheEarlierParametersAreFittedToThePresentSpace) {
+  edit("affine.json", "right", "marked");
+  change(R"({"parameters": {"renamed": [7, 8]}, "variables": {"id": "renamed"}})");
+  EXPECT_EQ(compare().json()["present"]["parameters"].text(), R"({"renamed":7})");
+  change(R"({"parameters": {"id": [5]}, "variables": null})");
+  EXPECT_TRUE(refused(compare(), 2, "now rule out the earlier winner's parameters"));
 }
 
 TEST_F(Compare, TheEarlierSideRunsItsOwnStoredSource) {

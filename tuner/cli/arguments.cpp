@@ -193,7 +193,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "compare", compare_command, "Say whether an edit or a new driver has made the winner slower",
           "  cltune compare blur.json\n  cltune compare blur.json --against main.db --fail-slower 10%\n"
           "The two winners race head to head if both can run, and are otherwise compared by their stored samples.\n"
-          "Nothing is stored.")
+          "Nothing is stored. Without --cache, a space that was only ever tuned warm is compared warm.")
       .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
       .option("--against", "FILE", "Compare with this database's winner (default: the previous revision's or driver's)",
               [&arguments](const std::string& given) {

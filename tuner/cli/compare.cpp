@@ -46,25 +46,34 @@ ExitCode compare_command(const Arguments& arguments) {
   const Problem problem = with_set_sizes(space.problem, parse_one_set(arguments.sets));
   Session session(std::move(space), options);
   const ComparisonResult result = session.compare(problem, arguments.against);
+  const std::string& device = session.first_device().name;
+  const auto say_with_context = [&](Json json, bool over_limit) {
+    say_json(json.add("space", session.space().name)
+                 .add("device", device)
+                 .add("problem", to_json(problem))
+                 .add("cache", keyword(options.cache))
+                 .add("over_limit", over_limit));
+  };
   if (const auto* rejection = std::get_if<Rejection>(&result)) {
+    const Json failure = Json::Object{{"status", keyword(rejection->status)},
+                                      {"parameters", to_json(rejection->parameters)},
+                                      {"detail", rejection->detail}};
+    if (arguments.json) say_with_context(Json::Object{{"verdict", "failed"}, {"failure", failure}}, false);
     throw NoMatch(fmt::format("{}: the present kernel fails with {} ({}): {}", arguments.target,
                               to_text(rejection->parameters), keyword(rejection->status), rejection->detail));
   }
   const auto& comparison = std::get<Comparison>(result);
   const auto limit = arguments.fail_slower_percent;
-  const bool fails = limit && comparison.verdict == Change::slower && comparison.ratio > 1 + *limit / 100;
-  const std::string& device = session.first_device().name;
+  const bool is_above = limit && comparison.ratio > 1 + *limit / 100;
+  const bool fails = is_above && comparison.verdict == Change::slower;
   if (arguments.json) {
-    say_json(comparison_json(comparison)
-                 .add("space", session.space().name)
-                 .add("device", device)
-                 .add("problem", to_json(problem))
-                 .add("cache", keyword(options.cache))
-                 .add("over_limit", fails));
+    say_with_context(comparison_json(comparison), fails);
   } else {
     say(heading(session.space().name, device, problem, options.cache));
     say_comparison(comparison);
   }
+  if (is_above && comparison.verdict == Change::unclear)
+    log::warning("the ratio is above the limit, but too uncertain to fail on; compare again on a quieter device");
   if (fails) log::error(fmt::format("the present winner is slower by more than the limit of {:g}%", *limit));
   return fails ? no_winner : done;
 }

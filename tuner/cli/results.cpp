@@ -107,6 +107,8 @@ ExitCode results_command(const Arguments& arguments) {
   Problem problem = tuning.row.problem;
   problem.insert(space.problem.begin(), space.problem.end());
   say_results(results, Scope(space, problem, tuning.device), files > 1);
+  if (!results.empty() && results.front().row.place && !results.back().row.place)
+    log::note("Only finalists have a place. The other times are from screening, and rest on fewer samples.");
   return done;
 }
 

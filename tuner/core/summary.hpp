@@ -33,6 +33,12 @@ Summary widened_for_other_runs(Summary time);
 /// The fewest samples that give a 95% interval.
 inline constexpr std::size_t least_samples_for_interval = 6;
 
+/// Whether a finalist's ratio to the winner cannot be told from 1. A stall or two can stretch the interval of a
+/// finalist that is far behind, which is no tie.
+constexpr bool is_tie(const Summary& ratio) {
+  return ratio.low <= 1 && ratio.median <= 1.5 && ratio.count >= least_samples_for_interval;
+}
+
 /// Whether the two intervals overlap, so that the samples cannot tell the two apart.
 constexpr bool tied(const Summary& a, const Summary& b) { return a.low <= b.high && b.low <= a.high; }
 

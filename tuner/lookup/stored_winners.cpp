@@ -17,7 +17,8 @@ std::vector<StoredWinner> stored_winners(const db::Reader& reader, const std::st
       if (!tuning || finalists.empty() || finalists.front().time.median < least_real_ms) continue;
       const bool host_clock = reader.steadiness(tuning->id).value_or(Steadiness()).host_clock;
       by_date.emplace(reader.last_run(tuning->id),
-                      StoredWinner{revision, stored_device, finalists.front(), host_clock});
+                      StoredWinner{revision, stored_device, finalists.front(), host_clock,
+                                   reader.generated_source(tuning->id, finalists.front().configuration)});
     }
   }
   std::vector<StoredWinner> winners;

@@ -12,7 +12,8 @@ struct StoredWinner {
   db::SpaceRow revision;
   DeviceInfo device;
   db::RankedRow winner;
-  bool host_clock = false;  ///< The host timed it.
+  bool host_clock = false;                      ///< The host timed it.
+  std::optional<std::string> generated_source;  ///< In a space that has a source for each configuration.
 };
 
 /// The winners of a space on a product at one problem, for every measured revision and every driver. The winner whose

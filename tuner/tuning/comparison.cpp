@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "core/values.hpp"
-#include "lookup/lookup.hpp"
 #include "lookup/revision.hpp"
 #include "measure/change.hpp"
+#include "tuning/finals.hpp"
 
 namespace cltune {
 namespace {
@@ -76,16 +76,45 @@ Summary race_head_to_head(Scheduler& scheduler, Side& present, Side& earlier) {
   return summarise(std::move(ratios));
 }
 
+// The earlier winner's values for the present space's parameters. A new parameter takes its default, or its first
+// value.
+Parameters carried_over(const Domain& domain, const Parameters& earlier) {
+  std::vector<std::string> warnings;
+  const ValueIndices firsts(domain.scope().space().parameters.size());
+  Parameters parameters = domain.parameters_of(domain.default_configuration(warnings).value_or(firsts));
+  for (auto& [name, value] : parameters) {
+    if (const auto found = earlier.find(name); found != earlier.end()) value = found->second;
+  }
+  return parameters;
+}
+
+// A race can pass by luck, so a wrong output that a run has stored counts.
+std::optional<Rejection> stored_rejection(const std::string& database, const Scope& scope, const DeviceInfo& device,
+                                          const Parameters& parameters) {
+  const auto connection = db::open_to_read(database);
+  if (!connection) return std::nullopt;
+  const db::Reader reader(*connection);
+  const auto revision = reader.space(scope.space().name, revision_fingerprint(reader, scope.space()));
+  if (!revision) return std::nullopt;
+  for (const auto& wrong : reader.wrong_results_of_revision(revision->id)) {
+    if (wrong.parameters == parameters && wrong.device == device.name && wrong.problem == scope.problem())
+      return Rejection{parameters, wrong.failure.status, wrong.failure.detail, wrong.failure.log};
+  }
+  return std::nullopt;
+}
+
 // Throws InputError if the earlier side cannot run.
 ComparisonResult compare_head_to_head(const Domain& domain, Scheduler& scheduler, const Parameters& parameters,
                                       const Rivals& rivals, const StoredWinner& rival) {
   const db::SpaceRow& row = rival.revision;
-  const Space earlier_space =
-      restore_space_with_fills(row.path.empty() ? row.name : row.path, row.definition, row.source);
+  Space earlier_space = restore_space_with_fills(row.path.empty() ? row.name : row.path, row.definition, row.source);
+  if (rival.generated_source) earlier_space = with_source(std::move(earlier_space), *rival.generated_source);
   Side present{domain.scope().space(), parameters};
   Side earlier{earlier_space, rival.winner.parameters};
   try {
-    time_of(present, scheduler.verify(parameters, domain.scope().problem()));
+    Outcome outcome = scheduler.verify(parameters, domain.scope().problem());
+    if (!outcome.failure()) verify_other_sizes(domain.scope(), scheduler, parameters, outcome);
+    time_of(present, outcome);
     const Summary ratio = race_head_to_head(scheduler, present, earlier);
     Comparison comparison = comparison_of(ratio, rivals.against, timing_of(parameters, summarise(present.samples_ms)),
                                           timing_of(earlier.parameters, summarise(earlier.samples_ms)));
@@ -132,10 +161,16 @@ ComparisonResult compare_winners(const Domain& domain, const DeviceInfo& device,
   const Problem& problem = domain.scope().problem();
   const Rivals rivals = rivals_in(space, device, problem, options, other);
   const StoredWinner& earlier = rivals.earlier.value();
-  const Parameters parameters = rivals.present.value_or(earlier).winner.parameters;
+  const Parameters parameters =
+      rivals.present ? rivals.present->winner.parameters : carried_over(domain, earlier.winner.parameters);
+  if (!admits(domain.scope(), parameters)) {
+    throw InputError(fmt::format("{}: the space's lists or constraints now rule out {} ({}); tune it with `cltune run`",
+                                 space.path, rivals.present ? "its stored winner" : "the earlier winner's parameters",
+                                 to_text(parameters)));
+  }
+  if (auto rejection = stored_rejection(options.database, domain.scope(), device, parameters)) return *rejection;
   const std::string untuned =
       fmt::format("{}: this revision has no winner on {} under this driver", space.path, device.name);
-  if (!valid_plan(space, problem, device, parameters)) throw InputError(untuned + "; tune it with `cltune run`");
 
   // Only one driver is installed, so a race of one source would not show what the other driver did.
   std::string obstacle = "it was timed under driver " + earlier.device.driver;

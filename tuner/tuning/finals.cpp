@@ -154,7 +154,7 @@ Standings with_times(const Domain& domain, std::vector<db::FinalistSamples>& ran
     time = {time.median, std::min(time.low, winner.median * ratio.low), std::max(time.high, winner.median * ratio.high),
             ratio.count};
     finalist.time = time;
-    standings.push_back({domain.find(finalist.parameters).value(), time, !standings.empty() && ratio.low <= 1});
+    standings.push_back({domain.find(finalist.parameters).value(), time, !standings.empty() && is_tie(ratio)});
   }
   return standings;
 }

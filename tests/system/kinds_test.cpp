@@ -1,0 +1,108 @@
+#include <filesystem>
+
+#include "support.hpp"
+
+namespace cltune::harness {
+namespace {
+
+// Each space in kinds/ is one kind of kernel, with a planted fault where its parameter WRONG is 1.
+class Kinds : public Sandbox {
+ protected:
+  void SetUp() override {
+    Sandbox::SetUp();
+    std::filesystem::copy(project_file("tests/system/kinds"), path("."));
+  }
+
+  // The cause of the failure of the space's right configuration.
+  std::string failure_of(const std::string& space, const Words& flags = {}) const {
+    Words words{"try", space, "WRONG=0", "--cache", "warm"};
+    words.insert(words.end(), flags.begin(), flags.end());
+    const Ran ran = cltune(words);
+    EXPECT_TRUE(exited(ran, 1));
+    return ran.out + ran.err;
+  }
+
+  void run_numpy(const std::string& code) const {
+    ASSERT_TRUE(exited(execute({python_with("numpy"), "-c", "import numpy as np\n" + code}), 0));
+  }
+};
+
+class EachKind : public Kinds, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(EachKind, TheWrongVariantLosesAndTheRightOneIsStoredAndServed) {
+  const std::string& name = GetParam();
+  const Ran ran = tune(name + ".json");
+  ASSERT_TRUE(exited(ran, 0));
+  EXPECT_TRUE(lacks(ran.err, "warning"));
+  for (const auto& row : cltune({"results", name, "--json"}).json().items())
+    EXPECT_EQ(row["status"].text(), row["parameters"]["WRONG"].text() == "1" ? "wrong_result" : "ok") << row.text();
+  EXPECT_EQ(tune(name + ".json").json()["measured"].number(), 0);
+  EXPECT_TRUE(exited(trial(name + ".json", {"--best"}), 0));
+  EXPECT_TRUE(exited(cltune({"report", name, "-o", "-"}), 0));
+  ASSERT_TRUE(exited(cltune({"export", name, "--format", "db", "-o", "shipped.db"}), 0));
+  EXPECT_EQ(cltune({"best", name, "--db", "shipped.db", "--json"}).json()["parameters"]["WRONG"].text(), "0");
+  const Ran compared = cltune({"compare", name + ".json", "--against", "shipped.db", "--json"});
+  EXPECT_EQ(compared.json()["method"].text(), "head_to_head") << compared.err;
+}
+
+INSTANTIATE_TEST_SUITE_P(Spaces, EachKind,
+                         ::testing::Values("image_1d", "image_2d", "image_3d", "struct_value", "particles",
+                                           "time_steps", "search", "compaction", "judged", "copied", "generated"),
+                         [](const auto& kind) { return kind.param; });
+
+TEST_F(Kinds, AnImageThatTheDeviceCannotHoldIsUnfit) {
+  EXPECT_TRUE(contains(failure_of("image_1d.json", {"--set", "n=1e7"}), "unfit"));
+}
+
+TEST_F(Kinds, AStructThatDiffersFromTheKernelsIsNamedWithBothSizes) {
+  edit("struct_value.cl", "int table[3]", "int table[7]");
+  EXPECT_TRUE(contains(failure_of("struct_value.json"),
+                       "'settings' has the type Settings of 64 bytes, but the struct of args[1] has 48 bytes"));
+}
+
+TEST_F(Kinds, AStructuredFileFillsAnArrayOfStructs) {
+  run_numpy("np.save('p.npy', np.array([(k, 2 * k, 3) for k in range(40)], 'u1,>f8,f4'))");
+  edit("particles.json", R"("fill": "values[i]")", R"("fill": {"file": "p.npy"})");
+  EXPECT_TRUE(exited(trial("particles.json", {"WRONG=0", "layout=aos"}), 0));
+  EXPECT_TRUE(contains(cltune({"try", "particles.json", "WRONG=1", "layout=aos"}).out, "aos[0].position is -3"));
+}
+
+TEST_F(Kinds, ALoopThatNeverEndsTimesOut) {
+  edit("search.json", "changed[0] == 0", "changed[0] == 2");
+  EXPECT_TRUE(contains(failure_of("search.json", {"--timeout", "1"}), "timed_out"));
+}
+
+TEST_F(Kinds, AnUntimedStepAddsNothingToTheTime) {
+  change(R"({"launch": [
+    {"kernel": "marked", "global": ["n"], "args": ["x", "y", {"uint": "n"}, {"int": 0}], "timed": false},
+    {"kernel": "right", "global": ["n"], "args": ["x", "y", {"uint": "n"}, {"int": 0}]}], "parameters": {}})");
+  use_stub("slow_mark");
+  EXPECT_DOUBLE_EQ(tune().json()["best"]["time_ms"].number(), 1);
+}
+
+TEST_F(Kinds, EachSizeHasItsOwnFileAndKeepsItsResults) {
+  run_numpy("for n in (16, 32): np.save(f'x_{n}.npy', np.arange(n))");
+  edit("judged.json", R"("fill": "i")", R"("fill": {"file": "x_{n}.npy"})");
+  ASSERT_TRUE(exited(tune("judged.json"), 0));
+  ASSERT_TRUE(exited(tune("judged.json", {"--set", "n=32"}), 0));
+  EXPECT_EQ(cltune({"best", "judged", "--set", "n=16", "--json"}).json()["match"].text(), "exact");
+  run_numpy("np.save('x_32.npy', np.ones(32))");
+  EXPECT_EQ(tune("judged.json").json()["measured"].number(), 0);
+  EXPECT_EQ(tune("judged.json", {"--set", "n=32"}).json()["measured"].number(), 2);
+  EXPECT_TRUE(refused(tune("judged.json", {"--set", "n=64"}), 2, "x_64.npy"));
+}
+
+TEST_F(Kinds, CheckNamesThePlaceOfAMistake) {
+  const auto refusal = [&](const std::string& space, const std::string& from, const std::string& to) {
+    edit(space, from, to);
+    const Ran ran = cltune({"check", space});
+    EXPECT_TRUE(exited(ran, 2));
+    return ran.err;
+  };
+  EXPECT_TRUE(contains(refusal("image_3d.json", "float4", "float3"), "buffers.a.type: an image has 1, 2 or 4"));
+  EXPECT_TRUE(contains(refusal("time_steps.json", R"(["a", "b"])", R"(["a"])"), "launch.swap: give two buffers"));
+  EXPECT_TRUE(contains(refusal("copied.json", "7 * i", "made[i]"), "can read only the buffers above it"));
+}
+
+}  // namespace
+}  // namespace cltune::harness
