@@ -40,6 +40,12 @@ std::vector<ShippedSpace> shipped_spaces() {
        "n=36",
        {{"TILE_M=32", "TILE_N=32", "TILE_K=8", "VECTOR_A=4", "VECTOR_B=4", "STAGES=2"},
         {"TILE_M=64", "TILE_N=32", "ITEM_M=8", "VECTOR_A=2", "VECTOR_C=2", "STAGES=1", "PADDING=0", "STRIP=4"}}},
+      {"convolution",
+       "w=37,h=21,radius=1",
+       {{"IMAGE=1", "STAGE=1", "ROWS=4"}, {"IMAGE=0", "STAGE=0", "ROWS=4", "UNROLL=1"}}},
+      {"heat", "n=37,steps=5", {{"DEPTH=1"}, {"DEPTH=4", "GROUP_Y=2"}}},
+      {"sort", "n=211", {{"BITS=6", "GROUP=32"}, {"BITS=4", "GROUP=32", "ITEMS=7"}}},
+      {"spmv", "n=101", {{"format=csr", "LANES=8"}, {"format=ell"}}},
   };
 }
 
@@ -104,7 +110,8 @@ TEST_F(Documents, OclgrindReportsARaceAndAReadOutOfBounds) {
 
 TEST_F(Documents, TheSchemaAcceptsEverySpaceOfTheProjectAndRefusesAMisspeltKey) {
   Words files;
-  for (const char* folder : {"search_spaces", "examples/tutorial", "examples/numpy_reference", "tests/system/cases"}) {
+  for (const char* folder :
+       {"search_spaces", "examples/tutorial", "examples/numpy_reference", "tests/system/cases", "tests/system/kinds"}) {
     for (const auto& entry : std::filesystem::directory_iterator(project_file(folder))) {
       if (entry.path().extension() == ".json") files.push_back(entry.path());
     }
