@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyopencl
-from harness import ROOT, opencl_device
+from harness import FLUSH_BYTES, ROOT, opencl_device
 from workloads import Launch, Workload
 
-FLUSH_BYTES = 256 << 20
 ROUNDS_FOR_ALL = 7
 ROUNDS_FOR_THE_FAST = 300
 FAST_FACTOR = 1.3

@@ -11,6 +11,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 SPACES = ROOT / "search_spaces"
+FLUSH_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)

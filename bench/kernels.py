@@ -10,27 +10,11 @@ from pathlib import Path
 
 import pyopencl
 import torch
-from careful import FLUSH_BYTES, Timer, elapsed_ms
+from careful import Timer, elapsed_ms
 from harness import SPACES, argument_parser, cltune, describe, isolated, spell
+from torch_timing import REPEATS, torch_ms
 
-REPEATS = 31
 BYTES_PER_ELEMENT = {"add": 12, "saxpy": 12, "copy": 8, "reduce": 4, "smooth": 8}
-
-
-def torch_ms(operation: Callable[[], object]) -> float:
-    zeros = torch.zeros(FLUSH_BYTES // 4, device="cuda")
-    times = []
-    for _ in range(REPEATS + 1):
-        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        # Several sweeps, so that Python has queued the operation before the device gets to it.
-        for _ in range(4):
-            zeros.sum()
-        start.record()
-        operation()
-        end.record()
-        torch.cuda.synchronize()
-        times.append(float(start.elapsed_time(end)))
-    return statistics.median(times[1:])
 
 
 def driver_copy_ms(device_name: str, size: int) -> float:
