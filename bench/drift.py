@@ -34,7 +34,7 @@ def main() -> None:
                 output = cltune(arguments.cltune, environment, "run", folder / "space.json", *flags).output
                 won += output["best"]["parameters"]["id"] == seed % 24
                 disturbed += not output.get("steadiness", {"steady": True})["steady"]
-            print(f"{kind:11} the true best won {won} of {arguments.runs}; {disturbed} said they were disturbed", flush=True)
+            print(f"{kind:11} the true best won {won} of {arguments.runs}; {disturbed} said disturbed", flush=True)
 
 
 if __name__ == "__main__":

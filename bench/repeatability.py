@@ -121,7 +121,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("checks", nargs="*", default=["intervals", "busy", "compare"])
     parser.add_argument("--spaces", nargs="+", default=list(CASES))
-    parser.add_argument("--runs", type=int, default=20, help="for intervals; busy makes half as many, compare five times")
+    parser.add_argument("--runs", type=int, default=20, help="for intervals; busy makes half, compare five times")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.cltune, Path(folder))

@@ -29,6 +29,7 @@ add_subdirectory(report)
 
 # scripts/check-compatibility builds these against installations. This target gives the linter their flags.
 add_library(released_programs OBJECT EXCLUDE_FROM_ALL released/look_up.c released/look_up.cpp released/tune.cpp)
+set_target_properties(released_programs PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(released_programs PRIVATE cltune::tuner OpenCL::OpenCL)
 
 add_test(NAME Mutants.LoseUnlessRightUnderOclgrind

@@ -92,7 +92,7 @@ def write_space(mutant, folder):
 
 
 def try_mutant(cltune, mutant, folder):
-    """Returns None if the mutant loses on PoCL, and otherwise why it survived. That starts with WRONG for a bad reason."""
+    """Returns None if the mutant loses on PoCL, and otherwise why it survived. A bad reason starts with WRONG."""
 
     def run(*words, **options):
         return subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False, **options)
@@ -113,7 +113,8 @@ def try_mutant(cltune, mutant, folder):
     write_space(mutant, folder)
     if not wins():
         return None
-    served = [json.loads(run(cltune, "best", "space.json", "--set", f"n={n}", "--json").stdout) for n in mutant.target.sizes]
+    answers = [run(cltune, "best", "space.json", "--set", f"n={n}", "--json") for n in mutant.target.sizes]
+    served = [json.loads(answer.stdout) for answer in answers]
     served = [best for best in served if best["verified"]]
     # A race that strikes only now and then can pass any number of checks.
     if all(compare().returncode != 0 for _ in range(3)):
@@ -138,7 +139,8 @@ def main(cltune, count=None, seed=0):
     lost = wrong = 0
     for mutant in chosen:
         with tempfile.TemporaryDirectory() as folder:
-            os.environ.update({name: f"{folder}/{name}" for name in ("CLTUNE_DB", "CLTUNE_CACHE_DIR", "POCL_CACHE_DIR")})
+            for name in ("CLTUNE_DB", "CLTUNE_CACHE_DIR", "POCL_CACHE_DIR"):
+                os.environ[name] = f"{folder}/{name}"
             reason = try_mutant(Path(cltune).resolve(), mutant, Path(folder))
         if reason is None:
             lost += 1

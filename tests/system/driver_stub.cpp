@@ -199,7 +199,8 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* returned) {
   if (const auto bytes = has_fault("amd") ? amd_attribute(name) : std::nullopt)
     return answer(*bytes, size, value, returned);
-  if (has_fault("nvidia") && name == CL_DEVICE_VENDOR) return answer({"NVIDIA", 7}, size, value, returned);
+  if (has_fault("nvidia") && name == CL_DEVICE_VENDOR)
+    return answer(std::string("NVIDIA") + '\0', size, value, returned);
   if (has_fault("nvidia") && name == 0x106A) return answer("0123456789abcdef", size, value, returned);
   const cl_int code = REAL(clGetDeviceInfo)(device, name, size, value, returned);
   if (name == CL_DEVICE_TYPE && value != nullptr &&

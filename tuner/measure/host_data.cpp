@@ -119,9 +119,9 @@ JobData HostData::for_plan(const Scope& scope, const LaunchPlan& plan) {
   largest_plan_bytes_ = std::max(largest_plan_bytes_, static_cast<std::uint64_t>(host_bytes(space, plan)));
   JobData data;
   const std::vector<std::string> keys = initial_keys(scope, plan);
-  for (std::size_t k = 0; k < keys.size(); ++k) {
+  for (const auto& key : keys) {
     const auto make = [&] { return make_initial(scope, plan, data); };
-    data.initial.push_back(keys[k].empty() ? nullptr : cached(keys[k], make));
+    data.initial.push_back(key.empty() ? nullptr : cached(key, make));
   }
   for (std::size_t k = 0; k < space.checks.size(); ++k)
     data.expected.push_back(
