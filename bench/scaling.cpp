@@ -164,7 +164,7 @@ void simulate(const Request& request) {
   Scope scope = domain.scope();
   for (const auto& row : rows) {
     scope.bind(row.parameters);
-    by_options[make_plan(scope).options] = {row.build_ms.value_or(0), row.time_ms};
+    by_options[make_plan(scope).options] = {row.build_ms.value_or(0), row.objective};
   }
   const auto open = [&](const mpi::Setup&) { return std::make_unique<PlaybackRunner>(by_options, request.pace); };
   if (!mpi::launched_rank()) {

@@ -146,6 +146,10 @@ void Copier::contents(Id run) {
     for (Rows files = source_.query("SELECT name, digest FROM named_files WHERE run_id = ?", run); files.next();)
       add_named_file(target_, copy, files.text(0), files.text(1));
   }
+  if (source_.has_table("energy_sensors")) {
+    for (Rows row = source_.query("SELECT sensor FROM energy_sensors WHERE run_id = ?", run); row.next();)
+      add_energy_sensor(target_, copy, row.text(0));
+  }
   if (!source_.has_table("size_trials")) return;
   for (Rows trials = source_.query("SELECT configuration_id FROM size_trials WHERE run_id = ?", run); trials.next();)
     size_trial(run, trials.integer(0));
@@ -168,6 +172,10 @@ void Copier::finals(Id run) {
     for (Rows rows = source_.query("SELECT place, low, high FROM finalist_ratios WHERE run_id = ?", run); rows.next();)
       add_ratio(target_, copy.id, rows.integer(0), rows.real(1), rows.real(2));
   }
+  if (source_.has_table("finalist_metrics")) {
+    Rows rows = source_.query("SELECT place, NULL, energy_mj, objective FROM finalist_metrics WHERE run_id = ?", run);
+    while (rows.next()) add_finalist_metrics(target_, copy.id, rows.integer(0), stored_metrics(rows, 1));
+  }
   if (target_.run("SELECT 1 FROM finalists WHERE run_id = ? LIMIT 1", copy.id)) return;
   Rows rows = source_.query(
       "SELECT place, configuration_id, time_ms, low_ms, high_ms, samples, timeline FROM finalists WHERE run_id = ?",
@@ -183,10 +191,7 @@ void Copier::finals(Id run) {
 }
 
 void Copier::result(Id id) {
-  const Rows row = row_of(source_,
-                          "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted, elapsed_s, superseded "
-                          "FROM results WHERE id = ?",
-                          id);
+  const Rows row = row_of(source_, result_query_, id);
   const Run& owner = copied_run(row.integer(0));
   const Id measured = configuration(row.integer(1));
   const std::string status = row.text(2);
@@ -194,7 +199,8 @@ void Copier::result(Id id) {
   const auto find = [&] {
     return target_.run("SELECT id FROM results WHERE run_id = ? AND configuration_id = ?", owner.id, measured);
   };
-  if (const auto present = find()) {
+  const auto present = find();
+  if (present) {
     // A stored result changes only when it is verified at the check_at problems, fails as a finalist, or has its time
     // corrected for the device's speed before its run ends.
     if (status == "ok" && owner.has_just_ended)
@@ -214,6 +220,9 @@ void Copier::result(Id id) {
   const Id copy = find().value();
   if (row.text(7) == evidence::withdrawn && withdraw_result(target_, copy)) note_change(owner);
   if (status != "ok") return failure(id, copy);
+  // An older release's merge leaves the metrics out.
+  if (!present || owner.has_just_ended || !target_.run("SELECT 1 FROM result_metrics WHERE result_id = ?", copy))
+    set_metrics(target_, copy, stored_metrics(row, 8));
   if (!has_sources_) return;
   Rows source = source_.query("SELECT source FROM generated_sources WHERE result_id = ?", id);
   if (source.next()) add_source(target_, copy, source.text(0));

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "db/rows.hpp"
 #include "db/sqlite.hpp"
 
 namespace cltune::db {
@@ -59,6 +60,10 @@ class Copier {
   Connection& target_;
   Detail detail_;
   bool has_sources_ = source_.has_table("generated_sources");
+  std::string result_query_ =
+      "SELECT run_id, configuration_id, status, time_ms, build_ms, vetted, elapsed_s, superseded, error, energy_mj, "
+      "objective FROM results r" +
+      join_metrics(source_) + "WHERE id = ?";
   std::map<Id, Id> devices_, spaces_, configurations_, tunings_;
   std::map<Id, Run> runs_;
   std::set<Id> changed_tunings_, new_runs_, completed_runs_;

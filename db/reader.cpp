@@ -27,22 +27,25 @@ TuningRow tuning_row(const Connection& connection, const Rows& rows) {
 std::vector<RankedRow> ranked_rows(const Connection& connection, Rows rows, bool finalists) {
   return rows.collect([&](const Rows& row) {
     const Summary time{row.real(2), row.real(3), row.real(4), static_cast<std::size_t>(row.integer(5))};
-    return RankedRow{row.integer(0), connection.parse_stored(parse_parameters, row.text(1)), time, finalists};
+    return RankedRow{row.integer(0), connection.parse_stored(parse_parameters, row.text(1)), time, finalists,
+                     stored_metrics(row, 6)};
   });
 }
 
 // A result that is ok, but refuted, takes the failure that refutes it.
 const std::string join_refutation = "LEFT JOIN results w ON r.status = 'ok' AND w.id = " + evidence::refuting_result;
 
-const std::string result_query = evidence::with_peers + R"(
+std::string result_query(Connection& connection) {
+  return evidence::with_peers + R"(
   SELECT r.configuration_id, c.parameters, coalesce(w.status, r.status), r.time_ms, r.vetted AND w.id IS NULL,
-         u.timeout_s, f.phase, f.detail, f.code, f.log, r.build_ms, r.run_id
+         u.timeout_s, f.phase, f.detail, f.code, f.log, r.build_ms, r.run_id, m.error, m.energy_mj, m.objective
   FROM results r
   CROSS JOIN configurations c ON c.id = r.configuration_id
   CROSS JOIN runs u ON u.id = r.run_id )" +
-                                 join_refutation + R"(
+         join_metrics(connection) + join_refutation + R"(
   LEFT JOIN failures f ON f.result_id = coalesce(w.id, r.id)
   WHERE r.tuning_id = ?1 AND r.superseded = 0 )";
+}
 
 // Completes a query over results `r` and their configurations `c`, so that it gives only those that may be served. The
 // search for evidence would double the time of a look-up, so it is left out where there can be none.
@@ -60,6 +63,7 @@ ResultRow result_row(const Connection& connection, const Rows& rows) {
   row.run = rows.integer(11);
   if (rows.text(2) == "ok") {
     row.time_ms = rows.real(3);
+    row.metrics = stored_metrics(rows, 12);
   } else {
     row.failure = stored_failure(rows, 2, 6);
   }
@@ -180,12 +184,12 @@ std::optional<TuningRow> Reader::tuning(Id space, Id device, const Problem& prob
 
 std::vector<RankedRow> Reader::finalists(Id tuning) const {
   const std::string query = R"(
-    SELECT c.id, c.parameters, f.time_ms, f.low_ms, f.high_ms, f.samples
+    SELECT c.id, c.parameters, f.time_ms, f.low_ms, f.high_ms, f.samples, m.error, g.energy_mj, g.objective
     FROM tunings t
     CROSS JOIN finalists f ON f.run_id = t.finals_id
     CROSS JOIN results r ON r.tuning_id = t.id AND r.configuration_id = f.configuration_id
-    CROSS JOIN configurations c ON c.id = f.configuration_id
-    WHERE t.id = ?1)";
+    CROSS JOIN configurations c ON c.id = f.configuration_id)" +
+                            join_metrics(connection_) + join_finalist_metrics(connection_) + "WHERE t.id = ?1";
   return ranked_rows(connection_,
                      connection_.query(only_servable(connection_, tuning, query, "ORDER BY f.place"), tuning), true);
 }
@@ -194,28 +198,36 @@ std::vector<RankedRow> Reader::ranking(Id tuning, std::size_t limit) const {
   std::vector<RankedRow> ranked = finalists(tuning);
   const std::size_t finalist_count = ranked.size();
   // The default configuration is a finalist however slow it is, so only finalists near the winner keep their places.
-  const auto far = [&](const RankedRow& row) { return row.time.median > near_factor * ranked.front().time.median; };
+  const auto far = [&](const RankedRow& row) {
+    return times_worse(row.objective(), ranked.front().objective()) > near_factor;
+  };
   const auto near_count = static_cast<std::size_t>(std::find_if(ranked.begin(), ranked.end(), far) - ranked.begin());
   if (near_count >= limit) {
     ranked.resize(limit);
     return ranked;
   }
-  const std::string query = R"(
-    SELECT c.id, c.parameters, r.time_ms, r.time_ms, r.time_ms, 0
-    FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id WHERE r.tuning_id = ?1)";
-  const std::string by_time = only_servable(connection_, tuning, query, "ORDER BY r.time_ms, c.parameters LIMIT ?2");
-  for (auto& row : ranked_rows(connection_, connection_.query(by_time, tuning, limit + finalist_count), false)) {
+  const std::string results = " FROM results r CROSS JOIN configurations c ON c.id = r.configuration_id" +
+                              join_metrics(connection_) + "WHERE r.tuning_id = ?1";
+  // Only the order by time has an index.
+  const bool has_objective = connection_.run("SELECT m.objective IS NOT NULL" + results +
+                                                 " AND r.superseded = 0 AND r.status = 'ok' AND r.vetted = 1 LIMIT 1",
+                                             tuning) == 1;
+  const std::string query = only_servable(
+      connection_, tuning,
+      "SELECT c.id, c.parameters, r.time_ms, r.time_ms, r.time_ms, 0, m.error, m.energy_mj, m.objective" + results,
+      fmt::format("ORDER BY {}r.time_ms, c.parameters LIMIT ?2", has_objective ? "m.objective, " : ""));
+  for (auto& row : ranked_rows(connection_, connection_.query(query, tuning, limit + finalist_count), false)) {
     const auto same = [&](const RankedRow& finalist) { return finalist.configuration == row.configuration; };
     if (std::none_of(ranked.begin(), ranked.begin() + finalist_count, same)) ranked.push_back(std::move(row));
   }
   std::stable_sort(ranked.begin() + near_count, ranked.end(),
-                   [](const auto& a, const auto& b) { return a.time.median < b.time.median; });
+                   [](const auto& a, const auto& b) { return a.objective() < b.objective(); });
   ranked.resize(std::min(ranked.size(), limit));
   return ranked;
 }
 
 std::vector<ResultRow> Reader::results(Id tuning) const {
-  Rows rows = connection_.query(result_query + "ORDER BY r.id", tuning);
+  Rows rows = connection_.query(result_query(connection_) + "ORDER BY r.id", tuning);
   return rows.collect([&](const Rows& row) { return result_row(connection_, row); });
 }
 
@@ -227,18 +239,19 @@ std::vector<ResultRow> Reader::ranked_results(Id tuning) const {
       if (ranked[k].configuration != row.configuration) continue;
       row.place = k + 1;
       row.time_ms = ranked[k].time.median;
+      row.metrics = ranked[k].metrics;
     }
   }
-  // A far slower finalist, which the default often is, sorts by its time like any other result.
+  // A far slower finalist, which the default often is, sorts by its objective like any other result.
   const auto order = [](const ResultRow& row) {
-    return std::tuple(row.failure.has_value(), row.place != 1, row.time_ms);
+    return std::tuple(row.failure.has_value(), row.place != 1, row.objective(), row.time_ms);
   };
   std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
   return rows;
 }
 
 std::optional<ResultRow> Reader::result(Id tuning, Id configuration) const {
-  Rows rows = connection_.query(result_query + "AND r.configuration_id = ?2", tuning, configuration);
+  Rows rows = connection_.query(result_query(connection_) + "AND r.configuration_id = ?2", tuning, configuration);
   return rows.next() ? std::optional(result_row(connection_, rows)) : std::nullopt;
 }
 
@@ -251,10 +264,11 @@ std::optional<std::string> Reader::generated_source(Id tuning, Id configuration)
   return row.next() ? std::optional(row.text(0)) : std::nullopt;
 }
 
-std::optional<double> Reader::screening_ms(Id tuning, Id configuration) const {
-  Rows rows =
-      connection_.query("SELECT time_ms FROM results WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
-                        tuning, configuration);
+std::optional<double> Reader::screening_objective(Id tuning, Id configuration) const {
+  Rows rows = connection_.query("SELECT iif(status = 'ok', coalesce(m.objective, time_ms), NULL) FROM results r" +
+                                    join_metrics(connection_) +
+                                    "WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
+                                tuning, configuration);
   if (!rows.next()) return std::nullopt;
   return rows.optional_real(0).value_or(std::numeric_limits<double>::infinity());
 }

@@ -9,6 +9,7 @@
 #include <cltune/tuner.hpp>
 
 #include "core/device_info.hpp"
+#include "core/objective.hpp"
 #include "core/outcome.hpp"
 #include "core/summary.hpp"
 #include "db/origin.hpp"
@@ -59,6 +60,10 @@ struct RankedRow {
   Parameters parameters;
   Summary time;           ///< Has a confidence interval only for a finalist.
   bool finalist = false;  ///< If false, `time` is from screening.
+  OtherMetrics metrics;
+
+  /// What it is ranked by.
+  double objective() const { return metrics.objective.value_or(time.median); }
 };
 
 struct ResultRow {
@@ -71,6 +76,10 @@ struct ResultRow {
   double build_ms = 0;
   Id run = 0;
   std::optional<std::size_t> place;  ///< Its place in the finals, from 1. Only ranked_results sets it.
+  OtherMetrics metrics;
+
+  /// What it is ranked by. A failure has nothing.
+  std::optional<double> objective() const { return metrics.objective ? metrics.objective : time_ms; }
 };
 
 /// A current result with all that was recorded of it.
@@ -151,14 +160,14 @@ class Reader {
   std::optional<Steadiness> steadiness(Id tuning) const;
 
   /// The first `limit` of the results that are known to be right at every check_at problem: the finalists near the
-  /// winner in their order, and then the rest by time.
+  /// winner in their order, and then the rest by their objectives.
   std::vector<RankedRow> ranking(Id tuning, std::size_t limit) const;
 
   /// The latest result of every configuration, in the order of measurement.
   std::vector<ResultRow> results(Id tuning) const;
 
-  /// The latest results in display order: the winner, the rest by time, then failures. Finalists have their places and
-  /// their times from the finals.
+  /// The latest results in display order: the winner, the rest by their objectives, then failures. Finalists have their
+  /// places and their figures from the finals.
   std::vector<ResultRow> ranked_results(Id tuning) const;
 
   /// One configuration's latest result.
@@ -167,8 +176,9 @@ class Reader {
   /// The source of that result, if it is correct and its space generates one for each configuration.
   std::optional<std::string> generated_source(Id tuning, Id configuration) const;
 
-  /// The screening time of a configuration's latest result, infinite for a failure. Faster than result().
-  std::optional<double> screening_ms(Id tuning, Id configuration) const;
+  /// The objective or time from the screening of a configuration's latest result, infinite for a failure. Faster than
+  /// result().
+  std::optional<double> screening_objective(Id tuning, Id configuration) const;
 
   std::map<Status, std::size_t> counts(Id tuning) const;
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/evidence.hpp"
+#include "db/rows.hpp"
 
 namespace cltune::db {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 struct Finals {
   Id run = 0;
   std::int64_t considered = 0;
-  double time_ms = 0;         // The winner's time.
+  double objective = 0;       // The winner's, or else its time.
   std::vector<Id> finalists;  // The winner first, less any that have failed since.
 };
 
@@ -39,9 +40,10 @@ WHERE age = 1))",
 
 std::vector<Finals> finals_by_date(Connection& connection, Id tuning) {
   Rows rows = connection.query(R"(
-    SELECT u.id, u.considered, f.time_ms, f.configuration_id
+    SELECT u.id, u.considered, coalesce(g.objective, f.time_ms), f.configuration_id
     FROM runs u
-    CROSS JOIN finalists f ON f.run_id = u.id
+    CROSS JOIN finalists f ON f.run_id = u.id)" +
+                                   join_finalist_metrics(connection) + R"(
     CROSS JOIN results r ON r.tuning_id = u.tuning_id AND r.configuration_id = f.configuration_id AND r.superseded = 0
     WHERE u.tuning_id = ? AND r.status = 'ok' ORDER BY u.started_at, u.uid DESC, f.place)",
                                tuning);
@@ -70,7 +72,7 @@ std::optional<Id> finals_that_count(const std::vector<Finals>& by_date) {
     unbeaten.emplace(winner, latest);
   }
   const auto order = [](const auto& entry) {
-    return std::tuple(-entry.second.chosen_from, entry.second.finals->time_ms, entry.second.finals);
+    return std::tuple(-entry.second.chosen_from, entry.second.finals->objective, entry.second.finals);
   };
   const auto best = std::min_element(unbeaten.begin(), unbeaten.end(),
                                      [&](const auto& a, const auto& b) { return order(a) < order(b); });

@@ -59,7 +59,8 @@ std::set<Id> Reader::ties(Id tuning) const {
         JOIN finalist_ratios q USING (run_id, place) WHERE t.id = ? AND f.configuration_id = ?)",
                                    tuning, finalist.configuration);
       if (row.next())
-        return is_tie({finalist.time.median / winner.median, row.real(0), row.real(1), finalist.time.count});
+        return is_tie({times_worse(finalist.objective(), ranked.front().objective()), row.real(0), row.real(1),
+                       finalist.time.count});
     }
     return tied(finalist.time, winner);  // Finals of an older release have no ratios.
   };

@@ -7,6 +7,7 @@ namespace {
 
 const std::string steadiness_columns =
     "steady, swing, stalled, delayed, measured_again, least_clock_mhz, most_clock_mhz, throttling, host_clock";
+const std::string no_metrics = "(SELECT NULL AS error, NULL AS energy_mj, NULL AS objective)";
 
 }  // namespace
 
@@ -80,6 +81,38 @@ void add_named_file(Connection& connection, Id run, const std::string& name, con
 void add_ratio(Connection& connection, Id run, std::int64_t place, double low, double high) {
   connection.run("INSERT INTO finalist_ratios (run_id, place, low, high) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
                  run, place, low, high);
+}
+
+void set_metrics(Connection& connection, Id result, const OtherMetrics& metrics) {
+  if (!metrics.error && !metrics.objective) return;
+  connection.run("INSERT OR REPLACE INTO result_metrics (result_id, error, energy_mj, objective) VALUES (?, ?, ?, ?)",
+                 result, metrics.error, metrics.energy_mj, metrics.objective);
+}
+
+void add_finalist_metrics(Connection& connection, Id run, std::int64_t place, const OtherMetrics& metrics) {
+  if (!metrics.objective) return;
+  connection.run(
+      "INSERT INTO finalist_metrics (run_id, place, energy_mj, objective) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+      run, place, metrics.energy_mj, metrics.objective);
+}
+
+void add_energy_sensor(Connection& connection, Id run, const std::string& sensor) {
+  connection.run("INSERT INTO energy_sensors (run_id, sensor) VALUES (?, ?) ON CONFLICT DO NOTHING", run, sensor);
+}
+
+std::string join_metrics(Connection& connection) {
+  return connection.has_table("result_metrics") ? " LEFT JOIN result_metrics m ON m.result_id = r.id "
+                                                : " CROSS JOIN " + no_metrics + " m ";
+}
+
+std::string join_finalist_metrics(Connection& connection) {
+  return connection.has_table("finalist_metrics")
+             ? " LEFT JOIN finalist_metrics g ON g.run_id = f.run_id AND g.place = f.place "
+             : " CROSS JOIN " + no_metrics + " g ";
+}
+
+OtherMetrics stored_metrics(const Rows& row, int error) {
+  return {row.optional_real(error), row.optional_real(error + 1), row.optional_real(error + 2)};
 }
 
 void add_steadiness(Connection& connection, Id run, const Steadiness& steadiness) {

@@ -6,7 +6,7 @@
 
 #include <cltune/tuner.hpp>
 
-#include "core/outcome.hpp"
+#include "core/objective.hpp"
 #include "db/sqlite.hpp"
 
 /// The only statements that add tunings, configurations, results and samples. Runs, imports and merges all use them.
@@ -46,6 +46,22 @@ bool add_size_trial(Connection& connection, Id run, Id configuration, const std:
 void add_source(Connection& connection, Id result, const std::string& source);
 void add_named_file(Connection& connection, Id run, const std::string& name, const std::string& digest);
 void add_ratio(Connection& connection, Id run, std::int64_t place, double low, double high);
+
+/// Replaces any metrics that the result has. Nothing is stored if there are none.
+void set_metrics(Connection& connection, Id result, const OtherMetrics& metrics);
+
+/// Nothing is stored without an objective.
+void add_finalist_metrics(Connection& connection, Id run, std::int64_t place, const OtherMetrics& metrics);
+
+void add_energy_sensor(Connection& connection, Id run, const std::string& sensor);
+
+/// SQL that joins each result `r` to its metrics `m`, and each finalist `f` to its metrics `g`. It also works in a
+/// database that lacks those tables.
+std::string join_metrics(Connection& connection);
+std::string join_finalist_metrics(Connection& connection);
+
+/// Reads the columns error, energy_mj and objective, which start at `error`.
+OtherMetrics stored_metrics(const Rows& row, int error);
 
 void add_steadiness(Connection& connection, Id run, const Steadiness& steadiness);
 std::optional<Steadiness> stored_steadiness(Connection& connection, Id run);

@@ -62,27 +62,32 @@ RunWriter::RunWriter(Connection& connection, const RunDescription& run)
 
 void RunWriter::record(const std::vector<NewResult>& results) {
   Transaction transaction(connection_, write);
-  for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s, slowdown, source] : results) {
+  for (const auto& [parameters, outcome, right_at_other_sizes, elapsed_s, slowdown, source, metrics] : results) {
     const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
     // A configuration that fails in the finals replaces its screening result from the same run.
     connection_.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run_, id);
     const bool ok = !outcome.failure();
-    const Id result = add_screening(
-        connection_,
-        {tuning(), id, run_, keyword(outcome.status()), ok ? summarise(outcome.times_ms()).median / slowdown : 0,
-         outcome.build_ms, right_at_other_sizes && ok, elapsed_s},
-        outcome.failure(), ok ? outcome.times_ms() : std::vector<double>());
+    const Id result = add_screening(connection_,
+                                    {tuning(), id, run_, keyword(outcome.status()),
+                                     ok ? scaled(summarise(outcome.times_ms()), 1 / slowdown).median : 0,
+                                     outcome.build_ms, right_at_other_sizes && ok, elapsed_s},
+                                    outcome.failure(), ok ? outcome.times_ms() : std::vector<double>());
     if (ok && !source.empty()) add_source(connection_, result, source);
+    set_metrics(connection_, result, metrics);
+    if (const std::string& sensor = outcome.device_state.energy_sensor; !sensor.empty())
+      add_energy_sensor(connection_, run_, sensor);
   }
   transaction.commit();
 }
 
 void RunWriter::retime(const std::vector<Retiming>& retimings) {
   Transaction transaction(connection_, write);
-  for (const auto& [parameters, samples_ms, time_ms] : retimings) {
+  for (const auto& [parameters, samples_ms, time_ms, metrics] : retimings) {
     const Id id = configuration_id(connection_, key_.space, to_json(parameters).dump());
-    connection_.run("UPDATE results SET time_ms = ? WHERE run_id = ? AND configuration_id = ? AND status = 'ok'",
-                    time_ms, run_, id);
+    const auto result = connection_.run(
+        "UPDATE results SET time_ms = ? WHERE run_id = ? AND configuration_id = ? AND status = 'ok' RETURNING id",
+        time_ms, run_, id);
+    if (result) set_metrics(connection_, *result, metrics);
     std::int64_t ordinal =
         connection_.run("SELECT count(*) FROM samples WHERE run_id = ? AND configuration_id = ?", run_, id).value();
     for (const double sample : samples_ms) add_sample(connection_, run_, id, "screening", ordinal++, sample);
@@ -129,10 +134,8 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
     connection_.run("INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?)", run_, ++place, id, time.median, time.low,
                     time.high, time.count, timeline);
     if (finalist.ratio) add_ratio(connection_, run_, place, finalist.ratio->low, finalist.ratio->high);
-    connection_.run(
-        "UPDATE results SET vetted = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 "
-        "AND status = 'ok'",
-        tuning(), id);
+    add_finalist_metrics(connection_, run_, place, finalist.metrics);
+    mark_right_at_other_sizes(finalist.parameters);
     std::int64_t ordinal = 0;
     for (const double sample : finalist.samples_ms) add_sample(connection_, run_, id, "finals", ordinal++, sample);
   }
@@ -141,6 +144,12 @@ void RunWriter::record_finals(const std::vector<FinalistSamples>& ranking) {
       tuning(), run_);
   connection_.run("UPDATE tunings SET finals_id = ? WHERE id = ?", run_, tuning());
   transaction.commit();
+}
+
+void RunWriter::mark_right_at_other_sizes(const Parameters& parameters) {
+  connection_.run(
+      "UPDATE results SET vetted = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 AND status = 'ok'",
+      tuning(), reader().configuration(key_.space, parameters));
 }
 
 void RunWriter::record_size_trials(const std::vector<SizeTrial>& trials) {

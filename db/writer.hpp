@@ -27,6 +27,7 @@ struct NewResult {
   std::optional<double> elapsed_s;    ///< How long the run had been measuring.
   double slowdown = 1;                ///< The device's, by the control. The stored time is the median over this.
   std::string source;                 ///< Empty unless the space generates one for each configuration.
+  OtherMetrics metrics;
 };
 
 /// More samples for a correct result of the run, and the time that replaces its own.
@@ -34,6 +35,7 @@ struct Retiming {
   Parameters parameters;
   std::vector<double> samples_ms;
   double time_ms = 0;
+  OtherMetrics metrics;
 };
 
 /// One finalist's samples.
@@ -42,7 +44,8 @@ struct FinalistSamples {
   std::vector<double> samples_ms;
   std::vector<TimelineEvent> timeline;  ///< The timeline of a typical sample.
   std::optional<Summary> time;          ///< If absent, the samples' own summary.
-  std::optional<Summary> ratio;         ///< To the winner, within rounds.
+  std::optional<Summary> ratio;         ///< Of its objective to the winner's, within rounds.
+  OtherMetrics metrics;
 };
 
 /// Records one run. Each call is one transaction: when it returns, what it stored survives any crash.
@@ -74,6 +77,8 @@ class RunWriter {
 
   /// Stores the finals that decide the winner, winner first. Marks the finalists as right at every check_at problem.
   void record_finals(const std::vector<FinalistSamples>& ranking);
+
+  void mark_right_at_other_sizes(const Parameters& parameters);
 
   void record_size_trials(const std::vector<SizeTrial>& trials);
 

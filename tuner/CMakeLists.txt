@@ -25,7 +25,7 @@ cltune_list_folder(formats/importers importers)
 
 # The report's scripts share one scope, and run in this order.
 set(scripts dom.js format.js dataset.js query.js statistics.js chart.js commands.js winner.js heatmap.js importance.js
-            spread.js progress.js comparison.js timeline.js failures.js table.js code.js main.js)
+            spread.js progress.js front.js comparison.js timeline.js failures.js table.js code.js main.js)
 set(web page.html page.css charts.css ${scripts})
 list(TRANSFORM web PREPEND report/web/)
 cltune_embed(${web} opencl/device_checks.cl formats/exporters/winners.h.in ../db/migrations/001_initial.sql

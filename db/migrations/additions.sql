@@ -48,3 +48,26 @@ CREATE TABLE IF NOT EXISTS finalist_ratios (
   high   REAL NOT NULL,
   PRIMARY KEY (run_id, place)
 ) WITHOUT ROWID;
+
+-- What is known of a correct result besides its time.
+CREATE TABLE IF NOT EXISTS result_metrics (
+  result_id INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
+  error     REAL,  -- the largest absolute difference between an output and its reference
+  energy_mj REAL,  -- of one launch; measured only if the objective names it and the result could win
+  objective REAL   -- NULL in a space that ranks by time
+);
+
+-- The same from the finals, in a space that has an objective. `finalist_ratios` then holds ratios of objectives.
+CREATE TABLE IF NOT EXISTS finalist_metrics (
+  run_id    INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  place     INTEGER NOT NULL,
+  energy_mj REAL,
+  objective REAL NOT NULL,
+  PRIMARY KEY (run_id, place)
+) WITHOUT ROWID;
+
+-- What measured a run's energy.
+CREATE TABLE IF NOT EXISTS energy_sensors (
+  run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  sensor TEXT NOT NULL
+);

@@ -12,7 +12,7 @@ Strings rows_of(const std::string& bytes) {
   const Folder folder;
   Strings rows;
   for (const auto& row : formats::read_table(folder.write("t.csv", bytes))) {
-    rows.push_back(to_text(row.parameters) + " -> " + (row.time_ms ? to_text(Value(*row.time_ms)) : "failed"));
+    rows.push_back(to_text(row.parameters) + " -> " + (row.objective ? to_text(Value(*row.objective)) : "failed"));
   }
   return rows;
 }

@@ -1,6 +1,8 @@
 #include "measure/change.hpp"
 #include "measure/clock_watch.hpp"
 #include "measure/speed_monitor.hpp"
+#include "platform/energy_sensor.hpp"
+#include "platform/sensors.hpp"
 #include "support/random.hpp"
 #include "tests/fixtures.hpp"
 
@@ -24,6 +26,14 @@ TEST(SpeedMonitor, TwoCardsOfDifferentSpeedsAreEachSteady) {
   EXPECT_TRUE(monitor.steadiness().steady);
 }
 
+TEST(SpeedMonitor, AStalledReadingIsReportedButCorrectsOnlySoFar) {
+  SpeedMonitor monitor;
+  monitor.add_reading(0, 0.25, 0.25);
+  monitor.add_reading(0, 100, 0.25);
+  EXPECT_EQ(monitor.slowdown(0), 8);
+  EXPECT_EQ(monitor.steadiness().swing, 400);
+}
+
 TEST(SpeedMonitor, LaunchesThatWaitForAnotherProcessDisturbARun) {
   SpeedMonitor monitor;
   for (int k = 0; k < 40; ++k) monitor.add_state({.overhead_ms = k % 4 == 0 ? 2.2 : 0.1}, /*repeated=*/true);
@@ -33,17 +43,46 @@ TEST(SpeedMonitor, LaunchesThatWaitForAnotherProcessDisturbARun) {
 
 TEST(ClockSensor, ReadsTheClockAndItsLimitsFromHwmon) {
   const Folder card;
-  EXPECT_FALSE(hwmon_sensor(card.path("")));
+  EXPECT_FALSE(open_clock_sensor({.pci_folder = card.path("")}));
   card.write("hwmon/hwmon3/freq1_input", "1700000000\n");
   card.write("hwmon/hwmon3/power1_cap", "300000000\n");
   card.write("hwmon/hwmon3/power1_average", "120000000\n");
-  const ClockSensor sensor = hwmon_sensor(card.path(""));
+  const ClockSensor sensor = open_clock_sensor({.pci_folder = card.path("")});
   EXPECT_EQ(must(sensor()).mhz, 1700);
   EXPECT_EQ(must(sensor()).throttle_reasons, Strings());
   card.write("hwmon/hwmon3/power1_average", "299000000\n");
   card.write("hwmon/hwmon3/temp1_input", "99000\n");
   card.write("hwmon/hwmon3/temp1_crit", "100000\n");
   EXPECT_EQ(must(sensor()).throttle_reasons, Strings({"power", "temperature"}));
+}
+
+TEST(EnergySensor, AddsUpRaplPackagesAcrossAWrap) {
+  const Folder powercap;
+  const auto open = [&] { return open_energy_sensor({.is_host = true}, powercap.path("")); };
+  EXPECT_THROW(open(), DeviceError);
+  for (const std::string zone : {"intel-rapl:0", "intel-rapl:1", "intel-rapl:0:0"}) {
+    powercap.write(zone + "/name", zone == "intel-rapl:0:0" ? "core\n" : "package-0\n");
+    powercap.write(zone + "/energy_uj", "9000000\n");
+    powercap.write(zone + "/max_energy_range_uj", "10000000\n");
+  }
+  const EnergySensor sensor = open();
+  powercap.write("intel-rapl:0/energy_uj", "9500000\n");
+  powercap.write("intel-rapl:1/energy_uj", "2000000\n");
+  powercap.write("intel-rapl:0:0/energy_uj", "9900000\n");
+  EXPECT_DOUBLE_EQ(sensor.joules(), 3.5);
+}
+
+TEST(EnergySensor, PrefersACardsCounterToItsPower) {
+  const Folder card;
+  const auto open = [&] { return open_energy_sensor({.pci_folder = card.path("")}); };
+  EXPECT_THROW(open(), DeviceError);
+  card.write("hwmon/hwmon3/power1_average", "120000000\n");
+  EXPECT_TRUE(open().name.ends_with("power1_average"));
+  EXPECT_GT(open().joules(), 0);
+  card.write("hwmon/hwmon3/energy1_input", "1000000\n");
+  const EnergySensor sensor = open();
+  card.write("hwmon/hwmon3/energy1_input", "5000000\n");
+  EXPECT_DOUBLE_EQ(sensor.joules(), 4);
 }
 
 TEST(ClockWatch, WaitsForACardToRecoverButNotForEver) {

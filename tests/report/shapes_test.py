@@ -52,6 +52,29 @@ class Shapes(PageTest):
         self.click("#heatmap td button", "2.00")
         self.assertEqual(self.text("#shown"), "1 to 25 of 60 (2,400 in all)")
 
+    def test_an_objective_ranks_the_page_and_errors_have_a_front(self):
+        # The more steps, the longer it takes, and the smaller is the error.
+        (self.folder / "s.cl").write_text("""kernel void s(global float* y, int steps) {
+            float x = 1;
+            for (int k = 0; k < 20000 * steps; ++k) x = x * 0.5f + 0.5f * y[1];
+            y[0] = x + 1.0f / steps;
+        }""")
+        space = {
+            "source": "s.cl",
+            "parameters": {"steps": [1, 8, 64], "spare": [0, 1]},
+            "buffers": {"y": {"type": "float", "size": 2, "access": "inout", "fill": 1}},
+            "launch": {"kernel": "s", "global": [1], "args": ["y", {"int": "steps"}]},
+            "check": {"buffer": "y", "expected": "1", "atol": 2},
+        }
+        for objective in ("error + spare", "error + spare - 1"):
+            (self.folder / "s.json").write_text(json.dumps(space | {"objective": objective}))
+            self.cltune("run", "s.json", "--cache", "warm", drivers=True)
+            self.open("s")
+            self.assertEqual(self.texts("#winner .chip"), ["steps=64", "spare=0"])
+            self.assertIn(objective, self.text("#objective"))
+            self.assertEqual(self.column("Error"), ["0.01563", "0.125", "1"] * 2)
+            self.assertEqual(self.rows("#error-front tbody")[-1][1], "0.01563")
+
     def test_no_correct_result(self):
         results = [({"a": 1}, ("crashed", "gone", "")), ({"a": 2}, ("unfit", "too wide", "why"))]
         self.db.run(self.db.space("s", {"a": [1, 2]}, bytes="n"), results)
@@ -86,7 +109,7 @@ class Shapes(PageTest):
         self.db.run(self.db.space("s", {"a": [1, 2]}), results, [({"a": 1}, 2.0, 1.9, 2.1)])
         self.open("s")
         self.assertEqual(self.column("Time"), ["2.000 ms", "1.000 ms"])
-        self.assertIn("Times below the winner's", self.text("#results"))
+        self.assertIn("Figures below the winner's", self.text("#results"))
 
     def test_huge_logs_do_not_make_a_huge_page(self):
         results = [({"a": a}, ("build_failed", "error", f"start {a} " + "x" * 50000 + " end")) for a in range(300)]

@@ -57,7 +57,7 @@ struct Search {
     double mean = 0;
     for (int seed = 0; seed < seeds; ++seed) {
       double best = 1e9;
-      for (const std::size_t k : trace(rows, seed)) best = std::min(best, rows[k].time_ms.value_or(1e9));
+      for (const std::size_t k : trace(rows, seed)) best = std::min(best, rows[k].objective.value_or(1e9));
       mean += best / seeds;
     }
     return mean;
@@ -74,7 +74,7 @@ TEST(Learning, TheModelAndEvolutionFindWhatRandomSearchMisses) {
 TEST(Learning, TheModelKeepsAwayFromWhereConfigurationsFail) {
   const Rows rows = table_of([](int a, int b, int c, int d) { return b >= 4 ? std::nullopt : bowl(a, b, c, d); });
   const auto trace = Search{.budget = 100}.trace(rows, 0);
-  EXPECT_LT(std::count_if(trace.begin(), trace.end(), [&](std::size_t k) { return !rows[k].time_ms; }), 25);
+  EXPECT_LT(std::count_if(trace.begin(), trace.end(), [&](std::size_t k) { return !rows[k].objective; }), 25);
 }
 
 TEST(Learning, FailuresAtRandomDoNotDrownWhatTheSuccessesSay) {
@@ -135,7 +135,7 @@ TEST(Replay, TheTimeOfARowThatWasNotAskedForChangesNothing) {
   Rows rows = table_of(bowl);
   const auto trace = Search{}.trace(rows, 1);
   for (std::size_t k = 0; k < rows.size(); ++k) {
-    if (std::count(trace.begin(), trace.end(), k) == 0) rows[k].time_ms = 1e-3;
+    if (std::count(trace.begin(), trace.end(), k) == 0) rows[k].objective = 1e-3;
   }
   EXPECT_EQ(Search{}.trace(rows, 1), trace);
 }

@@ -2,6 +2,7 @@ add_library(driver_stub MODULE driver_stub.cpp)
 target_link_libraries(driver_stub PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_compile_definitions(driver_stub PRIVATE CL_TARGET_OPENCL_VERSION=120)
 add_library(nvml_stub MODULE nvml_stub.cpp)
+target_link_libraries(nvml_stub PRIVATE ${CMAKE_DL_LIBS})
 foreach(stub driver_stub nvml_stub)
   # They are also loaded into programs that have no sanitizer.
   target_compile_options(${stub} PRIVATE -fno-sanitize=all)

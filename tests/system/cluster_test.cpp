@@ -162,6 +162,18 @@ TEST_F(Ranks, MeasureEachConfigurationOnceIntoOneDatabaseAndOnlyTheFirstPrints) 
   EXPECT_TRUE(contains(read("elsewhere/empty"), "launch right"));
 }
 
+TEST_F(Ranks, TuneEveryKindOfKernelWithoutSharingFiles) {
+  std::filesystem::copy(project_file("tests/system/kinds"), path("."));
+  for (const std::string name : {"image_2d", "particles", "search", "compaction", "judged", "copied", "generated"}) {
+    change(R"j({"parameters": {"WRONG": [0, 1], "layout": ["aos", "soa"], "id": [0, 1]}, "defines": {"WRONG": "WRONG"},
+                "objective": "time_ms / (1 + id)"})j",
+           name + ".json");
+    const Ran ran = launch({name + ".json"}).finish();
+    ASSERT_TRUE(exited(ran, 0)) << name;
+    EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":4,"wrong_result":4})") << name;
+  }
+}
+
 TEST_F(Ranks, GiveEveryFaultTheStatusThatOneProcessDoes) {
   const Words flags{"--timeout", "2", "--set", "n=10000"};
   ASSERT_TRUE(exited(launch({"faults.json", flags[0], flags[1], flags[2], flags[3]}).finish(), 0));

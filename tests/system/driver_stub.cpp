@@ -15,6 +15,7 @@
 //   nvidia         the device is an NVIDIA card, whose sensor is nvml_stub.cpp
 //   reverse_clock  END is before START for `marked`
 //   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
+//   frugal_mark    `marked` takes 1.2 ms, and every other kernel 1 ms; nvml_stub.cpp draws less power for `marked`
 //   gpu            the device says that it is a GPU
 //   amd            the device is an AMD card: groups of 256, or 1024 with a required size, in the PCI slot $STUB_SLOT
 //   intel_gpu      creating the kernel `marked` gives CL_OUT_OF_RESOURCES
@@ -37,6 +38,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -54,7 +56,7 @@
 namespace {
 
 bool mark_was_launched = false;
-bool mark_was_last = false;
+std::atomic<bool> mark_was_last = false;
 bool lost = false;
 int configuration = 0;
 std::optional<double> made_up_ms;  // The time of the last launch.
@@ -67,6 +69,7 @@ bool has_fault(std::string_view name) {
 std::optional<double> make_up_time(const std::string& kernel) {
   static std::set<std::string> launched;
   if (has_fault("slow_mark")) return kernel == "marked" ? 100 : 1;
+  if (has_fault("frugal_mark")) return kernel == "marked" ? 1.2 : 1;
   if (has_fault("slow_first")) return launched.insert(kernel).second ? 700 : kernel == "marked" ? 0.5 : 1;
   const std::string_view fault = std::getenv("STUB_FAULT") != nullptr ? std::getenv("STUB_FAULT") : "";
   if (!fault.starts_with("drift_")) return std::nullopt;
@@ -118,6 +121,8 @@ auto create_unless_lost(Function function, cl_int* code, Arguments... arguments)
 }
 
 }  // namespace
+
+extern "C" bool stub_mark_was_last() { return mark_was_last; }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names vary with the headers' release.
 

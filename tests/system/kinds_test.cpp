@@ -92,6 +92,46 @@ TEST_F(Kinds, EachSizeHasItsOwnFileAndKeepsItsResults) {
   EXPECT_TRUE(refused(tune("judged.json", {"--set", "n=64"}), 2, "x_64.npy"));
 }
 
+TEST_F(Kinds, OneMatrixFileServesTwoSparseFormatsAndAShortRowLoses) {
+  write("matrix.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 5\n3 1 4\n1 1 2\n1 3 -1\n3 2 6\n3 3 0.5\n");
+  write("convert.py", R"(import sys, numpy as np
+rows, columns, values = np.loadtxt(sys.argv[1], skiprows=2, unpack=True)
+order = np.argsort(rows, kind="stable")
+parts = {"starts": np.searchsorted(rows[order], np.arange(1, 5)).astype("u4"),
+         "columns": (columns[order] - 1).astype("u4"), "values": values[order].astype("f4")}
+np.save(sys.argv[3], parts[sys.argv[2]])
+)");
+  write("spmv.json", read_text(project_file("search_spaces/spmv.json"), 1 << 20));
+  write("spmv.cl", read_text(project_file("kernels/spmv.cl"), 1 << 20));
+  const auto part = [](const std::string& name) {
+    return R"({"command": [")" + python_with("numpy") + R"(", "convert.py", "matrix.mtx", ")" + name + R"(", "{)" +
+           name + R"(}"]})";
+  };
+  edit("spmv.json", R"("8 * i + i // 17 * 136 + i % 17 * (i % 17 - 1) // 2")", part("starts"));
+  edit("spmv.json", R"("(i // 16 + randint(-500, 500)) % n")", part("columns"));
+  edit("spmv.json", R"j("uniform(0, 1)")j", part("values"));
+  change(R"({"source": "spmv.cl", "problem": {"n": 3}, "check_at": null, "default": null,
+             "parameters": {"format": ["csr", "ell"], "LANES": [1], "local_size": [32], "width": [2, 3]},
+             "variables": {"entries": 5, "padded": "n * width"}})",
+         "spmv.json");
+  ASSERT_TRUE(exited(tune("spmv.json"), 0));
+  for (const auto& row : cltune({"results", "spmv", "--json"}).json().items()) {
+    const bool drops_entries = row["parameters"]["format"].text() == "ell" && row["parameters"]["width"].number() == 2;
+    EXPECT_EQ(row["status"].text(), drops_entries ? "wrong_result" : "ok") << row.text();
+  }
+}
+
+TEST_F(Kinds, ASortThatLacksItsLastPassLoses) {
+  write("sort.json", read_text(project_file("search_spaces/sort.json"), 1 << 20));
+  edit("sort.json", "../kernels", project_file("kernels"));
+  edit("sort.json", "ceil_div(32, BITS)", "32 // BITS");
+  const auto status = [&](const std::string& bits) {
+    return trial("sort.json", {bits, "--set", "n=2000"}).json()["status"].text();
+  };
+  EXPECT_EQ(status("BITS=4"), "ok");
+  EXPECT_EQ(status("BITS=6"), "wrong_result");
+}
+
 TEST_F(Kinds, CheckNamesThePlaceOfAMistake) {
   const auto refusal = [&](const std::string& space, const std::string& from, const std::string& to) {
     edit(space, from, to);

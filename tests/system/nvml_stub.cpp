@@ -1,4 +1,8 @@
-// Stands in for NVML, with one card. The card is hot for its first $STUB_HOT_READINGS readings.
+// Stands in for NVML, with one card. The card is hot for its first $STUB_HOT_READINGS readings. It draws 100 W
+// after a launch of the kernel `marked`, and otherwise 300 W. Its energy counter moves every $STUB_COUNTER_MS.
+#include <dlfcn.h>
+
+#include <chrono>
 #include <cstdlib>
 #include <string_view>
 
@@ -6,7 +10,9 @@ namespace {
 
 int readings = 0;
 
-bool is_hot() { return readings <= std::atoi(std::getenv("STUB_HOT_READINGS")); }
+int setting(const char* name) { return std::getenv(name) != nullptr ? std::atoi(std::getenv(name)) : 0; }
+
+bool is_hot() { return readings <= setting("STUB_HOT_READINGS"); }
 
 }  // namespace
 
@@ -22,6 +28,20 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, void** card) {
 int nvmlDeviceGetClockInfo(void* /*card*/, int /*clock*/, unsigned* mhz) {
   ++readings;
   *mhz = is_hot() ? 900 : 1800;
+  return 0;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(void* /*card*/, unsigned long long* millijoules) {
+  if (setting("STUB_COUNTER_MS") == 0) return 3;
+  static auto last_step = std::chrono::steady_clock::now();
+  static double total = 0;
+  const auto now = std::chrono::steady_clock::now();
+  if (const double ms = std::chrono::duration<double, std::milli>(now - last_step).count();
+      ms >= setting("STUB_COUNTER_MS")) {
+    total += ms * (reinterpret_cast<bool (*)()>(dlsym(RTLD_DEFAULT, "stub_mark_was_last"))() ? 100 : 300);
+    last_step = now;
+  }
+  *millijoules = static_cast<unsigned long long>(total);
   return 0;
 }
 

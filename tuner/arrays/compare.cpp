@@ -32,21 +32,32 @@ struct Findings {
   double total_error = 0;  // Not finite if one of the errors is not.
 };
 
-// Finds mismatches in parallel. `all_pass(begin, end)` is a fast check that lets a whole piece be skipped. In the other
-// pieces, `error_at(index)` gives the error of a scalar that fails, or nullopt for a scalar that passes.
-template <class AllPass, class ErrorAt>
-Findings collect(std::size_t size, std::size_t width, AllPass all_pass, ErrorAt error_at) {
+// How one scalar compares.
+struct Difference {
+  bool fails = false;
+  double size = 0;
+};
+
+// Finds mismatches in parallel. `if_all_pass(begin, end)` is a fast check, which gives a piece's largest difference if
+// it is sure that the whole piece passes. In the other pieces, `difference_at(index)` judges each scalar.
+template <class IfAllPass, class DifferenceAt>
+Findings collect(std::size_t size, std::size_t width, IfAllPass if_all_pass, DifferenceAt difference_at) {
   std::vector<Findings> pieces((size + grain - 1) / grain);
   parallel_for(size, grain, [&](std::size_t begin, std::size_t end) {
-    if (all_pass(begin, end)) return;
+    if (const std::optional<double> largest = if_all_pass(begin, end)) {
+      pieces[begin / grain].wrong.largest_difference = *largest;
+      return;
+    }
     Mismatches piece;
     double total_error = 0;
     for (std::size_t index = begin; index < end; ++index) {
-      const std::optional<double> error = error_at(index);
-      if (!error || is_padding(index, width)) continue;
+      if (is_padding(index, width)) continue;
+      const auto [fails, error] = difference_at(index);
+      if (std::isfinite(error)) piece.largest_difference = std::max(piece.largest_difference, error);
+      if (!fails) continue;
       if (piece.count++ < Mismatches::listed) piece.first.push_back(index);
-      total_error += *error;
-      if (std::isfinite(*error)) piece.largest_error = std::max(piece.largest_error, *error);
+      total_error += error;
+      if (std::isfinite(error)) piece.largest_error = std::max(piece.largest_error, error);
     }
     pieces[begin / grain] = {std::move(piece), total_error};
   });
@@ -56,12 +67,16 @@ Findings collect(std::size_t size, std::size_t width, AllPass all_pass, ErrorAt 
     all.count += piece.count;
     total_error += error;
     all.largest_error = std::max(all.largest_error, piece.largest_error);
+    all.largest_difference = std::max(all.largest_difference, piece.largest_difference);
     for (const auto index : piece.first) {
       if (all.first.size() < Mismatches::listed) all.first.push_back(index);
     }
   }
   return {std::move(all), total_error};
 }
+
+// For the fast checks of exact comparisons.
+std::optional<double> zero_if(bool all_pass) { return all_pass ? std::optional(0.0) : std::nullopt; }
 
 // Free of branches, so that it vectorises. False wherever either number is not finite.
 template <class T>
@@ -71,27 +86,35 @@ template <class T>
   return static_cast<int>(error <= allowed) & static_cast<int>(error <= std::numeric_limits<double>::max());
 }
 
+// The largest difference, if all are within the tolerance.
 template <class T>
-bool all_within_tolerance(const T* actual, const T* expected, std::size_t count, Tolerance tolerance) {
+std::optional<double> if_all_within_tolerance(const T* actual, const T* expected, std::size_t count,
+                                              Tolerance tolerance) {
   if constexpr (std::is_integral_v<T>) {
-    return std::memcmp(actual, expected, count * sizeof(T)) == 0;
+    return zero_if(std::memcmp(actual, expected, count * sizeof(T)) == 0);
   } else if constexpr (std::is_same_v<T, float>) {
     // Float arithmetic is four times as fast as double here. The tolerances are tightened to cover its rounding, so
     // this never accepts a number that the exact check rejects.
     const auto rtol = static_cast<float>(std::min(tolerance.rtol, 1.0) * 0.999);
     const auto atol = static_cast<float>(std::min(tolerance.atol, 1e30) * 0.999);
     int close = 1;
+    std::int32_t largest = 0;  // Positive floats are ordered as their bits are, and an integer maximum vectorises.
     for (std::size_t k = 0; k < count; ++k) {
       const float error = std::fabs(actual[k] - expected[k]);
       const int normal = static_cast<int>(error >= 1e-30F) & static_cast<int>(error <= 1e38F);
       close &=
           static_cast<int>(error == 0) | (normal & static_cast<int>(error <= atol + rtol * std::fabs(expected[k])));
+      largest = std::max(largest, std::bit_cast<std::int32_t>(error));
     }
-    return close != 0;
+    return close != 0 ? std::optional<double>(std::bit_cast<float>(largest)) : std::nullopt;
   } else {
     bool close = true;
-    for (std::size_t k = 0; k < count; ++k) close &= within_tolerance(actual[k], expected[k], tolerance);
-    return close;
+    double largest = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      close &= within_tolerance(actual[k], expected[k], tolerance);
+      largest = std::max(largest, distance(widened(actual[k]), widened(expected[k])));
+    }
+    return close ? std::optional(largest) : std::nullopt;
   }
 }
 
@@ -123,27 +146,28 @@ Mismatches compare(ArrayView actual, ArrayView expected, Tolerance tolerance, st
     return collect(
         actual.size, width,
         [&](std::size_t begin, std::size_t end) {
-          return all_within_tolerance(got + begin, wanted + begin, end - begin, tolerance);
+          return if_all_within_tolerance(got + begin, wanted + begin, end - begin, tolerance);
         },
-        [&](std::size_t index) -> std::optional<double> {
+        [&](std::size_t index) {
           const auto a = widened(got[index]);
           const auto b = widened(wanted[index]);
-          if (a == b || within_tolerance(got[index], wanted[index], tolerance)) return std::nullopt;
-          if (std::isnan(a) && std::isnan(b) && bits_at(actual, index) != poison) return std::nullopt;
-          return distance(a, b);
+          const bool passes = a == b || within_tolerance(got[index], wanted[index], tolerance) ||
+                              (std::isnan(a) && std::isnan(b) && bits_at(actual, index) != poison);
+          return Difference{!passes, distance(a, b)};
         });
   });
-  return tolerance.total_atol > 0 && findings.total_error <= tolerance.total_atol ? Mismatches() : findings.wrong;
+  if (tolerance.total_atol > 0 && findings.total_error <= tolerance.total_atol)
+    return {.largest_difference = findings.wrong.largest_difference};
+  return findings.wrong;
 }
 
 Mismatches compare_bits(ArrayView actual, ArrayView expected, std::size_t width) {
   const std::size_t size = size_of(actual.type);
   const auto same = [&](std::size_t begin, std::size_t end) {
-    return std::memcmp(static_cast<const char*>(actual.data) + begin * size,
-                       static_cast<const char*>(expected.data) + begin * size, (end - begin) * size) == 0;
+    return zero_if(std::memcmp(static_cast<const char*>(actual.data) + begin * size,
+                               static_cast<const char*>(expected.data) + begin * size, (end - begin) * size) == 0);
   };
-  return collect(actual.size, width, same,
-                 [&](std::size_t index) { return same(index, index + 1) ? std::nullopt : std::optional(0.0); })
+  return collect(actual.size, width, same, [&](std::size_t index) { return Difference{!same(index, index + 1)}; })
       .wrong;
 }
 
@@ -156,11 +180,9 @@ Mismatches find_pattern(ArrayView array, std::uint64_t pattern, bool wanted, std
     const auto none = [&](std::size_t begin, std::size_t end) {
       int any = 0;
       for (std::size_t index = begin; index < end; ++index) any |= static_cast<int>(found(index));
-      return any == 0;
+      return zero_if(any == 0);
     };
-    return collect(array.size, width, none,
-                   [&](std::size_t index) { return found(index) ? std::optional(0.0) : std::nullopt; })
-        .wrong;
+    return collect(array.size, width, none, [&](std::size_t index) { return Difference{found(index)}; }).wrong;
   });
 }
 

@@ -24,7 +24,8 @@ struct Mismatches {
 
   std::uint64_t count = 0;
   std::vector<std::uint64_t> first;  ///< The lowest failing indices, at most `listed` of them.
-  double largest_error = 0;          ///< The largest finite abs(actual - expected).
+  double largest_error = 0;          ///< The largest finite abs(actual - expected) among them.
+  double largest_difference = 0;     ///< The same among all scalars, also those that pass.
 };
 
 /// Compares two arrays of one type and size on all cores. An infinity passes only against itself. A NaN passes only

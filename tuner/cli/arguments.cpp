@@ -236,8 +236,14 @@ void add_database_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "best", best_command, "Show the winner for a device and a problem",
           "  cltune best sum\n  cltune best sum --device H200 --set n=1e6 --json")
       .querying()
+      .option("--max-error", "NUMBER", "The fastest whose outputs differ from the reference by at most this",
+              [&arguments](const std::string& given) {
+                arguments.max_error = parse_number<double>(given);
+                if (!(arguments.max_error >= 0.0))
+                  throw InputError("--max-error: '" + given + "' is not a number from 0 up, such as 1e-4");
+              })
       .flag("--no-imports", arguments.no_imports, "Leave out other tuners' results, which have no launch");
-  Command(app, arguments, "results", results_command, "Show every configuration's result, fastest first",
+  Command(app, arguments, "results", results_command, "Show every configuration's result, best first",
           "  cltune results sum\n  cltune results sum --json")
       .querying()
       .driver();

@@ -40,6 +40,7 @@ struct Arguments {
   std::optional<std::string> driver;
   std::string against;
   std::optional<double> fail_slower_percent;
+  std::optional<double> max_error;
   bool best = false;
   bool no_imports = false;
   bool history = false;

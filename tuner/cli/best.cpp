@@ -32,6 +32,11 @@ void say_winner(const StoredSpace& stored, const Query& query, const Found& foun
          : found.origin ? ""
                         : " (from screening, not from finals)"));
   }
+  const OtherMetrics& metrics = found.metrics;
+  if (metrics.error > 0 || query.max_error) say("  error    " + format_figure(metrics.error));
+  if (metrics.energy_mj) say("  energy   " + format_energy(metrics.energy_mj));
+  if (const auto& objective = stored.space.objective; objective && metrics.objective)
+    say("  ranked   by " + objective->text + " = " + format_figure(metrics.objective));
   say("  match    " + keyword(found.match) + explain(found));
   if (!found.plan.options.empty()) say("  options  " + found.plan.options);
   for (const auto& step : found.plan.chunks.front().steps) say("  launch   " + describe(step));
@@ -40,7 +45,7 @@ void say_winner(const StoredSpace& stored, const Query& query, const Found& foun
 }
 
 Json winner_json(const StoredSpace& stored, const Query& query, const Found& found) {
-  return Json::Object{
+  const Json json = Json::Object{
       {"space", stored.space.name},
       {"parameters", to_json(found.parameters)},
       {"time_ms", found.time ? Json(found.time->median) : Json()},
@@ -56,6 +61,7 @@ Json winner_json(const StoredSpace& stored, const Query& query, const Found& fou
       {"launch", launch_json(found.plan)},
       {"source", stored.space.source},
   };
+  return with_metrics(json, found.metrics);
 }
 
 }  // namespace
@@ -69,6 +75,7 @@ ExitCode best_command(const Arguments& arguments) {
   if (revisions.empty())
     throw NoMatch(fmt::format("'{}' has only imported results; tune it with `cltune run`", arguments.target));
   Query query = select_query(reader, all, arguments);
+  query.max_error = arguments.max_error;
   if (arguments.no_imports) {
     query.problem = in_names_of(*revisions.front(), all, query.problem);
     check_sizes(revisions, query.problem, "--set");
@@ -83,6 +90,12 @@ ExitCode best_command(const Arguments& arguments) {
   if (!answer) {
     const Space& space = revisions.front()->space;
     query.problem.insert(space.problem.begin(), space.problem.end());
+    if (query.max_error) {
+      throw NoMatch(fmt::format(
+          "no stored configuration of '{}' that is valid for {} is known to have an error of at most {:g}; see "
+          "`cltune results {}`, and if that shows no errors, measure again with `cltune run --force`",
+          space.name, query.device.name, *query.max_error, shell_word(arguments.target)));
+    }
     throw NoMatch(
         fmt::format("no stored configuration of '{}' is correct and valid for {}{}; tune it there with "
                     "`cltune run`, or see `cltune results {}`",

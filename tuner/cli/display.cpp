@@ -86,6 +86,20 @@ std::string format_time(double ms) {
 
 std::string format_rate(std::optional<double> rate) { return rate ? four_digits(*rate) : ""; }
 
+std::string format_figure(std::optional<double> figure) { return figure ? fmt::format("{:.4g}", *figure) : ""; }
+
+std::string format_energy(std::optional<double> energy_mj) {
+  if (!energy_mj) return "";
+  std::string text = format_time(*energy_mj);
+  text.back() = 'J';
+  return text;
+}
+
+Json with_metrics(Json json, const OtherMetrics& metrics) {
+  json.add("error", metrics.error).add("energy_mj", metrics.energy_mj).add("objective", metrics.objective);
+  return json;
+}
+
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines) {

@@ -8,6 +8,7 @@
 #include <cltune/types.hpp>
 
 #include "core/launch_plan.hpp"
+#include "core/objective.hpp"
 #include "support/json.hpp"
 
 /// Pieces of output that several commands share.
@@ -32,6 +33,15 @@ std::string format_time(double ms);
 
 /// A rate to four digits, or "" if there is no rate.
 std::string format_rate(std::optional<double> rate);
+
+/// An error or an objective to four digits, or "" if there is none.
+std::string format_figure(std::optional<double> figure);
+
+/// "412.5 uJ", "1.802 mJ", "3.002 J", or "".
+std::string format_energy(std::optional<double> energy_mj);
+
+/// Adds the keys error, energy_mj and objective, each of which may be null.
+Json with_metrics(Json json, const OtherMetrics& metrics);
 
 std::string first_line(const std::string& text);
 

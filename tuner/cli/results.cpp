@@ -8,6 +8,7 @@
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
 #include "core/values.hpp"
+#include "lookup/fronts.hpp"
 #include "space/plan/planner.hpp"
 
 namespace cltune::cli {
@@ -16,15 +17,21 @@ namespace {
 struct Shown {
   db::ResultRow row;
   std::optional<db::Origin> origin;
+  std::vector<std::string> fronts;  // The metrics against which it is on the front.
 };
 
 std::vector<Shown> results_of(const db::Reader& reader, const std::vector<StoredTuning>& tunings) {
   std::vector<Shown> results;
   for (const auto& tuning : tunings) {
-    for (auto& row : reader.ranked_results(tuning.row.id)) {
+    std::vector<db::ResultRow> rows = reader.ranked_results(tuning.row.id);
+    const Fronts fronts = fronts_of(rows);
+    const std::size_t first = results.size();
+    for (auto& row : rows) {
       auto origin = tuning.origin ? reader.origin(tuning.row.id, row.configuration) : std::nullopt;
       results.push_back({std::move(row), std::move(origin)});
     }
+    for (const std::size_t k : fronts.error) results[first + k].fronts.emplace_back("error");
+    for (const std::size_t k : fronts.energy) results[first + k].fronts.emplace_back("energy");
   }
   if (tunings.size() == 1) return results;
   const auto order = [](const Shown& shown) { return std::tuple(shown.row.failure.has_value(), shown.row.time_ms); };
@@ -41,7 +48,8 @@ Workload workload_for(Scope scope, const Parameters& parameters) {
   }
 }
 
-Json result_json(const db::ResultRow& row, bool verified, const std::optional<db::Origin>& origin) {
+Json result_json(const Shown& shown, bool verified) {
+  const auto& [row, origin, fronts] = shown;
   const auto& failure = row.failure;
   Json json = Json::Object{
       {"parameters", to_json(row.parameters)},
@@ -53,23 +61,29 @@ Json result_json(const db::ResultRow& row, bool verified, const std::optional<db
       {"place", row.place},
       {"verified", verified},
       {"origin", origin_json(origin)},
+      {"fronts", fronts},
   };
   if (failure) json.add("phase", keyword(failure->phase)).add("code", failure->code);
-  return json;
+  return with_metrics(std::move(json), row.metrics);
 }
 
 void say_results(const std::vector<Shown>& results, const Scope& scope, bool with_files) {
-  std::vector<std::vector<std::string>> rows{
-      {"place", "time", "GB/s", "GFLOP/s", "status", "from", "parameters", "detail"}};
-  for (const auto& [row, origin] : results) {
+  std::vector<std::vector<std::string>> rows{{"place", "objective", "time", "error", "energy", "GB/s", "GFLOP/s",
+                                              "status", "front", "from", "parameters", "detail"}};
+  const bool any_error =
+      std::any_of(results.begin(), results.end(), [](const Shown& shown) { return shown.row.metrics.error > 0; });
+  for (const auto& [row, origin, fronts] : results) {
     const Workload workload = row.time_ms && !origin ? workload_for(scope, row.parameters) : Workload();
-    rows.push_back({row.place ? std::to_string(*row.place) : "", row.time_ms ? format_time(*row.time_ms) : "",
+    rows.push_back({row.place ? std::to_string(*row.place) : "", format_figure(row.metrics.objective),
+                    row.time_ms ? format_time(*row.time_ms) : "", any_error ? format_figure(row.metrics.error) : "",
+                    format_energy(row.metrics.energy_mj),
                     format_rate(billions_per_second(workload.bytes, row.time_ms.value_or(1))),
                     format_rate(billions_per_second(workload.flops, row.time_ms.value_or(1))),
-                    keyword(row.failure ? row.failure->status : Status::ok), origin && with_files ? origin->file : "",
-                    to_text(row.parameters), row.failure ? first_line(row.failure->detail) : ""});
+                    keyword(row.failure ? row.failure->status : Status::ok), join(fronts, ", "),
+                    origin && with_files ? origin->file : "", to_text(row.parameters),
+                    row.failure ? first_line(row.failure->detail) : ""});
   }
-  say_table(rows, "rrrr");
+  say_table(rows, "rrrrrrr");
 }
 
 }  // namespace
@@ -89,9 +103,8 @@ ExitCode results_command(const Arguments& arguments) {
   if (arguments.json) {
     log::note(heading);
     Json::Array rows;
-    for (const auto& [row, origin] : results) {
-      rows.push_back(result_json(row, origin ? origin->verified : tuning.verified(), origin));
-    }
+    for (const auto& shown : results)
+      rows.push_back(result_json(shown, shown.origin ? shown.origin->verified : tuning.verified()));
     say_json(rows);
     return done;
   }
@@ -104,11 +117,14 @@ ExitCode results_command(const Arguments& arguments) {
     }
   }
   if (!tuning.origin && !tuning.verified()) say(unverified_mark);
+  if (space.objective) say("Ranked by " + space.objective->text + "; lower is better.");
   Problem problem = tuning.row.problem;
   problem.insert(space.problem.begin(), space.problem.end());
   say_results(results, Scope(space, problem, tuning.device), files > 1);
   if (!results.empty() && results.front().row.place && !results.back().row.place)
     log::note("Only finalists have a place. The other times are from screening, and rest on fewer samples.");
+  if (std::any_of(results.begin(), results.end(), [](const Shown& shown) { return !shown.fronts.empty(); }))
+    log::note("A result is on a front if every faster result has a larger error, or takes more energy.");
   return done;
 }
 

@@ -35,7 +35,9 @@ std::string progress_text(const Progress& progress) {
   } else if (progress.time_left) {
     text += fmt::format("  {} left", format_wait(*progress.time_left));
   }
-  if (progress.best) text += fmt::format("  best {}  {}", format_time(progress.best_ms), to_text(*progress.best));
+  const std::string best =
+      progress.best_objective ? format_figure(progress.best_objective) : format_time(progress.best_ms);
+  if (progress.best) text += fmt::format("  best {}  {}", best, to_text(*progress.best));
   return text;
 }
 

@@ -75,15 +75,15 @@ ExitCode simulate_command(const Arguments& arguments) {
 
   std::optional<double> optimum_ms;
   for (const auto& row : rows) {
-    if (row.time_ms) optimum_ms = std::min(optimum_ms.value_or(*row.time_ms), *row.time_ms);
+    if (row.objective) optimum_ms = std::min(optimum_ms.value_or(*row.objective), *row.objective);
   }
   const NamedResult* best = nullptr;
   for (const std::size_t k : trace) {
-    if (rows[k].time_ms && (best == nullptr || rows[k].time_ms < best->time_ms)) best = &rows[k];
+    if (rows[k].objective && (best == nullptr || rows[k].objective < best->objective)) best = &rows[k];
   }
   if (arguments.json) {
     say_json(Json::Object{{"trace", trace},
-                          {"best_ms", best != nullptr ? Json(best->time_ms) : Json()},
+                          {"best_ms", best != nullptr ? Json(best->objective) : Json()},
                           {"parameters", best != nullptr ? to_json(best->parameters) : Json()},
                           {"optimum_ms", optimum_ms},
                           {"strategy", kind.name},

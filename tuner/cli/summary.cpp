@@ -43,24 +43,31 @@ std::optional<double> speed_up(const Report& report) {
   if (!report.default_timing || report.ranking.empty()) return std::nullopt;
   // A stall or two would make up a large speed-up.
   if (report.default_timing->samples < least_samples_for_interval) return std::nullopt;
-  return report.default_timing->time_ms / report.ranking.front().time_ms;
+  const auto objective = [](const Timing& timing) { return timing.objective.value_or(timing.time_ms); };
+  const double factor = times_worse(objective(*report.default_timing), objective(report.ranking.front()));
+  return factor < incomparably_worse ? std::optional(factor) : std::nullopt;
 }
 
 void say_ranking(const Report& report) {
-  std::vector<std::vector<std::string>> rows{{"", "time", "95% interval", "GB/s", "GFLOP/s", "parameters", ""}};
+  std::vector<std::vector<std::string>> rows{
+      {"", "objective", "error", "energy", "time", "95% interval", "GB/s", "GFLOP/s", "parameters", ""}};
   for (const auto& timing : report.ranking) {
     if (rows.size() > shown_finalists) break;
     const bool is_default = report.default_timing && report.default_timing->parameters == timing.parameters;
-    rows.push_back({std::to_string(rows.size()), format_time(timing.time_ms),
+    rows.push_back({std::to_string(rows.size()), format_figure(timing.objective),
+                    timing.objective && timing.error > 0 ? format_figure(timing.error) : "",
+                    format_energy(timing.energy_mj), format_time(timing.time_ms),
                     timing.samples >= least_samples_for_interval
                         ? format_time(timing.low_ms) + " .. " + format_time(timing.high_ms)
                         : "",
                     format_rate(timing.gb_per_s), format_rate(timing.gflop_per_s), to_text(timing.parameters),
                     std::string(trim(std::string(timing.tied ? "tie" : "") + (is_default ? " default" : "")))});
   }
-  say_table(rows, "rrrrr");
+  say_table(rows, "rrrrrrrr");
   say();
   say(fmt::format("{}: {}", report.interrupted ? "Best so far" : "Winner", to_text(report.ranking.front().parameters)));
+  if (!report.objective.empty()) say("  Ranked by " + report.objective + "; lower is better.");
+  if (!report.energy_sensor.empty()) say("  Energy is from " + report.energy_sensor + ".");
   if (report.interrupted) say("  These times are from screening, not from finals.");
   const auto ties = std::count_if(report.ranking.begin(), report.ranking.end(), [](const Timing& t) { return t.tied; });
   if (ties > 0)
@@ -69,8 +76,10 @@ void say_ranking(const Report& report) {
   if (report.default_timing->parameters == report.ranking.front().parameters) return say("  It is the default.");
   const auto factor = speed_up(report);
   if (!factor) return;
-  say(fmt::format("  {:.2f}x speed-up over the default ({}, {}).", *factor, to_text(report.default_timing->parameters),
-                  format_time(report.default_timing->time_ms)));
+  const Timing& baseline = *report.default_timing;
+  say(fmt::format("  {:.2f}x {} the default ({}, {}).", *factor, baseline.objective ? "better than" : "speed-up over",
+                  to_text(baseline.parameters),
+                  baseline.objective ? format_figure(baseline.objective) : format_time(baseline.time_ms)));
 }
 
 // The flags with which another command measures as this run did.
@@ -117,7 +126,7 @@ Json timing_json(const Timing& timing) {
                            {"samples", timing.samples}};
   if (timing.gb_per_s) json.add("gb_per_s", timing.gb_per_s);
   if (timing.gflop_per_s) json.add("gflop_per_s", timing.gflop_per_s);
-  return json;
+  return with_metrics(json, {timing.error, timing.energy_mj, timing.objective});
 }
 
 }  // namespace
@@ -182,6 +191,7 @@ Json summary_json(const Report& report) {
                       {"measured", report.measured},
                       {"reused", report.reused},
                       {"counts", counts_json(report.counts)},
+                      {"objective", report.objective.empty() ? time_metric : report.objective},
                       {"best", best},
                       {"default", report.default_timing ? timing_json(*report.default_timing) : Json()},
                       {"failures", failures},
@@ -193,10 +203,14 @@ Json summary_json(const Report& report) {
 
 std::string describe(const Comparison& comparison) {
   constexpr std::array openings{"Faster than", "SLOWER than", "The same as", "Unclear against"};
-  return fmt::format("{} {}: {:.3f} times its {} ({:.3f} .. {:.3f}), {}.",
-                     openings.at(static_cast<std::size_t>(comparison.verdict)), comparison.against, comparison.ratio,
-                     format_time(comparison.earlier.time_ms), comparison.low, comparison.high,
-                     comparison.head_to_head ? "head to head" : "from stored samples");
+  constexpr std::array by_objective{"Better than", "WORSE than", "The same as", "Unclear against"};
+  const bool by_time = comparison.objective.empty();
+  return fmt::format(
+      "{} {}: {:.3f} times its {} ({:.3f} .. {:.3f}), {}.",
+      (by_time ? openings : by_objective).at(static_cast<std::size_t>(comparison.verdict)), comparison.against,
+      comparison.ratio,
+      by_time ? format_time(comparison.earlier.time_ms) : "objective of " + format_figure(comparison.earlier.objective),
+      comparison.low, comparison.high, comparison.head_to_head ? "head to head" : "from stored samples");
 }
 
 Json comparison_json(const Comparison& comparison) {
@@ -204,6 +218,7 @@ Json comparison_json(const Comparison& comparison) {
                       {"ratio", comparison.ratio},
                       {"interval", std::vector{comparison.low, comparison.high}},
                       {"method", comparison.head_to_head ? "head_to_head" : "stored_samples"},
+                      {"objective", comparison.objective.empty() ? time_metric : comparison.objective},
                       {"against", comparison.against},
                       {"present", timing_json(comparison.present)},
                       {"earlier", timing_json(comparison.earlier)}};

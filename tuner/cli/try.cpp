@@ -145,13 +145,18 @@ void say_trial(const Space& space, const Trial& trial) {
   if (const auto rate = billions_per_second(trial.workload.flops, time.median))
     line += ", " + format_rate(rate) + " GFLOP/s";
   say(line);
+  if (trial.metrics.error)
+    say("Error: " + format_figure(trial.metrics.error) + ", the largest difference from the reference");
+  if (trial.metrics.energy_mj)
+    say("Energy: " + format_energy(trial.metrics.energy_mj) + ", from " + outcome.device_state.energy_sensor);
+  if (space.objective) say("Objective: " + format_figure(trial.metrics.objective) + " = " + space.objective->text);
   for (const auto& caveat : caveats_of({.host_clock = outcome.device_state.host_clock})) say(caveat);
   say_timeline(outcome.timeline, trial.plan.stream.has_value());
 }
 
 Json trial_json(const Space& space, const Trial& trial) {
   const Outcome& outcome = trial.outcome;
-  return Json::Object{
+  const Json json = Json::Object{
       {"parameters", to_json(trial.parameters)},
       {"status", keyword(outcome.status())},
       {"time_ms", outcome.failure() ? Json() : Json(summarise(outcome.times_ms()).median)},
@@ -165,6 +170,7 @@ Json trial_json(const Space& space, const Trial& trial) {
       {"options", trial.plan.options},
       {"launch", launch_json(trial.plan)},
       {"timeline", to_json(outcome.timeline)}};
+  return with_metrics(json, trial.metrics);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -28,6 +29,7 @@ enum class Task : std::uint8_t {
   verify,   ///< Verify one launch, on the host.
   sample,   ///< Time one launch of a plan that was verified before, and check its outputs.
   control,  ///< Like `sample`, but take three samples unless the first takes about `best_ms`.
+  energy,   ///< Launch a plan that was verified before again and again, and measure the energy of one launch.
   produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.
 };
 
@@ -36,9 +38,10 @@ struct Job {
   Task task = Task::screen;
   std::string source;
   LaunchPlan plan;
-  std::optional<double> best_ms;  ///< The time to beat, or for Task::control the time to expect.
-  std::size_t produced = 0;       ///< The buffer that Task::produce copies out.
-  bool produces_a_part = false;   ///< The reference need not write all of that buffer.
+  std::optional<double> best_ms;               ///< The time to beat, or for Task::control the time to expect.
+  std::size_t produced = 0;                    ///< The buffer that Task::produce copies out.
+  bool produces_a_part = false;                ///< The reference need not write all of that buffer.
+  std::chrono::milliseconds energy_window{0};  ///< How long Task::energy measures.
 };
 
 /// The host's arrays for one plan.

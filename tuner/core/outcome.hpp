@@ -72,11 +72,16 @@ using Metrics = std::map<std::string, std::vector<double>>;
 /// The metric that every measurement has.
 inline constexpr const char* time_metric = "time_ms";
 
+/// The metrics of OtherMetrics. Each has one sample, if it was measured.
+inline constexpr const char* error_metric = "error";
+inline constexpr const char* energy_metric = "energy_mj";
+
 /// The circumstances of a job's last launch.
 struct DeviceState {
   bool host_clock = false;            ///< The host timed it, because the driver's profiling clock does not work.
   std::optional<double> overhead_ms;  ///< How much longer it took by the host's clock. Not known for a CPU.
   std::optional<ClockReading> clock;
+  std::string energy_sensor;  ///< What measured the energy, if the job did.
 };
 
 /// What a job showed about its configuration. This is what the database stores.

@@ -114,4 +114,11 @@ double shape_distance(const Problem& a, const Problem& b) {
   return std::sqrt(squares);
 }
 
+std::optional<double> number_of(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
+  if (const auto* number = std::get_if<double>(&value)) return *number;
+  return std::nullopt;
+}
+
 }  // namespace cltune

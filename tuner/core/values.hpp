@@ -48,4 +48,7 @@ Problem parse_problem(const std::string& text);
 /// How much two problems differ: the Euclidean distance between the logarithms of the sizes that they share.
 double shape_distance(const Problem& a, const Problem& b);
 
+/// The value as a number. Nothing for a string.
+std::optional<double> number_of(const Value& value);
+
 }  // namespace cltune

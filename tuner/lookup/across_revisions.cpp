@@ -93,7 +93,7 @@ std::optional<Answer> look_up(const db::Reader& reader, const Revisions& revisio
     if (auto found = look_up(reader, *measured, whole))
       own = Answer{found->generated ? found->generated : revisions.front(), std::move(*found), whole.problem};
   }
-  if (is_own_device(own)) return own;
+  if (is_own_device(own) || query.max_error) return own;  // Imports have no errors.
 
   const auto unlikeness = [&](const Answer& answer) {
     return std::tuple(answer.found.match,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <queue>
 #include <set>
@@ -58,6 +59,17 @@ class LookUp {
 
   bool wants(CacheMode cache) const { return query_.cache.value_or(cache) == cache; }
 
+  std::vector<db::RankedRow> ranking_of(db::Id tuning, std::size_t limit) const {
+    if (!query_.max_error) return reader_.ranking(tuning, limit);
+    std::vector<db::RankedRow> rows = reader_.ranking(tuning, std::numeric_limits<std::uint32_t>::max());
+    std::erase_if(rows, [&](const auto& row) { return !row.metrics.error || row.metrics.error > query_.max_error; });
+    if (stored_.space.objective && stored_.space.objective->reads_error)
+      std::stable_sort(rows.begin(), rows.end(),
+                       [](const auto& a, const auto& b) { return a.time.median < b.time.median; });
+    rows.resize(std::min(rows.size(), limit));
+    return rows;
+  }
+
   std::optional<Found> at_this_problem() {
     for (const db::Id device : own_devices_) {
       for (const CacheMode cache : {CacheMode::cold, CacheMode::warm}) {
@@ -103,7 +115,7 @@ class LookUp {
   std::optional<Found> first_valid(const db::TuningRow& tuning, Match match) const {
     std::size_t tried = 0;
     for (const std::size_t limit : {std::size_t{1}, most_runners_up}) {
-      const auto ranking = reader_.ranking(tuning.id, limit);
+      const auto ranking = ranking_of(tuning.id, limit);
       for (; tried < ranking.size(); ++tried) {
         if (auto found = offer(ranking[tried], tuning, match)) return found;
       }
@@ -136,7 +148,7 @@ class LookUp {
     std::vector<std::vector<db::RankedRow>> rankings;
     std::set<db::Id> seen;
     for (std::size_t source = 0; source < tunings.size(); ++source) {
-      const auto& ranking = rankings.emplace_back(reader_.ranking(tunings[source].id, candidates_per_device));
+      const auto& ranking = rankings.emplace_back(ranking_of(tunings[source].id, candidates_per_device));
       for (std::size_t rank = 0; rank < ranking.size(); ++rank) {
         if (seen.insert(ranking[rank].configuration).second) candidates.push({0, source, rank});
       }
@@ -167,7 +179,7 @@ class LookUp {
     for (auto& tuning : by_nearness(similar)) {
       const std::string& product = devices_.at(tuning.device).name;
       if (!chosen.empty() && tuning.cache != chosen.front().cache) break;
-      if (products.contains(product) || reader_.ranking(tuning.id, 1).empty()) continue;
+      if (products.contains(product) || ranking_of(tuning.id, 1).empty()) continue;
       products.insert(product);
       chosen.push_back(std::move(tuning));
     }
@@ -175,18 +187,18 @@ class LookUp {
   }
 
   double loss_in(const db::TuningRow& tuning, const std::vector<db::RankedRow>& ranking, db::Id configuration) const {
-    const double best_ms = ranking.front().time.median;
+    const double best = ranking.front().objective();
     for (const auto& row : ranking) {
       if (row.configuration != configuration) continue;
-      const double loss = std::max(row.time.median / best_ms, 1.0);
+      const double loss = std::max(times_worse(row.objective(), best), 1.0);
       return row.finalist ? loss : std::min(loss, failed_loss);
     }
-    const auto time_ms = reader_.screening_ms(tuning.id, configuration);
-    return time_ms ? std::clamp(*time_ms / best_ms, 1.0, failed_loss) : unmeasured_loss;
+    const auto objective = reader_.screening_objective(tuning.id, configuration);
+    return objective ? std::clamp(times_worse(*objective, best), 1.0, failed_loss) : unmeasured_loss;
   }
 
   std::optional<Found> the_default() const {
-    if (stored_.imported || stored_.space.generator) return std::nullopt;
+    if (stored_.imported || stored_.space.generator || query_.max_error) return std::nullopt;
     const DeviceInfo& device = query_.limits_known || devices_.empty() ? query_.device : devices_.at(latest_.front());
     try {
       const Domain domain(Scope(stored_.space, query_.problem, device));
@@ -227,6 +239,7 @@ class LookUp {
     if (!plan) return std::nullopt;
     Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
     found.generated = generated;
+    found.metrics = row.metrics;
     if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
     if (match == Match::exact) found.doubt = doubt_about(reader_, stored_.space, source, row.configuration);
     if (tuning.problem == query_.problem) return found;

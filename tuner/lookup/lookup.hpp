@@ -25,6 +25,9 @@ struct Query {
   std::optional<CacheMode> cache;
   /// Optional filter: the look-up skips any configuration for which this returns true.
   std::function<bool(const Parameters&)> rules_out;
+  /// If set, only results whose error is known and at most this are served. If the objective weighs the error too, this
+  /// limit replaces it, and the fastest of them is served.
+  std::optional<double> max_error;
 };
 
 /// The stored device that `selector` picks, preferring the latest driver and those that `space` was tuned on.
@@ -45,6 +48,7 @@ struct Found {
   std::optional<db::Origin> origin;              ///< Set only for an imported result, whose plan has no steps.
   std::string doubt;                             ///< If not empty, why the configuration does not count as verified.
   std::shared_ptr<const StoredSpace> generated;  ///< If the space generates its source: the space with this one's.
+  OtherMetrics metrics;
 };
 
 /// The best configuration that is valid for the query, from the nearest results that have one.

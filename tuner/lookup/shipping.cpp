@@ -5,6 +5,7 @@
 
 #include "core/values.hpp"
 #include "lookup/doubts.hpp"
+#include "lookup/fronts.hpp"
 
 namespace cltune {
 namespace {
@@ -196,6 +197,8 @@ db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,
       kept.insert(row.configuration);
       candidates_by_product[tuning.device.name].insert(row.configuration);
     }
+    const std::vector<db::ResultRow> results = reader.ranked_results(tuning.row.id);
+    for (const std::size_t k : fronts_of(results).error) kept.insert(results[k].configuration);
     kept.merge(possible_defaults(reader, stored.space, tuning.row.id));
     offered.insert(kept.begin(), kept.end());
   }

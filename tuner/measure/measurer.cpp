@@ -1,5 +1,6 @@
 #include "measure/measurer.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 
@@ -28,7 +29,7 @@ Measurer::Measurer(DeviceAddress address, const DeviceSettings& settings, Announ
       compares_on_device_(settings.compare_on_device.value_or(!is_host_)) {}
 
 void Measurer::warm_up() {
-  clock_.emplace([this] { return device_.open_clock_sensor(); });
+  clock_.emplace([this] { return open_clock_sensor(device_.sensor_address()); });
   const auto turn = take_turn(DeviceLock::Mode::exclusive);
   enter({Phase::build});
   host_clock_ = !device_.check_profiling_clock();
@@ -48,7 +49,7 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
     if (clock_ && job.task != Task::sample && job.task != Task::control) clock_->await_recovery();
     PreparedLaunch launch(device_, *program, job.plan, data, compares_on_device_, loops_.walk_for(job, device_.info()));
     try {
-      outcome.verdict = Metrics{{time_metric, measure(job, data, launch, outcome)}};
+      outcome.verdict = measure(job, data, launch, outcome);
       if (clock_) outcome.device_state.clock = clock_->reading(/*wait_for_sensor=*/job.task == Task::sample);
     } catch (...) {
       launch.invalidate_inputs();
@@ -57,20 +58,21 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
   });
 }
 
-// Returns the sampled times in milliseconds.
-std::vector<double> Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome) {
+Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome) {
   if (compares_on_device_ && job.task != Task::verify && job.task != Task::produce) launch.enable_device_checks();
   const Verifier verifier(launch, job.plan, data, judge_);
   // A second verification uses another poison, in case the first poison was a right answer by chance.
   const std::uint32_t salt = job.task == Task::verify ? 1 : 0;
-  if (job.task == Task::sample || job.task == Task::control) {
-    std::vector<double> samples_ms = sample(job, launch, outcome);
+  if (job.task == Task::sample || job.task == Task::control || job.task == Task::energy) {
+    Metrics metrics = job.task == Task::energy ? measure_energy(job, launch, outcome)
+                                               : Metrics{{time_metric, sample(job, launch, outcome)}};
     enter({Phase::verify});
     verifier.check_repeated_launch(salt);
-    return samples_ms;
+    return metrics;
   }
 
   const double first_ms = time_launch(launch, salt, true, outcome);
+  Metrics metrics{{time_metric, {first_ms}}};
   enter({Phase::verify});
   verifier.check_memory();
 
@@ -80,18 +82,23 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
     // A correct value can equal one poison value by chance, but not two different poison values.
     const ElementType type = job.plan.buffers[job.produced].type;
     // The padding of structs is never written, and a partial check needs only a part.
-    if (job.plan.buffers[job.produced].structs || job.produces_a_part) return {first_ms};
-    if (find_pattern(produced.view(), poison_pattern(type.scalar, 0), true, type.width).count == 0) return {first_ms};
+    if (job.plan.buffers[job.produced].structs || job.produces_a_part) return metrics;
+    if (find_pattern(produced.view(), poison_pattern(type.scalar, 0), true, type.width).count == 0) return metrics;
     time_launch(launch, /*salt=*/1, false, outcome);
     enter({Phase::verify});
     verifier.check_written(job.produced, produced);
-    return {first_ms};
+    return metrics;
   }
 
-  outcome.checks = verifier.check_outputs(salt);
+  std::optional<double> largest_error;
+  for (auto& [sentence, error] : verifier.check_outputs(salt)) {
+    outcome.checks.push_back(std::move(sentence));
+    largest_error = std::max(largest_error, error);
+  }
+  if (largest_error) metrics[error_metric] = {*largest_error};
   // A driver may compile inside a first launch, or between its commands. CPU drivers are known to.
   const bool first_is_trusted = !is_host_ && first_launches_.are_trusted() && outcome.timeline.size() == 1;
-  if (job.task == Task::verify || (first_is_trusted && hopeless(first_ms, job.best_ms))) return {first_ms};
+  if (job.task == Task::verify || (first_is_trusted && hopeless(first_ms, job.best_ms))) return metrics;
   std::vector<double> samples_ms;
   while (!screened(samples_ms, job.best_ms, first_ms)) samples_ms.push_back(time_launch(launch, salt, false, outcome));
   first_launches_.add(first_ms, summarise(samples_ms).median);
@@ -99,7 +106,25 @@ std::vector<double> Measurer::measure(const Job& job, const JobData& data, Prepa
   enter({Phase::verify});
   verifier.check_memory();
   verifier.check_repeated_launch(salt);
-  return samples_ms;
+  metrics[time_metric] = std::move(samples_ms);
+  return metrics;
+}
+
+// The energy is the mean power during back-to-back launches, multiplied by the mean time of those same launches.
+Metrics Measurer::measure_energy(const Job& job, PreparedLaunch& launch, Outcome& outcome) {
+  constexpr double batch_ms = 20;
+  if (!energy_sensor_) energy_sensor_ = open_energy_sensor(device_.sensor_address());
+  outcome.device_state.energy_sensor = energy_sensor_->name;
+  const std::chrono::duration<double, std::milli> one_launch(time_launch(launch, 0, false, outcome));
+  const auto batch = static_cast<std::size_t>(std::clamp(batch_ms / one_launch.count(), 1.0, 256.0));
+  std::vector<double> batches_ms;
+  const double watts =
+      mean_watts(*energy_sensor_, std::max<std::chrono::duration<double>>(job.energy_window, 2 * one_launch), [&] {
+        enter({Phase::launch, /*running=*/true});
+        batches_ms.push_back(launch.launch_back_to_back(batch));
+      });
+  const double time_ms = summarise(batches_ms).median;
+  return {{time_metric, {time_ms}}, {energy_metric, {watts * time_ms}}};
 }
 
 std::vector<double> Measurer::sample(const Job& job, PreparedLaunch& launch, Outcome& outcome) {

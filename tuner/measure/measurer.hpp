@@ -6,6 +6,7 @@
 #include "measure/clock_watch.hpp"
 #include "measure/judge.hpp"
 #include "measure/loop_runner.hpp"
+#include "measure/power_window.hpp"
 #include "measure/screening.hpp"
 #include "opencl/device.hpp"
 #include "platform/device_lock.hpp"
@@ -43,8 +44,9 @@ class Measurer {
   Failure classify(const DriverError& error, const LaunchPlan* plan);
   std::shared_ptr<const BuiltProgram> timed_build(const std::string& source, const std::string& options,
                                                   bool for_others, Outcome& outcome);
-  std::vector<double> measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
+  Metrics measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
   std::vector<double> sample(const Job& job, PreparedLaunch& launch, Outcome& outcome);
+  Metrics measure_energy(const Job& job, PreparedLaunch& launch, Outcome& outcome);
   double time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome);
   void enter(Activity activity);
   DeviceLock::Turn take_turn(DeviceLock::Mode mode);
@@ -55,7 +57,8 @@ class Measurer {
   DeviceLock lock_;
   bool is_host_;
   bool compares_on_device_;
-  std::optional<ClockWatch> clock_;  ///< Not in a builder.
+  std::optional<ClockWatch> clock_;            ///< Not in a builder.
+  std::optional<EnergySensor> energy_sensor_;  ///< Opened by the first job that needs it.
   bool host_clock_ = false;
   FirstLaunches first_launches_;
   LoopRunner loops_;

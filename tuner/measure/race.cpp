@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/objective.hpp"
+
 namespace cltune {
 namespace {
 
@@ -27,19 +29,19 @@ bool clearly_behind(const Summary& ratio) {
 
 }  // namespace
 
+Summary paired_ratio(const std::vector<double>& samples, const std::vector<double>& others) {
+  std::vector<double> ratios(std::min(samples.size(), others.size()));
+  for (std::size_t round = 0; round < ratios.size(); ++round)
+    ratios[round] = times_worse(samples[round], others[round]);
+  return summarise(std::move(ratios));
+}
+
 Race::Race(std::size_t finalists, Rules rules) : rules_(rules), samples_(finalists), running_(finalists) {
   std::iota(running_.begin(), running_.end(), 0);
 }
 
-Summary Race::paired_ratio(std::size_t finalist, std::size_t other) const {
-  std::vector<double> ratios(std::min(rounds_of(finalist), rounds_of(other)));
-  for (std::size_t round = 0; round < ratios.size(); ++round)
-    ratios[round] = samples_[finalist][round] / samples_[other][round];
-  return summarise(std::move(ratios));
-}
-
 Summary Race::ratio(std::size_t finalist) const {
-  Summary ratio = paired_ratio(finalist, leader_);
+  Summary ratio = paired_ratio(samples_[finalist], samples_[leader_]);
   ratio.median = std::max(ratio.median, 1.0);
   ratio.high = std::max(ratio.high, 1.0);
   return ratio;
@@ -49,7 +51,8 @@ void Race::end_round(std::chrono::duration<double> spent) {
   // The leader is the finalist that does best against its strongest rival.
   const auto worst_ratio = [&](std::size_t finalist) {
     double worst = 0;
-    for (const std::size_t rival : running_) worst = std::max(worst, paired_ratio(finalist, rival).median);
+    for (const std::size_t rival : running_)
+      worst = std::max(worst, paired_ratio(samples_[finalist], samples_[rival]).median);
     return worst;
   };
   double least = worst_ratio(leader_);

@@ -9,6 +9,9 @@
 
 namespace cltune {
 
+/// How many times worse each sample is than the other's sample of the same round, over the rounds that both have.
+Summary paired_ratio(const std::vector<double>& samples, const std::vector<double>& others);
+
 /// The finals' stopping rule. Each round takes one sample of every remaining finalist. Finalists are compared only by
 /// the ratios of their samples within a round, so a device that changes its speed favours none. Finalists that are
 /// clearly behind drop out, and the race ends when more rounds would not change the winner.
@@ -24,6 +27,7 @@ class Race {
   /// The finalists to sample in the next round. Empty when the race is over.
   const std::vector<std::size_t>& running() const { return running_; }
 
+  /// `sample` is a time, or a value of the objective.
   void add(std::size_t finalist, double sample) { samples_[finalist].push_back(sample); }
 
   /// `spent` is the time that all rounds so far took.
@@ -38,8 +42,6 @@ class Race {
   std::vector<std::size_t> ranking() const;
 
  private:
-  Summary paired_ratio(std::size_t finalist, std::size_t other) const;
-
   Rules rules_;
   std::vector<std::vector<double>> samples_;
   std::vector<std::size_t> running_;

@@ -15,6 +15,8 @@ constexpr double stall_factor = 1.5;
 constexpr double least_delay_ms = 1;
 // Any machine has a hiccup now and then.
 constexpr std::size_t least_incidents = 3;
+// A reading beyond this is a stall of the control, and correcting by it would make up times that no launch has had.
+constexpr double largest_correction = 8;
 
 double share_of(std::size_t incidents, std::size_t all) {
   return incidents >= least_incidents ? static_cast<double>(incidents) / static_cast<double>(all) : 0;
@@ -24,9 +26,10 @@ double share_of(std::size_t incidents, std::size_t all) {
 
 void SpeedMonitor::add_reading(std::size_t device, double time_ms, double reference_ms) {
   Readings& readings = devices_[device];
-  readings.latest = differs(time_ms, reference_ms) ? time_ms / reference_ms : 1;
-  readings.least = std::min(readings.least, readings.latest);
-  readings.most = std::max(readings.most, readings.latest);
+  const double slowdown = differs(time_ms, reference_ms) ? time_ms / reference_ms : 1;
+  readings.latest = std::clamp(slowdown, 1 / largest_correction, largest_correction);
+  readings.least = std::min(readings.least, slowdown);
+  readings.most = std::max(readings.most, slowdown);
 }
 
 void SpeedMonitor::add_samples(const std::vector<double>& samples_ms) {

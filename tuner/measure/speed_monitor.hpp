@@ -28,7 +28,7 @@ class SpeedMonitor {
   /// `repeated` says that the launch was not a configuration's first, whose overhead includes loading the program.
   void add_state(const DeviceState& state, bool repeated);
 
-  /// By the device's latest reading. Exactly 1 on a steady device.
+  /// By the device's latest reading, but within a factor of 8. Exactly 1 on a steady device.
   double slowdown(std::size_t device) const;
 
   /// The same for the slowest device.

@@ -43,12 +43,13 @@ bool grew_from(std::uint64_t poison, ArrayView actual, std::uint64_t index) {
   return bits == (poison | std::uint64_t{1} << (actual.type == ScalarType::f32 ? 22 : 51));
 }
 
-// Compares the scalars of a buffer, or one field of its structs. `name` spells the place of a scalar.
+// Compares the scalars of a buffer, or one field of its structs. `name` spells the place of a scalar. Returns the
+// largest difference.
 template <class Name>
-void require_match(const BufferPlan& buffer, ArrayView actual, ArrayView expected, Tolerance tolerance,
-                   std::uint64_t poison, Name name) {
+double require_match(const BufferPlan& buffer, ArrayView actual, ArrayView expected, Tolerance tolerance,
+                     std::uint64_t poison, Name name) {
   const Mismatches wrong = compare(actual, expected, tolerance, buffer.type.width, poison);
-  if (wrong.count == 0) return;
+  if (wrong.count == 0) return wrong.largest_difference;
   std::vector<std::string> lines;
   for (const std::uint64_t index : wrong.first) {
     const std::string found =
@@ -65,15 +66,19 @@ void require_match(const BufferPlan& buffer, ArrayView actual, ArrayView expecte
 }
 
 // The integer fields of a struct must match exactly. Its poison is a byte, repeated.
-void require_matching_structs(const BufferPlan& buffer, const StructLayout& layout, ArrayView actual,
-                              ArrayView expected, Tolerance tolerance, std::uint64_t poison) {
+double require_matching_structs(const BufferPlan& buffer, const StructLayout& layout, ArrayView actual,
+                                ArrayView expected, Tolerance tolerance, std::uint64_t poison) {
+  double largest = 0;
   for (std::size_t k = 0; k < layout.scalars.size(); ++k) {
     const StructScalar& field = layout.scalars[k];
-    require_match(buffer, column_of(actual, layout, k)->view(), column_of(expected, layout, k)->view(),
-                  is_floating(field.type) ? tolerance : Tolerance(),
-                  poison * 0x0101010101010101 >> (64 - 8 * size_of(field.type)),
-                  [&](std::uint64_t index) { return fmt::format("{}[{}]{}", buffer.name, index, field.name); });
+    const double difference =
+        require_match(buffer, column_of(actual, layout, k)->view(), column_of(expected, layout, k)->view(),
+                      is_floating(field.type) ? tolerance : Tolerance(),
+                      poison * 0x0101010101010101 >> (64 - 8 * size_of(field.type)),
+                      [&](std::uint64_t index) { return fmt::format("{}[{}]{}", buffer.name, index, field.name); });
+    largest = std::max(largest, difference);
   }
+  return largest;
 }
 
 void check_guards(const BufferPlan& buffer, const GuardContents& guards) {
@@ -119,7 +124,7 @@ void Verifier::check_input(std::size_t index) const {
           count_of(changed.count, "value")));
 }
 
-std::string Verifier::check_reduction(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
+PassedCheck Verifier::check_reduction(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
   const BufferPlan& plan = plan_.buffers[check.buffer];
   const Reduction reduction = check.reduce.value_or(Reduction::sum);
   const BufferContents contents = launch_.contents(check.buffer);
@@ -131,23 +136,26 @@ std::string Verifier::check_reduction(const CheckPlan& check, const SharedArray&
   const Mismatches unwritten = find_pattern(contents.view, poison, true, plan.type.width);
   // A small integer can equal the poison by chance, so there only a wrong total counts.
   const bool poisoned = unwritten.count > 0 && is_floating(plan.type.scalar);
-  if (!poisoned && compare(folded, expected.view(), check.tolerance, 1, poison).count == 0) return values;
+  const Mismatches wrong = compare(folded, expected.view(), check.tolerance, 1, poison);
+  if (!poisoned && wrong.count == 0) return {values, wrong.largest_difference};
   reject(Status::wrong_result,
          unwritten.count == 0 ? values : values + "; " + element(plan, unwritten.first.front()) + " was never written");
 }
 
-std::string Verifier::check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
+PassedCheck Verifier::check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const {
   BufferPlan plan = plan_.buffers[check.buffer];
   if (check.reduce) return check_reduction(check, expected, poison);
   if (check.judge) {
     judge_.judge(*check.judge, launch_, plan_);
-    return fmt::format("the 'verify' command accepts {}", plan.name);
+    return {fmt::format("the 'verify' command accepts {}", plan.name)};
   }
   const StructLayout layout = plan.element_layout();
   std::string passed = fmt::format("{} {} of {} match {}{}", check.partial ? "the first" : "all",
                                    count_of(expected.bytes() / layout.bytes * layout.scalars.size(), "value"),
                                    plan.name, describe(check.tolerance), check.unordered ? ", in any order" : "");
-  if (!check.partial && !check.unordered && !plan.structs && launch_.surely_matches(check, expected)) return passed;
+  if (!check.partial && !check.unordered && !plan.structs) {
+    if (const auto error = launch_.if_surely_matches(check, expected)) return {passed, error};
+  }
   const BufferContents contents = launch_.contents(check.buffer);
   ArrayView actual{contents.view.type, contents.view.data, expected.view().size};
   std::optional<SharedArray> sorted;
@@ -157,17 +165,14 @@ std::string Verifier::check_output(const CheckPlan& check, const SharedArray& ex
     actual = sorted->view();
     plan.name = "sorted(" + plan.name + ")";
   }
-  if (plan.structs) {
-    require_matching_structs(plan, layout, actual, expected.view(), check.tolerance, poison);
-  } else {
-    require_match(plan, actual, expected.view(), check.tolerance, poison,
-                  [&](std::uint64_t index) { return element(plan, index); });
-  }
-  return passed;
+  if (plan.structs)
+    return {passed, require_matching_structs(plan, layout, actual, expected.view(), check.tolerance, poison)};
+  return {passed, require_match(plan, actual, expected.view(), check.tolerance, poison,
+                                [&](std::uint64_t index) { return element(plan, index); })};
 }
 
-std::vector<std::string> Verifier::check_outputs(std::uint32_t salt) const {
-  std::vector<std::string> passed;
+std::vector<PassedCheck> Verifier::check_outputs(std::uint32_t salt) const {
+  std::vector<PassedCheck> passed;
   for (std::size_t k = 0; k < plan_.checks.size(); ++k) {
     const std::uint64_t poison = poison_pattern(plan_.buffers[plan_.checks[k].buffer].type.scalar, salt);
     passed.push_back(check_output(plan_.checks[k], *data_.expected[k], poison));

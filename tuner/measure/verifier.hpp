@@ -1,11 +1,18 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "measure/judge.hpp"
 
 namespace cltune {
+
+/// A check that an output has passed.
+struct PassedCheck {
+  std::string sentence;
+  std::optional<double> error;  ///< The largest absolute difference from the reference. A command gives none.
+};
 
 /// Checks what a launch left in its buffers. Each function throws Rejected for the first fault that it finds.
 class Verifier {
@@ -17,9 +24,8 @@ class Verifier {
   /// Checks that the guards and the inputs are unchanged.
   void check_memory() const;
 
-  /// Checks that the outputs match their references, and that none still holds the poison of `salt`. Returns a sentence
-  /// for each check.
-  std::vector<std::string> check_outputs(std::uint32_t salt) const;
+  /// Checks that the outputs match their references, and that none still holds the poison of `salt`.
+  std::vector<PassedCheck> check_outputs(std::uint32_t salt) const;
 
   /// Checks the outputs of a plan whose first launch was right. A space without references has nothing to check.
   void check_repeated_launch(std::uint32_t salt) const;
@@ -30,9 +36,8 @@ class Verifier {
 
  private:
   void check_input(std::size_t index) const;
-  std::string check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
-
-  std::string check_reduction(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
+  PassedCheck check_output(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
+  PassedCheck check_reduction(const CheckPlan& check, const SharedArray& expected, std::uint64_t poison) const;
 
   const PreparedLaunch& launch_;
   const LaunchPlan& plan_;

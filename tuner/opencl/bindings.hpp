@@ -10,6 +10,7 @@
 
 #include "core/device_info.hpp"
 #include "core/outcome.hpp"
+#include "platform/sensors.hpp"
 
 namespace cltune {
 
@@ -26,8 +27,7 @@ OpenDevice open_device(DeviceAddress address);
 /// Identifies a piece of hardware across processes, however each process numbers its devices.
 std::string hardware_identity(const OpenDevice& device, DeviceAddress address);
 
-/// The sensor for a card's clock, if it has one that can be read.
-ClockSensor open_clock_sensor(const OpenDevice& device);
+SensorAddress sensor_address(const OpenDevice& device);
 
 /// "CL_INVALID_WORK_GROUP_SIZE (-54)".
 std::string error_name(cl_int code);

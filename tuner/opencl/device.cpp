@@ -85,7 +85,7 @@ const DeviceInfo& Device::info() const { return state_->open.info; }
 
 std::string Device::hardware_identity() const { return cltune::hardware_identity(state_->open, state_->address); }
 
-ClockSensor Device::open_clock_sensor() const { return cltune::open_clock_sensor(state_->open); }
+SensorAddress Device::sensor_address() const { return cltune::sensor_address(state_->open); }
 
 bool Device::check_profiling_clock() { return state_->has_profiling_clock = profiling_clock_works(state_->open); }
 
@@ -231,6 +231,25 @@ std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first,
   return {{.name = "the whole launch, by the host's clock", .end_ms = span.count()}};
 }
 
+double PreparedLaunch::launch_back_to_back(std::size_t count) {
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<Launch> launches;
+  while (launches.size() < count) {
+    if (state_->buffers.restore()) state_->buffers.load_images();
+    launches.push_back(state_->enqueue(/*first=*/false, {}, [] {}));
+    if (state_->buffers.plan().stream) launches.back().wait();  // The host restores a streamed buffer.
+  }
+  launches.back().wait();
+  const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
+  state_->buffers.store_images(/*with_inputs=*/false);
+  double total_ms = 0;
+  for (const Launch& launch : launches) {
+    launch.wait();
+    if (state_->device.has_profiling_clock) total_ms += span_ms(launch.timeline());
+  }
+  return (state_->device.has_profiling_clock ? total_ms : wall.count()) / static_cast<double>(count);
+}
+
 bool PreparedLaunch::is_all_timed() const {
   const std::vector<StepPlan>& steps = state_->buffers.plan().chunks.front().steps;
   return !state_->loops && std::all_of(steps.begin(), steps.end(), [](const StepPlan& step) { return step.timed; });
@@ -281,11 +300,12 @@ bool PreparedLaunch::surely_unchanged(std::size_t buffer) const {
   return block != nullptr && block->checksum == state_->device.checks.checksum(*block);
 }
 
-bool PreparedLaunch::surely_matches(const CheckPlan& check, const SharedArray& expected) const {
+std::optional<double> PreparedLaunch::if_surely_matches(const CheckPlan& check, const SharedArray& expected) const {
   const Block* block = state_->checked_on_device(check.buffer);
   const auto copy =
       block ? state_->device.cache.copy_of(expected.id(), expected.view().data, expected.bytes()) : nullptr;
-  return copy && state_->device.checks.surely_matches(*block, *copy, expected.view().type, check.tolerance);
+  if (!copy) return std::nullopt;
+  return state_->device.checks.if_surely_matches(*block, *copy, expected.view().type, check.tolerance);
 }
 
 }  // namespace cltune

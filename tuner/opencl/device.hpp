@@ -7,6 +7,7 @@
 
 #include "core/job.hpp"
 #include "core/outcome.hpp"
+#include "platform/sensors.hpp"
 
 /// Everything that measuring needs from OpenCL, without OpenCL's headers. A call throws Rejected for a fault that it
 /// can name; current_driver_error() describes any other OpenCL exception.
@@ -38,7 +39,7 @@ class Device {
   std::string hardware_identity() const;
 
   /// May be called on any thread.
-  ClockSensor open_clock_sensor() const;
+  SensorAddress sensor_address() const;
 
   /// Tests whether the driver's profiling clock gives real times. If not, the host's clock times all later launches.
   bool check_profiling_clock();
@@ -105,6 +106,10 @@ class PreparedLaunch {
   /// and copies streamed inputs back.
   std::vector<TimelineEvent> launch(bool flush_caches, bool first, const std::function<void(LaunchState)>& on_state);
 
+  /// Runs the plan `count` times with as little as possible in between: only buffers that have initial contents are
+  /// restored. Returns the mean time of a launch.
+  double launch_back_to_back(std::size_t count);
+
   /// Whether the host's time for a launch is little more than the device's: it has no loop and no untimed step.
   bool is_all_timed() const;
 
@@ -120,8 +125,9 @@ class PreparedLaunch {
   /// True only if the device has shown that an input is unchanged. After false, the host must check.
   bool surely_unchanged(std::size_t buffer) const;
 
-  /// True only if the device has shown that an output passes its check. After false, the host must check.
-  bool surely_matches(const CheckPlan& check, const SharedArray& expected) const;
+  /// An output's largest difference from `expected`, but only if the device has shown that it passes its check. After
+  /// nothing, the host must check.
+  std::optional<double> if_surely_matches(const CheckPlan& check, const SharedArray& expected) const;
 
  private:
   struct State;

@@ -55,22 +55,26 @@ kernel void checksum(global const uint4* data, ulong bytes, global uint* result)
 
 #else
 
-// Sets `result` if any scalar might fail the host's comparison. Only finite numbers well inside the tolerance pass
-// here; the host decides the rest. `kind` is 0 for bytes that must be equal, else the size of a float type.
+// Sets all bits of `result` if any scalar might fail the host's comparison, and otherwise gives it the bits of the
+// largest difference, as a float. Only finite numbers well inside the tolerance pass here; the host decides the rest.
+// `kind` is 0 for bytes that must be equal, else the size of a float type.
 kernel void compare(global const uchar* actual, global const uchar* expected, ulong bytes, uint kind, float rtol,
-                    float atol, global uint* result) {
+                    float atol, volatile global uint* result) {
   int sure = 1;
+  float largest = 0;
   if (kind == 0) {
     EACH(k, bytes / 16) sure &= all(((global const uint4*)actual)[k] == ((global const uint4*)expected)[k]);
     EACH(k, bytes % 16) sure &= actual[bytes - 1 - k] == expected[bytes - 1 - k];
   } else if (kind == 2) {
     EACH(k, bytes / 2) {
       const float a = vload_half(k, (global const half*)actual), b = vload_half(k, (global const half*)expected);
+      largest = fmax(largest, fabs(a - b));
       sure &= isfinite(a - b) & (fabs(a - b) <= atol + rtol * fabs(b));
     }
   } else if (kind == 4) {
     EACH(k, bytes / 4) {
       const float a = ((global const float*)actual)[k], b = ((global const float*)expected)[k];
+      largest = fmax(largest, fabs(a - b));
       // A device may flush tiny differences to zero, so those count only if the bits agree, or both numbers are zero.
       const int same = (as_uint(a) == as_uint(b)) | ((as_uint(a) | as_uint(b)) << 1 == 0);
       sure &= isfinite(a - b) & (same | (fmax(fabs(a - b), 1e-30f) <= atol + rtol * fabs(b)));
@@ -80,13 +84,15 @@ kernel void compare(global const uchar* actual, global const uchar* expected, ul
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
     EACH(k, bytes / 8) {
       const double a = ((global const double*)actual)[k], b = ((global const double*)expected)[k];
+      largest = fmax(largest, (float)fabs(a - b));
       sure &= isfinite(a - b) & (fabs(a - b) <= atol + rtol * fabs(b));
     }
 #else
     sure = 0;
 #endif
   }
-  if (!sure) atomic_or(result, 1u);
+  const uint verdict = sure && isfinite(largest) ? as_uint(largest) : ~0u;
+  if (verdict > *result) atomic_max(result, verdict);
 }
 
 #endif

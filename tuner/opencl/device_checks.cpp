@@ -92,15 +92,18 @@ std::uint32_t DeviceChecks::checksum(const Block& block) {
   return run(kernel(checksum_, "checksum", ""), block.buffer, cl_ulong{block.bytes});
 }
 
-bool DeviceChecks::surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance) {
+std::optional<double> DeviceChecks::if_surely_matches(const Block& actual, const Block& expected, ScalarType type,
+                                                      Tolerance tolerance) {
   // Tighten the tolerance to allow for the device's rounding. The host decides the values within that margin.
   const auto tightened = [](double bound, double most) {
     // A subnormal float can round up by more than the margin.
     return bound < std::numeric_limits<float>::min() ? 0.0F : static_cast<float>(std::min(bound, most) * 0.999);
   };
   const auto kind = static_cast<cl_uint>(is_floating(type) ? size_of(type) : 0);
-  return run(kernel(compare_, "compare", "-D COMPARING"), actual.buffer, expected.buffer, cl_ulong{actual.bytes}, kind,
-             tightened(tolerance.rtol, 1), tightened(tolerance.atol, 1e30)) == 0;
+  const std::uint32_t bits =
+      run(kernel(compare_, "compare", "-D COMPARING"), actual.buffer, expected.buffer, cl_ulong{actual.bytes}, kind,
+          tightened(tolerance.rtol, 1), tightened(tolerance.atol, 1e30));
+  return bits == ~0U ? std::nullopt : std::optional<double>(std::bit_cast<float>(bits));
 }
 
 }  // namespace cltune

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "arrays/compare.hpp"
 #include "opencl/buffer_cache.hpp"
 #include "opencl/programs.hpp"
@@ -23,8 +25,9 @@ class DeviceChecks {
   /// A sum over the block's contents, which any change is all but certain to alter.
   std::uint32_t checksum(const Block& block);
 
-  /// True only if the host's comparison would pass. False means that the host must compare.
-  bool surely_matches(const Block& actual, const Block& expected, ScalarType type, Tolerance tolerance);
+  /// The largest difference, but only if the host's comparison would pass. After nothing, the host must compare.
+  std::optional<double> if_surely_matches(const Block& actual, const Block& expected, ScalarType type,
+                                          Tolerance tolerance);
 
  private:
   cl::Kernel& kernel(cl::Kernel& known, const char* name, const char* options);

@@ -105,11 +105,10 @@ std::string hardware_identity(const OpenDevice& device, DeviceAddress address) {
   return identity;
 }
 
-ClockSensor open_clock_sensor(const OpenDevice& device) {
-  if (shares_cores(device.info.type)) return {};
+SensorAddress sensor_address(const OpenDevice& device) {
+  if (shares_cores(device.info.type)) return {.is_host = true};
   if (device.info.vendor.find("NVIDIA") != std::string::npos) {
-    const auto uuid = identifying_bytes(device.device, uuid_query, 16, 0);
-    return uuid ? nvml_sensor(*uuid) : ClockSensor();
+    return {.nvidia_uuid = identifying_bytes(device.device, uuid_query, 16, 0).value_or("")};
   }
   std::array<std::uint32_t, 4> address{};  // The domain, bus, device and function.
   if (const auto pci = identifying_bytes(device.device, pci_query, 16, 0)) {
@@ -119,8 +118,8 @@ ClockSensor open_clock_sensor(const OpenDevice& device) {
   } else {
     return {};
   }
-  return hwmon_sensor(
-      fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.{:x}", address[0], address[1], address[2], address[3]));
+  return {.pci_folder = fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.{:x}", address[0], address[1],
+                                    address[2], address[3])};
 }
 
 }  // namespace cltune

@@ -110,12 +110,15 @@ void LaunchBuffers::poison(std::uint32_t salt) const {
   }
 }
 
-void LaunchBuffers::restore() const {
+bool LaunchBuffers::restore() const {
+  bool any = false;
   for (const auto& buffer : buffers_) {
     if (buffer.initial == nullptr || buffer.plan->access == Access::in) continue;
     buffer.slots.front()->holds.reset();
     upload(buffer);
+    any = true;
   }
+  return any;
 }
 
 void LaunchBuffers::invalidate_inputs() const {

@@ -47,8 +47,8 @@ class LaunchBuffers {
   /// Fills each buffer that has no initial contents with poison_pattern(type, salt).
   void poison(std::uint32_t salt) const;
 
-  /// Restores the initial contents of every buffer that kernels may change.
-  void restore() const;
+  /// Restores the initial contents of every buffer that kernels may change. Returns false if there is none.
+  bool restore() const;
 
   /// Makes the next job upload its inputs again.
   void invalidate_inputs() const;

@@ -1,23 +1,9 @@
 #include "platform/clock_sensor.hpp"
 
-#include <fmt/core.h>
-
-#include <filesystem>
-#include <fstream>
-
-#include <cltune/error.hpp>
-
-#include "platform/host.hpp"
+#include "platform/sensors.hpp"
 
 namespace cltune {
 namespace {
-
-// Calls an NVML function, and returns whether it exists and succeeded.
-template <class... Arguments>
-bool call_nvml(const char* name, Arguments... arguments) {
-  auto* function = reinterpret_cast<int (*)(Arguments...)>(library_function("libnvidia-ml.so.1", name));
-  return function != nullptr && function(arguments...) == 0;
-}
 
 std::optional<ClockReading> read_nvml(void* card) {
   constexpr int multiprocessor_clock = 1;
@@ -34,10 +20,7 @@ std::optional<ClockReading> read_nvml(void* card) {
 }
 
 std::optional<ClockReading> read_hwmon(const std::filesystem::path& folder) {
-  const auto number = [&](const char* name) {
-    double value = 0;
-    return std::ifstream(folder / name) >> value ? std::optional(value) : std::nullopt;
-  };
+  const auto number = [&](const char* name) { return sensor_value(folder / name); };
   const auto reaches = [&](const char* input, const char* limit, double share) {
     const double most = number(limit).value_or(0);
     return most > 0 && number(input).value_or(0) >= share * most;
@@ -54,25 +37,12 @@ std::optional<ClockReading> read_hwmon(const std::filesystem::path& folder) {
 
 }  // namespace
 
-ClockSensor nvml_sensor(const std::string& uuid) {
-  std::string name = "GPU";
-  for (std::size_t k = 0; k < uuid.size(); ++k) {
-    const bool starts_group = k == 0 || k == 4 || k == 6 || k == 8 || k == 10;
-    name += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(uuid[k]));
-  }
-  void* card = nullptr;
-  try {
-    if (!call_nvml("nvmlInit_v2") || !call_nvml("nvmlDeviceGetHandleByUUID", name.c_str(), &card)) return {};
-  } catch (const DeviceError&) {
-    return {};  // The library is not installed.
-  }
-  return [card] { return read_nvml(card); };
-}
-
-ClockSensor hwmon_sensor(const std::string& device_folder) {
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(device_folder + "/hwmon", ignored)) {
-    if (read_hwmon(entry.path())) return [folder = entry.path()] { return read_hwmon(folder); };
+ClockSensor open_clock_sensor(const SensorAddress& address) {
+  if (void* card = address.nvidia_uuid.empty() ? nullptr : nvml_card(address.nvidia_uuid))
+    return [card] { return read_nvml(card); };
+  if (address.pci_folder.empty()) return {};
+  for (const auto& folder : entries_of(address.pci_folder + "/hwmon")) {
+    if (read_hwmon(folder)) return [folder] { return read_hwmon(folder); };
   }
   return {};
 }

@@ -16,10 +16,9 @@ struct ClockReading {
 /// Gives nothing if a reading fails. An empty function stands for a card without a sensor.
 using ClockSensor = std::function<std::optional<ClockReading>()>;
 
-/// Loads NVML, and finds the card by the 16 bytes of its UUID.
-ClockSensor nvml_sensor(const std::string& uuid);
+struct SensorAddress;
 
-/// Uses the hwmon files under a PCI device's folder in /sys, as AMD's driver writes them.
-ClockSensor hwmon_sensor(const std::string& device_folder);
+/// Uses NVML, or the hwmon files that AMD's driver writes.
+ClockSensor open_clock_sensor(const SensorAddress& address);
 
 }  // namespace cltune

@@ -7,6 +7,7 @@
 
 #include "core/steadiness.hpp"
 #include "core/values.hpp"
+#include "lookup/fronts.hpp"
 #include "lookup/tunings.hpp"
 #include "platform/files.hpp"
 #include "report/columns.hpp"
@@ -79,10 +80,35 @@ Json finalists_of(const db::Reader& reader, db::Id tuning, const Rows& rows) {
                                      {"low", finalist.time.low},
                                      {"high", finalist.time.high},
                                      {"samples", finalist.time.count},
+                                     {"objective", finalist.metrics.objective},
+                                     {"energy", finalist.metrics.energy_mj},
                                      {"tied", ties.contains(finalist.configuration)},
                                      {"timeline", reader.timeline(tuning, finalist.configuration)}});
   }
   return listed;
+}
+
+// A metric of every row, or null if no row has a value other than zero.
+Json metric_column(const Rows& rows, std::optional<double> OtherMetrics::*metric) {
+  Json::Array column;
+  bool any = false;
+  for (const auto& row : rows.results) {
+    column.push_back(row.failure ? Json() : rounded(row.metrics.*metric));
+    any |= (row.metrics.*metric).value_or(0) != 0;
+  }
+  return any ? Json(std::move(column)) : Json();
+}
+
+// The same fronts as `cltune results` shows, which takes a finalist's figures from the finals.
+Json fronts_json(const db::Reader& reader, db::Id tuning, const Rows& rows) {
+  const std::vector<db::ResultRow> ranked = reader.ranked_results(tuning);
+  const auto positions = [&](const std::vector<std::size_t>& front) {
+    Json::Array listed;
+    for (const std::size_t k : front) listed.emplace_back(rows.position.at(ranked[k].configuration));
+    return listed;
+  };
+  const Fronts fronts = fronts_of(ranked);
+  return Json::Object{{"error", positions(fronts.error)}, {"energy", positions(fronts.energy)}};
 }
 
 // The bytes or the flops of a launch: one number, or one for each row where the parameters change it.
@@ -142,6 +168,11 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
       .add("elapsed_s", std::move(rows.elapsed_s))
       .add("parameters", parameter_columns(stored.space, rows.results))
       .add("times", std::move(times))
+      .add("objective", stored.space.objective ? Json(stored.space.objective->text) : Json())
+      .add("objectives", metric_column(rows, &OtherMetrics::objective))
+      .add("errors", metric_column(rows, &OtherMetrics::error))
+      .add("energies", metric_column(rows, &OtherMetrics::energy_mj))
+      .add("fronts", fronts_json(reader, tuning.row.id, rows))
       .add("bytes", work_of(scope, stored.space.bytes, rows))
       .add("flops", work_of(scope, stored.space.flops, rows))
       .add("causes", failure_causes(rows.results, texts));

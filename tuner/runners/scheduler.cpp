@@ -234,10 +234,12 @@ Outcome Scheduler::sample(const Space& revision, const Parameters& parameters) {
 }
 
 Outcome Scheduler::run(Task task, const Space& space, const Parameters& parameters, const Problem& problem,
-                       std::optional<double> best_ms) {
+                       std::optional<double> best_ms, std::chrono::milliseconds energy_window) {
   const JobFactory::Planned planned = factory_.plan(space, parameters, problem);
-  return planned.failure ? Outcome{*planned.failure}
-                         : await(JobFactory::job(task, planned, best_ms), data_for(planned));
+  if (planned.failure) return {*planned.failure};
+  Job job = JobFactory::job(task, planned, best_ms);
+  job.energy_window = energy_window;
+  return await(job, data_for(planned));
 }
 
 Outcome Scheduler::await(const Job& job, const JobData& data) {

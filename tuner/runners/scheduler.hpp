@@ -75,6 +75,11 @@ class Scheduler {
     return run(Task::control, revision, parameters, problem_, expected_ms);
   }
 
+  /// Runs Task::energy for a correct configuration.
+  Outcome measure_energy(const Space& revision, const Parameters& parameters, std::chrono::milliseconds window) {
+    return run(Task::energy, revision, parameters, problem_, std::nullopt, window);
+  }
+
   /// A configuration's plan, and the space that has its source.
   JobFactory::Planned plan(const Parameters& parameters) { return factory_.plan(space_, parameters, problem_); }
 
@@ -119,7 +124,7 @@ class Scheduler {
   void receive();
   void leave_out(std::size_t member, const std::string& cause);
   Outcome run(Task task, const Space& space, const Parameters& parameters, const Problem& problem,
-              std::optional<double> best_ms = {});
+              std::optional<double> best_ms = {}, std::chrono::milliseconds energy_window = {});
   Outcome await(const Job& job, const JobData& data);
 
   const Space& space_;

@@ -3,14 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-namespace cltune {
+#include "core/values.hpp"
 
-std::optional<double> number_of(const Value& value) {
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
-  if (const auto* number = std::get_if<double>(&value)) return *number;
-  return std::nullopt;
-}
+namespace cltune {
 
 std::vector<std::uint32_t> ranks_of(const std::vector<Value>& values) {
   std::vector<std::pair<double, std::uint32_t>> order;

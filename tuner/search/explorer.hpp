@@ -64,9 +64,6 @@ std::vector<ValueIndices> batch_of(std::size_t count, Next next) {
   return batch;
 }
 
-/// The value as a number. Nothing for a string.
-std::optional<double> number_of(const Value& value);
-
 /// Each value's rank in ascending order. Strings come after the numbers, in their listed order.
 std::vector<std::uint32_t> ranks_of(const std::vector<Value>& values);
 

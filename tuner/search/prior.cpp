@@ -45,8 +45,8 @@ Positions positions_of(const std::string& name, const std::vector<Value>& list,
 // Equal times are ordered by configuration, so that the order of the input has no effect.
 bool better(const Observation& a, const Observation& b) {
   constexpr double never = std::numeric_limits<double>::infinity();
-  const double first = a.time_ms.value_or(never);
-  const double second = b.time_ms.value_or(never);
+  const double first = a.objective.value_or(never);
+  const double second = b.objective.value_or(never);
   return first != second ? first < second : a.configuration < b.configuration;
 }
 
@@ -78,7 +78,7 @@ std::optional<Prior> make_prior(const std::vector<std::string>& names, const std
   };
   std::vector<Observation> rows;
   for (const auto& result : results) {
-    if (auto configuration = fit(result.parameters)) rows.push_back({std::move(*configuration), result.time_ms});
+    if (auto configuration = fit(result.parameters)) rows.push_back({std::move(*configuration), result.objective});
   }
   std::sort(rows.begin(), rows.end(), better);
   std::unordered_set<ValueIndices, ValueIndicesHash> seen;
@@ -86,8 +86,8 @@ std::optional<Prior> make_prior(const std::vector<std::string>& names, const std
     if (seen.insert(row.configuration).second) prior.rows.push_back(std::move(row));
   }
   const bool informative = std::count(prior.known.begin(), prior.known.end(), true) > 0;
-  if (!informative || prior.rows.empty() || !prior.rows.front().time_ms) return std::nullopt;
-  if (prior.rows.size() > 1 && prior.rows.front().time_ms == prior.rows.back().time_ms) return std::nullopt;
+  if (!informative || prior.rows.empty() || !prior.rows.front().objective) return std::nullopt;
+  if (prior.rows.size() > 1 && prior.rows.front().objective == prior.rows.back().objective) return std::nullopt;
   return prior;
 }
 

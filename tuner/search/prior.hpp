@@ -10,7 +10,7 @@ namespace cltune {
 
 struct Observation {
   ValueIndices configuration;
-  std::optional<double> time_ms;  ///< Nothing for a failure.
+  std::optional<double> objective;  ///< Nothing for a failure.
 };
 
 /// Earlier results that can guide a search: from another device, size, driver or revision of the kernel.
@@ -22,7 +22,7 @@ struct Prior {
 /// A result by its parameters' names.
 struct NamedResult {
   Parameters parameters;
-  std::optional<double> time_ms;
+  std::optional<double> objective;
   std::optional<double> build_ms;
 };
 

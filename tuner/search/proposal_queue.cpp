@@ -39,9 +39,9 @@ std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
   return batch;
 }
 
-void ProposalQueue::answer(const ValueIndices& configuration, std::optional<double> time_ms) {
+void ProposalQueue::answer(const ValueIndices& configuration, std::optional<double> objective) {
   ++answered_;
-  strategy_.tell(configuration, time_ms);
+  strategy_.tell(configuration, objective);
 }
 
 }  // namespace cltune

@@ -27,7 +27,7 @@ class ProposalQueue {
   std::vector<ValueIndices> top_up(Capacity capacity);
 
   /// Takes the result of a configuration that top_up returned.
-  void answer(const ValueIndices& configuration, std::optional<double> time_ms);
+  void answer(const ValueIndices& configuration, std::optional<double> objective);
 
   std::size_t unanswered() const { return given_ - answered_; }
   std::size_t answered() const { return answered_; }

@@ -48,7 +48,7 @@ std::vector<std::size_t> replay(const Recording& recording, const std::vector<Na
     for (auto& configuration : proposals.top_up(capacity)) started.push_back(std::move(configuration));
     if (started.empty()) return trace;
     trace.push_back(recording.row_of(started.front()));
-    proposals.answer(started.front(), rows[trace.back()].time_ms);
+    proposals.answer(started.front(), rows[trace.back()].objective);
   }
 }
 

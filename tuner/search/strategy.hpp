@@ -23,9 +23,10 @@ class Strategy {
   /// Keeps the strategy from proposing a configuration that is being measured for another reason.
   virtual void exclude(const ValueIndices& configuration) = 0;
 
-  /// Reports a configuration's time, or nothing for a failure. Results come in any order, and may be for configurations
-  /// that the strategy never proposed. A strategy that ignores results need not override this.
-  virtual void tell(const ValueIndices& configuration, std::optional<double> /*time_ms*/) { exclude(configuration); }
+  /// Reports a configuration's objective, which is usually its time, or nothing for a failure. Results come in any
+  /// order, and may be for configurations that the strategy never proposed. A strategy that ignores results need not
+  /// override this.
+  virtual void tell(const ValueIndices& configuration, std::optional<double> /*objective*/) { exclude(configuration); }
 
   /// How many proposals may await results before the strategy's choices suffer. Nothing if it ignores results.
   virtual std::optional<std::size_t> most_pending() const { return std::nullopt; }

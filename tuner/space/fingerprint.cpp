@@ -38,6 +38,7 @@ class FingerprintWalk {
       add("stream", stream->items, stream->chunk, stream->queues, stream->host, stream->schedule);
     add("launch", space_.steps, "checks", space_.checks);
     for (const auto& changes : space_.check_at) add("check_at", to_text(changes));
+    if (space_.objective) add("objective", space_.objective->formula);
     for (const auto* parameter : by_name(space_.parameters)) add("parameter", parameter->name);
     for (const auto* variable : by_name(space_.variables)) {
       const std::size_t slot = space_.slots.variables + static_cast<std::size_t>(variable - space_.variables.data());

@@ -170,8 +170,9 @@ struct Slots {
   std::size_t parameters = 0;
   std::size_t variables = 0;
   std::size_t buffers = 0;
-  std::size_t stream = 0;  ///< stream.first, then stream.count.
-  std::size_t index = 0;   ///< i. The loops' indices follow it.
+  std::size_t stream = 0;              ///< stream.first, then stream.count.
+  std::size_t index = 0;               ///< i. The loops' indices follow it.
+  std::optional<std::size_t> metrics;  ///< time_ms, error and energy_mj, which only a space with an objective has.
 
   bool is_parameter(std::size_t slot) const { return slot >= parameters && slot < variables; }
   bool is_variable(std::size_t slot) const { return slot >= variables && slot < buffers; }
@@ -197,6 +198,14 @@ struct SourceGenerator {
 
   /// The slots that the source depends on.
   std::vector<std::size_t> reads() const;
+};
+
+/// What a space ranks its configurations by, in place of time. Lower is better.
+struct Objective {
+  Formula formula;
+  std::string text;
+  bool reads_error = false;
+  bool reads_energy = false;
 };
 
 /// A search space with its expressions parsed and its names resolved. It holds for every problem and device.
@@ -231,9 +240,12 @@ struct Space {
   std::vector<Problem> check_at;  ///< Each holds only the sizes that it changes.
   std::optional<Formula> bytes;
   std::optional<Formula> flops;
+  std::optional<Objective> objective;  ///< Absent also if the file says "time_ms".
 
   /// Whether any result is compared with a reference.
   bool verified() const { return !checks.empty(); }
+
+  bool needs_energy() const { return objective && objective->reads_energy; }
 };
 
 /// Reads a space, or a T1 file, and the files that it names. Throws InputError.

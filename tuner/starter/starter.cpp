@@ -106,7 +106,7 @@ class Drafter {
     if (!argument.type && parameters_.find(argument.spelling) == nullptr) {
       throw InputError(fmt::format(
           "the argument '{}' has the type '{}', and this command writes only scalars, vectors, and pointers to them. "
-          "Write the space by hand: docs/format.md shows images, samplers and structs",
+          "Write the space by hand: docs/recipes.md shows images, samplers and structs",
           argument.name, argument.spelling));
     }
     const ElementType type = argument.type.value_or(ElementType());

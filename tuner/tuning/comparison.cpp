@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 #include "core/values.hpp"
 #include "lookup/revision.hpp"
+#include "lookup/stored_space.hpp"
 #include "measure/change.hpp"
+#include "space/objective.hpp"
+#include "tuning/energy.hpp"
 #include "tuning/finals.hpp"
 
 namespace cltune {
@@ -17,8 +21,12 @@ Comparison comparison_of(const Summary& ratio, const std::string& against, Timin
           /*head_to_head=*/false, against,      std::move(present), std::move(earlier)};
 }
 
-Timing timing_of(const Parameters& parameters, const Summary& time) {
-  return {parameters, time.median, time.low, time.high, time.count};
+// The objective that two revisions are compared by: the one that both have, or else none.
+std::string shared_objective(const Space& present, const Space& earlier) {
+  const bool is_shared =
+      present.objective && earlier.objective &&
+      present.objective->formula.expression.canonical() == earlier.objective->formula.expression.canonical();
+  return is_shared ? present.objective->text : "";
 }
 
 Rivals rivals_in(const Space& space, const DeviceInfo& device, const Problem& problem, const TunerOptions& options,
@@ -42,9 +50,19 @@ Rivals rivals_in(const Space& space, const DeviceInfo& device, const Problem& pr
 }
 
 struct Side {
-  const Space& space;
+  Scope scope;  // Bound to `parameters`.
   const Parameters& parameters;
+  std::optional<double> error;
   std::vector<double> samples_ms;
+  std::vector<double> energies_mj;
+
+  Timing timing(bool by_objective) const {
+    const Summary time = summarise(samples_ms);
+    OtherMetrics metrics{error};
+    if (!energies_mj.empty()) metrics.energy_mj = summarise(energies_mj).median;
+    if (by_objective) metrics.objective = objective_of(scope, time.median, metrics);
+    return timing_of(parameters, time, metrics);
+  }
 };
 
 // Thrown when a side fails in the race.
@@ -59,19 +77,21 @@ double time_of(Side& side, const Outcome& outcome) {
 }
 
 // Each round times present, earlier, earlier, present, which cancels a steady change of the device's speed.
-Summary race_head_to_head(Scheduler& scheduler, Side& present, Side& earlier) {
-  for (Side* side : {&present, &earlier}) time_of(*side, scheduler.time_control(side->space, side->parameters));
+Summary race_head_to_head(Scheduler& scheduler, Side& present, Side& earlier, bool by_objective) {
+  for (Side* side : {&present, &earlier}) time_of(*side, scheduler.time_control(side->scope.space(), side->parameters));
   const auto sample = [&](Side& side) {
-    return side.samples_ms.emplace_back(time_of(side, scheduler.sample(side.space, side.parameters)));
+    Outcome outcome = scheduler.sample(side.scope.space(), side.parameters);
+    if (by_objective) add_energy(scheduler, side.scope.space(), side.parameters, finals_energy_window, outcome);
+    const double time_ms = side.samples_ms.emplace_back(time_of(side, outcome));
+    const OtherMetrics metrics{side.error, other_metrics_of(outcome).energy_mj};
+    if (metrics.energy_mj) side.energies_mj.push_back(*metrics.energy_mj);
+    return by_objective ? objective_of(side.scope, time_ms, metrics) : time_ms;
   };
   std::vector<double> ratios;
   for (const auto start = std::chrono::steady_clock::now();
        !has_enough_rounds(ratios, std::chrono::steady_clock::now() - start);) {
-    double product = sample(present);
-    product /= sample(earlier);
-    product /= sample(earlier);
-    product *= sample(present);
-    ratios.push_back(std::sqrt(product));
+    const std::array round{sample(present), sample(earlier), sample(earlier), sample(present)};
+    ratios.push_back(std::sqrt(times_worse(round[0], round[1]) * times_worse(round[3], round[2])));
   }
   return summarise(std::move(ratios));
 }
@@ -104,20 +124,26 @@ std::optional<Rejection> stored_rejection(const std::string& database, const Sco
 }
 
 // Throws InputError if the earlier side cannot run.
-ComparisonResult compare_head_to_head(const Domain& domain, Scheduler& scheduler, const Parameters& parameters,
-                                      const Rivals& rivals, const StoredWinner& rival) {
+ComparisonResult compare_head_to_head(const Domain& domain, const DeviceInfo& device, Scheduler& scheduler,
+                                      const Parameters& parameters, const Rivals& rivals, const StoredWinner& rival) {
   const db::SpaceRow& row = rival.revision;
   Space earlier_space = restore_space_with_fills(row.path.empty() ? row.name : row.path, row.definition, row.source);
   if (rival.generated_source) earlier_space = with_source(std::move(earlier_space), *rival.generated_source);
-  Side present{domain.scope().space(), parameters};
-  Side earlier{earlier_space, rival.winner.parameters};
+  Side present{domain.scope(), parameters};
+  Side earlier{Scope(earlier_space, domain.scope().problem(), device), rival.winner.parameters,
+               rival.winner.metrics.error};
+  for (Side* side : {&present, &earlier}) side->scope.bind(side->parameters);
+  const std::string objective = shared_objective(domain.scope().space(), earlier_space);
   try {
     Outcome outcome = scheduler.verify(parameters, domain.scope().problem());
     if (!outcome.failure()) verify_other_sizes(domain.scope(), scheduler, parameters, outcome);
     time_of(present, outcome);
-    const Summary ratio = race_head_to_head(scheduler, present, earlier);
-    Comparison comparison = comparison_of(ratio, rivals.against, timing_of(parameters, summarise(present.samples_ms)),
-                                          timing_of(earlier.parameters, summarise(earlier.samples_ms)));
+    present.error = other_metrics_of(outcome).error;
+    const bool by_objective = !objective.empty();
+    const Summary ratio = race_head_to_head(scheduler, present, earlier, by_objective);
+    Comparison comparison =
+        comparison_of(ratio, rivals.against, present.timing(by_objective), earlier.timing(by_objective));
+    comparison.objective = objective;
     comparison.head_to_head = true;
     return comparison;
   } catch (const SideFailed& failed) {
@@ -148,9 +174,17 @@ Rivals find_rivals(const db::Reader& reader, const Space& space, const DeviceInf
 }
 
 Comparison compare_stored(const StoredWinner& present, const StoredWinner& earlier, const std::string& against) {
-  Comparison comparison = comparison_of(unpaired_ratio(present.winner.time, earlier.winner.time), against,
-                                        timing_of(present.winner.parameters, present.winner.time),
-                                        timing_of(earlier.winner.parameters, earlier.winner.time));
+  const db::RankedRow& now = present.winner;
+  const db::RankedRow& before = earlier.winner;
+  const std::string objective = now.metrics.objective && before.metrics.objective
+                                    ? shared_objective(restore(present.revision).space, restore(earlier.revision).space)
+                                    : "";
+  Summary ratio = unpaired_ratio(now.time, before.time);
+  // An objective is taken to be as uncertain as the time.
+  if (!objective.empty()) ratio = scaled(ratio, times_worse(now.objective(), before.objective()) / ratio.median);
+  Comparison comparison = comparison_of(ratio, against, timing_of(now.parameters, now.time, now.metrics),
+                                        timing_of(before.parameters, before.time, before.metrics));
+  comparison.objective = objective;
   if (present.host_clock != earlier.host_clock) comparison.verdict = Change::unclear;
   return comparison;
 }
@@ -178,7 +212,7 @@ ComparisonResult compare_winners(const Domain& domain, const DeviceInfo& device,
     if (!rivals.present)
       options.on_note("This revision is not tuned, so it runs with the earlier winner's parameters.");
     try {
-      return compare_head_to_head(domain, scheduler, parameters, rivals, earlier);
+      return compare_head_to_head(domain, device, scheduler, parameters, rivals, earlier);
     } catch (const InputError& error) {
       obstacle = std::string("it no longer runs: ") + error.what();
     }

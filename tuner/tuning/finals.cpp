@@ -7,7 +7,7 @@
 
 #include "lookup/revision.hpp"
 #include "measure/race.hpp"
-#include "measure/screening.hpp"
+#include "tuning/energy.hpp"
 #include "tuning/second_look.hpp"
 
 namespace cltune {
@@ -28,21 +28,21 @@ Standings stored_standings(const RunResults& results) {
   for (const auto& row : results.writer().reader().finalists(results.writer().tuning())) {
     // A finalist that has left the space keeps its place, as indices whose length matches no real configuration.
     const auto configuration = results.domain().find(row.parameters);
-    standings.push_back(
-        {configuration.value_or(ValueIndices(row.parameters.size() + 1)), row.time, ties.contains(row.configuration)});
+    standings.push_back({configuration.value_or(ValueIndices(row.parameters.size() + 1)), row.time,
+                         ties.contains(row.configuration), row.metrics});
   }
   return standings;
 }
 
 std::vector<ValueIndices> choose_finalists(const RunResults& results,
                                            const std::vector<ValueIndices>& always_included) {
-  std::vector<ValueIndices> finalists = results.by_time();
+  std::vector<ValueIndices> finalists = results.ranked();
   finalists.resize(std::min(finalists.size(), most_finalists));
-  const auto time_of = [&](const ValueIndices& configuration) {
-    return results.entries().at(configuration).time.median;
-  };
-  while (!finalists.empty() && time_of(finalists.back()) > finalist_factor * time_of(finalists.front()))
-    finalists.pop_back();
+  if (!finalists.empty()) {
+    const double best = results.entries().at(finalists.front()).objective();
+    std::erase_if(finalists,
+                  [&](const auto& finalist) { return !results.is_within_reach(finalist, finalist_factor, best); });
+  }
   for (const auto& configuration : always_included) {
     if (results.is_ok(configuration) && std::count(finalists.begin(), finalists.end(), configuration) == 0)
       finalists.push_back(configuration);
@@ -82,51 +82,85 @@ bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<Val
   return true;
 }
 
-// Times the finalists, and returns them with the winner first. If a launch fails, returns nothing.
-std::optional<std::vector<db::FinalistSamples>> run_race(const Domain& domain, Control& control,
-                                                         const std::vector<ValueIndices>& finalists, Race::Rules rules,
-                                                         Random& random) {
+// What the race showed of one finalist.
+struct Raced {
+  ValueIndices configuration;
+  std::vector<double> samples_ms;
+  std::vector<double> corrected_ms;
+  std::vector<double> energies_mj;
+  std::map<double, Timeline> timelines;  // By the sample's time.
+  Summary ratio;                         // Of its objective to the winner's.
+  Summary time_ratio;
+};
+
+// Takes one more sample, and returns its objective. If a launch fails, returns nothing.
+std::optional<double> take_sample(RunResults& results, Scheduler& scheduler, Control& control, bool bracketed,
+                                  Raced& finalist) {
+  const Domain& domain = results.domain();
+  auto sample = control.sample(finalist.configuration, bracketed);
+  if (!sample) return std::nullopt;
+  Outcome& outcome = sample->outcome;
+  OtherMetrics metrics = results.entries().at(finalist.configuration).metrics;
+  if (const Space& space = domain.scope().space(); space.needs_energy()) {
+    add_energy(scheduler, space, domain.parameters_of(finalist.configuration), finals_energy_window, outcome);
+    if (outcome.failure()) {
+      results.reject(finalist.configuration, outcome);
+      return std::nullopt;
+    }
+    metrics.energy_mj = finalist.energies_mj.emplace_back(other_metrics_of(outcome).energy_mj.value_or(0));
+    control.begin_series();
+  }
+  outcome.timeline.resize(std::min(outcome.timeline.size(), most_stored_events));
+  finalist.timelines[finalist.samples_ms.emplace_back(outcome.times_ms().front())] = std::move(outcome.timeline);
+  return results.objective_at(finalist.configuration, finalist.corrected_ms.emplace_back(sample->corrected_ms),
+                              metrics);
+}
+
+// Races the finalists, and returns them with the winner first. If a launch fails, returns nothing.
+std::optional<std::vector<Raced>> run_race(RunResults& results, Scheduler& scheduler, Control& control,
+                                           const std::vector<ValueIndices>& finalists, Race::Rules rules,
+                                           Random& random) {
   // The clock starts after the first sample, which also waits for the builders to end.
   std::optional<Clock::time_point> start;
   Race race(finalists.size(), rules);
-  std::vector<std::vector<double>> samples_ms(finalists.size());
-  std::vector<std::map<double, Timeline>> timelines(finalists.size());  // By the sample's time.
+  std::vector<Raced> raced;
+  raced.reserve(finalists.size());
+  for (const auto& finalist : finalists) raced.push_back({finalist});
   control.begin_series();
   for (; !race.running().empty(); race.end_round(Clock::now() - start.value_or(Clock::now()))) {
     std::vector<std::size_t> order = race.running();
     random.shuffle(order);
     for (const std::size_t k : order) {
-      auto sample = control.sample(finalists[k], /*bracketed=*/rules.disturbed && order.size() > 1);
-      if (!sample) return std::nullopt;
+      const auto objective =
+          take_sample(results, scheduler, control, /*bracketed=*/rules.disturbed && order.size() > 1, raced[k]);
+      if (!objective) return std::nullopt;
       if (!start) start = Clock::now();
-      race.add(k, sample->corrected_ms);
-      Timeline& timeline = sample->outcome.timeline;
-      timeline.resize(std::min(timeline.size(), most_stored_events));
-      timelines[k][samples_ms[k].emplace_back(sample->outcome.times_ms().front())] = std::move(timeline);
+      race.add(k, *objective);
     }
   }
-  std::vector<db::FinalistSamples> ranking;
+  std::vector<Raced> ranking;
   for (const std::size_t k : race.ranking()) {
-    control.monitor().add_series(samples_ms[k]);
-    ranking.push_back({.parameters = domain.parameters_of(finalists[k]),
-                       .samples_ms = samples_ms[k],
-                       .timeline = timelines[k].lower_bound(summarise(samples_ms[k]).median)->second,
-                       .ratio = race.ratio(k)});
+    control.monitor().add_series(raced[k].samples_ms);
+    Raced& finalist = ranking.emplace_back(std::move(raced[k]));
+    finalist.ratio = race.ratio(k);
+    finalist.time_ratio = results.domain().scope().space().objective
+                              ? paired_ratio(finalist.corrected_ms, ranking.front().corrected_ms)
+                              : finalist.ratio;
   }
   return ranking;
 }
 
 // The device's slowdown during the finals: the finalists' times there, over their corrected times from screening. The
 // monitor gets it as one more reading.
-double read_slowdown(const RunResults& results, Control& control, const std::vector<db::FinalistSamples>& ranking,
+double read_slowdown(const RunResults& results, Control& control, const std::vector<Raced>& ranking,
                      std::size_t device) {
   if (!control.is_calibrated()) return 1;
   const double winner_ms = summarise(ranking.front().samples_ms).median;
   std::vector<double> slowdowns;
-  for (const auto& finalist : ranking) {
-    const double screened_ms = results.entries().at(results.domain().find(finalist.parameters).value()).time.median;
-    slowdowns.push_back(winner_ms * finalist.ratio.value().median / screened_ms);
-  }
+  slowdowns.reserve(ranking.size());
+  for (const auto& finalist : ranking)
+    slowdowns.push_back(winner_ms * finalist.time_ratio.median /
+                        results.entries().at(finalist.configuration).time.median);
   control.monitor().add_reading(device, winner_ms, winner_ms / summarise(slowdowns).median);
   return control.monitor().slowdown(device);
 }
@@ -144,19 +178,37 @@ Summary winners_time(const std::vector<double>& samples_ms, const SpeedMonitor& 
   return time;
 }
 
-// Gives each finalist the winner's time multiplied by its ratio, so that the times are in the order of the places even
-// if the device changed its speed after a finalist had dropped out.
-Standings with_times(const Domain& domain, std::vector<db::FinalistSamples>& ranking, const Summary& winner) {
+// Gives each finalist the winner's time and energy multiplied by its ratios, so that the figures are in the order of
+// the places even if the device changed its speed after a finalist had dropped out.
+Standings standings_of(const RunResults& results, const std::vector<Raced>& ranking, const Summary& winner) {
+  const std::vector<double>& winners_mj = ranking.front().energies_mj;
   Standings standings;
-  for (auto& finalist : ranking) {
-    const Summary ratio = finalist.ratio.value();
+  for (const auto& finalist : ranking) {
+    const Summary& ratio = finalist.time_ratio;
     Summary time = scaled(winner, ratio.median);
     time = {time.median, std::min(time.low, winner.median * ratio.low), std::max(time.high, winner.median * ratio.high),
             ratio.count};
-    finalist.time = time;
-    standings.push_back({domain.find(finalist.parameters).value(), time, !standings.empty() && is_tie(ratio)});
+    OtherMetrics metrics = results.entries().at(finalist.configuration).metrics;
+    if (!winners_mj.empty())
+      metrics.energy_mj = summarise(winners_mj).median * paired_ratio(finalist.energies_mj, winners_mj).median;
+    if (metrics.objective) {
+      metrics.objective = results.objective_at(finalist.configuration, time.median, metrics);
+      if (!standings.empty()) metrics.objective = std::max(metrics.objective, standings.back().metrics.objective);
+    }
+    standings.push_back({finalist.configuration, time, !standings.empty() && is_tie(finalist.ratio), metrics});
   }
   return standings;
+}
+
+void store_finals(const RunResults& results, const std::vector<Raced>& ranking, const Standings& standings) {
+  std::vector<db::FinalistSamples> finalists;
+  for (const auto& raced : ranking) {
+    const Standing& standing = standings[finalists.size()];
+    finalists.push_back({results.domain().parameters_of(raced.configuration), raced.samples_ms,
+                         raced.timelines.lower_bound(summarise(raced.samples_ms).median)->second, standing.time,
+                         raced.ratio, standing.metrics});
+  }
+  results.writer().record_finals(finalists);
 }
 
 }  // namespace
@@ -190,7 +242,7 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, c
   };
 
   for (std::set<ValueIndices> verified;;) {
-    const bool has_choice = results.by_time().size() > 1;
+    const bool has_choice = results.ranked().size() > 1;
     if (has_choice && !measured_again && control.is_disturbed())
       measured_again = take_a_second_look(results, control, settings.second_look_time);
     const std::vector<ValueIndices> finalists = choose_finalists(results, always_included);
@@ -203,16 +255,17 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, c
     if (!verify_all(results, scheduler, finalists, verified)) continue;
     const auto baseline = std::find(finalists.begin(), finalists.end(), settings.default_configuration);
     const Race::Rules rules{baseline - finalists.begin(), /*disturbed=*/measured_again.has_value()};
-    auto ranking = run_race(results.domain(), control, finalists, rules, random);
+    const auto ranking = run_race(results, scheduler, control, finalists, rules, random);
     if (!ranking) continue;
     const double slowdown = read_slowdown(results, control, *ranking, scheduler.sampling_device());
     if (has_choice && !rules.disturbed && control.is_disturbed()) continue;  // Only the finals have shown it.
 
     const Summary winner =
         winners_time(ranking->front().samples_ms, control.monitor(), scheduler.sampling_device(), slowdown);
-    Standings standings = with_times(results.domain(), *ranking, winner);
-    if (slowdown != 1) results.writer().scale_times(slowdown);  // So that they can be read beside the finalists' times.
-    results.writer().record_finals(*ranking);
+    Standings standings = standings_of(results, *ranking, winner);
+    if (slowdown != 1) results.scale_stored_times(slowdown);  // So that they can be read beside the finalists' times.
+    store_finals(results, *ranking, standings);
+    for (const auto& standing : standings) results.mark_right_at_other_sizes(standing.configuration);
     return {std::move(standings), steadiness()};
   }
 }

@@ -13,6 +13,7 @@ struct Standing {
   ValueIndices configuration;
   Summary time;
   bool tied = false;  ///< Its samples cannot tell it from the winner.
+  OtherMetrics metrics;
 };
 
 /// Finalists with their times, the winner first.
@@ -34,7 +35,7 @@ struct Finals {
 /// the first failure to `outcome`.
 void verify_other_sizes(const Scope& scope, Scheduler& scheduler, const Parameters& parameters, Outcome& outcome);
 
-/// Chooses the winner among the fastest results, the default and the stored winner. Each finalist is verified on the
+/// Chooses the winner among the best results, the default and the stored winner. Each finalist is verified on the
 /// host, and timed again in shuffled, interleaved rounds. A finalist that fails is recorded as failed and replaced. If
 /// the stored finals already compared all the finalists, they are reused and nothing is measured.
 ///

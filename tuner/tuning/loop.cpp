@@ -7,10 +7,11 @@
 
 #include "core/values.hpp"
 #include "lookup/similar_tunings.hpp"
-#include "measure/screening.hpp"
 #include "search/proposal_queue.hpp"
 #include "support/stop.hpp"
 #include "support/text.hpp"
+#include "tuning/energy.hpp"
+#include "tuning/error_front.hpp"
 #include "tuning/finals.hpp"
 #include "tuning/size_trials.hpp"
 #include "tuning/suspect_check.hpp"
@@ -47,13 +48,14 @@ class TuningLoop {
       start_with_random_picks(set);
       if (results_.entries().empty()) suspect_check_.emplace(domain_, set, scheduler_);
       screen();
-      if (!postponed_.empty() && !best_ms_)
+      if (!postponed_.empty() && !best_)
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
       const auto second_look_time =
           std::max<std::chrono::duration<double>>((Clock::now() - screening_since_) / 2, least_second_look_time);
       finals = run_finals(results_, scheduler_, control_,
                           {settings_.default_configuration, settings_.seed, second_look_time});
       if (const auto warning = try_awkward_sizes(results_, scheduler_, finals.standings)) warn(*warning);
+      verify_error_front(results_, scheduler_);
     } catch (const Interrupted&) {
       report.interrupted = true;
       finals = {best_so_far(), control_.monitor().steadiness()};
@@ -79,7 +81,7 @@ class TuningLoop {
     if (!settings_.force && valid != kept) control_.calibrate_stored_results();
     for (const auto& [configuration, entry] : results_.entries()) {
       if (!is_missing(configuration))
-        strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.time.median));
+        strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.objective()));
     }
     find_leader();
     if (settings_.force && kept > 0) {
@@ -136,7 +138,10 @@ class TuningLoop {
   }
 
   void screen_one() {
-    const auto to_beat = best_ms_ ? std::optional(*best_ms_ * control_.monitor().worst_slowdown()) : std::nullopt;
+    const Space& space = domain_.scope().space();
+    // Under an objective, a slow configuration can still win, so none is dismissed early.
+    const auto to_beat =
+        best_ && !space.objective ? std::optional(*best_ * control_.monitor().worst_slowdown()) : std::nullopt;
     auto [parameters, ending, device, is_control] = scheduler_.next(to_beat);
     const ValueIndices configuration = domain_.find(parameters).value();
     if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) return postpone(configuration, *fault);
@@ -147,17 +152,23 @@ class TuningLoop {
       return;
     }
     const double slowdown = control_.monitor().slowdown(device);
+    const auto would_lead = [&](double if_faster_by) {
+      return !outcome.failure() &&
+             (!best_ || results_.objective_if_faster(configuration, summarise(outcome.times_ms()).median / slowdown,
+                                                     other_metrics_of(outcome), if_faster_by) < *best_);
+    };
+    if (space.needs_energy() && would_lead(plausible_power_saving))
+      add_energy(scheduler_, space, parameters, screening_energy_window, outcome);
     // Later results are compared with the leader, and an interrupted run reports it, so verify a new leader at once.
-    const bool leads = takes_the_lead(outcome, best_ms_ ? std::optional(*best_ms_ * slowdown) : std::nullopt);
+    const bool leads = would_lead(1);
     if (leads) verify_other_sizes(domain_.scope(), scheduler_, parameters, outcome);
-    const Space& space = domain_.scope().space();
     results_.add(configuration, outcome, leads || space.check_at.empty(), slowdown,
                  space.generator && !outcome.failure() ? scheduler_.plan(parameters).scope.space().source : "");
     control_.after_screening(configuration, outcome, device);
-    const auto time_ms =
-        outcome.failure() ? std::nullopt : std::optional(results_.entries().at(configuration).time.median);
-    if (time_ms) consider_as_leader(configuration, *time_ms);
-    proposals_.answer(configuration, time_ms);
+    const RunResults::Entry& entry = results_.entries().at(configuration);
+    const auto time_ms = outcome.failure() ? std::nullopt : std::optional(entry.time.median);
+    if (time_ms) consider_as_leader(configuration, entry.objective());
+    proposals_.answer(configuration, time_ms ? std::optional(entry.objective()) : std::nullopt);
     if (proposals_.answered() == 1) first_done_ = Clock::now();
     if (settings_.on_progress) {
       unreported_.push_back(
@@ -198,16 +209,16 @@ class TuningLoop {
   }
 
   void find_leader() {
-    best_ms_.reset();
+    best_.reset();
     for (const auto& [configuration, entry] : results_.entries()) {
       if (!entry.failure && entry.right_at_other_sizes && (entry.measured || !is_missing(configuration)))
-        consider_as_leader(configuration, entry.time.median);
+        consider_as_leader(configuration, entry.objective());
     }
   }
 
-  void consider_as_leader(const ValueIndices& configuration, double time_ms) {
-    if (best_ms_ && *best_ms_ <= time_ms) return;
-    best_ms_ = time_ms;
+  void consider_as_leader(const ValueIndices& configuration, double objective) {
+    if (best_ && *best_ <= objective) return;
+    best_ = objective;
     leader_ = configuration;
   }
 
@@ -224,30 +235,34 @@ class TuningLoop {
       progress.time_left =
           std::min<std::chrono::duration<double>>(progress.time_left.value_or(until_limit), until_limit);
     }
-    if (best_ms_) {
+    if (best_) {
       progress.best = domain_.parameters_of(leader_);
-      progress.best_ms = *best_ms_;
+      progress.best_ms = results_.entries().at(leader_).time.median;
+      progress.best_objective = results_.entries().at(leader_).metrics.objective;
     }
     return progress;
   }
 
   Standings best_so_far() const {
     Standings standings;
-    for (const auto& configuration : results_.by_time()) {
+    for (const auto& configuration : results_.ranked()) {
       const RunResults::Entry& entry = results_.entries().at(configuration);
       if (entry.right_at_other_sizes && standings.size() < shown_after_interruption)
-        standings.push_back(
-            {configuration, entry.time, !standings.empty() && tied(entry.time, standings.front().time)});
+        standings.push_back({configuration, entry.time,
+                             !standings.empty() && !entry.metrics.objective && tied(entry.time, standings.front().time),
+                             entry.metrics});
     }
     return standings;
   }
 
   void rank_into(Report& report, const Standings& standings) const {
     const auto& baseline = settings_.default_configuration;
-    if (baseline && results_.is_ok(*baseline))
-      report.default_timing = results_.timing(*baseline, results_.entries().at(*baseline).time);
-    for (const auto& [configuration, time, is_tied] : standings) {
-      Timing timing = results_.timing(configuration, time);
+    if (baseline && results_.is_ok(*baseline)) {
+      const RunResults::Entry& entry = results_.entries().at(*baseline);
+      report.default_timing = results_.timing(*baseline, entry.time, entry.metrics);
+    }
+    for (const auto& [configuration, time, is_tied, metrics] : standings) {
+      Timing timing = results_.timing(configuration, time, metrics);
       timing.tied = !report.ranking.empty() && is_tied;
       if (configuration == baseline) report.default_timing = timing;
       report.ranking.push_back(std::move(timing));
@@ -268,7 +283,7 @@ class TuningLoop {
   std::optional<std::size_t> planned_;
   std::vector<Progress> unreported_;
   Clock::time_point committed_at_;
-  std::optional<double> best_ms_;
+  std::optional<double> best_;  // The leader's objective.
   ValueIndices leader_;
   Clock::time_point screening_since_;
   Clock::time_point first_done_;

@@ -12,8 +12,9 @@ std::optional<std::string> too_large(const Space& space, const LaunchPlan& plan,
 
 /// Plans up to `limit` configurations from all over a space, at its problem and at every check_at problem, so that a
 /// mistake shows before anything is measured. Throws InputError for an expression that fails, and, with
-/// `check_memory`, for a problem at which none of them fits the device and the host.
-void preflight(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device, std::size_t limit,
-               bool check_memory);
+/// `check_memory`, for a problem at which none of them fits the device and the host. Returns a warning if
+/// they do unequal work, and yet are ranked by time.
+std::optional<std::string> preflight(const Domain& domain, const Enumeration& enumeration, const DeviceInfo& device,
+                                     std::size_t limit, bool check_memory);
 
 }  // namespace cltune

@@ -36,7 +36,7 @@ std::vector<StoredPrior> stored_priors(const Domain& domain, const db::RunWriter
       break;
     std::vector<NamedResult> results;
     for (auto& row : writer.reader().ranked_results(source.tuning)) {
-      results.push_back({std::move(row.parameters), row.time_ms});
+      results.push_back({std::move(row.parameters), row.objective()});
     }
     if (source.tuning == writer.tuning() && !own_too) {
       if (!mostly_left_the_space(results, domain)) continue;

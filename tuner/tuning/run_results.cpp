@@ -1,9 +1,11 @@
 #include "tuning/run_results.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
+#include "space/objective.hpp"
 #include "space/plan/planner.hpp"
 
 namespace cltune {
@@ -24,10 +26,11 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
     }
     const double time_ms = row.time_ms.value_or(0);
     if (!row.failure && time_ms < least_real_ms) continue;  // Release 0.1 believed a clock that stood still.
-    entries_[*configuration] = {.failure = std::move(row.failure),
-                                .time = {time_ms, time_ms, time_ms, 0},
-                                .right_at_other_sizes = row.right_at_other_sizes,
-                                .run = row.run};
+    note_power(entries_[*configuration] = {.failure = std::move(row.failure),
+                                           .time = {time_ms, time_ms, time_ms, 0},
+                                           .right_at_other_sizes = row.right_at_other_sizes,
+                                           .run = row.run,
+                                           .metrics = row.metrics});
   }
   for (auto& row : writer.reader().refutations(writer.tuning())) {
     if (const auto configuration = find(row.parameters))
@@ -40,6 +43,37 @@ bool RunResults::is_ok(const ValueIndices& configuration) const {
   return found != entries_.end() && !found->second.failure;
 }
 
+double RunResults::objective_at(const ValueIndices& configuration, double time_ms, OtherMetrics metrics) const {
+  if (!domain_.scope().space().objective) return time_ms;
+  if (!metrics.energy_mj) metrics.energy_mj = least_watts_.value_or(0) * time_ms;
+  Scope scope = domain_.scope();
+  scope.bind(domain_.parameters_of(configuration));
+  return objective_of(std::move(scope), time_ms, metrics);
+}
+
+double RunResults::objective_if_faster(const ValueIndices& configuration, double time_ms, OtherMetrics metrics,
+                                       double factor) const {
+  if (metrics.energy_mj) *metrics.energy_mj /= factor;
+  return objective_at(configuration, time_ms / factor, metrics);
+}
+
+bool RunResults::is_within_reach(const ValueIndices& configuration, double factor, double objective) const {
+  const Entry& entry = entries_.at(configuration);
+  return std::min(entry.objective(), objective_if_faster(configuration, entry.time.median, entry.metrics, factor)) <=
+         objective;
+}
+
+void RunResults::set_time(const ValueIndices& configuration, Entry& entry, const Summary& time) {
+  entry.time = time;
+  if (!entry.failure && domain_.scope().space().objective)
+    entry.metrics.objective = objective_at(configuration, time.median, entry.metrics);
+}
+
+void RunResults::note_power(const Entry& entry) {
+  if (const auto energy_mj = entry.metrics.energy_mj)
+    least_watts_ = std::min(least_watts_.value_or(HUGE_VAL), *energy_mj / entry.time.median);
+}
+
 void RunResults::commit() {
   if (!uncommitted_.empty()) writer_.record(std::exchange(uncommitted_, {}));
   if (!retimings_.empty()) writer_.retime(std::exchange(retimings_, {}));
@@ -47,15 +81,19 @@ void RunResults::commit() {
 
 void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, bool right_at_other_sizes,
                      double slowdown, std::string source) {
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
-  uncommitted_.push_back({domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count(),
-                          slowdown, std::move(source)});
-  Entry& entry = entries_[configuration] = {.right_at_other_sizes = right_at_other_sizes, .measured = true};
+  Entry entry{.right_at_other_sizes = right_at_other_sizes, .measured = true};
   if (outcome.failure()) {
     entry.failure = *outcome.failure();
   } else {
-    entry.time = scaled(summarise(outcome.times_ms()), 1 / slowdown);
+    entry.metrics = other_metrics_of(outcome);
+    set_time(configuration, entry, scaled(summarise(outcome.times_ms()), 1 / slowdown));
+    note_power(entry);
+    if (entry.metrics.energy_mj) energy_sensor_ = outcome.device_state.energy_sensor;
   }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
+  uncommitted_.push_back({domain_.parameters_of(configuration), outcome, right_at_other_sizes, elapsed.count(),
+                          slowdown, std::move(source), entry.metrics});
+  entries_[configuration] = std::move(entry);
 }
 
 void RunResults::reject(const ValueIndices& configuration, const Outcome& outcome) {
@@ -65,14 +103,30 @@ void RunResults::reject(const ValueIndices& configuration, const Outcome& outcom
 
 void RunResults::retime(const ValueIndices& configuration, std::vector<double> samples_ms, double time_ms) {
   Entry& entry = entries_.at(configuration);
-  entry.time = {time_ms, time_ms, time_ms, entry.time.count + samples_ms.size()};
-  if (entry.measured) retimings_.push_back({domain_.parameters_of(configuration), std::move(samples_ms), time_ms});
+  set_time(configuration, entry, {time_ms, time_ms, time_ms, entry.time.count + samples_ms.size()});
+  if (entry.measured)
+    retimings_.push_back({domain_.parameters_of(configuration), std::move(samples_ms), time_ms, entry.metrics});
 }
 
 void RunResults::scale_earlier_run(db::Id run, double factor) {
-  for (auto& entry : entries_) {
-    if (entry.second.run == run) entry.second.time = scaled(entry.second.time, factor);
+  for (auto& [configuration, entry] : entries_) {
+    if (entry.run == run) set_time(configuration, entry, scaled(entry.time, factor));
   }
+}
+
+void RunResults::scale_stored_times(double factor) {
+  if (!domain_.scope().space().objective) return writer_.scale_times(factor);
+  for (auto [configuration, entry] : entries_) {
+    if (!entry.measured || entry.failure) continue;
+    set_time(configuration, entry, scaled(entry.time, factor));
+    retimings_.push_back({domain_.parameters_of(configuration), {}, entry.time.median, entry.metrics});
+  }
+  commit();
+}
+
+void RunResults::mark_right_at_other_sizes(const ValueIndices& configuration) {
+  if (!std::exchange(entries_.at(configuration).right_at_other_sizes, true))
+    writer_.mark_right_at_other_sizes(domain_.parameters_of(configuration));
 }
 
 std::vector<ValueIndices> RunResults::best_of_earlier_runs() const {
@@ -81,19 +135,19 @@ std::vector<ValueIndices> RunResults::best_of_earlier_runs() const {
   constexpr double out_of_reach = 4;
   std::vector<ValueIndices> best;
   std::set<db::Id> runs;
-  for (auto& configuration : by_time()) {
+  for (auto& configuration : ranked()) {
     const Entry& entry = entries_.at(configuration);
-    if (!best.empty() && entry.time.median > out_of_reach * entries_.at(best.front()).time.median) break;
+    if (!best.empty() && !is_within_reach(configuration, out_of_reach, entries_.at(best.front()).objective())) break;
     if (!entry.measured && best.size() < most_runs && runs.insert(entry.run).second)
       best.push_back(std::move(configuration));
   }
   return best;
 }
 
-std::vector<ValueIndices> RunResults::by_time() const {
-  std::vector<std::pair<double, const ValueIndices*>> timed;
+std::vector<ValueIndices> RunResults::ranked() const {
+  std::vector<std::pair<std::pair<double, double>, const ValueIndices*>> timed;
   for (const auto& [configuration, entry] : entries_) {
-    if (!entry.failure) timed.emplace_back(entry.time.median, &configuration);
+    if (!entry.failure) timed.emplace_back(std::pair(entry.objective(), entry.time.median), &configuration);
   }
   std::stable_sort(timed.begin(), timed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   std::vector<ValueIndices> order;
@@ -103,6 +157,7 @@ std::vector<ValueIndices> RunResults::by_time() const {
 }
 
 void RunResults::summarise_into(Report& report) const {
+  report.energy_sensor = energy_sensor_;
   for (const auto& [configuration, entry] : entries_) {
     ++(entry.measured ? report.measured : report.reused);
     ++report.counts[entry.failure ? entry.failure->status : Status::ok];
@@ -113,8 +168,8 @@ void RunResults::summarise_into(Report& report) const {
   }
 }
 
-Timing RunResults::timing(const ValueIndices& configuration, const Summary& time) const {
-  Timing timing{domain_.parameters_of(configuration), time.median, time.low, time.high, time.count};
+Timing RunResults::timing(const ValueIndices& configuration, const Summary& time, const OtherMetrics& metrics) const {
+  Timing timing = timing_of(domain_.parameters_of(configuration), time, metrics);
   Scope scope = domain_.scope();
   scope.bind(timing.parameters);
   const Workload workload = workload_of(scope);

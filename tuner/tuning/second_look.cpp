@@ -12,13 +12,15 @@ constexpr double widest_margin = 1.5;
 // Another process can hold up all the samples of a screening by this much, between two readings of the control.
 constexpr double reach_when_shared = 4;
 
-// Returns the configuration's corrected time, or nothing if a launch fails.
+// Returns the configuration's new objective, or nothing if a launch fails.
 std::optional<double> time_again(RunResults& results, Control& control, const ValueIndices& configuration,
-                                 double clear_loss_ms) {
+                                 double margin, double best) {
   std::vector<double> samples_ms;
   std::vector<double> corrected_ms;
   double least_ms = HUGE_VAL;
-  while (samples_ms.size() < (least_ms > clear_loss_ms ? 2 : contender_retimings)) {
+  const OtherMetrics metrics = results.entries().at(configuration).metrics;
+  while (samples_ms.size() < 2 || (samples_ms.size() < contender_retimings &&
+                                   results.objective_if_faster(configuration, least_ms, metrics, margin) <= best)) {
     const auto sample = control.sample(configuration, /*bracketed=*/true);
     if (!sample) return std::nullopt;
     samples_ms.push_back(sample->outcome.times_ms().front());
@@ -26,7 +28,7 @@ std::optional<double> time_again(RunResults& results, Control& control, const Va
   }
   const double time_ms = corrected_ms.size() > 2 ? summarise(corrected_ms).median : least_ms;
   results.retime(configuration, std::move(samples_ms), time_ms);
-  return time_ms;
+  return results.entries().at(configuration).objective();
 }
 
 }  // namespace
@@ -39,16 +41,18 @@ std::size_t take_a_second_look(RunResults& results, Control& control, std::chron
   // The readings of the control may have missed the worst of the swing.
   const double reach = std::max(margin * seen.swing, is_shared ? reach_when_shared : 1);
   control.begin_series();
-  double best_ms = HUGE_VAL;
+  double best = HUGE_VAL;
   std::size_t count = 0;
-  for (const auto& configuration : results.by_time()) {
+  for (const auto& configuration : results.ranked()) {
     const RunResults::Entry& entry = results.entries().at(configuration);
     const bool may_have_stalled = is_shared && entry.time.count == 1;
-    if (entry.failure || !(entry.time.low <= reach * best_ms || may_have_stalled)) continue;
+    if (entry.failure) continue;
+    if (!may_have_stalled && results.objective_if_faster(configuration, entry.time.low, entry.metrics, reach) > best)
+      continue;
     // Two samples of the configuration must fit in the time that is left.
     if (std::chrono::steady_clock::now() - began + std::chrono::duration<double, std::milli>(2 * entry.time.low) > time)
       break;
-    best_ms = std::min(best_ms, time_again(results, control, configuration, margin * best_ms).value_or(best_ms));
+    best = std::min(best, time_again(results, control, configuration, margin, best).value_or(best));
     ++count;
   }
   results.commit();

@@ -11,6 +11,8 @@
 #include "platform/host.hpp"
 #include "search/strategy.hpp"
 #include "space/lint.hpp"
+#include "space/objective.hpp"
+#include "tuning/energy.hpp"
 #include "tuning/finals.hpp"
 #include "tuning/function_references.hpp"
 #include "tuning/preflight.hpp"
@@ -142,6 +144,7 @@ Report Session::labelled(Report report, const Problem& problem, const DeviceGrou
   report.cache = options_.cache;
   report.database = options_.database;
   report.verified = space_.verified();
+  if (space_.objective) report.objective = space_.objective->text;
   if (!group.empty()) {
     report.device = group.front()->info().device.name;
     report.devices = group.size();
@@ -189,6 +192,11 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
   std::get<Outcome>(ending).printed = std::move(trial.outcome.printed);
   trial.outcome = std::get<Outcome>(std::move(ending));
   if (!trial.outcome.failure()) verify_other_sizes(scope, scheduler, parameters, trial.outcome);
+  add_energy(scheduler, space_, parameters, finals_energy_window, trial.outcome);
+  if (trial.outcome.failure()) return trial;
+  trial.metrics = other_metrics_of(trial.outcome);
+  if (space_.objective)
+    trial.metrics.objective = objective_of(scope, summarise(trial.outcome.times_ms()).median, trial.metrics);
   return trial;
 }
 

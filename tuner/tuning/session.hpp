@@ -18,6 +18,7 @@ struct Trial {
   LaunchPlan plan;
   Workload workload;
   Outcome outcome;
+  OtherMetrics metrics;
 };
 
 /// The one way to run anything: a space, and the devices that it runs on. `cltune run`, `cltune try`, MPI jobs and the

@@ -46,7 +46,7 @@ std::vector<ValueIndices> in_serving_order(const RunResults& results, const Stan
   for (const auto& standing : standings) order.push_back(standing.configuration);
   if (order.empty() || results.domain().scope().space().constraints.empty()) return order;
   const std::set<ValueIndices> finalists(order.begin(), order.end());
-  for (auto& configuration : results.by_time()) {
+  for (auto& configuration : results.ranked()) {
     if (order.size() < most_runners_up && !finalists.contains(configuration)) order.push_back(std::move(configuration));
   }
   return order;

@@ -97,7 +97,8 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
                           time_limits(options), options.seed,      domain.default_configuration(warnings),
                           options.on_progress,  options.on_warning};
   for (const auto& warning : warnings) options.on_warning(warning);
-  preflight(domain, enumeration, device, planned_in_advance, /*check_memory=*/true);
+  if (const auto warning = preflight(domain, enumeration, device, planned_in_advance, /*check_memory=*/true))
+    options.on_warning(*warning);
   announce_tuning(domain, enumeration, options, group);
   const StrategyKind& kind = plan_search(space, enumeration, options, settings);
   if (device.type == DeviceType::gpu) settings.commit_interval = quick_commit_interval;

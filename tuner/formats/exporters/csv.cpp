@@ -33,11 +33,13 @@ void add_values(Cells& cells, const std::set<std::string>& names, const Map& val
 struct ExportedColumns {
   std::set<std::string> sizes;
   std::set<std::string> parameters;
+  bool metrics = false;  // Only for a space with an objective, so that the others keep their columns.
 };
 
 Cells heading(const ExportedColumns& columns) {
   const Cells before{"space", "device", "platform", "driver", "cache", "verified"};
-  const Cells after{"status", "place", "time_ms", "low_ms", "high_ms", "detail"};
+  Cells after{"status", "place", "time_ms", "low_ms", "high_ms", "detail"};
+  if (columns.metrics) after.insert(after.end(), {error_metric, energy_metric, "objective"});
   Cells cells = before;
   const auto add = [&](const std::string& kind, const std::string& name) {
     const bool taken = std::count(cells.begin(), cells.end(), name) + std::count(after.begin(), after.end(), name) > 0;
@@ -64,7 +66,7 @@ void add_outcome(Cells& cells, const db::ResultRow& result, const std::vector<db
 Exported export_csv(const ExportRequest& request) {
   const StoredSpace& stored = request.stored;
   const db::Reader reader(request.connection);
-  ExportedColumns columns;
+  ExportedColumns columns{.metrics = stored.space.slots.metrics.has_value()};
   for (const auto& size : stored.space.problem) columns.sizes.insert(size.first);
   for (const auto& parameter : stored.space.parameters) columns.parameters.insert(parameter.name);
   // An edit can change the parameters without changing the revision, so older results may have other names.
@@ -84,6 +86,9 @@ Exported export_csv(const ExportRequest& request) {
       Cells cells = shared;
       add_values(cells, columns.parameters, result.parameters);
       add_outcome(cells, result, finalists);
+      for (const auto& figure : {result.metrics.error, result.metrics.energy_mj, result.objective()}) {
+        if (columns.metrics) cells.push_back(figure ? format_float(*figure) : "");
+      }
       csv.bytes += join(cells, ",") + "\r\n";
       ++csv.rows;
     }

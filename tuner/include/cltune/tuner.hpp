@@ -32,6 +32,9 @@ struct Timing {
   bool tied = false;  ///< Its samples cannot tell it from the winner. False for the winner itself.
   std::optional<double> gb_per_s;
   std::optional<double> gflop_per_s;
+  std::optional<double> error;      ///< The largest absolute difference between an output and its reference.
+  std::optional<double> energy_mj;  ///< Of one launch. It is measured only if the objective names it.
+  std::optional<double> objective;  ///< Absent if the space has none, and so ranks by time.
 };
 
 /// A configuration that failed.
@@ -61,13 +64,14 @@ enum class Change { faster, slower, same, unclear };
 /// The present winner against an earlier one.
 struct Comparison {
   Change verdict = Change::unclear;
-  double ratio = 1;  ///< The present time over the earlier time.
+  double ratio = 1;  ///< The present time over the earlier time, or the same for `objective`.
   double low = 1;    ///< The ratio's interval.
   double high = 1;
   bool head_to_head = false;  ///< Both were timed in turn just now. Otherwise the times are from their stored finals.
   std::string against;        ///< "the previous revision", "driver 570.86", or another database's path.
   Timing present;
   Timing earlier;
+  std::string objective;  ///< If not empty, both sides have this objective, and it is compared in place of time.
 };
 
 /// What one run found. Counts and lists cover reused results too.
@@ -93,6 +97,8 @@ struct Report {
   std::string error;                   ///< Why tuning failed on this device, while other devices succeeded.
   Steadiness steadiness;               ///< Of the run that held the finals.
   std::optional<Comparison> previous;  ///< Against the winner of the previous revision or driver, if there is one.
+  std::string objective;               ///< What `ranking` is ordered by, as the space spells it. Empty for time.
+  std::string energy_sensor;           ///< What measured the energy, if this run did.
 };
 
 /// One result, given after it is safely stored.
@@ -105,8 +111,9 @@ struct Progress {
   std::optional<std::chrono::duration<double>> time_left;
   std::optional<Parameters> best;  ///< The best configuration so far.
   double best_ms = 0;
-  std::string device;      ///< The device's name. The fields above count this kind of device only.
-  std::size_t models = 1;  ///< How many different kinds of device the run tunes.
+  std::string device;                    ///< The device's name. The fields above count this kind of device only.
+  std::size_t models = 1;                ///< How many different kinds of device the run tunes.
+  std::optional<double> best_objective;  ///< Set if the space has an objective.
 };
 
 /// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded

@@ -31,9 +31,9 @@ function shadeLegend(title) {
 }
 
 function belowWinnerNote(tuning) {
-  const text = "Times below the winner's rest on fewer samples, or are from another moment. " +
+  const text = "Figures below the winner's rest on fewer samples, or are from another moment. " +
     "Only the finals compare configurations side by side.";
-  return tuning.finalists.length > 0 && tuning.slowDown(tuning.fastest) < 1 && note(text);
+  return tuning.finalists.length > 0 && tuning.slowDown(tuning.lowest) < 1 && note(text);
 }
 
 /** Round numbers from `low` to `high`, about `wanted` of them. */
@@ -73,6 +73,26 @@ function timeAxis(low, high) {
   return {low: low / room, high: high * room, log: true, format: roundTime};
 }
 
+/** An axis for values that may be zero or negative. It is logarithmic where they are not. */
+function valueAxis(low, high, format) {
+  if (low > 0) return {...timeAxis(low, high), format};
+  const room = (high - low || 1) / 25;
+  return {low: low - room, high: high + room, format};
+}
+
+/** One dot for each few pixels that hold a result, so that the path stays short however many there are. */
+function dotPath(rows, x, y) {
+  const taken = new Set();
+  const moves = [];
+  for (const row of rows) {
+    const [left, top] = [Math.round(x(row)), Math.round(y(row))];
+    const spot = (left >> 2) * 4096 + (top >> 2);
+    if (!taken.has(spot)) moves.push(`M${left} ${top}h0`);
+    taken.add(spot);
+  }
+  return moves.join("");
+}
+
 /** A chart that follows its container's width. `draw(x, y)` returns the chart's marks, given the two scales. */
 function chart({label, height, x: across, y: up}, draw) {
   const box = html("div", {style: `height: ${height}px`});
@@ -109,6 +129,6 @@ function cellLook(tuning, {count, failed, best}) {
   return {
     shade: shadeOf(tuning.slowDown(best)),
     text: best === tuning.best ? "★ 1.00" : ratioDigits(tuning.slowDown(best)),
-    title: `${formatTime(tuning.times[best])}\n${tuning.describe(best)}${among}`,
+    title: `${tuning.formatScore(tuning.scores[best])}\n${tuning.describe(best)}${among}`,
   };
 }

@@ -7,8 +7,8 @@ function lossCell(from, to) {
   if (row === null) return html("td", {class: "shade-empty", title: noResultText}, "–");
   if (!to.isCorrect(row))
     return html("td", {class: "shade-failed", title: to.failure(row).detail}, `✕ ${to.status(row)}`);
-  const title =
-    `${formatTime(to.times[row])}, where the winner takes ${formatTime(to.times[to.best])}\n${to.describe(row)}`;
+  const [score, winners] = [row, to.best].map((one) => to.formatScore(to.scores[one]));
+  const title = `${score}, against the winner's ${winners}\n${to.describe(row)}`;
   return html("td", {class: shadeOf(to.slowDown(row)), title}, formatRatio(to.slowDown(row)));
 }
 
@@ -86,7 +86,8 @@ function comparisonSection(tuning) {
       apart.length > 0 && html("h3", {}, `With a ${tuning.cache} cache`),
       winnersTable(tuning, peers),
       matrices.length > 0 &&
-        [html("div", {class: "columns"}, matrices), shadeLegend("Time ÷ that of the column's own winner:")],
+        [html("div", {class: "columns"}, matrices),
+          shadeLegend(`${tuning.objective ? "Objective" : "Time"} ÷ that of the column's own winner:`)],
       apart.length > 0 &&
         html("div", {id: "other-cache", class: "stack"}, html("h3", {}, `With a ${apart[0].cache} cache`),
           winnersTable(tuning, apart)),

@@ -2,6 +2,14 @@
 
 const dataset = JSON.parse(document.getElementById("dataset").textContent);
 
+/** The ratio of two scores, which an objective can make zero or negative. It agrees with times_worse in C++. */
+function timesWorse(score, other) {
+  if (Number.isNaN(score + other)) return NaN;
+  if (score === other) return 1;
+  if (score * other > 0) return score > 0 ? score / other : other / score;
+  return score > other ? Infinity : 0;
+}
+
 /** One revision on one device, problem and cache mode: results that can be ranked together. */
 class Tuning {
   constructor(stored, index) {
@@ -16,7 +24,6 @@ class Tuning {
     this.varying = stored.parameters.filter((parameter) => parameter.labels.length > 1);
 
     // As in `cltune results`, a finalist's time comes from the finals. A failed row's time is NaN.
-    this.screening = stored.times;
     this.times = new Float64Array(this.count);
     this.correct = [];
     for (let row = 0; row < this.count; ++row) {
@@ -25,9 +32,21 @@ class Tuning {
     }
     for (const finalist of this.finalists) this.times[finalist.row] = finalist.time;
 
-    this.fastest = this.correct.length ? this.correct.reduce((a, b) => (this.times[b] < this.times[a] ? b : a)) : null;
+    // Rows are ranked by their scores: the values of the space's objective, or else the times.
+    const withFinalists = (column, key) => {
+      const values = Float64Array.from(this.times, (time, row) => (Number.isNaN(time) ? NaN : column?.[row] ?? NaN));
+      for (const finalist of this.finalists) values[finalist.row] = finalist[key] ?? values[finalist.row];
+      return values;
+    };
+    this.scoreName = this.objective ? "objective" : "time";
+    this.screeningScores = this.objective ? stored.objectives ?? stored.times.map(() => 0) : stored.times;
+    this.scores = this.objective ? withFinalists(this.screeningScores, "objective") : this.times;
+    this.errors &&= withFinalists(stored.errors, "error");
+    this.energies &&= withFinalists(stored.energies, "energy");
+
+    this.lowest = this.correct.length ? this.correct.reduce((a, b) => (this.scores[b] < this.scores[a] ? b : a)) : null;
     this.causes.sort((a, b) => b.rows.length - a.rows.length);
-    this.best = this.winner ?? this.fastest;
+    this.best = this.winner ?? this.lowest;
   }
 
   /** The correct rows' times, ascending. */
@@ -40,9 +59,13 @@ class Tuning {
     return row !== null && !Number.isNaN(this.times[row]);
   }
 
-  /** The row's time over the winner's. */
+  /** How many times worse than the winner the row is. */
   slowDown(row) {
-    return this.times[row] / this.times[this.best];
+    return timesWorse(this.scores[row], this.scores[this.best]);
+  }
+
+  formatScore(score) {
+    return this.objective ? fewDigits(score) : formatTime(score);
   }
 
   finalist(row) {

@@ -12,10 +12,13 @@ function formatTime(ms, digits = fourDigits) {
   return ms < 1000 ? `${digits(ms)} ms` : `${digits(ms / 1000)} s`;
 }
 
+const formatEnergy = (mj, digits) => `${formatTime(mj, digits).slice(0, -1)}J`;
+const formatError = (error) => (error === 0 || error >= 0.01 ? fewDigits(error) : Number(fewDigits(error)).toExponential());
+
 /** For an axis: without trailing zeros. */
 const roundTime = (ms) => (ms === 0 ? "0" : formatTime(ms, fewDigits));
 
-const ratioDigits = (ratio) => ratio.toFixed(ratio >= 99.95 ? 0 : ratio >= 9.995 ? 1 : 2);
+const ratioDigits = (ratio) => (ratio === Infinity ? "∞" : ratio.toFixed(ratio >= 99.95 ? 0 : ratio >= 9.995 ? 1 : 2));
 const formatRatio = (ratio) => `${ratioDigits(ratio)}×`;
 
 function formatShare(share) {

@@ -60,7 +60,9 @@ function drawMaps(tuning, x, y, split, held) {
     return html("figure", {style: `max-width: ${14 + 6 * width}rem`}, caption, scrolling(table));
   };
   return [
-    html("div", {class: "maps"}, maps.groups.map(figure)), shadeLegend("Time ÷ the winner's (★):"), coverageNote(cells)
+    html("div", {class: "maps"}, maps.groups.map(figure)),
+    shadeLegend(`${tuning.objective ? "Objective" : "Time"} ÷ the winner's (★):`),
+    coverageNote(cells),
   ];
 }
 
@@ -104,8 +106,8 @@ function heatMapSection(tuning) {
   };
   return {
     title: "Heat map",
-    lead: "Each cell is the best time found with its values, divided by the winner's: 2.00 takes twice as long. " +
-      "Choose a cell to list its results.",
+    lead: `Each cell is the best ${tuning.scoreName} found with its values, divided by the winner's: 2.00 ` +
+      `${tuning.objective ? "is twice as bad" : "takes twice as long"}. Choose a cell to list its results.`,
     body: draw()
   };
 }

@@ -18,17 +18,21 @@ function importanceSection(tuning) {
   const columns = [
     {title: "Parameter", kind: "value", cell: ({parameter}) => html("code", {}, parameter.name)},
     {title: "Share of variance", cell: ({share}) => [shareBar(share), formatShare(share)]},
-    {title: "Each value's best time ÷ the winner's", cell: ({parameter}) => valueStrip(tuning, parameter)},
+    {
+      title: `Each value's best ${tuning.scoreName} ÷ the winner's`,
+      cell: ({parameter}) => valueStrip(tuning, parameter),
+    },
   ];
   return {
     title: "Which parameters matter",
     link: "Parameters",
     body: [
       gradually(importance(tuning), 20, (some) => listTable(columns, some)),
-      note("A share is how much of the variance of log(time) the parameter explains alone, among the configurations " +
-        "that were measured. The rest is noise, or lies in combinations. Shares overlap where constraints or " +
+      note(`A share is how much of the variance of log(${tuning.scoreName}) the parameter explains alone, among the ` +
+        "configurations that were measured. " +
+        "The rest is noise, or lies in combinations. Shares overlap where constraints or " +
         "the search tie parameters together. " +
-        "Beside a dominant parameter, one near 0% can still be worth choosing well: see its best times."),
+        "Beside a dominant parameter, one near 0% can still be worth choosing well: see its best results."),
     ],
   };
 }

@@ -7,6 +7,8 @@ const sections = {
   parameters: importanceSection,
   spread: spreadSection,
   progress: progressSection,
+  "error-front": errorFrontSection,
+  "energy-front": energyFrontSection,
   comparison: comparisonSection,
   timeline: timelineSection,
   failures: failuresSection,

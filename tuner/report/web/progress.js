@@ -1,25 +1,12 @@
-// The best time so far against tuning time, or against the count of evaluations where no clock was kept.
+// The best score so far against tuning time, or against the count of evaluations where no clock was kept.
 
 let progressByCount = false;
 
 const formatSeconds = (seconds) =>
   (seconds < 120 ? `${fewDigits(Number(seconds.toPrecision(3)))} s` : `${commas(Math.round(seconds / 60))} min`);
 
-/** One dot for each few pixels that hold a result, so that the path stays short however many there are. */
-function dotPath(rows, x, y) {
-  const taken = new Set();
-  const moves = [];
-  for (const row of rows) {
-    const [left, top] = [Math.round(x(row)), Math.round(y(row))];
-    const spot = (left >> 2) * 4096 + (top >> 2);
-    if (!taken.has(spot)) moves.push(`M${left} ${top}h0`);
-    taken.add(spot);
-  }
-  return moves.join("");
-}
-
 function progressChart(tuning, leaders, timed) {
-  const {screening, correct} = tuning;
+  const {screeningScores: screening, correct} = tuning;
   const when = (row) => (timed ? tuning.elapsed_s[row] : row + 1);
   const end = when(tuning.count - 1);
   const [unit, unitName] = !timed || end < 600 ? [1, "seconds"] : end < 36000 ? [60, "minutes"] : [3600, "hours"];
@@ -27,13 +14,11 @@ function progressChart(tuning, leaders, timed) {
   const start = when(0) > end / 4 && when(0) < end ? when(0) - (end - when(0)) / 20 : 0;
   const across = timed ? {low: start / unit, high: end / unit, format: fewDigits, title: `tuning time in ${unitName}`} :
                          {low: 0, high: end, whole: true, format: commas, title: "configurations evaluated"};
-  const slowest = correct.reduce((most, row) => Math.max(most, screening[row]), 0);
-  const up = {
-    ...timeAxis(screening[leaders.at(-1)], slowest),
-    title: `${tuning.origin ? "time" : "screening time"} (log scale)`
-  };
+  const worst = correct.reduce((most, row) => Math.max(most, screening[row]), -Infinity);
+  const up = valueAxis(screening[leaders.at(-1)], worst, tuning.objective ? fewDigits : roundTime);
+  up.title = `${tuning.origin ? "" : "screening "}${tuning.scoreName}${up.log ? " (log scale)" : ""}`;
 
-  return chart({label: "The best time so far", height: 250, x: across, y: up}, (xScale, yScale) => {
+  return chart({label: `The best ${tuning.scoreName} so far`, height: 250, x: across, y: up}, (xScale, yScale) => {
     const [x, y] = [(row) => xScale(when(row) / unit), (row) => yScale(screening[row])];
     const steps = leaders.map((row, k) => (k ? `H${x(row)}V${y(row)}` : `M${x(row)} ${y(row)}`));
     const resumed = tuning.runs.filter(({first, count}) => first > 0 && count > 0).map(({first}) => x(first - 1));
@@ -44,19 +29,20 @@ function progressChart(tuning, leaders, timed) {
       svg("path", {class: "line", d: `${steps.join("")}H${xScale(across.high)}`}),
       leaders.slice(-100).map(
         (row) => svg("circle", {class: "mark", cx: x(row), cy: y(row), r: 3.5},
-          svg("title", {}, `${formatTime(screening[row])}, evaluation ${commas(row + 1)}\n${tuning.describe(row)}`))),
+          svg("title", {},
+            `${tuning.formatScore(screening[row])}, evaluation ${commas(row + 1)}\n${tuning.describe(row)}`))),
     ];
   });
 }
 
 function progressSection(tuning) {
   if (tuning.correct.length < 2) return null;
-  const {screening, elapsed_s: elapsed} = tuning;
+  const {screeningScores: screening, elapsed_s: elapsed} = tuning;
   const leaders = [];
   for (const row of tuning.correct)
     if (!leaders.length || screening[row] < screening[leaders.at(-1)]) leaders.push(row);
   const hasClock = elapsed?.at(-1) > 0;
-  const near = leaders.find((row) => screening[row] <= 1.05 * screening[leaders.at(-1)]);
+  const near = leaders.find((row) => timesWorse(screening[row], screening[leaders.at(-1)]) <= 1.05);
   const runs = tuning.runs.filter(({count}) => count > 0).length;
   const box = html("div");
   const draw = () => show(box, progressChart(tuning, leaders, hasClock && !progressByCount));
@@ -68,7 +54,7 @@ function progressSection(tuning) {
     title: "Best so far",
     link: "Progress",
     half: true,
-    lead: `Within 5% of the best time after ${commas(near + 1)} of ${countOf(tuning.count, "evaluation")}` +
+    lead: `Within 5% of the best ${tuning.scoreName} after ${commas(near + 1)} of ${countOf(tuning.count, "evaluation")}` +
       (hasClock ? ` (${formatSeconds(elapsed[near])} of ${formatSeconds(elapsed.at(-1))}).` : "."),
     body: [
       draw(),

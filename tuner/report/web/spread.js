@@ -32,7 +32,7 @@ function spreadSection(tuning) {
         text),
     ];
   };
-  const near = times.filter((time) => time <= 1.1 * tuning.times[tuning.best]).length;
+  const near = tuning.correct.filter((row) => tuning.slowDown(row) <= 1.1).length;
   return {
     title: "Spread of times",
     link: "Spread",

@@ -18,26 +18,26 @@ function groupValues(parameter, most) {
 }
 
 /**
- * For each of `size` cells, {count, failed, best}: `best` is its fastest row, or null. `cellOf` may give -1 for none.
- * The winner is its own cell's best, whatever a screening time says.
+ * For each of `size` cells, {count, failed, best}: `best` is its best row, or null. `cellOf` may give -1 for none.
+ * The winner is its own cell's best, whatever screening says.
  */
 function tally(tuning, size, cellOf) {
   const cells = Array.from({length: size}, () => ({count: 0, failed: 0, best: null}));
-  const {times} = tuning;
+  const {scores} = tuning;
   for (let row = 0; row < tuning.count; ++row) {
     const position = cellOf(row);
     if (position < 0) continue;
     const cell = cells[position];
     ++cell.count;
-    if (Number.isNaN(times[row])) ++cell.failed;
-    else if (cell.best === null || times[row] < times[cell.best]) cell.best = row;
+    if (Number.isNaN(scores[row])) ++cell.failed;
+    else if (cell.best === null || scores[row] < scores[cell.best]) cell.best = row;
   }
   if (tuning.best !== null && cellOf(tuning.best) >= 0) cells[cellOf(tuning.best)].best = tuning.best;
   return cells;
 }
 
 /**
- * The share of the variance of log(time) that lies between a parameter's values, less what chance would put there
+ * The share of the variance of log(score) that lies between a parameter's values, less what chance would put there
  * (Kelley's epsilon squared). Without that, a parameter would matter merely by having many values.
  */
 function explainedShare(rows, centred, variation, {groups, of}) {
@@ -59,7 +59,9 @@ function explainedShare(rows, centred, variation, {groups, of}) {
 function importance(tuning) {
   if (tuning.importance) return tuning.importance;
   const rows = tuning.correct;
-  const logs = new Float64Array(rows).map((row) => Math.log(tuning.times[row]));
+  // An objective that reaches zero has no logarithm, and is taken as it is.
+  const warp = tuning.scores[tuning.lowest] > 0 ? Math.log : (score) => score;
+  const logs = new Float64Array(rows).map((row) => warp(tuning.scores[row]));
   const mean = logs.reduce((total, x) => total + x, 0) / rows.length;
   const centred = logs.map((x) => x - mean);
   const variation = centred.reduce((total, x) => total + x * x, 0);

@@ -116,8 +116,8 @@ class ResultTable {
 
 /** [{title, kind, key(row), cell(row)}]. The first is the rank, and its `order` lists every row by it. */
 function resultColumns(tuning) {
-  const {times, best} = tuning;
-  const order = tuning.correct.filter((row) => row !== best).sort((a, b) => times[a] - times[b]);
+  const {times, scores, errors, energies, best} = tuning;
+  const order = tuning.correct.filter((row) => row !== best).sort((a, b) => scores[a] - scores[b]);
   if (best !== null) order.unshift(best);
   const ranks = new Float64Array(tuning.count).fill(NaN);
   order.forEach((row, k) => (ranks[row] = k + 1));
@@ -130,7 +130,10 @@ function resultColumns(tuning) {
   const status = (row) => [tuning.isCorrect(row) ? "ok " : tag(tuning.status(row), "bad"), rowTags(tuning, row)];
   return [
     number("Rank", (row) => ranks[row], commas, {order}),
+    tuning.objective && number("Objective", (row) => scores[row], fewDigits),
     number("Time", (row) => times[row], formatTime),
+    errors && number("Error", (row) => errors[row], formatError),
+    energies && number("Energy", (row) => energies[row], formatEnergy),
     number("÷ winner", (row) => tuning.slowDown(row), formatRatio),
     ...tuning.rates.map(({unit, of}) => number(unit, of, fourDigits, {largestFirst: true})),
     {title: "Status", key: (row) => statuses.indexOf(tuning.status(row)), cell: status},
@@ -140,7 +143,7 @@ function resultColumns(tuning) {
       key: (row) => parameter.codes[row],
       cell: (row) => parameter.labels[parameter.codes[row]],
     })),
-  ];
+  ].filter(Boolean);
 }
 
 function exampleQuery(tuning) {

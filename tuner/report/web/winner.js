@@ -9,23 +9,22 @@ const figureOf = (id, title, value, remark) =>
   html("div", {id}, html("dt", {}, title), html("dd", {class: "value"}, value), html("dd", {class: "note"}, remark));
 
 function speedUpFigure(tuning) {
+  const figure = (value, remark) => figureOf("speed-up", tuning.objective ? "Gain" : "Speed-up", value, remark);
   if (tuning.default === null) {
-    const times = tuning.sortedTimes;
-    const median = (times[times.length >> 1] + times[(times.length - 1) >> 1]) / 2;
-    return times.length > 2 &&
-      figureOf("speed-up", "Speed-up", formatRatio(median / tuning.times[tuning.best]),
-        `over the median result, ${formatTime(median)}`);
+    const scores = new Float64Array(tuning.correct).map((row) => tuning.scores[row]).sort();
+    const median = (scores[scores.length >> 1] + scores[(scores.length - 1) >> 1]) / 2;
+    return scores.length > 2 &&
+      figure(formatRatio(timesWorse(median, tuning.scores[tuning.best])),
+        `over the median result, ${tuning.formatScore(median)}`);
   }
-  if (!tuning.isCorrect(tuning.default)) {
-    return figureOf("speed-up", "Speed-up", "–", `the default failed: ${tuning.status(tuning.default)}`);
-  }
+  if (!tuning.isCorrect(tuning.default)) return figure("–", `the default failed: ${tuning.status(tuning.default)}`);
   if (tuning.finalist(tuning.default) && !hasInterval(tuning.finalist(tuning.default))) {
-    return figureOf("speed-up", "Speed-up", "–", "the default has too few samples; run again");
+    return figure("–", "the default has too few samples; run again");
   }
-  const over = `over the default, ${formatTime(tuning.times[tuning.default])}`;
+  const over = `over the default, ${tuning.formatScore(tuning.scores[tuning.default])}`;
   const tied = tuning.finalist(tuning.default)?.tied;
   const remark = tuning.default === tuning.best ? "it is the default" : tied ? `${over}, which is a tie` : over;
-  return figureOf("speed-up", "Speed-up", formatRatio(tuning.slowDown(tuning.default)), remark);
+  return figure(formatRatio(tuning.slowDown(tuning.default)), remark);
 }
 
 function winnerFigures(tuning) {
@@ -39,7 +38,10 @@ function winnerFigures(tuning) {
   const rates = tuning.rates.filter((rate) => !Number.isNaN(rate.of(best)));
   const tieRemark = ties ? "too close to the winner to tell apart" : "it is ahead of every other finalist";
   return html("dl", {class: "figures"}, [
+    tuning.objective &&
+      figureOf("objective", "Objective", fewDigits(tuning.scores[best]), `${tuning.objective}; lower is better`),
     figureOf("time", "Time", formatTime(tuning.times[best]), interval),
+    tuning.energies?.[best] > 0 && figureOf("energy", "Energy", formatEnergy(tuning.energies[best]), "of one launch"),
     speedUpFigure(tuning),
     rates.map((rate) => figureOf(null, "Throughput", `${fourDigits(rate.of(best))} ${rate.unit}`, "")),
     tuning.finalists.length > 1 && hasInterval(finalist) && figureOf("ties", "Ties", String(ties || "None"), tieRemark),
@@ -71,6 +73,7 @@ function finalistTable(tuning) {
     listTable(
       [
         {title: "Finalist", cell: (f) => [`${tuning.finalists.indexOf(f) + 1} `, rowTags(tuning, f.row)]},
+        ...(tuning.objective ? [{title: "Objective", kind: "number", cell: (f) => fewDigits(f.objective)}] : []),
         {title: "Time", kind: "number", cell: (f) => formatTime(f.time)},
         {title: "÷ winner", kind: "number", cell: (f) => formatRatio(tuning.slowDown(f.row))},
         {title: "95% interval", cell: (f) => hasInterval(f) && intervalText(f)},

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/values.hpp"
 #include "search/explorer.hpp"
 
 namespace cltune {

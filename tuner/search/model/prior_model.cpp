@@ -27,15 +27,15 @@ PriorModel::PriorModel(const Prior& prior, const Encoding& encoding, Random& ran
   std::vector<bool> failed;
   for (const std::size_t k : leaders_and_sample(prior.rows.size(), 0, most_inspected, random)) {
     encoding.append(prior.rows[k].configuration, points);
-    failed.push_back(!prior.rows[k].time_ms);
+    failed.push_back(!prior.rows[k].objective);
   }
   const bool scattered = failures_are_scattered(covariance_, points, failed);
-  std::vector<std::optional<double>> times_ms;
+  std::vector<std::optional<double>> objectives;
   for (const auto& row : prior.rows) {
-    if (row.time_ms || !scattered) times_ms.push_back(row.time_ms);
-    if (row.time_ms && fastest_.size() < most_fastest) fastest_.push_back(row.configuration);
+    if (row.objective || !scattered) objectives.push_back(row.objective);
+    if (row.objective && fastest_.size() < most_fastest) fastest_.push_back(row.configuration);
   }
-  std::vector<double> scores = scores_of(times_ms);
+  std::vector<double> scores = scores_of(objectives);
   if (scores.size() == 1) scores.front() = 1;  // A prior with one result is assumed to hold a winner.
   for (std::size_t k = 0; k < scores.size(); ++k) scores_[prior.rows[k].configuration] = static_cast<float>(scores[k]);
 

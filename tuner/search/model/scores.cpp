@@ -5,6 +5,8 @@
 #include <limits>
 #include <numbers>
 
+#include "core/objective.hpp"
+
 namespace cltune {
 namespace {
 
@@ -22,18 +24,19 @@ void standardise(std::vector<double>& numbers) {
 
 }  // namespace
 
-std::vector<double> scores_of(const std::vector<std::optional<double>>& times_ms) {
+std::vector<double> scores_of(const std::vector<std::optional<double>>& objectives) {
   std::vector<std::pair<double, std::size_t>> order;
-  order.reserve(times_ms.size());
-  double slowest = 0;
-  for (const auto& time : times_ms) {
-    order.emplace_back(time.value_or(std::numeric_limits<double>::infinity()), order.size());
-    slowest = std::max(slowest, time.value_or(0));
+  order.reserve(objectives.size());
+  std::optional<double> worst;
+  for (const auto& objective : objectives) {
+    order.emplace_back(objective.value_or(std::numeric_limits<double>::infinity()), order.size());
+    worst = std::max(worst, objective);
   }
   std::sort(order.begin(), order.end());
   std::vector<double> scores(order.size());
-  if (slowest == 0) return scores;
-  for (std::size_t k = 0; k < scores.size(); ++k) scores[k] = order.front().first / times_ms[k].value_or(slowest);
+  if (!worst) return scores;
+  for (std::size_t k = 0; k < scores.size(); ++k)
+    scores[k] = times_worse(order.front().first, objectives[k].value_or(*worst));
   standardise(scores);
   for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
     while (end < order.size() && order[end].first == order[first].first) ++end;

@@ -83,11 +83,11 @@ std::size_t Surrogate::entry_for(const ValueIndices& configuration) {
 
 void Surrogate::expect(const ValueIndices& configuration) { entry_for(configuration); }
 
-void Surrogate::learn(const ValueIndices& configuration, std::optional<double> time_ms) {
+void Surrogate::learn(const ValueIndices& configuration, std::optional<double> objective) {
   Entry& entry = entries_[entry_for(configuration)];
   answered_ += entry.answered ? 0 : 1;
   entry.answered = true;
-  entry.time_ms = time_ms;
+  entry.objective = objective;
   targets_current_ = false;
   if (answered_ >= first_fit && answered_ > fitted_at_ + fitted_at_ / 5) process_.reset();
 }
@@ -104,11 +104,11 @@ void Surrogate::place(const std::vector<std::size_t>& slots, const std::vector<V
 
 // Each answered entry's score minus the priors' mean for it. Also sets best_, the score to improve on.
 std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::size_t>& entries) {
-  std::vector<std::optional<double>> times_ms;
+  std::vector<std::optional<double>> objectives;
   for (const std::size_t k : entries) {
-    if (counts(entries_[k])) times_ms.push_back(entries_[k].time_ms);
+    if (counts(entries_[k])) objectives.push_back(entries_[k].objective);
   }
-  const std::vector<double> scores = scores_of(times_ms);
+  const std::vector<double> scores = scores_of(objectives);
   // With no result yet, assume about the score of the best of a few dozen results.
   best_ = static_cast<float>(scores.empty() ? 2 : *std::max_element(scores.begin(), scores.end()));
   std::vector<std::optional<double>> targets;
@@ -126,7 +126,7 @@ void Surrogate::detect_scattered_failures() {
   for (auto entry = entries_.rbegin(); entry != entries_.rend() && failed.size() < most_modelled; ++entry) {
     if (!entry->answered) continue;
     points.insert(points.end(), entry->point.begin(), entry->point.end());
-    failed.push_back(!entry->time_ms);
+    failed.push_back(!entry->objective);
   }
   scattered_ = failures_are_scattered(expected_, points, failed);
 }
@@ -136,7 +136,8 @@ void Surrogate::rebuild() {
   std::vector<std::pair<double, std::size_t>> answered;
   std::vector<std::size_t> unanswered;
   for (std::size_t k = 0; k < entries_.size(); ++k) {
-    if (counts(entries_[k])) answered.emplace_back(entries_[k].time_ms.value_or(std::numeric_limits<double>::max()), k);
+    if (counts(entries_[k]))
+      answered.emplace_back(entries_[k].objective.value_or(std::numeric_limits<double>::max()), k);
     if (!entries_[k].answered && unanswered.size() < most_unanswered) unanswered.push_back(k);
   }
   std::sort(answered.begin(), answered.end());

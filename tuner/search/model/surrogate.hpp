@@ -21,7 +21,7 @@ class Surrogate {
   /// Notes that a configuration is being measured, which makes similar configurations less promising.
   void expect(const ValueIndices& configuration);
 
-  void learn(const ValueIndices& configuration, std::optional<double> time_ms);
+  void learn(const ValueIndices& configuration, std::optional<double> objective);
 
   /// Puts a candidate into each of `slots`. The slots in use must be contiguous from 0.
   void place(const std::vector<std::size_t>& slots, const std::vector<ValueIndices>& candidates);
@@ -33,14 +33,14 @@ class Surrogate {
   struct Entry {
     std::vector<float> point;
     bool answered = false;
-    std::optional<double> time_ms;
+    std::optional<double> objective;
   };
 
   std::size_t entry_for(const ValueIndices& configuration);
   std::vector<float> points_of(const std::vector<ValueIndices>& configurations) const;
   float prior_mean(const float* point) const;
   std::vector<std::optional<double>> targets_of(const std::vector<std::size_t>& entries);
-  bool counts(const Entry& entry) const { return entry.answered && (entry.time_ms || !scattered_); }
+  bool counts(const Entry& entry) const { return entry.answered && (entry.objective || !scattered_); }
   void detect_scattered_failures();
   void rebuild();
 

@@ -19,7 +19,7 @@ class Evolution final : public Strategy {
   Evolution(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors) : explorer_(set, seed) {
     for (const auto& prior : priors) {
       for (std::size_t k = 0; k < std::min(starts_per_prior, prior.rows.size()); ++k) {
-        if (prior.rows[k].time_ms) starts_.insert(starts_.begin(), prior.rows[k].configuration);
+        if (prior.rows[k].objective) starts_.insert(starts_.begin(), prior.rows[k].configuration);
       }
     }
   }
@@ -30,10 +30,10 @@ class Evolution final : public Strategy {
 
   void exclude(const ValueIndices& configuration) override { explorer_.take(configuration); }
 
-  void tell(const ValueIndices& configuration, std::optional<double> time_ms) override {
+  void tell(const ValueIndices& configuration, std::optional<double> objective) override {
     exclude(configuration);
     ++told_;
-    if (time_ms) keep_among_best(parents_, {configuration, time_ms}, most_parents);
+    if (objective) keep_among_best(parents_, {configuration, objective}, most_parents);
   }
 
   std::optional<std::size_t> most_pending() const override { return told_ == 0 ? first_generation : 8 + told_ / 8; }

@@ -36,13 +36,13 @@ class ModelSearch final : public Strategy {
     ++begun_;
   }
 
-  void tell(const ValueIndices& configuration, std::optional<double> time_ms) override {
+  void tell(const ValueIndices& configuration, std::optional<double> objective) override {
     explorer_.take(configuration);
     pool_.remove(configuration);
-    surrogate_.learn(configuration, time_ms);
+    surrogate_.learn(configuration, objective);
     begun_ = std::max(begun_, ++told_);
-    if (time_ms && (leaders_.empty() || time_ms < leaders_.front().time_ms)) improved_at_ = told_;
-    if (time_ms) keep_among_best(leaders_, {configuration, time_ms}, most_leaders);
+    if (objective && (leaders_.empty() || objective < leaders_.front().objective)) improved_at_ = told_;
+    if (objective) keep_among_best(leaders_, {configuration, objective}, most_leaders);
   }
 
   std::optional<std::size_t> most_pending() const override {

@@ -18,7 +18,9 @@ std::optional<std::string> hidden_because(const Space& space, std::size_t slot, 
   if (slots.is_variable(slot) && slot >= slots.variables + space.variables.size()) {
     return fmt::format("the variable '{}' is not defined yet; a variable can use only those above it", name);
   }
-  if (slots.is_buffer(slot) && (sees == Sees::common || sees == Sees::stream)) {
+  if (slots.metrics && slot >= *slots.metrics)
+    return sees == Sees::metrics ? std::nullopt : std::optional(fmt::format("'{}' exists only in the objective", name));
+  if (slots.is_buffer(slot) && (sees == Sees::common || sees == Sees::stream || sees == Sees::metrics)) {
     return fmt::format("'{}' is a buffer, and only a check, a fill or 'until' can read a buffer", name);
   }
   if (slot == slots.index && sees != Sees::fill && sees != Sees::buffers_and_index) {

@@ -19,6 +19,7 @@ enum class Sees : std::uint8_t {
   buffers,            ///< The buffers.
   buffers_and_index,  ///< The buffers and i.
   buffers_and_loops,  ///< The buffers and the indices of loops.
+  metrics,            ///< time_ms, error and energy_mj.
 };
 
 /// Parses a JSON string as an expression. A number, a boolean or a list is a constant. The expression may use the

@@ -8,6 +8,7 @@
 #include "platform/files.hpp"
 #include "space/fingerprint.hpp"
 #include "space/lint.hpp"
+#include "space/objective.hpp"
 #include "space/read/buffer_reader.hpp"
 #include "space/read/check_reader.hpp"
 #include "space/read/formula_reader.hpp"
@@ -71,6 +72,7 @@ Slots read_slots(const JsonNode& root) {
       if (indices.insert(index.string()).second) add_name(index, index.string());
     }
   }
+  if (const auto objective = root.find("objective")) add_metric_slots(slots, *objective);
   return slots;
 }
 
@@ -223,18 +225,24 @@ std::vector<DataFile> read_source_files(Space& space, const JsonNode& node,
 void read_workload(Space& space, const JsonNode& root) {
   if (const auto node = root.find("bytes")) space.bytes = read_formula(space, *node);
   if (const auto node = root.find("flops")) space.flops = read_formula(space, *node);
+  if (const auto node = root.find("objective")) space.objective = read_objective(space, *node);
 }
 
 void read_with_files(Space& space, const JsonNode& root) {
   if (!root.is_object()) root.fail_type("a search space, which is a JSON object");
   root.allow_only({"name", "source", "problem", "variables", "parameters", "constraints", "defines", "options",
-                   "default", "buffers", "stream", "launch", "check", "check_at", "bytes", "flops", "$schema"});
+                   "default", "buffers", "stream", "launch", "check", "check_at", "bytes", "flops", "objective",
+                   "$schema"});
   read_domain(space, root);
   read_launch(space, root);
   read_fills(space, root);
   read_checks(space, root);
   for (const auto& node : items_of(root, "check_at")) space.check_at.push_back(read_changes(space, node));
   read_workload(space, root);
+  const auto is_judged = [](const CheckSpec& check) { return std::holds_alternative<JudgeSpec>(check.reference); };
+  if (space.objective && space.objective->reads_error &&
+      std::all_of(space.checks.begin(), space.checks.end(), is_judged))
+    root.at("objective", "").fail("it uses 'error', but no check compares an output with a reference; add one");
   const auto include_folders = read_options(space, root);
   const auto sources = space.in_memory.value_or(FilesInMemory()).sources;
   const auto files = read_source_files(space, root.at("source", "name the kernel's file"), include_folders);
@@ -322,7 +330,7 @@ Space restore_space(const std::string& origin, const std::string& definition, co
   try {
     read_workload(space, root);
   } catch (const InputError&) {
-    space.bytes = space.flops = std::nullopt;  // A newer release wrote them. Only displayed rates need them.
+    space.bytes = space.flops = std::nullopt;  // A newer release wrote them. Look-ups go by stored figures.
   }
   return space;
 }
