@@ -62,6 +62,7 @@ class Shapes(PageTest):
         space = {
             "source": "s.cl",
             "parameters": {"steps": [1, 8, 64], "spare": [0, 1]},
+            "defines": {},
             "buffers": {"y": {"type": "float", "size": 2, "access": "inout", "fill": 1}},
             "launch": {"kernel": "s", "global": [1], "args": ["y", {"int": "steps"}]},
             "check": {"buffer": "y", "expected": "1", "atol": 2},

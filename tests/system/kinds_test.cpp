@@ -111,12 +111,12 @@ np.save(sys.argv[3], parts[sys.argv[2]])
   edit("spmv.json", R"("(i // 16 + randint(-500, 500)) % n")", part("columns"));
   edit("spmv.json", R"j("uniform(0, 1)")j", part("values"));
   change(R"({"source": "spmv.cl", "problem": {"n": 3}, "check_at": null, "default": null,
-             "parameters": {"format": ["csr", "ell"], "LANES": [1], "local_size": [32], "width": [2, 3]},
-             "variables": {"entries": 5, "padded": "n * width"}})",
+             "parameters": {"format": ["csr", "ell"], "LANES": [1], "local_size": [32], "WIDTH": [2, 3]},
+             "variables": {"entries": 5, "width": "WIDTH", "padded": "n * width"}})",
          "spmv.json");
   ASSERT_TRUE(exited(tune("spmv.json"), 0));
   for (const auto& row : cltune({"results", "spmv", "--json"}).json().items()) {
-    const bool drops_entries = row["parameters"]["format"].text() == "ell" && row["parameters"]["width"].number() == 2;
+    const bool drops_entries = row["parameters"]["format"].text() == "ell" && row["parameters"]["WIDTH"].number() == 2;
     EXPECT_EQ(row["status"].text(), drops_entries ? "wrong_result" : "ok") << row.text();
   }
 }

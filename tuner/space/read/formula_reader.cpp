@@ -49,7 +49,8 @@ Formula parse_formula(const Space& space, const JsonNode& node, const std::strin
   try {
     expression = expr::Expression::parse(text, space.slots.names);
   } catch (const expr::Error& error) {
-    node.fail(error.what());
+    node.fail(error.what() +
+              std::string(sees == Sees::metrics ? " (cltune measures time_ms, error and energy_mj)" : ""));
   }
   for (const std::size_t slot : expression.slots()) {
     if (const auto cause = hidden_because(space, slot, sees)) node.fail(*cause);
