@@ -28,7 +28,8 @@ def main() -> None:
             best = run.output["best"]
             leaders.append([" ".join(spell(timing["parameters"])) for timing in [best, *best["ties"]]])
             results = cltune(arguments.cltune, environment, "results", "gemm", *database).output
-            finalists = ", ".join(f"{row['energy_mj']:.1f} mJ in {row['time_ms']:.4f} ms" for row in results[:3])
+            first = [row for row in results if row["place"]][:3]
+            finalists = ", ".join(f"{row['energy_mj']:.1f} mJ in {row['time_ms']:.4f} ms" for row in first)
             print(f"{run.output['device']} at {run.output['steadiness']['clock_mhz']} MHz, {run.seconds:.0f} s")
             print(f"  {leaders[-1][0]}, with {len(best['ties'])} ties\n  The first three: {finalists}", flush=True)
     usual, wins = Counter(run[0] for run in leaders).most_common(1)[0]

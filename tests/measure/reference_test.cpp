@@ -163,7 +163,7 @@ TEST_F(Reference, ACommandRunsInTheSpacesFolderWithNoShell) {
 TEST_F(Reference, ACommandThatFailsIsReportedWithWhatItPrinted) {
   project_.write("fail.sh", "echo 'no module named numpy' >&2; exit 3");
   EXPECT_TRUE(refuses([&] { expected(R"("command": ["sh", "fail.sh", "{y}"])"); },
-                      "check.command: 'sh' ended with exit code 3:\nno module named numpy"));
+                      "check.command: 'sh' ended with exit code 3: no module named numpy"));
   EXPECT_TRUE(refuses([&] { expected(R"("command": ["cp {x}", "{y}"])"); }, "No shell is used"));
 }
 

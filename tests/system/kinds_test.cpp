@@ -132,6 +132,24 @@ TEST_F(Kinds, ASortThatLacksItsLastPassLoses) {
   EXPECT_EQ(status("BITS=6"), "wrong_result");
 }
 
+TEST_F(Kinds, TheLengthOfAnOutputCannotComeFromAnUncheckedCounter) {
+  change(R"({"check": {"buffer": "y", "expected": "1", "first": "x[0]"}})");
+  EXPECT_TRUE(exited(cltune({"check", "affine.json"}), 0));
+  edit("affine.json", R"("in")", R"("inout")");
+  EXPECT_TRUE(refused(cltune({"check", "affine.json"}), 2, "put a check of all of 'x' above this one"));
+}
+
+TEST_F(Kinds, ASourceFileThatAppearsOrChangesIsNoticed) {
+  change(R"({"source": "source_{WRONG}.cl"})", "generated.json");
+  write("source_1.cl", read("judged.cl"));
+  EXPECT_TRUE(exited(tune("generated.json"), 1));
+  write("source_0.cl", read("judged.cl"));
+  EXPECT_TRUE(exited(tune("generated.json"), 0));
+  EXPECT_TRUE(exited(cltune({"best", "generated.json"}), 0));
+  write("source_0.cl", read("judged.cl") + "kernel void other() {}\n");
+  EXPECT_TRUE(refused(cltune({"best", "generated.json"}), 1, "has changed since it was tuned"));
+}
+
 TEST_F(Kinds, CheckNamesThePlaceOfAMistake) {
   const auto refusal = [&](const std::string& space, const std::string& from, const std::string& to) {
     edit(space, from, to);
@@ -141,6 +159,7 @@ TEST_F(Kinds, CheckNamesThePlaceOfAMistake) {
   };
   EXPECT_TRUE(contains(refusal("image_3d.json", "float4", "float3"), "buffers.a.type: an image has 1, 2 or 4"));
   EXPECT_TRUE(contains(refusal("time_steps.json", R"(["a", "b"])", R"(["a"])"), "launch.swap: give two buffers"));
+  EXPECT_TRUE(contains(refusal("search.json", "changed[0] == 0", "not changed or changed == 0"), "such as changed[0]"));
   EXPECT_TRUE(contains(refusal("copied.json", "7 * i", "made[i]"), "can read only the buffers above it"));
 }
 

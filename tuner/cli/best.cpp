@@ -5,6 +5,7 @@
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
 #include "core/values.hpp"
+#include "measure/user_command.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -64,6 +65,15 @@ Json winner_json(const StoredSpace& stored, const Query& query, const Found& fou
   return with_metrics(json, found.metrics);
 }
 
+// A space that was read from its file stands for what its files hold now, those with templated names too.
+void require_present_source(const Space& space, const Query& query, const Found& found) {
+  if (space.fingerprint.empty() || !found.generated || !space.generator || space.generator->command) return;
+  Scope scope(space, query.problem, query.device);
+  scope.bind(found.parameters);
+  if (generate_source(scope, *space.generator, {}) != found.generated->space.source)
+    throw NoMatch("the source of " + to_text(found.parameters) + " has changed since it was tuned; use `cltune run`");
+}
+
 }  // namespace
 
 ExitCode best_command(const Arguments& arguments) {
@@ -104,6 +114,7 @@ ExitCode best_command(const Arguments& arguments) {
   }
   const auto& [stored, found, problem] = *answer;
   query.problem = problem;
+  require_present_source(revisions.front()->space, query, found);
   if (!found.doubt.empty()) log::warning(found.doubt);
   arguments.json ? say_json(winner_json(*stored, query, found)) : say_winner(*stored, query, found);
   return done;

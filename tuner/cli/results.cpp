@@ -79,9 +79,9 @@ void say_results(const std::vector<Shown>& results, const Scope& scope, bool wit
                     format_energy(row.metrics.energy_mj),
                     format_rate(billions_per_second(workload.bytes, row.time_ms.value_or(1))),
                     format_rate(billions_per_second(workload.flops, row.time_ms.value_or(1))),
-                    keyword(row.failure ? row.failure->status : Status::ok), join(fronts, ", "),
-                    origin && with_files ? origin->file : "", to_text(row.parameters),
-                    row.failure ? first_line(row.failure->detail) : ""});
+                    keyword(row.failure ? row.failure->status : Status::ok),
+                    fronts.empty() ? "" : "time/" + join(fronts, "/"), origin && with_files ? origin->file : "",
+                    to_text(row.parameters), row.failure ? first_line(row.failure->detail) : ""});
   }
   say_table(rows, "rrrrrrr");
 }

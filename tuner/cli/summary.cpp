@@ -16,6 +16,7 @@ namespace cltune::cli {
 namespace {
 
 constexpr std::size_t shown_finalists = 5;
+constexpr double notably_larger_error = 10;
 constexpr std::size_t shown_causes = 10;
 constexpr std::size_t shown_log_lines = 20;
 
@@ -49,8 +50,9 @@ std::optional<double> speed_up(const Report& report) {
 }
 
 void say_ranking(const Report& report) {
-  std::vector<std::vector<std::string>> rows{
-      {"", "objective", "error", "energy", "time", "95% interval", "GB/s", "GFLOP/s", "parameters", ""}};
+  std::vector<std::vector<std::string>> rows{{"", "objective", "error", "energy", "time",
+                                              report.objective.empty() ? "95% interval" : "its 95% interval", "GB/s",
+                                              "GFLOP/s", "parameters", ""}};
   for (const auto& timing : report.ranking) {
     if (rows.size() > shown_finalists) break;
     const bool is_default = report.default_timing && report.default_timing->parameters == timing.parameters;
@@ -80,6 +82,8 @@ void say_ranking(const Report& report) {
   say(fmt::format("  {:.2f}x {} the default ({}, {}).", *factor, baseline.objective ? "better than" : "speed-up over",
                   to_text(baseline.parameters),
                   baseline.objective ? format_figure(baseline.objective) : format_time(baseline.time_ms)));
+  if (const auto error = report.ranking.front().error; baseline.error && error > notably_larger_error * *baseline.error)
+    say(fmt::format("  Its error is {}, and the default's {}.", format_figure(error), format_figure(baseline.error)));
 }
 
 // The flags with which another command measures as this run did.

@@ -40,11 +40,8 @@ void Judge::judge(const JudgePlan& command, const PreparedLaunch& launch, const 
   }
   const std::string detail = fmt::format("the 'verify' command '{}' {}", arguments.front(), fault->text);
   if (!fault->refused) throw DeviceError(detail);
-  // The last line that it printed most likely says why.
-  const std::size_t last_line = detail.rfind('\n');
   const std::string first_line = detail.substr(0, detail.find('\n'));
-  const std::string summary = last_line == std::string::npos ? detail : first_line + " " + detail.substr(last_line + 1);
-  throw Rejected{{Status::wrong_result, Phase::verify, summary, std::nullopt,
+  throw Rejected{{Status::wrong_result, Phase::verify, first_line, std::nullopt,
                   detail.substr(std::min(first_line.size() + 1, detail.size()))}};
 }
 

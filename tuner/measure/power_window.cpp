@@ -52,6 +52,8 @@ double mean_watts(const EnergySensor& sensor, std::chrono::duration<double> wind
     keep_busy();
   } while (!is_over);
   if (!watts) throw DeviceError("the objective uses energy_mj, but the sensor stands still: " + sensor.name);
+  if (*watts <= 0)
+    throw DeviceError("the objective uses energy_mj, but the sensor gives negative power: " + sensor.name);
   return *watts;
 }
 

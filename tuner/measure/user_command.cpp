@@ -28,7 +28,7 @@ std::optional<CommandFault> run_command(const std::vector<std::string>& argument
                                         const TemporaryFolder& files, CommandLimits limits, const std::string& output) {
   // The shell only redirects: the words reach it as arguments, never as its script.
   std::vector<std::string> words;
-  if (!output.empty()) words = {"/bin/sh", "-c", R"(exec "$@" >"$0")", output};
+  if (!output.empty()) words = {"/bin/sh", "-c", R"(exec >"$1"; shift; exec "$@")", "sh", output};
   words.insert(words.end(), arguments.begin(), arguments.end());
   try {
     const CleanUpAfterKill clean_up(absolute_path(files.path()));
@@ -49,7 +49,10 @@ std::optional<CommandFault> run_command(const std::vector<std::string>& argument
     const ProcessEnd end = process.wait();
     if (end.succeeded) return std::nullopt;
     const std::string printed(trim(process.take_output()));
-    return CommandFault{fmt::format("ended with {}{}", end.text, printed.empty() ? "" : ":\n" + printed),
+    // The last line that it printed most likely says why, so the first line of the message ends with it.
+    const std::size_t last_line = printed.rfind('\n') + 1;
+    return CommandFault{fmt::format("ended with {}{}{}{}", end.text, printed.empty() ? "" : ": ",
+                                    printed.substr(last_line), last_line > 0 ? "\n" + printed : ""),
                         !end.external_cause};
   } catch (const std::system_error& error) {
     return CommandFault{fmt::format("cannot start: {}. No shell is used, so give each argument as an item of its own",

@@ -48,7 +48,7 @@ double objective_of(Scope scope, double time_ms, const OtherMetrics& metrics) {
   const Formula& formula = space.objective->formula;
   const auto value = to_value(scope.evaluate(formula));
   const auto number = value ? number_of(*value) : std::nullopt;
-  if (!number) scope.fail(formula, "the objective must give a finite number");
+  if (!number) scope.fail(formula, "the objective must give a finite number; to rule something out, give a large one");
   return *number;
 }
 

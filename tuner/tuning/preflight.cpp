@@ -78,7 +78,7 @@ std::optional<std::string> preflight(const Domain& domain, const Enumeration& en
       const LaunchPlan plan = make_plan(scope);
       const Workload workload = workload_of(scope);
       if (&problem == &problems.front()) {
-        if (space.objective) objective_of(scope, /*time_ms=*/1.25, {.error = 1e-6, .energy_mj = 125});
+        for (const double error : {1e-9, 0.75}) objective_of(scope, /*time_ms=*/1.25, {error, /*energy_mj=*/125});
         for (WorkRange& range : ranges) {
           range.least = std::min(range.least, (workload.*range.amount).value_or(HUGE_VAL));
           range.most = std::max(range.most, (workload.*range.amount).value_or(0));

@@ -24,6 +24,8 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
       const bool in_build = row.failure->phase == Phase::build;
       if (in_build ? row.build_ms < 1000 * limits.build().count() : row.timeout_s < limits.launch.count()) continue;
     }
+    // The source could not be generated, and its file or its program may have been mended since.
+    if (row.failure && row.failure->status == Status::build_failed && row.failure->phase == Phase::plan) continue;
     const double time_ms = row.time_ms.value_or(0);
     if (!row.failure && time_ms < least_real_ms) continue;  // Release 0.1 believed a clock that stood still.
     note_power(entries_[*configuration] = {.failure = std::move(row.failure),

@@ -131,8 +131,12 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   if (const std::string doubt = winner ? doubt_about(reader, space, device, *winner) : ""; !doubt.empty())
     options.on_warning(doubt);
   if (const Rivals rivals = find_rivals(reader, space, device, problem, options.cache);
-      rivals.present && rivals.earlier && !report.interrupted)
+      rivals.present && rivals.earlier && !report.interrupted) {
     report.previous = compare_stored(*rivals.present, *rivals.earlier, rivals.against);
+    // Winners under different objectives may not even do the same work.
+    if (report.previous->objective.empty() && (space.objective || report.previous->earlier.objective))
+      report.previous.reset();
+  }
   return report;
 }
 

@@ -43,6 +43,8 @@ function winnerFigures(tuning) {
     figureOf("time", "Time", formatTime(tuning.times[best]), interval),
     tuning.energies?.[best] > 0 && figureOf("energy", "Energy", formatEnergy(tuning.energies[best]), "of one launch"),
     speedUpFigure(tuning),
+    tuning.errors?.[best] > 0 &&
+      figureOf("error", "Error", formatError(tuning.errors[best]), "the largest difference from the reference"),
     rates.map((rate) => figureOf(null, "Throughput", `${fourDigits(rate.of(best))} ${rate.unit}`, "")),
     tuning.finalists.length > 1 && hasInterval(finalist) && figureOf("ties", "Ties", String(ties || "None"), tieRemark),
     figureOf("count", "Configurations", commas(count), failed ? `${commas(failed)} failed` : allWell),

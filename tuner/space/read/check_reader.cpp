@@ -59,10 +59,11 @@ Formula read_over_buffers(const Space& space, const JsonNode& node, Sees sees, b
     if (!space.slots.is_buffer(slot)) continue;
     const std::size_t buffer = slot - space.slots.buffers;
     const auto covers = [&](const CheckSpec& check) { return check.buffer == buffer && gives_whole_buffer(check); };
-    if (space.buffers[buffer].fill.index() != 0 ||
-        (sees_results && std::any_of(space.checks.begin(), space.checks.end(), covers)))
+    const BufferSpec& read = space.buffers[buffer];
+    if (sees_results ? read.access == Access::in || std::any_of(space.checks.begin(), space.checks.end(), covers)
+                     : read.fill.index() != 0)
       continue;
-    node.fail(sees_results ? fmt::format("'{}' has no fill, and no check above this one gives its contents",
+    node.fail(sees_results ? fmt::format("the kernel writes '{0}', so put a check of all of '{0}' above this one",
                                          space.slots.names[slot])
                            : fmt::format("a reference reads the buffers' initial contents, and '{}' has no fill",
                                          space.slots.names[slot]));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "expr/syntax/tree.hpp"
 #include "space/fingerprint.hpp"
 #include "space/read/names_reader.hpp"
 #include "space/read/struct_reader.hpp"
@@ -114,10 +115,24 @@ class StepReader {
       step.arguments.push_back(read_argument(space_, argument));
   }
 
+  // A whole buffer is always true and never equal to a number, so a loop that tested one would not end as meant.
+  void require_elements(const expr::Node& test, const JsonNode& until) const {
+    if (test.op == expr::Op::slot && space_.slots.is_buffer(test.number))
+      until.fail(fmt::format("'{0}' is a whole buffer; test an element, such as {0}[0]", test.name));
+    const bool compares = test.op == expr::Op::compare && test.comparisons.back() < expr::Comparison::in;
+    if (compares || test.op == expr::Op::logical_not || test.op == expr::Op::logical_and ||
+        test.op == expr::Op::logical_or) {
+      for (const auto& operand : test.children) require_elements(operand, until);
+    }
+  }
+
   void read_loop(const JsonNode& node, StepSpec& loop) {
     node.allow_only({"repeat", "until", "index", "steps", "swap", "if", "timed"});
     if (const auto repeat = node.find("repeat")) loop.repeat = read_formula(space_, *repeat, Sees::stream);
-    if (const auto until = node.find("until")) loop.until = read_formula(space_, *until, Sees::buffers_and_loops);
+    if (const auto until = node.find("until")) {
+      loop.until = read_formula(space_, *until, Sees::buffers_and_loops);
+      require_elements(loop.until->expression.tree().root, *until);
+    }
     if (!loop.repeat && !loop.until) node.fail("a loop needs 'repeat' (a number of passes), 'until', or both");
     if (const auto index = node.find("index")) {
       const auto& names = space_.slots.names;
