@@ -25,6 +25,7 @@ include(GNUInstallDirs)
 set(CLTUNE_DATA_DIR ${CMAKE_INSTALL_DATADIR}/cltune)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
+include(cmake/cltune-embed.cmake)
 
 add_subdirectory(tuner)
 

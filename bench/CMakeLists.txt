@@ -12,3 +12,7 @@ add_executable(bench_scaling EXCLUDE_FROM_ALL scaling.cpp)
 target_link_libraries(bench_scaling PRIVATE cltune_formats cltune_tuning)
 set_target_properties(bench_scaling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 cltune_warnings(bench_scaling)
+
+add_executable(bench_enqueue EXCLUDE_FROM_ALL enqueue.cpp)
+target_link_libraries(bench_enqueue PRIVATE cltune::runtime_static)
+cltune_warnings(bench_enqueue)

@@ -1,7 +1,7 @@
 # What `cmake --install` copies. No installed file names the prefix, so an installation can be moved.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS cltune cltune_runtime cltune_tuner EXPORT cltune-targets)
+install(TARGETS cltune cltune_runtime cltune_runtime_static cltune_tuner EXPORT cltune-targets)
 if(TARGET cltune_mpi)
   install(TARGETS cltune_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cltune)
 endif()
@@ -20,7 +20,26 @@ configure_package_config_file(cmake/cltune-config.cmake.in ${generated}/cltune-c
                               INSTALL_DESTINATION ${package_dir} PATH_VARS CLTUNE_DATA_DIR)
 # Programs written against any release compile against every later one.
 write_basic_package_version_file(${generated}/cltune-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${generated}/cltune-config.cmake ${generated}/cltune-config-version.cmake DESTINATION ${package_dir})
+install(FILES ${generated}/cltune-config.cmake ${generated}/cltune-config-version.cmake cmake/cltune-embed.cmake
+        DESTINATION ${package_dir})
+
+# The program writes its own man page and completions, from the definitions that --help shows.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(kinds man bash zsh fish)
+  set(places ${CMAKE_INSTALL_MANDIR}/man1/cltune.1 ${CMAKE_INSTALL_DATAROOTDIR}/bash-completion/completions/cltune
+             ${CMAKE_INSTALL_DATAROOTDIR}/zsh/site-functions/_cltune
+             ${CMAKE_INSTALL_DATAROOTDIR}/fish/vendor_completions.d/cltune.fish)
+  set(manuals "")
+  foreach(kind place IN ZIP_LISTS kinds places)
+    add_custom_command(OUTPUT ${generated}/manual.${kind} DEPENDS cltune
+                       COMMAND cltune manual ${kind} > ${generated}/manual.${kind} VERBATIM)
+    list(APPEND manuals ${generated}/manual.${kind})
+    cmake_path(GET place PARENT_PATH folder)
+    cmake_path(GET place FILENAME name)
+    install(FILES ${generated}/manual.${kind} DESTINATION ${folder} RENAME ${name})
+  endforeach()
+  add_custom_target(cltune_manuals ALL DEPENDS ${manuals})
+endif()
 
 # Installs cltune-NAME.pc.
 function(cltune_pkg_config name description)

@@ -46,7 +46,7 @@ function(cltune_module folder)
 endfunction()
 
 # Makes each text file available as a string literal: #include "NAME.inc", where NAME has no folder.
-function(cltune_embed)
+function(cltune_string_literals)
   foreach(file IN LISTS ARGN)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     file(READ ${file} text)
@@ -81,4 +81,19 @@ function(cltune_shared_library name standard soversion)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name} VERSION ${soversion}.${PROJECT_VERSION} SOVERSION ${soversion} LINK_DEPENDS ${exports}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+# Makes cltune::runtime_static: one archive of every module that the runtime uses.
+function(cltune_static_runtime)
+  get_target_property(objects cltune_api_runtime CLTUNE_VISIBLE)
+  list(TRANSFORM objects REPLACE / _)
+  list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:cltune_\\0>")
+  add_library(cltune_runtime_static STATIC ${objects})
+  add_library(cltune::runtime_static ALIAS cltune_runtime_static)
+  target_include_directories(cltune_runtime_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tuner/include>
+                                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(cltune_runtime_static INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
+  target_link_libraries(cltune_runtime_static INTERFACE sqlite3 OpenCL fmt xxhash pthread ${CMAKE_DL_LIBS} stdc++ m)
+  set_target_properties(cltune_runtime_static PROPERTIES
+    EXPORT_NAME runtime_static OUTPUT_NAME cltune_runtime LINKER_LANGUAGE CXX ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()

@@ -92,6 +92,7 @@ const Copier::Run& Copier::copied_run(Id id) {
     }
     target_.run("UPDATE runs SET environment = ?2 WHERE id = ?1 AND length(environment) < length(?2)", *present,
                 variables);
+    coverage(id, *present);
     Run& known = runs_[id] = {*present, owner};
     // Two databases that imported the same rows share the run, but not its date.
     if (origin(id, *present) &&
@@ -113,6 +114,7 @@ const Copier::Run& Copier::copied_run(Id id) {
                                 row.text(0), owner, row.text(2), ended_at, row.integer(4), row.text(5), row.text(6),
                                 row.integer(7), row.real(8), variables);
   origin(id, copy.value());
+  coverage(id, copy.value());
   new_runs_.insert(copy.value());
   return runs_[id] = {copy.value(), owner};
 }
@@ -125,6 +127,12 @@ bool Copier::origin(Id source_run, Id target_run) {
     ON CONFLICT DO UPDATE SET format = ?2, file = ?3, digest = ?4 WHERE (?2, ?3, ?4) < (format, file, digest))",
               target_run, row.text(0), row.text(1), row.text(2), row.integer(3));
   return true;
+}
+
+void Copier::coverage(Id source_run, Id target_run) {
+  if (!source_.has_table("coverage")) return;
+  Rows row = source_.query("SELECT measured, valid FROM coverage WHERE run_id = ?", source_run);
+  if (row.next()) add_coverage(target_, target_run, row.optional_integer(0), row.optional_integer(1));
 }
 
 void Copier::note_change(const Run& run) {

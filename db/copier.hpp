@@ -54,6 +54,7 @@ class Copier {
   const Run& copied_run(Id id);
   void failure(Id source_result, Id target_result);
   bool origin(Id source_run, Id target_run);  // False for a run that was not imported.
+  void coverage(Id source_run, Id target_run);
   void note_change(const Run& run);
 
   Connection& source_;

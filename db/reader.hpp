@@ -8,6 +8,7 @@
 
 #include <cltune/tuner.hpp>
 
+#include "core/coverage.hpp"
 #include "core/device_info.hpp"
 #include "core/objective.hpp"
 #include "core/outcome.hpp"
@@ -158,6 +159,12 @@ class Reader {
 
   /// The steadiness of the run that held those finals. An older release stored none.
   std::optional<Steadiness> steadiness(Id tuning) const;
+
+  /// As of the tuning's last run. An import has none, and an older release stored none.
+  std::optional<Coverage> coverage(Id tuning) const;
+
+  /// Whether a run of the tuning got as far as the finals.
+  bool has_finals(Id tuning) const;
 
   /// The first `limit` of the results that are known to be right at every check_at problem: the finalists near the
   /// winner in their order, and then the rest by their objectives.

@@ -76,6 +76,20 @@ std::optional<Steadiness> Reader::steadiness(Id tuning) const {
   return run ? stored_steadiness(connection_, *run) : std::nullopt;
 }
 
+std::optional<Coverage> Reader::coverage(Id tuning) const {
+  if (!connection_.has_table("coverage")) return std::nullopt;
+  Rows row = connection_.query(R"(
+    SELECT coalesce(measured, (SELECT count(*) FROM results WHERE tuning_id = ?1 AND superseded = 0)), valid
+    FROM coverage WHERE run_id = (SELECT id FROM runs WHERE tuning_id = ?1 ORDER BY started_at DESC LIMIT 1))",
+                               tuning);
+  return row.next() ? std::optional(Coverage{static_cast<std::uint64_t>(row.integer(0)), row.optional_integer(1)})
+                    : std::nullopt;
+}
+
+bool Reader::has_finals(Id tuning) const {
+  return connection_.run("SELECT finals_id IS NOT NULL FROM tunings WHERE id = ?", tuning) == 1;
+}
+
 Json Reader::timeline(Id tuning, Id configuration) const {
   Rows row = connection_.query(R"(
     SELECT timeline FROM tunings t JOIN finalists f ON f.run_id = t.finals_id

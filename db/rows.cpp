@@ -96,6 +96,12 @@ void add_finalist_metrics(Connection& connection, Id run, std::int64_t place, co
       run, place, metrics.energy_mj, metrics.objective);
 }
 
+void add_coverage(Connection& connection, Id run, std::optional<std::int64_t> measured,
+                  std::optional<std::int64_t> valid) {
+  connection.run("INSERT INTO coverage VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET measured = coalesce(measured, ?2)",
+                 run, measured, valid);
+}
+
 void add_energy_sensor(Connection& connection, Id run, const std::string& sensor) {
   connection.run("INSERT INTO energy_sensors (run_id, sensor) VALUES (?, ?) ON CONFLICT DO NOTHING", run, sensor);
 }

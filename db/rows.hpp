@@ -55,6 +55,10 @@ void add_finalist_metrics(Connection& connection, Id run, std::int64_t place, co
 
 void add_energy_sensor(Connection& connection, Id run, const std::string& sensor);
 
+/// A count of measured configurations that is stored already is kept.
+void add_coverage(Connection& connection, Id run, std::optional<std::int64_t> measured,
+                  std::optional<std::int64_t> valid);
+
 /// SQL that joins each result `r` to its metrics `m`, and each finalist `f` to its metrics `g`. It also works in a
 /// database that lacks those tables.
 std::string join_metrics(Connection& connection);

@@ -57,6 +57,7 @@ RunWriter::RunWriter(Connection& connection, const RunDescription& run)
   key_.id = tuning_id(connection, key_.space, key_.device, to_json(run.problem).dump(), keyword(run.cache));
   run_ = insert(add_run, key_.id, std::string_view(CLTUNE_VERSION), run.strategy, run.seed, run.timeout_s,
                 driver_environment().dump());
+  add_coverage(connection, run_, std::nullopt, run.valid);
   transaction.commit();
 }
 
@@ -160,8 +161,9 @@ void RunWriter::record_size_trials(const std::vector<SizeTrial>& trials) {
   transaction.commit();
 }
 
-void RunWriter::end(bool interrupted, const Steadiness& steadiness) {
+void RunWriter::end(bool interrupted, const Steadiness& steadiness, std::optional<std::uint64_t> measured) {
   Transaction transaction(connection_, write);
+  add_coverage(connection_, run_, measured, std::nullopt);
   add_steadiness(connection_, run_, steadiness);
   connection_.run("UPDATE runs SET ended_at = strftime('%Y-%m-%dT%H:%M:%fZ'), interrupted = ? WHERE id = ?",
                   interrupted, run_);

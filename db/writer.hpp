@@ -17,6 +17,7 @@ struct RunDescription {
   std::string strategy;
   std::uint64_t seed = 0;
   double timeout_s = 0;
+  std::optional<std::uint64_t> valid;  ///< The number of valid configurations, if they can be counted.
 };
 
 /// One configuration's result.
@@ -82,7 +83,8 @@ class RunWriter {
 
   void record_size_trials(const std::vector<SizeTrial>& trials);
 
-  void end(bool interrupted, const Steadiness& steadiness = {});
+  /// `measured` counts the valid configurations that have a result, from any run.
+  void end(bool interrupted, const Steadiness& steadiness = {}, std::optional<std::uint64_t> measured = {});
 
  private:
   Connection& connection_;

@@ -18,8 +18,12 @@ set_target_properties(load_winner_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 add_executable(tune_saxpy tune_saxpy.cpp)
 target_link_libraries(tune_saxpy PRIVATE cltune::tuner)
 
+add_executable(slopes slopes/main.cpp)
+target_link_libraries(slopes PRIVATE cltune::runtime OpenCL::OpenCL)
+cltune_embed(slopes slope_files BASE slopes FILES slope.json slope.cl squares.json squares.cl rescale.json rescale.cl)
+
 if(COMMAND cltune_warnings)
-  foreach(example load_winner load_winner_c tune_saxpy)
+  foreach(example load_winner load_winner_c tune_saxpy slopes)
     cltune_warnings(${example})
   endforeach()
 endif()

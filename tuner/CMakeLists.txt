@@ -25,11 +25,12 @@ cltune_list_folder(formats/importers importers)
 
 # The report's scripts share one scope, and run in this order.
 set(scripts dom.js format.js dataset.js query.js statistics.js chart.js commands.js winner.js heatmap.js importance.js
-            spread.js progress.js front.js comparison.js timeline.js failures.js table.js code.js main.js)
+            spread.js progress.js front.js served.js comparison.js timeline.js
+            failures.js table.js code.js main.js)
 set(web page.html page.css charts.css ${scripts})
 list(TRANSFORM web PREPEND report/web/)
-cltune_embed(${web} opencl/device_checks.cl formats/exporters/winners.h.in ../db/migrations/001_initial.sql
-             ../db/migrations/additions.sql)
+cltune_string_literals(${web} opencl/device_checks.cl formats/exporters/winners.h.in formats/exporters/launches.h.in
+                       ../db/migrations/001_initial.sql ../db/migrations/additions.sql)
 list(TRANSFORM scripts REPLACE ".+" "#include \"\\0.inc\"\n")
 list(JOIN scripts "" includes)
 file(CONFIGURE OUTPUT generated/scripts.inc CONTENT "@includes@" @ONLY)
@@ -65,6 +66,7 @@ set_property(SOURCE runners/mpi/launch.cpp PROPERTY COMPILE_DEFINITIONS CLTUNE_I
 
 # Applications outlive upgrades, so the runtime's binary interface only ever grows, and its SOVERSION stays.
 cltune_shared_library(runtime cxx_std_17 0)
+cltune_static_runtime()
 # Raise this SOVERSION when a struct in cltune/tuner.hpp changes. scripts/check-compatibility fails until then.
 cltune_shared_library(tuner cxx_std_20 1)
 add_dependencies(cltune_tuner cltune)  # The program is the library's worker.

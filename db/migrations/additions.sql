@@ -71,3 +71,10 @@ CREATE TABLE IF NOT EXISTS energy_sensors (
   run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   sensor TEXT NOT NULL
 );
+
+-- How much of its space a tuning had covered after a run.
+CREATE TABLE IF NOT EXISTS coverage (
+  run_id   INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  measured INTEGER,  -- the valid configurations that have a result, from any run; NULL until the run ends
+  valid    INTEGER   -- NULL if there are too many to count
+);

@@ -55,6 +55,24 @@ class Lookup : public ::testing::Test {
 
 constexpr const char* with_default = R"("default": {"WIDTH": 1, "local_size": 64})";
 
+TEST_F(Lookup, BetweenSizesTheTimeIsPredictedFromBothSides) {
+  tuned(gpu(), 1000, {{1, 1.0}, {2, 1.05}, {4, 3}});
+  tuned(gpu(), 100000, {{4, 100}, {2, 105}, {1, 300}});
+  EXPECT_EQ(best(gpu(), 4000), "2 nearest_size");
+  EXPECT_EQ(best(gpu(), 1001), "1 nearest_size");
+}
+
+TEST_F(Lookup, AConfigurationThatNeedsOneMoreRoundOfWorkgroupsYields) {
+  DeviceInfo device = gpu();
+  device.limits.compute_units = 10;
+  space_ = project_.load(R"j("launch": {"global": ["ceil_div(n, WIDTH)"]})j");
+  // WIDTH=4 fills the device once with each 2,560 elements, and WIDTH=1 with each 640.
+  tuned(device, 2560, {{4, 1.0}, {1, 1.1}});
+  tuned(device, 5120, {{4, 2.0}, {1, 2.2}});
+  EXPECT_EQ(best(device, 2600), "1 nearest_size");
+  EXPECT_EQ(best(device, 5000), "4 nearest_size");
+}
+
 TEST_F(Lookup, EachTierYieldsToTheOneAboveIt) {
   space_ = project_.load(std::string(with_default) + R"(, "parameters": {"WIDTH": [1, 2, 4, 8, 16]})");
   tuned(gpu(), 1000, {});

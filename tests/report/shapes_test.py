@@ -76,6 +76,14 @@ class Shapes(PageTest):
             self.assertEqual(self.column("Error"), ["0.01563", "0.125", "1"] * 2)
             self.assertEqual(self.rows("#error-front tbody")[-1][1], "0.01563")
 
+    def test_what_is_served_between_sizes_has_its_loss(self):
+        space = self.db.space("s", {"a": [1, 2]})
+        for n, second in ((100, 2.0), (200, 2.0), (400, 0.8), (800, 2.0)):
+            self.db.run(space, [({"a": 1}, 1.0), ({"a": 2}, second)], n=n)
+        self.open("s")
+        self.assertIn("at worst 1.25×", self.text("#served"))
+        self.assertEqual(self.rows("#served tbody")[0][:2], ["1", "a=1"])
+
     def test_no_correct_result(self):
         results = [({"a": 1}, ("crashed", "gone", "")), ({"a": 2}, ("unfit", "too wide", "why"))]
         self.db.run(self.db.space("s", {"a": [1, 2]}, bytes="n"), results)

@@ -19,7 +19,7 @@ add_dependencies(system_support cltune driver_stub nvml_stub)
 
 # They link the shared libraries, and so see what an application sees.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-cltune_tests(system SOURCES ${sources} USES cltune::runtime cltune::tuner system_support cltune_tuning)
+cltune_tests(system SOURCES ${sources} USES cltune::runtime cltune::tuner system_support cltune_tuning OpenCL::OpenCL)
 add_dependencies(system_tests load_winner load_winner_c tune_saxpy)
 set_property(SOURCE api/package_test.cpp PROPERTY COMPILE_DEFINITIONS
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" EXAMPLES_FOLDER="$<TARGET_FILE_DIR:load_winner>"
@@ -30,7 +30,7 @@ set_property(SOURCE api/package_test.cpp PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE support.cpp PROPERTY COMPILE_DEFINITIONS
   CLTUNE_PROGRAM="$<TARGET_FILE:cltune>" DRIVER_STUB="$<TARGET_FILE:driver_stub>"
   PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" POCL_CACHE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
-set_property(SOURCE database_test.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE database_test.cpp header_test.cpp PROPERTY COMPILE_DEFINITIONS
   C_COMPILER="${CMAKE_C_COMPILER}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 set_property(SOURCE cluster_test.cpp endings_test.cpp environment_test.cpp machine_faults_test.cpp
   PROPERTY COMPILE_DEFINITIONS CLTUNE_PROGRAM="$<TARGET_FILE:cltune>")

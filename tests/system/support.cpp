@@ -239,6 +239,17 @@ Ran Child::finish() {
   return ran_;
 }
 
+Variables exchange_environment(const Variables& variables) {
+  Variables before;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    before[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+  }
+  clearenv();
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  return before;
+}
+
 void Sandbox::SetUp() {
   ASSERT_TRUE(is_file(pocl_registration)) << "these tests need PoCL, which scripts/test installs";
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans become our children, where no_process_is_left sees them.

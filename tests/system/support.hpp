@@ -70,6 +70,11 @@ std::string project_file(const std::string& path);
 /// A Python interpreter that can import these modules ("numpy, jsonschema"). Skips the test if there is none.
 std::string python_with(const std::string& modules);
 
+using Variables = std::map<std::string, std::string>;
+
+/// Makes `variables` this process's whole environment, and returns the one before.
+Variables exchange_environment(const Variables& variables);
+
 /// Where and how programs are started.
 struct Surroundings {
   std::string folder;

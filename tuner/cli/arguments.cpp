@@ -142,8 +142,7 @@ class Command {
   }
 
   Command& filtering() {
-    return target("NAME", "A space's name, or its file")
-        .database()
+    return database()
         .option("-d,--device", "DEVICE", "Only this model: part of a name, an index, gpu or cpu (default: every one)",
                 [&device = arguments_.options.device](const std::string& given) {
                   // An unset shell variable must not widen the choice to every device.
@@ -166,12 +165,13 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
           "  cltune run search_spaces/sum.json\n"
           "  cltune run search_spaces/gemm.json --set n=2048 --budget 200\n"
           "  cltune run search_spaces/add.json --set n=1e4,1e6,1e8 --device cpu\n"
+          "  cltune run search_spaces/gemm.json --set n=128..4096 --time 60\n"
           "  cltune run search_spaces/gemm.json --device all:gpu\n"
           "  mpirun -n 4 cltune run search_spaces/gemm.json\n"
           "Stored results are reused. Ctrl-C ends with the best so far, and the next run resumes.")
-      .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
+      .operands("SPACE", "Spaces' JSON files, T1 files, shipped spaces' names, or folders of spaces", true)
       .database()
-      .sizes("Change a problem size, as in n=1e6; with n=1e4,1e6 each is tuned")
+      .sizes("Change a problem size, as in n=1e6; or tune a list, n=1e4,1e6, or a range, n=128..4096")
       .searching()
       .seconds("--time", options.time, "Start no new configuration after this long")
       .flag("--force", options.force, "Measure again what is stored")
@@ -210,7 +210,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .measuring();
   Command(app, arguments, "check", check_command, "Validate a space, and count its configurations",
           "  cltune check search_spaces/gemm.json\nNo device is needed unless the space names device.*.")
-      .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
+      .operands("SPACE", "Spaces' JSON files, T1 files, shipped spaces' names, or folders of spaces", true)
       .sizes()
       .device();
   Command(app, arguments, "simulate", simulate_command, "Replay a search on a table of recorded times",
@@ -277,6 +277,7 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "export", export_command, "Write a space's winners to ship, or all its results",
           "  cltune export sum --format db -o winners.db\n  cltune export sum --format header -o sum_winners.h\n"
           "  cltune export sum --format csv --device H200 --set n=1e6")
+      .operands("NAME", "Spaces' names, their files, or folders of spaces", true)
       .text("--format", "FORMAT", arguments.format,
             "Required. Winners: db (for the runtime library) or header (C and C++). Every result: csv, t4 or "
             "kernel-tuner")
@@ -286,10 +287,32 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "delete", delete_command, "Delete a space's results, or some of them",
           "  cltune delete sum --device H200 --set n=1e6 --dry-run\n  cltune delete sum --history\n"
           "  cltune delete sum --yes\nFilters apply to every revision of the space. There is no undo.")
+      .target("NAME", "A space's name, or its file")
       .filtering()
       .flag("--history", arguments.history, "Only results from before the kernel or the space last changed")
       .flag("-n,--dry-run", arguments.dry_run, "Show what would be deleted, and change nothing")
       .flag("-y,--yes", arguments.yes, "Needed to delete a whole space, with no filter");
+}
+
+std::vector<CommandReference> reference_of(const CLI::App& app) {
+  std::vector<CommandReference> commands;
+  for (const auto* command : app.get_subcommands([](const CLI::App*) { return true; })) {
+    auto& described =
+        commands.emplace_back(CommandReference{command->get_name(), command->get_description(), command->get_footer()});
+    for (const auto* option : command->get_options()) {
+      if (option->get_group().empty()) continue;
+      OptionReference entry{{},
+                            option->get_positional()      ? option->get_name()
+                            : option->get_type_size() > 0 ? option->get_type_name()
+                                                          : "",
+                            option->get_description()};
+      for (const auto& name : option->get_snames()) entry.flags.push_back("-" + name);
+      for (const auto& name : option->get_lnames()) entry.flags.push_back("--" + name);
+      if (option->get_expected_max() == 0) entry.value.clear();
+      described.options.push_back(std::move(entry));
+    }
+  }
+  return commands;
 }
 
 // Prints a usage error with a spelling suggestion. CLI11 alone would only say that the word was not expected.
@@ -326,6 +349,10 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
   add_measuring_commands(app, arguments);
   add_database_commands(app, arguments);
   add_upkeep_commands(app, arguments);
+  Command(app, arguments, "manual", manual_command,
+          "Print the man page, or the script that completes commands in a shell",
+          "  source <(cltune manual bash)\n  cltune manual man | man -l -\nAn installation has them all in place.")
+      .target("KIND", "man, bash, zsh or fish");
   app.footer(overview_footer);
   // Every command takes --db, so that a script can pass it throughout. It may also come before the command.
   app.add_option("--db", arguments.options.database)->group("");
@@ -342,6 +369,7 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
     suggest(app, error);
     return bad_input;
   }
+  if (arguments.command == manual_command) arguments.reference = reference_of(app);
   if (arguments.command != nullptr) return arguments;
   std::cerr << app.help();
   return bad_input;

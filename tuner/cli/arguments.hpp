@@ -23,6 +23,20 @@ enum ExitCode : int {
   interrupted = 130,
 };
 
+/// An option or a positional argument, as --help shows it.
+struct OptionReference {
+  std::vector<std::string> flags;  ///< Empty for a positional argument.
+  std::string value;               ///< "FILE" or "cold|warm". Empty if it takes none.
+  std::string help;
+};
+
+struct CommandReference {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  std::vector<OptionReference> options;
+};
+
 /// The command line. Each command reads the fields that it has flags for.
 struct Arguments {
   ExitCode (*command)(const Arguments&) = nullptr;
@@ -32,7 +46,8 @@ struct Arguments {
   std::vector<std::string> priors;
   std::optional<CacheMode> cache;  ///< Set only if --cache was given.
   TunerOptions options;
-  mpi::RankCoordinator* ranks = nullptr;  ///< Set under mpirun.
+  mpi::RankCoordinator* ranks = nullptr;    ///< Set under mpirun.
+  std::vector<CommandReference> reference;  ///< Set for `cltune manual`.
   std::string output;
   std::string kernel;
   std::string format;

@@ -5,7 +5,6 @@
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
 #include "core/values.hpp"
-#include "measure/user_command.hpp"
 
 namespace cltune::cli {
 namespace {
@@ -24,7 +23,7 @@ std::string explain(const Found& found) {
   return ": the space's default, since no stored result fits";
 }
 
-void say_winner(const StoredSpace& stored, const Query& query, const Found& found) {
+void say_winner(const StoredSpace& stored, const Query& query, const Found& found, std::optional<Coverage> coverage) {
   say(heading(stored.space.name, query.device.name, query.problem, found.cache));
   say("  winner   " + to_text(found.parameters));
   if (found.time) {
@@ -39,6 +38,8 @@ void say_winner(const StoredSpace& stored, const Query& query, const Found& foun
   if (const auto& objective = stored.space.objective; objective && metrics.objective)
     say("  ranked   by " + objective->text + " = " + format_figure(metrics.objective));
   say("  match    " + keyword(found.match) + explain(found));
+  if (coverage && coverage->is_partial()) say("  searched " + coverage->text() + " configurations");
+  if (found.tuning && !found.finished) say("  UNFINISHED: its tuning ended before the finals; run it again to resume");
   if (!found.plan.options.empty()) say("  options  " + found.plan.options);
   for (const auto& step : found.plan.chunks.front().steps) say("  launch   " + describe(step));
   if (found.origin || !stored.verified) say("  " + (found.origin ? describe(*found.origin) : unverified_mark));
@@ -57,21 +58,13 @@ Json winner_json(const StoredSpace& stored, const Query& query, const Found& fou
       {"cache", keyword(found.cache)},
       {"verified", is_verified(stored, found)},
       {"origin", origin_json(found.origin)},
+      {"finished", found.finished},
       {"asked", Json::Object{{"device", query.device.name}, {"problem", to_json(query.problem)}}},
       {"options", found.plan.options},
       {"launch", launch_json(found.plan)},
       {"source", stored.space.source},
   };
   return with_metrics(json, found.metrics);
-}
-
-// A space that was read from its file stands for what its files hold now, those with templated names too.
-void require_present_source(const Space& space, const Query& query, const Found& found) {
-  if (space.fingerprint.empty() || !found.generated || !space.generator || space.generator->command) return;
-  Scope scope(space, query.problem, query.device);
-  scope.bind(found.parameters);
-  if (generate_source(scope, *space.generator, {}) != found.generated->space.source)
-    throw NoMatch("the source of " + to_text(found.parameters) + " has changed since it was tuned; use `cltune run`");
 }
 
 }  // namespace
@@ -114,9 +107,14 @@ ExitCode best_command(const Arguments& arguments) {
   }
   const auto& [stored, found, problem] = *answer;
   query.problem = problem;
-  require_present_source(revisions.front()->space, query, found);
+  // Only a space that was read from its file has a fingerprint.
+  if (const Space& space = revisions.front()->space;
+      !space.fingerprint.empty() && !has_present_source(space, query, found))
+    throw NoMatch("the source of " + to_text(found.parameters) + " has changed since it was tuned; use `cltune run`");
+  const auto coverage = found.tuning ? reader.coverage(*found.tuning) : std::nullopt;
   if (!found.doubt.empty()) log::warning(found.doubt);
-  arguments.json ? say_json(winner_json(*stored, query, found)) : say_winner(*stored, query, found);
+  arguments.json ? say_json(with_coverage(winner_json(*stored, query, found), coverage))
+                 : say_winner(*stored, query, found, coverage);
   return done;
 }
 

@@ -32,13 +32,11 @@ std::vector<std::string> refusals_of(const Domain& domain, const Enumeration& en
   return {};
 }
 
-}  // namespace
-
-ExitCode check_command(const Arguments& arguments) {
-  const Space space = load_space_to_count(space_file(arguments.target));
+// Prints what the space holds, or with --json returns it.
+Json check_space(const Space& space, const Problem& sizes, const Arguments& arguments) {
   std::vector<std::string> warnings = warnings_about(space);
   for (const auto& warning : warnings) log::warning(warning);  // Early: they may explain an error below.
-  const Problem problem = with_set_sizes(space.problem, parse_one_set(arguments.sets));
+  const Problem problem = with_set_sizes(space.problem, sizes);
   const DeviceInfo device = uses_device(space) ? LocalDevices(arguments.options).chosen().front() : DeviceInfo();
   const Domain domain(Scope(space, problem, device), Stop(arguments.options.cancel));
   const Enumeration enumeration(domain, counting_effort);
@@ -55,15 +53,14 @@ ExitCode check_command(const Arguments& arguments) {
   std::vector<std::string> macros;
   for (const auto& macro : space.macros) macros.push_back(macro.name);
   if (arguments.json) {
-    say_json(Json::Object{{"space", space.name},
-                          {"combinations", exact ? Json(static_cast<std::uint64_t>(combinations)) : Json(combinations)},
-                          {"valid", valid},
-                          {"verified", space.verified()},
-                          {"runnable", refusals.empty()},
-                          {"refusals", refusals},
-                          {"macros", macros},
-                          {"warnings", warnings}});
-    return done;
+    return Json::Object{{"space", space.name},
+                        {"combinations", exact ? Json(static_cast<std::uint64_t>(combinations)) : Json(combinations)},
+                        {"valid", valid},
+                        {"verified", space.verified()},
+                        {"runnable", refusals.empty()},
+                        {"refusals", refusals},
+                        {"macros", macros},
+                        {"warnings", warnings}};
   }
   say(fmt::format("{}{}{}: {}, {} valid", space.name, problem.empty() ? "" : " at " + to_text(problem),
                   device.name.empty() ? "" : " on " + device.name,
@@ -85,7 +82,40 @@ ExitCode check_command(const Arguments& arguments) {
   } else if (!space.verified()) {
     say(unverified_mark);
   }
-  return done;
+  return {};
+}
+
+}  // namespace
+
+ExitCode check_command(const Arguments& arguments) {
+  const Problem sizes = parse_one_set(arguments.sets);
+  const std::vector<std::string> targets = expand_folders(arguments.operands);
+  if (targets.size() == 1 && targets == arguments.operands) {
+    const Json json = check_space(load_space_to_count(space_file(targets.front())), sizes, arguments);
+    if (arguments.json) say_json(json);
+    return done;
+  }
+  // Every space is checked, so that one command shows all the mistakes.
+  ExitCode code = done;
+  Json::Array entries;
+  Problem known;
+  for (const auto& target : targets) {
+    try {
+      if (!arguments.json && !entries.empty()) say();
+      const Space space = load_space_to_count(space_file(target));
+      known.insert(space.problem.begin(), space.problem.end());
+      entries.push_back(
+          check_space(space, only_sizes_of(space.problem, {sizes}).front(), arguments).add("file", target));
+    } catch (const InputError& error) {
+      log::error(error.what());
+      entries.emplace_back(Json::Object{{"file", target}, {"error", error.what()}});
+      code = bad_input;
+    }
+    flush_output();
+  }
+  if (code == done) with_set_sizes(known, sizes);
+  if (arguments.json) say_json(entries);
+  return code;
 }
 
 }  // namespace cltune::cli

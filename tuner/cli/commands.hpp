@@ -19,6 +19,7 @@ ExitCode import_command(const Arguments& arguments);
 ExitCode merge_command(const Arguments& arguments);
 ExitCode export_command(const Arguments& arguments);
 ExitCode delete_command(const Arguments& arguments);
+ExitCode manual_command(const Arguments& arguments);
 ExitCode devices_command(const Arguments& arguments);
 
 }  // namespace cltune::cli

@@ -13,10 +13,6 @@
 namespace cltune::cli {
 namespace {
 
-std::size_t width_of(const std::string& text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; }));
-}
-
 std::string four_digits(double number) {
   return fmt::format("{:.{}f}", number, number >= 1000 ? 0 : number >= 100 ? 1 : number >= 10 ? 2 : 3);
 }
@@ -100,6 +96,12 @@ Json with_metrics(Json json, const OtherMetrics& metrics) {
   return json;
 }
 
+Json with_coverage(Json json, std::optional<Coverage> coverage) {
+  json.add("coverage",
+           coverage ? Json(Json::Object{{"measured", coverage->measured}, {"valid", coverage->valid}}) : Json());
+  return json;
+}
+
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines) {
@@ -118,28 +120,6 @@ std::string shell_word(const std::string& word) {
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
   return "'" + join(split(word, '\''), R"('\'')") + "'";
-}
-
-void say_table(std::vector<std::vector<std::string>> rows, const std::string& alignment) {
-  for (auto& row : rows) {
-    for (auto& cell : row) cell = printable(cell);
-  }
-  std::vector<std::size_t> widths(rows.front().size());
-  for (std::size_t column = 0; column < widths.size(); ++column) {
-    for (std::size_t row = 1; row < rows.size(); ++row)
-      widths[column] = std::max(widths[column], width_of(rows[row][column]));
-    if (widths[column] > 0) widths[column] = std::max(widths[column], width_of(rows.front()[column]));
-  }
-  for (const auto& row : rows) {
-    std::string line;
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-      if (widths[column] == 0) continue;
-      const std::string padding(widths[column] - width_of(row[column]), ' ');
-      const bool right = column < alignment.size() && alignment[column] == 'r';
-      line += "  " + (right ? padding + row[column] : row[column] + padding);
-    }
-    say(line.substr(0, line.find_last_not_of(' ') + 1));
-  }
 }
 
 std::string describe(const StepPlan& step) {

@@ -7,6 +7,7 @@
 
 #include <cltune/types.hpp>
 
+#include "core/coverage.hpp"
 #include "core/launch_plan.hpp"
 #include "core/objective.hpp"
 #include "support/json.hpp"
@@ -43,6 +44,9 @@ std::string format_energy(std::optional<double> energy_mj);
 /// Adds the keys error, energy_mj and objective, each of which may be null.
 Json with_metrics(Json json, const OtherMetrics& metrics);
 
+/// Adds the key coverage: {measured, valid}, or null.
+Json with_coverage(Json json, std::optional<Coverage> coverage);
+
 std::string first_line(const std::string& text);
 
 /// Each of the first `most_lines` lines with `prefix` before it, and a count of the rest.
@@ -52,7 +56,7 @@ std::string indented(const std::string& text, const std::string& prefix, std::si
 std::string shell_word(const std::string& word);
 
 /// Prints rows in columns, with the first as the heading. Columns that are empty below the heading are left out.
-/// `alignment` has 'r' for each column that is set flush right.
+/// `alignment` has 'r' for each column that is set flush right. Text wraps, so that the table fits output_width().
 void say_table(std::vector<std::vector<std::string>> rows, const std::string& alignment);
 
 /// "sum_blocked  global 4096  local 64".

@@ -11,8 +11,10 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "cli/selection.hpp"
+#include "cli/space_file.hpp"
 #include "core/values.hpp"
 #include "db/extract.hpp"
+#include "db/merge.hpp"
 #include "platform/files.hpp"
 #include "support/stop.hpp"
 #include "support/text.hpp"
@@ -137,19 +139,18 @@ bool all_verified(const db::Reader& reader, const std::vector<StoredTuning>& tun
   return true;
 }
 
-}  // namespace
+struct ExportedSpace {
+  std::string name;
+  formats::Exported contents;
+  bool verified = false;
+};
 
-ExitCode export_command(const Arguments& arguments) {
-  const Format& format = find_format(arguments.format);
-  const bool print = arguments.output.empty() || arguments.output == "-";
-  if (print && !format.is_text) throw InputError("--format db needs a file; name one with -o");
-  if (!print) check_output(arguments.output, arguments);
-
-  const auto connection = open_results(arguments);
-  const db::Reader reader(*connection);
-  const Revisions revisions = select_revisions(reader, arguments.target);
+ExportedSpace export_space(db::Connection& connection, const std::string& target, const Format& format,
+                           const Arguments& arguments) {
+  const db::Reader reader(connection);
+  const Revisions revisions = select_revisions(reader, target);
   const Filter filter = select_filter(reader, revisions.front()->space.name, arguments);
-  db::Transaction one_view(*connection, db::Connection::Mode::read);
+  db::Transaction one_view(connection, db::Connection::Mode::read);
   const auto revision = revision_to_export(reader, revisions, filter);
   const StoredSpace& stored = *revision;
   if (stored.imported && format.write == formats::export_header) {
@@ -157,9 +158,9 @@ ExitCode export_command(const Arguments& arguments) {
   }
   const auto matching = matching_tunings(reader, with_imports(reader, stored), filter);
   if (format.holds_one_tuning) require_one_tuning(matching, stored, format);
-  const formats::ExportRequest request{*connection, stored, matching_tunings(reader, {revision}, filter),
+  const formats::ExportRequest request{connection, stored, matching_tunings(reader, {revision}, filter),
                                        !filter.device && !filter.driver};
-  const formats::Exported exported = format.write(request);
+  formats::Exported exported = format.write(request);
   if (exported.rows == 0) {
     throw NoMatch(fmt::format("'{}' has no {} that matches; see `cltune list`", stored.space.name, format.row));
   }
@@ -168,10 +169,51 @@ ExitCode export_command(const Arguments& arguments) {
   mention_left_out(reader, matching, stored);
   one_view.commit();  // A slow reader of the output must not keep writers waiting.
   for (const auto& warning : exported.warnings) log::warning(warning);
+  return {stored.space.name, std::move(exported), verified};
+}
+
+// Headers follow each other in one file, and databases are merged.
+ExportedSpace export_spaces(db::Connection& connection, const std::vector<std::string>& targets, const Format& format,
+                            const Arguments& arguments) {
+  if (targets.size() == 1) return export_space(connection, targets.front(), format, arguments);
+  if (format.write != formats::export_db && format.write != formats::export_header)
+    throw InputError(fmt::format("--format {} holds one space; export each on its own", format.name));
+  ExportedSpace all{.verified = true};
+  const TemporaryFolder folder;
+  std::vector<std::string> databases;
+  std::set<std::string> names;
+  for (const auto& target : targets) {
+    const ExportedSpace one = export_space(connection, target, format, arguments);
+    if (!names.insert(one.name).second) throw InputError(target + ": the space '" + one.name + "' is named twice");
+    all.name += (all.name.empty() ? "" : " ") + one.name;
+    all.verified &= one.verified;
+    all.contents.rows += one.contents.rows;
+    if (format.is_text) {
+      all.contents.bytes += one.contents.bytes;
+    } else {
+      write_file(databases.emplace_back(path_from(folder.path(), std::to_string(names.size()))), one.contents.bytes);
+    }
+  }
+  if (!format.is_text) {
+    db::merge(databases.front(), {databases.begin() + 1, databases.end()});
+    all.contents.bytes = MappedFile(databases.front()).bytes();
+  }
+  return all;
+}
+
+}  // namespace
+
+ExitCode export_command(const Arguments& arguments) {
+  const Format& format = find_format(arguments.format);
+  const bool print = arguments.output.empty() || arguments.output == "-";
+  if (print && !format.is_text) throw InputError("--format db needs a file; name one with -o");
+  if (!print) check_output(arguments.output, arguments);
+  const auto [name, exported, verified] =
+      export_spaces(*open_results(arguments), expand_folders(arguments.operands), format, arguments);
   if (!print) write_file(absolute_path(arguments.output), exported.bytes);
 
   if (arguments.json) {
-    say_json(Json::Object{{"space", stored.space.name},
+    say_json(Json::Object{{"space", name},
                           {"format", format.name},
                           {"verified", verified},
                           {std::string(format.row) + "s", exported.rows},

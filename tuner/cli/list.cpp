@@ -14,7 +14,7 @@ namespace {
 struct Listing {
   Json::Array entries;
   std::vector<std::vector<std::string>> rows{
-      {"space", "device", "driver", "problem", "cache", "ok", "failed", "best", "last run", "from", ""}};
+      {"space", "device", "driver", "problem", "cache", "ok", "failed", "searched", "best", "last run", "from", ""}};
 };
 
 void add_tuning(const db::Reader& reader, const db::SpaceRow& space, const DeviceInfo& device,
@@ -27,16 +27,18 @@ void add_tuning(const db::Reader& reader, const db::SpaceRow& space, const Devic
 
   Json best_json;
   for (const auto& row : best) best_json.add("parameters", to_json(row.parameters)).add("time_ms", row.time.median);
-  listing.entries.emplace_back(Json::Object{{"space", space.name},
-                                            {"device", device.name},
-                                            {"driver", device.driver},
-                                            {"problem", to_json(tuning.problem)},
-                                            {"cache", keyword(tuning.cache)},
-                                            {"verified", verified},
-                                            {"origin", origin_json(origin)},
-                                            {"counts", counts_json(counts)},
-                                            {"best", best_json},
-                                            {"last_run", last_run}});
+  const auto coverage = reader.coverage(tuning.id);
+  listing.entries.push_back(with_coverage(Json::Object{{"space", space.name},
+                                                       {"device", device.name},
+                                                       {"driver", device.driver},
+                                                       {"problem", to_json(tuning.problem)},
+                                                       {"cache", keyword(tuning.cache)},
+                                                       {"verified", verified},
+                                                       {"origin", origin_json(origin)},
+                                                       {"counts", counts_json(counts)},
+                                                       {"best", best_json},
+                                                       {"last_run", last_run}},
+                                          coverage));
 
   std::size_t ok = 0;
   std::size_t failed = 0;
@@ -45,6 +47,7 @@ void add_tuning(const db::Reader& reader, const db::SpaceRow& space, const Devic
   const std::string more = files.size() > 1 ? " and " + std::to_string(files.size() - 1) + " more" : "";
   listing.rows.push_back({space.name, device.name, device.driver, to_text(tuning.problem), keyword(tuning.cache),
                           std::to_string(ok), std::to_string(failed),
+                          coverage && coverage->is_partial() ? coverage->text() : "",
                           best.empty() ? "" : format_time(best.front().time.median), last_run.substr(0, 10),
                           files.empty() ? "" : files.front().file + more, verified ? "" : "UNVERIFIED"});
 }
@@ -87,7 +90,7 @@ ExitCode list_command(const Arguments& arguments) {
               " Tune with `cltune run SPACE`.");
   } else {
     say(path);
-    say_table(listing.rows, "     rrr");
+    say_table(listing.rows, "     rrrr");
   }
   return done;
 }

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdio>
+#include <mutex>
 
 #include "platform/host.hpp"
 #include "support/text.hpp"
@@ -12,6 +13,7 @@
 namespace cltune::cli::log {
 namespace {
 
+std::recursive_mutex output_mutex;
 bool status_shown = false;
 
 spdlog::logger& logger() {
@@ -46,6 +48,7 @@ std::string with_flags(std::string text) {
 
 void write(spdlog::level::level_enum level, const std::string& text) {
   if (!logger().should_log(level)) return;
+  const std::lock_guard lock(output_mutex);
   status_line("");
   logger().set_pattern(level >= spdlog::level::warn ? "%^%l:%$ %v" : "%v");
   logger().log(level, spdlog::string_view_t(printable(with_flags(text), /*keep_lines=*/true)));
@@ -63,6 +66,7 @@ void warning(const std::string& text) { write(spdlog::level::warn, text); }
 void error(const std::string& text) { write(spdlog::level::err, text); }
 
 void status_line(const std::string& text) {
+  const std::lock_guard lock(output_mutex);
   if (status_shown || !text.empty()) std::fprintf(stderr, "\r%s\x1b[K", printable(text).c_str());
   status_shown = !text.empty();
 }

@@ -117,6 +117,8 @@ ExitCode results_command(const Arguments& arguments) {
     }
   }
   if (!tuning.origin && !tuning.verified()) say(unverified_mark);
+  if (const auto coverage = reader.coverage(tuning.row.id); coverage && coverage->is_partial())
+    say("The search has covered " + coverage->text() + " configurations.");
   if (space.objective) say("Ranked by " + space.objective->text + "; lower is better.");
   Problem problem = tuning.row.problem;
   problem.insert(space.problem.begin(), space.problem.end());

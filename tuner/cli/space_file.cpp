@@ -31,7 +31,8 @@ std::vector<std::string> spaces_in(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
+    if (entry.path().extension() == ".json" && !entry.path().filename().string().starts_with('.'))
+      names.push_back(entry.path().stem());
   }
   std::sort(names.begin(), names.end());
   return names;
@@ -60,6 +61,23 @@ std::string space_file(const std::string& argument) {
   if (!bare || fs::exists(status)) return argument;
   throw InputError(argument + ": no such file; " +
                    unknown_word("shipped space", path.stem().string(), spaces_in(*folder)));
+}
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& arguments) {
+  std::vector<std::string> expanded;
+  const auto shipped = shipped_folder();
+  for (const auto& argument : arguments) {
+    std::error_code ignored;
+    const bool is_bare = argument.find('/') == std::string::npos;
+    const bool is_folder =
+        fs::is_directory(argument, ignored) &&
+        !(is_bare && (is_file(argument + ".json") || (shipped && is_file(*shipped / (argument + ".json")))));
+    const std::vector<std::string> names = is_folder ? spaces_in(argument) : std::vector<std::string>();
+    if (is_folder && names.empty() && !is_bare) throw InputError(argument + ": this folder holds no .json file");
+    if (names.empty()) expanded.push_back(argument);
+    for (const auto& name : names) expanded.push_back(fs::path(argument) / (name + ".json"));
+  }
+  return expanded;
 }
 
 }  // namespace cltune::cli

@@ -141,6 +141,8 @@ void say_summary(const Report& report, const Arguments& arguments) {
       "{} measured, {} reused{}{}{}", with_commas(report.measured), with_commas(report.reused),
       report.counts.empty() ? "" : ": ", counts_text(report.counts),
       report.verified && report.counts.size() == 1 && report.counts.contains(Status::ok) ? ", all verified" : ""));
+  if (const Coverage coverage = coverage_of(report); coverage.measured > 0 && coverage.is_partial())
+    say("The search has covered " + coverage.text() + " configurations.");
   say();
   if (report.ranking.empty()) {
     say(report.interrupted      ? "No correct configuration yet."
@@ -194,6 +196,7 @@ Json summary_json(const Report& report) {
                       {"interrupted", report.interrupted},
                       {"measured", report.measured},
                       {"reused", report.reused},
+                      {"valid", report.valid},
                       {"counts", counts_json(report.counts)},
                       {"objective", report.objective.empty() ? time_metric : report.objective},
                       {"best", best},

@@ -3,6 +3,7 @@
 #include <cltune/tuner.hpp>
 
 #include "cli/arguments.hpp"
+#include "core/coverage.hpp"
 #include "support/json.hpp"
 
 namespace cltune::cli {
@@ -16,5 +17,7 @@ Json summary_json(const Report& report);
 /// A comparison as a sentence that starts with its verdict, and as JSON.
 std::string describe(const Comparison& comparison);
 Json comparison_json(const Comparison& comparison);
+
+inline Coverage coverage_of(const Report& report) { return {report.measured + report.reused, report.valid}; }
 
 }  // namespace cltune::cli

@@ -106,6 +106,7 @@ struct LocalArgument {
 struct ValueArgument {
   ElementType type;
   std::string bytes;
+  bool is_constant = true;  ///< It depends on no size, parameter or loop.
 };
 
 struct SamplerArgument {

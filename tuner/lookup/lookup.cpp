@@ -10,8 +10,10 @@
 
 #include "core/values.hpp"
 #include "lookup/doubts.hpp"
+#include "lookup/prediction.hpp"
 #include "space/domain.hpp"
 #include "space/plan/planner.hpp"
+#include "space/source/source.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
@@ -32,7 +34,7 @@ class LookUp {
   }
 
   std::optional<Found> run() {
-    if (auto found = at_this_problem()) return found;
+    if (auto found = query_.as_if_untuned ? std::nullopt : at_this_problem()) return found;
     size_doubts_.emplace(reader_, stored_);
     if (auto found = from_elsewhere()) return found;
     takes_unverified_ = true;
@@ -41,7 +43,7 @@ class LookUp {
 
  private:
   std::optional<Found> from_elsewhere() const {
-    if (auto found = at_the_nearest_size()) return found;
+    if (auto found = at_other_sizes()) return found;
     // Try the most similar devices first. A device of another type is a worse guide than the space's default.
     const auto same_type = [&](const DeviceInfo& device) {
       return !query_.limits_known || query_.device.type == DeviceType::simulator || device.type == query_.device.type;
@@ -103,9 +105,16 @@ class LookUp {
     return sorted;
   }
 
-  std::optional<Found> at_the_nearest_size() const {
-    for (const auto& tuning : by_nearness(own_devices_)) {
-      if (tuning.problem == query_.problem) continue;
+  std::optional<Found> at_other_sizes() const {
+    std::vector<db::TuningRow> tunings = by_nearness(own_devices_);
+    std::erase_if(tunings, [&](const db::TuningRow& tuning) { return tuning.problem == query_.problem; });
+    if (!tunings.empty() && !stored_.imported && !query_.max_error) {
+      const DeviceInfo& device = devices_.at(tunings.front().device);
+      for (const auto& [row, tuning] : by_predicted_time(reader_, stored_.space, device, tunings, query_.problem)) {
+        if (auto found = offer(row, *tuning, Match::nearest_size)) return found;
+      }
+    }
+    for (const auto& tuning : tunings) {
       if (auto found = first_valid(tuning, Match::nearest_size)) return found;
     }
     return std::nullopt;
@@ -206,6 +215,7 @@ class LookUp {
       const auto configuration = domain.default_configuration(warnings);
       if (!configuration) return std::nullopt;
       Parameters parameters = domain.parameters_of(*configuration);
+      if (query_.rules_out && query_.rules_out(parameters)) return std::nullopt;
       const auto id = reader_.configuration(stored_.id, parameters);
       auto plan = id && has_failed(*id) ? std::nullopt : valid_plan(stored_.space, query_.problem, device, parameters);
       if (!plan) return std::nullopt;
@@ -240,6 +250,8 @@ class LookUp {
     Found found{row.parameters, match, std::move(*plan), source, tuning.problem, tuning.cache, row.time, row.finalist};
     found.generated = generated;
     found.metrics = row.metrics;
+    found.tuning = tuning.id;
+    found.finished = row.finalist || stored_.imported || reader_.has_finals(tuning.id);
     if (stored_.imported) found.origin = reader_.origin(tuning.id, row.configuration);
     if (match == Match::exact) found.doubt = doubt_about(reader_, stored_.space, source, row.configuration);
     if (tuning.problem == query_.problem) return found;
@@ -300,6 +312,15 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
 
 std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query) {
   return LookUp(reader, stored, query).run();
+}
+
+bool has_present_source(const Space& space, const Query& query, const Found& found) {
+  if (!found.generated || !space.generator || space.generator->command) return true;
+  Scope scope(space, query.problem, query.device);
+  scope.bind(found.parameters);
+  std::vector<DataFile> files;
+  for (const auto& file : space.generator->files) files.push_back({scope.path_of(file), file.place});
+  return flatten_source(files, space.generator->include_folders).text == found.generated->space.source;
 }
 
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,

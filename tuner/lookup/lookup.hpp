@@ -28,6 +28,7 @@ struct Query {
   /// If set, only results whose error is known and at most this are served. If the objective weighs the error too, this
   /// limit replaces it, and the fastest of them is served.
   std::optional<double> max_error;
+  bool as_if_untuned = false;  ///< Leaves out the results at `problem` itself, to test the prediction.
 };
 
 /// The stored device that `selector` picks, preferring the latest driver and those that `space` was tuned on.
@@ -49,10 +50,16 @@ struct Found {
   std::string doubt;                             ///< If not empty, why the configuration does not count as verified.
   std::shared_ptr<const StoredSpace> generated;  ///< If the space generates its source: the space with this one's.
   OtherMetrics metrics;
+  std::optional<db::Id> tuning;
+  bool finished = false;  ///< A run of that tuning got as far as the finals.
 };
 
 /// The best configuration that is valid for the query, from the nearest results that have one.
 std::optional<Found> look_up(const db::Reader& reader, const StoredSpace& stored, const Query& query);
+
+/// Whether a source file with a templated name still holds what was tuned. `space` was read from its file. Throws
+/// InputError.
+bool has_present_source(const Space& space, const Query& query, const Found& found);
 
 /// How far down a tuning's ranking a look-up goes for a valid configuration.
 inline constexpr std::size_t most_runners_up = 1000;

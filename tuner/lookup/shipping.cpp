@@ -6,6 +6,7 @@
 #include "core/values.hpp"
 #include "lookup/doubts.hpp"
 #include "lookup/fronts.hpp"
+#include "lookup/prediction.hpp"
 
 namespace cltune {
 namespace {
@@ -138,11 +139,9 @@ Ids possible_defaults(const db::Reader& reader, const Space& space, db::Id tunin
 
 // Adds the results of `tuning` that look-ups use to compare or reject the configurations that other tunings offer.
 void add_cross_references(const db::Reader& reader, const StoredTuning& tuning, const Ids& offered,
-                          const std::map<std::string, Ids>& candidates_by_product, Ids& kept) {
-  for (const auto& [product, candidates] : candidates_by_product) {
-    if (product != tuning.device.name) kept.insert(candidates.begin(), candidates.end());
-  }
+                          const Ids& candidates, Ids& kept) {
   for (const auto& result : reader.results(tuning.row.id)) {
+    if (candidates.contains(result.configuration)) kept.insert(result.configuration);
     // A tuning without a winner keeps one failure, so that the tuning and its device stay in the export.
     if (result.failure && (offered.contains(result.configuration) || kept.empty())) kept.insert(result.configuration);
   }
@@ -159,26 +158,30 @@ bool failed_elsewhere(const db::Reader& reader, const StoredTuning& tuning, db::
 
 }  // namespace
 
-std::vector<ShippedWinner> shipped_winners(const db::Reader& reader, const StoredSpace& stored,
-                                           const std::vector<StoredTuning>& tunings) {
+std::vector<ShippedCandidates> shipped_candidates(const db::Reader& reader, const StoredSpace& stored,
+                                                  const std::vector<StoredTuning>& tunings) {
   const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
   const Problem& sizes = stored.space.problem;
   const SizeDoubts size_doubts(reader, stored);
-  std::vector<ShippedWinner> rows;
+  RunnerUpFinder finder(reader, stored.space, tunings);
+  std::vector<ShippedCandidates> shipped;
   for (const auto& tuning : tunings) {
     const Problem& problem = tuning.row.problem;
     if (!std::equal(problem.begin(), problem.end(), sizes.begin(), sizes.end(), same_name)) continue;
-    for (auto& ranked : reader.ranking(tuning.row.id, most_runners_up)) {
-      auto plan = valid_plan(stored.space, problem, tuning.device, ranked.parameters);
-      if (!plan) continue;
-      std::erase_if(plan->chunks.front().steps, [](const StepPlan& step) { return step.kind != StepKind::kernel; });
+    const Ids reached = finder.reached(tuning);
+    std::vector<db::RankedRow> ranking = reader.ranking(tuning.row.id, most_runners_up);
+    const std::size_t always_kept = ranking.size() <= candidates_per_device ? candidates_per_device : portfolio_size;
+    ShippedCandidates own{&tuning};
+    for (auto& row : ranking) {
+      if (own.candidates.size() >= always_kept && !reached.contains(row.configuration)) continue;
+      if (!valid_plan(stored.space, problem, tuning.device, row.parameters)) continue;
       const bool failed =
-          failed_elsewhere(reader, tuning, ranked.configuration) || !size_doubts.about(ranked.configuration).empty();
-      rows.push_back({&tuning, std::move(ranked), std::move(*plan), failed});
-      break;
+          failed_elsewhere(reader, tuning, row.configuration) || !size_doubts.about(row.configuration).empty();
+      own.candidates.push_back({std::move(row), failed});
     }
+    if (!own.candidates.empty()) shipped.push_back(std::move(own));
   }
-  return rows;
+  return shipped;
 }
 
 db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,
@@ -188,14 +191,14 @@ db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,
   if (all_devices) extract.devices = reader.latest_devices();
 
   RunnerUpFinder finder(reader, stored.space, tunings);
-  std::map<std::string, Ids> candidates_by_product;
+  Ids candidates;
   Ids& offered = extract.offered;
   for (const auto& tuning : tunings) {
     Ids& kept = extract.configurations[tuning.row.id] = finder.reached(tuning);
     const auto best = reader.ranking(tuning.row.id, candidates_per_device);
     for (const auto& row : best) {
       kept.insert(row.configuration);
-      candidates_by_product[tuning.device.name].insert(row.configuration);
+      candidates.insert(row.configuration);
     }
     const std::vector<db::ResultRow> results = reader.ranked_results(tuning.row.id);
     for (const std::size_t k : fronts_of(results).error) kept.insert(results[k].configuration);
@@ -208,7 +211,7 @@ db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,
     offered.merge(possible_defaults(reader, stored.space, tuning.id));
   }
   for (const auto& tuning : tunings) {
-    add_cross_references(reader, tuning, offered, candidates_by_product, extract.configurations[tuning.row.id]);
+    add_cross_references(reader, tuning, offered, candidates, extract.configurations[tuning.row.id]);
   }
   return extract;
 }

@@ -8,16 +8,20 @@
 /// Which stored results go into the files that an application ships with.
 namespace cltune {
 
-struct ShippedWinner {
+/// The configurations of one tuning that a look-up can come to, best first.
+struct ShippedCandidates {
+  struct Candidate {
+    db::RankedRow row;
+    bool failed_elsewhere = false;
+  };
+
   const StoredTuning* tuning;
-  db::RankedRow winner;
-  LaunchPlan plan;
-  bool failed_elsewhere;  ///< If true, the winner is offered only for exactly its own device, driver and problem.
+  std::vector<Candidate> candidates;
 };
 
-/// Each tuning's best configuration that is still valid. `tunings` must outlive the result.
-std::vector<ShippedWinner> shipped_winners(const db::Reader& reader, const StoredSpace& stored,
-                                           const std::vector<StoredTuning>& tunings);
+/// For each tuning that has a valid result. `tunings` must outlive the result.
+std::vector<ShippedCandidates> shipped_candidates(const db::Reader& reader, const StoredSpace& stored,
+                                                  const std::vector<StoredTuning>& tunings);
 
 /// The winners of `tunings`, and the other results that look-ups need to answer as they do from the full database.
 db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,

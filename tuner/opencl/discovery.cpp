@@ -93,6 +93,20 @@ OpenDevice open_device(DeviceAddress address) {
   return {query_device(device()), device, context, cl::CommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE)};
 }
 
+DeviceAddress address_of(cl::Device device) {
+  for (cl::Device parent; (parent = device.getInfo<CL_DEVICE_PARENT_DEVICE>())() != nullptr;) device = parent;
+  DeviceAddress address;
+  for (const auto& platform : platforms()) {
+    cl_int code = CL_SUCCESS;
+    const std::vector<cl::Device> devices = devices_of(platform, code);
+    for (address.device = 0; address.device < devices.size(); ++address.device) {
+      if (devices[address.device]() == device()) return address;
+    }
+    ++address.platform;
+  }
+  throw DeviceError("the OpenCL loader does not list this device, so another process cannot tune on it");
+}
+
 std::string hardware_identity(const OpenDevice& device, DeviceAddress address) {
   if (shares_cores(device.info.type)) return "the host's cores";
   if (auto bytes = identifying_bytes(device.device, uuid_query, 16, 0)) return *bytes;

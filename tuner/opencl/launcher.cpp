@@ -28,15 +28,6 @@ cl::NDRange to_range(const std::vector<std::uint64_t>& sizes) {
   return sizes.size() == 2 ? cl::NDRange(sizes[0], sizes[1]) : cl::NDRange(sizes[0], sizes[1], sizes[2]);
 }
 
-const Signature& find_signature(const BuiltProgram& program, const std::string& kernel) {
-  std::vector<std::string> names;
-  for (const auto& signature : program.signatures) {
-    if (signature.kernel == kernel) return signature;
-    names.push_back(signature.kernel);
-  }
-  reject(Status::launch_failed, unknown_word("kernel", kernel, names));
-}
-
 // OpenCL refuses a local argument of zero bytes, which is natural for a configuration that uses no local memory.
 cl::LocalSpaceArg local_space(const LocalArgument& argument) {
   return cl::Local(std::max<std::uint64_t>(argument.bytes, 1));

@@ -68,6 +68,15 @@ std::string first_error(const std::string& log, cl_int code) {
 
 }  // namespace
 
+const Signature& find_signature(const BuiltProgram& program, const std::string& kernel) {
+  std::vector<std::string> names;
+  for (const auto& signature : program.signatures) {
+    if (signature.kernel == kernel) return signature;
+    names.push_back(signature.kernel);
+  }
+  throw Rejected{{Status::launch_failed, Phase::setup, unknown_word("kernel", kernel, names)}};
+}
+
 std::shared_ptr<const BuiltProgram> ProgramCache::get(const std::string& source, const std::string& options,
                                                       bool for_others) {
   const std::string key = program_key(device_.info, source, options);

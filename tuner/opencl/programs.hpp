@@ -21,6 +21,9 @@ struct BuiltProgram {
   std::string options;
 };
 
+/// Throws Rejected if the program has no such kernel.
+const Signature& find_signature(const BuiltProgram& program, const std::string& kernel);
+
 /// Builds each pair of source and options once. Recent programs stay in memory, and their binaries on disk.
 class ProgramCache {
  public:

@@ -18,6 +18,7 @@
 #include <cltune/error.hpp>
 
 #include "platform/files.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {
@@ -101,6 +102,12 @@ std::optional<std::size_t> terminal_width() {
   if (isatty(STDERR_FILENO) == 0) return std::nullopt;
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::size_t output_width() {
+  winsize size{};
+  const std::size_t usual = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return std::max<std::size_t>(parse_number<std::size_t>(environment("COLUMNS").value_or("")).value_or(usual), 40);
 }
 
 void* library_function(const std::string& library, const char* name, bool global) {

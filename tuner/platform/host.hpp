@@ -31,6 +31,9 @@ std::string host_name();
 /// The width of the terminal that shows standard error, or nullopt if standard error is not a terminal.
 std::optional<std::size_t> terminal_width();
 
+/// $COLUMNS, else the width of the terminal that shows standard output, else 80. At least 40.
+std::size_t output_width();
+
 /// Loads a shared library for good and returns a function's address, or null if there is no such function. Throws
 /// DeviceError if the library cannot be loaded. `global` lets libraries loaded later see its symbols.
 void* library_function(const std::string& library, const char* name, bool global = false);

@@ -156,6 +156,10 @@ bool Process::ended() {
   return end_ || waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+void Process::interrupt() {
+  if (!ended()) ::kill(id_, SIGINT);
+}
+
 void Process::kill() {
   if (!end_) ::kill(-id_, SIGKILL);  // Until the child is reaped, its id cannot name another process group.
 }

@@ -37,6 +37,9 @@ class Process {
   /// Whether the child has ended. Does not wait.
   bool ended();
 
+  /// Sends the child what Ctrl-C would.
+  void interrupt();
+
   /// Kills the child's whole process group, without waiting.
   void kill();
 

@@ -8,6 +8,7 @@
 #include "core/steadiness.hpp"
 #include "core/values.hpp"
 #include "lookup/fronts.hpp"
+#include "lookup/served_sizes.hpp"
 #include "lookup/tunings.hpp"
 #include "platform/files.hpp"
 #include "report/columns.hpp"
@@ -152,6 +153,7 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
   problem.insert(stored.space.problem.begin(), stored.space.problem.end());
   const Scope scope(stored.space, problem, tuning.device);
 
+  const auto coverage = reader.coverage(tuning.row.id);
   Json json = Json::Object{
       {"device", tuning.device.name},
       {"platform", tuning.device.platform},
@@ -163,6 +165,7 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
       {"default", default_parameters ? position_of(reader.configuration(stored.id, *default_parameters)) : Json()}};
   json.add("finalists", finalists_of(reader, tuning.row.id, rows))
       .add("caveats", caveats_of(reader.steadiness(tuning.row.id).value_or(Steadiness())))
+      .add("coverage", coverage && coverage->is_partial() ? Json(coverage->text()) : Json())
       .add("refuted", std::move(refuted))
       .add("runs", std::move(rows.runs))
       .add("elapsed_s", std::move(rows.elapsed_s))
@@ -177,6 +180,17 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
       .add("flops", work_of(scope, stored.space.flops, rows))
       .add("causes", failure_causes(rows.results, texts));
   return json;
+}
+
+// What a look-up would serve at the tuning's problem if it had to predict it. `known` remembers each device's answers.
+Json served_json(const db::Reader& reader, const StoredTuning& tuning,
+                 std::map<std::pair<db::Id, CacheMode>, ServedSizes>& known) {
+  const auto [entry, is_new] = known.try_emplace({tuning.row.device, tuning.row.cache});
+  if (is_new) entry->second = served_sizes(reader, *tuning.stored, tuning.device, tuning.row.cache);
+  for (const auto& [problem, parameters, loss] : entry->second.sizes) {
+    if (problem == tuning.row.problem) return Json::Object{{"text", to_text(parameters)}, {"loss", rounded(loss)}};
+  }
+  return {};
 }
 
 Json space_json(db::Connection& connection, const StoredSpace& stored) {
@@ -198,12 +212,13 @@ Dataset collect(db::Connection& connection, const Revisions& revisions, db::Id f
   Json::Array tunings;
   std::size_t opening = 0;
   for (const auto& stored : revisions) {
+    std::map<std::pair<db::Id, CacheMode>, ServedSizes> served;
     for (const auto& tuning : matching_tunings(db::Reader(connection), {stored})) {
       if (tuning.row.id == first_shown) opening = tunings.size();
       Rows rows = read_rows(connection, tuning.row.id);
       dataset.results += rows.results.size();
       tunings.push_back(tuning_json(db::Reader(connection), tuning, std::move(rows), texts));
-      tunings.back().add("space", spaces.size());
+      tunings.back().add("space", spaces.size()).add("served", served_json(db::Reader(connection), tuning, served));
     }
     spaces.push_back(space_json(connection, *stored));
   }

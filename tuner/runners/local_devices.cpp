@@ -7,29 +7,12 @@
 #include <utility>
 
 #include "platform/host.hpp"
+#include "platform/installation.hpp"
 #include "runners/local_runner.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
 namespace {
-
-std::string find_worker(const TunerOptions& options) {
-  if (!options.worker.empty()) return options.worker;
-  if (auto program = environment("CLTUNE_WORKER")) return *program;
-  // Beside this library in a build folder, or in the bin folder of its installation.
-  for (const char* relative : {"cltune", "../bin/cltune", "../../bin/cltune"}) {
-    std::string program = path_from(folder_of(own_binary()), relative);
-    if (is_file(program)) return program;
-  }
-  return "cltune";
-}
-
-std::optional<std::string> writable_cache_folder() {
-  std::optional<std::string> folder = environment("CLTUNE_CACHE_DIR");
-  if (const auto cache = environment("XDG_CACHE_HOME"); cache && !folder) folder = *cache + "/cltune";
-  if (const auto home = environment("HOME"); home && !folder) folder = *home + "/.cache/cltune";
-  return folder && make_writable_folder(*folder) ? folder : std::nullopt;
-}
 
 // The first entry of a comma-separated selector that matches no device.
 std::string unmatched_part(const std::vector<DeviceInfo>& devices, const std::string& selector) {
@@ -71,7 +54,8 @@ std::string no_device_advice(const std::vector<std::string>& problems) {
 
 LocalDevices::LocalDevices(const TunerOptions& options, bool one_queue)
     : options_(options),
-      worker_settings_{find_worker(options), time_limits(options), one_queue, Stop(options.cancel)},
+      worker_settings_{options.worker.empty() ? cltune_program() : options.worker, time_limits(options), one_queue,
+                       Stop(options.cancel)},
       worker_(std::make_unique<Worker>(worker_settings_)) {
   for (const auto& [name, limit] : {std::pair("options.timeout", options.timeout),
                                     std::pair("options.build_timeout", time_limits(options).build())}) {

@@ -33,12 +33,14 @@ class TuningLoop {
              db::RunWriter& writer, TimeSheet& sheet, const TuningSettings& settings)
       : domain_(domain),
         strategy_(strategy),
-        proposals_(set, strategy, {settings.budget, settings.time.has_value()}),
         scheduler_(scheduler),
         sheet_(sheet),
         settings_(settings),
         results_(domain, writer, settings.limits),
-        control_(results_, scheduler) {}
+        control_(results_, scheduler),
+        listed_(missing_among(settings.only)),
+        proposals_(set, strategy,
+                   {settings.only.empty() ? settings.budget : listed_.size(), settings.time.has_value()}) {}
 
   Report run(const ConfigurationSet& set) {
     Report report;
@@ -46,7 +48,7 @@ class TuningLoop {
     try {
       resume(set.size());
       start_with_random_picks(set);
-      if (results_.entries().empty()) suspect_check_.emplace(domain_, set, scheduler_);
+      if (results_.entries().empty() && settings_.only.empty()) suspect_check_.emplace(domain_, set, scheduler_);
       screen();
       if (!postponed_.empty() && !best_)
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
@@ -62,7 +64,9 @@ class TuningLoop {
     }
     sheet_.begin("database");
     report.steadiness = finals.steadiness;
-    results_.writer().end(report.interrupted, finals.reused ? control_.monitor().steadiness() : finals.steadiness);
+    results_.writer().end(report.interrupted, finals.reused ? control_.monitor().steadiness() : finals.steadiness,
+                          results_.entries().size());
+    report.valid = set.size();
     results_.summarise_into(report);
     rank_into(report, finals.standings);
     return report;
@@ -74,11 +78,22 @@ class TuningLoop {
     return known == results_.entries().end() || (settings_.force && !known->second.refuted);
   }
 
+  std::vector<ValueIndices> missing_among(const std::vector<Parameters>& listed) const {
+    std::vector<ValueIndices> missing;
+    for (const auto& parameters : listed) {
+      const auto configuration = domain_.find(parameters);
+      if (configuration && domain_.allows(*configuration) && is_missing(*configuration))
+        missing.push_back(*configuration);
+    }
+    return missing;
+  }
+
   void resume(std::optional<std::uint64_t> valid) {
     const auto is_kept = [&](const auto& entry) { return !is_missing(entry.first); };
     const auto kept =
         static_cast<std::size_t>(std::count_if(results_.entries().begin(), results_.entries().end(), is_kept));
-    if (!settings_.force && valid != kept) control_.calibrate_stored_results();
+    if (!settings_.force && (settings_.only.empty() ? valid != kept : !listed_.empty()))
+      control_.calibrate_stored_results();
     for (const auto& [configuration, entry] : results_.entries()) {
       if (!is_missing(configuration))
         strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.objective()));
@@ -89,6 +104,11 @@ class TuningLoop {
           fmt::format("not measuring {} again: a wrong output stands, since a race can pass by luck. If its cause "
                       "was outside the space and its source, clear it with `cltune delete`",
                       count_of(kept, "configuration")));
+    }
+    if (!settings_.only.empty()) {
+      planned_ = listed_.size();
+      for (const auto& configuration : listed_) start_with(configuration);
+      return;
     }
     if (valid) planned_ = *valid - kept;
     if (settings_.budget) planned_ = std::min(planned_.value_or(*settings_.budget), *settings_.budget);
@@ -271,12 +291,13 @@ class TuningLoop {
 
   const Domain& domain_;
   Strategy& strategy_;
-  ProposalQueue proposals_;
   Scheduler& scheduler_;
   TimeSheet& sheet_;
   const TuningSettings& settings_;
   RunResults results_;
   Control control_;
+  std::vector<ValueIndices> listed_;
+  ProposalQueue proposals_;
   std::optional<SuspectCheck> suspect_check_;  // Only in a first run.
   bool gave_up_ = false;
   std::map<ValueIndices, EnvironmentFault> postponed_;

@@ -31,6 +31,9 @@ struct TuningSettings {
 
   /// The least time between commits. A result is reported only once it is committed.
   std::chrono::duration<double> commit_interval{0};
+
+  /// If not empty, the strategy is not asked, and only those of these configurations that are valid are measured.
+  std::vector<Parameters> only;
 };
 
 /// Resumes from the stored results, screens what the strategy proposes, and holds the finals. An interruption ends it

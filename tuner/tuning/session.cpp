@@ -81,23 +81,39 @@ std::vector<Report> Session::tune(const Problem& sizes, bool one_report) {
   } catch (const Interrupted&) {
     return {labelled({.interrupted = true}, problem, {})};
   }
-  if (groups_.size() == 1) return {tune_group(problem, groups_.front(), devices_.sheet())};
+  if (groups_.size() == 1) return {tune_group(problem, groups_.front(), devices_.sheet(), options_)};
   if (one_report) throw InputError("the devices are of several models, each with its own report; call tune_all");
   return tune_side_by_side(problem);
 }
 
-Report Session::tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet) const {
-  TunerOptions options = options_;
+std::vector<RangeReport> Session::tune_ranges(const SizeRanges& ranges, const Problem& sizes) {
+  const Problem problem = with_sizes(space_.problem, sizes, "sizes");
+  if (options_.database.empty()) options_.database = db::default_path();
+  start_runners(/*only_first=*/false);
+  std::vector<RangeReport> reports;
+  for (const DeviceGroup& group : groups_) {
+    const auto tune = [&](const Problem& at, const TunerOptions& options, const std::vector<Parameters>& only) {
+      return tune_group(at, group, devices_.sheet(), options, only);
+    };
+    reports.push_back(tune_range(space_, group.front()->info().device, ranges, problem, options_, tune));
+    if (reports.back().interrupted) break;
+  }
+  return reports;
+}
+
+Report Session::tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet, TunerOptions options,
+                           const std::vector<Parameters>& only) const {
   if (options.on_progress) {
     options.on_progress = [&](Progress progress) {
       progress.device = group.front()->info().device.name;
+      progress.problem = problem;
       progress.models = groups_.size();
       options_.on_progress(progress);
     };
   }
   Report report{.interrupted = true};
   try {
-    report = tune_problem(space_, problem, options, group, sheet);
+    report = tune_problem(space_, problem, options, group, sheet, only);
   } catch (const Interrupted&) {
     // Nothing was measured yet.
   }
@@ -112,7 +128,7 @@ std::vector<Report> Session::tune_side_by_side(const Problem& problem) const {
   const auto attempt = [&](std::size_t k) {
     try {
       TimeSheet sheet;
-      reports[k] = tune_group(problem, groups_[k], sheet);
+      reports[k] = tune_group(problem, groups_[k], sheet, options_);
     } catch (...) {
       errors[k] = std::current_exception();
     }

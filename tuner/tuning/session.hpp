@@ -8,6 +8,7 @@
 #include "space/plan/planner.hpp"
 #include "tuning/comparison.hpp"
 #include "tuning/tune_problem.hpp"
+#include "tuning/tune_range.hpp"
 
 namespace cltune {
 
@@ -34,6 +35,9 @@ class Session {
   /// `one_report`, it throws InputError if there would be several.
   std::vector<Report> tune(const Problem& sizes, bool one_report = false);
 
+  /// Tunes the ranges, with the other sizes as in `sizes` or else in the space, on each product in turn.
+  std::vector<RangeReport> tune_ranges(const SizeRanges& ranges, const Problem& sizes);
+
   /// Verifies and times the configuration that `choose` picks, on the first device, and stores nothing.
   Trial try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose);
 
@@ -46,7 +50,8 @@ class Session {
  private:
   TunerOptions with_serial_callbacks(TunerOptions options);
   void start_runners(bool only_first);
-  Report tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet) const;
+  Report tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet, TunerOptions options,
+                    const std::vector<Parameters>& only = {}) const;
   std::vector<Report> tune_side_by_side(const Problem& problem) const;
   Report labelled(Report report, const Problem& problem, const DeviceGroup& group) const;
 

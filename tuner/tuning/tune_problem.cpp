@@ -87,7 +87,7 @@ Scheduler::Settings scheduler_settings(const TunerOptions& options, Parameters b
 }
 
 Report tune_problem(const Space& space, const Problem& problem, const TunerOptions& options, const DeviceGroup& group,
-                    TimeSheet& sheet) {
+                    TimeSheet& sheet, const std::vector<Parameters>& only) {
   sheet.begin("planning");
   const DeviceInfo& device = group.front()->info().device;
   const Domain domain(Scope(space, problem, device), Stop(options.cancel));
@@ -96,11 +96,14 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   TuningSettings settings{options.budget,       options.time,      options.force,
                           time_limits(options), options.seed,      domain.default_configuration(warnings),
                           options.on_progress,  options.on_warning};
-  for (const auto& warning : warnings) options.on_warning(warning);
-  if (const auto warning = preflight(domain, enumeration, device, planned_in_advance, /*check_memory=*/true))
+  settings.only = only;
+  for (const auto& warning : only.empty() ? warnings : std::vector<std::string>()) options.on_warning(warning);
+  if (const auto warning = preflight(domain, enumeration, device, only.empty() ? planned_in_advance : only.size(),
+                                     /*check_memory=*/true))
     options.on_warning(*warning);
   announce_tuning(domain, enumeration, options, group);
-  const StrategyKind& kind = plan_search(space, enumeration, options, settings);
+  const StrategyKind& kind =
+      only.empty() ? plan_search(space, enumeration, options, settings) : strategy_named("random");
   if (device.type == DeviceType::gpu) settings.commit_interval = quick_commit_interval;
 
   sheet.begin("database");
@@ -115,8 +118,8 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
       last && !last->imported && last->fingerprint != revision.fingerprint) {
     options.on_note("The kernel or the space differs from the last run's, whose results stay as history.");
   }
-  db::RunWriter writer(connection,
-                       {revision, device, problem, options.cache, kind.name, options.seed, options.timeout.count()});
+  db::RunWriter writer(connection, {revision, device, problem, options.cache, only.empty() ? kind.name : "portfolio",
+                                    options.seed, options.timeout.count(), enumeration.size()});
   if (const auto changed = writer.record_named_files(named_file_digests(domain)))
     options.on_note(*changed + " differs from the last run's, so this problem is measured afresh.");
   sheet.begin("searching");
@@ -131,7 +134,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   if (const std::string doubt = winner ? doubt_about(reader, space, device, *winner) : ""; !doubt.empty())
     options.on_warning(doubt);
   if (const Rivals rivals = find_rivals(reader, space, device, problem, options.cache);
-      rivals.present && rivals.earlier && !report.interrupted) {
+      rivals.present && rivals.earlier && !report.interrupted && only.empty()) {
     report.previous = compare_stored(*rivals.present, *rivals.earlier, rivals.against);
     // Winners under different objectives may not even do the same work.
     if (report.previous->objective.empty() && (space.objective || report.previous->earlier.objective))

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <filesystem>
 #include <regex>
 
@@ -60,8 +61,9 @@ TEST_F(Examples, TuneWithAFunctionAsTheReference) {
 using Libraries = Examples;
 
 TEST_F(Libraries, ExportOnlyThePublicApi) {
-  const std::regex is_public(R"(cltune_\w+|cltune::(to_string|(Database|Tuner|Winner)::[~=\w]+)[(\[].*|)"
-                             R"([a-z ]+ for cltune::(\w*Error|ReferenceBuffers))");
+  const std::regex is_public(
+      R"(cltune_\w+|cltune::(to_string|(Database|Kernel|KernelOptions|Tuner|Winner)::[~=\w]+)[(\[].*|)"
+      R"([a-z ]+ for cltune::(\w*Error|ReferenceBuffers))");
   for (const char* library : {RUNTIME_LIBRARY, TUNER_LIBRARY}) {
     const Ran ran = shell(R"(nm --dynamic --defined-only --demangle "$1" | cut -d' ' -f3- | cut -c-100)", {library});
     EXPECT_TRUE(contains(ran.out, "cltune::to_string("));
@@ -100,6 +102,31 @@ class Installation : public Examples {
                  {CMAKE, GENERATOR, project, C_COMPILER, C_FLAGS, CXX_COMPILER, CXX_FLAGS});
   }
 
+  void expect_the_application_follows_its_kernels() const {
+    const Words start{path("build/slopes"), "5000"};
+    const std::string tuned =
+        "length: 10\nslope: exact, finished\nsquares: exact, finished\nrescale: exact, finished\n";
+    {
+      // The application is ended in the middle of its first tuning, and has only guesses at its next start.
+      Child first(start, surroundings_);
+      const auto has_a_result = [&] { return contains(installed({"results", "slope"}).out, "WORK=1"); };
+      ASSERT_TRUE(eventually([&] { return static_cast<bool>(has_a_result()); }));
+      first.signal(SIGTERM);
+      EXPECT_EQ(first.finish().code, -SIGTERM);
+    }
+    EXPECT_TRUE(contains(execute({start[0], start[1], "background"}).out, "length: 10\n"));
+    EXPECT_EQ(execute(start).out, tuned);
+    const std::int64_t runs = count("SELECT count(*) FROM runs");
+    EXPECT_EQ(execute(start).out, tuned);
+    EXPECT_EQ(count("SELECT count(*) FROM runs"), runs);
+
+    edit("prefix/share/cltune/examples/slopes/rescale.cl", "length * rsqrt(", "length / sqrt(");
+    ASSERT_TRUE(exited(build("prefix/share/cltune/examples"), 0));
+    EXPECT_EQ(execute(start).out, tuned);
+    EXPECT_EQ(count("SELECT count(*) FROM runs"), runs + 1);
+    EXPECT_EQ(count("SELECT count(*) FROM spaces WHERE name = 'rescale'"), 2);
+  }
+
   std::string spaces() const { return absolute_path(path("prefix/share/cltune/search_spaces")); }
 };
 
@@ -131,6 +158,7 @@ TEST_F(Installation, ServesASeparateCMakeProject) {
   ASSERT_TRUE(exited(installed(quick_sum), 0));
   expect_loads_the_winner({path("build/load_winner")});
   expect_tunes(path("build/tune_saxpy"), spaces());
+  expect_the_application_follows_its_kernels();
 
   // The worker is found one folder further up too, as from lib/x86_64-linux-gnu.
   fs::create_directories(path("prefix/lib/multiarch"));
@@ -149,6 +177,69 @@ TEST_F(Installation, ServesAProjectInCAlone) {
   ASSERT_TRUE(exited(build("project"), 0));
   ASSERT_TRUE(exited(installed(quick_sum), 0));
   expect_loads_the_winner({path("build/plain")});
+}
+
+TEST_F(Installation, LinksAStaticRuntimeWithEmbeddedWinnersIntoAProgramInC) {
+  ASSERT_TRUE(exited(tune(), 0));
+  ASSERT_TRUE(exited(cltune({"export", "affine", "--format", "db", "-o", "winners.db"}), 0));
+  fs::remove(path("results.db"));
+  write("project/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+    project(plain LANGUAGES C)
+    find_package(cltune REQUIRED)
+    add_executable(plain main.c)
+    target_link_libraries(plain PRIVATE cltune::runtime_static)
+    cltune_embed(plain kernels BASE .. FILES affine.json affine.cl winners.db))");
+  write("project/main.c", R"(#define CL_TARGET_OPENCL_VERSION 120
+    #include <CL/cl.h>
+    #include <stdio.h>
+    #include "kernels.h"
+    int main(void) {
+      static float values[1000] = {20};
+      cl_context context = clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+      cl_device_id device;
+      clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof device, &device, NULL);
+      cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+      cl_mem x = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+      cl_mem y = clCreateBuffer(context, 0, sizeof values, NULL, NULL);
+      const cltune_argument arguments[] = {{"x", x, NULL, 0}, {"y", y, NULL, 0}};
+      const cltune_size sizes[] = {{"n", 1000}};
+      cltune_kernel_options* options;
+      cltune_kernel* kernel;
+      const cltune_winner* winner;
+      bool finished = false;
+      if (cltune_new_kernel_options(&options) || cltune_add_files(options, kernels) ||
+          cltune_add_shipped(options, "winners.db") || cltune_new_kernel("affine.json", context, device, options, &kernel) ||
+          cltune_enqueue(kernel, queue, sizes, 1, arguments, 2, 0, NULL, NULL) ||
+          cltune_kernel_winner(kernel, sizes, 1, &winner) || cltune_finished(winner, &finished)) {
+        return puts(cltune_error_message());
+      }
+      clEnqueueReadBuffer(queue, y, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL);
+      printf("%g %s %d %d", values[0], cltune_match_name(winner->match), finished,
+             cltune_enqueue(kernel, queue, sizes, 1, arguments, 1, 0, NULL, NULL));
+      cltune_free_winner(winner);
+      cltune_free_kernel(kernel);
+      cltune_free_kernel_options(options);
+      return 0;
+    })");
+  ASSERT_TRUE(exited(build("project"), 0));
+  for (const char* name : {"prefix", "affine.json", "affine.cl", "winners.db"}) fs::remove_all(path(name));
+  EXPECT_EQ(execute({path("build/plain")}).out, "41 exact 1 2");
+}
+
+TEST_F(Installation, HasAManPageAndCompletesCommandsAndOptions) {
+  EXPECT_TRUE(contains(read("prefix/share/man/man1/cltune.1"), "\\-\\-budget N\n"));
+  EXPECT_TRUE(contains(read("prefix/share/zsh/site-functions/_cltune"), "'*--cache:value:(cold warm)'"));
+  EXPECT_TRUE(contains(read("prefix/share/fish/vendor_completions.d/cltune.fish"), "-l cache -x -a 'cold warm'"));
+  const auto completed = [&](const std::string& line) {
+    return execute({"/bin/bash", "-c",
+                    ". prefix/share/bash-completion/completions/cltune; COMP_WORDS=($1); "
+                    "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _cltune; echo ${COMPREPLY[*]}",
+                    "bash", line})
+        .out;
+  };
+  EXPECT_EQ(completed("cltune re"), "results report\n");
+  EXPECT_EQ(completed("cltune run sum --bud"), "--budget\n");
+  EXPECT_EQ(completed("cltune best sum --cache w"), "warm\n");
 }
 
 TEST_F(Installation, ServesStrictC99ThroughPkgConfig) {

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <csignal>
 #include <cstdlib>
 
@@ -10,20 +8,6 @@
 
 namespace cltune::harness {
 namespace {
-
-using Variables = std::map<std::string, std::string>;
-
-// Makes `variables` this process's whole environment, and returns the one before.
-Variables exchange_environment(const Variables& variables) {
-  Variables before;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    before[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
-  }
-  clearenv();
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  return before;
-}
 
 void affine(const ReferenceBuffers& buffers) {
   const auto x = buffers.initial<float>("x");

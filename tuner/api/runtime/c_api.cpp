@@ -1,11 +1,8 @@
 #include <array>
 #include <cstdio>
-#include <new>
-#include <span>
 #include <utility>
 
-#include <cltune/runtime.h>
-#include <cltune/runtime.hpp>
+#include "api/runtime/c_support.hpp"
 
 struct cltune_database {
   cltune::Database results;
@@ -16,11 +13,6 @@ namespace {
 
 // The buffer has a fixed size, so that reporting a failure cannot fail.
 thread_local std::array<char, 4096> last_message{};
-
-class NoMatch : public Error {
- public:
-  using Error::Error;
-};
 
 static_assert(CLTUNE_MATCH_EXACT == static_cast<int>(Match::exact) &&
               CLTUNE_MATCH_OTHER_DRIVER == static_cast<int>(Match::other_driver) &&
@@ -86,45 +78,6 @@ class CWinner : public cltune_winner {
   std::vector<cltune_local_argument> local_arguments_;  // Of all steps, one after another.
 };
 
-cltune_code fail(cltune_code code, const char* message) noexcept {
-  std::snprintf(last_message.data(), last_message.size(), "%s", message);
-  return code;
-}
-
-// The one place where exceptions become codes.
-template <class Action>
-cltune_code guarded(Action action) noexcept {
-  try {
-    action();
-    return CLTUNE_OK;
-  } catch (const NoMatch& error) {
-    return fail(CLTUNE_NO_MATCH, error.what());
-  } catch (const InputError& error) {
-    return fail(CLTUNE_INPUT_ERROR, error.what());
-  } catch (const DeviceError& error) {
-    return fail(CLTUNE_DEVICE_ERROR, error.what());
-  } catch (const DatabaseError& error) {
-    return fail(CLTUNE_DATABASE_ERROR, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(CLTUNE_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(CLTUNE_INTERNAL_ERROR, error.what());
-  } catch (...) {
-    return fail(CLTUNE_INTERNAL_ERROR, "an unknown exception was thrown");
-  }
-}
-
-template <class T>
-T* given(T* pointer, const char* argument) {
-  if (pointer == nullptr) throw InputError(std::string("the argument '") + argument + "' is null");
-  return pointer;
-}
-
-template <class T>
-std::span<const T> given_array(const T* items, std::size_t count, const char* argument) {
-  return count == 0 ? std::span<const T>() : std::span(given(items, argument), count);
-}
-
 const Winner& given_winner(const cltune_winner* winner) {
   return static_cast<const CWinner*>(given(winner, "winner"))->winner();
 }
@@ -149,15 +102,6 @@ Problem given_problem(const cltune_size* sizes, std::size_t count) {
   return problem;
 }
 
-std::optional<CacheMode> given_cache(cltune_cache cache) {
-  switch (cache) {
-    case CLTUNE_CACHE_ANY: return std::nullopt;
-    case CLTUNE_CACHE_COLD: return CacheMode::cold;
-    case CLTUNE_CACHE_WARM: return CacheMode::warm;
-  }
-  throw InputError("the argument 'cache' is none of CLTUNE_CACHE_ANY, CLTUNE_CACHE_COLD and CLTUNE_CACHE_WARM");
-}
-
 template <class Device>
 cltune_code best(const cltune_database* database, const char* space, Device* device, const cltune_size* sizes,
                  std::size_t size_count, cltune_cache cache, const cltune_winner** winner) {
@@ -171,7 +115,7 @@ cltune_code best(const cltune_database* database, const char* space, Device* dev
                     ": no stored configuration is valid for this device and problem, or no space has that name; see "
                     "`cltune list`, or tune it with `cltune run`");
     }
-    *winner = new CWinner(std::move(*found));
+    *winner = new_c_winner(std::move(*found));
   });
 }
 
@@ -181,6 +125,23 @@ cltune_code get(const cltune_winner* winner, const char* name, T* value) {
 }
 
 }  // namespace
+
+cltune_code fail(cltune_code code, const char* message) noexcept {
+  std::snprintf(last_message.data(), last_message.size(), "%s", message);
+  return code;
+}
+
+std::optional<CacheMode> given_cache(cltune_cache cache) {
+  switch (cache) {
+    case CLTUNE_CACHE_ANY: return std::nullopt;
+    case CLTUNE_CACHE_COLD: return CacheMode::cold;
+    case CLTUNE_CACHE_WARM: return CacheMode::warm;
+  }
+  throw InputError("the argument 'cache' is none of CLTUNE_CACHE_ANY, CLTUNE_CACHE_COLD and CLTUNE_CACHE_WARM");
+}
+
+const cltune_winner* new_c_winner(Winner winner) { return new CWinner(std::move(winner)); }
+
 }  // namespace cltune
 
 using namespace cltune;
@@ -239,6 +200,10 @@ cltune_code cltune_get_string(const cltune_winner* winner, const char* name, con
     source.get<std::string>(given(name, "name"));  // Only checks the type: the returned copy would dangle.
     *given(value, "value") = std::get<std::string>(source.parameters().at(name)).c_str();
   });
+}
+
+cltune_code cltune_finished(const cltune_winner* winner, bool* finished) {
+  return guarded([&] { *given(finished, "finished") = given_winner(winner).finished(); });
 }
 
 cltune_code cltune_buffer_bytes(const cltune_winner* winner, const char* name, size_t* bytes) {

@@ -15,7 +15,7 @@ namespace cltune {
 namespace {
 
 // Bounds the cache of answers, for an application that keeps asking about new sizes.
-constexpr std::size_t most_answers = 16384;
+constexpr std::size_t most_answers = 2048;
 
 template <class T>
 std::string_view bytes_of(const T& value) {

@@ -50,6 +50,7 @@ const std::string& Winner::device() const { return data_->found.device.name; }
 const Problem& Winner::problem() const { return data_->found.problem; }
 CacheMode Winner::cache() const { return data_->found.cache; }
 bool Winner::verified() const { return is_verified(*data_->stored, data_->found); }
+bool Winner::finished() const { return data_->found.finished; }
 const std::string& Winner::origin() const {
   static const std::string none;
   return data_->found.origin ? data_->found.origin->file : none;

@@ -153,6 +153,9 @@ CLTUNE_API cltune_code cltune_get_double(const cltune_winner* winner, const char
 /** As cltune_get_bool(), for a string, which lasts as long as the winner. */
 CLTUNE_API cltune_code cltune_get_string(const cltune_winner* winner, const char* name, const char** value);
 
+/** False if the tuning was interrupted before its finals, so that this is only the best so far, and for the default. */
+CLTUNE_API cltune_code cltune_finished(const cltune_winner* winner, bool* finished);
+
 /** A buffer's size in bytes at the problem that was asked for. */
 CLTUNE_API cltune_code cltune_buffer_bytes(const cltune_winner* winner, const char* name, size_t* bytes);
 

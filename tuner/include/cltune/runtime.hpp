@@ -22,7 +22,7 @@ namespace cltune {
 enum class Match {
   exact,           ///< This device, driver and problem.
   other_driver,    ///< This device and problem, under another driver.
-  nearest_size,    ///< This device, at the most similar problem.
+  nearest_size,    ///< This device, predicted from the most similar problems.
   similar_device,  ///< What did best across the most similar devices.
   space_default,   ///< The space's default, which no measurement backs. Spelt "default".
 };
@@ -81,6 +81,9 @@ class CLTUNE_API Winner {
   /// finalist, failed at an awkward size.
   /// For an import, false unless its file shows that the other tuner checked it.
   bool verified() const;
+
+  /// False if the tuning was interrupted before its finals, so that this is only the best so far, and for the default.
+  bool finished() const;
 
   /// The name of the file that the winner was imported from, or "" if cltune measured it. An import has only parameters
   /// and a time: it has no options, steps, buffers or source, matches no source, and was not checked against device

@@ -99,6 +99,7 @@ struct Report {
   std::optional<Comparison> previous;  ///< Against the winner of the previous revision or driver, if there is one.
   std::string objective;               ///< What `ranking` is ordered by, as the space spells it. Empty for time.
   std::string energy_sensor;           ///< What measured the energy, if this run did.
+  std::optional<std::uint64_t> valid;  ///< How many configurations the space has, unless they are too many to count.
 };
 
 /// One result, given after it is safely stored.
@@ -114,6 +115,7 @@ struct Progress {
   std::string device;                    ///< The device's name. The fields above count this kind of device only.
   std::size_t models = 1;                ///< How many different kinds of device the run tunes.
   std::optional<double> best_objective;  ///< Set if the space has an objective.
+  Problem problem;
 };
 
 /// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded

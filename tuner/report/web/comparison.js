@@ -86,8 +86,10 @@ function comparisonSection(tuning) {
       apart.length > 0 && html("h3", {}, `With a ${tuning.cache} cache`),
       winnersTable(tuning, peers),
       matrices.length > 0 &&
-        [html("div", {class: "columns"}, matrices),
-          shadeLegend(`${tuning.objective ? "Objective" : "Time"} ÷ that of the column's own winner:`)],
+        [
+          html("div", {class: "columns"}, matrices),
+          shadeLegend(`${tuning.objective ? "Objective" : "Time"} ÷ that of the column's own winner:`)
+        ],
       apart.length > 0 &&
         html("div", {id: "other-cache", class: "stack"}, html("h3", {}, `With a ${apart[0].cache} cache`),
           winnersTable(tuning, apart)),

@@ -13,7 +13,8 @@ function formatTime(ms, digits = fourDigits) {
 }
 
 const formatEnergy = (mj, digits) => `${formatTime(mj, digits).slice(0, -1)}J`;
-const formatError = (error) => (error === 0 || error >= 0.01 ? fewDigits(error) : Number(fewDigits(error)).toExponential());
+const formatError = (error) =>
+  (error === 0 || error >= 0.01 ? fewDigits(error) : Number(fewDigits(error)).toExponential());
 
 /** For an axis: without trailing zeros. */
 const roundTime = (ms) => (ms === 0 ? "0" : formatTime(ms, fewDigits));

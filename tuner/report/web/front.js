@@ -3,8 +3,8 @@
 function frontChart(tuning, values, front, name, format) {
   const {times} = tuning;
   const rows = tuning.correct.filter((row) => !Number.isNaN(values[row]));
-  const extremes = (column) => [Math.min, Math.max].map((pick) => rows.reduce((x, row) => pick(x, column[row]),
-    column[rows[0]]));
+  const extremes =
+    (column) => [Math.min, Math.max].map((pick) => rows.reduce((x, row) => pick(x, column[row]), column[rows[0]]));
   const across = {...timeAxis(...extremes(times)), title: "time (log scale)"};
   const up = valueAxis(...extremes(values), (value) => format(value, fewDigits));
   up.title = `${name}${up.log ? " (log scale)" : ""}`;
@@ -15,7 +15,7 @@ function frontChart(tuning, values, front, name, format) {
       svg("path", {class: "dots", d: dotPath(rows, x, y)}),
       svg("path", {class: "line", d: `${steps.join("")}H${xScale(across.high)}`}),
       front.map((row) => svg("circle", {class: "mark", cx: x(row), cy: y(row), r: 3.5},
-        svg("title", {}, `${formatTime(times[row])}, ${format(values[row])}\n${tuning.describe(row)}`))),
+                  svg("title", {}, `${formatTime(times[row])}, ${format(values[row])}\n${tuning.describe(row)}`))),
     ];
   });
 }
@@ -26,7 +26,11 @@ function frontSection(tuning, values, front, column, format, remark) {
   const columns = [
     {title: "Time", kind: "number", cell: (row) => formatTime(tuning.times[row])},
     {title: column, kind: "number", cell: (row) => format(values[row])},
-    {title: "Parameters", kind: "text", cell: (row) => [html("code", {}, tuning.describe(row)), " ", rowTags(tuning, row)]},
+    {
+      title: "Parameters",
+      kind: "text",
+      cell: (row) => [html("code", {}, tuning.describe(row)), " ", rowTags(tuning, row)]
+    },
   ];
   return {
     title: `Time against ${name}`,

@@ -9,6 +9,7 @@ const sections = {
   progress: progressSection,
   "error-front": errorFrontSection,
   "energy-front": energyFrontSection,
+  served: servedSection,
   comparison: comparisonSection,
   timeline: timelineSection,
   failures: failuresSection,

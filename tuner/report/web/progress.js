@@ -54,7 +54,8 @@ function progressSection(tuning) {
     title: "Best so far",
     link: "Progress",
     half: true,
-    lead: `Within 5% of the best ${tuning.scoreName} after ${commas(near + 1)} of ${countOf(tuning.count, "evaluation")}` +
+    lead:
+      `Within 5% of the best ${tuning.scoreName} after ${commas(near + 1)} of ${countOf(tuning.count, "evaluation")}` +
       (hasClock ? ` (${formatSeconds(elapsed[near])} of ${formatSeconds(elapsed.at(-1))}).` : "."),
     body: [
       draw(),

@@ -47,7 +47,8 @@ function winnerFigures(tuning) {
       figureOf("error", "Error", formatError(tuning.errors[best]), "the largest difference from the reference"),
     rates.map((rate) => figureOf(null, "Throughput", `${fourDigits(rate.of(best))} ${rate.unit}`, "")),
     tuning.finalists.length > 1 && hasInterval(finalist) && figureOf("ties", "Ties", String(ties || "None"), tieRemark),
-    figureOf("count", "Configurations", commas(count), failed ? `${commas(failed)} failed` : allWell),
+    figureOf(
+      "count", "Configurations", tuning.coverage ?? commas(count), failed ? `${commas(failed)} failed` : allWell),
   ]);
 }
 

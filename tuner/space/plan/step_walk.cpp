@@ -15,31 +15,6 @@ constexpr std::uint64_t max_global_size = std::numeric_limits<std::int64_t>::max
 // The host reads these after every pass.
 constexpr std::uint64_t max_until_scalars = 65536;
 
-// All but the arguments.
-StepPlan plan_kernel_call(const Scope& scope, const StepSpec& spec) {
-  StepPlan step{.kernel = scope.text(spec.kernel)};
-  if (!is_identifier(step.kernel)) {
-    scope.fail(spec.kernel.place, {}, fmt::format("'{}' cannot be a kernel's name", step.kernel));
-  }
-  for (const auto& size : spec.local) step.local.push_back(scope.count(size));
-  const auto zeros = static_cast<std::size_t>(std::count(step.local.begin(), step.local.end(), 0));
-  if (zeros > 0 && (zeros < step.local.size() || spec.counts_groups)) {
-    scope.fail(spec.local.front(),
-               "a local size of 0 lets the driver choose, but only in every dimension at once, and "
-               "with 'global' rather than 'groups'");
-  }
-  if (zeros > 0) step.local.clear();
-
-  for (std::size_t axis = 0; axis < spec.range.size(); ++axis) {
-    const std::uint64_t range = scope.count(spec.range[axis]);
-    const std::uint64_t local = step.local.empty() ? 1 : step.local[axis];
-    const std::uint64_t groups = spec.counts_groups ? range : (range + local - 1) / local;
-    if (groups > max_global_size / local) scope.fail(spec.range[axis], "the global size passes 2**63");
-    step.global.push_back(groups * local);
-  }
-  return step;
-}
-
 expr::Value as_list(ArrayView array) {
   expr::Value::List list;
   visit_type(array.type, [&]<class T>(T) {
@@ -84,8 +59,11 @@ class StepWalk {
 
   Argument plan_argument(const ArgumentSpec& argument) const {
     if (const auto* local = std::get_if<LocalSpec>(&argument)) return LocalArgument{scope_.count(local->bytes)};
-    if (const auto* value = std::get_if<ValueSpec>(&argument))
-      return plan_value(scope_, resolve_type(scope_, value->type), value->value);
+    if (const auto* value = std::get_if<ValueSpec>(&argument)) {
+      ValueArgument planned = plan_value(scope_, resolve_type(scope_, value->type), value->value);
+      planned.is_constant = is_constant(scope_.space().slots, value->value);
+      return planned;
+    }
     if (const auto* fields = std::get_if<StructSpec>(&argument)) return plan_struct(scope_, *fields);
     const auto* spec = std::get_if<SamplerSpec>(&argument);
     if (spec == nullptr) return BufferArgument{holders_[name_of_buffer(argument)]};
@@ -167,6 +145,30 @@ class StepWalk {
 };
 
 }  // namespace
+
+StepPlan plan_kernel_call(const Scope& scope, const StepSpec& spec) {
+  StepPlan step{.kernel = scope.text(spec.kernel)};
+  if (!is_identifier(step.kernel)) {
+    scope.fail(spec.kernel.place, {}, fmt::format("'{}' cannot be a kernel's name", step.kernel));
+  }
+  for (const auto& size : spec.local) step.local.push_back(scope.count(size));
+  const auto zeros = static_cast<std::size_t>(std::count(step.local.begin(), step.local.end(), 0));
+  if (zeros > 0 && (zeros < step.local.size() || spec.counts_groups)) {
+    scope.fail(spec.local.front(),
+               "a local size of 0 lets the driver choose, but only in every dimension at once, and "
+               "with 'global' rather than 'groups'");
+  }
+  if (zeros > 0) step.local.clear();
+
+  for (std::size_t axis = 0; axis < spec.range.size(); ++axis) {
+    const std::uint64_t range = scope.count(spec.range[axis]);
+    const std::uint64_t local = step.local.empty() ? 1 : step.local[axis];
+    const std::uint64_t groups = spec.counts_groups ? range : (range + local - 1) / local;
+    if (groups > max_global_size / local) scope.fail(spec.range[axis], "the global size passes 2**63");
+    step.global.push_back(groups * local);
+  }
+  return step;
+}
 
 std::vector<std::size_t> walk_steps(Scope scope, const std::vector<StepSpec>& steps,
                                     const std::vector<BufferPlan>& buffers, const StepVisitor& visitor) {

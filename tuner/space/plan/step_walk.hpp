@@ -14,6 +14,9 @@ struct StepVisitor {
   std::function<ArrayView(std::size_t buffer)> read;
 };
 
+/// A kernel call without its arguments. Throws InputError.
+StepPlan plan_kernel_call(const Scope& scope, const StepSpec& spec);
+
 /// Works out the commands of `steps` for the configuration that `scope` is bound to. Returns, for each buffer's name,
 /// the buffer that it stands for after all swaps. Throws InputError.
 std::vector<std::size_t> walk_steps(Scope scope, const std::vector<StepSpec>& steps,

@@ -88,6 +88,11 @@ LaidOut lay_out_fields(const Scope& scope, const std::vector<FieldSpec>& fields,
 
 }  // namespace
 
+bool is_constant(const Slots& slots, const Formula& formula) {
+  return !formula.expression.is_random() && std::all_of(formula.reads.begin(), formula.reads.end(),
+                                                        [&](std::size_t slot) { return slots.is_variable(slot); });
+}
+
 ElementType resolve_type(const Scope& scope, const Template& name) {
   const auto type = parse_element_type(scope.text(name));
   if (!type) scope.fail(name.place, {}, fmt::format("'{}' is not an OpenCL C type", scope.text(name)));

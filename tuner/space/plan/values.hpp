@@ -7,6 +7,9 @@ namespace cltune {
 
 ElementType resolve_type(const Scope& scope, const Template& name);
 
+/// Whether a formula has the same value for every device, problem, configuration and element.
+bool is_constant(const Slots& slots, const Formula& formula);
+
 ValueArgument plan_value(const Scope& scope, ElementType type, const Formula& formula);
 
 /// Lays a struct out by OpenCL C's rules: each field at a multiple of its alignment, which for a vector is its size.

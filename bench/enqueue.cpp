@@ -1,0 +1,103 @@
+// Times cltune::Kernel::enqueue against setting the same arguments and enqueueing by hand, and a first look-up.
+// Usage: bench_enqueue SAXPY.json [NAME N]. NAME is a space in the default database, which is looked up at n = N.
+
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_ENABLE_EXCEPTIONS
+#include <CL/opencl.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+
+#include <cltune/kernel.hpp>
+
+namespace {
+
+constexpr int rounds = 1001;
+constexpr int launches = 50;
+
+template <class Action>
+double microseconds(const Action& action) {
+  const auto began = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - began).count();
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+void time_enqueue(const cl::Context& context, const cl::Device& device, const std::string& space) {
+  constexpr cl_ulong n = 4096;
+  constexpr float alpha = 0.5;
+  const cl::CommandQueue queue(context, device);
+  const cl::Buffer x(context, CL_MEM_READ_WRITE, n * sizeof(float));
+  const cl::Buffer y(context, CL_MEM_READ_WRITE, n * sizeof(float));
+  const cltune::Kernel saxpy(space, context(), device());
+  const cltune::Winner winner = saxpy.winner({{"n", n}});
+  const cltune::Step& step = winner.steps().front();
+  const cl::Program program(context, winner.source());
+  program.build({device}, winner.options().c_str());
+  const cl::Kernel kernel(program, step.kernel.c_str());
+
+  const auto by_hand = [&] {
+    clSetKernelArg(kernel(), 0, sizeof alpha, &alpha);
+    clSetKernelArg(kernel(), 1, sizeof(cl_mem), &x());
+    clSetKernelArg(kernel(), 2, sizeof(cl_mem), &y());
+    clSetKernelArg(kernel(), 3, sizeof n, &n);
+    clEnqueueNDRangeKernel(queue(), kernel(), 1, nullptr, step.global.data(),
+                           step.local.empty() ? nullptr : step.local.data(), 0, nullptr, nullptr);
+  };
+  const auto by_library = [&] { saxpy.enqueue(queue(), {{"n", n}}, {{"alpha", alpha}, {"x", x()}, {"y", y()}}); };
+  // The queue is held back meanwhile, so that a CPU device's threads do not compete with this one.
+  const auto each = [&](const auto& launch) {
+    cl::UserEvent go(context);
+    const std::vector<cl::Event> gate{go};
+    queue.enqueueBarrierWithWaitList(&gate);
+    const double total = microseconds([&] {
+      for (int k = 0; k < launches; ++k) launch();
+    });
+    go.setStatus(CL_COMPLETE);
+    queue.finish();
+    return total / launches;
+  };
+  std::vector<double> hand;
+  std::vector<double> extra;
+  for (int round = 0; round < rounds; ++round) {
+    hand.push_back(each(by_hand));
+    extra.push_back(each(by_library) - hand.back());
+  }
+  std::cout << "by hand: " << median(hand) << " us; enqueue takes " << median(extra) << " us more\n";
+}
+
+void time_first_look_up(const cl::Device& device, const std::string& space, std::int64_t n) {
+  std::vector<double> times;
+  std::string match;
+  times.reserve(rounds);
+  for (int round = 0; round < rounds; ++round) {
+    times.push_back(microseconds([&] {
+      const auto winner = cltune::Database().best(space, device(), {{"n", n}});
+      match = winner ? cltune::to_string(winner->match()) : "nothing";
+    }));
+  }
+  std::cout << "opening the database and a first look-up (" << match << "): " << median(times) << " us\n";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    if (argc != 2 && argc != 4) throw std::invalid_argument("usage: bench_enqueue SAXPY.json [NAME N]");
+    const cl::Context context(CL_DEVICE_TYPE_DEFAULT);
+    const cl::Device device = context.getInfo<CL_CONTEXT_DEVICES>().front();
+    std::cout << device.getInfo<CL_DEVICE_NAME>() << '\n';
+    time_enqueue(context, device, argv[1]);
+    if (argc == 4) time_first_look_up(device, argv[2], std::stoll(argv[3]));
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,33 @@
+#include "tuning/portfolio.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "tests/fixtures.hpp"
+
+namespace cltune::test {
+namespace {
+
+TEST(Portfolio, StartsWithTheAllRounderAndThenCoversWhatThatMisses) {
+  const std::vector<Losses> problems{{{width(1), 1}, {width(2), 1.1}, {width(3), 1.01}, {width(4), 3}},
+                                     {{width(1), 3}, {width(2), 1.5}, {width(3), 3}, {width(4), 1}}};
+  EXPECT_EQ(choose_portfolio(problems, 3), (std::vector{width(2), width(4), width(1)}));
+  EXPECT_EQ(choose_portfolio(problems, 8).size(), 4U);
+}
+
+TEST(Portfolio, SizesStayInTheirRangesAndLeaveNoWideGap) {
+  const SizeRanges ranges{{"h", {0, 3}}, {"w", {100, 100'000}}};
+  std::set<std::int64_t> widths;
+  for (std::size_t position = 0; position < 20; ++position) {
+    const Problem problem = problem_in(ranges, {{"radius", 2}}, position, 5);
+    EXPECT_TRUE(problem.at("h") >= 0 && problem.at("h") <= 3 && problem.at("radius") == 2);
+    widths.insert(problem.at("w"));
+  }
+  EXPECT_EQ(*widths.begin(), 100);
+  EXPECT_EQ(*widths.rbegin(), 100'000);
+  EXPECT_EQ(std::adjacent_find(widths.begin(), widths.end(), [](auto a, auto b) { return 2 * b > 5 * a; }),
+            widths.end());
+}
+
+}  // namespace
+}  // namespace cltune::test

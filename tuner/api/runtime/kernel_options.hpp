@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include <cltune/kernel.hpp>
+
+#include "platform/files.hpp"
+
+namespace cltune {
+
+struct KernelOptions::Data {
+  std::string database;
+  std::vector<std::string> shipped;
+  std::map<std::string, std::string> files;  ///< By their normal paths.
+  OnMiss on_miss = OnMiss::guess;
+  std::chrono::duration<double> time_limit{30};
+  std::optional<CacheMode> cache;
+};
+
+/// Holds the options' files in a temporary folder, where both this process and a tuning can read them.
+class UnpackedFiles {
+ public:
+  explicit UnpackedFiles(const std::map<std::string, std::string>& files);
+
+  /// The absolute path of the file with that name among them, or else of the real file.
+  std::string path_of(const std::string& name) const;
+
+ private:
+  std::optional<TemporaryFolder> folder_;
+};
+
+}  // namespace cltune

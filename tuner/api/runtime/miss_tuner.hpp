@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include <cltune/types.hpp>
+
+namespace cltune {
+
+/// Tunes problems one at a time by running `cltune run`, so that no kernel can crash or hang the application.
+class MissTuner {
+ public:
+  /// `command` lacks the sizes and the time. `on_results` is called on the tuner's thread after each run.
+  MissTuner(std::vector<std::string> command, std::chrono::duration<double> time_limit,
+            std::function<void()> on_results);
+
+  /// Queues a problem, unless it was asked for before, or too many are waiting.
+  void request(const Problem& problem);
+
+  /// Waits until that problem, or without one every problem, has been tuned. Throws DeviceError for a run that failed
+  /// since the last call.
+  void wait(const Problem* problem = nullptr);
+
+ private:
+  void work(const std::stop_token& stop);
+  void tune(const Problem& problem, const std::stop_token& stop) const;
+
+  const std::vector<std::string> command_;
+  const std::chrono::duration<double> time_limit_;
+  const std::function<void()> on_results_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Problem> waiting_;  // The first is being tuned.
+  std::set<Problem> requested_;
+  std::string failure_;
+  std::jthread thread_;
+};
+
+}  // namespace cltune

@@ -1,0 +1,98 @@
+#include "cli/progress.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <condition_variable>
+
+#include "cli/display.hpp"
+#include "cli/log.hpp"
+#include "core/values.hpp"
+#include "platform/host.hpp"
+
+namespace cltune::cli {
+namespace {
+
+constexpr std::size_t bar_width = 20;
+constexpr std::chrono::milliseconds bar_interval{100};
+constexpr std::chrono::milliseconds first_line_after{900};
+constexpr std::chrono::seconds line_interval{5};
+
+std::string format_wait(std::chrono::duration<double> wait) {
+  const auto seconds = static_cast<long>(std::ceil(wait.count()));
+  if (seconds < 90) return fmt::format("{} s", seconds);
+  return seconds < 5400 ? fmt::format("{} min", (seconds + 30) / 60) : fmt::format("{:.1f} h", wait.count() / 3600);
+}
+
+std::string progress_text(const Progress& progress) {
+  std::string text =
+      std::to_string(progress.measured) + (progress.planned ? fmt::format("/{}", *progress.planned) : "");
+  if (progress.planned == progress.measured) {
+    text += "  finals";
+  } else if (progress.time_left) {
+    text += fmt::format("  {} left", format_wait(*progress.time_left));
+  }
+  const std::string best =
+      progress.best_objective ? format_figure(progress.best_objective) : format_time(progress.best_ms);
+  if (progress.best) text += fmt::format("  best {}  {}", best, to_text(*progress.best));
+  return text;
+}
+
+}  // namespace
+
+ProgressDisplay::ProgressDisplay(bool quiet, bool names_problem)
+    : as_bar_(!quiet && terminal_width() && environment("TERM") != "dumb"),
+      names_problem_(names_problem),
+      thread_([this](const std::stop_token& stop) { show_until_stopped(stop); }) {}
+
+void ProgressDisplay::take(const Progress& progress) {
+  log::detail(fmt::format("{}[{}] {}: {}", progress.models > 1 ? progress.device + ": " : "", progress.measured,
+                          to_text(progress.parameters),
+                          progress.time_ms ? format_time(*progress.time_ms) : keyword(progress.status)));
+  const std::lock_guard lock(mutex_);
+  latest_ = progress;
+  if (as_bar_ && began_ && progress.planned == progress.measured) log::status_line(line());
+}
+
+void ProgressDisplay::begin() {
+  const std::lock_guard lock(mutex_);
+  began_ = std::chrono::steady_clock::now();
+  due_ = *began_ + first_line_after;
+  latest_.reset();
+}
+
+void ProgressDisplay::end() {
+  const std::lock_guard lock(mutex_);
+  began_.reset();
+  log::status_line("");
+}
+
+void ProgressDisplay::show_until_stopped(const std::stop_token& stop) {
+  std::condition_variable_any stopped;
+  std::unique_lock lock(mutex_);
+  while (!stopped.wait_for(lock, stop, bar_interval, [&] { return stop.stop_requested(); })) {
+    const auto now = std::chrono::steady_clock::now();
+    if (began_ && as_bar_) log::status_line(line());
+    if (!began_ || as_bar_ || now < due_) continue;
+    log::note(line());
+    due_ = now + line_interval;
+  }
+  log::status_line("");
+}
+
+std::string ProgressDisplay::line() const {
+  const auto now = std::chrono::steady_clock::now();
+  const std::string elapsed = format_wait(now - began_.value_or(now));
+  if (!latest_) return "Preparing the device, the data and the first builds: " + elapsed;
+  const std::string subject =
+      (latest_->models > 1 ? latest_->device + ": " : "") + (names_problem_ ? to_text(latest_->problem) + ": " : "");
+  if (!as_bar_) return subject + "Measured " + progress_text(*latest_);
+  std::string cells(bar_width, '-');
+  if (const std::size_t planned = latest_->planned.value_or(0); planned > 0)
+    std::fill_n(cells.begin(), std::min(bar_width, bar_width * latest_->measured / planned), '#');
+  return fmt::format("{} [{}] {}{}", elapsed, cells, subject, progress_text(*latest_))
+      .substr(0, terminal_width().value_or(80) - 1);
+}
+
+}  // namespace cltune::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "space/scope.hpp"
+
+namespace cltune::formats {
+
+/// An expression over the sizes uses something that the exported header cannot work out.
+class NotInC : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A configuration's constraints, options, buffers and kernel calls, as C.
+struct CPlan {
+  std::string body;  ///< Statements that use the helpers of launches.h.in, and its work struct `w`.
+  std::size_t option_bytes = 1;
+};
+
+struct CPlanSettings {
+  std::string prefix;                      ///< Of the header's names.
+  std::vector<std::string> buffer_fields;  ///< For each buffer.
+  const DeviceLimits* limits = nullptr;    ///< Null if the device is unknown.
+  bool sizes_vary = true;                  ///< If false, the plan is valid only at the scope's problem.
+};
+
+/// Translates the plan of the configuration that `scope` is bound to. Whatever does not depend on the sizes is worked
+/// out now. Throws NotInC, or InputError.
+CPlan plan_in_c(Scope scope, const CPlanSettings& settings);
+
+}  // namespace cltune::formats

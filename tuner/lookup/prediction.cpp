@@ -1,0 +1,170 @@
+#include "lookup/prediction.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "core/values.hpp"
+#include "space/plan/step_walk.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr double largest_loss = 10;
+
+struct Neighbour {
+  const db::TuningRow* tuning = nullptr;
+  std::vector<db::RankedRow> ranking;
+  double nearness = 0;  // These add up to 1, and so do the weights.
+  double weight = 0;
+};
+
+double log_apart(const Problem& problem, const Problem::value_type& size) {
+  const auto own = problem.find(size.first);
+  if (own == problem.end()) return 0;
+  return std::log1p(static_cast<double>(own->second)) - std::log1p(static_cast<double>(size.second));
+}
+
+// Weighs the neighbours by nearness, and then corrects the weights until the weighted mean of their sizes' logarithms
+// is that of `asked`. Any power of the sizes is then interpolated exactly. Returns false, and leaves the correction
+// out, if the neighbours do not surround `asked`.
+bool weigh(std::vector<Neighbour>& neighbours, const Problem& asked) {
+  const auto total = [&](const auto& term) {
+    return std::transform_reduce(neighbours.begin(), neighbours.end(), 0.0, std::plus(), term);
+  };
+  for (auto& one : neighbours) one.nearness = 1 / (std::pow(shape_distance(one.tuning->problem, asked), 2) + 1e-12);
+  const double sum = total([](const Neighbour& one) { return one.nearness; });
+  for (auto& one : neighbours) one.weight = one.nearness /= sum;
+  double missed = 0;
+  for (int pass = 0; pass < weight_corrections; ++pass) {
+    missed = 0;
+    for (const auto& size : asked) {
+      const auto apart = [&](const Neighbour& one) { return log_apart(one.tuning->problem, size); };
+      const double centre = total([&](const Neighbour& one) { return one.nearness * apart(one); });
+      const double spread =
+          total([&](const Neighbour& one) { return one.nearness * std::pow(apart(one) - centre, 2); });
+      const double off = total([&](const Neighbour& one) { return one.weight * apart(one); });
+      for (auto& one : neighbours) one.weight -= one.nearness * (apart(one) - centre) * off / (spread + 1e-12);
+      missed += std::abs(off);
+    }
+  }
+  if (missed < 0.01 && total([](const Neighbour& one) { return std::abs(one.weight); }) <= largest_weight_sum)
+    return true;
+  for (auto& one : neighbours) one.weight = one.nearness;
+  return false;
+}
+
+std::vector<Neighbour> neighbours_among(const db::Reader& reader, const std::vector<db::TuningRow>& tunings,
+                                        const Problem& asked) {
+  const auto varies = [&](const auto& size) {
+    return std::any_of(tunings.begin(), tunings.end(),
+                       [&](const auto& tuning) { return log_apart(tuning.problem, size) != 0; });
+  };
+  const std::size_t wanted = neighbours_for(std::count_if(asked.begin(), asked.end(), varies));
+  std::vector<Neighbour> neighbours;
+  for (const auto& tuning : tunings) {
+    if (neighbours.size() == wanted || (!neighbours.empty() && tuning.cache != neighbours.front().tuning->cache)) break;
+    const auto repeats = [&](const Neighbour& one) { return one.tuning->problem == tuning.problem; };
+    if (std::any_of(neighbours.begin(), neighbours.end(), repeats)) continue;
+    if (auto ranking = reader.ranking(tuning.id, portfolio_size); !ranking.empty())
+      neighbours.push_back({&tuning, std::move(ranking)});
+  }
+  return neighbours;
+}
+
+double interpolated_log_loss(const db::Reader& reader, const std::vector<Neighbour>& neighbours, db::Id configuration) {
+  double known = 0;
+  double unknown_weight = 0;
+  double by_nearness = 0;
+  double known_nearness = 0;
+  for (const auto& one : neighbours) {
+    const auto loss = loss_at(reader, one.tuning->id, one.ranking, configuration);
+    if (!loss) {
+      unknown_weight += one.weight;
+      continue;
+    }
+    known += one.weight * std::log(*loss);
+    by_nearness += one.nearness * std::log(*loss);
+    known_nearness += one.nearness;
+  }
+  return known + unknown_weight * by_nearness / known_nearness + (1 - known_nearness) * std::log(unmeasured_penalty);
+}
+
+// How many more rounds the configuration takes at `asked` than its rounds around there suggest.
+double log_extra_rounds(const Space& space, const DeviceInfo& device, const std::vector<Neighbour>& neighbours,
+                        const Problem& asked, const Parameters& parameters) {
+  const auto here = rounds_of(space, asked, device, parameters);
+  double extra = std::log(here.value_or(1));
+  for (const auto& one : neighbours) {
+    const auto there = here ? rounds_of(space, one.tuning->problem, device, parameters) : std::nullopt;
+    if (!there) return 0;
+    extra -= one.weight * std::log(*there);
+  }
+  return extra;
+}
+
+}  // namespace
+
+std::optional<double> rounds_of(const Space& space, const Problem& problem, const DeviceInfo& device,
+                                const Parameters& parameters) {
+  const auto is_no_loop = [](const StepSpec& step) { return step.body.empty(); };
+  const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
+  if (space.stream || space.objective || !std::all_of(space.steps.begin(), space.steps.end(), is_no_loop) ||
+      !std::equal(problem.begin(), problem.end(), space.problem.begin(), space.problem.end(), same_name))
+    return std::nullopt;
+  try {
+    Scope scope(space, problem, device);
+    scope.bind(parameters);
+    const auto units = static_cast<double>(std::max<std::uint64_t>(device.limits.compute_units, 1));
+    double rounds = 0;
+    for (const auto& spec : space.steps) {
+      if (spec.kind != StepKind::kernel || !spec.timed) continue;
+      if (spec.condition && !expr::truthy(scope.evaluate(*spec.condition))) continue;
+      const StepPlan step = plan_kernel_call(scope, spec);
+      if (step.local.empty()) return std::nullopt;  // Only the driver knows the number of workgroups.
+      double groups = 1;
+      for (std::size_t axis = 0; axis < step.local.size(); ++axis)
+        groups *= static_cast<double>(step.global[axis]) / static_cast<double>(step.local[axis]);
+      rounds += std::ceil(groups / units);
+    }
+    return rounds > 0 ? std::optional(rounds) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<double> loss_at(const db::Reader& reader, db::Id tuning, const std::vector<db::RankedRow>& ranking,
+                              db::Id configuration) {
+  const auto ranked = std::find_if(ranking.begin(), ranking.end(),
+                                   [&](const db::RankedRow& row) { return row.configuration == configuration; });
+  const auto objective =
+      ranked != ranking.end() ? ranked->objective() : reader.screening_objective(tuning, configuration);
+  if (!objective) return std::nullopt;
+  return std::clamp(times_worse(*objective, ranking.front().objective()), 1.0, largest_loss);
+}
+
+std::vector<Predicted> by_predicted_time(const db::Reader& reader, const Space& space, const DeviceInfo& device,
+                                         const std::vector<db::TuningRow>& tunings, const Problem& asked) {
+  std::vector<Neighbour> neighbours =
+      tunings.size() > 1 ? neighbours_among(reader, tunings, asked) : std::vector<Neighbour>();
+  if (neighbours.size() < 2) return {};
+  const bool is_surrounded = weigh(neighbours, asked);
+  std::multimap<double, Predicted> by_score;
+  std::set<db::Id> seen;
+  for (const auto& one : neighbours) {
+    for (const auto& row : one.ranking) {
+      if (!seen.insert(row.configuration).second) continue;
+      const double extra = is_surrounded ? log_extra_rounds(space, device, neighbours, asked, row.parameters) : 0;
+      by_score.emplace(interpolated_log_loss(reader, neighbours, row.configuration) + extra,
+                       Predicted{row, one.tuning});
+    }
+  }
+  std::vector<Predicted> order;
+  order.reserve(by_score.size());
+  for (auto& entry : by_score) order.push_back(std::move(entry.second));
+  return order;
+}
+
+}  // namespace cltune

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "db/reader.hpp"
+#include "space/space.hpp"
+
+/// Predicts which configuration is fastest at a problem, from times at the problems around it. The exported header
+/// repeats this method in C.
+namespace cltune {
+
+/// How many of a tuning's best configurations a prediction considers, and the most that a portfolio holds.
+inline constexpr std::size_t portfolio_size = 8;
+
+/// How many tunings a prediction rests on, for sizes that vary in so many dimensions.
+constexpr std::size_t neighbours_for(std::size_t dimensions) { return 2 + 2 * dimensions; }
+
+/// What is assumed of a configuration where it was not measured: this loss, on top of its losses elsewhere.
+inline constexpr double unmeasured_penalty = 1.1;
+
+inline constexpr int weight_corrections = 16;
+
+/// Weights whose magnitudes add up to more than this extrapolate too far.
+inline constexpr double largest_weight_sum = 1.5;
+
+/// How often the device's compute units must take a workgroup each to run the configuration. A time jumps whenever that
+/// takes one more round. Nothing if the launch cannot be worked out.
+std::optional<double> rounds_of(const Space& space, const Problem& problem, const DeviceInfo& device,
+                                const Parameters& parameters);
+
+/// A configuration's objective in a tuning, over that of the first of `ranking`. Nothing if it has none there.
+std::optional<double> loss_at(const db::Reader& reader, db::Id tuning, const std::vector<db::RankedRow>& ranking,
+                              db::Id configuration);
+
+/// A configuration, and the nearest tuning in which it is among the best.
+struct Predicted {
+  db::RankedRow row;
+  const db::TuningRow* tuning = nullptr;
+};
+
+/// The best configurations of the nearest of `tunings`, which come nearest first, in the order of their predicted times
+/// at `asked`. They need not be valid there. Empty if fewer than two tunings have a result.
+std::vector<Predicted> by_predicted_time(const db::Reader& reader, const Space& space, const DeviceInfo& device,
+                                         const std::vector<db::TuningRow>& tunings, const Problem& asked);
+
+}  // namespace cltune

@@ -1,0 +1,25 @@
+#include "platform/installation.hpp"
+
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+
+namespace cltune {
+
+std::string cltune_program() {
+  if (auto program = environment("CLTUNE_WORKER")) return *program;
+  // Beside this library in a build folder, or in the bin folder of its installation.
+  for (const char* relative : {"cltune", "../bin/cltune", "../../bin/cltune"}) {
+    std::string program = path_from(folder_of(own_binary()), relative);
+    if (is_file(program)) return program;
+  }
+  return "cltune";
+}
+
+std::optional<std::string> writable_cache_folder() {
+  std::optional<std::string> folder = environment("CLTUNE_CACHE_DIR");
+  if (const auto cache = environment("XDG_CACHE_HOME"); cache && !folder) folder = *cache + "/cltune";
+  if (const auto home = environment("HOME"); home && !folder) folder = *home + "/.cache/cltune";
+  return folder && make_writable_folder(*folder) ? folder : std::nullopt;
+}
+
+}  // namespace cltune

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+/// Where cltune's own files are.
+namespace cltune {
+
+/// $CLTUNE_WORKER, else the program that came with this library, else a name to look for on the PATH.
+std::string cltune_program();
+
+/// The folder for program binaries, which is made if need be. Nothing if it cannot be written.
+std::optional<std::string> writable_cache_folder();
+
+}  // namespace cltune

@@ -1,0 +1,71 @@
+#include "tuning/portfolio.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+namespace cltune {
+namespace {
+
+// What counts for a problem at which no chosen configuration has a result.
+constexpr double uncovered_loss = 100;
+// Once no configuration helps anywhere, this picks those that are good on average.
+constexpr double weight_of_own_losses = 1e-3;
+
+// The digits of `index` in `base`, mirrored at the point: a coordinate of Halton's sequence.
+double radical_inverse(std::size_t index, std::size_t base) {
+  double fraction = 0;
+  for (double unit = 1; index > 0; index /= base) {
+    unit /= static_cast<double>(base);
+    fraction += unit * static_cast<double>(index % base);
+  }
+  return fraction;
+}
+
+}  // namespace
+
+Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t position, int bits) {
+  constexpr std::array<std::size_t, 6> bases{2, 3, 5, 7, 11, 13};
+  std::size_t dimension = 0;
+  for (const auto& [name, range] : ranges) {
+    const auto [least, most] = range;
+    std::int64_t& size = others[name] = position == 0 ? most : least;
+    if (position < 2) continue;
+    const double low = std::log1p(static_cast<double>(least));
+    const double share = radical_inverse(position - 1, bases.at(dimension++));
+    const double exact = std::expm1(low + share * (std::log1p(static_cast<double>(most)) - low));
+    const double step = std::max(1.0, std::exp2(std::floor(std::log2(exact + 1)) + 1 - bits));
+    size = std::clamp<std::int64_t>(std::llround(std::round(exact / step) * step), least, most);
+  }
+  return others;
+}
+
+std::vector<Parameters> choose_portfolio(const std::vector<Losses>& problems, std::size_t count) {
+  std::set<Parameters> candidates;
+  for (const auto& losses : problems) {
+    for (const auto& entry : losses) candidates.insert(entry.first);
+  }
+  const auto loss_of = [](const Losses& losses, const Parameters& parameters) {
+    const auto found = losses.find(parameters);
+    return found == losses.end() ? uncovered_loss : std::min(found->second, uncovered_loss);
+  };
+  std::vector<Parameters> chosen;
+  std::vector<double> least(problems.size(), uncovered_loss);
+  while (chosen.size() < count && !candidates.empty()) {
+    std::pair best(HUGE_VAL, candidates.begin());
+    for (auto candidate = candidates.begin(); candidate != candidates.end(); ++candidate) {
+      double total = 0;
+      for (std::size_t k = 0; k < problems.size(); ++k) {
+        const double loss = loss_of(problems[k], *candidate);
+        total += std::log(std::min(loss, least[k])) + weight_of_own_losses * std::log(loss);
+      }
+      if (total < best.first) best = {total, candidate};
+    }
+    for (std::size_t k = 0; k < problems.size(); ++k) least[k] = std::min(least[k], loss_of(problems[k], *best.second));
+    chosen.push_back(std::move(candidates.extract(best.second).value()));
+  }
+  return chosen;
+}
+
+}  // namespace cltune

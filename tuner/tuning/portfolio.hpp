@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include <cltune/types.hpp>
+
+/// Chooses the problems to measure in a range of sizes, and the configurations to measure there.
+namespace cltune {
+
+/// The least and the greatest value of each size that varies.
+using SizeRanges = std::map<std::string, std::pair<std::int64_t, std::int64_t>>;
+
+/// The problem at `position` in an endless sequence, any start of which covers the ranges evenly on a logarithmic
+/// scale. It begins with the largest and the smallest problem. Sizes are rounded to `bits` significant bits.
+Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t position, int bits);
+
+/// For each correct configuration at one problem, how many times worse it is than the best.
+using Losses = std::map<Parameters, double>;
+
+/// At most `count` configurations such that the best of them loses little at each problem. The first is the best one to
+/// have alone, and each further one helps most where those before it do badly.
+std::vector<Parameters> choose_portfolio(const std::vector<Losses>& problems, std::size_t count);
+
+}  // namespace cltune

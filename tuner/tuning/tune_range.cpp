@@ -1,0 +1,203 @@
+#include "tuning/tune_range.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+#include <utility>
+
+#include "core/values.hpp"
+#include "lookup/prediction.hpp"
+#include "lookup/revision.hpp"
+#include "space/constraints/enumeration.hpp"
+
+namespace cltune {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// The shares of the time and the budget after which the searches, and then the comparison of their best, must end.
+constexpr double searching_share = 0.5;
+constexpr double comparing_share = 0.72;
+// A search's finals come after its own time limit.
+constexpr double screening_share = 0.75;
+constexpr std::size_t pool_size = 24;
+
+class RangeTuning {
+ public:
+  RangeTuning(const Space& space, const DeviceInfo& device, const TunerOptions& options, const TuneProblem& tune)
+      : space_(space), device_(device), options_(options), tune_(tune) {}
+
+  RangeReport run(const SizeRanges& ranges, const Problem& others) {
+    const std::size_t dimensions = ranges.size();
+    const std::vector<Problem> problems = problems_in(ranges, others, std::min<std::size_t>(16 + 24 * dimensions, 96));
+    const std::size_t affordable = std::max<std::size_t>(options_.budget.value_or(1000) / (4 * portfolio_size), 2);
+    search(problems, std::min({problems.size(), 3 + 2 * dimensions, affordable}));
+    const std::size_t compared = std::min(problems.size(), 8 + 6 * dimensions);
+    measure(choose_portfolio(losses(), pool_size), problems, compared, comparing_share);
+    report_.portfolio = choose_portfolio(losses(), portfolio_size);
+    if (!report_.interrupted && !report_.portfolio.empty()) {
+      options_.on_note(fmt::format("Timing a portfolio of {} at up to {}",
+                                   count_of(report_.portfolio.size(), "configuration"),
+                                   count_of(problems.size(), "size")));
+    }
+    measure(report_.portfolio, problems, problems.size(), 1);
+    std::erase_if(report_.portfolio, [&](const Parameters& parameters) { return is_wrong(parameters); });
+    report_.sizes = losses().size();
+    read([&](const db::Reader& reader, const db::SpaceRow& row) {
+      report_.served = served_sizes(reader, restore(row), device_, options_.cache);
+    });
+    return std::move(report_);
+  }
+
+ private:
+  // Most are round, as real sizes are. Every fourth is not, so that the portfolio also has what is right there. Where
+  // the constraints allow nothing at a problem, a rounder one takes its place.
+  std::vector<Problem> problems_in(const SizeRanges& ranges, const Problem& others, std::size_t count) const {
+    std::vector<Problem> problems;
+    for (std::size_t position = 0; position < 2 * count && problems.size() < count; ++position) {
+      for (const int bits : {position % 4 == 3 ? 53 : 5, 3, 1}) {
+        Problem problem = problem_in(ranges, others, position, bits);
+        if (position > 1 && !has_a_configuration(problem)) continue;
+        if (std::count(problems.begin(), problems.end(), problem) == 0) problems.push_back(std::move(problem));
+        break;
+      }
+    }
+    return problems;
+  }
+
+  bool has_a_configuration(const Problem& problem) const {
+    try {
+      const Domain domain(Scope(space_, problem, device_), Stop(options_.cancel));
+      std::vector<std::string> ignored;
+      return domain.default_configuration(ignored) || !Enumeration(domain).probes(1).empty();
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  Seconds time_left(double share) const {
+    return options_.time ? share * *options_.time - Seconds(std::chrono::steady_clock::now() - began_) : Seconds::max();
+  }
+
+  std::uint64_t budget_left(double share) const {
+    if (!options_.budget) return std::numeric_limits<std::uint64_t>::max();
+    return static_cast<std::uint64_t>(std::max(std::ceil(share * static_cast<double>(*options_.budget)) - spent_, 0.0));
+  }
+
+  void search(const std::vector<Problem>& problems, std::size_t count) {
+    for (std::size_t k = 0; k < count && !report_.interrupted; ++k) {
+      if (k > 0 && (time_left(comparing_share).count() <= 0 || budget_left(1) == 0)) break;
+      TunerOptions options = options_;
+      const std::size_t left = count - k;
+      if (options.time)
+        options.time = screening_share * std::max(time_left(searching_share) / left, *options.time / 50);
+      if (options.budget) options.budget = std::max<std::uint64_t>(budget_left(searching_share) / left, 1);
+      // The user named the two ends, so a mistake there ends the run.
+      if (auto report = attempt(problems[k], options, {}, /*must_work=*/k < 2))
+        report_.searched.push_back(std::move(*report));
+    }
+  }
+
+  void measure(std::vector<Parameters> configurations, const std::vector<Problem>& problems, std::size_t count,
+               double share) {
+    for (std::size_t k = 0; k < count && !report_.interrupted && time_left(share).count() > 0; ++k) {
+      std::erase_if(configurations, [&](const Parameters& parameters) { return is_wrong(parameters); });
+      if (configurations.empty() || budget_left(share) < configurations.size()) break;
+      TunerOptions options = options_;
+      options.force = options_.force && !visited_.contains(problems[k]);
+      options.on_note = [](const std::string&) {};
+      if (options.time) options.time = time_left(1);
+      const auto report = attempt(problems[k], options, configurations, /*must_work=*/false);
+      for (const auto& rejection : report ? report->rejections : std::vector<Rejection>()) {
+        const bool is_verdict = rejection.status != Status::unfit && rejection.status != Status::timed_out;
+        if (!is_verdict || std::count(configurations.begin(), configurations.end(), rejection.parameters) == 0)
+          continue;
+        report_.wrong.push_back(rejection);
+        report_.wrong.back().detail = check_at_prefix(problems[k]) + rejection.detail;
+      }
+    }
+  }
+
+  std::optional<Report> attempt(const Problem& problem, TunerOptions& options, const std::vector<Parameters>& only,
+                                bool must_work) {
+    options.on_warning = [&](const std::string& warning) {
+      if (warnings_.insert(warning).second) options_.on_warning(warning);
+    };
+    try {
+      Report report = tune_(problem, options, only);
+      visited_.insert(problem);
+      spent_ += static_cast<double>(report.measured);
+      report_.interrupted = report.interrupted;
+      return report;
+    } catch (const InputError& error) {
+      if (must_work) throw;
+      if (!std::exchange(has_left_one_out_, true))
+        options_.on_warning(
+            fmt::format("leaving out {}, and any other size like it: {}", to_text(problem), error.what()));
+      return std::nullopt;
+    }
+  }
+
+  bool is_wrong(const Parameters& parameters) const {
+    return std::any_of(report_.wrong.begin(), report_.wrong.end(),
+                       [&](const Rejection& rejection) { return rejection.parameters == parameters; });
+  }
+
+  void read(const std::function<void(const db::Reader&, const db::SpaceRow&)>& use) const {
+    const auto connection = db::open_to_read(options_.database);
+    if (!connection) return;
+    const db::Transaction one_view(*connection, db::Connection::Mode::read);
+    const db::Reader reader(*connection);
+    if (const auto row = reader.space(space_.name, revision_fingerprint(reader, space_))) use(reader, *row);
+  }
+
+  // Of the best results at each problem so far, without any configuration that was wrong somewhere.
+  std::vector<Losses> losses() const {
+    std::vector<Losses> problems;
+    read([&](const db::Reader& reader, const db::SpaceRow& row) {
+      std::set<Parameters> wrong;
+      for (auto& failure : reader.wrong_results_of_revision(row.id)) wrong.insert(std::move(failure.parameters));
+      const auto devices = reader.devices();
+      for (const auto& tuning : reader.tunings(row.id)) {
+        if (tuning.cache != options_.cache || !visited_.contains(tuning.problem) ||
+            !same_device(devices.at(tuning.device), device_))
+          continue;
+        Losses here;
+        std::optional<double> best;
+        for (auto& result : reader.ranked_results(tuning.id)) {
+          const auto objective = result.objective();
+          if (!objective || here.size() == 4 * pool_size) break;
+          if (wrong.contains(result.parameters) || !valid_plan(space_, tuning.problem, device_, result.parameters))
+            continue;
+          best = best.value_or(*objective);
+          here[std::move(result.parameters)] = std::max(times_worse(*objective, *best), 1.0);
+        }
+        if (!here.empty()) problems.push_back(std::move(here));
+      }
+    });
+    return problems;
+  }
+
+  const Space& space_;
+  const DeviceInfo& device_;
+  const TunerOptions& options_;
+  const TuneProblem& tune_;
+  const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  double spent_ = 0;  // Of the budget.
+  std::set<Problem> visited_;
+  std::set<std::string> warnings_;
+  bool has_left_one_out_ = false;
+  RangeReport report_;
+};
+
+}  // namespace
+
+RangeReport tune_range(const Space& space, const DeviceInfo& device, const SizeRanges& ranges, const Problem& others,
+                       const TunerOptions& options, const TuneProblem& tune) {
+  return RangeTuning(space, device, options, tune).run(ranges, others);
+}
+
+}  // namespace cltune

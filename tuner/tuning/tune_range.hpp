@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include <cltune/tuner.hpp>
+
+#include "lookup/served_sizes.hpp"
+#include "tuning/portfolio.hpp"
+
+namespace cltune {
+
+inline constexpr std::size_t most_ranges = 6;
+
+/// What tuning a range of sizes found on one model of device.
+struct RangeReport {
+  std::vector<Report> searched;  ///< Never empty.
+  std::vector<Parameters> portfolio;
+  std::vector<Rejection> wrong;  ///< Configurations that passed in the search, and then gave a wrong output at a size.
+  std::size_t sizes = 0;         ///< How many problems have a result.
+  ServedSizes served;
+  bool interrupted = false;
+};
+
+/// Tunes one problem. If the list is not empty, only those configurations are measured.
+using TuneProblem = std::function<Report(const Problem&, const TunerOptions&, const std::vector<Parameters>&)>;
+
+/// Searches at a few problems in the ranges, and times the best of all those searches at more problems. From these
+/// times it chooses a portfolio, which it verifies and times at many more. The options' time and budget cover it all.
+RangeReport tune_range(const Space& space, const DeviceInfo& device, const SizeRanges& ranges, const Problem& others,
+                       const TunerOptions& options, const TuneProblem& tune);
+
+}  // namespace cltune
