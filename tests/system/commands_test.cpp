@@ -172,7 +172,7 @@ TEST_F(Commands, TheProgressBarIsOnlyForATerminal) {
   EXPECT_TRUE(lacks(tune().err, "\r"));
   surroundings_.terminal = true;
   const Ran ran = tune("affine.json", {"--force"});
-  EXPECT_TRUE(contains(ran.err, "\r[####################] 2/2  finals  best "));
+  EXPECT_TRUE(contains(ran.err, " s [####################] 2/2  finals  best "));
   EXPECT_TRUE(ran.err.ends_with("\r\x1b[K")) << "the bar is left on the screen";
   EXPECT_EQ(ran.json()["measured"].number(), 2);
   EXPECT_EQ(tune("affine.json", {"--force", "--quiet"}).err, "");

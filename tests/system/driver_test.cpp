@@ -1,10 +1,23 @@
+#include <filesystem>
+
 #include "support.hpp"
 
 namespace cltune::harness {
 namespace {
 
 // The faults are described in driver_stub.cpp.
-using Driver = Sandbox;
+class Driver : public Sandbox {
+ protected:
+  // A run that other processes disturb measures more, so a test that counts launches needs one that they did not.
+  Printed tune_undisturbed(const std::string& fault) {
+    for (int tries = 1;; ++tries) {
+      std::filesystem::remove(path("results.db"));
+      use_stub(fault);
+      Printed summary = tune().json();
+      if (summary["steadiness"]["steady"].text() == "true" || tries == 20) return summary;
+    }
+  }
+};
 
 TEST_F(Driver, ALostContextIsRebuiltAndLaterVariantsAreNotBlamed) {
   change(R"({"parameters": {"id": [0, 1, 2, 3]}, "variables": {"variant": "'marked' if id == 1 else 'right'"}})");
@@ -47,16 +60,14 @@ TEST_F(Driver, AnEndBeforeItsStartDoesNotWin) {
 
 TEST_F(Driver, AHopelessVariantIsLaunchedTwiceOnACpu) {
   use_variants({"right", "marked"});
-  use_stub("slow_mark");
-  EXPECT_EQ(tune().json()["best"]["parameters"]["variant"].text(), "right");
+  EXPECT_EQ(tune_undisturbed("slow_mark")["best"]["parameters"]["variant"].text(), "right");
   EXPECT_EQ(occurrences(driver_calls(), "launch marked"), 2U);
   EXPECT_DOUBLE_EQ(results_by("variant").at("marked")["time_ms"].number(), 100);
 }
 
 TEST_F(Driver, AHopelessVariantIsLaunchedOnceOnAGpuWhoseFirstLaunchesWereHonest) {
   change(R"j({"parameters": {"id": "range(4)"}, "variables": {"variant": "'marked' if id == 3 else 'right'"}})j");
-  use_stub("gpu slow_mark");
-  EXPECT_EQ(tune().json()["counts"].text(), R"({"ok":4})");
+  EXPECT_EQ(tune_undisturbed("gpu slow_mark")["counts"].text(), R"({"ok":4})");
   EXPECT_EQ(occurrences(driver_calls(), "launch marked"), 1U);
 }
 

@@ -25,7 +25,7 @@ TEST_F(Ranges, APortfolioCoversTheRangeAndWhatIsWrongAtOneSizeIsServedAtNoOther)
   const Ran ran = tune("affine.json", {"--set", "n=128..4096"});
   ASSERT_TRUE(exited(ran, 0));
   EXPECT_EQ(ran.json()["ranges"].text(), R"({"n":[128,4096]})");
-  EXPECT_EQ(ran.json()["portfolio"].text(), R"([{"id":0,"variant":"marked"},{"id":0,"variant":"right"}])");
+  EXPECT_EQ(ran.json()["portfolio"].text(), R"([{"id":0,"variant":"right"},{"id":0,"variant":"marked"}])");
   EXPECT_EQ(ran.json()["sizes"].number(), 40);
   EXPECT_EQ(count("SELECT count(*) FROM tunings WHERE json_extract(problem, '$.n') BETWEEN 128 AND 4096"), 40);
   EXPECT_EQ(served("4094"), "right");

@@ -74,7 +74,8 @@ std::vector<Neighbour> neighbours_among(const db::Reader& reader, const std::vec
   return neighbours;
 }
 
-double interpolated_log_loss(const db::Reader& reader, const std::vector<Neighbour>& neighbours, db::Id configuration) {
+double predicted_log_loss(const db::Reader& reader, const std::vector<Neighbour>& neighbours, db::Id configuration,
+                          double extra_rounds) {
   double known = 0;
   double unknown_weight = 0;
   double by_nearness = 0;
@@ -89,7 +90,9 @@ double interpolated_log_loss(const db::Reader& reader, const std::vector<Neighbo
     by_nearness += one.nearness * std::log(*loss);
     known_nearness += one.nearness;
   }
-  return known + unknown_weight * by_nearness / known_nearness + (1 - known_nearness) * std::log(unmeasured_penalty);
+  // Fewer rounds speak for a configuration only if its times on every side are known.
+  return known + unknown_weight * by_nearness / known_nearness + (1 - known_nearness) * std::log(unmeasured_penalty) +
+         (known_nearness > least_known_share ? extra_rounds : std::max(extra_rounds, 0.0));
 }
 
 // How many more rounds the configuration takes at `asked` than its rounds around there suggest.
@@ -157,8 +160,7 @@ std::vector<Predicted> by_predicted_time(const db::Reader& reader, const Space& 
     for (const auto& row : one.ranking) {
       if (!seen.insert(row.configuration).second) continue;
       const double extra = is_surrounded ? log_extra_rounds(space, device, neighbours, asked, row.parameters) : 0;
-      by_score.emplace(interpolated_log_loss(reader, neighbours, row.configuration) + extra,
-                       Predicted{row, one.tuning});
+      by_score.emplace(predicted_log_loss(reader, neighbours, row.configuration, extra), Predicted{row, one.tuning});
     }
   }
   std::vector<Predicted> order;

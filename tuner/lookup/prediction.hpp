@@ -19,6 +19,10 @@ constexpr std::size_t neighbours_for(std::size_t dimensions) { return 2 + 2 * di
 /// What is assumed of a configuration where it was not measured: this loss, on top of its losses elsewhere.
 inline constexpr double unmeasured_penalty = 1.1;
 
+/// A configuration counts as measured all around a problem if the neighbours that have it hold this share of the
+/// weight.
+inline constexpr double least_known_share = 0.9;
+
 inline constexpr int weight_corrections = 16;
 
 /// Weights whose magnitudes add up to more than this extrapolate too far.

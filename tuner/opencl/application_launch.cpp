@@ -20,6 +20,11 @@ void succeed(cl_int code, const char* call) {
   if (code != CL_SUCCESS) throw cl::Error(code, call);
 }
 
+// PoCL puts _cl_ before a name that a built-in function has too, such as `length`.
+bool is_named(const Declaration& declared, std::string_view name) {
+  return std::string_view(declared.name).substr(declared.name.starts_with("_cl_") ? 4 : 0) == name;
+}
+
 // The bytes of a number as a scalar of the type that the space gives it.
 std::uint64_t converted(const KernelArgument& given, ElementType type) {
   const double real = given.kind == ArgumentKind::real ? given.real : static_cast<double>(given.integer);
@@ -119,7 +124,7 @@ class ApplicationLaunch {
     has_values_ = true;
     for (const auto& signature : ready_.program->signatures) {
       for (const auto& declared : signature.arguments) {
-        if (declared.name == given.name && declared.space == AddressSpace::value) return;
+        if (is_named(declared, given.name) && declared.space == AddressSpace::value) return;
       }
     }
     throw InputError(fmt::format("no kernel in the source takes a value named '{}'", given.name));
@@ -250,7 +255,7 @@ class ApplicationLaunch {
   const KernelArgument* value_for(const Signature& signature, cl_uint index) const {
     for (const auto& given : call_.arguments) {
       if (given.kind != ArgumentKind::buffer && index < signature.arguments.size() &&
-          signature.arguments[index].name == given.name)
+          is_named(signature.arguments[index], given.name))
         return &given;
     }
     return nullptr;

@@ -13,14 +13,14 @@ namespace {
 using Reading = std::function<std::optional<double>()>;
 
 // `wraps_at` is where the counter starts again from 0.
-std::function<double()> from_counter(Reading read, double joules_per_unit, double wraps_at = 0) {
+std::function<double()> from_counter(const Reading& read, double joules_per_unit, double wraps_at = 0) {
   return [=, last = read().value_or(0), total = 0.0]() mutable {
     const double before = std::exchange(last, read().value_or(last));
     return total += joules_per_unit * (last >= before ? last - before : std::max(wraps_at - before, 0.0) + last);
   };
 }
 
-std::function<double()> from_power(Reading read, double watts_per_unit) {
+std::function<double()> from_power(const Reading& read, double watts_per_unit) {
   return [=, last = std::chrono::steady_clock::now(), total = 0.0]() mutable {
     const auto before = std::exchange(last, std::chrono::steady_clock::now());
     return total += watts_per_unit * read().value_or(0) * std::chrono::duration<double>(last - before).count();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <functional>
 
 #include <cltune/kernel.hpp>
 
@@ -81,7 +82,7 @@ class Kernel::State {
                                      "--db=" + database_,
                                      fmt::format("--device={}:{}", address.platform, address.device),
                                      "--cache=" + keyword(cache_.value_or(CacheMode::cold))};
-    tuner_.emplace(std::move(command), options.time_limit, [this] { forget_answers(); });
+    tuner_.emplace(std::move(command), options.time_limit, std::bind_front(&State::forget_answers, this));
   }
 
   void enqueue(std::span<const NamedSize> sizes, const ApplicationCall& call) {

@@ -52,10 +52,10 @@ void HeaderLaunches::add_all(const std::vector<ShippedCandidates>& shipped) {
   for (const auto& [tuning, candidates] : shipped) {
     const std::size_t first = results_.size();
     auto others = settings_.sizes_vary ? rivals.at(tuning->device.name) : std::map<db::Id, std::size_t>();
-    std::vector<db::RankedRow> ranking;
-    for (const auto& candidate : candidates) ranking.push_back(candidate.row);
+    const db::Id id = tuning->row.id;
+    const std::vector<db::RankedRow> ranking = reader_.ranking(id, portfolio_size);
     const auto add_result = [&](db::Id configuration, std::size_t position, int serves) {
-      if (const auto loss = loss_at(reader_, tuning->row.id, ranking, configuration))
+      if (const auto loss = loss_at(reader_, id, ranking, configuration))
         results_.push_back(fmt::format("  {{{}, {:.6f}, {}}},", position, std::log(*loss), serves));
     };
     for (const auto& [row, failed_elsewhere] : candidates) {
@@ -130,6 +130,7 @@ void HeaderLaunches::fill(const std::vector<Field>& fields, Placeholders& placeh
       {"least_varied_size", std::to_string(space.check_at.empty() ? least_varied_size : 0)},
       {"portfolio_size", std::to_string(portfolio_size)},
       {"unmeasured_penalty", format_float(unmeasured_penalty)},
+      {"least_known_share", format_float(least_known_share)},
       {"weight_corrections", std::to_string(weight_corrections)},
       {"largest_weight_sum", format_float(largest_weight_sum)}});
 }
