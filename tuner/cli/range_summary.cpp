@@ -56,6 +56,7 @@ void say_range_summary(const RangeReport& report, const SizeRanges& ranges, cons
     say(fmt::format("Between those sizes, a look-up loses about {:.3f}x, and at worst {:.2f}x.", *served.mean_loss,
                     *served.worst_loss));
   }
+  if (report.is_cut_short) say("A larger --time or --budget would measure more sizes.");
   if (!first.verified) say(std::string("  ") + unverified_mark + ".");
   say();
   if (report.interrupted) say("Interrupted. Run the same command again to resume.");

@@ -69,7 +69,7 @@ void Race::end_round(std::chrono::duration<double> spent) {
     return summary.high - summary.low <= tight_width;
   });
   const RaceLimits limits = rules_.disturbed ? disturbed_limits : steady_limits;
-  const bool out_of_time = rounds >= least_samples_for_interval && spent >= limits.time;
+  const bool out_of_time = rounds >= least_samples_for_interval && spent >= rules_.time_share * limits.time;
   if ((rounds >= usual_rounds && tight) || rounds >= limits.rounds || out_of_time) running_.clear();
 }
 

@@ -20,6 +20,7 @@ class Race {
   struct Rules {
     std::optional<std::size_t> baseline;  ///< A finalist that stays until it has an interval, however slow it is.
     bool disturbed = false;               ///< The samples are noisy, so the race may last longer.
+    double time_share = 1;                ///< Of the usual time limit.
   };
 
   Race(std::size_t finalists, Rules rules);

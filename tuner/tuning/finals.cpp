@@ -254,7 +254,8 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, c
     }
     if (!verify_all(results, scheduler, finalists, verified)) continue;
     const auto baseline = std::find(finalists.begin(), finalists.end(), settings.default_configuration);
-    const Race::Rules rules{baseline - finalists.begin(), /*disturbed=*/measured_again.has_value()};
+    const Race::Rules rules{baseline - finalists.begin(), /*disturbed=*/measured_again.has_value(),
+                            settings.time_share};
     const auto ranking = run_race(results, scheduler, control, finalists, rules, random);
     if (!ranking) continue;
     const double slowdown = read_slowdown(results, control, *ranking, scheduler.sampling_device());

@@ -23,6 +23,7 @@ struct FinalsSettings {
   std::optional<ValueIndices> default_configuration;
   std::uint64_t seed = 0;
   std::chrono::duration<double> second_look_time{0};
+  double time_share = 1;  ///< Of the race's usual time limit.
 };
 
 struct Finals {

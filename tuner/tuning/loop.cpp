@@ -26,6 +26,8 @@ constexpr std::size_t early_random_picks = 4;
 constexpr std::size_t least_size_for_picks = 32;
 // A second look at the results may take half as long as the screening did, or this if it is longer.
 constexpr std::chrono::duration<double> least_second_look_time{3};
+// A portfolio is measured at many sizes, where more sizes tell more than longer finals.
+constexpr double listed_finals_share = 0.1;
 
 class TuningLoop {
  public:
@@ -54,8 +56,9 @@ class TuningLoop {
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
       const auto second_look_time =
           std::max<std::chrono::duration<double>>((Clock::now() - screening_since_) / 2, least_second_look_time);
+      const double time_share = settings_.only.empty() ? 1 : listed_finals_share;
       finals = run_finals(results_, scheduler_, control_,
-                          {settings_.default_configuration, settings_.seed, second_look_time});
+                          {settings_.default_configuration, settings_.seed, time_share * second_look_time, time_share});
       if (const auto warning = try_awkward_sizes(results_, scheduler_, finals.standings)) warn(*warning);
       verify_error_front(results_, scheduler_);
     } catch (const Interrupted&) {

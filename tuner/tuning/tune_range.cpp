@@ -46,6 +46,8 @@ class RangeTuning {
     measure(report_.portfolio, problems, problems.size(), 1);
     std::erase_if(report_.portfolio, [&](const Parameters& parameters) { return is_wrong(parameters); });
     report_.sizes = losses().size();
+    report_.is_cut_short =
+        visited_.size() < problems.size() && (time_left(1).count() <= 0 || budget_left(1) < portfolio_size);
     read([&](const db::Reader& reader, const db::SpaceRow& row) {
       report_.served = served_sizes(reader, restore(row), device_, options_.cache);
     });
@@ -109,7 +111,7 @@ class RangeTuning {
       TunerOptions options = options_;
       options.force = options_.force && !visited_.contains(problems[k]);
       options.on_note = [](const std::string&) {};
-      if (options.time) options.time = time_left(1);
+      if (options.time) options.time = time_left(share);
       const auto report = attempt(problems[k], options, configurations, /*must_work=*/false);
       for (const auto& rejection : report ? report->rejections : std::vector<Rejection>()) {
         const bool is_verdict = rejection.status != Status::unfit && rejection.status != Status::timed_out;

@@ -19,6 +19,7 @@ struct RangeReport {
   std::size_t sizes = 0;         ///< How many problems have a result.
   ServedSizes served;
   bool interrupted = false;
+  bool is_cut_short = false;  ///< The time or the budget ran out before the last size.
 };
 
 /// Tunes one problem. If the list is not empty, only those configurations are measured.
