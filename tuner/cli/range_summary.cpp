@@ -23,15 +23,12 @@ std::string ranges_text(const SizeRanges& ranges, const Problem& problem) {
 
 void say_searches(std::vector<Report> searches) {
   std::sort(searches.begin(), searches.end(), [](const Report& a, const Report& b) { return a.problem < b.problem; });
-  std::vector<std::vector<std::string>> rows{{"searched at", "measured", "failed", "time", "winner"}};
+  std::vector<std::vector<std::string>> rows{{"searched at", "measured", "failed"}};
   for (const auto& search : searches) {
-    const bool has_winner = !search.ranking.empty();
     rows.push_back({to_text(search.problem), coverage_of(search).text(),
-                    search.rejections.empty() ? "" : with_commas(search.rejections.size()),
-                    has_winner ? format_time(search.ranking.front().time_ms) : "",
-                    has_winner ? to_text(search.ranking.front().parameters) : "none"});
+                    search.rejections.empty() ? "" : with_commas(search.rejections.size())});
   }
-  say_table(rows, " rrr");
+  say_table(rows, " rr");
 }
 
 }  // namespace

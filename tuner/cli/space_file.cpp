@@ -73,7 +73,7 @@ std::vector<std::string> expand_folders(const std::vector<std::string>& argument
         fs::is_directory(argument, ignored) &&
         !(is_bare && (is_file(argument + ".json") || (shipped && is_file(*shipped / (argument + ".json")))));
     const std::vector<std::string> names = is_folder ? spaces_in(argument) : std::vector<std::string>();
-    if (is_folder && names.empty() && !is_bare) throw InputError(argument + ": this folder holds no .json file");
+    if (is_folder && names.empty()) throw InputError(argument + ": this folder holds no .json file");
     if (names.empty()) expanded.push_back(argument);
     for (const auto& name : names) expanded.push_back(fs::path(argument) / (name + ".json"));
   }

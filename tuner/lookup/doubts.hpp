@@ -29,6 +29,9 @@ class SizeDoubts {
   /// `configuration` is absent for a default that was never measured.
   std::string about(std::optional<db::Id> configuration) const;
 
+  /// The failed launches at awkward problems that the space still allows.
+  const std::vector<db::SizeTrial>& failures() const { return failures_; }
+
  private:
   const db::Reader& reader_;
   std::vector<db::SizeTrial> failures_;

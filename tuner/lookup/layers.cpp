@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/values.hpp"
+#include "lookup/doubts.hpp"
 #include "lookup/prediction.hpp"
 #include "lookup/revision.hpp"
 #include "platform/files.hpp"
@@ -38,11 +39,21 @@ void Layers::add(const std::string& path, bool must_exist) {
     if (!row) return;
     layer.stored = std::make_shared<const StoredSpace>(StoredSpace{row->id, row->verified, space, space.path});
     for (auto& failure : reader.wrong_results_of_revision(row->id)) layer.wrong.insert(std::move(failure.parameters));
+    layer.failed_trials = SizeDoubts(reader, *layer.stored).failures();
     for (const auto& [tuning, configuration] : outdated_verdicts(reader, *row, space).unchecked) {
       if (const auto result = reader.result(tuning, configuration)) layer.unchecked.insert(result->parameters);
     }
   }
   layers_.push_back(std::move(layer));
+}
+
+const db::SizeTrial* Layers::failed_trial(const Parameters& parameters) const {
+  for (const Layer& layer : layers_) {
+    for (const auto& trial : layer.failed_trials) {
+      if (trial.parameters == parameters) return &trial;
+    }
+  }
+  return nullptr;
 }
 
 bool Layers::is_wrong(const Parameters& parameters, const Layer* except) const {
@@ -72,7 +83,15 @@ std::optional<Answer> Layers::stored_best(const Query& query) const {
 }
 
 Answer Layers::best(const Query& query) const {
-  if (auto answer = stored_best(query)) return std::move(*answer);
+  auto stored = stored_best(query);
+  const db::SizeTrial* failed =
+      stored && stored->found.match > Match::other_driver ? failed_trial(stored->found.parameters) : nullptr;
+  if (failed != nullptr) {
+    Query stricter = query;
+    stricter.rules_out = [&](const Parameters& parameters) { return failed_trial(parameters) != nullptr; };
+    stored = stored_best(stricter);
+  }
+  if (stored) return std::move(*stored);
   const Space& space = present_->space;
   const std::string where = query.device.name + (query.problem.empty() ? "" : " at " + to_text(query.problem));
   if (space.generator)
@@ -80,8 +99,9 @@ Answer Layers::best(const Query& query) const {
   const Domain domain(Scope(space, query.problem, query.device));
   const auto unmeasured = [&](const ValueIndices& configuration) -> std::optional<Answer> {
     Parameters parameters = domain.parameters_of(configuration);
-    auto plan =
-        is_wrong(parameters, nullptr) ? std::nullopt : valid_plan(space, query.problem, query.device, parameters);
+    auto plan = is_wrong(parameters, nullptr) || failed_trial(parameters) != nullptr
+                    ? std::nullopt
+                    : valid_plan(space, query.problem, query.device, parameters);
     if (!plan) return std::nullopt;
     Found found{std::move(parameters), Match::space_default, std::move(*plan),
                 query.device,          query.problem,        query.cache.value_or(CacheMode::cold)};
@@ -95,9 +115,12 @@ Answer Layers::best(const Query& query) const {
   for (const auto& configuration : Enumeration(domain).probes(most_untuned_tries)) {
     if (auto answer = unmeasured(configuration)) return std::move(*answer);
   }
-  throw InputError(
-      fmt::format("{}: no configuration meets the constraints, fits the device and is not known to be wrong, on {}",
-                  space.name, where));
+  const std::string cause =
+      failed == nullptr
+          ? "each breaks a constraint, has an empty or too large launch or buffer, or is known to be wrong"
+          : fmt::format("{} failed at {} ({}), so it serves only the sizes that it was tuned at",
+                        to_text(failed->parameters), to_text(failed->problem), failed->failure.value_or(""));
+  throw InputError(fmt::format("{}: no configuration can run on {}: {}", space.name, where, cause));
 }
 
 std::vector<Answer> Layers::contenders(Query query, const Answer& first) const {

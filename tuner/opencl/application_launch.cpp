@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "opencl/images.hpp"
@@ -33,13 +34,15 @@ std::uint64_t converted(const KernelArgument& given, ElementType type) {
     if constexpr (std::is_same_v<T, Half>) {
       scalar = to_half(real);
     } else if constexpr (std::is_floating_point_v<T>) {
-      scalar = static_cast<T>(real);
+      fits &= !std::isfinite(real) || std::abs(real) <= std::numeric_limits<T>::max();
+      scalar = fits ? static_cast<T>(real) : 0;
     } else {
       // A ulong above 2^63 arrives as a negative number.
       fits &= given.kind == ArgumentKind::integer && (sizeof(T) == 8 || std::in_range<T>(given.integer));
       scalar = static_cast<T>(given.integer);
     }
-    if (!fits) throw InputError(fmt::format("'{}' is a {}, which cannot hold {}", given.name, name_of(type), real));
+    if (!fits)
+      throw InputError(fmt::format("'{}' has the type {}, which cannot hold {}", given.name, name_of(type), real));
     std::uint64_t bits = 0;
     std::memcpy(&bits, &scalar, sizeof scalar);
     return bits;
@@ -116,6 +119,10 @@ class ApplicationLaunch {
     if (bytes < plan->bytes())
       throw InputError(fmt::format("'{}' has {}, but this launch needs {}", given.name, count_of(bytes, "byte"),
                                    with_commas(plan->bytes())));
+    cl_mem_flags flags = 0;
+    if (plan->access != Access::in) clGetMemObjectInfo(given.buffer, CL_MEM_FLAGS, sizeof flags, &flags, nullptr);
+    if ((flags & CL_MEM_READ_ONLY) != 0)
+      throw InputError(fmt::format("'{}' was made CL_MEM_READ_ONLY, but the launch writes it", given.name));
     if (std::exchange(state_.memory[plan - buffers_.begin()], given.buffer) != nullptr)
       throw InputError(fmt::format("'{}' is given twice", given.name));
   }
@@ -127,6 +134,9 @@ class ApplicationLaunch {
         if (is_named(declared, given.name) && declared.space == AddressSpace::value) return;
       }
     }
+    if (std::any_of(buffers_.begin(), buffers_.end(),
+                    [&](const BufferPlan& buffer) { return buffer.name == given.name; }))
+      throw InputError(fmt::format("'{}' is a buffer, so give its cl_mem itself", given.name));
     throw InputError(fmt::format("no kernel in the source takes a value named '{}'", given.name));
   }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/values.hpp"
+#include "lookup/doubts.hpp"
 #include "lookup/prediction.hpp"
 #include "lookup/revision.hpp"
 #include "space/constraints/enumeration.hpp"
@@ -24,6 +25,7 @@ constexpr double comparing_share = 0.72;
 // A search's finals come after its own time limit.
 constexpr double screening_share = 0.75;
 constexpr std::size_t pool_size = 24;
+constexpr std::size_t least_sizes_for_an_estimate = 6;
 
 class RangeTuning {
  public:
@@ -44,12 +46,17 @@ class RangeTuning {
                                    count_of(problems.size(), "size")));
     }
     measure(report_.portfolio, problems, problems.size(), 1);
-    std::erase_if(report_.portfolio, [&](const Parameters& parameters) { return is_wrong(parameters); });
-    report_.sizes = losses().size();
+    const std::vector<Losses> measured = losses();
+    std::erase_if(report_.portfolio, [&](const Parameters& parameters) {
+      return is_wrong(parameters) || std::none_of(measured.begin(), measured.end(),
+                                                  [&](const Losses& one) { return one.contains(parameters); });
+    });
+    report_.sizes = measured.size();
     report_.is_cut_short =
         visited_.size() < problems.size() && (time_left(1).count() <= 0 || budget_left(1) < portfolio_size);
     read([&](const db::Reader& reader, const db::SpaceRow& row) {
-      report_.served = served_sizes(reader, restore(row), device_, options_.cache);
+      if (report_.sizes >= least_sizes_for_an_estimate)
+        report_.served = served_sizes(reader, restore(row), device_, options_.cache);
     });
     return std::move(report_);
   }
@@ -162,6 +169,8 @@ class RangeTuning {
     read([&](const db::Reader& reader, const db::SpaceRow& row) {
       std::set<Parameters> wrong;
       for (auto& failure : reader.wrong_results_of_revision(row.id)) wrong.insert(std::move(failure.parameters));
+      const SizeDoubts doubts(reader, restore(row));
+      for (const auto& trial : doubts.failures()) wrong.insert(trial.parameters);
       const auto devices = reader.devices();
       for (const auto& tuning : reader.tunings(row.id)) {
         if (tuning.cache != options_.cache || !visited_.contains(tuning.problem) ||

@@ -111,7 +111,15 @@ TEST_F(KernelLibrary, DoesNotServeFromOneLayerWhatAnotherFoundWrong) {
   use_stub("skips_from_2");
   ASSERT_TRUE(exited(tune(), 1));
   const Kernel kernel = open(KernelOptions().shipped(path("shipped.db")));
-  EXPECT_TRUE(contains(error_of([&] { kernel.winner(); }), "is not known to be wrong"));
+  EXPECT_TRUE(contains(error_of([&] { kernel.winner(); }), "is known to be wrong"));
+}
+
+TEST_F(KernelLibrary, LaunchesWhatFailedAtAnAwkwardSizeOnlyWhereItWasTuned) {
+  use_variants({"whole_groups"});
+  ASSERT_TRUE(exited(tune("affine.json", {"--set", "n=1024"}), 0));
+  const Kernel kernel = open();
+  EXPECT_EQ(kernel.winner({{"n", 1024}}).match(), Match::exact);
+  EXPECT_TRUE(contains(error_of([&] { kernel.winner({{"n", 1000}}); }), "serves only the sizes that it was tuned at"));
 }
 
 TEST_F(KernelLibrary, NamesAMistakeInACall) {
@@ -128,6 +136,9 @@ TEST_F(KernelLibrary, NamesAMistakeInACall) {
       contains(mistake({{"n", 2001}}, {{"x", x_()}, {"y", y_()}}), "'x' has 8,000 bytes, but this launch needs 8,004"));
   EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", y_()}, {"gain", 2}}), "a value named 'gain'"));
   EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", y_()}, {"n", 5000}}), "leave it out"));
+  const cl::Buffer fixed(context_, CL_MEM_READ_ONLY, 4000);
+  EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", fixed()}}), "CL_MEM_READ_ONLY"));
+  EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", &y_(), sizeof(cl_mem)}}), "'y' is a buffer"));
   EXPECT_EQ(element(y_, 0), 0);
 }
 

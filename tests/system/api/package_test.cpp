@@ -231,11 +231,9 @@ TEST_F(Installation, HasAManPageAndCompletesCommandsAndOptions) {
   EXPECT_TRUE(contains(read("prefix/share/zsh/site-functions/_cltune"), "'*--cache:value:(cold warm)'"));
   EXPECT_TRUE(contains(read("prefix/share/fish/vendor_completions.d/cltune.fish"), "-l cache -x -a 'cold warm'"));
   const auto completed = [&](const std::string& line) {
-    return execute({"/bin/bash", "-c",
-                    ". prefix/share/bash-completion/completions/cltune; COMP_WORDS=($1); "
-                    "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _cltune; echo ${COMPREPLY[*]}",
-                    "bash", line})
-        .out;
+    const std::string script = R"(. prefix/share/bash-completion/completions/cltune
+      COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _cltune; echo ${COMPREPLY[*]})";
+    return execute({"/bin/bash", "-c", script, "bash", line}).out;
   };
   EXPECT_EQ(completed("cltune re"), "results report\n");
   EXPECT_EQ(completed("cltune run sum --bud"), "--budget\n");

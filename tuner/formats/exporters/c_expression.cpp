@@ -74,7 +74,7 @@ std::string CExpressions::holds(const Formula& list, const Value& value) const {
 std::string CExpressions::of(const Node& given) const {
   try {
     if (!varies(given)) return number_literal(constant(given));
-    const std::string text = operation(variable_or(given));
+    std::string text = operation(variable_or(given));
     if (text.size() > longest_expression) throw NotInC("it is too long");
     return text;
   } catch (const expr::Error&) {
@@ -131,7 +131,8 @@ std::string CExpressions::call(const Node& node) const {
   arguments.reserve(node.children.size());
   const auto folded = [&](const char* name, const std::string& lead) {
     std::string text = arguments.front();
-    for (std::size_t k = 1; k < arguments.size(); ++k) text = helper(name, lead + text + ", " + arguments[k]);
+    for (std::size_t k = 1; k < arguments.size(); ++k)
+      text = helper(name, fmt::format("{}{}, {}", lead, text, arguments[k]));
     return text;
   };
   if (!node.function->folds(node.children.size())) {

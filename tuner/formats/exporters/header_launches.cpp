@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/values.hpp"
+#include "lookup/doubts.hpp"
 #include "lookup/prediction.hpp"
 #include "space/awkward_problem.hpp"
 #include "space/domain.hpp"
@@ -81,6 +82,9 @@ void HeaderLaunches::add_default(const StoredTuning& tuning) {
   if (!configuration) return;
   const Parameters parameters = domain.parameters_of(*configuration);
   if (const auto id = reader_.configuration(stored_.id, parameters); id && reader_.ever_wrong(*id)) return;
+  const SizeDoubts doubts(reader_, stored_);
+  const auto is_about_it = [&](const db::SizeTrial& trial) { return trial.parameters == parameters; };
+  if (std::any_of(doubts.failures().begin(), doubts.failures().end(), is_about_it)) return;
   default_ = add_variant(tuning.row.problem, tuning.device, parameters, /*knows_limits=*/false);
 }
 
