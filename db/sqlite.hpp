@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -112,7 +113,12 @@ class Connection {
   }
 
   /// A database may lack the tables of migrations/additions.sql, and a reader cannot add them.
-  bool has_table(std::string_view name) { return run("SELECT 1 FROM sqlite_master WHERE name = ?", name).has_value(); }
+  bool has_table(std::string_view name) {
+    if (known_tables_.contains(name)) return true;
+    if (!run("SELECT 1 FROM sqlite_master WHERE name = ?", name)) return false;
+    known_tables_.emplace(name);
+    return true;
+  }
 
   /// Runs any number of statements.
   void run_script(const char* sql);
@@ -149,6 +155,7 @@ class Connection {
   std::string path_;
   std::unique_ptr<sqlite3, Close> handle_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Close>, std::less<>> statements_;
+  std::set<std::string, std::less<>> known_tables_;  // Tables are only ever added.
 };
 
 /// Rolls back unless it is committed.
