@@ -5,6 +5,7 @@ option(CLTUNE_BUILD_TESTS "Build the test suite (needs GoogleTest)" ${PROJECT_IS
 option(CLTUNE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CLTUNE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CLTUNE_MPI "Build the module for mpirun, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
+option(CLTUNE_PYTHON "Build the Python package's module, as `pip install .` does" OFF)
 option(CLTUNE_UNITY_BUILD "Compile each module as one file, which is three times faster" ON)
 option(CLTUNE_WERROR "Treat compiler warnings as errors" OFF)
 

@@ -11,7 +11,8 @@ build_dir=$(realpath -m "${CLTUNE_BUILD_DIR:-$root/build}")
   mpi_packages=(libopenmpi-dev openmpi-bin)
   test_packages=("${mpi_packages[@]}" libgtest-dev pocl-opencl-icd oclgrind python3 python3-numpy
     python3-pyopencl python3-jsonschema chromium chromium-driver python3-selenium gcc-mingw-w64-x86-64-win32)
-  lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
+  python_packages=(python3-dev python3-venv)
+  lint_packages=("${python_packages[@]}" git clang-format clang-tidy shellcheck)
 }
 
 say() { printf '%s\n' "$*" >&2; }

@@ -1,3 +1,5 @@
+set(CLTUNE_TEST_POCL_CACHE ${PROJECT_BINARY_DIR}/pocl-cache CACHE PATH "Where PoCL keeps what it compiles for the tests")
+
 add_library(driver_stub MODULE driver_stub.cpp)
 target_link_libraries(driver_stub PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_compile_definitions(driver_stub PRIVATE CL_TARGET_OPENCL_VERSION=120)
@@ -29,7 +31,7 @@ set_property(SOURCE api/package_test.cpp PROPERTY COMPILE_DEFINITIONS
   CXX_COMPILER="${CMAKE_CXX_COMPILER}" C_FLAGS="${CMAKE_C_FLAGS}" CXX_FLAGS="${CMAKE_CXX_FLAGS}")
 set_property(SOURCE support.cpp PROPERTY COMPILE_DEFINITIONS
   CLTUNE_PROGRAM="$<TARGET_FILE:cltune>" DRIVER_STUB="$<TARGET_FILE:driver_stub>"
-  PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" POCL_CACHE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
+  PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" POCL_CACHE_FOLDER="${CLTUNE_TEST_POCL_CACHE}")
 set_property(SOURCE database_test.cpp header_test.cpp PROPERTY COMPILE_DEFINITIONS
   C_COMPILER="${CMAKE_C_COMPILER}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 set_property(SOURCE cluster_test.cpp endings_test.cpp environment_test.cpp machine_faults_test.cpp

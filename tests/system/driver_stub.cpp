@@ -17,6 +17,7 @@
 //   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
 //   frugal_mark    `marked` takes 1.2 ms, and every other kernel 1 ms; nvml_stub.cpp draws less power for `marked`
 //   gpu            the device says that it is a GPU
+//   calm_host      a worker's steady_clock stands still, so that no launch seems to have waited for another process
 //   amd            the device is an AMD card: groups of 256, or 1024 with a required size, in the PCI slot $STUB_SLOT
 //   intel_gpu      creating the kernel `marked` gives CL_OUT_OF_RESOURCES
 //   mali           the device is a GPU whose kernels take groups of at most 64
@@ -38,6 +39,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -290,3 +292,10 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
+  if (made_up_ms && has_fault("calm_host")) return {};
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time_point(seconds(time.tv_sec) + nanoseconds(time.tv_nsec));
+}

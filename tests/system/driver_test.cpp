@@ -10,12 +10,8 @@ class Driver : public Sandbox {
  protected:
   // A run that other processes disturb measures more, so a test that counts launches needs one that they did not.
   Printed tune_undisturbed(const std::string& fault) {
-    for (int tries = 1;; ++tries) {
-      std::filesystem::remove(path("results.db"));
-      use_stub(fault);
-      Printed summary = tune().json();
-      if (summary["steadiness"]["steady"].text() == "true" || tries == 20) return summary;
-    }
+    use_stub(fault + " calm_host");
+    return tune().json();
   }
 };
 
@@ -94,8 +90,7 @@ TEST_F(Driver, ConfigurationsWithEqualMacrosShareABuild) {
 TEST_F(Driver, AGpuComparesLargeBuffersItselfAndTheHostChecksTheFinalists) {
   change(
       R"-({"problem": {"n": 100000}, "check_at": [{"n": 7}], "parameters": {"variant": ["right"], "id": "range(30)"}})-");
-  use_stub("gpu slow_mark");
-  EXPECT_EQ(tune().json()["counts"].text(), R"({"ok":30})");
+  EXPECT_EQ(tune_undisturbed("gpu slow_mark")["counts"].text(), R"({"ok":30})");
   // Once for each configuration's first launch, once for its last screening sample, once for each reading of the
   // control, and for every sample of the finals.
   const std::int64_t in_finals = count("SELECT count(*) FROM samples WHERE stage = 'finals'");

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "arrays/element.hpp"
 #include "platform/shared_memory.hpp"
@@ -34,5 +35,8 @@ class SharedArray {
   std::uint64_t id_;
   MutableArrayView view_;
 };
+
+/// Copies an array on all cores. Throws InputError if the host cannot hold it.
+std::shared_ptr<SharedArray> shared_copy(ArrayView original);
 
 }  // namespace cltune

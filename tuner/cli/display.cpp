@@ -64,12 +64,6 @@ std::string counts_text(const std::map<Status, std::size_t>& counts) {
   return text;
 }
 
-Json counts_json(const std::map<Status, std::size_t>& counts) {
-  Json json = Json::Object{};
-  for (const auto& [status, count] : counts) json.add(keyword(status), count);
-  return json;
-}
-
 std::string heading(const std::string& space, const std::string& device, const Problem& problem, CacheMode cache) {
   return fmt::format("{} on {}{}, {} cache", space, device, problem.empty() ? "" : ", " + to_text(problem),
                      keyword(cache));
@@ -89,11 +83,6 @@ std::string format_energy(std::optional<double> energy_mj) {
   std::string text = format_time(*energy_mj);
   text.back() = 'J';
   return text;
-}
-
-Json with_metrics(Json json, const OtherMetrics& metrics) {
-  json.add("error", metrics.error).add("energy_mj", metrics.energy_mj).add("objective", metrics.objective);
-  return json;
 }
 
 Json with_coverage(Json json, std::optional<Coverage> coverage) {

@@ -10,6 +10,7 @@
 #include "core/coverage.hpp"
 #include "core/launch_plan.hpp"
 #include "core/objective.hpp"
+#include "summary/summary_json.hpp"
 #include "support/json.hpp"
 
 /// Pieces of output that several commands share.
@@ -22,9 +23,8 @@ void say_json(const Json& json);
 /// Throws InputError if any of the output so far could not be written.
 void flush_output();
 
-/// The number of results with each status, as "40 ok, 2 unfit" and as JSON.
+/// The number of results with each status, as "40 ok, 2 unfit".
 std::string counts_text(const std::map<Status, std::size_t>& counts);
-Json counts_json(const std::map<Status, std::size_t>& counts);
 
 /// "sum on NVIDIA H200, n=1000, cold cache".
 std::string heading(const std::string& space, const std::string& device, const Problem& problem, CacheMode cache);
@@ -40,9 +40,6 @@ std::string format_figure(std::optional<double> figure);
 
 /// "412.5 uJ", "1.802 mJ", "3.002 J", or "".
 std::string format_energy(std::optional<double> energy_mj);
-
-/// Adds the keys error, energy_mj and objective, each of which may be null.
-Json with_metrics(Json json, const OtherMetrics& metrics);
 
 /// Adds the key coverage: {measured, valid}, or null.
 Json with_coverage(Json json, std::optional<Coverage> coverage);

@@ -60,33 +60,4 @@ void say_range_summary(const RangeReport& report, const SizeRanges& ranges, cons
   say("Results are in " + first.database);
 }
 
-Json range_summary_json(const RangeReport& report, const SizeRanges& ranges) {
-  Json bounds;
-  for (const auto& [name, range] : ranges) bounds.add(name, std::vector{range.first, range.second});
-  Json::Array searched;
-  for (const auto& search : report.searched) searched.push_back(summary_json(search));
-  Json::Array portfolio;
-  for (const auto& parameters : report.portfolio) portfolio.push_back(to_json(parameters));
-  Json::Array wrong;
-  for (const auto& rejection : report.wrong) {
-    wrong.emplace_back(Json::Object{{"parameters", to_json(rejection.parameters)},
-                                    {"status", keyword(rejection.status)},
-                                    {"detail", rejection.detail}});
-  }
-  const Report& first = report.searched.front();
-  return Json::Object{{"space", first.space},
-                      {"device", first.device},
-                      {"ranges", bounds},
-                      {"cache", keyword(first.cache)},
-                      {"verified", first.verified},
-                      {"interrupted", report.interrupted},
-                      {"searched", searched},
-                      {"portfolio", portfolio},
-                      {"left_out", wrong},
-                      {"sizes", report.sizes},
-                      {"mean_loss", report.served.mean_loss},
-                      {"worst_loss", report.served.worst_loss},
-                      {"database", first.database}};
-}
-
 }  // namespace cltune::cli

@@ -20,35 +20,6 @@ constexpr double notably_larger_error = 10;
 constexpr std::size_t shown_causes = 10;
 constexpr std::size_t shown_log_lines = 20;
 
-// Failures that share a status and differ only in the numbers of their detail.
-struct Cause {
-  std::string pattern;
-  const Rejection* example;
-  std::size_t count = 0;
-};
-
-std::vector<Cause> causes_of(const Report& report) {
-  std::vector<Cause> causes;
-  for (const auto& rejection : report.rejections) {
-    const std::string pattern = report::cause_pattern(rejection.status, rejection.detail);
-    auto cause =
-        std::find_if(causes.begin(), causes.end(), [&](const Cause& known) { return known.pattern == pattern; });
-    if (cause == causes.end()) cause = causes.insert(cause, {pattern, &rejection});
-    ++cause->count;
-  }
-  std::stable_sort(causes.begin(), causes.end(), [](const Cause& a, const Cause& b) { return a.count > b.count; });
-  return causes;
-}
-
-std::optional<double> speed_up(const Report& report) {
-  if (!report.default_timing || report.ranking.empty()) return std::nullopt;
-  // A stall or two would make up a large speed-up.
-  if (report.default_timing->samples < least_samples_for_interval) return std::nullopt;
-  const auto objective = [](const Timing& timing) { return timing.objective.value_or(timing.time_ms); };
-  const double factor = times_worse(objective(*report.default_timing), objective(report.ranking.front()));
-  return factor < incomparably_worse ? std::optional(factor) : std::nullopt;
-}
-
 void say_ranking(const Report& report) {
   std::vector<std::vector<std::string>> rows{{"", "objective", "error", "energy", "time",
                                               report.objective.empty() ? "95% interval" : "its 95% interval", "GB/s",
@@ -123,16 +94,6 @@ void say_failures(const Report& report, const Arguments& arguments) {
   say("  To look into one: " + try_line(*causes.front().example, report, arguments));
 }
 
-Json timing_json(const Timing& timing) {
-  Json json = Json::Object{{"parameters", to_json(timing.parameters)},
-                           {"time_ms", timing.time_ms},
-                           {"interval_ms", std::vector{timing.low_ms, timing.high_ms}},
-                           {"samples", timing.samples}};
-  if (timing.gb_per_s) json.add("gb_per_s", timing.gb_per_s);
-  if (timing.gflop_per_s) json.add("gflop_per_s", timing.gflop_per_s);
-  return with_metrics(json, {timing.error, timing.energy_mj, timing.objective});
-}
-
 }  // namespace
 
 void say_summary(const Report& report, const Arguments& arguments) {
@@ -169,45 +130,6 @@ void say_summary(const Report& report, const Arguments& arguments) {
   say("Results are in " + report.database);
 }
 
-Json summary_json(const Report& report) {
-  Json best;
-  if (!report.ranking.empty()) {
-    Json::Array ties;
-    for (const auto& timing : report.ranking) {
-      if (timing.tied) ties.push_back(timing_json(timing));
-    }
-    best = timing_json(report.ranking.front()).add("ties", ties).add("speed_up", speed_up(report));
-  }
-  Json::Array failures;
-  for (const auto& cause : causes_of(report)) {
-    failures.emplace_back(Json::Object{{"status", keyword(cause.example->status)},
-                                       {"count", cause.count},
-                                       {"parameters", to_json(cause.example->parameters)},
-                                       {"detail", cause.example->detail},
-                                       {"log", cause.example->log}});
-  }
-  Json time_spent = Json::Object{};
-  for (const auto& [activity, span] : report.time_spent) time_spent.add(activity, span.count());
-  return Json::Object{{"space", report.space},
-                      {"device", report.device},
-                      {"problem", to_json(report.problem)},
-                      {"cache", keyword(report.cache)},
-                      {"verified", report.verified},
-                      {"interrupted", report.interrupted},
-                      {"measured", report.measured},
-                      {"reused", report.reused},
-                      {"valid", report.valid},
-                      {"counts", counts_json(report.counts)},
-                      {"objective", report.objective.empty() ? time_metric : report.objective},
-                      {"best", best},
-                      {"default", report.default_timing ? timing_json(*report.default_timing) : Json()},
-                      {"failures", failures},
-                      {"steadiness", to_json(report.steadiness)},
-                      {"previous", report.previous ? comparison_json(*report.previous) : Json()},
-                      {"database", report.database},
-                      {"seconds", time_spent}};
-}
-
 std::string describe(const Comparison& comparison) {
   constexpr std::array openings{"Faster than", "SLOWER than", "The same as", "Unclear against"};
   constexpr std::array by_objective{"Better than", "WORSE than", "The same as", "Unclear against"};
@@ -218,17 +140,6 @@ std::string describe(const Comparison& comparison) {
       comparison.ratio,
       by_time ? format_time(comparison.earlier.time_ms) : "objective of " + format_figure(comparison.earlier.objective),
       comparison.low, comparison.high, comparison.head_to_head ? "head to head" : "from stored samples");
-}
-
-Json comparison_json(const Comparison& comparison) {
-  return Json::Object{{"verdict", keyword(comparison.verdict)},
-                      {"ratio", comparison.ratio},
-                      {"interval", std::vector{comparison.low, comparison.high}},
-                      {"method", comparison.head_to_head ? "head_to_head" : "stored_samples"},
-                      {"objective", comparison.objective.empty() ? time_metric : comparison.objective},
-                      {"against", comparison.against},
-                      {"present", timing_json(comparison.present)},
-                      {"earlier", timing_json(comparison.earlier)}};
 }
 
 }  // namespace cltune::cli

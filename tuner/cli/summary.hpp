@@ -4,19 +4,15 @@
 
 #include "cli/arguments.hpp"
 #include "core/coverage.hpp"
-#include "support/json.hpp"
+#include "summary/summary_json.hpp"
 
 namespace cltune::cli {
 
 /// Prints the end of a run: the top few, the speed-up, the failures by cause, and where the results went.
 void say_summary(const Report& report, const Arguments& arguments);
 
-/// The same for `run --json`.
-Json summary_json(const Report& report);
-
-/// A comparison as a sentence that starts with its verdict, and as JSON.
+/// A comparison as a sentence that starts with its verdict.
 std::string describe(const Comparison& comparison);
-Json comparison_json(const Comparison& comparison);
 
 inline Coverage coverage_of(const Report& report) { return {report.measured + report.reused, report.valid}; }
 

@@ -42,7 +42,15 @@ struct Job {
   std::size_t produced = 0;                    ///< The buffer that Task::produce copies out.
   bool produces_a_part = false;                ///< The reference need not write all of that buffer.
   std::chrono::milliseconds energy_window{0};  ///< How long Task::energy measures.
+  std::size_t least_samples = 0;               ///< Task::screen takes at least this many, however slow the launch is.
 };
+
+/// A function of the application that judges an output in place of a command. It gets the command's words without the
+/// buffers, and the contents of those buffers in the order of the space. It returns why it refuses them, if it does.
+using JudgeFunction = std::function<std::optional<std::string>(
+    const std::vector<std::string>& words, const std::vector<std::shared_ptr<SharedArray>>& buffers)>;
+
+inline constexpr std::string_view judge_function_prefix = "function:";
 
 /// The host's arrays for one plan.
 struct JobData {
@@ -50,6 +58,7 @@ struct JobData {
   std::vector<std::shared_ptr<SharedArray>> expected;  ///< For each check; a single scalar if the check reduces.
   std::shared_ptr<SharedArray> produced;               ///< Where Task::produce writes.
   std::vector<std::uint64_t> live_arrays;              ///< The ids of the arrays that later jobs may use again.
+  JudgeFunction judge;
 };
 
 /// How many configurations can be worked on at once.

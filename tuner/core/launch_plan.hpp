@@ -159,6 +159,7 @@ struct StreamPlan {
 struct JudgePlan {
   std::vector<std::vector<std::variant<std::string, std::size_t>>> words;
   std::string folder;
+  bool is_function = false;  ///< JobData::judge stands in for the command.
 };
 
 struct CheckPlan {

@@ -318,9 +318,7 @@ bool has_present_source(const Space& space, const Query& query, const Found& fou
   if (!found.generated || !space.generator || space.generator->command) return true;
   Scope scope(space, query.problem, query.device);
   scope.bind(found.parameters);
-  std::vector<DataFile> files;
-  for (const auto& file : space.generator->files) files.push_back({scope.path_of(file), file.place});
-  return flatten_source(files, space.generator->include_folders).text == found.generated->space.source;
+  return scope.generated_source(space.generator->files).text == found.generated->space.source;
 }
 
 std::optional<LaunchPlan> valid_plan(const Space& space, const Problem& problem, const DeviceInfo& device,

@@ -65,6 +65,7 @@ Array load_file(const Scope& scope, const DataFile& file, const BufferPlan& buff
   const std::string path = scope.path_of(file);
   const auto& in_memory = scope.space().in_memory;
   Array array = file.name && in_memory && in_memory->arrays.contains(path) ? in_memory->arrays.at(path) : file.array;
+  if (const auto made = scope.made_array(file)) array = shared_copy(made->view);
   if (!array) return file.raw ? load_raw(path, file.place, buffer, length) : load_npy(path, file.place, buffer, length);
   const ArrayView view = array->view();
   if (length == Length::folded ||

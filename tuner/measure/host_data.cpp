@@ -128,6 +128,7 @@ JobData HostData::for_plan(const Scope& scope, const LaunchPlan& plan) {
         cached(expected_key(scope, k, plan, keys), [&] { return make_expected(scope, plan, data); }));
   evict();
   data.live_arrays = live_arrays();
+  if (space.in_memory) data.judge = space.in_memory->judge;
   return data;
 }
 

@@ -3,16 +3,18 @@
 #include <set>
 #include <string>
 
+#include "core/job.hpp"
 #include "opencl/device.hpp"
 
 namespace cltune {
 
-/// Lets a space's own command judge what a launch left in its buffers.
+/// Lets a space's own command or function judge what a launch left in its buffers.
 class Judge {
  public:
   /// Throws Rejected if the command refuses the contents, and DeviceError if it gives no verdict. Contents that it has
   /// accepted before are not shown to it again.
-  void judge(const JudgePlan& command, const PreparedLaunch& launch, const LaunchPlan& plan);
+  void judge(const JudgePlan& command, const PreparedLaunch& launch, const LaunchPlan& plan,
+             const JudgeFunction& function);
 
  private:
   std::set<std::string> accepted_;  ///< Digests of the command with the contents of its buffers.

@@ -98,9 +98,11 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   if (largest_error) metrics[error_metric] = {*largest_error};
   // A driver may compile inside a first launch, or between its commands. CPU drivers are known to.
   const bool first_is_trusted = !is_host_ && first_launches_.are_trusted() && outcome.timeline.size() == 1;
-  if (job.task == Task::verify || (first_is_trusted && hopeless(first_ms, job.best_ms))) return metrics;
+  if (job.task == Task::verify || (first_is_trusted && job.least_samples <= 1 && hopeless(first_ms, job.best_ms)))
+    return metrics;
   std::vector<double> samples_ms;
-  while (!screened(samples_ms, job.best_ms, first_ms)) samples_ms.push_back(time_launch(launch, salt, false, outcome));
+  while (samples_ms.size() < job.least_samples || !screened(samples_ms, job.best_ms, first_ms))
+    samples_ms.push_back(time_launch(launch, salt, false, outcome));
   first_launches_.add(first_ms, summarise(samples_ms).median);
   // Damage from a later launch must count against this configuration, not against the next.
   enter({Phase::verify});

@@ -93,21 +93,17 @@ void run_array_command(Scope scope, const CommandSpec& command, const std::vecto
 }
 
 std::string generate_source(const Scope& scope, const SourceGenerator& generator, CommandLimits limits) {
-  const Space& space = scope.space();
-  std::map<std::string, std::string> in_memory = space.in_memory.value_or(FilesInMemory()).sources;
-  std::vector<DataFile> sources;
-  for (const auto& file : generator.files) sources.push_back({scope.path_of(file), file.place});
-  if (const auto& command = generator.command) {
-    const TemporaryFolder files;
-    const std::string output = absolute_path(files.path() + "/generated.cl");
-    const std::vector<std::string> arguments = arguments_of(scope, *command);
-    if (const auto fault = run_command(arguments, folder_of(space.path), files, limits, output))
-      scope.fail(command->place, generator.reads(), fmt::format("'{}' {}", arguments.front(), fault->text));
-    // A fixed name keeps the text, and so its build, the same in every run.
-    sources.push_back({"generated.cl", command->place});
-    in_memory["generated.cl"] = read_text(output, max_generated_bytes);
-  }
-  return flatten_source(sources, generator.include_folders, in_memory).text;
+  if (!generator.command) return scope.generated_source(generator.files).text;
+  const CommandSpec& command = *generator.command;
+  const TemporaryFolder files;
+  const std::string output = absolute_path(files.path() + "/generated.cl");
+  const std::vector<std::string> arguments = arguments_of(scope, command);
+  if (const auto fault = run_command(arguments, folder_of(scope.space().path), files, limits, output))
+    scope.fail(command.place, generator.reads(), fmt::format("'{}' {}", arguments.front(), fault->text));
+  // A fixed name keeps the text, and so its build, the same in every run.
+  std::map<std::string, std::string> in_memory = scope.space().in_memory.value_or(FilesInMemory()).sources;
+  in_memory["generated.cl"] = read_text(output, max_generated_bytes);
+  return flatten_source({{"generated.cl", command.place}}, generator.include_folders, in_memory).text;
 }
 
 }  // namespace cltune

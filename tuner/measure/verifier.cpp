@@ -146,7 +146,7 @@ PassedCheck Verifier::check_output(const CheckPlan& check, const SharedArray& ex
   BufferPlan plan = plan_.buffers[check.buffer];
   if (check.reduce) return check_reduction(check, expected, poison);
   if (check.judge) {
-    judge_.judge(*check.judge, launch_, plan_);
+    judge_.judge(*check.judge, launch_, plan_, data_.judge);
     return {fmt::format("the 'verify' command accepts {}", plan.name)};
   }
   const StructLayout layout = plan.element_layout();

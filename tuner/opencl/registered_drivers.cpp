@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include <cltune/error.hpp>
@@ -10,15 +9,13 @@
 #include "opencl/bindings.hpp"
 #include "platform/files.hpp"
 #include "platform/host.hpp"
+#include "platform/loader_environment.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* system_folder = "/etc/OpenCL/vendors";
-constexpr std::size_t max_registration_bytes = 4096;
 
 // Why a driver's library cannot be used, or "" if it works.
 std::string fault_of(const std::string& library) {
@@ -50,17 +47,6 @@ std::string fault_of_file(const std::string& path) {
   }
 }
 
-std::vector<std::string> registration_files(const std::string& place) {
-  if (place.ends_with(".icd")) return {is_file(place) ? place : path_from(system_folder, place)};
-  std::vector<std::string> files;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(place, ignored)) {
-    if (entry.path().extension() == ".icd") files.push_back(entry.path());
-  }
-  std::sort(files.begin(), files.end());
-  return files;
-}
-
 }  // namespace
 
 std::vector<std::string> drivers_that_do_not_load() {
@@ -68,7 +54,7 @@ std::vector<std::string> drivers_that_do_not_load() {
   const auto note = [&](const std::string& source, const std::string& fault) {
     if (!fault.empty()) problems.push_back(fmt::format("the driver in {} cannot be used: {}", source, fault));
   };
-  const std::string place = environment("OCL_ICD_VENDORS").value_or(system_folder);
+  const std::string place = environment("OCL_ICD_VENDORS").value_or(system_vendors_folder);
   if (fs::path(place).filename().string().find(".so") != std::string::npos) {
     note("OCL_ICD_VENDORS", fault_of(place));
   } else {

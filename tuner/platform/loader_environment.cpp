@@ -3,12 +3,17 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
 
 #include "platform/files.hpp"
 #include "platform/host.hpp"
+#include "platform/installation.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {
@@ -63,11 +68,47 @@ void add_slash_to_vendors_folder() {
   }
 }
 
+// A wheel holds this program in site-packages/cltune/bin. pip installs drivers in site-packages/pyopencl/.libs, where
+// only PyOpenCL's own loader looks. A loader reads one folder, so a new one registers both those and the system's.
+void add_drivers_from_pip() {
+  namespace fs = std::filesystem;
+  const fs::path libraries = (fs::path(folder_of(own_binary())) / "../../pyopencl/.libs").lexically_normal();
+  std::map<std::string, std::string> registrations;
+  for (const auto& file : registration_files(libraries))
+    registrations["pip-" + fs::path(file).filename().string()] =
+        libraries / trim(read_text(file, max_registration_bytes));
+  const auto cache = registrations.empty() || environment(folder_variable) ? std::nullopt : writable_cache_folder();
+  if (!cache) return;
+  for (const auto& file : registration_files(system_vendors_folder)) {
+    if (is_readable(file)) registrations[fs::path(file).filename()] = read_bytes(file, max_registration_bytes);
+  }
+  Fingerprint contents;
+  for (const auto& [name, library] : registrations) contents.add(name).add(library);
+  const std::string folder = fmt::format("{}/vendors-{}/", *cache, contents.digest());
+  if (!make_writable_folder(folder)) return;
+  for (const auto& [name, library] : registrations) {
+    if (!is_file(folder + name)) write_file(folder + name, library);
+  }
+  setenv(folder_variable, folder.c_str(), /*overwrite=*/1);
+}
+
 }  // namespace
+
+std::vector<std::string> registration_files(const std::string& place) {
+  if (place.ends_with(".icd")) return {is_file(place) ? place : path_from(system_vendors_folder, place)};
+  std::vector<std::string> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(place, ignored)) {
+    if (entry.path().extension() == ".icd") files.push_back(entry.path());
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
 
 void fix_loader_environment() {
   restore_drivers();
   add_slash_to_vendors_folder();
+  add_drivers_from_pip();
 }
 
 }  // namespace cltune

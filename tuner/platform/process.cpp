@@ -45,7 +45,7 @@ struct ChildSetup {
   pid_t parent;  // Or 0, if the child is to outlive it.
 };
 
-// Runs between fork and exec, so it may make only async-signal-safe calls.
+// Runs between vfork and exec in the parent's memory, so it may make only async-signal-safe calls.
 [[noreturn]] void exec_child(const ChildSetup& setup) {
   setpgid(0, 0);
   // Ignored and blocked signals outlast exec. With SIGCHLD ignored, a driver cannot wait for its linker.
@@ -68,6 +68,19 @@ struct ChildSetup {
   }
   const int error = errno;
   _exit(write(setup.report, &error, sizeof error) > 0 ? 127 : 126);
+}
+
+// fork would copy the page tables of an application that holds gigabytes, and run its libraries' fork handlers.
+// posix_spawn cannot tie the child's life to the parent's.
+[[gnu::noinline]] pid_t start_child(const ChildSetup& setup) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);  // The parent's handlers must not run in the child.
+  const pid_t child = vfork();                  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  if (child == 0) exec_child(setup);            // NOLINT(clang-analyzer-unix.Vfork)
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return child;
 }
 
 ProcessEnd describe_end(int status) {
@@ -135,8 +148,7 @@ Process::Process(const std::vector<std::string>& arguments, const std::string& f
     const Descriptor passed = duplicate_high(channel);
     const ChildSetup setup{words.data(),  settings.data(), folder.c_str(), input.get(),
                            output_.get(), passed.get(),    report.get(),   outlives_parent ? 0 : getpid()};
-    id_ = fork();
-    if (id_ == 0) exec_child(setup);
+    id_ = start_child(setup);
     if (id_ < 0) throw std::system_error(errno, std::generic_category());
   }
   int error = 0;

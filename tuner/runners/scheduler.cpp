@@ -95,7 +95,9 @@ void Scheduler::keep_busy(const Member* except) {
     if (!std::exchange(has_screened_, true)) warn_of_vacuous_checks(queued.planned.plan, data);
     ++member->load;
     member->builds.insert(queued.planned.plan.options);
-    const Ticket ticket = give(*member, JobFactory::job(Task::screen, queued.planned), std::move(data));
+    Job job = JobFactory::job(Task::screen, queued.planned);
+    job.least_samples = settings_.least_samples;
+    const Ticket ticket = give(*member, std::move(job), std::move(data));
     given_.emplace(ticket, std::move(queued));
   }
   for (auto& member : members_) {

@@ -27,6 +27,7 @@ class Scheduler {
     std::function<void(const std::string&)> on_note;
     std::function<void(const std::string&)> on_warning;
     std::function<void()> pass_time;  ///< For simulations: called instead of waiting for an answer.
+    std::size_t least_samples = 0;    ///< See Job.
   };
 
   struct Screened {

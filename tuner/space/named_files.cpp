@@ -17,9 +17,17 @@ constexpr std::size_t max_file_names = 100'000;
 
 using Digests = std::map<std::string, std::string>;
 
+std::string data_digest(const Scope& scope, const DataFile& file) {
+  if (auto made = scope.made_array(file)) return std::move(made->digest);
+  const std::string path = scope.path_of(file);
+  const auto& in_memory = scope.space().in_memory;
+  if (!in_memory || !in_memory->arrays.contains(path)) return digest(MappedFile(path).bytes());
+  const SharedArray& array = *in_memory->arrays.at(path);
+  return digest({static_cast<const char*>(array.view().data), array.bytes()});
+}
+
 // Tries every combination of the parameters that the name reads.
-void add_digests(const Domain& domain, Scope scope, const DataFile& file, const SourceGenerator* generator,
-                 Digests& digests) {
+void add_digests(const Domain& domain, Scope scope, const DataFile& file, bool is_source, Digests& digests) {
   if (!file.name) return;
   const Slots& slots = scope.space().slots;
   const Template& name = *file.name;
@@ -43,11 +51,8 @@ void add_digests(const Domain& domain, Scope scope, const DataFile& file, const 
       for (const auto& part : name.parts) {
         if (const auto* formula = std::get_if<Formula>(&part)) scope.evaluate_with_variables(*formula);
       }
-      const std::string path = scope.path_of(file);
       if (digests.contains(scope.text(name))) continue;
-      std::string hashed = generator != nullptr
-                               ? flatten_source({{path, file.place}}, generator->include_folders).digest
-                               : digest(MappedFile(path).bytes());
+      std::string hashed = is_source ? scope.generated_source({file}).digest : data_digest(scope, file);
       digests[scope.text(name)] = std::move(hashed);
     } catch (const InputError&) {
       continue;  // The constraints may rule these values out. If they do not, the error comes again when it matters.
@@ -65,14 +70,15 @@ Digests named_file_digests(const Domain& domain) {
   Digests digests;
   for (const auto& scope : scopes) {
     for (const auto& buffer : space.buffers) {
-      if (const auto* file = std::get_if<DataFile>(&buffer.fill)) add_digests(domain, scope, *file, nullptr, digests);
+      if (const auto* file = std::get_if<DataFile>(&buffer.fill))
+        add_digests(domain, scope, *file, /*is_source=*/false, digests);
     }
     for (const auto& check : space.checks) {
       if (const auto* file = std::get_if<DataFile>(&check.reference))
-        add_digests(domain, scope, *file, nullptr, digests);
+        add_digests(domain, scope, *file, /*is_source=*/false, digests);
     }
     if (!space.generator) continue;
-    for (const auto& file : space.generator->files) add_digests(domain, scope, file, &*space.generator, digests);
+    for (const auto& file : space.generator->files) add_digests(domain, scope, file, /*is_source=*/true, digests);
   }
   return digests;
 }

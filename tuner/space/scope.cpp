@@ -161,6 +161,33 @@ std::string Scope::path_of(const DataFile& file) const {
   return file.name ? path_from(file.path, text(*file.name)) : file.path;
 }
 
+Parameters Scope::values_in(const Template& name) const {
+  Parameters values;
+  for (const std::size_t slot : reads_of(name)) {
+    const auto value = slot < space_->slots.variables ? to_value(values_[slot]) : std::nullopt;
+    if (value) values[space_->slots.names[slot]] = *value;
+  }
+  return values;
+}
+
+std::optional<LentArray> Scope::made_array(const DataFile& file) const {
+  const auto& in_memory = space_->in_memory;
+  if (!file.name || !in_memory || !in_memory->make_array) return std::nullopt;
+  return in_memory->make_array(path_of(file), values_in(*file.name));
+}
+
+FlatSource Scope::generated_source(const std::vector<DataFile>& files) const {
+  FilesInMemory in_memory = space_->in_memory.value_or(FilesInMemory());
+  std::vector<DataFile> named;
+  for (const auto& file : files) {
+    named.push_back({path_of(file), file.place});
+    if (!file.name || !in_memory.make_source) continue;
+    if (auto text = in_memory.make_source(named.back().path, values_in(*file.name)))
+      in_memory.sources[named.back().path] = std::move(*text);
+  }
+  return flatten_source(named, space_->generator.value_or(SourceGenerator()).include_folders, in_memory.sources);
+}
+
 std::size_t Scope::buffer_of(const BufferTemplate& buffer) const {
   const std::string name = text(buffer.name);
   std::vector<std::string> names;

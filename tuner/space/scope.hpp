@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/device_info.hpp"
+#include "space/source/source.hpp"
 #include "space/space.hpp"
 #include "support/text.hpp"
 
@@ -62,6 +63,12 @@ class Scope {
   /// The path of a file, with the values in its name written in.
   std::string path_of(const DataFile& file) const;
 
+  /// The array that the application makes in place of a file, if it does.
+  std::optional<LentArray> made_array(const DataFile& file) const;
+
+  /// The source in some of a generator's files, with the values in their names written in. Throws InputError.
+  FlatSource generated_source(const std::vector<DataFile>& files) const;
+
   /// The buffer that a name gives. Throws InputError if there is none.
   std::size_t buffer_of(const BufferTemplate& buffer) const;
 
@@ -84,6 +91,7 @@ class Scope {
   }
 
  private:
+  Parameters values_in(const Template& name) const;
   void set_problem(const Problem& problem);
   void set_parameters(const Parameters& parameters);
 

@@ -11,6 +11,7 @@
 #include <cltune/types.hpp>
 
 #include "arrays/shared_array.hpp"
+#include "core/job.hpp"
 #include "core/launch_plan.hpp"
 #include "space/formula.hpp"
 
@@ -31,10 +32,25 @@ struct DataFile {
   std::optional<Template> name;        ///< If set, the file's name depends on expressions, and `path` is its folder.
 };
 
+/// An array that stays in the application's memory.
+struct LentArray {
+  ArrayView view;
+  std::string digest;                 ///< Of its bytes.
+  std::shared_ptr<const void> owner;  ///< Keeps the bytes alive.
+};
+
 /// Kernel sources and arrays in memory, which stand in for the files of these names.
 struct FilesInMemory {
+  /// Makes a file whose name has expressions, from its path and the sizes and parameters that the name reads. Gives
+  /// nothing for a real file. Throws InputError.
+  template <class Contents>
+  using Maker = std::function<std::optional<Contents>(const std::string& path, const Parameters& values)>;
+
   std::map<std::string, std::string> sources;
   std::map<std::string, std::shared_ptr<SharedArray>> arrays;
+  Maker<std::string> make_source;
+  Maker<LentArray> make_array;
+  JudgeFunction judge;  ///< If set, it stands in for each 'verify' command that starts with judge_function_prefix.
 };
 
 /// A program's arguments. A buffer's name in one of them stands for the path of a .npy file.

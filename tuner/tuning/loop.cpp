@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/values.hpp"
@@ -40,6 +41,7 @@ class TuningLoop {
         settings_(settings),
         results_(domain, writer, settings.limits),
         control_(results_, scheduler),
+        left_out_(valid_among(settings.leave_out)),
         listed_(missing_among(settings.only)),
         proposals_(set, strategy,
                    {settings.only.empty() ? settings.budget : listed_.size(), settings.time.has_value()}) {}
@@ -77,8 +79,18 @@ class TuningLoop {
 
  private:
   bool is_missing(const ValueIndices& configuration) const {
+    if (left_out_.contains(configuration)) return false;
     const auto known = results_.entries().find(configuration);
     return known == results_.entries().end() || (settings_.force && !known->second.refuted);
+  }
+
+  std::set<ValueIndices> valid_among(const std::vector<Parameters>& listed) const {
+    std::set<ValueIndices> valid;
+    for (const auto& parameters : listed) {
+      const auto configuration = domain_.find(parameters);
+      if (configuration && domain_.allows(*configuration)) valid.insert(*configuration);
+    }
+    return valid;
   }
 
   std::vector<ValueIndices> missing_among(const std::vector<Parameters>& listed) const {
@@ -92,7 +104,9 @@ class TuningLoop {
   }
 
   void resume(std::optional<std::uint64_t> valid) {
-    const auto is_kept = [&](const auto& entry) { return !is_missing(entry.first); };
+    const auto is_kept = [&](const auto& entry) {
+      return !is_missing(entry.first) && !left_out_.contains(entry.first);
+    };
     const auto kept =
         static_cast<std::size_t>(std::count_if(results_.entries().begin(), results_.entries().end(), is_kept));
     if (!settings_.force && (settings_.only.empty() ? valid != kept : !listed_.empty()))
@@ -101,6 +115,7 @@ class TuningLoop {
       if (!is_missing(configuration))
         strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.objective()));
     }
+    for (const auto& configuration : left_out_) strategy_.exclude(configuration);
     find_leader();
     if (settings_.force && kept > 0) {
       warn(
@@ -113,7 +128,7 @@ class TuningLoop {
       for (const auto& configuration : listed_) start_with(configuration);
       return;
     }
-    if (valid) planned_ = *valid - kept;
+    if (valid) planned_ = *valid - kept - left_out_.size();
     if (settings_.budget) planned_ = std::min(planned_.value_or(*settings_.budget), *settings_.budget);
 
     if (settings_.default_configuration) start_with(*settings_.default_configuration);
@@ -196,6 +211,8 @@ class TuningLoop {
     if (settings_.on_progress) {
       unreported_.push_back(
           with_estimates({std::move(parameters), outcome.status(), time_ms, proposals_.answered(), planned_}));
+      if (time_ms) unreported_.back().samples_ms = outcome.times_ms();
+      unreported_.back().build_ms = outcome.build_ms;
     }
     if (const auto suspicion = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {
       warn(*suspicion);
@@ -299,6 +316,7 @@ class TuningLoop {
   const TuningSettings& settings_;
   RunResults results_;
   Control control_;
+  std::set<ValueIndices> left_out_;
   std::vector<ValueIndices> listed_;
   ProposalQueue proposals_;
   std::optional<SuspectCheck> suspect_check_;  // Only in a first run.

@@ -34,6 +34,7 @@ struct TuningSettings {
 
   /// If not empty, the strategy is not asked, and only those of these configurations that are valid are measured.
   std::vector<Parameters> only;
+  std::vector<Parameters> leave_out;
 };
 
 /// Resumes from the stored results, screens what the strategy proposes, and holds the finals. An interruption ends it

@@ -27,6 +27,7 @@ Session::Session(Space space, TunerOptions options, mpi::RankCoordinator* ranks)
   check_search_options(options_.strategy, options_.budget);
   if (options_.time && !(options_.time->count() > 0))
     throw InputError("options.time: give a positive number of seconds");
+  if (options_.least_samples > 100'000) throw InputError("options.least_samples: give at most 100,000");
   attach_references(space_, options_.references);
   for (const auto& warning : warnings_about(space_)) options_.on_warning(warning);
 }
@@ -182,7 +183,8 @@ ComparisonResult Session::compare(const Problem& sizes, const std::string& other
   return compare_winners(domain, first_device(), scheduler, options_, other_database);
 }
 
-Trial Session::try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose) {
+Trial Session::try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose,
+                                 bool timed) {
   const Problem problem = with_sizes(space_.problem, sizes, "sizes");
   const DeviceInfo& device = first_device();
   const Domain domain(Scope(space_, problem, device), Stop(options_.cancel));
@@ -200,7 +202,7 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
                       scheduler_settings(options_, baseline_of(domain, Enumeration(domain))));
   if (space_.generator) trial.plan.options = scheduler.plan(parameters).plan.options;
   trial.outcome = scheduler.verify(parameters, problem);
-  if (trial.outcome.failure()) return trial;
+  if (trial.outcome.failure() || !timed) return trial;
   scheduler.submit(parameters);
   Ending ending = scheduler.next(std::nullopt).ending;
   if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) throw DeviceError(fault->cause);

@@ -83,7 +83,8 @@ db::SpaceRow row_of(const Space& space) {
 }  // namespace
 
 Scheduler::Settings scheduler_settings(const TunerOptions& options, Parameters baseline) {
-  return {std::move(baseline), options.timeout, Stop(options.cancel), options.on_note, options.on_warning};
+  return {std::move(baseline),  options.timeout, Stop(options.cancel), options.on_note, options.on_warning, {},
+          options.least_samples};
 }
 
 Report tune_problem(const Space& space, const Problem& problem, const TunerOptions& options, const DeviceGroup& group,
@@ -97,6 +98,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
                           time_limits(options), options.seed,      domain.default_configuration(warnings),
                           options.on_progress,  options.on_warning};
   settings.only = only;
+  settings.leave_out = options.leave_out;
   for (const auto& warning : only.empty() ? warnings : std::vector<std::string>()) options.on_warning(warning);
   if (const auto warning = preflight(domain, enumeration, device, only.empty() ? planned_in_advance : only.size(),
                                      /*check_memory=*/true))

@@ -65,7 +65,7 @@ class Kernel::State {
  public:
   State(const std::string& space, _cl_context* context, _cl_device_id* device, const KernelOptions::Data& options)
       : files_(options.files),
-        space_(load_space(files_.path_of(space))),
+        space_(options.space ? *options.space : load_space(files_.path_of(space))),
         device_(context, device, space_.name),
         on_miss_(options.on_miss),
         cache_(options.cache),

@@ -6,6 +6,7 @@
 #include <cltune/kernel.hpp>
 
 #include "platform/files.hpp"
+#include "space/space.hpp"
 
 namespace cltune {
 
@@ -16,6 +17,9 @@ struct KernelOptions::Data {
   OnMiss on_miss = OnMiss::guess;
   std::chrono::duration<double> time_limit{30};
   std::optional<CacheMode> cache;
+  std::optional<Space> space;  ///< If set, it is used in place of the named one. A miss cannot tune it.
+
+  static Data& of(KernelOptions& options) { return *options.data_; }
 };
 
 /// Holds the options' files in a temporary folder, where both this process and a tuning can read them.

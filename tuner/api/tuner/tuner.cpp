@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <cltune/tuner.hpp>
 
 #include "tuning/session.hpp"
@@ -29,9 +27,7 @@ std::unique_ptr<Tuner> Tuner::from_memory(const SpaceInMemory& space, TunerOptio
       throw InputError(place + " has " + count_of(array.bytes.size(), "byte") + ", which is not a positive number of " +
                        array.type + "s");
     }
-    const auto copy = files.arrays[name] =
-        std::make_shared<SharedArray>(type->scalar, array.bytes.size() / type->bytes());
-    std::copy(array.bytes.begin(), array.bytes.end(), static_cast<std::byte*>(copy->mutable_view().data));
+    files.arrays[name] = shared_copy({type->scalar, array.bytes.data(), array.bytes.size() / type->bytes()});
   }
   std::unique_ptr<Tuner> tuner(new Tuner());
   tuner->state_ = std::make_unique<State>(load_space(space.name, space.json, std::move(files)), std::move(options));

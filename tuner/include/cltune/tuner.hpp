@@ -116,6 +116,8 @@ struct Progress {
   std::size_t models = 1;                ///< How many different kinds of device the run tunes.
   std::optional<double> best_objective;  ///< Set if the space has an objective.
   Problem problem;
+  std::vector<double> samples_ms;  ///< As the device gave them. `time_ms` is corrected for its speed.
+  double build_ms = 0;
 };
 
 /// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded
@@ -187,6 +189,12 @@ struct TunerOptions {
 
   /// The longest that one build may take. By default two minutes, or `timeout` if that is longer.
   std::optional<std::chrono::duration<double>> build_timeout;
+
+  /// Screening takes at least this many samples of every correct configuration, however slow. It has no flag.
+  std::size_t least_samples = 0;
+
+  /// Configurations that this run does not measure, because the caller has their results. It has no flag.
+  std::vector<Parameters> leave_out;
 };
 
 /// An array that the application holds. The Tuner copies it.

@@ -51,7 +51,24 @@ struct Run {
   std::vector<std::uint64_t> live_arrays;  ///< The worker unmaps every array that is not listed.
 };
 
-using Request = std::variant<ListDevices, Open, Build, Run>;
+/// During a Run, the worker calls the tuning process's JudgeFunction. The descriptors come in the order of the handles.
+struct Judging {
+  std::vector<std::string> words;
+  std::vector<ArrayHandle> buffers;
+};
+
+/// The tuning process's answer to Judging.
+struct Judgement {
+  std::optional<std::string> refusal;
+};
+
+/// An array's handle. Its descriptor is added to `descriptors`.
+inline ArrayHandle handle_of(const SharedArray& array, std::vector<int>& descriptors) {
+  descriptors.push_back(array.descriptor());
+  return {array.id(), array.view().size, array.view().type};
+}
+
+using Request = std::variant<ListDevices, Open, Build, Run, Judgement>;
 
 struct Opened {};
 
@@ -66,7 +83,7 @@ struct InternalError {
 };
 
 /// Any request may be answered by EnvironmentFault or InternalError.
-using Reply = std::variant<Activity, Discovery, Opened, Done, EnvironmentFault, InternalError>;
+using Reply = std::variant<Activity, Discovery, Opened, Done, EnvironmentFault, InternalError, Judging>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

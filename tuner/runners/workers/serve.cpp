@@ -72,7 +72,7 @@ class Server {
       }
       return array;
     };
-    JobData data;
+    JobData data{.judge = std::bind_front(&Server::ask_judge, this)};
     for (const auto& handle : request.initial) data.initial.push_back(handle ? map(*handle, false) : nullptr);
     for (const auto& handle : request.expected) data.expected.push_back(map(handle, false));
     if (request.produced) data.produced = map(*request.produced, true);
@@ -80,6 +80,22 @@ class Server {
     // The array is a reference from here on, so drop the writable mapping before a stray write can reach it.
     if (request.produced) arrays_.erase(request.produced->id);
     return protocol::Done{std::move(outcome), measurer_->reusable()};
+  }
+
+  static protocol::Reply answer(const protocol::Judgement& /*request*/) {
+    return protocol::InternalError{"a judgement came that was not asked for"};
+  }
+
+  std::optional<std::string> ask_judge(const std::vector<std::string>& words,
+                                       const std::vector<std::shared_ptr<SharedArray>>& buffers) const {
+    protocol::Judging judging{words};
+    std::vector<int> descriptors;
+    for (const auto& buffer : buffers) judging.buffers.push_back(protocol::handle_of(*buffer, descriptors));
+    channel_.send(protocol::encode(protocol::Reply(judging)), descriptors);
+    const auto packet = channel_.receive();
+    const auto request = packet ? protocol::decode_request(packet->bytes) : std::nullopt;
+    if (!request) throw DeviceError("the tuning process has ended");
+    return std::get<protocol::Judgement>(*request).refusal;
   }
 
   Channel channel_{become_worker()};

@@ -132,7 +132,7 @@ Seconds Worker::limit_of(Activity activity) const {
 }
 
 // The answer to the last request. If the worker dies or hangs instead, it is discarded, and the reply says why.
-protocol::Reply Worker::await(Phase phase) {
+protocol::Reply Worker::await(Phase phase, const JudgeFunction& judge) {
   Activity activity{phase};
   for (auto since = Clock::now(), heard = since;;) {
     if (settings_.on_activity) settings_.on_activity(activity_name(activity));
@@ -155,16 +155,35 @@ protocol::Reply Worker::await(Phase phase) {
       if (Clock::now() - since > limit_of(late) && !channel_->ready({})) return explain_end(late, limit_of(late));
       continue;
     }
-    const auto packet = channel_->receive();
+    auto packet = channel_->receive();
     auto reply = packet ? protocol::decode_reply(packet->bytes) : std::nullopt;
     if (!reply) return explain_end(activity, std::nullopt);
     if (const auto* bug = std::get_if<protocol::InternalError>(&*reply))
       throw std::logic_error("in a worker: " + bug->what);
+    if (const auto* judging = std::get_if<protocol::Judging>(&*reply)) {
+      answer(*judging, std::move(packet->descriptors), judge);
+      since = heard = Clock::now();
+      continue;
+    }
     if (!std::holds_alternative<Activity>(*reply)) return std::move(*reply);
     const Activity before = std::exchange(activity, std::get<Activity>(*reply));
     has_launched_ |= activity.phase == Phase::launch;
     heard = Clock::now();
     if (before.phase != Phase::launch || before.running || !is_building(activity)) since = heard;
+  }
+}
+
+void Worker::answer(const protocol::Judging& judging, std::vector<Descriptor> descriptors, const JudgeFunction& judge) {
+  try {
+    std::vector<std::shared_ptr<SharedArray>> buffers;
+    buffers.reserve(judging.buffers.size());
+    for (const auto& [id, size, type] : judging.buffers)
+      buffers.push_back(
+          std::make_shared<SharedArray>(std::move(descriptors.at(buffers.size())), id, type, size, /*writable=*/true));
+    channel_->send(protocol::encode(protocol::Request(protocol::Judgement{judge(judging.words, buffers)})));
+  } catch (...) {
+    discard();
+    throw;
   }
 }
 
@@ -208,12 +227,13 @@ protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> pa
 }
 
 // Sends a request and waits for the answer. Discards the worker process unless it is fit for more work.
-Ending Worker::request(const protocol::Request& request, const std::vector<int>& descriptors) {
+Ending Worker::request(const protocol::Request& request, const std::vector<int>& descriptors,
+                       const JudgeFunction& judge) {
   await_open();
   process_->take_output();
   ++jobs_sent_;
   channel_->send(protocol::encode(request), descriptors);
-  protocol::Reply reply = await(Phase::setup);
+  protocol::Reply reply = await(Phase::setup, judge);
   auto* done = std::get_if<protocol::Done>(&reply);
   if (done != nullptr && process_) done->outcome.printed = process_->take_output();
   if (done == nullptr || !done->reusable) discard();
@@ -234,22 +254,19 @@ std::optional<Outcome> Worker::build(const std::string& source, const std::strin
 Ending Worker::run(const Job& job, const JobData& data) {
   protocol::Run run{.job = job, .live_arrays = data.live_arrays};
   std::vector<int> descriptors;
-  const auto handle = [&](const SharedArray& array) {
-    descriptors.push_back(array.descriptor());
-    return protocol::ArrayHandle{array.id(), array.view().size, array.view().type};
-  };
+  const auto handle = [&](const SharedArray& array) { return protocol::handle_of(array, descriptors); };
   for (const auto& array : data.initial) run.initial.push_back(array ? std::optional(handle(*array)) : std::nullopt);
   for (const auto& array : data.expected) run.expected.push_back(handle(*array));
   if (data.produced) run.produced = handle(*data.produced);
 
   const protocol::Request message(std::move(run));
-  Ending ending = request(message, descriptors);
+  Ending ending = request(message, descriptors, data.judge);
   if (is_stalled_build(ending)) return ending;
   const auto* outcome = std::get_if<Outcome>(&ending);
   // Never retry a wrong result: its inputs were verified to be intact, and a kernel with a race could pass a retry.
   const bool may_have_other_cause =
       outcome == nullptr || ((jobs_sent_ > 1 || end_was_unclear_) && outcome->status() != Status::wrong_result);
-  return !process_ && may_have_other_cause ? request(message, descriptors) : std::move(ending);
+  return !process_ && may_have_other_cause ? request(message, descriptors, data.judge) : std::move(ending);
 }
 
 }  // namespace cltune

@@ -51,8 +51,10 @@ class Worker {
 
  private:
   void start();
-  Ending request(const protocol::Request& request, const std::vector<int>& descriptors);
-  protocol::Reply await(Phase phase);
+  Ending request(const protocol::Request& request, const std::vector<int>& descriptors,
+                 const JudgeFunction& judge = {});
+  protocol::Reply await(Phase phase, const JudgeFunction& judge = {});
+  void answer(const protocol::Judging& judging, std::vector<Descriptor> descriptors, const JudgeFunction& judge);
   std::chrono::duration<double> limit_of(Activity activity) const;
   protocol::Reply explain_end(Activity activity, std::optional<std::chrono::duration<double>> passed_limit);
 

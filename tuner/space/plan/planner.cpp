@@ -8,6 +8,7 @@
 #include "platform/files.hpp"
 #include "space/plan/step_walk.hpp"
 #include "space/plan/values.hpp"
+#include "space/read/formula_reader.hpp"
 
 namespace cltune {
 namespace {
@@ -105,6 +106,9 @@ JudgePlan plan_judge(const Scope& scope, const CommandSpec& command) {
       }
     }
   }
+  const auto& in_memory = scope.space().in_memory;
+  judge.is_function = in_memory && in_memory->judge &&
+                      fixed_text(command.arguments.front()).value_or("").starts_with(judge_function_prefix);
   return judge;
 }
 

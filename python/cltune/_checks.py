@@ -1,0 +1,130 @@
+"""Turns `expected` into a space's checks."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import Check
+from ._arrays import is_array
+from ._buffers import BufferArgument, Buffers
+from ._errors import InputError
+from ._files import Files, MadeArray, Values, call_for
+from ._formulas import Formulas
+from ._functions import Function, code_digest, function_of
+from ._source import space_name
+
+
+def has_fixed_data(expected: Any) -> bool:
+    """Whether any reference is an array or a total, which holds for one set of arguments only."""
+    if isinstance(expected, Mapping):
+        return any(map(has_fixed_data, expected.values()))
+    if isinstance(expected, Check):
+        return has_fixed_data(expected.expected)
+    return not (expected is None or callable(expected) or isinstance(expected, str))
+
+
+class Checks:
+    def __init__(
+        self, buffers: Buffers, formulas: Formulas, files: Files, tolerances: dict[str, Any], shared: bool
+    ) -> None:
+        """`shared` says that one function gives several outputs."""
+        self._shared = shared
+        self._buffers, self._formulas, self._files, self._tolerances = buffers, formulas, files, tolerances
+        self._results: dict[int, Callable[[tuple[tuple[str, Any], ...]], Any]] = {}
+
+    def entry(self, name: str, given: Any, place: str, steps_of: Callable[[Any, str], Any]) -> dict[str, Any]:
+        """The check of one buffer. `steps_of` translates a reference kernel's steps."""
+        check = given if isinstance(given, Check) else Check(given)
+        references = [check.expected, check.verify, check.keys.get("kernel"), check.keys.get("command")]
+        if sum(reference is not None for reference in references) != 1:
+            raise InputError(f"{place}: give exactly one of an expected value, verify=, kernel= and command=")
+        entry: dict[str, Any] = {"buffer": name}
+        for key, value in ({} if check.verify else self._tolerances | check.keys).items():
+            if key == "kernel":
+                entry[key] = value if isinstance(value, str) else steps_of(value, f"{place}.kernel")
+            else:
+                entry[key] = list(value) if key == "command" else self._formulas.one(value, f"{place}.{key}")
+        if check.verify is not None:
+            if check.keys:
+                raise InputError(f"{place}: verify= judges by itself, so it takes no {next(iter(check.keys))}=")
+            entry["verify"] = self._judge(name, check.verify, place) if callable(check.verify) else list(check.verify)
+        elif check.expected is not None:
+            entry |= self._reference(name, check, place)
+        return entry
+
+    def _reference(self, name: str, check: Check, place: str) -> dict[str, Any]:
+        expected, reduces = check.expected, "reduce" in check.keys
+        is_data = callable(expected) or is_array(expected) or isinstance(expected, list)
+        if isinstance(expected, str) or not (is_data or reduces):
+            number = expected[()] if isinstance(expected, np.ndarray) else expected
+            return {"expected": self._formulas.one(number, place)}
+        if name not in self._buffers.by_name:
+            raise InputError(
+                f"{place}: a buffer that a template names can be checked only by an expression or a kernel"
+            )
+        argument = self._buffers.by_name[name]
+        function = self._buffers.function_over_buffers(expected, place) if callable(expected) else None
+
+        def make(values: Values) -> MadeArray:
+            data = expected if function is None else self._result(expected, function, place)(tuple(values.items()))
+            if isinstance(data, Mapping):
+                data = {space_name(key): value for key, value in data.items()}.get(name)
+            elif self._shared:
+                raise InputError("expected: the kernel has several outputs, so the function must return a dict of them")
+            if data is None:
+                raise InputError(
+                    f"{place}: the function returns nothing for '{name}'; if that is no output, mark the outputs with "
+                    "cltune.out or cltune.inout"
+                )
+            if reduces:
+                return self._total(argument, data, check.keys["reduce"], place)
+            return self._buffers.made(argument, data, values, place, whole="first" not in check.keys)
+
+        role = f"{name}-expected" + (f"-{code_digest(expected)}" if function else "")
+        path = self._files.add_array(role, self._buffers.depends_on(function), ".npy" if reduces else ".bin", make)
+        return {"file" if reduces else "raw": path}
+
+    def _result(self, code: Any, function: Function, place: str) -> Callable[[tuple[tuple[str, Any], ...]], Any]:
+        """One function may give all the outputs, and is then called once for them all."""
+
+        def call(values: tuple[tuple[str, Any], ...]) -> Any:
+            return call_for(place, function, self._buffers.arguments_for(function.names, dict(values)))
+
+        return self._results.setdefault(id(code), functools.lru_cache(1)(call))
+
+    @staticmethod
+    def _total(argument: BufferArgument, data: Any, reduction: str, place: str) -> MadeArray:
+        numbers = np.asarray(data.get() if hasattr(data, "get") else data)
+        if numbers.dtype.kind not in "biuf" or numbers.size == 0:
+            raise InputError(f"{place}: give a number, or an array of numbers")
+        dtype, scalar = {"f": ("f8", "double"), "i": ("i8", "long"), "u": ("u8", "ulong")}[
+            argument.typed().dtype.base.kind
+        ]
+        total = numbers.sum(dtype=dtype) if reduction == "sum" else getattr(numbers, reduction)()
+        return MadeArray.of(np.array([total], dtype), scalar)
+
+    def _judge(self, name: str, code: Any, place: str) -> list[str]:
+        rest = [*self._formulas.fixed, *self._buffers.by_name]
+        function = function_of(code, [*rest, *self._formulas.parameters], place, rest)
+        shown = [one for one in self._buffers.by_name.values() if one.name in (name, *function.names)]
+        varying = [one for one in function.names if one in self._formulas.parameters]
+
+        def judge(values: Values, contents: Sequence[NDArray[np.uint8]]) -> str | None:
+            arrays = {one.name: one.shaped(data) for one, data in zip(shown, contents, strict=True)}
+            try:
+                verdict = call_for(place, function, {**self._formulas.fixed, **values, **arrays})
+            except InputError as error:
+                if isinstance(error.__cause__, AssertionError):
+                    return f"the verify function of '{name}' failed an assertion\n{error.__cause__}"
+                raise
+            if np.asarray(verdict).dtype.kind not in "biu":
+                raise InputError(f"{place}: the verify function must return True or False, not {verdict!r}")
+            return None if np.all(verdict) else f"the verify function refuses '{name}'"
+
+        words = self._files.add_judge(f"{name}-{code_digest(code)}", [*self._buffers.depends_on(None), *varying], judge)
+        return [*words, *(f"{{{one.name}}}" for one in shown)]

@@ -1,0 +1,130 @@
+"""NumPy's dtypes as OpenCL C's types."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InputError, unknown
+
+_CODES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "long": "i8"}
+_CODES |= {"ulong": "u8", "half": "f2", "float": "f4", "double": "f8"}
+SCALARS = {name: np.dtype(code) for name, code in _CODES.items()}
+_NAMES = {dtype: name for name, dtype in SCALARS.items()} | {np.dtype(bool): "uchar"}
+
+
+@dataclass(frozen=True)
+class Element:
+    """A scalar, a vector or a struct."""
+
+    scalar: str = "uchar"
+    width: int = 1
+    #: A struct's members. Each has a name, a type, and a count if it is an array.
+    fields: tuple[tuple[str, Element, int | None], ...] = ()
+
+    @property
+    def slots(self) -> int:
+        return 4 if self.width == 3 else self.width
+
+    @property
+    def name(self) -> str:
+        return "struct" if self.fields else f"{self.scalar}{self.width if self.width > 1 else ''}"
+
+    @property
+    def alignment(self) -> int:
+        return max((inner.alignment for _, inner, _ in self.fields), default=self.slots * SCALARS[self.scalar].itemsize)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype that lays an element out as OpenCL C does."""
+        if not self.fields:
+            return np.dtype((SCALARS[self.scalar], (self.slots,))) if self.width > 1 else SCALARS[self.scalar]
+        names, formats, offsets, end = [], [], [], 0
+        for name, inner, count in self.fields:
+            names.append(name)
+            formats.append(inner.dtype if count is None else np.dtype((inner.dtype, (count,))))
+            offsets.append(end + -end % inner.alignment)
+            end = offsets[-1] + formats[-1].itemsize
+        return np.dtype(
+            {"names": names, "formats": formats, "offsets": offsets, "itemsize": end + -end % self.alignment}
+        )
+
+    def as_type(self) -> Any:
+        """A buffer's "type" in a space."""
+        if not self.fields:
+            return self.name
+        members = {}
+        for name, inner, count in self.fields:
+            if count is None:
+                members[name] = inner.as_type()
+            else:
+                members[name] = {**inner.as_type(), "count": count} if inner.fields else f"{inner.name}[{count}]"
+        return {"struct": members}
+
+    def convert(self, array: Any, place: str) -> NDArray[Any]:
+        """A flat array of these elements in C order. It shares the array's memory if nothing has to change."""
+        array = np.ascontiguousarray(array).reshape(-1) if self.fields else _scalars_in(np.asarray(array), place)
+        if self.fields:
+            if len(array.dtype.names or ()) != len(self.fields):
+                raise InputError(f"{place}: give a structured array of {len(self.fields)} fields, not {array.dtype}")
+            converted = np.zeros(array.size, self.dtype)  # Padding must not differ from one run to the next.
+            for (name, inner, _), source in zip(self.fields, array.dtype.names or (), strict=True):
+                converted[name] = inner.convert(array[source], place).reshape(converted[name].shape)
+            return converted
+        if self.width == 3 and array.shape[-1:] == (3,):
+            array = np.pad(array.reshape(-1, 3), ((0, 0), (0, 1)))
+        if array.size % self.slots != 0:
+            raise InputError(f"{place}: {array.size} numbers do not make whole elements of type {self.name}")
+        with np.errstate(invalid="ignore", over="ignore"):
+            converted = np.ascontiguousarray(array, SCALARS[self.scalar])
+        if converted.dtype != array.dtype and converted.dtype.kind != "f" and np.any(converted != array):
+            raise InputError(f"{place}: the type {self.name} cannot hold some of these {array.dtype} values")
+        return converted.reshape(-1, self.slots) if self.width > 1 else converted.reshape(-1)
+
+
+def _vector_width(dtype: np.dtype[Any]) -> int | None:
+    """PyOpenCL's vector types are structured, with the fields s0, s1 and so on."""
+    names = [name for name in dtype.names or () if not name.startswith("padding")]
+    is_vector = len(names) in (2, 3, 4, 8, 16) and names == [f"s{k}" for k in range(len(names))]
+    return len(names) if is_vector and len({dtype[name] for name in names}) == 1 else None
+
+
+def _scalars_in(array: NDArray[Any], place: str) -> NDArray[Any]:
+    element = element_of(array.dtype, place)
+    if element.fields:
+        raise InputError(f"{place}: give numbers, not a structured array")
+    if element.width == 1:
+        return array
+    flat = np.ascontiguousarray(array).reshape(-1)
+    return flat.view(flat.real.dtype if flat.dtype.kind == "c" else flat.dtype[0]).reshape(flat.size, -1)
+
+
+def element_of(kind: Any, place: str) -> Element:
+    """The element that an OpenCL C type's name, or anything that np.dtype takes, stands for."""
+    if isinstance(kind, Element):
+        return kind
+    if isinstance(kind, str):
+        parts = re.fullmatch(r"([a-z]+)(2|3|4|8|16)?", kind)
+        if parts is None or parts[1] not in SCALARS:
+            raise unknown(place, "OpenCL C type", kind, SCALARS)
+        return Element(parts[1], int(parts[2] or 1))
+    dtype = np.dtype(kind).newbyteorder("=")
+    if dtype in _NAMES:
+        return Element(_NAMES[dtype])
+    if dtype in (np.complex64, np.complex128):
+        return Element("float" if dtype == np.complex64 else "double", 2)
+    if width := _vector_width(dtype):
+        return Element(element_of(dtype[0], place).scalar, width)
+    if not dtype.names:
+        raise InputError(f"{place}: OpenCL has no type for the dtype {dtype}")
+    return Element(
+        fields=tuple(
+            (name, element_of(dtype[name].base, place), math.prod(dtype[name].shape) if dtype[name].shape else None)
+            for name in dtype.names
+        )
+    )

@@ -1,0 +1,138 @@
+"""Stands in for the files of a space. The tuning asks for each when it needs it, from a thread of its own."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import InputError
+from ._functions import Function
+
+_REMEMBERED_ARRAYS = 64
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class MadeArray:
+    array: NDArray[Any]
+    scalar: str
+    digest: str
+
+    @staticmethod
+    def of(array: NDArray[Any], scalar: str) -> MadeArray:
+        return MadeArray(array, scalar, _native.digest(array.reshape(-1).view(np.uint8)))
+
+
+def _template(start: str, names: Sequence[str], end: str) -> str:
+    # A file whose name has an expression counts for one problem only, so new data leaves the other sizes' results.
+    return start + ".".join(f"{{{name}}}" for name in names or ["''"]) + end
+
+
+class Files:
+    def __init__(self, stem: str, parameters: Mapping[str, Sequence[Any]]) -> None:
+        self._stem = stem
+        self._parameters = parameters
+        self._makers: dict[str, Callable[[tuple[tuple[str, Any], ...]], MadeArray]] = {}
+        self._generator: Function | None = None
+        self._judges: dict[str, Callable[[Values, Sequence[NDArray[np.uint8]]], str | None]] = {}
+        self._judged_names: dict[str, Sequence[str]] = {}
+        #: How to make again what the tuning has asked for, and what each array's digest was.
+        self.served_arrays: dict[str, tuple[Callable[[], MadeArray], str]] = {}
+        self.served_sources: dict[str, Callable[[], str]] = {}
+        #: The last exception of one of the caller's functions.
+        self.failure: BaseException | None = None
+        self.cancel: Callable[[], None] = lambda: None
+
+    def add_array(self, role: str, names: Sequence[str], end: str, make: Callable[[Values], MadeArray]) -> str:
+        """Returns the file's name in the space. `make` gets the values of `names`."""
+        start = f"{self._stem}.{role}."
+        self._makers[start] = functools.lru_cache(_REMEMBERED_ARRAYS)(lambda values: make(self._as_given(dict(values))))
+        return _template(start, names, end)
+
+    def add_generator(self, generator: Function) -> str:
+        self._generator = generator
+        return _template(f"{self._stem}.", generator.names, ".cl")
+
+    def add_judge(
+        self, role: str, names: Sequence[str], judge: Callable[[Values, Sequence[NDArray[np.uint8]]], str | None]
+    ) -> list[str]:
+        """Returns the first words of the 'verify' command that stands for the function."""
+        self._judges[f"function:{role}"] = judge
+        self._judged_names[f"function:{role}"] = names
+        return [f"function:{role}", *(f"{{{name}}}" for name in names)]
+
+    def sources_only(self) -> Files:
+        """A copy that keeps none of the caller's arrays alive."""
+        files = Files(self._stem, self._parameters)
+        files._generator = self._generator
+        return files
+
+    @property
+    def has_judges(self) -> bool:
+        return bool(self._judges)
+
+    def _as_given(self, values: Values) -> dict[str, Any]:
+        lists = self._parameters
+        return {name: None if value == 0 and None in lists.get(name, ()) else value for name, value in values.items()}
+
+    def array(self, path: str, values: Values) -> tuple[NDArray[np.uint8], str, str] | None:
+        maker = self._makers.get(".".join(path.split(".")[:2]) + ".")
+        if maker is None:
+            return None
+        make = functools.partial(maker, tuple(values.items()))
+        try:
+            made = make()
+        except BaseException as error:
+            self.failure = error
+            raise
+        self.served_arrays[path] = (make, made.digest)
+        return made.array.reshape(-1).view(np.uint8), made.scalar, made.digest
+
+    def source(self, path: str, values: Values) -> str | None:
+        if self._generator is None:
+            return None
+        self.served_sources[path] = functools.partial(self._generate, self._generator, self._as_given(values))
+        return self.served_sources[path]()
+
+    @staticmethod
+    def _generate(generator: Function, values: Values) -> str:
+        try:
+            return "" + generator(dict(values))  # type: ignore[no-any-return]
+        except Exception as error:
+            return f"#error {f'the source function raised {error!r}'!a}\n"
+
+    def judge(self, words: Sequence[str], buffers: Sequence[NDArray[np.uint8]]) -> str | None:
+        try:
+            values = {
+                name: self._read(name, word)
+                for name, word in zip(self._judged_names[words[0]], words[1:], strict=False)
+            }
+            return self._judges[words[0]](values, buffers)
+        except BaseException as error:
+            self.failure = error
+            self.cancel()
+            raise
+
+    def _read(self, name: str, word: str) -> Any:
+        """The value that a template has written as this word."""
+        for value in self._parameters.get(name, ()):
+            if word == str(int(value or 0) if value is None or isinstance(value, bool) else value):
+                return value
+        return int(word)
+
+
+def call_for(place: str, function: Function, values: Values) -> Any:
+    """Calls one of the caller's functions. An exception is raised again with the argument that it came from."""
+    try:
+        return function(values)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{place}: the function raised {error!r}") from error

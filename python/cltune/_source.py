@@ -1,0 +1,103 @@
+"""A kernel's source, and the signatures that it shows."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import keyword
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._elements import Element, element_of
+from ._errors import InputError
+from ._functions import Function, function_of
+
+_TRIED_CONFIGURATIONS = 1000
+
+
+def space_name(name: str) -> str:
+    """An argument's name in a space and in functions. `in` becomes `in_`, since expressions cannot spell it."""
+    return name + "_" if keyword.iskeyword(name) or name in ("i", "device") else name
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One argument of a kernel, as far as its text shows."""
+
+    name: str
+    kind: str = "unknown"
+    element: Element | None = None
+    spelling: str = ""
+    written: bool = False
+
+    @property
+    def is_buffer(self) -> bool:
+        return self.kind == "buffer" or self.spelling.startswith("image")
+
+
+class Source:
+    """Text, files, or a function that returns the text for a configuration."""
+
+    def __init__(self, given: Any, stem: str, options: Sequence[str], parameters: Mapping[str, Sequence[Any]]) -> None:
+        self.texts: dict[str, str] = {}
+        self.files: list[str] = []
+        self.generator: Function | None = None
+        if callable(given):
+            self.generator = function_of(given, parameters, "source")
+            given = self._example(self.generator, parameters)
+        for part in given if isinstance(given, (list, tuple)) else [given]:
+            if not isinstance(part, (str, os.PathLike)):
+                raise InputError(f"source: give text, a path, a list of those or a function, not {type(part).__name__}")
+            if isinstance(part, str) and (self.generator or re.search(r"[\n{;]", part)):
+                self.files.append(f"{stem}{len(self.files) or ''}.cl")
+                self.texts[self.files[-1]] = part.removeprefix("\ufeff").replace("\r\n", "\n")
+            else:
+                self.files.append(os.path.abspath(part))
+        words = [word for option in options for word in re.split(r"^(-I)\s*", option.strip()) if word]
+        folders = [folder for flag, folder in itertools.pairwise(words) if flag == "-I"]
+        outline = json.loads(_native.outline(self.files, self.texts, [*folders, ""]))
+        self.text: str = outline["text"]  #: With its includes written out.
+        self._kernels: dict[str, list[dict[str, Any]]] = outline["kernels"]
+
+    @staticmethod
+    def _example(generator: Function, parameters: Mapping[str, Sequence[Any]]) -> str:
+        failure: Exception | None = None
+        lists = [parameters[name] for name in generator.names]
+        for values in itertools.islice(itertools.product(*lists), _TRIED_CONFIGURATIONS):
+            try:
+                text = generator(dict(zip(generator.names, values, strict=True)))
+            except Exception as error:
+                failure = failure or error  # A constraint may rule these values out.
+                continue
+            if not isinstance(text, str):
+                raise InputError(f"source: the function must return text, not {type(text).__name__}")
+            return text
+        raise InputError(f"source: the function raised {failure!r}") from failure
+
+    @property
+    def kernels(self) -> list[str]:
+        return list(self._kernels)
+
+    def signature(self, kernel: str) -> list[Declaration] | None:
+        """None if the text does not show it without a compiler, as where a macro or an #if is in the way."""
+        heads = re.findall(rf"\bvoid\s+{re.escape(kernel)}\s*\(([^{{;]*)\{{", self.text)
+        arguments = self._kernels.get(kernel)
+        if arguments is None or len(heads) > 1 or any("#" in head for head in heads):
+            return None
+        if any(not argument["name"] for argument in arguments):
+            return None
+        macros = "\n".join(re.findall(r"^\s*#\s*define\b(?:.*\\\n)*.*", self.text, re.MULTILINE))
+        return [
+            Declaration(
+                argument["name"],
+                argument["kind"],
+                element_of(argument["type"], "source") if argument["type"] else None,
+                argument["spelling"],
+                argument["written"] or bool(re.search(rf"\b{argument['name']}\s*\[[^\n]*\]\s*[-+*/]?=[^=]", macros)),
+            )
+            for argument in arguments
+        ]

@@ -1,0 +1,6 @@
+"""Kernel Tuner's calls for OpenCL, on cltune's engine. In a script, change only the import."""
+
+from . import file_utils, util
+from ._calls import run_kernel, tune_kernel
+
+__all__ = ["file_utils", "run_kernel", "tune_kernel", "util"]

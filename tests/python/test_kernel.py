@@ -1,0 +1,103 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from conftest import AXPY
+
+import cltune
+
+
+def axpy_kernel(**changes):
+    space = {"parameters": {"FACTOR": [2, 1]}, "global_size": "n", "expected": lambda a, x, y: y + a * x}
+    return cltune.Kernel(AXPY, **space | changes)
+
+
+def launch(kernel, queue, a=2.0, n=100):
+    """Returns what the launch multiplied x by."""
+    x, y = (cl.array.to_device(queue, np.full(n, value, np.float32)) for value in (1, 1))
+    kernel(queue, a, x, y, n).wait()
+    (factor,) = set(y.get() - 1)
+    return factor
+
+
+def test_only_a_new_problem_is_tuned_and_tuning_leaves_the_arrays_alone(queue):
+    kernel = axpy_kernel()
+    assert launch(kernel, queue) == 2
+    first = kernel.result
+    assert (launch(kernel, queue, a=3), kernel.result) == (3, first)
+    assert launch(kernel, queue, a=4, n=300) == 4
+    assert kernel.result.problem == {"n": 300}
+
+    restarted = axpy_kernel()
+    assert [launch(restarted, queue, a=5, n=n) for n in (100, 300)] == [5, 5]
+    assert restarted.result is None
+
+
+def test_a_changed_reference_is_tuned_again(queue):
+    assert launch(axpy_kernel(), queue) == 2
+    assert launch(axpy_kernel(expected=lambda a, x, y: y + 2 * a * x), queue) == 4
+
+
+def test_guessing_tunes_nothing(queue):
+    launch(axpy_kernel(), queue)
+    kernel = axpy_kernel(on_miss="guess")
+    assert (launch(kernel, queue, n=500), kernel.result) == (2, None)
+
+
+def test_integers_outside_the_key_and_plain_buffers(queue):
+    source = "kernel void fill(global int* y, int2 pair, int seed) { y[get_global_id(0)] = pair.y + seed + WRONG; }"
+    kernel = cltune.Kernel(
+        source,
+        key=[],
+        sizes={"n": lambda y: y.size // 4},
+        parameters={"WRONG": [1, 0]},
+        global_size="n",
+        expected=lambda pair, seed, n: np.full(n, pair[1] + seed),
+    )
+    memory, host = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 40), np.empty(10, np.int32)
+    results = []
+    for seed in (7, -9):
+        kernel(queue, memory, seed=seed, pair=(0, seed))
+        cl.enqueue_copy(queue, host, memory)
+        assert set(host) == {2 * seed}
+        results.append(kernel.result)
+    assert results[0] is results[1]
+
+
+def test_a_launch_waits_for_its_events(queue):
+    kernel = axpy_kernel()
+    x, y = (cl.array.to_device(queue, np.ones(100, np.float32)) for _ in range(2))
+    kernel(queue, 1, x, y, 100).wait()
+    gate = cl.UserEvent(queue.context)
+    event = kernel(queue, 1, x, y, 100, wait_for=[gate])
+    queue.flush()
+    assert event.command_execution_status > cl.command_execution_status.RUNNING
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    assert set(y.get()) == {3}
+
+
+def test_threads_share_a_kernel(queue):
+    kernel = axpy_kernel()
+    with ThreadPoolExecutor(4) as pool:
+        factors = pool.map(lambda a: launch(kernel, cl.CommandQueue(queue.context), a), range(1, 9))
+    assert list(factors) == list(range(1, 9))
+
+
+def test_a_mistake_in_a_later_call_names_its_argument(queue):
+    kernel = axpy_kernel()
+    x, y = (cl.array.zeros(queue, 100, np.float32) for _ in range(2))
+    kernel(queue, 1, x + 1, y, 100)
+    for arguments, message in [
+        ((queue, 1, x, y), "axpy(queue, a, x, y, n) takes 4 arguments"),
+        ((1, x, y, 100), "the first argument must be a PyOpenCL queue"),
+        ((queue, 1, x.get(), y, 100), "args['x']: give a PyOpenCL array"),
+        ((queue, 1, x.astype(np.int32), y, 100), "args['x']: the array holds int32"),
+        ((queue, 1, x[1:], y, 100), "args['x']: the array starts inside its buffer"),
+        ((queue, 1, x[::2], y, 100), "args['x']: a PyOpenCL array must be contiguous"),
+        ((queue, None, x, y, 100), "args['a']: None is not a value of type float"),
+        ((queue, 1, x, y, 100.0), "args['n']: give an integer"),
+    ]:
+        with pytest.raises(cltune.InputError, match=re.escape(message)):
+            kernel(*arguments)

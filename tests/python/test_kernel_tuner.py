@@ -1,0 +1,194 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import command
+
+import cltune
+from cltune.kernel_tuner import file_utils, run_kernel, tune_kernel, util
+
+ADD = """
+__kernel void add(__global float *c, __global float *a, __global float *b, int n) {
+  int i = get_group_id(0) * block_size_x + get_local_id(0);
+  if (i < n) c[i] = a[i] + b[i];
+}
+"""
+A, B = np.random.default_rng(0).random((2, 1000), np.float32)
+ARGS = [np.zeros_like(A), A, B, np.int32(1000)]
+pytestmark = pytest.mark.filterwarnings("ignore:.*the parameter 'unused' changes nothing")
+BLOCKS = {"block_size_x": [8, 16, 32]}
+
+
+def tune(source=ADD, parameters=BLOCKS, **options):
+    return tune_kernel("add", source, 1000, ARGS, parameters, **{"quiet": True} | options)
+
+
+def blocks_of(results):
+    return sorted(result["block_size_x"] for result in results)
+
+
+def test_results_have_kernel_tuners_keys(capsys):
+    metrics = {"bytes": lambda p: 12000, "GB/s": lambda p: p["bytes"] / p["time"] / 1e6}
+    results, env = tune(answer=[A + B, None, None, None], iterations=11, metrics=metrics, quiet=False)
+    assert blocks_of(results) == [8, 16, 32]
+    for result in results:
+        assert len(result["times"]) == 11
+        assert result["GB/s"] == pytest.approx(0.012 / result["time"])
+        assert {"compile_time", "benchmark_time", "timestamp"} < set(result)
+    assert (
+        env["best_config"] == min(results, key=lambda result: result["time"]) == util.get_best_config(results, "time")
+    )
+    assert f"Using: {env['device_name']}\nblock_size_x=" in capsys.readouterr().out
+    json.dumps([results, env])
+    file_utils.store_output_file("t4", results, BLOCKS)
+    file_utils.store_metadata_file("machine.json")
+    assert "3 results" in command("import", "t4.json", "--name=imported", "--device=card")
+    assert env["device_name"] in Path("machine.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "restrictions",
+    [
+        ["block_size_x * unused > 16", "unused == 2"],
+        lambda p: p["block_size_x"] * p["unused"] > 16 and p["unused"] == 2,
+        [lambda block_size_x, unused: block_size_x * unused > 16, lambda p: p["unused"] in {2}],
+        lambda first, second: first * second > 16 and second == 2,
+    ],
+)
+def test_restrictions_in_each_form(restrictions):
+    results, _ = tune(parameters=BLOCKS | {"unused": [1, 2]}, restrictions=restrictions)
+    assert blocks_of(results) == [16, 32]
+
+
+SHAPE = """
+__kernel void shape(__global int *seen) {
+  for (int k = 0; k < 3; ++k) { seen[k] = get_num_groups(k); seen[3 + k] = get_local_size(k); }
+  seen[6] = grid_size_x * kernel_tuner;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("size", "params", "options", "groups", "block"),
+    [
+        (100, {"block_size_x": 8}, {}, [13, 1, 1], [8, 1, 1]),
+        (3, {}, {}, [3, 1, 1], [256, 1, 1]),
+        (
+            (9, 9),
+            {"block_size_x": 2, "block_size_y": 4, "t": 2},
+            {"grid_div_x": ["block_size_x", "t"]},
+            [3, 3, 1],
+            [2, 4, 1],
+        ),
+        (("2 * t", 5, 2), {"block_size_x": 2, "t": 3}, {"grid_div_x": []}, [6, 5, 2], [2, 1, 1]),
+        (lambda p: (p["t"] * 7, 2), {"w": 2, "h": 1, "t": 3}, {"block_size_names": ["w", "h"]}, [11, 2, 1], [2, 1, 1]),
+        (10, {"block_size_x": 8}, {"grid_div_x": lambda p: p["block_size_x"] / 32}, [40, 1, 1], [8, 1, 1]),
+    ],
+)
+def test_the_grid_follows_the_problem_size_and_the_divisors(size, params, options, groups, block):
+    (seen,) = run_kernel("shape", SHAPE, size, [np.zeros(7, np.int32)], params, quiet=True, **options)
+    assert list(seen) == [*groups, *block, groups[0]]
+
+
+def test_run_kernel_returns_every_argument_and_raises_for_a_kernel_that_does_not_build():
+    args = [np.zeros((10, 100), np.float32), *ARGS[1:]]
+    outputs = run_kernel("add", ADD, 1000, args, {"block_size_x": 8}, quiet=True)
+    assert np.array_equal(outputs[0], (A + B).reshape(10, 100)) and np.array_equal(outputs[1], A) and outputs[3] == 1000
+    assert not args[0].any()
+    with pytest.raises(RuntimeError, match="oops"):
+        run_kernel("add", ADD.replace("b[i]", "oops"), 1000, args, {"block_size_x": 8})
+
+
+def test_defines_options_values_with_spaces_and_unrolling():
+    source = """
+    __kernel void count(__global int *y) {
+      #pragma unroll loop_unroll_factor_k
+      for (int k = 0; k < 4; ++k) y[k] = sizeof(kind) + SHIFT + EXTRA;
+    }"""
+    params = {"block_size_x": 1, "kind": "unsigned short", "loop_unroll_factor_k": 0, "SHIFT": 10}
+    arguments = ("count", source, 1, [np.zeros(4, np.int32)], params)
+    assert set(run_kernel(*arguments, compiler_options=["-DEXTRA=100"], quiet=True)[0]) == {112}
+    defines = {"kind": "long", "SHIFT": lambda p: 2 * p["SHIFT"], "EXTRA": "(1 + 2)", "loop_unroll_factor_k": 2}
+    assert set(run_kernel(*arguments, defines=defines, quiet=True)[0]) == {31}
+
+
+def test_a_wrong_configuration_is_left_out_with_a_warning_and_all_wrong_raises():
+    def generator(params):
+        return ADD.replace("a[i] + b[i]", "a[i] - b[i]" if params["block_size_x"] == 16 else "a[i] + b[i]")
+
+    with pytest.warns(cltune.TuningWarning, match="1 x wrong_result left out, such as block_size_x=16"):
+        assert blocks_of(tune(generator, answer=[A + B, None, None, None], lang="OpenCL")[0]) == [8, 32]
+    with pytest.raises(RuntimeError, match="no configuration is correct"):
+        tune(answer=[A + B + 0.01, None, None, None])
+    assert len(tune(answer=[A + B + 0.01, None, None, None], atol=0.02)[0]) == 3
+
+
+def test_verify_gets_lists_and_the_tolerance():
+    def verify(answer, result, atol=None):
+        assert result[1:] == [None] * 3
+        return abs(result[0].sum() - answer[0]) < atol
+
+    assert len(tune(answer=[(A + B).sum(), None, None, None], verify=verify, atol=0.1)[0]) == 3
+    with pytest.raises(RuntimeError, match="the verify function refuses"):
+        tune(answer=[A.sum(), None, None, None], verify=verify, atol=0.1)
+
+
+def test_a_metric_can_be_the_objective():
+    metrics = {"score": lambda p: 1e6 ** (p["block_size_x"] / 8) / p["time"]}
+    for strategy in ("brute_force", "pso"):
+        _, env = tune(metrics=metrics, objective="score", objective_higher_is_better=True, strategy=strategy)
+        assert env["best_config"]["block_size_x"] == cltune.best("add").parameters["block_size_x"] == 32
+
+
+def test_strategies_keep_to_their_limits():
+    many = {"block_size_x": [8], "unused": range(25)}
+    assert len(tune(parameters=many, strategy="random_sample")[0]) == 3
+    assert (
+        len(tune(parameters=many, strategy="random_sample", strategy_options={"fraction": 0.2, "time_limit": 99})[0])
+        == 5
+    )
+    assert len(tune(parameters=many, strategy="bayes_opt", strategy_options={"max_fevals": 4})[0]) == 4
+    with pytest.warns(cltune.TuningWarning, match="mutation_chance changes nothing"):
+        options = {"popsize": 3, "maxiter": 2, "mutation_chance": 5}
+        assert len(tune(parameters=many, strategy="genetic_algorithm", strategy_options=options)[0]) == 6
+
+
+def test_a_cache_is_resumed_even_if_it_was_left_open(monkeypatch):
+    first, _ = tune(parameters={"block_size_x": [8, 16]}, cache="add")
+    path = Path("add.json")
+    path.write_text(path.read_text().removesuffix("}\n}") + ",", "utf-8-sig", newline="\r\n")
+    monkeypatch.setenv("CLTUNE_DB", "another.db")
+    second, _ = tune(cache="add.json")
+    assert second[:2] == first and blocks_of(second) == [8, 16, 32]
+    assert tune(cache="add.json")[0] == second
+    assert blocks_of(tune(cache="add.json", restrictions=["block_size_x > 8"])[0]) == [16, 32]
+    assert "3 results" in command("import", "add.json", "--name=imported")
+    with pytest.raises(cltune.InputError, match=r"cache: add\.json is for the tune_params_keys"):
+        tune(parameters=BLOCKS | {"other": [1]}, cache="add")
+    assert len(json.loads(path.read_text())["cache"]) == 3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"observers": [object()]},
+        {"simulation_mode": True},
+        {"cmem_args": {"x": A}},
+        {"lang": "CUDA"},
+        {"strategy": "nsga2"},
+        {"strategy_options": {"x0": [8]}},
+        {"objective": "energy"},
+        {"answer": [A]},
+        {"iterations": 0},
+    ],
+)
+def test_what_cannot_be_honoured_is_named(options):
+    with pytest.raises(cltune.InputError, match="^" + re.escape(next(iter(options))) + ": "):
+        tune(**options)
+
+
+def test_the_platform_and_the_device_are_indices():
+    with pytest.raises(cltune.DeviceError, match="no device matches '3:7'"):
+        tune(platform=3, device=7)

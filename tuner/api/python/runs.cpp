@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include "api/python/bindings.hpp"
+#include "core/values.hpp"
+#include "lookup/revision.hpp"
+#include "lookup/tunings.hpp"
+#include "report/dataset.hpp"
+#include "report/page.hpp"
+#include "summary/summary_json.hpp"
+#include "support/text.hpp"
+#include "tuning/session.hpp"
+
+namespace cltune::python {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+TunerOptions read_options(const nb::dict& given) {
+  const auto read = [&]<class T>(const char* key, T& field) {
+    if (given.contains(key)) field = nb::cast<T>(given[key]);
+  };
+  const auto read_seconds = [&](const char* key, auto& field) {
+    if (given.contains(key)) field = Seconds(nb::cast<double>(given[key]));
+  };
+  TunerOptions options;
+  read("database", options.database);
+  read("device", options.device);
+  read("budget", options.budget);
+  read("strategy", options.strategy);
+  read("seed", options.seed);
+  read("force", options.force);
+  read("guard_bytes", options.guard_bytes);
+  read("builders", options.builders);
+  read("worker", options.worker);
+  read("least_samples", options.least_samples);
+  read("leave_out", options.leave_out);
+  read_seconds("time", options.time);
+  read_seconds("timeout", options.timeout);
+  read_seconds("build_timeout", options.build_timeout);
+  if (given.contains("cache")) options.cache = parse_keyword<CacheMode>(nb::cast<std::string>(given["cache"])).value();
+  return options;
+}
+
+Json progress_json(const Progress& progress) {
+  return Json::Object{{"parameters", to_json(progress.parameters)},
+                      {"status", keyword(progress.status)},
+                      {"time_ms", progress.time_ms},
+                      {"samples_ms", progress.samples_ms},
+                      {"build_ms", progress.build_ms},
+                      {"device", progress.device},
+                      {"problem", to_json(progress.problem)},
+                      {"measured", progress.measured},
+                      {"planned", progress.planned},
+                      {"seconds_left", progress.time_left ? Json(progress.time_left->count()) : Json()},
+                      {"best", progress.best ? to_json(*progress.best) : Json()},
+                      {"best_ms", progress.best_ms}};
+}
+
+// The stored results of a report's tuning that the space still allows, and where the database holds them.
+Json stored_json(const Space& space, const Report& report) {
+  const auto connection = db::open_to_read(report.database);
+  if (!connection) return {};
+  const db::Transaction one_view(*connection, db::Connection::Mode::read);
+  const db::Reader reader(*connection);
+  const auto revision = reader.space(space.name, revision_fingerprint(reader, space));
+  const auto devices = reader.devices();
+  for (const auto& tuning : revision ? reader.tunings(revision->id) : std::vector<db::TuningRow>()) {
+    const DeviceInfo& device = devices.at(tuning.device);
+    if (device.name != report.device || tuning.problem != report.problem || tuning.cache != report.cache) continue;
+    const Domain domain(Scope(space, report.problem, device));
+    Json::Array rows;
+    for (const auto& row : reader.ranked_results(tuning.id)) {
+      const auto configuration = domain.find(row.parameters);
+      if (!configuration || !domain.allows(*configuration)) continue;
+      const auto& failure = row.failure;
+      rows.push_back(with_metrics(Json::Object{{"parameters", to_json(row.parameters)},
+                                               {"status", keyword(failure ? failure->status : Status::ok)},
+                                               {"time_ms", row.time_ms},
+                                               {"place", row.place},
+                                               {"detail", failure ? failure->detail : ""},
+                                               {"log", failure ? failure->log : ""}},
+                                  row.metrics));
+    }
+    return Json::Object{{"fingerprint", revision->fingerprint},
+                        {"tuning", tuning.id},
+                        {"platform", device.platform},
+                        {"driver", device.driver},
+                        {"results", rows}};
+  }
+  return {};
+}
+
+std::string report_page(const std::string& database, const std::string& name, const std::string& fingerprint,
+                        db::Id tuning) {
+  const auto connection = db::open_to_read(database);
+  const auto revision = connection ? db::Reader(*connection).space(name, fingerprint) : std::nullopt;
+  if (!revision) throw DatabaseError(database + ": the results of '" + name + "' are no longer there");
+  const db::Transaction one_view(*connection, db::Connection::Mode::read);
+  const Revisions revisions{std::make_shared<const StoredSpace>(restore(*revision))};
+  return report::render_page(report::collect(*connection, revisions, tuning, CLTUNE_VERSION).json);
+}
+
+// One use of a Session. Its workers end with the call that starts them, so any thread can make that call.
+class Run {
+ public:
+  Run(const nb::dict& options, nb::object on_event) : options_(read_options(options)) {
+    const auto send = [callback = share(std::move(on_event))](const char* kind, const Json& content) {
+      const std::string text = content.dump();
+      const nb::gil_scoped_acquire lock;
+      (*callback)(kind, text);
+    };
+    options_.on_progress = [send](const Progress& progress) { send("progress", progress_json(progress)); };
+    options_.on_note = [send](const std::string& text) { send("note", printable(text, /*keep_lines=*/true)); };
+    options_.on_warning = [send](const std::string& text) { send("warning", printable(text, /*keep_lines=*/true)); };
+    options_.cancel = &cancelled_;
+  }
+
+  void cancel() { cancelled_ = true; }
+
+  std::string tune(const Space& space, const Problem& sizes, const SizeRanges& ranges) const {
+    return unless_interrupted([&] {
+      Session session(space, options_);
+      if (ranges.empty()) return result_json(space, session.tune(sizes, /*one_report=*/true).front());
+      const RangeReport range = session.tune_ranges(ranges, sizes).front();
+      const auto by_problem = [](const Report& a, const Report& b) { return a.problem < b.problem; };
+      return result_json(space, *std::max_element(range.searched.begin(), range.searched.end(), by_problem))
+          .add("range", range_summary_json(range, ranges));
+    });
+  }
+
+  // Makes one verified launch of the first configuration, and gives its failure or null.
+  std::string launch_once(const Space& space) const {
+    return unless_interrupted([&]() -> Json {
+      const auto first = [](const Domain& domain) {
+        return domain.parameters_of(ValueIndices(domain.values().size()));
+      };
+      const Trial trial = Session(space, options_).try_configuration({}, first, /*timed=*/false);
+      const Failure* failure = trial.outcome.failure();
+      return Json::Object{{"device", trial.device.name},
+                          {"printed", trial.outcome.printed},
+                          {"failure", failure ? Json(failure->detail + "\n" + failure->log) : Json()}};
+    });
+  }
+
+ private:
+  static Json result_json(const Space& space, const Report& report) {
+    return summary_json(report).add("stored", stored_json(space, report));
+  }
+
+  static std::string unless_interrupted(const std::function<Json()>& work) {
+    try {
+      return work().dump();
+    } catch (const Interrupted&) {
+      return Json().dump();
+    }
+  }
+
+  TunerOptions options_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace
+
+void bind_runs(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  nb::class_<Run>(module, "Run")
+      .def(nb::init<const nb::dict&, nb::object>())
+      .def("cancel", &Run::cancel)
+      .def("tune", &Run::tune, unlocked)
+      .def("launch_once", &Run::launch_once, unlocked);
+  module.def("report_page", report_page, unlocked);
+}
+
+}  // namespace cltune::python
