@@ -16,7 +16,8 @@ from ._elements import SCALARS, Element, element_of
 from ._errors import InputError
 from ._files import Files, MadeArray, Values, call_for
 from ._formulas import Formulas
-from ._functions import Function, code_digest, function_of
+from ._functions import Function, function_of
+from ._lengths import Lengths
 from ._source import Declaration
 from ._symbols import evaluate
 
@@ -60,6 +61,7 @@ class BufferArgument:
 class Buffers:
     def __init__(self, formulas: Formulas, sizes: Mapping[str, int], files: Files, queue: Any) -> None:
         self.by_name: dict[str, BufferArgument] = {}
+        self.lengths = Lengths(sizes)
         self._formulas, self._sizes, self._files, self._queue = formulas, sizes, files, queue
         # A function may draw random numbers, so each input is made once, and the references see those very numbers.
         self._made: dict[tuple[Any, ...], NDArray[Any]] = {}
@@ -104,14 +106,14 @@ class Buffers:
         if is_image and has_channels and element.width == 1:
             return Element(element.scalar, array.shape[-1])
         pointed = declared.element
-        if pointed and declared.spelling.rstrip("0123456789") in SCALARS and not element.fields:
+        if pointed and declared.is_certain and not element.fields:
             ours, theirs = SCALARS[element.scalar], SCALARS[pointed.scalar]
             alike = ours.itemsize == theirs.itemsize and (
                 (ours.kind == "f") == (theirs.kind == "f") or ours.itemsize == 2
             )
             if not alike and theirs.itemsize > 1:
                 raise InputError(
-                    f"{place}: the array holds {array.dtype}, but the kernel takes {declared.spelling}*; "
+                    f"{place}: the array holds {array.dtype}, but the kernel takes {pointed.name}*; "
                     f"convert it with .astype(np.{theirs})"
                 )
             if pointed.width == 3 and element.width == 1 and array.shape[-1] == 3:
@@ -121,16 +123,13 @@ class Buffers:
     def _size(self, argument: BufferArgument, given: Buffer) -> Any:
         if given.size is not None:
             size = self._formulas.one(given.size, f"{argument.place}.size")
-            return self._formulas.count(size, self._sizes) if isinstance(size, int) else size
+            return self.lengths.product([size], argument.place) if isinstance(size, int) else size
         if argument.array is None:
             raise InputError(f"{argument.place}: give size=, or an array")
         shape = self._shape(argument, argument.array)
         if math.prod(shape) == 0:
             raise InputError(f"{argument.place}: the array is empty")
-        factors = [self._formulas.count(extent, self._sizes) for extent in shape]
-        if len(factors) > 1 and any(isinstance(factor, str) for factor in factors):
-            return " * ".join(f"({factor})" if " " in str(factor) else str(factor) for factor in factors)
-        return self._formulas.count(math.prod(shape), self._sizes)
+        return self.lengths.product(shape, argument.place)
 
     @staticmethod
     def _shape(argument: BufferArgument, array: Array) -> tuple[int, ...]:
@@ -149,20 +148,20 @@ class Buffers:
             raise InputError(f"{argument.place}: give extents=, or an array")
         else:
             extents = list(reversed(self._shape(argument, argument.array)))
-        return [self._formulas.count(extent, self._sizes) if isinstance(extent, int) else extent for extent in extents]
+            if len(extents) == 3 and extents[0] == 3:
+                raise InputError(f"{argument.place}: an image has 1, 2 or 4 channels; add a fourth, or give extents=")
+        return self.lengths.extents(extents, argument.place)
 
     def _fill(self, argument: BufferArgument, contents: Any) -> Any:
-        role = argument.name
         if callable(contents):
             argument.function = self.function_over_buffers(contents, argument.place)
-            role += "-" + code_digest(contents)
         elif argument.array is None:
             return contents if isinstance(contents, dict) else self._formulas.one(contents, argument.place)
 
         def make(values: Values) -> MadeArray:
             return self.made(argument, self._contents(argument, values), values, argument.place)
 
-        return {"raw": self._files.add_array(role, self.depends_on(argument.function), ".bin", make)}
+        return {"raw": self._files.add_array(argument.name, self.depends_on(argument.function), ".bin", make)}
 
     def made(self, argument: BufferArgument, data: Any, values: Values, place: str, whole: bool = True) -> MadeArray:
         """The data for a file. If the sizes alone give its length, that is checked here, to name `place`."""
@@ -175,7 +174,11 @@ class Buffers:
                 raise InputError(
                     f"{place}: it has {len(flat):,} elements, but '{argument.name}' has {needed:,} "
                     f"at { ({name: values[name] for name in self._sizes}) }"
-                    + ("; for several sizes, give a function or an expression" if argument.array else "")
+                    + (
+                        "; for several sizes, give a function or an expression"
+                        if place == argument.place and argument.array
+                        else ""
+                    )
                 )
         return MadeArray.of(flat, argument.typed().scalar)
 

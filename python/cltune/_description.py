@@ -111,11 +111,13 @@ class Description:
         self.ranges: dict[str, tuple[int, int]] = {}
         self.constants: dict[str, Constant] = {}
         self.places = {"launch.global": "global_size", "launch.local": "local_size", "launch.groups": "groups"}
+        #: For a caller whose arguments have other names: patterns of ours, each with its replacement.
+        self.argument_names: dict[str, str] = {}
         self._formulas = Formulas()
         self._formulas.parameters = program.parameters
         self.buffers = Buffers(self._formulas, self.sizes, self.files, queue)
         self._passed: dict[str, Any] = {}
-        self._launch = Launch(program.source, self._formulas, self.sizes, self._passed)
+        self._launch = Launch(program.source, self._formulas, self.buffers.lengths, self._passed)
 
         arguments = {space_name(name): value for name, value in args.items()}
         for name in arguments:
@@ -291,4 +293,13 @@ class Description:
                 rf"(?<=: ){re.escape(place)}(?=[:.\[])(\.(fill|raw|file)\b)*", argument.replace("\\", r"\\"), message
             )
         message = message.replace("there is no 'check'", "there is no expected=")
+        message = message.replace('make it "inout" with "fill": 0', "mark it with cltune.inout")
+        for pattern, name in self.argument_names.items():
+            message = re.sub(pattern, name, message)
+        by_columns = [one.name for one in self.buffers.by_name.values() if one.array and one.array.is_fortran]
+        if by_columns and "do not match" in message:
+            hint = (
+                f"; the kernel gets {', '.join(by_columns)} in Fortran order, which np.ascontiguousarray would change"
+            )
+            message = re.sub(r"$", hint, message, count=1, flags=re.MULTILINE)
         return message.replace('make it "inout"', "mark it with cltune.inout")

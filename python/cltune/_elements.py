@@ -83,7 +83,7 @@ class Element:
         with np.errstate(invalid="ignore", over="ignore"):
             converted = np.ascontiguousarray(array, SCALARS[self.scalar])
         if converted.dtype != array.dtype and converted.dtype.kind != "f" and np.any(converted != array):
-            raise InputError(f"{place}: the type {self.name} cannot hold some of these {array.dtype} values")
+            raise InputError(f"{place}: the type {self.name} cannot hold {array[converted != array].flat[0]}")
         return converted.reshape(-1, self.slots) if self.width > 1 else converted.reshape(-1)
 
 

@@ -46,8 +46,9 @@ class Files:
         #: How to make again what the tuning has asked for, and what each array's digest was.
         self.served_arrays: dict[str, tuple[Callable[[], MadeArray], str]] = {}
         self.served_sources: dict[str, Callable[[], str]] = {}
-        #: The last exception of one of the caller's functions.
+        #: The exception of one of the caller's functions that ended the run, or else the last.
         self.failure: BaseException | None = None
+        self.has_ended_the_run = False
         self.cancel: Callable[[], None] = lambda: None
 
     def add_array(self, role: str, names: Sequence[str], end: str, make: Callable[[Values], MadeArray]) -> str:
@@ -78,6 +79,12 @@ class Files:
     def has_judges(self) -> bool:
         return bool(self._judges)
 
+    def _note_failure(self, error: BaseException, ends_the_run: bool) -> None:
+        if not self.has_ended_the_run:
+            self.failure, self.has_ended_the_run = error, ends_the_run
+        if ends_the_run:
+            self.cancel()
+
     def _as_given(self, values: Values) -> dict[str, Any]:
         lists = self._parameters
         return {name: None if value == 0 and None in lists.get(name, ()) else value for name, value in values.items()}
@@ -90,7 +97,8 @@ class Files:
         try:
             made = make()
         except BaseException as error:
-            self.failure = error
+            # The tuning passes over a file that cannot be made for some parameters, which the constraints may rule out.
+            self._note_failure(error, ends_the_run=not any(name in self._parameters for name in values))
             raise
         self.served_arrays[path] = (make, made.digest)
         return made.array.reshape(-1).view(np.uint8), made.scalar, made.digest
@@ -116,8 +124,7 @@ class Files:
             }
             return self._judges[words[0]](values, buffers)
         except BaseException as error:
-            self.failure = error
-            self.cancel()
+            self._note_failure(error, ends_the_run=True)
             raise
 
     def _read(self, name: str, word: str) -> Any:

@@ -166,20 +166,3 @@ class Formulas:
             f"{place}: the function's results for {', '.join(names)} pass the limit of {_MOST_TABLE_ENTRIES:,} values "
             f"or {_MOST_CHARACTERS:,} characters; split it, use only arithmetic and comparisons, or give an expression"
         )
-
-    def count(self, number: int, sizes: Mapping[str, int]) -> int | str:
-        """A length as the simplest product of sizes that gives it, so that one space serves every size."""
-        names = [name for name, size in sizes.items() if size > 1][:16]
-        for factors in (1, 2, 3):
-            products = itertools.chain(
-                itertools.combinations(names, factors), itertools.combinations_with_replacement(names, factors)
-            )
-            for product in products:
-                if math.prod(sizes[name] for name in product) == number:
-                    return " * ".join(product)
-        for name in names:
-            if sizes[name] > 64 and number % sizes[name] == 0 and 0 < number // sizes[name] <= 16:
-                return f"{number // sizes[name]} * {name}"
-            if sizes[name] > 64 and abs(number - sizes[name]) <= 2:
-                return f"{name} {'+' if number > sizes[name] else '-'} {abs(number - sizes[name])}"
-        return number

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import inspect
+import pickle
 import sysconfig
 import types
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -14,6 +15,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._arrays import array_of, is_on_device
+from ._elements import Element
 from ._errors import unknown
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -68,6 +71,18 @@ def _is_library(value: Any) -> bool:
     return (getattr(module, "__file__", None) or _LIBRARY_FOLDERS[0]).startswith(_LIBRARY_FOLDERS)
 
 
+def _state_of(value: Any) -> Any:
+    """What a library's object holds, such as a DataFrame's numbers, as far as that can be read."""
+    if isinstance(value, types.SimpleNamespace):
+        return vars(value)
+    try:
+        if is_on_device(value):
+            return array_of(value, "", Element()).read()
+        return hashlib.sha256(pickle.dumps(value)).hexdigest()
+    except Exception:
+        return None
+
+
 def _parts_of(value: Any, seen: set[int], attributes: Collection[str] = ()) -> Iterator[Any]:
     if value is None or isinstance(value, (bool, int, float, complex, str, bytes, range, slice, np.generic, np.dtype)):
         yield repr(value)
@@ -94,7 +109,7 @@ def _parts_of(value: Any, seen: set[int], attributes: Collection[str] = ()) -> I
     elif hasattr(value, "__wrapped__") and not isinstance(value, (type, types.ModuleType, types.FunctionType)):
         inner = [value.__wrapped__]
     elif _is_library(value if isinstance(value, (type, types.ModuleType, types.FunctionType)) else type(value)):
-        inner = [getattr(value, "__name__", None), vars(value) if isinstance(value, types.SimpleNamespace) else None]
+        inner = [getattr(value, "__name__", None), _state_of(value)]
     elif isinstance(value, types.FunctionType):
         attributes = sorted(_names_in(value.__code__))
         inner = [value.__code__, value.__defaults__, value.__kwdefaults__]

@@ -16,9 +16,10 @@ from ._arrays import is_array, is_on_device
 from ._checks import has_fixed_data
 from ._description import Description, Program
 from ._elements import Element
-from ._errors import DeviceError, InputError, unknown
+from ._errors import DeviceError, InputError, unknown, warn
 from ._options import TuneOptions, native_options, split_options
 from ._result import Result, as_given
+from ._running import Ended
 from ._source import space_name
 from ._tuning import SourceLike, tune_description
 from ._values import pack
@@ -38,15 +39,16 @@ def _comes_with_the_call(given: Any) -> bool:
     return isinstance(given, Buffer) and given.access != "scratch"
 
 
-class Kernel:
+class Kernel(_native.Launcher):
     """Launches the best configuration on PyOpenCL's queues and arrays, and first tunes a problem that is new.
 
         axpy = cltune.Kernel(source, "axpy", parameters={"ls": [None, 64]}, global_size="n", local_size="ls",
                              expected=lambda a, x, y: y + a * x)
         axpy(queue, 2.5, dx, dy, n)
 
-    It takes the keywords of tune(). `args` holds only what a call cannot say: local memory, samplers, scratch buffers
-    and values that are formulas, which calls leave out, and markers such as cltune.out().
+    A call also takes arguments by name, and events in `wait_for`. It returns the event of the launch's end.
+    The constructor takes the keywords of tune(). `args` holds only what a call cannot say: local memory, samplers,
+    scratch buffers and values that are formulas, which calls leave out, and markers such as cltune.out().
     With `on_miss`, it can launch the best guess or race a few configurations instead of tuning.
     `shipped` names exported databases that are read beside the user's own. Any number of threads may share it.
     """
@@ -83,23 +85,21 @@ class Kernel:
         ]
         #: The result of the last tuning that a call started.
         self.result: Result | None = None
-        self._memory_type = pyopencl.MemoryObjectHolder
-        self._event_at = pyopencl.Event.from_int_ptr
-        self._launcher: _native.Launcher | None = None
+        self._from_pyopencl = (pyopencl.MemoryObjectHolder, pyopencl.Event.from_int_ptr)
+        super().__init__(*self._from_pyopencl)
         self._kinds: list[tuple[str, _native.Kind]] = []
         self._kernels: dict[tuple[int, int, str], _native.Kernel] = {}
+        self._has_fixed_data = has_fixed_data(of_space.get("expected"))
+        self._tuned: set[tuple[int, ...]] = set()
         self._lock = threading.Lock()
 
-    def __call__(self, queue: Any, /, *values: Any, wait_for: Iterable[Any] | None = None, **named: Any) -> Any:
-        """Enqueues every step after the events in `wait_for`, and returns the event of the launch's end."""
-        if named:
-            values = self._in_order(values, named)
-        event = self._launcher.enqueue(queue, values, wait_for or ()) if self._launcher else None
-        if event is None:
-            wait_for = list(wait_for or ())
-            launcher, _ = self._prepare(queue, values, wait_for)
-            event = launcher.enqueue(queue, values, wait_for)
-        return self._event_at(event, False)
+    def _call(self, queue: Any, /, *values: Any, wait_for: Iterable[Any] | None = None, **named: Any) -> Any:
+        """Takes each call that is new, wrong, or has arguments by name."""
+        values, wait_for = self._in_order(values, named), list(wait_for or ())
+        event = self._enqueue((queue, *values), wait_for)
+        while event is None:  # Another thread may have made this one's preparation void.
+            event = self._prepare(queue, values, wait_for)[0]._enqueue((queue, *values), wait_for)
+        return event
 
     def parameters(self, queue: Any, /, *values: Any, **named: Any) -> dict[str, Any]:
         """The configuration that a call with these arguments launches. Like a call, it tunes on a miss."""
@@ -146,21 +146,37 @@ class Kernel:
         with self._lock:
             description = Description(self._program, arguments, queue, self._stored_constants())
             kernel = self._kernel_for(description, queue)
-            if self._on_miss == "tune" and self._is_miss(kernel, description):
-                for event in wait_for:
-                    event.wait()
-                queue.finish()
-                self.result = tune_description(description, {**self._run_options, "device": queue.device})
-                self._kernels.clear()
+            problem = (queue.device.int_ptr, *description.sizes.values())
+            # Only a tuning compares a reference array with the stored one. It measures nothing if they are the same.
+            is_unsure = self._has_fixed_data and problem not in self._tuned
+            is_settled = True
+            if self._on_miss == "tune" and (is_unsure or self._is_miss(kernel, description)):
+                is_settled = self._tune(description, queue, wait_for)
                 kernel = self._kernel_for(description, queue)
+            if is_unsure and is_settled:
+                self._tuned.add(problem)
             parameters, _ = kernel.winner(description.sizes)
-            launcher = self._launcher_for(description, arguments)
-            launcher.remember(queue, values, kernel, description.sizes)
+            launcher = self._launcher_for(description, arguments, is_kept=is_settled)
+            launcher._remember((queue, *values), kernel, description.sizes)
             return launcher, as_given(parameters, description.definition)
+
+    def _tune(self, description: Description, queue: Any, wait_for: Sequence[Any]) -> bool:
+        """Returns False if this call's data cannot tell right from wrong. Its winner would serve all later data."""
+        for event in wait_for:
+            event.wait()
+        queue.finish()
+        try:
+            options = {**self._run_options, "device": queue.device}
+            self.result = tune_description(description, options, ends_at="a check proves nothing")
+        except Ended as reason:
+            warn(f"{reason}. This call launches an unchecked guess, and the next tries to tune again")
+            return False
+        self._kernels.clear()
+        return True
 
     def _stored_constants(self) -> dict[str, Any]:
         """Constants are part of a space. Tuning with the first ones again lets later calls pass any others."""
-        if has_fixed_data(self._program.options.get("expected")):
+        if self._has_fixed_data:
             return {}
         for database in [self._database, *self._shipped]:
             if definition := _native.stored_definition(database, self._program.name):
@@ -186,7 +202,7 @@ class Kernel:
         except (InputError, DeviceError):
             return True  # No guess can be built. The tuning finds a configuration that can, or says why none can.
 
-    def _launcher_for(self, description: Description, arguments: Mapping[str, Any]) -> _native.Launcher:
+    def _launcher_for(self, description: Description, arguments: Mapping[str, Any], is_kept: bool) -> _native.Launcher:
         parameters: list[tuple[str, _native.Kind, object]] = []
         for name in self.names:
             constant = description.constants.get(name)
@@ -200,7 +216,9 @@ class Kernel:
             declared = self._program.declared[name].name if name in self._program.declared else name
             packer = functools.partial(_packed, constant.element, f"args[{name!r}]")
             parameters.append((declared, kind if constant.is_scalar else _native.Kind.bytes, packer))
+        launcher = self if is_kept else _native.Launcher(*self._from_pyopencl)
         kinds = [(name, kind) for name, kind, _ in parameters]
-        if self._launcher is None or kinds != self._kinds:
-            self._launcher, self._kinds = _native.Launcher(parameters, self._memory_type), kinds
-        return self._launcher
+        if not is_kept or kinds != self._kinds:
+            launcher._reset(parameters)
+        self._kinds = kinds if is_kept else self._kinds
+        return launcher

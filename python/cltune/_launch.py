@@ -8,6 +8,7 @@ from typing import Any
 
 from ._errors import InputError
 from ._formulas import Formulas
+from ._lengths import Lengths
 from ._source import Source, space_name
 
 _KEYS_IN_A_SPACE = {"global_size": "global", "local_size": "local"}
@@ -30,9 +31,9 @@ def driver_choices(launch: Any, parameters: Sequence[str]) -> list[str]:
 
 
 class Launch:
-    def __init__(self, source: Source, formulas: Formulas, sizes: Mapping[str, int], passed: Mapping[str, Any]) -> None:
+    def __init__(self, source: Source, formulas: Formulas, lengths: Lengths, passed: Mapping[str, Any]) -> None:
         """`passed` has each argument as a step's "args" holds it."""
-        self._source, self._formulas, self._sizes, self._passed = source, formulas, sizes, passed
+        self._source, self._formulas, self._lengths, self._passed = source, formulas, lengths, passed
         self.constraints: list[str] = []
 
     def steps(self, given: Any, place: str) -> Any:
@@ -67,9 +68,7 @@ class Launch:
         if value is None and is_local:
             return []
         extents = self._formulas.several(value, place)
-        if is_local:
-            return extents
-        return [self._formulas.count(one, self._sizes) if isinstance(one, int) else one for one in extents]
+        return extents if is_local else self._lengths.extents(extents, place)
 
     def _choose_together(self, local: Sequence[Any]) -> None:
         """The driver chooses the local size in every dimension or in none."""

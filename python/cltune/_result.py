@@ -106,7 +106,13 @@ class Result:
         """The winner. Raises NoWinner if no configuration is correct."""
         if self.summary["best"]:
             return self._timing(self.summary["best"])
-        lines = [f"{self.name}: " + ("no configuration is correct" if self.failures else "nothing was measured")]
+        tried, valid = len(self.failures), self.summary["valid"]
+        if valid == 0:
+            lines = [f"{self.name}: constraints: no configuration meets them all"]
+        elif tried == valid:
+            lines = [f"{self.name}: no configuration is correct"]
+        else:
+            lines = [f"{self.name}: no configuration is correct among the {tried} of {valid or 'many'} that were tried"]
         for cause in self.summary["failures"][:_SHOWN_CAUSES]:
             lines.append(f"  {cause['count']} x {cause['status']}: {cause['detail'].splitlines()[0]}")
             lines.append(f"      with {format_values(as_given(cause['parameters'], self._definition))}")
@@ -142,8 +148,12 @@ class Result:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Writes the space to a JSON file for the `cltune` command, with its source and its data beside it."""
         if self._description is None:
-            raise InputError(f"{self.name}: this space came from a file")
+            raise InputError(f"{self.name}: only the process that called tune() can save its space")
         return save_space(self._description, Path(path))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled result leaves the caller's arrays and functions behind."""
+        return {**vars(self), "_description": None}
 
     def _repr_html_(self) -> str:
         if not self._stored["results"]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._elements import Element, element_of
+from ._elements import SCALARS, Element, element_of
 from ._errors import InputError
 from ._functions import Function, function_of
 
@@ -33,6 +33,7 @@ class Declaration:
     element: Element | None = None
     spelling: str = ""
     written: bool = False
+    is_certain: bool = False  #: The type is the same in every configuration.
 
     @property
     def is_buffer(self) -> bool:
@@ -61,6 +62,7 @@ class Source:
         folders = [folder for flag, folder in itertools.pairwise(words) if flag == "-I"]
         outline = json.loads(_native.outline(self.files, self.texts, [*folders, ""]))
         self.text: str = outline["text"]  #: With its includes written out.
+        self._code = re.sub(r"/\*.*?\*/|//[^\n]*", " ", self.text, flags=re.DOTALL)
         self._kernels: dict[str, list[dict[str, Any]]] = outline["kernels"]
 
     @staticmethod
@@ -84,7 +86,7 @@ class Source:
 
     def signature(self, kernel: str) -> list[Declaration] | None:
         """None if the text does not show it without a compiler, as where a macro or an #if is in the way."""
-        heads = re.findall(rf"\bvoid\s+{re.escape(kernel)}\s*\(([^{{;]*)\{{", self.text)
+        heads = re.findall(rf"\bvoid\s+{re.escape(kernel)}\s*\(([^{{;]*)\{{", self._code)
         arguments = self._kernels.get(kernel)
         if arguments is None or len(heads) > 1 or any("#" in head for head in heads):
             return None
@@ -98,6 +100,13 @@ class Source:
                 element_of(argument["type"], "source") if argument["type"] else None,
                 argument["spelling"],
                 argument["written"] or bool(re.search(rf"\b{argument['name']}\s*\[[^\n]*\]\s*[-+*/]?=[^=]", macros)),
+                self._is_certain(argument["spelling"]),
             )
             for argument in arguments
         ]
+
+    def _is_certain(self, spelling: str) -> bool:
+        if spelling.rstrip("0123456789") in SCALARS:
+            return True
+        meanings = re.findall(rf"\btypedef\s+(?:unsigned\s+)?(\w+)\s+{spelling}\s*;", self._code)
+        return len(meanings) == 1 and meanings[0].rstrip("0123456789") in SCALARS

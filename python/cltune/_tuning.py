@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _native
 from ._description import Description, Program
-from ._errors import InputError, Interrupted
+from ._errors import InputError, Interrupted, warn
 from ._options import RunOptions, TuneOptions, size_range, split_options, whole_number
 from ._program import SHIPPED_SPACES
 from ._result import Result
@@ -37,14 +37,19 @@ def tune_space(
     summary = running.call(lambda run: run.tune(space, sizes, ranges))
     result = summary and Result(summary, json.loads(space.definition()), description, running.reworded)
     if running.interrupted or not isinstance(result, Result):
-        interruption = Interrupted("the results so far are stored, and the same call resumes from them")
+        interruption = Interrupted("the results so far are in cltune's database")
         interruption.result = result
         raise interruption
     return result
 
 
-def tune_description(description: Description, options: Mapping[str, Any]) -> Result:
-    running = Running(description.program.name, options, description)
+def tune_description(description: Description, options: Mapping[str, Any], ends_at: str | None = None) -> Result:
+    if places := ", ".join(dict.fromkeys(description.buffers.lengths.ambiguous)):
+        warn(
+            f"{places}: several sizes are equal, so which of them give these lengths is a guess. That does not matter "
+            "at this problem; for other shapes, give each as an expression, as in cltune.buffer(a, size='m * k')"
+        )
+    running = Running(description.program.name, options, description, ends_at)
     return _with_winner(tune_space(running, description.space(), description, {}, description.ranges))
 
 

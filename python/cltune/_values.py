@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._elements import SCALARS, Element, element_of
+from ._elements import Element, element_of
 from ._errors import InputError
 from ._source import Declaration
 
 
 def value_element(given: Any, declared: Declaration, place: str) -> Element:
-    """The type in the signature. A NumPy value's own type counts only where that is a typedef or a macro."""
+    """The type in the signature. A NumPy value's own type counts only where a macro or an #if decides that."""
     own = element_of(given.dtype, place) if isinstance(given, (np.generic, np.ndarray)) else None
-    element = declared.element if own is None or declared.spelling.rstrip("0123456789") in SCALARS else own
+    element = declared.element if own is None or declared.is_certain else own
     if element is None:
         raise InputError(
-            f"{place}: the source does not show this value's type; give a NumPy value such as np.float32(1), "
-            'or write {"float": 1}'
+            f"{place}: a macro or an #if hides this value's type; give a NumPy value, such as np.int32(1) or "
+            "np.float32(1)"
         )
     return element
 

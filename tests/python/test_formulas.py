@@ -8,6 +8,7 @@ import pytest
 
 import cltune
 from cltune._description import Description, Program
+from cltune._lengths import Lengths
 
 LISTS = {"a": [1, 2, 3, 8], "b": [0, 1, 4], "mode": ["x", "it's"], "ls": [None, 4]}
 WIDTHS = {1: 4, 2: 1, 3: 2, 8: 1}
@@ -59,3 +60,22 @@ def test_a_table_has_a_limit_and_cannot_cover_a_range():
         description_with(lambda a, b: str(a) < str(b), lists=lists)
     with pytest.raises(cltune.InputError, match="constraints: 'n' has too many values"):
         description_with(lambda n: str(n) > "3", n=range(1, 100))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "shape", "length", "is_ambiguous"),
+    [
+        ({"w": 30, "h": 20}, (20, 30), "w * h", False),
+        ({"w": 30, "h": 30}, (30, 30), "w * h", False),
+        ({"w": 30, "h": 30}, (900,), "w * h", False),
+        ({"n": 30}, (30, 30, 4), "4 * n * n", False),
+        ({"n": 100}, (101,), "n + 1", False),
+        ({"n": 100}, (102, 102), "(n + 2) * (n + 2)", False),
+        ({"n": 100}, (17, 17), 289, False),
+        ({"m": 8, "n": 8, "k": 8}, (8, 8), "m * n", True),
+        ({"m": 8, "n": 8, "k": 8}, (64,), "m * n", True),
+    ],
+)
+def test_a_length_is_written_in_terms_of_the_sizes(sizes, shape, length, is_ambiguous):
+    lengths = Lengths(sizes)
+    assert (lengths.product(shape, "a"), lengths.ambiguous) == (length, ["a"] * is_ambiguous)

@@ -2,6 +2,8 @@
 
 import os
 import pty
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -99,3 +101,23 @@ def test_an_example_tunes_and_then_launches_from_pyopencl(name):
         [sys.executable, "-W", "error::UserWarning", EXAMPLES / f"{name}.py"], capture_output=True, text=True
     )
     assert "Winner: " in ended.stdout and "PyOpenCL launched" in ended.stdout, ended.stderr
+
+
+def test_the_worker_sees_the_drivers_that_pip_installed_beside_the_systems(monkeypatch):
+    program = Path("site/cltune/bin/cltune").absolute()
+    program.parent.mkdir(parents=True)
+    shutil.copy(Path(cltune.__file__).parent / "bin" / "cltune", program)
+    libraries = Path("site/pyopencl/.libs").absolute()
+    libraries.mkdir(parents=True)
+    (libraries / "missing.icd").write_text("libmissing.so")
+    monkeypatch.delenv("OCL_ICD_VENDORS", raising=False)
+    ended = subprocess.run([program, "devices", "--json"], capture_output=True, text=True, check=True)
+    assert "Portable Computing Language" in ended.stdout
+    assert str(libraries / "libmissing.so") in ended.stderr
+
+
+def test_the_advice_after_a_failed_build_names_the_packages_that_the_scripts_install():
+    root = EXAMPLES.parents[1]
+    packages = re.search(r"build_packages=\((.*?)\)", (root / "scripts/common.sh").read_text(), re.DOTALL)[1].split()
+    for name in ("pyproject.toml", "docs/python.md"):
+        assert set(packages) <= set((root / name).read_text().split())

@@ -101,3 +101,20 @@ def test_a_mistake_in_a_later_call_names_its_argument(queue):
     ]:
         with pytest.raises(cltune.InputError, match=re.escape(message)):
             kernel(*arguments)
+
+
+@pytest.mark.parametrize(("a", "fill"), [(1, 0), (0, 1)])
+def test_data_that_proves_nothing_leaves_the_tuning_to_the_next_call(queue, a, fill):
+    kernel = axpy_kernel()
+    x, y = (cl.array.to_device(queue, np.full(100, fill, np.float32)) for _ in range(2))
+    with pytest.warns(cltune.TuningWarning, match="a check proves nothing.*unchecked guess"):
+        kernel(queue, a, x, y, 100)
+    assert kernel.result is None
+    assert launch(kernel, queue) == 2
+    assert kernel.result.measured == 2
+
+
+def test_a_changed_reference_array_is_tuned_again(queue):
+    kernels = [axpy_kernel(expected=np.full(100, 1 + 2 * factor)) for factor in (1, 1, 2)]
+    assert [launch(kernel, queue) for kernel in kernels] == [2, 2, 4]
+    assert [kernel.result.measured for kernel in kernels] == [2, 0, 2]

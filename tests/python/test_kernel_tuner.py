@@ -1,3 +1,4 @@
+import importlib
 import json
 import re
 from pathlib import Path
@@ -192,3 +193,15 @@ def test_what_cannot_be_honoured_is_named(options):
 def test_the_platform_and_the_device_are_indices():
     with pytest.raises(cltune.DeviceError, match="no device matches '3:7'"):
         tune(platform=3, device=7)
+
+
+def test_importing_an_observer_says_what_to_use_instead():
+    with pytest.raises(cltune.InputError, match="observers: cltune does not support this; use metrics="):
+        importlib.import_module("cltune.kernel_tuner.observers.nvml")
+
+
+def test_a_launch_that_passes_the_timeout_is_named_as_it_happens(capsys):
+    source = ADD.replace("if (i < n)", "while (block_size_x == 16) ((volatile __global float*)c)[0] = 1; if (i < n)")
+    with pytest.warns(cltune.TuningWarning, match="timed_out.*a larger timeout allows more"):
+        assert blocks_of(tune(source, timeout=1, verbose=True)[0]) == [8, 32]
+    assert "skipping config block_size_x=16: timed_out" in capsys.readouterr().out

@@ -1,8 +1,10 @@
 import json
+import pickle
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 from conftest import AXPY, axpy_call, command
 
@@ -42,10 +44,10 @@ def test_a_corrected_reference_clears_the_verdicts_of_the_wrong_one():
 def test_a_value_that_a_function_refers_to_counts_as_part_of_it(kind):
     def winner(factor):
         call = axpy_call()
-        start = call["args"]["y"]
+        frame = pandas.DataFrame({"y": call["args"]["y"] + factor * 2.5 * call["args"]["x"]})
         reference = {
             "expected": lambda a, x, y: y + factor * a * x,
-            "verify": cltune.check(verify=lambda a, x, y: np.allclose(y, start + factor * a * x)),
+            "verify": cltune.check(verify=lambda y: np.allclose(y, frame.y)),
         }[kind]
         result = cltune.tune(AXPY, **call | {"expected": {"y": reference}})
         return result.best.parameters["FACTOR"], result.measured
@@ -135,7 +137,7 @@ def test_an_objective_function_decides_the_winner():
 def test_no_correct_configuration_raises_with_the_compilers_log():
     with pytest.raises(cltune.NoWinner, match="undeclared identifier 'oops'") as raised:
         cltune.tune(AXPY.replace("x[i]", "oops"), **axpy_call())
-    assert {failure.status for failure in raised.value.result.failures} == {"build_failed"}
+    assert {failure.status for failure in pickle.loads(pickle.dumps(raised.value)).result.failures} == {"build_failed"}
 
 
 def test_a_tuning_without_a_check_warns_at_the_callers_line():
@@ -187,3 +189,27 @@ def test_a_mistake_names_its_argument(changes, message):
 def test_an_unknown_device_lists_the_real_ones():
     with pytest.raises(cltune.DeviceError, match="give device the index"):
         cltune.tune(AXPY, **axpy_call(device="no such card"))
+
+
+def test_a_reference_that_cannot_be_made_is_an_error_even_if_results_are_stored():
+    cltune.tune(AXPY, **axpy_call())
+    with pytest.raises(cltune.InputError, match="it has 10 elements"):
+        cltune.tune(AXPY, **axpy_call(expected=np.ones(10)))
+
+
+def test_a_search_that_was_cut_short_does_not_condemn_the_rest():
+    with pytest.raises(cltune.NoWinner, match="among the 1 of 2 that were tried"):
+        cltune.tune(AXPY, **axpy_call(default={"FACTOR": 2}, budget=1))
+
+
+def test_a_typedef_hides_no_dtype_and_a_comment_no_signature():
+    source = "/* void axpy(int n) { */ typedef float real;" + AXPY.replace("float", "real")
+    with pytest.raises(cltune.InputError, match="the array holds float64"):
+        cltune.tune(source, **axpy_call(**with_args(x=np.ones(1000))))
+
+
+def test_a_wrong_result_points_out_an_array_in_fortran_order():
+    x = np.arange(1000, dtype=np.float32).reshape(20, 50).T
+    call = axpy_call(**with_args(x=x, y=np.zeros(x.shape, np.float32)), expected=2.5 * x)
+    with pytest.raises(cltune.NoWinner, match="the kernel gets x in Fortran order"):
+        cltune.tune(AXPY, **call)

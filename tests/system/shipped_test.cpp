@@ -55,7 +55,7 @@ class Shipped : public Sandbox, public ::testing::WithParamInterface<ShippedSpac
 };
 
 TEST_P(Shipped, TunesWithNoWarningAndNoFailure) {
-  const Ran ran = tune(file(), {"--set", GetParam().sizes, "--budget", "3", "--seed", "1"});
+  const Ran ran = tune(file(), {"--set", GetParam().sizes, "--budget", "3", "--strategy", "random", "--seed", "4"});
   ASSERT_TRUE(exited(ran, 0));
   EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":3})");
   EXPECT_EQ(ran.json()["verified"].text(), "true");

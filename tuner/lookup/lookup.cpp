@@ -23,6 +23,8 @@ namespace {
 constexpr double unmeasured_loss = 2;
 constexpr double failed_loss = 10;
 
+using Rankings = std::vector<std::vector<db::RankedRow>>;
+
 class LookUp {
  public:
   LookUp(const db::Reader& reader, const StoredSpace& stored, const Query& query)
@@ -134,8 +136,8 @@ class LookUp {
 
   template <class Predicate>
   std::optional<Found> across_devices(Predicate is_similar) const {
-    const std::vector<db::TuningRow> tunings = one_tuning_per_product(is_similar);
-    if (auto found = best_across(tunings)) return found;
+    const auto [tunings, rankings] = one_tuning_per_product(is_similar);
+    if (auto found = best_across(tunings, rankings)) return found;
     for (const auto& tuning : tunings) {
       if (auto found = first_valid(tuning, Match::similar_device)) return found;
     }
@@ -144,7 +146,7 @@ class LookUp {
 
   // Tries the tunings' best configurations in the order of their total slowdown over all the tunings. A total only
   // grows, so only the leading candidate's next time has to be read, and most times never are.
-  std::optional<Found> best_across(const std::vector<db::TuningRow>& tunings) const {
+  std::optional<Found> best_across(const std::vector<db::TuningRow>& tunings, const Rankings& rankings) const {
     struct Candidate {
       double loss;
       std::size_t source, rank;
@@ -154,10 +156,9 @@ class LookUp {
       return std::tie(a.loss, a.source, a.rank) > std::tie(b.loss, b.source, b.rank);
     };
     std::priority_queue<Candidate, std::vector<Candidate>, decltype(behind)> candidates(behind);
-    std::vector<std::vector<db::RankedRow>> rankings;
     std::set<db::Id> seen;
     for (std::size_t source = 0; source < tunings.size(); ++source) {
-      const auto& ranking = rankings.emplace_back(ranking_of(tunings[source].id, candidates_per_device));
+      const auto& ranking = rankings[source];
       for (std::size_t rank = 0; rank < ranking.size(); ++rank) {
         if (seen.insert(ranking[rank].configuration).second) candidates.push({0, source, rank});
       }
@@ -176,23 +177,28 @@ class LookUp {
     return std::nullopt;
   }
 
-  // For each similar device name, the nearest tuning that has a winner. All have one cache mode; the nearest is first.
+  // For each similar device name, the nearest tuning that has a winner, and its best configurations. All have one cache
+  // mode; the nearest is first.
   template <class Predicate>
-  std::vector<db::TuningRow> one_tuning_per_product(Predicate is_similar) const {
+  std::pair<std::vector<db::TuningRow>, Rankings> one_tuning_per_product(Predicate is_similar) const {
     std::vector<db::Id> similar;
     for (const db::Id id : latest_) {
       if (!same_product(devices_.at(id).name, query_.device.name) && is_similar(devices_.at(id))) similar.push_back(id);
     }
     std::vector<db::TuningRow> chosen;
+    Rankings rankings;
     std::set<std::string> products;
     for (auto& tuning : by_nearness(similar)) {
       const std::string& product = devices_.at(tuning.device).name;
       if (!chosen.empty() && tuning.cache != chosen.front().cache) break;
-      if (products.contains(product) || ranking_of(tuning.id, 1).empty()) continue;
+      if (products.contains(product)) continue;
+      auto ranking = ranking_of(tuning.id, candidates_per_device);
+      if (ranking.empty()) continue;
+      rankings.push_back(std::move(ranking));
       products.insert(product);
       chosen.push_back(std::move(tuning));
     }
-    return chosen;
+    return {std::move(chosen), std::move(rankings)};
   }
 
   double loss_in(const db::TuningRow& tuning, const std::vector<db::RankedRow>& ranking, db::Id configuration) const {

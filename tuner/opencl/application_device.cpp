@@ -43,6 +43,13 @@ OpenDevice adopt_device(cl_context context, cl_device_id device) {
 
 }  // namespace
 
+std::optional<std::size_t> bytes_of(cl_mem memory) {
+  std::size_t bytes = 0;
+  if (memory == nullptr || clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr) != CL_SUCCESS)
+    return std::nullopt;
+  return bytes;
+}
+
 struct ApplicationDevice::State {
   State(cl_context context, cl_device_id id, std::string space_name)
       : name(std::move(space_name)),

@@ -35,6 +35,9 @@ struct ApplicationCall {
   _cl_event** event = nullptr;
 };
 
+/// The size of a buffer or an image, unless it is null or the driver refuses it.
+std::optional<std::size_t> bytes_of(_cl_mem* memory);
+
 /// Builds and enqueues launch plans on an application's context, with the application's queues and buffers. One thread
 /// may be in prepare() while another is in enqueue(). Every function throws DeviceError if OpenCL fails.
 class ApplicationDevice {

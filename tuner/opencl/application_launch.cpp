@@ -112,12 +112,10 @@ class ApplicationLaunch {
       for (const auto& buffer : buffers_) names.push_back(buffer.name);
       throw InputError(unknown_word("buffer", given.name, names));
     }
-    std::size_t bytes = 0;
-    if (given.buffer == nullptr ||
-        clGetMemObjectInfo(given.buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr) != CL_SUCCESS)
-      throw InputError(fmt::format("'{}' is null, or is not a memory object", given.name));
-    if (bytes < plan->bytes())
-      throw InputError(fmt::format("'{}' has {}, but this launch needs {}", given.name, count_of(bytes, "byte"),
+    const auto bytes = bytes_of(given.buffer);
+    if (!bytes) throw InputError(fmt::format("'{}' is null, or is not a memory object", given.name));
+    if (*bytes < plan->bytes())
+      throw InputError(fmt::format("'{}' has {}, but this launch needs {}", given.name, count_of(*bytes, "byte"),
                                    with_commas(plan->bytes())));
     cl_mem_flags flags = 0;
     if (plan->access != Access::in) clGetMemObjectInfo(given.buffer, CL_MEM_FLAGS, sizeof flags, &flags, nullptr);

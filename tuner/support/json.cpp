@@ -25,9 +25,9 @@ std::string without_trailing_commas(std::string_view original) {
   char previous = '[';
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (text.compare(at, 2, "//") == 0) {
+    if (c == '/' && text[at + 1] == '/') {
       at = std::min(text.find('\n', at), text.size());
-    } else if (text.compare(at, 2, "/*") == 0) {
+    } else if (c == '/' && text[at + 1] == '*') {
       at = std::min(text.find("*/", at + 2), text.size()) + 1;
     } else if (c != ' ' && c != '\t' && c != '\n' && c != '\r') {
       if ((c == ']' || c == '}') && comma != std::string::npos) text[comma] = ' ';

@@ -26,6 +26,7 @@ from .util import get_best_config, get_config_string
 
 Row = dict[str, Any]
 
+_LAUNCH_SECONDS = 120  # Kernel Tuner has no limit, and its scripts size a launch for a GPU.
 _ALLCLOSE_RTOL = 1e-5
 _HIGHER_IS_BETTER = {"time": False, "energy": False, "fitness": True, "cost": False, "loss": False}
 _HIGHER_IS_BETTER |= {
@@ -51,6 +52,7 @@ def _expected(arguments: Mapping[str, Any], answer: Sequence[Any], atol: float, 
         return {name: check(by_name[name], rtol=_ALLCLOSE_RTOL, atol=atol) for name in checked}
     if not checked:
         raise InputError("verify: give answer= too, with something other than None for each array to verify")
+    answer = [wanted if wanted is None else np.asarray(wanted) for wanted in answer]
     takes = inspect.signature(verify).parameters
     keywords = {"atol": atol} if "atol" in takes or any(one.kind is one.VAR_KEYWORD for one in takes.values()) else {}
 
@@ -100,9 +102,7 @@ def _settle(cache: Cache, fresh: set[str], result: Result) -> None:
         row["time"] = row["__error__"] = _ERROR_NAMES.get(failure.status, "RuntimeFailedConfig")
 
 
-def _report_failures(result: Result, verbose: bool) -> None:
-    for failure in result.failures if verbose else ():
-        print(f"skipping config {get_config_string(failure.parameters)}: {failure.detail.splitlines()[0]}")
+def _warn_of_failures(result: Result) -> None:
     for cause in result.summary["failures"]:
         if cause["status"] != "unfit":
             example = get_config_string(cause["parameters"])
@@ -147,6 +147,7 @@ def tune_kernel(
     objective_higher_is_better: bool | None = None,
     objectives: Any = None,
     seed: int | None = None,
+    timeout: float = _LAUNCH_SECONDS,
 ) -> tuple[list[Row], dict[str, Any]]:
     """Returns a dict for each correct configuration, and a dict that describes the run and has its "best_config"."""
     began = time.monotonic()
@@ -177,6 +178,12 @@ def tune_kernel(
     description = Description(
         translation.program(problem_size, (grid_div_x, grid_div_y, grid_div_z), defines, **options), args
     )
+    description.argument_names = {
+        r"expected\['\w+'\]": "verify" if verify else "answer",
+        r"(?<=: )parameters": "tune_params",
+        r"(?<=: )constraints": "restrictions",
+        r"(?<=: )groups": "problem_size or grid_div",
+    }
     space = description.space()
     if search.fraction:
         space.limit_search(search.fraction, search.seconds)
@@ -193,6 +200,8 @@ def tune_kernel(
         fresh.add(rows.key_of(row))
         if "__error__" not in row and not quiet:
             print(get_config_string(_with_metrics(row, metrics), shown, {"time": "ms"}))
+        elif "__error__" in row and verbose:
+            print(f"skipping config {get_config_string(row, names)}: {progress['status']}")
 
     running = Running(
         kernel_name,
@@ -205,6 +214,7 @@ def tune_kernel(
             "budget": search.budget,
             "time": None if search.fraction else search.seconds,
             "seed": seed,
+            "timeout": timeout,
             "least_samples": iterations,
             "leave_out": [{name: row[name] for name in names} for row in rows.rows.values()],
         },
@@ -231,7 +241,7 @@ def tune_kernel(
     results = [_with_metrics(row, metrics) for row in allowed if not isinstance(row["time"], str)]
     if not results:
         _ = result.best  # This raises the causes.
-    _report_failures(result, verbose)
+    _warn_of_failures(result)
     environment = _environment(result, results, iterations, compiler_options, began)
     environment["best_config"] = best = get_best_config(results, objective, higher)
     if not quiet:
@@ -285,6 +295,7 @@ def run_kernel(
     block_size_names: Sequence[str] | None = None,
     quiet: bool = False,
     log: int | None = None,
+    timeout: float = _LAUNCH_SECONDS,
 ) -> list[Any]:
     """Launches one configuration once, and returns the arguments as the kernel left them."""
     refuse_unsupported(lang, smem_args=smem_args, cmem_args=cmem_args, texmem_args=texmem_args, compiler=compiler)
@@ -303,7 +314,11 @@ def run_kernel(
     program = translation.program(problem_size, (grid_div_x, grid_div_y, grid_div_z), defines, expected=expected)
     description = Description(program, args)
     space = description.space()
-    running = Running(kernel_name, {"device": f"{platform}:{device}", "cache": "warm", "progress": False}, description)
+    running = Running(
+        kernel_name,
+        {"device": f"{platform}:{device}", "cache": "warm", "progress": False, "timeout": timeout},
+        description,
+    )
     running.on_warning = lambda message: None  # They are about tuning.
     trial = running.call(lambda run: run.launch_once(space))
     if running.interrupted:

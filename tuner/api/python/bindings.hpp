@@ -28,6 +28,9 @@ inline SharedObject share(nb::object object) {
           }};
 }
 
+/// Sets Python's current exception to the package's class for this error.
+void raise_in_python(const std::exception& error) noexcept;
+
 void bind_spaces(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_launcher(nb::module_& module);

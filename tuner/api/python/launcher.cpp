@@ -3,6 +3,7 @@
 #include "api/python/bindings.hpp"
 #include "api/runtime/kernel_options.hpp"
 #include "core/values.hpp"
+#include "opencl/application_device.hpp"
 
 namespace cltune::python {
 namespace {
@@ -46,34 +47,66 @@ class Launcher {
   // For Kind::bytes, the object is a function that packs the value.
   using Parameter = std::tuple<std::string, Kind, nb::object>;
 
-  Launcher(std::vector<Parameter> parameters, nb::object memory_type)
-      : parameters_(std::move(parameters)), memory_type_(std::move(memory_type)) {}
+  Launcher(nb::type_object memory_type, nb::object event_at)
+      : memory_type_(std::move(memory_type)), event_at_(std::move(event_at)) {}
 
-  void remember(nb::handle queue, const nb::tuple& values, std::shared_ptr<Kernel> kernel, Problem problem) {
-    if (known_.size() >= most_remembered_calls) known_.clear();
-    const auto known = std::make_shared<Known>(Known{std::move(kernel), std::move(problem), {}, nb::borrow(queue)});
-    known->sizes = named_sizes(known->problem);
-    known_[read(queue, values).key] = known;
+  void reset(std::vector<Parameter> parameters) {
+    parameters_ = std::make_shared<const std::vector<Parameter>>(std::move(parameters));
+    known_.clear();
   }
 
-  // Gives the launch's event, or nothing if remember() has not seen this queue with such arguments.
-  std::optional<std::intptr_t> enqueue(nb::handle queue, const nb::tuple& values, nb::handle wait_for) const {
+  // In these functions, `call` holds the queue and then the kernel's arguments.
+  void remember(const nb::tuple& call, std::shared_ptr<Kernel> kernel, Problem problem) {
+    if (known_.size() >= most_remembered_calls) known_.clear();
+    auto* queue = handle_from<_cl_command_queue>(integer_at(call[0], int_ptr_));
+    const auto known = std::make_shared<Known>(Known{std::move(kernel), std::move(problem), {}, call[0], queue});
+    known->sizes = named_sizes(known->problem);
+    known_[read(call).key] = known;
+  }
+
+  // Gives the launch's event, or None if remember() has not seen this queue with such arguments.
+  nb::object enqueue(const nb::tuple& values, nb::handle wait_for) const {
     Call call;
     try {
-      call = read(queue, values);
+      call = read(values);
     } catch (const std::exception&) {
-      return std::nullopt;  // The caller then looks at each argument, and names the wrong one.
+      return nb::none();  // The caller then looks at each argument, and names the wrong one.
     }
     const auto found = known_.find(call.key);
-    if (found == known_.end()) return std::nullopt;
+    if (found == known_.end()) return nb::none();
     const std::shared_ptr<const Known> known = found->second;
     std::vector<_cl_event*> waits;
-    for (const nb::handle event : wait_for) waits.push_back(handle_from<_cl_event>(integer_at(event, int_ptr_)));
+    if (!wait_for.is_none()) {
+      for (const nb::handle event : wait_for) waits.push_back(handle_from<_cl_event>(integer_at(event, int_ptr_)));
+    }
     _cl_event* event = nullptr;
-    const nb::gil_scoped_release release;
-    known->kernel->enqueue(handle_from<_cl_command_queue>(call.key.front()), known->sizes.data(), known->sizes.size(),
-                           call.arguments.data(), call.arguments.size(), waits.data(), waits.size(), &event);
-    return reinterpret_cast<std::intptr_t>(event);
+    {
+      const nb::gil_scoped_release release;
+      known->kernel->enqueue(known->queue_handle, known->sizes.data(), known->sizes.size(), call.arguments.data(),
+                             call.arguments.size(), waits.data(), waits.size(), &event);
+    }
+    return event_at_(reinterpret_cast<std::intptr_t>(event), /*retain=*/false);
+  }
+
+  // The type's own call slot, since a __call__ method would make a launch cost more than PyOpenCL's. The subclass's
+  // method _call takes every call that needs more than a launch.
+  static PyObject* call_slot(PyObject* self, PyObject* values, PyObject* keywords) noexcept {
+    try {
+      const bool has_keywords = keywords != nullptr && PyDict_Size(keywords) > 0;
+      PyObject* wait_for =
+          has_keywords && PyDict_Size(keywords) == 1 ? PyDict_GetItemString(keywords, "wait_for") : nullptr;
+      if (nb::inst_ready(self) && (!has_keywords || wait_for != nullptr)) {
+        nb::object event = nb::inst_ptr<Launcher>(self)->enqueue(nb::borrow<nb::tuple>(values),
+                                                                 wait_for != nullptr ? wait_for : Py_None);
+        if (!event.is_none()) return event.release().ptr();
+      }
+      return PyObject_Call(nb::getattr(self, "_call").ptr(), values, keywords);
+    } catch (nb::python_error& error) {
+      error.restore();
+    } catch (const std::exception& error) {
+      raise_in_python(error);
+    }
+    return nullptr;
   }
 
  private:
@@ -82,9 +115,11 @@ class Launcher {
     Problem problem;
     std::vector<NamedSize> sizes;
     nb::object queue;  // Keeps its address from being used for another queue.
+    _cl_command_queue* queue_handle = nullptr;
   };
 
   struct Call {
+    std::shared_ptr<const std::vector<Parameter>> parameters;  // They hold the arguments' names.
     std::vector<std::int64_t> key;  // The queue, the sizes, and each buffer's length, type and layout.
     std::vector<KernelArgument> arguments;
     std::vector<nb::bytes> packed;
@@ -95,13 +130,14 @@ class Launcher {
     return nb::cast<std::int64_t>(nb::getattr(object, name));
   }
 
-  Call read(nb::handle queue, const nb::tuple& values) const {
-    if (values.size() != parameters_.size()) throw nb::type_error("the number of arguments differs");
-    Call call;
-    call.key.reserve(4 * values.size() + 1);
+  Call read(const nb::tuple& values) const {
+    Call call{parameters_};
+    const std::vector<Parameter>& parameters = *call.parameters;
+    if (values.size() != parameters.size() + 1) throw nb::type_error("the number of arguments differs");
+    call.key.reserve(5 * values.size());
     call.arguments.reserve(values.size());
-    call.key.push_back(integer_at(queue, int_ptr_));
-    for (std::size_t k = 0; k < parameters_.size(); ++k) add(parameters_[k], values[k], call);
+    call.key.push_back(reinterpret_cast<std::intptr_t>(nb::handle(values[0]).ptr()));
+    for (std::size_t k = 0; k < parameters.size(); ++k) add(parameters[k], values[k + 1], call);
     return call;
   }
 
@@ -126,21 +162,23 @@ class Launcher {
 
   void add_buffer(const std::string& name, nb::handle value, Call& call) const {
     nb::object memory = nb::borrow(value);
-    if (nb::isinstance(value, memory_type_)) {
-      call.key.push_back(integer_at(value, size_));
-    } else {
+    const bool is_array =
+        PyType_IsSubtype(Py_TYPE(value.ptr()), reinterpret_cast<PyTypeObject*>(memory_type_.ptr())) == 0;
+    if (is_array) {
       call.key.insert(call.key.end(), {integer_at(value, nbytes_), integer_at(value, offset_),
                                        nb::hash(nb::getattr(value, dtype_)), nb::hash(nb::getattr(value, strides_))});
       memory = nb::getattr(value, base_data_);
     }
-    call.arguments.emplace_back(name, handle_from<_cl_mem>(integer_at(memory, int_ptr_)));
+    auto* handle = handle_from<_cl_mem>(integer_at(memory, int_ptr_));
+    if (!is_array) call.key.push_back(static_cast<std::int64_t>(bytes_of(handle).value_or(0)));
+    call.arguments.emplace_back(name, handle);
   }
 
-  std::vector<Parameter> parameters_;
+  std::shared_ptr<const std::vector<Parameter>> parameters_ = std::make_shared<const std::vector<Parameter>>();
   nb::object memory_type_;
+  nb::object event_at_;
   std::map<std::vector<std::int64_t>, std::shared_ptr<const Known>> known_;
   nb::object int_ptr_ = interned("int_ptr");
-  nb::object size_ = interned("size");
   nb::object nbytes_ = interned("nbytes");
   nb::object offset_ = interned("offset");
   nb::object dtype_ = interned("dtype");
@@ -161,10 +199,12 @@ void bind_launcher(nb::module_& module) {
       .value("integer", Launcher::Kind::integer)
       .value("real", Launcher::Kind::real)
       .value("bytes", Launcher::Kind::bytes);
-  nb::class_<Launcher>(module, "Launcher")
-      .def(nb::init<std::vector<Launcher::Parameter>, nb::object>())
-      .def("remember", &Launcher::remember)
-      .def("enqueue", &Launcher::enqueue);
+  static const std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(&Launcher::call_slot)}, {}}};
+  nb::class_<Launcher>(module, "Launcher", nb::type_slots(slots.data()))
+      .def(nb::init<nb::type_object, nb::object>())
+      .def("_reset", &Launcher::reset)
+      .def("_remember", &Launcher::remember)
+      .def("_enqueue", &Launcher::enqueue);
 }
 
 }  // namespace cltune::python

@@ -104,10 +104,10 @@ std::string report_page(const std::string& database, const std::string& name, co
 class Run {
  public:
   Run(const nb::dict& options, nb::object on_event) : options_(read_options(options)) {
-    const auto send = [callback = share(std::move(on_event))](const char* kind, const Json& content) {
+    const auto send = [this, callback = share(std::move(on_event))](const char* kind, const Json& content) {
       const std::string text = content.dump();
       const nb::gil_scoped_acquire lock;
-      (*callback)(kind, text);
+      if (!nb::cast<bool>((*callback)(kind, text))) cancel();
     };
     options_.on_progress = [send](const Progress& progress) { send("progress", progress_json(progress)); };
     options_.on_note = [send](const std::string& text) { send("note", printable(text, /*keep_lines=*/true)); };
@@ -122,7 +122,9 @@ class Run {
       Session session(space, options_);
       if (ranges.empty()) return result_json(space, session.tune(sizes, /*one_report=*/true).front());
       const RangeReport range = session.tune_ranges(ranges, sizes).front();
-      const auto by_problem = [](const Report& a, const Report& b) { return a.problem < b.problem; };
+      const auto by_problem = [](const Report& a, const Report& b) {
+        return std::pair(!a.ranking.empty(), a.problem) < std::pair(!b.ranking.empty(), b.problem);
+      };
       return result_json(space, *std::max_element(range.searched.begin(), range.searched.end(), by_problem))
           .add("range", range_summary_json(range, ranges));
     });

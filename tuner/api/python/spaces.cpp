@@ -105,7 +105,8 @@ std::string outline_json(const std::vector<std::string>& paths, const std::map<s
 std::optional<std::string> stored_definition(const std::string& database, const std::string& name) {
   const auto connection = db::open_to_read(database.empty() ? db::default_path() : database);
   const auto row = connection ? db::Reader(*connection).serving_space(name) : std::nullopt;
-  return row && !row->imported ? std::optional(Json::parse(row->definition, name).dump()) : std::nullopt;
+  const bool has_results = row && !row->imported && !db::Reader(*connection).tunings(row->id).empty();
+  return has_results ? std::optional(Json::parse(row->definition, name).dump()) : std::nullopt;
 }
 
 }  // namespace
