@@ -51,8 +51,9 @@ unlock() { exec 9>&-; }
 
 # Installs the named packages that are missing, and passes over any that this system does not offer. A failure is no
 # error, since what a package provides may have come from elsewhere: the build or a test then names whatever it lacks.
-install_packages() {
+install_packages() (
   command -v dpkg-query >/dev/null || return 0
+  exec 8<"$root/scripts/common.sh" && flock 8 # Two scripts must not run apt at once.
   mkdir -p "$build_dir"
   local not_offered=$build_dir/packages-not-offered installed package missing=() offered=() updated=true
   installed=$(dpkg-query --show --showformat=' ${Package}=${db:Status-Status} ' "$@" 2>/dev/null) || true
@@ -76,9 +77,9 @@ install_packages() {
     fi
   done
   ((${#offered[@]} > 0)) || return 0
-  "${apt[@]}" install --yes --no-install-recommends "${offered[@]}" </dev/null >"$build_dir/packages.log" && return
+  "${apt[@]}" install --yes --no-install-recommends "${offered[@]}" </dev/null >"$build_dir/packages.log" 8<&- && return
   say "They could not be installed. If what follows fails, run as root: apt-get install ${offered[*]}"
-}
+)
 
 # Whether the build folder is ready to build this checkout.
 is_configured() {
