@@ -3,7 +3,7 @@
 import os
 import sys
 
-from ._program import PROGRAM
+from ._command import PROGRAM
 
 
 def main() -> None:

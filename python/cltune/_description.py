@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import numbers
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,80 +19,13 @@ from ._errors import InputError, unknown
 from ._files import Files, call_for
 from ._formulas import Formulas
 from ._functions import function_of
-from ._launch import Launch, driver_choices, steps_in
+from ._launch import Launch, driver_choices
 from ._options import size_range, whole_number
-from ._source import Declaration, Source, space_name
+from ._program import Program, mapping_at
+from ._source import Declaration, space_name
 from ._values import Constant, pack, value_element
 
 _METRIC_EXAMPLES = {"time_ms": [0.003, 0.7, 250.0], "error": [1e-9, 0.5], "energy_mj": [0.2, 900.0]}
-
-
-def _mapping(options: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    value = options.get(key, {})
-    if not isinstance(value, Mapping) or not all(isinstance(name, str) for name in value):
-        raise InputError(f"{key}: give a dict whose keys are names, not {type(value).__name__}")
-    return value
-
-
-def parameter_values(values: Any, place: str) -> list[Any]:
-    if not isinstance(values, Iterable) or isinstance(values, (str, Mapping)):
-        raise InputError(f"{place}: give a list of values, not {values!r}")
-    listed = [value.item() if isinstance(value, np.generic) else value for value in values]
-    for value in listed:
-        if not (value is None or isinstance(value, (bool, int, float, str))):
-            raise InputError(f"{place}: {value!r} is not a number, a boolean or a string")
-    if not listed:
-        raise InputError(f"{place}: the list of values is empty")
-    return sorted(listed, key=repr) if isinstance(values, (set, frozenset)) else listed
-
-
-class Program:
-    """The part of a call that does not depend on its arguments: the source, the parameters and the kernels."""
-
-    def __init__(self, source: Any, kernel: str | None, options: Mapping[str, Any]) -> None:
-        self.options = options
-        given = _mapping(options, "parameters")
-        self.expressions = {name: values for name, values in given.items() if isinstance(values, str)}
-        self.parameters = {
-            name: parameter_values(values, f"parameters[{name!r}]")
-            for name, values in given.items()
-            if name not in self.expressions
-        }
-        flags = options.get("options", [])
-        self.flags = re.split(r"\s+(?=-)", flags.strip()) if isinstance(flags, str) else [str(flag) for flag in flags]
-        self.source = Source(source, "source", self.flags, self.parameters)
-        self.step = self._one_step(kernel) if "steps" not in options else None
-        if self.step is None and (extra := {"global_size", "groups", "local_size"} & set(options)):
-            raise InputError(f"{extra.pop()}: with steps=, each step has its own sizes")
-        steps = list(steps_in(self.step or options["steps"], "steps"))
-        kernels = [str(step["kernel"]) for step in steps if "kernel" in step]
-        self.name = str(options.get("name") or kernel or "+".join(dict.fromkeys(kernels)))
-        self.declared: dict[str, Declaration] = {}
-        for step in steps:
-            signature = self.source.signature(str(step.get("kernel"))) or []
-            # A step that lists its arguments may pass a buffer under another name, or a value of its own.
-            names = step.get("args", [one.name for one in signature])
-            for name, one in zip(names, signature, strict=False):
-                if isinstance(name, str) and name.isidentifier():
-                    known = self.declared.setdefault(space_name(name), one)
-                    if one.written and not known.written:
-                        self.declared[space_name(name)] = one
-        #: Whether `declared` has every argument that the caller may give.
-        self.is_declared = self.step is not None and self.source.signature(self.step["kernel"]) is not None
-
-    def _one_step(self, kernel: str | None) -> dict[str, Any]:
-        kernels = self.source.kernels
-        if kernel is None and len(kernels) != 1:
-            raise InputError(f"kernel: name the kernel; the source has {', '.join(kernels) or 'none'}")
-        if kernel is not None and not isinstance(kernel, str):
-            raise InputError(f"kernel: give the kernel's name, not {type(kernel).__name__}")
-        may_make_names = self.source.generator or "##" in self.source.text
-        if kernel and kernel.isidentifier() and kernel not in self.source.text and not may_make_names:
-            raise unknown("kernel", "kernel", kernel, kernels)
-        sizes = {key: self.options[key] for key in ("global_size", "groups", "local_size") if key in self.options}
-        if ("global_size" in sizes) == ("groups" in sizes):
-            raise InputError("global_size: give either it, or the number of workgroups as groups=")
-        return {"kernel": kernel or kernels[0], **sizes}
 
 
 class Description:
@@ -174,7 +107,7 @@ class Description:
         for name in key or ():
             if name not in self.sizes:
                 raise InputError(f"key: '{name}' is not an integer argument with a value from 0 up")
-        for name, value in _mapping(self._options, "sizes").items():
+        for name, value in mapping_at(self._options, "sizes").items():
             place = f"sizes[{name!r}]"
             if name in arguments:
                 raise InputError(f"{place}: an argument has that name; give its value or its range in `args`")
@@ -187,7 +120,7 @@ class Description:
         expected = self._options.get("expected")
         buffers = [name for name, value in arguments.items() if self._is_buffer(name, value)]
         if expected is None or isinstance(expected, Mapping):
-            by_name = {space_name(name): value for name, value in _mapping(self._options, "expected").items()}
+            by_name = {space_name(name): value for name, value in mapping_at(self._options, "expected").items()}
             for name in by_name:
                 if name not in buffers and "{" not in name:
                     raise unknown("expected", "buffer", name, buffers)
@@ -242,12 +175,12 @@ class Description:
                 name: lists.get(name) or program.expressions[name] for name in options.get("parameters", {})
             },
             "variables": variables | self._formulas_of("variables"),
-            "default": {name: 0 if value is None else value for name, value in _mapping(options, "default").items()},
+            "default": {name: 0 if value is None else value for name, value in mapping_at(options, "default").items()},
             "options": program.flags,
             "buffers": {name: argument.entry for name, argument in self.buffers.by_name.items()},
             "stream": {
                 key: formulas.one(value, f"stream[{key!r}]") if callable(value) else value
-                for key, value in _mapping(options, "stream").items()
+                for key, value in mapping_at(options, "stream").items()
             },
             "launch": launch,
             "check": [
@@ -269,7 +202,7 @@ class Description:
         return definition
 
     def _formulas_of(self, key: str) -> dict[str, Any]:
-        given = _mapping(self._options, key)
+        given = mapping_at(self._options, key)
         return {name: self._formulas.one(value, f"{key}[{name!r}]") for name, value in given.items()}
 
     def space(self, with_data: bool = True) -> _native.Space:

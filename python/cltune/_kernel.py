@@ -14,10 +14,11 @@ from . import _native
 from ._arguments import Buffer
 from ._arrays import is_array, is_on_device
 from ._checks import has_fixed_data
-from ._description import Description, Program
+from ._description import Description
 from ._elements import Element
 from ._errors import DeviceError, InputError, unknown, warn
 from ._options import TuneOptions, native_options, split_options
+from ._program import Program
 from ._result import Result, as_given
 from ._running import Ended
 from ._source import space_name

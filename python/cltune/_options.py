@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from ._arguments import Formula
+from ._command import PROGRAM, device_selector
 from ._errors import InputError, unknown
-from ._program import PROGRAM, device_selector
 
 
 class RunOptions(TypedDict, total=False):

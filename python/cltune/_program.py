@@ -1,54 +1,79 @@
-"""The cltune program that the package holds, which is also its worker."""
+"""The part of a call that does not depend on its arguments: the source, the parameters and the kernels."""
 
 from __future__ import annotations
 
-import json
-import subprocess
-from pathlib import Path
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import _native
-from ._errors import DeviceError, Error, InputError, NoMatch, warn
+import numpy as np
 
-PROGRAM = Path(_native.__file__).parent / "bin" / "cltune"
-SHIPPED_SPACES = PROGRAM.parent.parent / "share" / "cltune" / "search_spaces"
-
-_ERRORS_BY_EXIT_CODE: dict[int, type[Error]] = {1: NoMatch, 2: InputError, 3: DeviceError}
+from ._errors import InputError, unknown
+from ._launch import steps_in
+from ._source import Declaration, Source, space_name
 
 
-def ask(command: str, *words: str) -> Any:
-    """Runs one of the program's commands, and returns its JSON."""
-    line = [str(PROGRAM), command, "--json", *words]
-    ended = subprocess.run(line, capture_output=True, encoding="utf-8", errors="replace", stdin=subprocess.DEVNULL)
-    if ended.returncode != 0:
-        raise _ERRORS_BY_EXIT_CODE.get(ended.returncode, Error)(
-            ("\n" + ended.stderr).rpartition("\nerror: ")[2].strip()
-        )
-    for warning in ("\n" + ended.stderr.strip()).split("\nwarning: ")[1:]:
-        warn(warning)
-    return json.loads(ended.stdout)
+def mapping_at(options: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    value = options.get(key, {})
+    if not isinstance(value, Mapping) or not all(isinstance(name, str) for name in value):
+        raise InputError(f"{key}: give a dict whose keys are names, not {type(value).__name__}")
+    return value
 
 
-def device_selector(device: Any) -> str:
-    """What the program's --device takes, from that text, an index, or a PyOpenCL device, queue or context."""
-    if isinstance(device, (str, int)):
-        return str(device)
-    if hasattr(device, "devices"):
-        device = device.devices[0]
-    device = getattr(device, "device", device)
-    if not hasattr(device, "platform"):
-        raise InputError(f"device: give a name, an index or a PyOpenCL device, not {type(device).__name__}")
-    import pyopencl
+def parameter_values(values: Any, place: str) -> list[Any]:
+    if not isinstance(values, Iterable) or isinstance(values, (str, Mapping)):
+        raise InputError(f"{place}: give a list of values, not {values!r}")
+    listed = [value.item() if isinstance(value, np.generic) else value for value in values]
+    for value in listed:
+        if not (value is None or isinstance(value, (bool, int, float, str))):
+            raise InputError(f"{place}: {value!r} is not a number, a boolean or a string")
+    if not listed:
+        raise InputError(f"{place}: the list of values is empty")
+    return sorted(listed, key=repr) if isinstance(values, (set, frozenset)) else listed
 
-    while device.parent_device is not None and device.parent_device.int_ptr:
-        device = device.parent_device
-    name, platform = str(device.name).strip(), device.platform
-    if sum(name in other.name for each in pyopencl.get_platforms() for other in each.get_devices()) == 1:
-        return name
-    # The worker's loader may list the platforms in another order than PyOpenCL's.
-    position = platform.get_devices().index(device)
-    for listed in ask("devices"):
-        same_driver = listed["platform"] == platform.name.strip() and listed["driver"] == device.driver_version.strip()
-        if same_driver and listed["id"].endswith(f":{position}"):
-            return str(listed["id"])
-    raise DeviceError(f"device: cltune's worker does not see {name}; `cltune devices` lists what it sees")
+
+class Program:
+    def __init__(self, source: Any, kernel: str | None, options: Mapping[str, Any]) -> None:
+        self.options = options
+        given = mapping_at(options, "parameters")
+        self.expressions = {name: values for name, values in given.items() if isinstance(values, str)}
+        self.parameters = {
+            name: parameter_values(values, f"parameters[{name!r}]")
+            for name, values in given.items()
+            if name not in self.expressions
+        }
+        flags = options.get("options", [])
+        self.flags = re.split(r"\s+(?=-)", flags.strip()) if isinstance(flags, str) else [str(flag) for flag in flags]
+        self.source = Source(source, "source", self.flags, self.parameters)
+        self.step = self._one_step(kernel) if "steps" not in options else None
+        if self.step is None and (extra := {"global_size", "groups", "local_size"} & set(options)):
+            raise InputError(f"{extra.pop()}: with steps=, each step has its own sizes")
+        steps = list(steps_in(self.step or options["steps"], "steps"))
+        kernels = [str(step["kernel"]) for step in steps if "kernel" in step]
+        self.name = str(options.get("name") or kernel or "+".join(dict.fromkeys(kernels)))
+        self.declared: dict[str, Declaration] = {}
+        for step in steps:
+            signature = self.source.signature(str(step.get("kernel"))) or []
+            # A step that lists its arguments may pass a buffer under another name, or a value of its own.
+            names = step.get("args", [one.name for one in signature])
+            for name, one in zip(names, signature, strict=False):
+                if isinstance(name, str) and name.isidentifier():
+                    known = self.declared.setdefault(space_name(name), one)
+                    if one.written and not known.written:
+                        self.declared[space_name(name)] = one
+        #: Whether `declared` has every argument that the caller may give.
+        self.is_declared = self.step is not None and self.source.signature(self.step["kernel"]) is not None
+
+    def _one_step(self, kernel: str | None) -> dict[str, Any]:
+        kernels = self.source.kernels
+        if kernel is None and len(kernels) != 1:
+            raise InputError(f"kernel: name the kernel; the source has {', '.join(kernels) or 'none'}")
+        if kernel is not None and not isinstance(kernel, str):
+            raise InputError(f"kernel: give the kernel's name, not {type(kernel).__name__}")
+        may_make_names = self.source.generator or "##" in self.source.text
+        if kernel and kernel.isidentifier() and kernel not in self.source.text and not may_make_names:
+            raise unknown("kernel", "kernel", kernel, kernels)
+        sizes = {key: self.options[key] for key in ("global_size", "groups", "local_size") if key in self.options}
+        if ("global_size" in sizes) == ("groups" in sizes):
+            raise InputError("global_size: give either it, or the number of workgroups as groups=")
+        return {"kernel": kernel or kernels[0], **sizes}

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from . import _native
+from ._command import ask
 from ._errors import Error
 from ._options import native_options, whole_number
-from ._program import ask
 from ._result import as_given
 
 

@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _native
-from ._description import Description, Program
+from ._command import SHIPPED_SPACES
+from ._description import Description
 from ._errors import InputError, Interrupted, warn
 from ._options import RunOptions, TuneOptions, size_range, split_options, whole_number
-from ._program import SHIPPED_SPACES
+from ._program import Program
 from ._result import Result
 from ._running import Running
 

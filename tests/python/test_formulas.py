@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import cltune
-from cltune._description import Description, Program
+from cltune._description import Description
 from cltune._lengths import Lengths
+from cltune._program import Program
 
 LISTS = {"a": [1, 2, 3, 8], "b": [0, 1, 4], "mode": ["x", "it's"], "ls": [None, 4]}
 WIDTHS = {1: 4, 2: 1, 3: 2, 8: 1}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 import numbers
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,12 +13,13 @@ import numpy as np
 
 from .._arguments import Buffer
 from .._arrays import is_array
-from .._description import Program, parameter_values
 from .._errors import InputError
 from .._formulas import Formulas, position_of
 from .._functions import Function
+from .._program import Program, parameter_values
 from .._source import Source, space_name
 
+LAUNCH_SECONDS = 120  # Kernel Tuner has no limit, and its scripts size a launch for a GPU.
 _AXES = "xyz"
 _DEFAULT_BLOCK = (256, 1, 1)
 _UNROLLING = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+unroll[ \t(]+(loop_unroll_factor\w*).*", re.MULTILINE)
@@ -37,6 +39,12 @@ def refuse_unsupported(lang: Any, **given: Any) -> None:
             raise InputError(
                 f"{name}: cltune does not support this; {reasons.get(name, 'it does not apply to OpenCL')}"
             )
+
+
+def set_log_level(level: int | None) -> None:
+    if level is not None:
+        logging.basicConfig()
+        logging.getLogger("cltune").setLevel(level)
 
 
 def _is_plain_word(value: Any) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _native
-from .._program import ask
+from .._command import ask
 
 _DURATIONS = {"compilation": "compile_time", "benchmark": "benchmark_time", "framework": "framework_time"}
 _DURATIONS |= {"search_algorithm": "strategy_time", "validation": "verification_time", "runtimes": "times"}

@@ -1,10 +1,8 @@
-"""tune_kernel and run_kernel."""
+"""Tunes a kernel, as Kernel Tuner does."""
 
 from __future__ import annotations
 
-import datetime
 import inspect
-import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -13,35 +11,23 @@ import numpy as np
 
 from .._arguments import Buffer, check
 from .._description import Description
-from .._errors import DeviceError, InputError, Interrupted, warn
+from .._errors import InputError, Interrupted, warn
 from .._functions import Function
 from .._options import whole_number
 from .._result import Result
 from .._running import Running
 from .._tuning import tune_space
 from ._cache import Cache
+from ._rows import Row, environment_of, row_of, settle, with_metrics
 from ._strategies import search_for
-from ._translation import Translation, refuse_unsupported
+from ._translation import LAUNCH_SECONDS, Translation, refuse_unsupported, set_log_level
 from .util import get_best_config, get_config_string
 
-Row = dict[str, Any]
-
-_LAUNCH_SECONDS = 120  # Kernel Tuner has no limit, and its scripts size a launch for a GPU.
 _ALLCLOSE_RTOL = 1e-5
 _HIGHER_IS_BETTER = {"time": False, "energy": False, "fitness": True, "cost": False, "loss": False}
 _HIGHER_IS_BETTER |= {
     f"{prefix}{unit}": True for prefix in "GT" for unit in ("FLOP/s", "FLOPS", "B/s", "FLOPS/W", "FLOP/J")
 }
-_ERROR_NAMES = {"unfit": "InvalidConfig", "build_failed": "CompilationFailedConfig"}
-_DURATIONS = ("compile_time", "verification_time", "benchmark_time", "strategy_time", "framework_time")
-
-
-def _with_metrics(row: Mapping[str, Any], metrics: Mapping[str, Callable[[Any], Any]]) -> Row:
-    """A metric may use those before it."""
-    extended = dict(row)
-    for name, metric in metrics.items():
-        extended[name] = metric(extended)
-    return extended
 
 
 def _expected(arguments: Mapping[str, Any], answer: Sequence[Any], atol: float, verify: Any) -> dict[str, Any]:
@@ -69,7 +55,7 @@ def _objective(translation: Translation, metrics: Mapping[str, Any], name: str, 
     needed = dict(list(metrics.items())[: [*metrics, name].index(name) + 1]) if name != "time" else {}
 
     def value(values: Mapping[str, Any]) -> Any:
-        return sign * _with_metrics({**values, "time": values["time_ms"]}, needed)[name]
+        return sign * with_metrics({**values, "time": values["time_ms"]}, needed)[name]
 
     translation.formulas.unlisted["time_ms"] = [0.003, 0.7, 250.0]
     try:
@@ -79,27 +65,6 @@ def _objective(translation: Translation, metrics: Mapping[str, Any], name: str, 
             raise
         return None  # Every configuration is measured anyway, and the metric ranks them afterwards.
     return expression if "time_ms" in expression else None
-
-
-def _row_of(progress: Mapping[str, Any], names: Sequence[str], iterations: int) -> Row:
-    row = {name: progress["parameters"][name] for name in names}
-    if progress["status"] == "ok":
-        row |= {"time": progress["time_ms"], "times": progress["samples_ms"][-iterations:]}
-    else:
-        row["time"] = row["__error__"] = _ERROR_NAMES.get(progress["status"], "RuntimeFailedConfig")
-    row |= dict.fromkeys(_DURATIONS, 0.0)
-    row |= {"compile_time": progress["build_ms"], "benchmark_time": sum(progress["samples_ms"])}
-    return row | {"timestamp": str(datetime.datetime.now(datetime.timezone.utc))}
-
-
-def _settle(cache: Cache, fresh: set[str], result: Result) -> None:
-    """Takes over what the finals found: better times, and configurations that were not always right."""
-    for timing in result.timings:
-        if (key := cache.key_of(timing.parameters)) in fresh:
-            cache.rows[key]["time"] = timing.time_ms
-    for failure in result.failures:
-        row = cache.rows.setdefault(cache.key_of(failure.parameters), dict(failure.parameters))
-        row["time"] = row["__error__"] = _ERROR_NAMES.get(failure.status, "RuntimeFailedConfig")
 
 
 def _warn_of_failures(result: Result) -> None:
@@ -147,7 +112,7 @@ def tune_kernel(
     objective_higher_is_better: bool | None = None,
     objectives: Any = None,
     seed: int | None = None,
-    timeout: float = _LAUNCH_SECONDS,
+    timeout: float = LAUNCH_SECONDS,
 ) -> tuple[list[Row], dict[str, Any]]:
     """Returns a dict for each correct configuration, and a dict that describes the run and has its "best_config"."""
     began = time.monotonic()
@@ -155,7 +120,7 @@ def tune_kernel(
     refuse_unsupported(
         None, simulation_mode=simulation_mode, parallel=parallel, observers=observers, objectives=objectives
     )
-    _set_log_level(log)
+    set_log_level(log)
     search = search_for(strategy, strategy_options)
     metrics, objective = metrics or {}, objective or "time"
     if not isinstance(objective, str) or objective not in ("time", *metrics):
@@ -193,13 +158,13 @@ def tune_kernel(
     shown = [*names, "time", *metrics]
 
     def take(progress: dict[str, Any]) -> None:
-        row = _row_of(progress, names, iterations)
+        row = row_of(progress, names, iterations)
         if not fresh and not quiet:
             print("Using:", progress["device"])
         rows.add(row, progress["device"])
         fresh.add(rows.key_of(row))
         if "__error__" not in row and not quiet:
-            print(get_config_string(_with_metrics(row, metrics), shown, {"time": "ms"}))
+            print(get_config_string(with_metrics(row, metrics), shown, {"time": "ms"}))
         elif "__error__" in row and verbose:
             print(f"skipping config {get_config_string(row, names)}: {progress['status']}")
 
@@ -224,10 +189,10 @@ def tune_kernel(
     running.on_warning = _warn_unless_usual
     try:
         result = tune_space(running, space, description, {}, {})
-        _settle(rows, fresh, result)
+        settle(rows, fresh, result)
     except Interrupted as interruption:
         if interruption.result:
-            _settle(rows, fresh, interruption.result)
+            settle(rows, fresh, interruption.result)
         raise
     finally:
         rows.write(objective)
@@ -238,92 +203,18 @@ def tune_kernel(
     admitted = space.admits([{name: rows.rows[key][name] for name in names} for key in earlier])
     ruled_out = {key for key, is_admitted in zip(earlier, admitted, strict=True) if not is_admitted}
     allowed = [row for key, row in rows.rows.items() if key not in ruled_out]
-    results = [_with_metrics(row, metrics) for row in allowed if not isinstance(row["time"], str)]
+    results = [with_metrics(row, metrics) for row in allowed if not isinstance(row["time"], str)]
     if not results:
         _ = result.best  # This raises the causes.
     _warn_of_failures(result)
-    environment = _environment(result, results, iterations, compiler_options, began)
+    environment = environment_of(result, results, iterations, compiler_options, began)
     environment["best_config"] = best = get_best_config(results, objective, higher)
     if not quiet:
         print(f"best performing configuration:\n{get_config_string(best, shown, {'time': 'ms'})}")
     return results, environment
 
 
-def _set_log_level(level: int | None) -> None:
-    if level is not None:
-        logging.basicConfig()
-        logging.getLogger("cltune").setLevel(level)
-
-
 def _warn_unless_usual(message: str) -> None:
     """Kernel Tuner's scripts often check nothing, or only some of the outputs, and mean to."""
     if not any(usual in message for usual in ("there is no expected=", "nothing checks this output")):
         warn(message)
-
-
-def _environment(result: Result, results: Sequence[Row], iterations: int, compiler_options: Any, began: float) -> Row:
-    environment = {"device_name": result.device, "platform_name": result.platform, "driver_version": result.driver}
-    totals = {f"total_{key}": sum(row.get(key, 0) for row in results) for key in _DURATIONS}
-    overhead = max(1000 * (time.monotonic() - began) - sum(totals.values()), 0)
-    return {
-        **environment,
-        "iterations": iterations,
-        "compiler_options": compiler_options,
-        **totals,
-        "overhead_time": overhead,
-    }
-
-
-def run_kernel(
-    kernel_name: str,
-    kernel_source: Any,
-    problem_size: Any,
-    arguments: Sequence[Any],
-    params: Mapping[str, Any],
-    grid_div_x: Any = None,
-    grid_div_y: Any = None,
-    grid_div_z: Any = None,
-    lang: str | None = None,
-    device: int = 0,
-    platform: int = 0,
-    smem_args: Any = None,
-    cmem_args: Any = None,
-    texmem_args: Any = None,
-    compiler: Any = None,
-    compiler_options: Sequence[str] | None = None,
-    defines: Mapping[str, Any] | None = None,
-    block_size_names: Sequence[str] | None = None,
-    quiet: bool = False,
-    log: int | None = None,
-    timeout: float = _LAUNCH_SECONDS,
-) -> list[Any]:
-    """Launches one configuration once, and returns the arguments as the kernel left them."""
-    refuse_unsupported(lang, smem_args=smem_args, cmem_args=cmem_args, texmem_args=texmem_args, compiler=compiler)
-    _set_log_level(log)
-    lists = {name: [value] for name, value in params.items() if isinstance(value, (int, float, str, np.generic))}
-    translation = Translation(kernel_name, kernel_source, lists, block_size_names, compiler_options)
-    args = translation.arguments(arguments, [True] * len(arguments))
-    arrays = [name for name, value in args.items() if isinstance(value, Buffer)]
-    outputs: dict[str, Any] = {}
-
-    def keep(contents: Mapping[str, Any]) -> bool:
-        outputs.update({name: contents[name].copy(order="K") for name in arrays})
-        return True
-
-    expected = {name: check(verify=Function(keep, arrays, takes_mapping=True)) for name in arrays[:1]}
-    program = translation.program(problem_size, (grid_div_x, grid_div_y, grid_div_z), defines, expected=expected)
-    description = Description(program, args)
-    space = description.space()
-    running = Running(
-        kernel_name,
-        {"device": f"{platform}:{device}", "cache": "warm", "progress": False, "timeout": timeout},
-        description,
-    )
-    running.on_warning = lambda message: None  # They are about tuning.
-    trial = running.call(lambda run: run.launch_once(space))
-    if running.interrupted:
-        raise KeyboardInterrupt
-    if trial["failure"]:
-        raise DeviceError(f"{kernel_name}: {running.reworded(trial['failure']).strip()}")
-    print(("" if quiet else f"Using: {trial['device']}\n") + trial["printed"], end="")
-    return [outputs.get(name, value) for name, value in zip(args, arguments, strict=True)]

@@ -1,0 +1,54 @@
+"""The cltune program that the package holds, which is also its worker."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._errors import DeviceError, Error, InputError, NoMatch, warn
+
+PROGRAM = Path(_native.__file__).parent / "bin" / "cltune"
+SHIPPED_SPACES = PROGRAM.parent.parent / "share" / "cltune" / "search_spaces"
+
+_ERRORS_BY_EXIT_CODE: dict[int, type[Error]] = {1: NoMatch, 2: InputError, 3: DeviceError}
+
+
+def ask(command: str, *words: str) -> Any:
+    """Runs one of the program's commands, and returns its JSON."""
+    line = [str(PROGRAM), command, "--json", *words]
+    ended = subprocess.run(line, capture_output=True, encoding="utf-8", errors="replace", stdin=subprocess.DEVNULL)
+    if ended.returncode != 0:
+        raise _ERRORS_BY_EXIT_CODE.get(ended.returncode, Error)(
+            ("\n" + ended.stderr).rpartition("\nerror: ")[2].strip()
+        )
+    for warning in ("\n" + ended.stderr.strip()).split("\nwarning: ")[1:]:
+        warn(warning)
+    return json.loads(ended.stdout)
+
+
+def device_selector(device: Any) -> str:
+    """What the program's --device takes, from that text, an index, or a PyOpenCL device, queue or context."""
+    if isinstance(device, (str, int)):
+        return str(device)
+    if hasattr(device, "devices"):
+        device = device.devices[0]
+    device = getattr(device, "device", device)
+    if not hasattr(device, "platform"):
+        raise InputError(f"device: give a name, an index or a PyOpenCL device, not {type(device).__name__}")
+    import pyopencl
+
+    while device.parent_device is not None and device.parent_device.int_ptr:
+        device = device.parent_device
+    name, platform = str(device.name).strip(), device.platform
+    if sum(name in other.name for each in pyopencl.get_platforms() for other in each.get_devices()) == 1:
+        return name
+    # The worker's loader may list the platforms in another order than PyOpenCL's.
+    position = platform.get_devices().index(device)
+    for listed in ask("devices"):
+        same_driver = listed["platform"] == platform.name.strip() and listed["driver"] == device.driver_version.strip()
+        if same_driver and listed["id"].endswith(f":{position}"):
+            return str(listed["id"])
+    raise DeviceError(f"device: cltune's worker does not see {name}; `cltune devices` lists what it sees")
