@@ -2,6 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS cltune cltune_runtime cltune_runtime_static cltune_tuner EXPORT cltune-targets)
+install(TARGETS cltune_capture_layer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cltune)
 if(TARGET cltune_mpi)
   install(TARGETS cltune_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cltune)
 endif()

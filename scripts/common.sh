@@ -10,7 +10,8 @@ build_dir=$(realpath -m "${CLTUNE_BUILD_DIR:-$root/build}")
     nlohmann-json3-dev libfmt-dev libspdlog-dev libcli11-dev libxxhash-dev libeigen3-dev libcereal-dev zlib1g-dev)
   mpi_packages=(libopenmpi-dev openmpi-bin)
   test_packages=("${mpi_packages[@]}" libgtest-dev pocl-opencl-icd oclgrind python3 python3-numpy
-    python3-pyopencl python3-jsonschema chromium chromium-driver python3-selenium gcc-mingw-w64-x86-64-win32)
+    python3-pyopencl python3-mako python3-jsonschema chromium chromium-driver python3-selenium
+    gcc-mingw-w64-x86-64-win32 libclblast1 clfft-client)
   python_packages=(python3-dev python3-venv)
   lint_packages=("${python_packages[@]}" git clang-format clang-tidy shellcheck)
 }

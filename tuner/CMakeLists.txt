@@ -17,9 +17,10 @@ cltune_module(api/runtime USES lookup opencl)
 cltune_module(api/tuner USES tuning)
 cltune_module(formats USES lookup search LIBRARIES ZLIB::ZLIB)
 cltune_module(report USES lookup)
-cltune_module(starter USES space)
+cltune_module(starter USES runners)
+cltune_module(capture USES starter EXCEPT layer)
 cltune_module(summary USES tuning report)
-cltune_module(cli USES summary formats starter LIBRARIES CLI11::CLI11 spdlog::spdlog)
+cltune_module(cli USES summary formats capture LIBRARIES CLI11::CLI11 spdlog::spdlog)
 
 cltune_list_folder(search/strategies strategies)
 cltune_list_folder(formats/importers importers)
@@ -57,13 +58,13 @@ target_link_libraries(cltune PRIVATE cltune_cli)
 set_target_properties(cltune PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(cltune::cltune ALIAS cltune)
 
-# The program finds the shipped spaces and the MPI module beside itself in the build folder, and by relative paths once
+# The program finds the shipped spaces and its modules beside itself in the build folder, and by relative paths once
 # it is installed.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/search_spaces ${PROJECT_BINARY_DIR}/shipped_spaces RESULT ignored SYMBOLIC)
 file(RELATIVE_PATH spaces ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/cltune/search_spaces)
 file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cltune)
 set_property(SOURCE cli/space_file.cpp PROPERTY COMPILE_DEFINITIONS CLTUNE_INSTALLED_SPACES="${spaces}")
-set_property(SOURCE runners/mpi/launch.cpp PROPERTY COMPILE_DEFINITIONS CLTUNE_INSTALLED_MODULES="${modules}")
+set_property(SOURCE platform/installation.cpp PROPERTY COMPILE_DEFINITIONS CLTUNE_INSTALLED_MODULES="${modules}")
 
 # Applications outlive upgrades, so the runtime's binary interface only ever grows, and its SOVERSION stays.
 cltune_shared_library(runtime cxx_std_17 0)
@@ -71,6 +72,20 @@ cltune_static_runtime()
 # Raise this SOVERSION when a struct in cltune/tuner.hpp changes. scripts/check-compatibility fails until then.
 cltune_shared_library(tuner cxx_std_20 1)
 add_dependencies(cltune_tuner cltune)  # The program is the library's worker.
+
+# The layer of `cltune capture` runs inside other people's programs, beside whatever C++ library those have brought. So
+# it needs only the C library, exports only its entry points, and is the same in every kind of build.
+file(GLOB layer_sources CONFIGURE_DEPENDS capture/layer/*.cpp)
+add_library(cltune_capture_layer MODULE ${layer_sources})
+target_include_directories(cltune_capture_layer PRIVATE .)
+target_include_directories(cltune_capture_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS} ${xxhash_INCLUDE_DIRS})
+target_link_libraries(cltune_capture_layer PRIVATE cereal::cereal ${CMAKE_DL_LIBS})
+target_compile_options(cltune_capture_layer PRIVATE -O2 -fno-sanitize=all)
+target_link_options(cltune_capture_layer PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc LINKER:-z,nodelete
+  LINKER:--gc-sections LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/capture/layer/exports.map)
+set_target_properties(cltune_capture_layer PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+cltune_warnings(cltune_capture_layer)
+add_dependencies(cltune cltune_capture_layer)
 
 # FindMPI defines its target even when it finds nothing.
 if(CLTUNE_MPI AND MPI_C_FOUND)

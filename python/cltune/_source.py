@@ -92,14 +92,13 @@ class Source:
             return None
         if any(not argument["name"] for argument in arguments):
             return None
-        macros = "\n".join(re.findall(r"^\s*#\s*define\b(?:.*\\\n)*.*", self.text, re.MULTILINE))
         return [
             Declaration(
                 argument["name"],
                 argument["kind"],
                 element_of(argument["type"], "source") if argument["type"] else None,
                 argument["spelling"],
-                argument["written"] or bool(re.search(rf"\b{argument['name']}\s*\[[^\n]*\]\s*[-+*/]?=[^=]", macros)),
+                argument["written"],
                 self._is_certain(argument["spelling"]),
             )
             for argument in arguments

@@ -5,8 +5,10 @@ target_link_libraries(driver_stub PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_compile_definitions(driver_stub PRIVATE CL_TARGET_OPENCL_VERSION=120)
 add_library(nvml_stub MODULE nvml_stub.cpp)
 target_link_libraries(nvml_stub PRIVATE ${CMAKE_DL_LIBS})
-foreach(stub driver_stub nvml_stub)
-  # They are also loaded into programs that have no sanitizer.
+add_executable(captured_program capture/program.cpp)
+target_link_libraries(captured_program PRIVATE OpenCL::OpenCL Threads::Threads)
+foreach(stub driver_stub nvml_stub captured_program)
+  # They stand for other people's code, and the stubs are also loaded into programs that have no sanitizer.
   target_compile_options(${stub} PRIVATE -fno-sanitize=all)
   target_link_options(${stub} PRIVATE -fno-sanitize=all)
   cltune_warnings(${stub})
@@ -22,7 +24,8 @@ add_dependencies(system_support cltune driver_stub nvml_stub)
 # They link the shared libraries, and so see what an application sees.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 cltune_tests(system SOURCES ${sources} USES cltune::runtime cltune::tuner system_support cltune_tuning OpenCL::OpenCL)
-add_dependencies(system_tests load_winner load_winner_c tune_saxpy)
+add_dependencies(system_tests load_winner load_winner_c tune_saxpy captured_program)
+set_property(SOURCE capture/capture_test.cpp PROPERTY COMPILE_DEFINITIONS CAPTURED_PROGRAM="$<TARGET_FILE:captured_program>")
 set_property(SOURCE api/package_test.cpp PROPERTY COMPILE_DEFINITIONS
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" EXAMPLES_FOLDER="$<TARGET_FILE_DIR:load_winner>"
   PROGRAM_FOLDER="$<TARGET_FILE_DIR:cltune>" LIBDIR="${CMAKE_INSTALL_LIBDIR}" CONFIG="$<CONFIG>"

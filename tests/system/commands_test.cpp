@@ -8,7 +8,7 @@ using Commands = Sandbox;
 TEST_F(Commands, EachHasHelpWithExamples) {
   const Ran overview = cltune({"--help"});
   EXPECT_TRUE(exited(overview, 0));
-  for (const std::string command : {"run", "try", "check", "init", "devices", "best", "results", "list"}) {
+  for (const std::string command : {"run", "try", "check", "init", "capture", "devices", "best", "results", "list"}) {
     EXPECT_TRUE(contains(overview.out, "\n  " + command + " "));
     const Ran help = cltune({command, "--help"});
     EXPECT_TRUE(exited(help, 0));
@@ -106,26 +106,6 @@ TEST_F(Commands, TryShowsTheLogTheChecksAndTheTimelineAndStoresNothing) {
   EXPECT_EQ(json["checks"].size(), 2U);
   EXPECT_EQ(json["timeline"][0]["name"].text(), "right");
   EXPECT_FALSE(is_file(path("results.db")));
-}
-
-TEST_F(Commands, InitWritesASpaceThatRunsAsItIs) {
-  write("kernels/blend.cl", R"(
-    kernel void blend(global const float* a, global float* out, float weight, uint n) {
-      if (get_global_id(0) < n) out[get_global_id(0)] = weight * a[get_global_id(0)];
-    })");
-  EXPECT_EQ(cltune({"init", "kernels/blend.cl"}).out, "Wrote kernels/blend.json\n");
-  EXPECT_TRUE(exited(trial("kernels/blend.json", {"--set", "n=1000"}), 0));
-  EXPECT_EQ(cltune({"init", "kernels/blend.cl", "-o", "top.json", "--json"}).json()["file"].text(), "top.json");
-  EXPECT_TRUE(exited(tune("top.json", {"--set", "n=1000", "--budget", "2"}), 0));
-}
-
-TEST_F(Commands, InitOverwritesOnlyWhenForced) {
-  write("one.cl", "kernel void one(global int* y) { y[get_global_id(0)] = 1; }");
-  write("one.json", "mine");
-  EXPECT_TRUE(refused(cltune({"init", "one.cl"}), 2, "--force"));
-  EXPECT_EQ(read("one.json"), "mine");
-  EXPECT_TRUE(exited(cltune({"init", "one.cl", "--force"}), 0));
-  EXPECT_EQ(cltune({"init", "one.cl", "-o", "-"}).out, read("one.json"));
 }
 
 TEST_F(Commands, ASpaceWithoutACheckIsMarkedEverywhere) {

@@ -17,7 +17,8 @@ namespace {
 constexpr const char* overview_footer = R"(Start with:
   cltune run search_spaces/sum.json    tune the example
   cltune best sum                      show its winner
-  cltune init my_kernel.cl             write a space for your own kernel
+  cltune capture -o spaces -- ./app    write a space for each kernel of your program
+  cltune init my_kernel.cl             write a space for a kernel that has no program yet
 
 `cltune COMMAND --help` lists a command's options.
 Exit codes: 0 done; 1 no correct configuration, no match, or slower than --fail-slower; 2 bad usage or input;
@@ -222,14 +223,31 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .searching()
       .list("--prior", "TABLE", arguments.priors, "Results from another device or size to learn from; repeatable")
       .count("--builders", options.builders, "Batch as a run with this many builders does (default: 15)");
+  Command(app, arguments, "devices", devices_command, "List the OpenCL devices", "  cltune devices --json");
+}
+
+void add_starting_commands(CLI::App& app, Arguments& arguments) {
+  Command(app, arguments, "capture", capture_command,
+          "Run an OpenCL program, and write a space for each of its kernels",
+          "  cltune capture -o captured -- ./app --size 4096\n"
+          "  cltune capture -o captured --kernel 'blur*' -- python3 pipeline.py\n  cltune run captured\n"
+          "The program's output and exit code stay its own. The folder gets copies of the program's data.")
+      .operands("COMMAND", "The program and its arguments, after --", false)
+      .text("-o,--output", "FOLDER", arguments.output, "Required. A new or empty folder for the spaces")
+      .list("--kernel", "PATTERN", arguments.kernel_patterns, "Only these kernels, as in 'gemm*'; repeatable")
+      .count("--max-bytes", arguments.max_bytes, "The most disk space to use (default: 4 GiB)")
+      .seconds("--timeout", arguments.options.timeout, "The longest that one replay may take (default: 10)");
   Command(app, arguments, "init", init_command, "Write a starter space from a kernel's signature",
-          "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -o blur.json")
+          "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -D T=float -o blur.json\n"
+          "The device's compiler gives the signature and the undefined macros. The kernel is not launched.")
       .target("KERNEL", "An OpenCL C file, or a T1 file to convert")
       .text("--kernel", "NAME", arguments.kernel, "Which of the file's kernels (default: the first)")
+      .list("-D,--define", "NAME[=VALUE]", arguments.macros, "Set a macro, rather than have it guessed; repeatable")
+      .list("-I,--include", "FOLDER", arguments.include_folders, "A folder of included files; repeatable")
+      .device()
       .text("-o,--output", "FILE", arguments.output,
             "Where to write; - prints it (default: KERNEL with .json, or a T1 file with .space.json)")
-      .flag("--force", options.force, "Overwrite the file");
-  Command(app, arguments, "devices", devices_command, "List the OpenCL devices", "  cltune devices --json");
+      .flag("--force", arguments.options.force, "Overwrite the file");
 }
 
 void add_database_commands(CLI::App& app, Arguments& arguments) {
@@ -346,6 +364,7 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  add_starting_commands(app, arguments);
   add_measuring_commands(app, arguments);
   add_database_commands(app, arguments);
   add_upkeep_commands(app, arguments);
@@ -360,8 +379,12 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
        app.get_subcommands([](CLI::App* candidate) { return candidate->get_option_no_throw("--db") == nullptr; })) {
     command->add_option("--db", arguments.options.database)->group("");
   }
+  // A captured program's words must reach it as they are, and CLI11 would read lists in them.
+  const auto* own_end = std::find(argv, argv + argc, std::string_view("--"));
+  if (std::find(argv, own_end, std::string_view("capture")) == own_end) own_end = argv + argc;
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(own_end - argv), argv);
+    if (own_end != argv + argc) arguments.operands.insert(arguments.operands.end(), own_end + 1, argv + argc);
   } catch (const CLI::Success& help) {
     app.exit(help);
     return done;

@@ -44,6 +44,10 @@ struct Arguments {
   std::vector<std::string> operands;  ///< The remaining positional arguments.
   std::vector<std::string> sets;
   std::vector<std::string> priors;
+  std::vector<std::string> macros;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> kernel_patterns;
+  std::optional<std::uint64_t> max_bytes;
   std::optional<CacheMode> cache;  ///< Set only if --cache was given.
   TunerOptions options;
   mpi::RankCoordinator* ranks = nullptr;    ///< Set under mpirun.

@@ -22,6 +22,10 @@ Json argument_json(const Argument& argument, const LaunchPlan& plan) {
   if (const auto* named = std::get_if<BufferArgument>(&argument)) {
     const BufferPlan& buffer = plan.buffers[named->buffer];
     Json json = Json().add("buffer", buffer.name).add("type", buffer.type_name()).add("size", buffer.elements());
+    if (const auto& part = named->part) {
+      const std::uint64_t stride = buffer.element_layout().bytes;
+      json.add("part", Json::Object{{"offset", part->offset / stride}, {"size", part->bytes / stride}});
+    }
     return buffer.image ? json.add("image", buffer.image->extents).add("normalized", buffer.image->normalized) : json;
   }
   if (const auto* sampler = std::get_if<SamplerArgument>(&argument)) {

@@ -56,6 +56,9 @@ std::string shell_word(const std::string& word);
 /// `alignment` has 'r' for each column that is set flush right. Text wraps, so that the table fits output_width().
 void say_table(std::vector<std::vector<std::string>> rows, const std::string& alignment);
 
+/// The lines that say_table prints.
+std::vector<std::string> table_lines(std::vector<std::vector<std::string>> rows, const std::string& alignment);
+
 /// "sum_blocked  global 4096  local 64".
 std::string describe(const StepPlan& step);
 

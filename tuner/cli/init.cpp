@@ -6,10 +6,36 @@
 #include "cli/display.hpp"
 #include "cli/log.hpp"
 #include "platform/files.hpp"
+#include "runners/local_devices.hpp"
 #include "starter/starter.hpp"
 #include "support/text.hpp"
 
 namespace cltune::cli {
+namespace {
+
+MacroValues parse_macros(const std::vector<std::string>& definitions) {
+  MacroValues macros;
+  for (const auto& definition : definitions) {
+    const std::size_t equals = definition.find('=');
+    const std::string name = definition.substr(0, equals);
+    if (!is_identifier(name) || !is_one_compiler_word(definition)) {
+      throw InputError(
+          fmt::format("-D {}: write NAME or NAME=VALUE, in ASCII without spaces, quotes or backslashes", definition));
+    }
+    macros[name] = equals == std::string::npos ? "1" : definition.substr(equals + 1);
+  }
+  return macros;
+}
+
+Starter starter_for_kernel(const Arguments& arguments, const std::string& folder) {
+  const StarterRequest request{arguments.target, folder, arguments.kernel, parse_macros(arguments.macros),
+                               arguments.include_folders};
+  if (!is_readable(request.kernel_path)) cannot_read(request.kernel_path);
+  LocalDevices devices(arguments.options, /*one_queue=*/true);
+  return write_starter(*devices.open_worker(devices.chosen().front()), request);
+}
+
+}  // namespace
 
 ExitCode init_command(const Arguments& arguments) {
   namespace fs = std::filesystem;
@@ -20,19 +46,17 @@ ExitCode init_command(const Arguments& arguments) {
       arguments.output.empty()
           ? fs::path(arguments.target).replace_extension(from_t1 ? ".space.json" : ".json").string()
           : arguments.output;
-  const std::string source =
-      fs::path(absolute_path(arguments.target)).lexically_proximate(absolute_path(folder_of(path)));
+  if (!print && absolute_path(path) == absolute_path(arguments.target)) {
+    throw InputError(fmt::format("{}: that is {}; name another with -o", path,
+                                 from_t1 ? "the T1 file itself" : "the kernel's own file"));
+  }
+  if (!print && is_file(path) && !arguments.options.force)
+    throw InputError(path + ": the file exists; name another with -o, or overwrite it with --force");
   const Starter starter = from_t1 ? write_starter_from_t1(arguments.target, folder_of(path))
-                                  : write_starter(arguments.target, source, arguments.kernel);
+                                  : starter_for_kernel(arguments, folder_of(path));
   if (print) {
     say(starter.text.substr(0, starter.text.size() - 1));
   } else {
-    if (absolute_path(path) == absolute_path(arguments.target))
-      throw InputError(fmt::format("{}: that is {}; name another with -o", path,
-                                   from_t1 ? "the T1 file itself" : "the kernel's own file"));
-    if (is_file(path) && !arguments.options.force) {
-      throw InputError(path + ": the file exists; name another with -o, or overwrite it with --force");
-    }
     write_file(path, starter.text);
     arguments.json ? say_json(Json::Object{{"file", path}, {"advice", starter.advice}}) : say("Wrote " + path);
   }

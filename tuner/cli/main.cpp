@@ -55,7 +55,8 @@ ExitCode serve_as_rank() {
 
 ExitCode dispatch(int argc, const char* const* argv) {
   take_over_signals(cancelled);
-  const bool tunes = std::count(argv, argv + argc, std::string_view("run")) > 0;
+  const bool tunes =
+      std::count(argv, std::find(argv, argv + argc, std::string_view("capture")), std::string_view("run")) > 0;
   const std::optional<int> rank = tunes ? mpi::launched_rank() : std::nullopt;
   if (rank > 0) return serve_as_rank();
   // Join the job before parsing the arguments, so that the other ranks are shut down even after a usage error.

@@ -70,7 +70,7 @@ struct TableLayout {
   std::vector<std::size_t> moved;
 };
 
-void say_row(const Cells& row, const TableLayout& layout) {
+void add_row(const Cells& row, const TableLayout& layout, Cells& lines) {
   std::vector<Cells> cells;
   std::size_t height = 1;
   for (std::size_t column = 0; column < row.size(); ++column) {
@@ -85,25 +85,32 @@ void say_row(const Cells& row, const TableLayout& layout) {
       const std::string padding(layout.widths[column] - width_of(text), ' ');
       line += std::string(column_gap, ' ') + (layout.alignment[column] == 'r' ? padding + text : text + padding);
     }
-    say(line.substr(0, line.find_last_not_of(' ') + 1));
+    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }
 
 }  // namespace
 
-void say_table(std::vector<Cells> rows, const std::string& alignment) {
+Cells table_lines(std::vector<Cells> rows, const std::string& alignment) {
   for (auto& row : rows) {
     for (auto& cell : row) cell = printable(cell);
   }
   const std::size_t limit = output_width();
   const TableLayout layout(rows, alignment, limit);
+  Cells lines;
   for (std::size_t k = 0; k < rows.size(); ++k) {
-    say_row(rows[k], layout);
+    add_row(rows[k], layout, lines);
     for (const std::size_t column : layout.moved) {
       if (k == 0 || rows[k][column].empty()) continue;
-      for (const auto& line : wrapped(rows[k][column], limit - note_indent)) say(std::string(note_indent, ' ') + line);
+      for (const auto& line : wrapped(rows[k][column], limit - note_indent))
+        lines.push_back(std::string(note_indent, ' ') + line);
     }
   }
+  return lines;
+}
+
+void say_table(std::vector<Cells> rows, const std::string& alignment) {
+  for (const auto& line : table_lines(std::move(rows), alignment)) say(line);
 }
 
 }  // namespace cltune::cli

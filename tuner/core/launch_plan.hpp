@@ -95,8 +95,15 @@ struct BufferPlan {
   bool is_output() const { return access == Access::out || access == Access::inout; }
 };
 
+/// The bytes of a buffer that are passed as a sub-buffer.
+struct BufferPart {
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct BufferArgument {
   std::size_t buffer = 0;
+  std::optional<BufferPart> part;
 };
 
 struct LocalArgument {

@@ -40,6 +40,13 @@ Outcome Measurer::build(const std::string& source, const std::string& options) {
   return attempt(nullptr, [&](Outcome& outcome) { timed_build(source, options, /*for_others=*/true, outcome); });
 }
 
+Outcome Measurer::inspect(const std::string& source, const std::string& options, std::size_t probe_bytes,
+                          Inspection& inspection) {
+  return attempt(nullptr, [&](Outcome& outcome) {
+    inspection = device_.inspect(*timed_build(source, options, /*for_others=*/false, outcome), probe_bytes);
+  });
+}
+
 Outcome Measurer::run(const Job& job, const JobData& data) {
   return attempt(&job.plan, [&](Outcome& outcome) {
     const auto program = timed_build(job.source, job.plan.options, /*for_others=*/false, outcome);

@@ -34,6 +34,10 @@ class Measurer {
   /// Builds a program into the binary cache, for another Measurer to load.
   Outcome build(const std::string& source, const std::string& options);
 
+  /// Builds a program and, if that succeeds, sets `inspection`. None of the user's kernels is launched.
+  Outcome inspect(const std::string& source, const std::string& options, std::size_t probe_bytes,
+                  Inspection& inspection);
+
   Outcome run(const Job& job, const JobData& data);
 
   /// False once a failure may have damaged the context or this process's memory. The worker must then be replaced.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "opencl/images.hpp"
+#include "opencl/sub_buffers.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
@@ -19,11 +20,6 @@ using ArgumentKind = KernelArgument::Kind;
 
 void succeed(cl_int code, const char* call) {
   if (code != CL_SUCCESS) throw cl::Error(code, call);
-}
-
-// PoCL puts _cl_ before a name that a built-in function has too, such as `length`.
-bool is_named(const Declaration& declared, std::string_view name) {
-  return std::string_view(declared.name).substr(declared.name.starts_with("_cl_") ? 4 : 0) == name;
 }
 
 // The bytes of a number as a scalar of the type that the space gives it.
@@ -129,7 +125,7 @@ class ApplicationLaunch {
     has_values_ = true;
     for (const auto& signature : ready_.program->signatures) {
       for (const auto& declared : signature.arguments) {
-        if (is_named(declared, given.name) && declared.space == AddressSpace::value) return;
+        if (declared.name == given.name && declared.space == AddressSpace::value) return;
       }
     }
     if (std::any_of(buffers_.begin(), buffers_.end(),
@@ -234,6 +230,7 @@ class ApplicationLaunch {
     cl_kernel kernel = target.kernel();
     if (const auto* named = std::get_if<BufferArgument>(&argument)) {
       cl_mem handle = memory(named->buffer);
+      if (named->part) handle = parts_.of(device_, handle, *named->part)();
       return clSetKernelArg(kernel, index, sizeof(cl_mem), &handle);
     }
     if (const auto* local = std::get_if<LocalArgument>(&argument))
@@ -263,7 +260,7 @@ class ApplicationLaunch {
   const KernelArgument* value_for(const Signature& signature, cl_uint index) const {
     for (const auto& given : call_.arguments) {
       if (given.kind != ArgumentKind::buffer && index < signature.arguments.size() &&
-          is_named(signature.arguments[index], given.name))
+          signature.arguments[index].name == given.name)
         return &given;
     }
     return nullptr;
@@ -312,6 +309,7 @@ class ApplicationLaunch {
   const ApplicationCall& call_;
   std::span<const cl_event> waits_;  // Until a command has taken them.
   const cl::CommandQueue* queue_ = &state_.queue;
+  SubBuffers parts_;
   bool has_values_ = false;
   bool uses_scratch_ = false;
   bool keeps_events_ = false;

@@ -21,7 +21,7 @@ constexpr std::size_t checksum_size = 32;
 constexpr std::uint64_t trim_share = 64;
 
 // Changes whenever the layout of a program's entry does.
-constexpr std::string_view entry_format = "2";
+constexpr std::string_view entry_format = "3";
 
 }  // namespace
 

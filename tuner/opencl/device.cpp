@@ -98,6 +98,10 @@ std::shared_ptr<const BuiltProgram> Device::build(const std::string& source, con
   return program;
 }
 
+Inspection Device::inspect(const BuiltProgram& program, std::size_t probe_bytes) const {
+  return {program.signatures, probe_bytes > 0 ? run_probe(state_->open, program, probe_bytes) : ""};
+}
+
 bool Device::still_works() {
   try {
     for (const auto& queue : state_->queues) queue.finish();

@@ -7,6 +7,7 @@
 
 #include "core/job.hpp"
 #include "core/outcome.hpp"
+#include "opencl/signature.hpp"
 #include "platform/sensors.hpp"
 
 /// Everything that measuring needs from OpenCL, without OpenCL's headers. A call throws Rejected for a fault that it
@@ -51,6 +52,9 @@ class Device {
   /// cache even on a driver where that is slow.
   std::shared_ptr<const BuiltProgram> build(const std::string& source, const std::string& options, bool for_others,
                                             std::string& log);
+
+  /// The program's signatures and, unless `probe_bytes` is 0, that many bytes from its probe_kernel.
+  Inspection inspect(const BuiltProgram& program, std::size_t probe_bytes) const;
 
   /// Whether the context still accepts commands. A refused launch leaves it usable, but a device fault does not.
   bool still_works();

@@ -112,9 +112,11 @@ std::uint64_t Launcher::check_resources(const Signature& signature, const StepPl
   const DeviceLimits& limits = device_.info.limits;
   for (cl_uint k = 0; k < step.arguments.size(); ++k) {
     if (const auto* local = std::get_if<LocalArgument>(&step.arguments[k])) kernel.setArg(k, local_space(*local));
-    if (k >= signature.arguments.size() || signature.arguments[k].space != AddressSpace::constant) continue;
-    const BufferPlan& buffer = plan_.buffers[std::get<BufferArgument>(step.arguments[k]).buffer];
-    const std::uint64_t bytes = plan_.bytes_of(buffer, plan_.chunks.front().count);
+    const auto* named = std::get_if<BufferArgument>(&step.arguments[k]);
+    if (named == nullptr || k >= signature.arguments.size() || signature.arguments[k].space != AddressSpace::constant)
+      continue;
+    const BufferPlan& buffer = plan_.buffers[named->buffer];
+    const std::uint64_t bytes = named->part ? named->part->bytes : plan_.bytes_of(buffer, plan_.chunks.front().count);
     if (bytes > limits.max_constant_buffer_size) {
       reject(Status::unfit, fmt::format("{}: the {} bytes of '{}' exceed the device's {} of constant memory",
                                         step.kernel, bytes, buffer.name, limits.max_constant_buffer_size));
@@ -151,7 +153,8 @@ void Launcher::enqueue_kernel(const LaunchBuffers& buffers, const StepPlan& step
   for (cl_uint index = 0; index < step.arguments.size(); ++index) {
     const Argument& argument = step.arguments[index];
     if (const auto* named = std::get_if<BufferArgument>(&argument)) {
-      kernel.setArg(index, buffers.memory(named->buffer, chunk));
+      const cl::Memory& memory = buffers.memory(named->buffer, chunk);
+      kernel.setArg(index, named->part ? parts_.of(device_, memory(), *named->part) : memory);
     } else if (const auto* value = std::get_if<ValueArgument>(&argument)) {
       kernel.setArg(index, value->bytes.size(), value->bytes.data());
     } else if (const auto* fields = std::get_if<StructArgument>(&argument)) {

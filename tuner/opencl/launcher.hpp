@@ -7,6 +7,7 @@
 #include "opencl/launch_buffers.hpp"
 #include "opencl/programs.hpp"
 #include "opencl/struct_sizes.hpp"
+#include "opencl/sub_buffers.hpp"
 
 namespace cltune {
 
@@ -73,6 +74,7 @@ class Launcher {
   std::vector<cl::CommandQueue>& queues_;
   StructSizes& struct_sizes_;
   std::map<std::pair<std::string, std::vector<std::uint64_t>>, CheckedKernel> kernels_;
+  SubBuffers parts_;
   std::map<std::tuple<Addressing, Filtering, bool>, cl::Sampler> samplers_;
 };
 

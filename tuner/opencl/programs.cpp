@@ -10,9 +10,6 @@
 
 namespace cltune {
 
-CLTUNE_WIRE_FIELDS(Declaration, name, type, space)
-CLTUNE_WIRE_FIELDS(Signature, kernel, count, arguments)
-
 namespace {
 
 constexpr std::size_t programs_kept = 64;
@@ -36,14 +33,24 @@ AddressSpace address_space(cl_kernel_arg_address_qualifier qualifier) {
   }
 }
 
-Signature read_signature(const cl::Kernel& kernel) {
+Declaration read_declaration(const cl::Kernel& kernel, cl_uint index) {
+  Declaration declared{clean(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index)),
+                       clean(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index)),
+                       address_space(kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index))};
+  // PoCL puts _cl_ before a name that a built-in function has too, such as `length`.
+  if (declared.name.starts_with("_cl_")) declared.name.erase(0, 4);
+  declared.is_read_only = declared.space == AddressSpace::constant ||
+                          (kernel.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(index) & CL_KERNEL_ARG_TYPE_CONST) != 0 ||
+                          kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(index) == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  return declared;
+}
+
+Signature read_signature(const cl::Kernel& kernel, const cl::Device& device) {
   Signature signature{clean(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()), kernel.getInfo<CL_KERNEL_NUM_ARGS>(), {}};
+  const auto required = kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+  if (required[0] != 0) signature.required_local.assign(required.begin(), required.end());
   try {
-    for (cl_uint k = 0; k < signature.count; ++k) {
-      signature.arguments.push_back({clean(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k)),
-                                     clean(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
-                                     address_space(kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(k))});
-    }
+    for (cl_uint k = 0; k < signature.count; ++k) signature.arguments.push_back(read_declaration(kernel, k));
   } catch (const cl::Error& error) {
     if (error.err() != CL_KERNEL_ARG_INFO_NOT_AVAILABLE) throw;
     signature.arguments.clear();
@@ -75,6 +82,16 @@ const Signature& find_signature(const BuiltProgram& program, const std::string& 
     names.push_back(signature.kernel);
   }
   throw Rejected{{Status::launch_failed, Phase::setup, unknown_word("kernel", kernel, names)}};
+}
+
+std::string run_probe(const OpenDevice& device, const BuiltProgram& program, std::size_t bytes) {
+  std::string probed(bytes, '\0');
+  const cl::Buffer answer(device.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes, probed.data());
+  cl::Kernel kernel(program.handle, probe_kernel);
+  kernel.setArg(0, answer);
+  device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1, 1);
+  device.queue.enqueueReadBuffer(answer, CL_TRUE, 0, bytes, probed.data());
+  return probed;
 }
 
 std::shared_ptr<const BuiltProgram> ProgramCache::get(const std::string& source, const std::string& options,
@@ -144,7 +161,7 @@ void ProgramCache::compile(BuiltProgram& program, const std::string& source, con
   for (const auto& name : split(clean(program.handle.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';')) {
     if (name.empty()) continue;
     try {
-      program.signatures.push_back(read_signature(cl::Kernel(program.handle, name.c_str())));
+      program.signatures.push_back(read_signature(cl::Kernel(program.handle, name.c_str()), device_.device));
     } catch (const cl::Error& error) {
       // Intel's GPU driver refuses to create a kernel that needs too much local memory. Only a plan that launches that
       // kernel is unfit, and it meets the same refusal then.

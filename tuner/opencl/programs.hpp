@@ -24,6 +24,9 @@ struct BuiltProgram {
 /// Throws Rejected if the program has no such kernel.
 const Signature& find_signature(const BuiltProgram& program, const std::string& kernel);
 
+/// Launches the program's probe_kernel, and returns the `bytes` that it fills.
+std::string run_probe(const OpenDevice& device, const BuiltProgram& program, std::size_t bytes);
+
 /// Builds each pair of source and options once. Recent programs stay in memory, and their binaries on disk.
 class ProgramCache {
  public:

@@ -14,13 +14,6 @@ std::string spell(const Declaration& declaration) {
                      declaration.name);
 }
 
-// Returns nullopt for a struct or a typedef, whose layout the driver does not report.
-std::optional<ElementType> declared_type(const Declaration& declaration) {
-  std::string name(trim(declaration.type.substr(0, declaration.type.find('*'))));
-  if (name.starts_with("unsigned ")) name = "u" + name.substr(9);
-  return parse_element_type(name);
-}
-
 bool same_but_for_sign(ScalarType a, ScalarType b) {
   return !is_floating(a) && !is_floating(b) && size_of(a) == size_of(b);
 }
@@ -51,7 +44,8 @@ std::string describe(const Argument& argument, const std::vector<BufferPlan>& bu
 // What to write instead, if the argument does not fit.
 std::optional<std::string> remedy(const Declaration& declaration, const Argument& argument,
                                   const std::vector<BufferPlan>& buffers) {
-  const auto type = declared_type(declaration);
+  const auto type = parse_element_type(base_type(declaration));
+  const auto* value = std::get_if<ValueArgument>(&argument);
   const auto* named = std::get_if<BufferArgument>(&argument);
   const BufferPlan* buffer = named != nullptr ? &buffers[named->buffer] : nullptr;
   for (const std::size_t dimensions : {1, 2, 3}) {
@@ -70,13 +64,13 @@ std::optional<std::string> remedy(const Declaration& declaration, const Argument
     return R"(write {"local": bytes})";
   }
   if (declaration.space == AddressSpace::value) {
-    const auto* value = std::get_if<ValueArgument>(&argument);
     if (!type &&
         (std::holds_alternative<StructArgument>(argument) || std::holds_alternative<SamplerArgument>(argument)))
       return std::nullopt;
     if (value != nullptr && (!type || value_fits(*type, *value))) return std::nullopt;
     return fmt::format(R"(write {{"{}": ...}})", type ? name_of(*type) : "TYPE");
   }
+  if (value != nullptr && value->is_constant && value->bytes == std::string(sizeof(void*), '\0')) return std::nullopt;
   if (buffer == nullptr) return "give a buffer's name";
   // A typedef may stand for an image.
   if (buffer->image && declaration.type.ends_with('*')) return "give a buffer that has a 'size'";
@@ -85,6 +79,11 @@ std::optional<std::string> remedy(const Declaration& declaration, const Argument
 }
 
 }  // namespace
+
+std::string base_type(const Declaration& declaration) {
+  const std::string name(trim(declaration.type.substr(0, declaration.type.find('*'))));
+  return name.starts_with("unsigned ") ? "u" + name.substr(9) : name;
+}
 
 std::optional<std::string> explain_mismatch(const Signature& signature, const StepPlan& step,
                                             const std::vector<BufferPlan>& buffers) {

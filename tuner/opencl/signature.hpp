@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/launch_plan.hpp"
+#include "support/wire.hpp"
 
 namespace cltune {
 
@@ -16,13 +17,31 @@ struct Declaration {
   std::string name;
   std::string type;  ///< "float*", "uint", or a typedef's name.
   AddressSpace space = AddressSpace::value;
+  bool is_read_only = false;  ///< A pointer to constant data, or a read_only image.
 };
+CLTUNE_WIRE_FIELDS(Declaration, name, type, space, is_read_only)
+
+/// The type's name without its star: "float", "uint", or a typedef's name.
+std::string base_type(const Declaration& declaration);
 
 struct Signature {
   std::string kernel;
   std::uint32_t count = 0;
-  std::vector<Declaration> arguments;  ///< Empty if the driver does not tell.
+  std::vector<Declaration> arguments;         ///< Empty if the driver does not tell.
+  std::vector<std::uint64_t> required_local;  ///< The three sizes of reqd_work_group_size, or none.
 };
+CLTUNE_WIRE_FIELDS(Signature, kernel, count, arguments, required_local)
+
+/// A source can ask the compiler a question through a kernel of this name, which writes the answer to its one argument,
+/// a `global uchar*`.
+inline constexpr const char* probe_kernel = "cltune_probe";
+
+/// What the compiler says about a source that builds.
+struct Inspection {
+  std::vector<Signature> signatures;
+  std::string probed;  ///< What the probe kernel wrote, into bytes that were zero.
+};
+CLTUNE_WIRE_FIELDS(Inspection, signatures, probed)
 
 /// How a step's arguments fail to fit the kernel's signature, and what to write instead.
 std::optional<std::string> explain_mismatch(const Signature& signature, const StepPlan& step,

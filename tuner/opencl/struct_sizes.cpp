@@ -9,14 +9,12 @@ namespace cltune {
 // Returns nothing if the type's name is not one that the source can spell, as for a struct without a tag.
 std::optional<std::uint64_t> StructSizes::size_in_source(const BuiltProgram& program, const std::string& type) {
   const std::string probe =
-      fmt::format("\nkernel void cltune_size_of(global ulong* cltune_size) {{ *cltune_size = sizeof({}); }}\n", type);
+      fmt::format("\nkernel void {}(global uchar* cltune_out) {{ *(global ulong*)cltune_out = sizeof({}); }}\n",
+                  probe_kernel, type);
   try {
-    cl::Kernel kernel(programs_.get(program.source + probe, program.options)->handle, "cltune_size_of");
-    cl_ulong size = 0;
-    const cl::Buffer result(device_.context, CL_MEM_READ_WRITE, sizeof size);
-    kernel.setArg(0, result);
-    device_.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1, 1);
-    device_.queue.enqueueReadBuffer(result, CL_TRUE, 0, sizeof size, &size);
+    std::uint64_t size = 0;
+    run_probe(device_, *programs_.get(program.source + probe, program.options), sizeof size)
+        .copy(reinterpret_cast<char*>(&size), sizeof size);
     return size;
   } catch (const Rejected&) {
     return std::nullopt;
@@ -31,7 +29,7 @@ void StructSizes::check(const BuiltProgram& program, const Signature& signature,
     const auto* named = std::get_if<BufferArgument>(&step.arguments[k]);
     std::uint64_t bytes = value != nullptr ? value->bytes.size() : 0;
     if (named != nullptr) bytes = buffers[named->buffer].structs.value_or(StructLayout()).bytes;
-    const std::string type(trim(declaration.type.substr(0, declaration.type.find('*'))));
+    const std::string type = base_type(declaration);
     if (bytes == 0 || type == "void" || parse_element_type(type) || agreed_.contains({type, bytes})) continue;
     const std::uint64_t declared = size_in_source(program, type).value_or(bytes);
     if (declared != bytes) {

@@ -71,7 +71,9 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
-TemporaryFolder::TemporaryFolder() : path_(environment("TMPDIR").value_or("/tmp") + "/cltune-XXXXXX") {
+TemporaryFolder::TemporaryFolder() : TemporaryFolder(environment("TMPDIR").value_or("/tmp")) {}
+
+TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(parent + "/cltune-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) {
     throw InputError(fmt::format("{}: cannot create a temporary folder: {}; set TMPDIR to a writable folder",
                                  folder_of(path_), system_message()));
@@ -118,6 +120,8 @@ void write_file(const std::string& path, std::string_view bytes) {
   }
   if (rename(partial.c_str(), path.c_str()) != 0) fail();
 }
+
+void create_private_files_only() { umask(S_IRWXG | S_IRWXO); }
 
 bool is_file(const std::string& path) {
   std::error_code ignored;

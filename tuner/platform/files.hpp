@@ -41,10 +41,12 @@ class MappedFile {
   std::string_view bytes_;
 };
 
-/// A new folder under the system's temporary folder, removed with its contents on destruction.
+/// A new folder that only the user can enter, removed with its contents on destruction.
 class TemporaryFolder {
  public:
+  /// In the system's temporary folder.
   TemporaryFolder();
+  explicit TemporaryFolder(const std::string& parent);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
@@ -78,6 +80,9 @@ std::string read_text(const std::string& path, std::size_t max_bytes);
 
 /// Writes a file atomically, by renaming a temporary file in the same folder. Throws InputError.
 void write_file(const std::string& path, std::string_view bytes);
+
+/// From now on, only the user can read or enter what this process and its new children create.
+void create_private_files_only();
 
 /// Whether `path` names a regular file.
 bool is_file(const std::string& path);

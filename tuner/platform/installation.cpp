@@ -15,6 +15,14 @@ std::string cltune_program() {
   return "cltune";
 }
 
+std::optional<std::string> module_file(const std::string& name) {
+  for (const char* relative : {".", "..", CLTUNE_INSTALLED_MODULES}) {
+    const std::string path = folder_of(own_binary()) + "/" + relative + "/" + name;
+    if (is_file(path)) return absolute_path(path);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> writable_cache_folder() {
   std::optional<std::string> folder = environment("CLTUNE_CACHE_DIR");
   if (const auto cache = environment("XDG_CACHE_HOME"); cache && !folder) folder = *cache + "/cltune";

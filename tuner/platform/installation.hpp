@@ -9,6 +9,9 @@ namespace cltune {
 /// $CLTUNE_WORKER, else the program that came with this library, else a name to look for on the PATH.
 std::string cltune_program();
 
+/// The file of a shared object that came with this program, such as "cltune_mpi.so".
+std::optional<std::string> module_file(const std::string& name);
+
 /// The folder for program binaries, which is made if need be. Nothing if it cannot be written.
 std::optional<std::string> writable_cache_folder();
 

@@ -106,6 +106,7 @@ std::vector<std::string> registration_files(const std::string& place) {
 }
 
 void fix_loader_environment() {
+  unsetenv("CLTUNE_CAPTURE_FOLDER");  // A captured program may tune, and its workers' launches are not its own.
   restore_drivers();
   add_slash_to_vendors_folder();
   add_drivers_from_pip();

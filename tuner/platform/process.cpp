@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -15,6 +16,8 @@
 #include <cstdio>
 #include <cstring>
 #include <system_error>
+
+#include "platform/host.hpp"
 
 namespace cltune {
 namespace {
@@ -111,6 +114,38 @@ void handle_once(int number, void (*handler)(int)) {
 }
 
 }  // namespace
+
+int run_in_foreground(const std::vector<std::string>& arguments, const std::vector<std::string>& variables) {
+  std::vector<std::string> settings = whole_environment();
+  for (const auto& variable : variables) {
+    std::erase_if(settings,
+                  [&](const auto& old) { return old.starts_with(variable.substr(0, variable.find('=') + 1)); });
+    settings.push_back(variable);
+  }
+  sigset_t watched;
+  sigset_t before;
+  sigemptyset(&watched);
+  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD}) sigaddset(&watched, number);
+  pthread_sigmask(SIG_BLOCK, &watched, &before);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &before);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, arguments.front().c_str(), nullptr, &attributes,
+                                 exec_list(nullptr, arguments).data(), exec_list(nullptr, settings).data());
+  posix_spawnattr_destroy(&attributes);
+  const timespec a_while{0, 100'000'000};
+  int status = 0;
+  while (error == 0 && waitpid(child, &status, WNOHANG) == 0) {
+    const int number = sigtimedwait(&watched, nullptr, &a_while);
+    if (number == SIGTERM || number == SIGHUP) ::kill(child, number);  // The terminal sends the others to both.
+  }
+  for (const timespec now{}; sigtimedwait(&watched, nullptr, &now) > 0;) continue;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error != 0) throw std::system_error(error, std::generic_category());
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
 
 Descriptor become_worker() {
   prctl(PR_SET_NAME, "cltune-worker");

@@ -72,6 +72,12 @@ class CleanUpAfterKill {
   std::optional<Process> shell_;  ///< Declared last, so that it is ended before the pipe closes.
 };
 
+/// Runs a program as a shell would, with this process's terminal and files, and with `variables` ("NAME=value") in
+/// place of any inherited ones of those names. Meanwhile Ctrl-C, SIGTERM and SIGHUP are for the program
+/// alone. Returns its exit code, or 128 plus the signal that ended it. Throws std::system_error if it cannot
+/// start.
+int run_in_foreground(const std::vector<std::string>& arguments, const std::vector<std::string>& variables);
+
 /// Sets up a process that was started with a channel as a worker, and returns that channel. Afterwards, a crash that
 /// follows a failure to get memory, disk space or a descriptor is reported as ProcessEnd::external_cause.
 Descriptor become_worker();

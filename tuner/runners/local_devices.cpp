@@ -115,14 +115,23 @@ std::unique_ptr<Runner> LocalDevices::start_rank_runner(std::size_t local_rank, 
   return start_runner(devices[local_rank % devices.size()], has_own_cores ? 1 : local_ranks, nullptr);
 }
 
-std::unique_ptr<Runner> LocalDevices::start_runner(const DeviceInfo& device, std::size_t sharing_cores,
-                                                   TimeSheet* sheet) {
+DeviceSettings LocalDevices::device_settings() {
   auto cache = writable_cache_folder();
   // Builders pass their binaries on through the cache, so fall back to a temporary folder.
   if (!cache) cache = (temporary_cache_ ? *temporary_cache_ : temporary_cache_.emplace()).path();
+  return {options_.cache, options_.guard_bytes, *cache};
+}
+
+std::unique_ptr<Runner> LocalDevices::start_runner(const DeviceInfo& device, std::size_t sharing_cores,
+                                                   TimeSheet* sheet) {
   const BuilderLimits builders{options_.builders, std::max<std::size_t>(usable_cores() / sharing_cores, 1)};
   return make_local_runner(std::exchange(worker_, std::make_unique<Worker>(worker_settings_)), device,
-                           {options_.cache, options_.guard_bytes, *cache}, builders, sheet);
+                           device_settings(), builders, sheet);
+}
+
+std::unique_ptr<Worker> LocalDevices::open_worker(const DeviceInfo& device) {
+  worker_->open({device.address.value(), device_settings(), /*measures=*/true});
+  return std::exchange(worker_, std::make_unique<Worker>(worker_settings_));
 }
 
 std::string device_selector(const TunerOptions& options) {

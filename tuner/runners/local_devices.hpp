@@ -34,10 +34,14 @@ class LocalDevices {
   /// Starts a runner for each device. The runners must not outlive this object.
   Runners start_runners(const std::vector<DeviceInfo>& devices);
 
+  /// Opens a device in a worker, for single builds and launches outside a run. It must not outlive this object.
+  std::unique_ptr<Worker> open_worker(const DeviceInfo& device);
+
   /// Starts the runner of one MPI rank. A machine's ranks take its devices in turn.
   std::unique_ptr<Runner> start_rank_runner(std::size_t local_rank, std::size_t local_ranks);
 
  private:
+  DeviceSettings device_settings();
   std::unique_ptr<Runner> start_runner(const DeviceInfo& device, std::size_t sharing_cores, TimeSheet* sheet);
 
   const TunerOptions& options_;

@@ -105,6 +105,7 @@ class FingerprintWalk {
   void add(std::monostate /*nothing*/) {}
   void add(const Template& text) { add(text.parts); }
   void add(const BufferArgument& argument) { add(space_.buffers[argument.buffer].name); }
+  void add(const PartSpec& part) { add(space_.buffers[part.buffer].name, part.offset, part.size); }
   void add(const FunctionReference& reference) { add(reference.version); }
   void add(const LocalSpec& argument) { add(argument.bytes); }
   void add(const ValueSpec& argument) { add(argument.type, argument.value); }

@@ -121,6 +121,12 @@ void warn_of_likely_mistakes(const Space& space, const std::set<std::string>& id
   }
 }
 
+bool is_its_own_reference(const Space& space, const CheckSpec& check) {
+  const auto* reference = std::get_if<KernelReference>(&check.reference);
+  return reference != nullptr && reference->json.empty() && fixed_text(space.steps.front().kernel) &&
+         fixed_text(reference->steps.front().kernel) == fixed_text(space.steps.front().kernel);
+}
+
 }  // namespace
 
 void require_free_macros(const Space& space) {
@@ -154,6 +160,11 @@ std::vector<std::string> warnings_about(const Space& space) {
                        "`cltune init` turns this file into a space, to which you can add a check");
   } else if (!space.verified()) {
     warnings.push_back(space.path + ": there is no 'check', so results are unverified and a wrong kernel can win");
+  }
+  if (std::any_of(space.checks.begin(), space.checks.end(), std::bind_front(is_its_own_reference, std::cref(space)))) {
+    warnings.push_back(space.path +
+                       ": a check's reference is the default configuration, which proves only that the others agree "
+                       "with it; give 'expected' to prove them right");
   }
   const std::set<std::size_t> reads = fingerprint_reads(space);
   const std::set<std::string> identifiers = identifiers_of(space.source);

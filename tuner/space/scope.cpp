@@ -135,8 +135,7 @@ std::string Scope::token(const Formula& formula) const {
   if (value.kind() == Kind::boolean) return value.boolean() ? "1" : "0";
   if (value.kind() == Kind::list) fail(formula, "the compiler cannot be given a list");
   std::string word = expr::str(value);
-  const auto unsafe = [](char c) { return c <= ' ' || c > '~' || c == '"' || c == '\'' || c == '\\'; };
-  if (std::any_of(word.begin(), word.end(), unsafe)) {
+  if (!is_one_compiler_word(word)) {
     fail(formula, fmt::format("{} cannot be passed to the compiler: drivers agree only on ASCII without spaces, quotes "
                               "or backslashes",
                               expr::repr(value)));

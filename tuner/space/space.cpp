@@ -13,6 +13,7 @@ void for_each_step(const std::vector<StepSpec>& steps, const std::function<void(
 
 std::vector<std::size_t> buffers_of(const ArgumentSpec& argument) {
   if (const auto* fixed = std::get_if<BufferArgument>(&argument)) return {fixed->buffer};
+  if (const auto* part = std::get_if<PartSpec>(&argument)) return {part->buffer};
   const auto* named = std::get_if<BufferTemplate>(&argument);
   return named != nullptr ? named->candidates : std::vector<std::size_t>();
 }

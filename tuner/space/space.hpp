@@ -107,7 +107,15 @@ struct SamplerSpec {
   Formula normalized;
 };
 
-using ArgumentSpec = std::variant<BufferArgument, LocalSpec, ValueSpec, BufferTemplate, SamplerSpec, StructSpec>;
+/// A range of a buffer's elements.
+struct PartSpec {
+  std::size_t buffer = 0;
+  Formula offset;
+  Formula size;
+};
+
+using ArgumentSpec =
+    std::variant<BufferArgument, LocalSpec, ValueSpec, BufferTemplate, SamplerSpec, StructSpec, PartSpec>;
 
 /// A kernel call, a fill, a copy, or a loop of further steps.
 struct StepSpec {

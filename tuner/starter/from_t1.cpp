@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <set>
 
 #include <cltune/error.hpp>
@@ -7,6 +9,13 @@
 #include "starter/starter.hpp"
 
 namespace cltune {
+namespace {
+
+std::string check_advice(const std::string& output) {
+  return fmt::format(R"(Under "check", say what {0}[i] must be: {{"buffer": "{0}", "expected": "..."}})", output);
+}
+
+}  // namespace
 
 Starter write_starter_from_t1(const std::string& path, const std::string& folder) {
   const Json document = Json::parse(read_space_text(path), path);

@@ -3,177 +3,185 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <set>
+#include <filesystem>
 
 #include <cltune/error.hpp>
 
-#include "expr/expression.hpp"
+#include "platform/files.hpp"
 #include "space/source/source.hpp"
-#include "starter/layout.hpp"
-#include "starter/outline.hpp"
-#include "support/json.hpp"
+#include "starter/guessed_arguments.hpp"
+#include "starter/open_macros.hpp"
+#include "starter/workgroups.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
 namespace {
 
-using Kind = ArgumentOutline::Kind;
+std::vector<std::string> as_texts(const std::set<long>& numbers) {
+  std::vector<std::string> texts;
+  texts.reserve(numbers.size());
+  for (const long number : numbers) texts.push_back(std::to_string(number));
+  return texts;
+}
 
 class Drafter {
  public:
-  Drafter(const KernelOutline& kernel, const SourceOutline& outline, const std::string& source)
-      : kernel_(kernel), identifiers_(identifiers_of(source)) {
-    std::vector<std::string> macros = outline.open_macros;
-    for (const auto& name : identifiers_of(join(kernel.required_local, " "))) {
-      if (std::count(macros.begin(), macros.end(), name) == 0) macros.push_back(name);
-    }
-    for (const auto& macro : macros) {
-      const bool is_type = std::any_of(kernel.arguments.begin(), kernel.arguments.end(),
-                                       [&](const auto& argument) { return argument.spelling == macro; });
-      const int own = outline.own_values.contains(macro) ? outline.own_values.at(macro) : 1;
-      const auto values = own > 1    ? std::vector{own / 2, own, 2 * own}
-                          : own == 0 ? std::vector{0, 1}
-                                     : std::vector{1, 2, 4};
-      parameters_.add(unique_name(macro), is_type ? Json(std::vector{"float"}) : Json(values));
-      default_.add(macro, is_type ? Json("float") : Json(own));
-    }
-    choose_sizes();
-    choose_local_size();
-    for (const auto& argument : kernel.arguments) add_argument(argument);
-  }
+  Drafter(Worker& compiler, const StarterRequest& request)
+      : compiler_(compiler),
+        request_(request),
+        source_(flatten_source({{request.kernel_path, "init"}}, request.include_folders).text),
+        conditionals_(source_),
+        draft_(source_) {}
 
-  Json draft(const std::string& source) const {
-    Json space = Json::Object{{"name", kernel_.name}, {"source", source}, {"problem", problem_}};
-    const auto add_unless_empty = [&](const char* key, const Json& section) {
-      if (section.get_if<std::nullptr_t>() == nullptr) space.add(key, section);
-    };
-    add_unless_empty("variables", variables_);
-    add_unless_empty("parameters", parameters_);
-    add_unless_empty("default", default_);
-    add_unless_empty("buffers", buffers_);
-    space.add("launch",
-              Json::Object{{"kernel", kernel_.name}, {"global", range_}, {"local", local_}, {"args", arguments_}});
-    return space.add("check", Json::Array());
-  }
+  Starter run() {
+    built_ = make_buildable(compiler_, source_, conditionals_, request_.kernel, request_.macros);
+    if (built_.signature.arguments.size() != built_.signature.count)
+      throw InputError("this device's driver does not describe a kernel's arguments; choose another with --device");
+    kernel_ = {built_.signature, argument_types(compiler_, source_, as_options(built_.macros), built_.signature),
+               outline_of(conditionals_.compiled_text())};
+    kernel_.dimensions = dimensions_of(kernel_.outline, kernel_.signature);
+    const Tokens reached = reachable_from(kernel_.outline, kernel_.signature.kernel);
+    used_.insert(reached.begin(), reached.end());
 
-  const std::vector<std::string>& outputs() const { return outputs_; }
+    draft_.source = from_the_space(request_.kernel_path);
+    draft_.kernel = kernel_.signature.kernel;
+    for (const auto& folder : request_.include_folders) draft_.add_option("-I " + from_the_space(folder));
+    if (request_.kernel.empty() && built_.kernels.size() > 1)
+      advice_.push_back(
+          fmt::format("It is for '{}'; --kernel picks another of {}.", draft_.kernel, join(built_.kernels, ", ")));
+    advice_.emplace_back("The sizes, values, fills and parameter lists are guesses: correct them.");
+    add_parameters();
+    add_checks(guess_arguments(kernel_, draft_, advice_));
+    return {draft_.text(), advice_};
+  }
 
  private:
-  // Reserves a name that the space has not used yet, appending '_' as needed. With `avoid_source`, the name also
-  // differs from the source's identifiers, which it would otherwise redefine as a macro.
-  std::string unique_name(std::string name, bool avoid_source = false) {
-    while (name == "i" || name == "device" || expr::is_keyword(name) || (avoid_source && identifiers_.contains(name)) ||
-           !taken_.insert(name).second) {
-      name += '_';
-    }
-    return name;
+  std::string from_the_space(const std::string& path) const {
+    return std::filesystem::path(absolute_path(path)).lexically_proximate(absolute_path(request_.space_folder));
   }
 
-  // The first integer arguments are assumed to be the problem's sizes, one for each dimension.
-  void choose_sizes() {
-    constexpr std::array extents{1 << 20, 512, 64};
-    for (const auto& argument : kernel_.arguments) {
-      const bool integer = argument.type && !is_floating(argument.type->scalar) && argument.type->width == 1 &&
-                           size_of(argument.type->scalar) >= 4;
-      if (argument.kind != Kind::value || !integer || range_.size() == kernel_.dimensions) continue;
-      range_.push_back(sizes_[argument.name] = unique_name(argument.name));
-      problem_.add(range_.back(), extents.at(kernel_.dimensions - 1));
+  // The macros that may be tuned, each with its default: those that were undefined, and the numbers that the source
+  // itself sets only where they are undefined.
+  MacroValues open_macros() {
+    MacroValues macros = built_.macros;
+    for (const auto& [name, value] : conditionals_.defaults()) {
+      const bool is_open = value.size() == 1 && (parse_number<int>(value[0]) || parse_element_type(value[0]));
+      if (is_open && (used_.contains(name) || tests_[name].by_value)) macros.emplace(name, value[0]);
     }
-    if (range_.empty()) {
-      range_.push_back(unique_name("n", true));
-      problem_.add(range_.back(), extents.at(kernel_.dimensions - 1));
+    for (const auto& [name, test] : tests_) {
+      if (conditionals_.is_undefined(name) && test.by_value && !test.by_definition) macros.emplace(name, "0");
     }
-    range_.resize(kernel_.dimensions, std::string(range_.back()));
+    return macros;
   }
 
-  void choose_local_size() {
-    local_ = kernel_.required_local;
-    if (!local_.empty()) return local_.resize(kernel_.dimensions, "1");
-    for (std::size_t axis = 0; axis < kernel_.dimensions; ++axis) {
-      const bool flat = kernel_.dimensions == 1;
-      local_.push_back(unique_name(flat ? "local_size" : std::string("local_") + "xyz"[axis], true));
-      const auto values = flat        ? std::vector{32, 64, 128, 256}
-                          : axis == 0 ? std::vector{8, 16, 32}
-                                      : std::vector{1, 2, 4};
-      parameters_.add(local_.back(), values);
-      default_.add(local_.back(), values[1]);
+  std::vector<std::string> values_of(const std::string& name, const std::string& chosen) {
+    const Conditionals::Test& test = tests_[name];
+    const auto own = parse_number<int>(chosen);
+    const auto guess = built_.guessed.find(name);
+    const bool is_flag = guess != built_.guessed.end() && guess->second == MacroRole::flag;
+    if (!own || is_flag || test.chooses_types || request_.macros.contains(name)) return {chosen};
+    std::set<long> numbers = test.compared_with;
+    numbers.insert(*own);
+    if (test.compared_with.empty() && used_.contains(name) && *own > 0) {
+      numbers.insert({*own > 1 ? *own / 2 : 4, 2L * *own});
+    } else if (numbers.size() == 1 && (*own == 0 || *own == 1) && (test.by_value || used_.contains(name))) {
+      numbers.insert(1 - *own);
     }
+    return as_texts(numbers);
   }
 
-  void add_argument(const ArgumentOutline& argument) {
-    if (!argument.type && parameters_.find(argument.spelling) == nullptr) {
-      throw InputError(fmt::format(
-          "the argument '{}' has the type '{}', and this command writes only scalars, vectors, and pointers to them. "
-          "Write the space by hand: docs/recipes.md shows images, samplers and structs",
-          argument.name, argument.spelling));
+  // The first guess for a macro was 1, which makes a poor workgroup.
+  void enlarge_workgroup(const std::vector<std::string>& local, MacroValues& macros) const {
+    MacroValues larger = macros;
+    for (const auto& size : local) {
+      if (built_.guessed.contains(size) && macros.at(size) == "1")
+        larger[size] = local.size() == 1 ? "64" : local.size() == 2 ? "8" : "4";
     }
-    const ElementType type = argument.type.value_or(ElementType());
-    const std::string type_name = argument.type ? name_of(type) : "{" + argument.spelling + "}";
-    if (argument.kind == Kind::local) {
-      arguments_.push_back(Json().add("local", fmt::format("{} * {}", type.bytes(), join(local_, " * "))));
-    } else if (argument.kind == Kind::buffer) {
-      Json buffer = Json::Object{
-          {"type", type_name},
-          {"size", argument.constant ? Json(256)
-                                     : Json((argument.stride > 1 ? fmt::format("{} * ", argument.stride) : "") +
-                                            join(range_, " * "))},
-          {"access", keyword(argument.access)}};
-      if (argument.access != Access::out)
-        buffer.add("fill",
-                   argument.atomic ? Json(0) : Json(is_floating(type.scalar) ? "uniform(0, 1)" : "randint(0, 100)"));
-      const std::string name = unique_name(argument.name);
-      if (argument.access != Access::in) outputs_.push_back(name);
-      buffers_.add(name, buffer);
-      arguments_.emplace_back(name);
-    } else {
-      const std::string name = sizes_.contains(argument.name) ? sizes_[argument.name] : unique_name(argument.name);
-      if (!sizes_.contains(argument.name)) variables_.add(name, is_floating(type.scalar) ? Json(1.5) : Json(1));
-      arguments_.push_back(Json().add(type_name, name));
-    }
+    if (larger != macros && std::holds_alternative<Inspection>(compiler_.inspect(source_, as_options(larger))))
+      macros = larger;
   }
 
-  const KernelOutline& kernel_;
-  std::set<std::string> identifiers_;
-  std::set<std::string> taken_;
-  std::map<std::string, std::string> sizes_;  // Maps a size argument's name in the kernel to its name in the space.
-  std::vector<std::string> range_, local_, outputs_;
-  Json problem_, variables_, parameters_, default_, buffers_;
-  Json::Array arguments_;
+  void add_parameters() {
+    tests_ = conditionals_.tests();
+    MacroValues macros = open_macros();
+    std::vector<std::string> local = assumed_local_size(kernel_.outline, kernel_.signature, kernel_.dimensions, macros);
+    enlarge_workgroup(local, macros);
+    MacroValues parameters;
+    for (const auto& [name, value] : macros) {
+      if (!draft_.add_macro(name, values_of(name, value), value)) continue;
+      parameters[name] = value;
+      if (parse_element_type(value)) kernel_.type_parameters[name] = value;
+    }
+    if (evaluate_sizes(local, parameters).empty()) {
+      const std::vector<std::uint64_t> numbers = evaluate_sizes(local, macros);
+      for (std::size_t k = 0; k < numbers.size(); ++k) local[k] = std::to_string(numbers[k]);
+    }
+    local.empty() ? add_local_sizes() : draft_.set_local_size(local);
+    advise_on_macros();
+  }
+
+  void add_local_sizes() {
+    using Sizes = std::vector<std::uint64_t>;
+    std::vector<Sizes> values{{32, 64, 128, 256}};
+    if (kernel_.dimensions > 1) values = {{8, 16, 32}, {1, 4, 8}, {1, 2, 4}};
+    values.resize(kernel_.dimensions);
+    const auto tie = why_tied_to_local_size(kernel_.outline, kernel_.signature);
+    Sizes chosen;
+    for (auto& sizes : values) {
+      chosen.push_back(tie ? sizes[1] : 0);
+      if (!tie) sizes.insert(sizes.begin(), 0);
+    }
+    draft_.add_local_sizes(values, chosen);
+    advice_.push_back(tie ? fmt::format("The kernel may need a certain local size, since {}.", *tie)
+                          : "A local size of 0 is the driver's choice.");
+  }
+
+  void advise_on_macros() {
+    std::vector<std::string> guesses;
+    for (const auto& [name, role] : built_.guessed) {
+      if (role != MacroRole::number || !parse_number<int>(built_.macros.at(name)))
+        guesses.push_back(fmt::format("{}={}", name, built_.macros.at(name)));
+    }
+    if (!guesses.empty())
+      advice_.push_back(fmt::format("These macros only make it build, so set them with -D: {}.", join(guesses, ", ")));
+    std::vector<std::string> flags;
+    for (const auto& [name, test] : tests_) {
+      if (conditionals_.is_undefined(name) && test.by_definition) flags.push_back(name);
+    }
+    if (!flags.empty()) advice_.push_back(fmt::format("These flags are off; -D sets one: {}.", join(flags, ", ")));
+  }
+
+  void add_checks(const std::vector<std::string>& outputs) {
+    for (const auto& output : outputs)
+      draft_.checks.emplace_back(Json::Object{{"buffer", output}, {"kernel", draft_.kernel}});
+    if (outputs.empty()) return;
+    advice_.push_back(
+        fmt::format("The reference is the default configuration, which proves only that the others agree with it. To "
+                    R"(prove them right, replace "kernel" in each check with "expected": what {}[i] must be.)",
+                    outputs.front()));
+  }
+
+  Worker& compiler_;
+  const StarterRequest& request_;
+  std::string source_;
+  Conditionals conditionals_;
+  Draft draft_;
+  BuildableSource built_;
+  KnownKernel kernel_;
+  std::map<std::string, Conditionals::Test> tests_;
+  std::set<std::string> used_;  // What the kernel can reach.
+  std::vector<std::string> advice_;
 };
 
 }  // namespace
 
-std::string check_advice(const std::string& output) {
-  return fmt::format(R"(Under "check", say what {0}[i] must be: {{"buffer": "{0}", "expected": "..."}})", output);
-}
-
-Starter write_starter(const std::string& kernel_path, const std::string& source, const std::string& name) {
-  const std::string text = flatten_source({{kernel_path, "init"}}, {}).text;
-  const SourceOutline outline = outline_of(text);
-  std::vector<std::string> names;
-  for (const auto& kernel : outline.kernels) names.push_back(kernel.name);
-  if (names.empty())
-    throw InputError(kernel_path + ": no kernel was found; it should hold `kernel void NAME(...) {...}`");
-  const auto chosen = name.empty() ? names.begin() : std::find(names.begin(), names.end(), name);
-  if (chosen == names.end()) throw InputError(kernel_path + ": " + unknown_word("kernel", name, names));
-
-  const Drafter drafter(outline.kernels[static_cast<std::size_t>(chosen - names.begin())], outline, text);
-  Starter starter{lay_out(drafter.draft(source)) + "\n"};
-  if (name.empty() && names.size() > 1)
-    starter.advice.push_back(fmt::format("It is for '{}'; --kernel picks another of {}.", *chosen, join(names, ", ")));
-  starter.advice.emplace_back(
-      "The sizes, fills, accesses, launch sizes and parameter values are guesses: correct them.");
-  for (const auto& argument : outline.kernels[static_cast<std::size_t>(chosen - names.begin())].arguments) {
-    if (starter.text.find('"' + argument.name + "_\": {") == std::string::npos) continue;
-    starter.advice.push_back(fmt::format("The name '{0}' is taken, so that buffer is called '{0}_'.", argument.name));
+Starter write_starter(Worker& compiler, const StarterRequest& request) {
+  Drafter drafter(compiler, request);
+  try {
+    return drafter.run();
+  } catch (const InputError& error) {
+    throw InputError(request.kernel_path + ": " + error.what());
   }
-  if (starter.text.find(R"({"local": )") != std::string::npos) {
-    starter.advice.emplace_back(R"(Make sure that each {"local": bytes} is enough: no check sees an overrun there.)");
-  }
-  for (const auto& output : drafter.outputs()) starter.advice.push_back(check_advice(output));
-  return starter;
 }
 
 }  // namespace cltune

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "starter/conditionals.hpp"
+
 namespace cltune {
 
 /// A first space for a kernel, and what its author still has to decide.
@@ -11,14 +13,19 @@ struct Starter {
   std::vector<std::string> advice;
 };
 
-/// Drafts a space for the kernel `name` in the file `kernel_path`, or for the first kernel if `name` is empty. `source`
-/// is the path by which the space refers to that file. Throws InputError.
-Starter write_starter(const std::string& kernel_path, const std::string& source, const std::string& name);
+struct StarterRequest {
+  std::string kernel_path;
+  std::string space_folder;  ///< Where the space will be saved.
+  std::string kernel;        ///< Empty for the file's first.
+  MacroValues macros;
+  std::vector<std::string> include_folders;
+};
+
+/// Drafts a space from what the compiler says about a kernel. It launches none of the file's kernels. Throws
+/// InputError.
+Starter write_starter(Worker& compiler, const StarterRequest& request);
 
 /// Translates the T1 file `path` into a space that will be saved in `folder`. Throws InputError.
 Starter write_starter_from_t1(const std::string& path, const std::string& folder);
-
-/// The advice on an output that nothing checks yet.
-std::string check_advice(const std::string& output);
 
 }  // namespace cltune

@@ -110,6 +110,11 @@ bool is_identifier(std::string_view text) {
          std::all_of(text.begin(), text.end(), [&](char c) { return letter(c) || (c >= '0' && c <= '9'); });
 }
 
+bool is_one_compiler_word(std::string_view text) {
+  return std::none_of(text.begin(), text.end(),
+                      [](char c) { return c <= ' ' || c > '~' || c == '"' || c == '\'' || c == '\\'; });
+}
+
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates) {
   constexpr std::size_t longest_word = 100;
   if (word.size() > longest_word) return "";

@@ -34,6 +34,9 @@ std::string printable(std::string_view text, bool keep_lines = false);
 /// Whether `text` is a name in C and in the expression language: a letter or '_', then also digits.
 bool is_identifier(std::string_view text);
 
+/// Whether every driver reads `text` as one word among compiler options: ASCII without spaces, quotes or backslashes.
+bool is_one_compiler_word(std::string_view text);
+
 /// " (did you mean 'x'?)" for the candidate that `word` most likely misspells, or "" if no candidate is close.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
 

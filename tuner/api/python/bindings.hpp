@@ -32,6 +32,7 @@ inline SharedObject share(nb::object object) {
 void raise_in_python(const std::exception& error) noexcept;
 
 void bind_spaces(nb::module_& module);
+void bind_signatures(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_launcher(nb::module_& module);
 

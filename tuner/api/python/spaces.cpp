@@ -3,8 +3,6 @@
 #include "api/python/bindings.hpp"
 #include "lookup/stored_space.hpp"
 #include "space/domain.hpp"
-#include "space/source/source.hpp"
-#include "starter/outline.hpp"
 #include "support/hash.hpp"
 #include "support/stop.hpp"
 #include "support/text.hpp"
@@ -80,28 +78,6 @@ std::vector<bool> admitted_among(const Space& space, const std::vector<Parameter
   return admitted;
 }
 
-std::string outline_json(const std::vector<std::string>& paths, const std::map<std::string, std::string>& sources,
-                         const std::vector<std::string>& include_folders) {
-  constexpr std::array kinds{"buffer", "local", "value"};
-  std::vector<DataFile> files;
-  files.reserve(paths.size());
-  for (const auto& path : paths) files.push_back({path, "source"});
-  const std::string source = flatten_source(files, include_folders, sources).text;
-  Json kernels = Json::Object{};
-  for (const auto& kernel : outline_of(source).kernels) {
-    Json::Array arguments;
-    for (const auto& argument : kernel.arguments) {
-      arguments.emplace_back(Json::Object{{"name", argument.name},
-                                          {"kind", kinds.at(static_cast<std::size_t>(argument.kind))},
-                                          {"type", argument.type ? Json(name_of(*argument.type)) : Json()},
-                                          {"spelling", argument.spelling},
-                                          {"written", argument.access != Access::in}});
-    }
-    if (kernels.find(kernel.name) == nullptr) kernels.add(kernel.name, std::move(arguments));
-  }
-  return Json(Json::Object{{"kernels", kernels}, {"text", source}}).dump();
-}
-
 std::optional<std::string> stored_definition(const std::string& database, const std::string& name) {
   const auto connection = db::open_to_read(database.empty() ? db::default_path() : database);
   const auto row = connection ? db::Reader(*connection).serving_space(name) : std::nullopt;
@@ -126,7 +102,6 @@ void bind_spaces(nb::module_& module) {
   module.def("space_in_memory", space_in_memory);
   module.def(
       "space_from_file", [](const std::string& path) { return load_space(path); }, unlocked);
-  module.def("outline", outline_json, unlocked);
   module.def("stored_definition", stored_definition, unlocked);
   module.def("digest", [](const Bytes& bytes) {
     const nb::gil_scoped_release release;

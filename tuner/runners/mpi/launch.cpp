@@ -8,8 +8,8 @@
 
 #include <cltune/error.hpp>
 
-#include "platform/files.hpp"
 #include "platform/host.hpp"
+#include "platform/installation.hpp"
 
 namespace cltune::mpi {
 namespace {
@@ -37,11 +37,10 @@ void undo_default_binding() {
 }
 
 void* module_function(const char* name) {
-  for (const char* relative : {".", "..", CLTUNE_INSTALLED_MODULES}) {
-    const std::string path = fmt::format("{}/{}/{}", folder_of(own_binary()), relative, module_name);
+  if (const auto path = module_file(module_name)) {
     try {
       // Open MPI's own modules look for its symbols globally.
-      if (is_file(path)) return library_function(path, name, /*global=*/true);
+      return library_function(*path, name, /*global=*/true);
     } catch (const DeviceError& error) {
       throw DeviceError(fmt::format("cannot load MPI: {}; build cltune with the MPI that starts it", error.what()));
     }

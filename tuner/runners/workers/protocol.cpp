@@ -13,10 +13,11 @@ using cltune::serialize;  // cereal finds it here by argument-dependent lookup.
 
 CLTUNE_WIRE_FIELDS(Open, address, settings, measures)
 CLTUNE_WIRE_FIELDS(Build, source, options)
+CLTUNE_WIRE_FIELDS(Inspect, source, options, probe_bytes)
 CLTUNE_WIRE_FIELDS(Run, job, initial, expected, produced, live_arrays)
 CLTUNE_WIRE_FIELDS(ArrayHandle, id, size, type)
 CLTUNE_WIRE_FIELDS(InternalError, what)
-CLTUNE_WIRE_FIELDS(Done, outcome, reusable)
+CLTUNE_WIRE_FIELDS(Done, outcome, reusable, inspection)
 CLTUNE_WIRE_FIELDS(Judging, words, buffers)
 CLTUNE_WIRE_FIELDS(Judgement, refusal)
 

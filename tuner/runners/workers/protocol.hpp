@@ -17,7 +17,7 @@ namespace cltune::protocol {
 
 /// The argument that makes the cltune program a worker. It names the protocol's version, since a library may start a
 /// program from another release.
-inline constexpr const char* worker_argument = "--worker-protocol-3";
+inline constexpr const char* worker_argument = "--worker-protocol-4";
 
 /// Answered by Discovery.
 struct ListDevices {};
@@ -33,6 +33,13 @@ struct Open {
 struct Build {
   std::string source;
   std::string options;
+};
+
+/// Answered by Done, with an inspection.
+struct Inspect {
+  std::string source;
+  std::string options;
+  std::size_t probe_bytes = 0;
 };
 
 /// A SharedArray, whose descriptor travels with the request.
@@ -68,13 +75,14 @@ inline ArrayHandle handle_of(const SharedArray& array, std::vector<int>& descrip
   return {array.id(), array.view().size, array.view().type};
 }
 
-using Request = std::variant<ListDevices, Open, Build, Run, Judgement>;
+using Request = std::variant<ListDevices, Open, Build, Inspect, Run, Judgement>;
 
 struct Opened {};
 
 struct Done {
   Outcome outcome;
   bool reusable = true;  ///< False if the worker must be replaced.
+  Inspection inspection;
 };
 
 /// A bug in cltune made the request fail.

@@ -60,6 +60,13 @@ class Server {
     return protocol::Done{measurer_.value().build(request.source, request.options), measurer_->reusable()};
   }
 
+  protocol::Reply answer(const protocol::Inspect& request) {
+    protocol::Done done;
+    done.outcome = measurer_.value().inspect(request.source, request.options, request.probe_bytes, done.inspection);
+    done.reusable = measurer_->reusable();
+    return done;
+  }
+
   protocol::Reply answer(const protocol::Run& request) {
     const auto& live = request.live_arrays;
     std::erase_if(arrays_, [&](const auto& entry) { return std::count(live.begin(), live.end(), entry.first) == 0; });

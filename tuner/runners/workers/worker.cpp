@@ -228,7 +228,7 @@ protocol::Reply Worker::explain_end(Activity activity, std::optional<Seconds> pa
 
 // Sends a request and waits for the answer. Discards the worker process unless it is fit for more work.
 Ending Worker::request(const protocol::Request& request, const std::vector<int>& descriptors,
-                       const JudgeFunction& judge) {
+                       const JudgeFunction& judge, Inspection* inspection) {
   await_open();
   process_->take_output();
   ++jobs_sent_;
@@ -243,7 +243,17 @@ Ending Worker::request(const protocol::Request& request, const std::vector<int>&
     discard();
     return as_environment_fault(*failure);
   }
+  if (inspection != nullptr) *inspection = std::move(done->inspection);
   return std::move(done->outcome);
+}
+
+std::variant<Inspection, Failure> Worker::inspect(const std::string& source, const std::string& options,
+                                                  std::size_t probe_bytes) {
+  Inspection inspection;
+  const Ending ending = request(protocol::Inspect{source, options, probe_bytes}, {}, {}, &inspection);
+  if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) throw DeviceError(fault->cause);
+  if (const Failure* failure = std::get<Outcome>(ending).failure()) return *failure;
+  return inspection;
 }
 
 std::optional<Outcome> Worker::build(const std::string& source, const std::string& options) {

@@ -43,6 +43,10 @@ class Worker {
   /// Builds a program into the binary cache. Returns nullopt if the worker crashed in the build, or the machine failed.
   std::optional<Outcome> build(const std::string& source, const std::string& options);
 
+  /// Builds a program, and asks the compiler about it. See Device::inspect.
+  std::variant<Inspection, Failure> inspect(const std::string& source, const std::string& options,
+                                            std::size_t probe_bytes = 0);
+
   /// Runs a job. If an earlier job or the machine may have caused a failure, retries once in a new worker.
   Ending run(const Job& job, const JobData& data);
 
@@ -51,8 +55,8 @@ class Worker {
 
  private:
   void start();
-  Ending request(const protocol::Request& request, const std::vector<int>& descriptors,
-                 const JudgeFunction& judge = {});
+  Ending request(const protocol::Request& request, const std::vector<int>& descriptors, const JudgeFunction& judge = {},
+                 Inspection* inspection = nullptr);
   protocol::Reply await(Phase phase, const JudgeFunction& judge = {});
   void answer(const protocol::Judging& judging, std::vector<Descriptor> descriptors, const JudgeFunction& judge);
   std::chrono::duration<double> limit_of(Activity activity) const;

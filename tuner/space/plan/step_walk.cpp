@@ -57,6 +57,18 @@ class StepWalk {
     return named != nullptr ? scope_.buffer_of(*named) : std::get<BufferArgument>(argument).buffer;
   }
 
+  BufferArgument plan_part(const PartSpec& part) const {
+    const BufferPlan& buffer = buffers_[part.buffer];
+    const std::uint64_t offset = scope_.count(part.offset);
+    const std::uint64_t size = scope_.count(part.size, 1);
+    if (offset + size > buffer.elements()) {
+      scope_.fail(part.size, fmt::format("the part ends at element {}, but '{}' has {}", with_commas(offset + size),
+                                         buffer.name, with_commas(buffer.elements())));
+    }
+    const std::uint64_t stride = buffer.element_layout().bytes;
+    return {holders_[part.buffer], BufferPart{offset * stride, size * stride}};
+  }
+
   Argument plan_argument(const ArgumentSpec& argument) const {
     if (const auto* local = std::get_if<LocalSpec>(&argument)) return LocalArgument{scope_.count(local->bytes)};
     if (const auto* value = std::get_if<ValueSpec>(&argument)) {
@@ -64,6 +76,7 @@ class StepWalk {
       planned.is_constant = is_constant(scope_.space().slots, value->value);
       return planned;
     }
+    if (const auto* part = std::get_if<PartSpec>(&argument)) return plan_part(*part);
     if (const auto* fields = std::get_if<StructSpec>(&argument)) return plan_struct(scope_, *fields);
     const auto* spec = std::get_if<SamplerSpec>(&argument);
     if (spec == nullptr) return BufferArgument{holders_[name_of_buffer(argument)]};

@@ -25,7 +25,23 @@ SamplerSpec read_sampler(const Space& space, const JsonNode& node) {
           normalized ? read_formula(space, *normalized) : Formula()};
 }
 
+PartSpec read_part(const Space& space, const JsonNode& node) {
+  if (!node.is_object()) node.fail_type(R"(a part such as {"of": "x", "offset": 64, "size": 256})");
+  node.allow_only({"of", "offset", "size"});
+  const JsonNode name = node.at("of", "name the buffer");
+  const std::size_t buffer = read_buffer_name(space, name);
+  if (!space.buffers[buffer].image.empty() || space.buffers[buffer].streamed)
+    name.fail("an image or a streamed buffer can be passed only whole");
+  return {buffer, read_formula(space, node.at("offset", "give the part's first element"), Sees::stream),
+          read_formula(space, node.at("size", "give the part's number of elements"), Sees::stream)};
+}
+
 ArgumentSpec read_argument(const Space& space, const JsonNode& node) {
+  if (node.json().get_if<std::nullptr_t>() != nullptr) {
+    // OpenCL takes a handle of zeros as a null pointer.
+    const Json zero(0);
+    return ValueSpec{read_type(space, node, "ulong"), read_value(space, JsonNode(zero, node.place()))};
+  }
   if (node.is_string()) {
     const bool is_value = std::count(space.slots.names.begin(), space.slots.names.end(), node.string()) > 0;
     const std::string hint = fmt::format("; a value needs its type, as in {{\"uint\": \"{}\"}}", node.string());
@@ -36,6 +52,7 @@ ArgumentSpec read_argument(const Space& space, const JsonNode& node) {
   }
   const JsonNode member = node.members().front();
   if (member.key() == "sampler") return read_sampler(space, member);
+  if (member.key() == "part") return read_part(space, member);
   if (member.key() == "struct") return read_struct_value(space, member);
   Formula value = read_value(space, member);
   if (member.key() == "local") return LocalSpec{std::move(value)};

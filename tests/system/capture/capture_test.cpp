@@ -1,0 +1,208 @@
+#include <csignal>
+#include <filesystem>
+#include <set>
+
+#include "tests/system/support.hpp"
+
+namespace cltune::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Capture : public Sandbox {
+ protected:
+  Ran capture(const Words& command, const Words& flags = {}) const {
+    Words words{"capture", "-o", "out", "--json"};
+    words.insert(words.end(), flags.begin(), flags.end());
+    words.emplace_back("--");
+    words.insert(words.end(), command.begin(), command.end());
+    return cltune(words);
+  }
+
+  // The report is the last line of the output.
+  static std::map<std::string, Printed> kernels_in(const Ran& ran) {
+    const Printed report(Json::parse(ran.out.substr(ran.out.rfind("{\"exit_code")), "the report"));
+    std::map<std::string, Printed> kernels;
+    for (const auto& kernel : report["kernels"].items()) kernels.emplace(kernel["kernel"].text(), kernel);
+    return kernels;
+  }
+
+  // Captures the command, which must give at least `count` kernels, each with a space that verifies as it is.
+  void expect_all_verify(const Words& command, std::size_t count) const {
+    const Ran ran = capture(command);
+    ASSERT_TRUE(exited(ran, 0));
+    EXPECT_GE(kernels_in(ran).size(), count) << ran.err;
+    for (const auto& [name, kernel] : kernels_in(ran)) {
+      ASSERT_EQ(kernel["verified"].text(), "true") << ran.err;
+      const Ran tried = trial(kernel["space"].text());
+      ASSERT_TRUE(exited(tried, 0));
+      EXPECT_GT(tried.json()["checks"].size(), 0U) << name;
+    }
+  }
+
+  Printed space(const std::string& name) const { return Printed(Json::parse(read("out/" + name + ".json"), name)); }
+};
+
+TEST_F(Capture, KeepsTheProgramsOutputAndWritesASpaceThatTunes) {
+  const Ran alone = execute({CAPTURED_PROGRAM, "plain"});
+  const Ran ran = cltune({"capture", "-o", "out", "--", CAPTURED_PROGRAM, "plain"});
+  ASSERT_TRUE(exited(ran, 0));
+  EXPECT_EQ(ran.out, alone.out);
+  EXPECT_TRUE(contains(ran.err, "100.0%"));
+  const Printed scale = space("scale");
+  EXPECT_EQ(scale["parameters"].text(), R"({"FACTOR":[3],"local_size":[0,16,32,64,128,256]})");
+  EXPECT_EQ(scale["default"].text(), R"({"local_size":32})");
+  EXPECT_EQ(scale["variables"]["large"].text(), "18446744073709551615");
+  EXPECT_EQ(scale["buffers"]["x"]["access"].text(), "in");
+  EXPECT_EQ(scale["buffers"]["y"]["access"].text(), "out");
+  EXPECT_TRUE(exited(execute({python_with("jsonschema"), "-m", "jsonschema", "-i", "out/scale.json",
+                              project_file("docs/space.schema.json")}),
+                     0));
+  EXPECT_EQ(tune("out/scale.json").json()["counts"].text(), R"({"ok":6})");
+  edit("out/scale/passing.h", "5", "6");
+  EXPECT_EQ(trial("out/scale.json").json()["status"].text(), "wrong_result");
+}
+
+TEST_F(Capture, ItsFilesAreTheUsersAloneAndOnlySpacesAreJson) {
+  ASSERT_TRUE(exited(capture({CAPTURED_PROGRAM, "plain"}), 0));
+  EXPECT_EQ(fs::status(path("out")).permissions(), fs::perms::owner_all);
+  std::set<std::string> files;
+  for (const auto& entry : fs::recursive_directory_iterator(path("out"))) {
+    EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry.path();
+    files.insert(entry.path().filename());
+  }
+  EXPECT_EQ(files, (std::set<std::string>{"passing.h", "scale", "scale.cl", "scale.json", "scale.prelude.cl", "x.bin",
+                                          "y.expected.bin"}));
+  EXPECT_TRUE(refused(capture({CAPTURED_PROGRAM, "plain"}), 2, "out: this exists, and is not an empty folder"));
+}
+
+TEST_F(Capture, PassesStructsImagesSamplersAndLocalMemory) {
+  expect_all_verify({CAPTURED_PROGRAM, "structs", "images"}, 2);
+  EXPECT_EQ(space("place")["buffers"]["items"]["type"].text(), R"({"struct":["uchar","float4","double"]})");
+  EXPECT_EQ(
+      space("place")["launch"]["args"].text(),
+      R"(["items",{"struct":[{"int":-3},{"ushort[2]":[7,65535]},{"float":0.1}]},{"uint":"extra"},null,{"local":64}])");
+  EXPECT_EQ(space("place")["launch"]["local"].text(), "[16]");
+  EXPECT_EQ(space("shift")["launch"]["args"][1]["sampler"]["address"].text(), "clamp");
+}
+
+TEST_F(Capture, KeepsAliasesAndOverlappingSubBuffers) {
+  expect_all_verify({CAPTURED_PROGRAM, "aliases"}, 4);
+  EXPECT_EQ(space("same")["launch"]["args"].text(), R"(["x","x"])");
+  EXPECT_EQ(space("apart")["buffers"]["y"]["size"].number(), 256);
+  EXPECT_EQ(space("apart")["buffers"]["y"]["access"].text(), "inout");
+  EXPECT_EQ(space("overlap")["launch"]["args"].text(), R"(["x",{"part":{"of":"x","offset":64,"size":256}}])");
+  edit("out/overlap.json", R"("offset": 64)", R"("offset": 1)");
+  EXPECT_TRUE(contains(trial("out/overlap.json").json()["detail"].text(), "sub-buffers start at multiples of"));
+  edit("out/overlap.json", R"("offset": 1)", R"("offset": 384)");
+  EXPECT_TRUE(refused(trial("out/overlap.json"), 2, "the part ends at element 640, but 'x' has 512"));
+}
+
+TEST_F(Capture, FollowsLinkingBinariesOffsetsAndRepeatedResults) { expect_all_verify({CAPTURED_PROGRAM, "routes"}, 3); }
+
+TEST_F(Capture, NamesWhatItCannotCaptureAndGoesOn) {
+  ASSERT_TRUE(exited(execute({CAPTURED_PROGRAM, "routes"}), 0));
+  const auto kernels = kernels_in(capture({CAPTURED_PROGRAM, "impossible"}));
+  EXPECT_TRUE(contains(kernels.at("twice")["notes"].text(), "built from a binary"));
+  EXPECT_TRUE(contains(kernels.at("shared")["notes"].text(), "shared virtual memory"));
+  EXPECT_EQ(kernels.at("fine")["verified"].text(), "true");
+  EXPECT_FALSE(fs::exists(path("out/shared")));
+}
+
+TEST_F(Capture, TakesTheLaunchThatDoesTheWork) {
+  EXPECT_EQ(kernels_in(capture({CAPTURED_PROGRAM, "shapes"})).at("spin")["launches"].number(), 12);
+  EXPECT_EQ(space("spin")["variables"]["rounds"].number(), 300'000);
+}
+
+TEST_F(Capture, FitsTheCheckToOutputsThatVaryAndSaysWhatDoesNotReplay) {
+  const auto kernels = kernels_in(capture({CAPTURED_PROGRAM, "atomics"}));
+  EXPECT_EQ(kernels.at("gather")["verified"].text(), "true");
+  EXPECT_EQ(space("gather")["check"][1]["unordered"].text(), "true");
+  EXPECT_EQ(kernels.at("address")["verified"].text(), "false");
+  EXPECT_TRUE(contains(kernels.at("address")["notes"].text(), "The replay fails (wrong_result)"));
+}
+
+TEST_F(Capture, AUserEventAFailedCallAndAnAbruptExitAreAsWithoutIt) {
+  const Ran alone = execute({CAPTURED_PROGRAM, "gated"});
+  const Ran ran = capture({CAPTURED_PROGRAM, "gated"});
+  EXPECT_TRUE(exited(ran, 7));
+  EXPECT_EQ(ran.out.substr(0, ran.out.find('{')), alone.out);
+  EXPECT_EQ(kernels_in(ran).at("twice")["launches"].number(), 1);
+  EXPECT_EQ(kernels_in(ran).at("twice")["verified"].text(), "true");
+}
+
+TEST_F(Capture, CountsThreadsAndChildProcessesTogether) {
+  const auto kernels = kernels_in(capture({"sh", "-c", R"("$0" threads & "$0" threads; wait)", CAPTURED_PROGRAM}));
+  EXPECT_EQ(kernels.at("twice")["launches"].number(), 800);
+  EXPECT_EQ(kernels.at("twice")["verified"].text(), "true");
+}
+
+TEST_F(Capture, KeepsToTheChosenKernelsAndTheDiskLimit) {
+  const auto kernels = kernels_in(
+      capture({CAPTURED_PROGRAM, "aliases"}, {"--kernel", "ap*", "--kernel", "same", "--max-bytes", "4000"}));
+  EXPECT_EQ(kernels.at("apart")["verified"].text(), "true");
+  EXPECT_TRUE(contains(kernels.at("same")["notes"].text(), "--max-bytes"));
+  EXPECT_TRUE(contains(kernels.at("overlap")["notes"].text(), "--kernel"));
+}
+
+TEST_F(Capture, SaysWhenTheLayerNeverReportedIn) {
+  const Ran ran =
+      cltune({"capture", "-o", "out", "--", "sh", "-c", R"(printf '%s|' "$@"; exit 5)", "sh", "[a,b]", "", "--", "-o"});
+  EXPECT_TRUE(exited(ran, 5));
+  EXPECT_EQ(ran.out, "[a,b]||--|-o|");
+  EXPECT_TRUE(contains(ran.err, "the layer never reported in: either the program never called OpenCL"));
+  EXPECT_FALSE(fs::exists(path("out")));
+  EXPECT_TRUE(refused(capture({"./no-such-program"}), 2, "cannot run './no-such-program'"));
+  EXPECT_TRUE(refused(cltune({"capture", "--", "true"}), 2, "-o: name a folder"));
+}
+
+TEST_F(Capture, CtrlCEndsTheProgramAndTheSpacesAreStillWritten) {
+  Child child = start(
+      {"capture", "-o", "out", "--", "sh", "-c", R"("$0" plain; echo waiting >&2; exec sleep 100)", CAPTURED_PROGRAM});
+  ASSERT_TRUE(eventually([&] { return child.err().find("waiting") != std::string::npos; }));
+  child.signal(SIGINT);
+  EXPECT_TRUE(exited(child.finish(), 128 + SIGINT));
+  EXPECT_TRUE(is_file(path("out/scale.json")));
+}
+
+TEST_F(Capture, PyOpenClsSumNeverGetsAnotherLocalSize) {
+  write("sum.py", R"(import numpy, pyopencl, pyopencl.array
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+x = pyopencl.array.to_device(queue, numpy.arange(196608, dtype=numpy.int32) % 7)
+print(pyopencl.array.sum(x * 3).get()))");
+  expect_all_verify({python_with("pyopencl, mako"), "sum.py"}, 3);
+  const Ran ran = tune("out/reduce_kernel_stage1.json");
+  EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":1})");
+  // Even if the user offers other sizes, the captured outputs rule them out.
+  const std::string local = space("reduce_kernel_stage1")["launch"]["local"][0].text();
+  change(R"({"parameters": {"ls": [)" + local + ", " + std::to_string(std::stoi(local) / 2) + "]}}",
+         "out/reduce_kernel_stage1.json");
+  edit("out/reduce_kernel_stage1.json", R"("local":[)" + local, R"("local":["ls")");
+  const Ran widened = tune("out/reduce_kernel_stage1.json");
+  EXPECT_EQ(widened.json()["counts"]["ok"].number(), 1);
+  EXPECT_EQ(widened.json()["winner"]["parameters"]["ls"].text(), local);
+}
+
+TEST_F(Capture, CapturesTheLibraryClBlast) {
+  write("blas.py", R"(import ctypes, numpy, pyopencl, pyopencl.array
+from ctypes import byref, c_float, c_size_t as size, c_void_p as handle
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+x, y, dot = (pyopencl.array.to_device(queue, numpy.linspace(1, 2, n, dtype=numpy.float32)) for n in (5000, 5000, 1))
+vectors = [word for v in (x, y) for word in (handle(v.data.int_ptr), size(0), size(1))]
+blas, rest = ctypes.CDLL("libclblast.so.1"), (byref(handle(queue.int_ptr)), None)
+assert blas.CLBlastSaxpy(size(5000), c_float(0.5), *vectors, *rest) == 0
+assert blas.CLBlastSdot(size(5000), handle(dot.data.int_ptr), size(0), *vectors, *rest) == 0
+print(dot.get()))");
+  const std::string python = python_with("pyopencl");
+  if (execute({python, "-c", "import ctypes; ctypes.CDLL('libclblast.so.1')"}).code != 0)
+    skip("CLBlast is not installed");
+  expect_all_verify({python, "blas.py"}, 3);
+}
+
+TEST_F(Capture, CapturesTheLibraryClFft) {
+  if (!is_file("/usr/bin/clFFT-client")) skip("clfft-client is not installed");
+  expect_all_verify({"clFFT-client", "-c", "-x", "64", "-y", "32"}, 2);
+}
+
+}  // namespace
+}  // namespace cltune::harness

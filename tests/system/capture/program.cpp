@@ -1,0 +1,255 @@
+// An OpenCL program that knows nothing of cltune. Its argument chooses what it does, and it prints what it computes.
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <numeric>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+constexpr std::size_t n = 256;
+constexpr const char* twice =
+    "kernel void twice(global const int* x, global int* y) { y[get_global_id(0)] = 2 * x[get_global_id(0)]; }";
+
+cl_device_id device = nullptr;
+cl_context context = nullptr;
+cl_command_queue queue = nullptr;
+
+void succeed(cl_int code) {
+  if (code == CL_SUCCESS) return;
+  std::printf("OpenCL error %d\n", code);
+  std::exit(99);
+}
+
+cl_program program_of(const char* source) { return clCreateProgramWithSource(context, 1, &source, nullptr, nullptr); }
+
+cl_kernel kernel_of(cl_program program, const char* name, const char* options = "") {
+  succeed(clBuildProgram(program, 1, &device, options, nullptr, nullptr));
+  return clCreateKernel(program, name, nullptr);
+}
+
+template <class T = cl_int>
+cl_mem counting(std::size_t count = n, cl_mem_flags flags = 0) {
+  std::vector<T> values(count);
+  std::iota(values.begin(), values.end(), T{1});
+  return clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, count * sizeof(T), values.data(), nullptr);
+}
+
+cl_mem part_of(cl_mem buffer, std::size_t first, std::size_t count) {
+  const cl_buffer_region region{first * sizeof(cl_int), count * sizeof(cl_int)};
+  return clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+}
+
+template <class... Arguments>
+cl_kernel with(cl_kernel kernel, const Arguments&... arguments) {
+  cl_uint index = 0;
+  (succeed(clSetKernelArg(kernel, index++, sizeof arguments, &arguments)), ...);  // NOLINT(bugprone-sizeof-expression)
+  return kernel;
+}
+
+void launch(cl_kernel kernel, std::size_t global = n, std::size_t local = 0, std::size_t offset = 0) {
+  succeed(
+      clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &global, local > 0 ? &local : nullptr, 0, nullptr, nullptr));
+}
+
+void print_sum(cl_mem buffer) {
+  std::vector<cl_int> values(n);
+  succeed(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, n * sizeof(cl_int), values.data(), 0, nullptr, nullptr));
+  std::printf("%ld\n", std::accumulate(values.begin(), values.end(), 0L));
+}
+
+void plain() {
+  std::ofstream("passing.h") << "#define SHIFT 5\n";
+  cl_kernel kernel = kernel_of(program_of(R"(#include <passing.h>
+      kernel void scale(global const WORD* x, global int* y, float by, ulong large) {
+        y[get_global_id(0)] = FACTOR * by * x[get_global_id(0)] + SHIFT + (large >> 63); })"),
+                               "scale", "-I . -DFACTOR=3 -D WORD=\"unsigned int\" -cl-mad-enable");
+  std::remove("passing.h");
+  cl_mem y = counting();
+  launch(with(kernel, counting(n, CL_MEM_HOST_NO_ACCESS), y, 2.0F, ~cl_ulong{0}), n, 32);
+  print_sum(y);
+}
+
+void structs() {
+  struct Item {
+    cl_uchar tag;
+    cl_float4 position;
+    cl_double mass;
+  };
+  struct Settings {
+    cl_int steps;
+    cl_ushort limits[2];
+    cl_float gain;
+  };
+  cl_kernel kernel = kernel_of(program_of(R"(typedef uint count;
+      typedef struct { uchar tag; float4 position; double mass; } Item;
+      struct Settings { int steps; ushort limits[2]; float gain; };
+      kernel void place(global Item* items, struct Settings s, count extra, global int* absent, local int* shared) {
+        const int i = get_global_id(0);
+        shared[get_local_id(0)] = s.limits[1] + extra + (absent == 0);
+        items[i].tag = i; items[i].position = s.gain * i; items[i].mass = s.steps + shared[get_local_id(0)]; })"),
+                               "place");
+  with(kernel, counting<cl_uchar>(n * sizeof(Item)), Settings{-3, {7, 65535}, 0.1F}, cl_uint{4'000'000'000}, cl_mem{});
+  succeed(clSetKernelArg(kernel, 4, 64, nullptr));
+  launch(kernel, n, 16);
+}
+
+void images() {
+  std::vector<cl_uchar> pixels(4 * n);
+  std::iota(pixels.begin(), pixels.end(), 0);
+  const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 32, 8};
+  const cl_image_format bytes{CL_BGRA, CL_UNORM_INT8};
+  const cl_image_format floats{CL_RGBA, CL_FLOAT};
+  cl_kernel kernel =
+      kernel_of(program_of(R"(kernel void shift(read_only image2d_t from, sampler_t how, write_only image2d_t to) {
+        const int2 at = (int2)(get_global_id(0) % 32, get_global_id(0) / 32);
+        write_imagef(to, at, read_imagef(from, how, at + 1) * (float4)(1, 2, 3, 4)); })"),
+                "shift");
+  launch(with(kernel, clCreateImage(context, CL_MEM_COPY_HOST_PTR, &bytes, &shape, pixels.data(), nullptr),
+              clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, nullptr),
+              clCreateImage(context, 0, &floats, &shape, nullptr, nullptr)));
+}
+
+void aliases() {
+  cl_program program = program_of(R"(
+      kernel void same(global const int* x, global int* y) { y[get_global_id(0)] = 2 * x[get_global_id(0)]; }
+      kernel void apart(global const int* x, global int* y) { y[get_global_id(0)] += x[get_global_id(0)]; }
+      kernel void overlap(global int* x, global int* y) { y[get_global_id(0)] = 7; x[get_global_id(0) + 64] += 1; }
+      kernel void punned(global float* x, global uint* y) { x[get_global_id(0)] = y[get_global_id(0)] + 1; })");
+  cl_mem buffer = counting(4 * n);
+  launch(with(kernel_of(program, "same"), buffer, buffer));
+  launch(with(clCreateKernel(program, "apart", nullptr), part_of(buffer, 0, n), part_of(buffer, 2 * n, n)));
+  launch(with(clCreateKernel(program, "overlap", nullptr), part_of(buffer, 64, 2 * n), part_of(buffer, 128, n)));
+  print_sum(buffer);
+  launch(with(clCreateKernel(program, "punned", nullptr), buffer, buffer));
+}
+
+// Programs that are linked or made of their own binary, a global offset, and a kernel that repeats another's result.
+void routes() {
+  cl_program header = program_of("int offset(void);");
+  const char* name = "folder/offset.h";
+  const cl_program parts[]{program_of("int offset(void) { return OFFSET; }"),
+                           program_of("#include \"folder/offset.h\"\n"
+                                      "kernel void linked(global int* y) { y[get_global_id(0)] += offset(); }")};
+  succeed(clCompileProgram(parts[0], 1, &device, "-D OFFSET=9", 0, nullptr, nullptr, nullptr, nullptr));
+  succeed(clCompileProgram(parts[1], 1, &device, "", 1, &header, &name, nullptr, nullptr));
+  cl_mem y = counting();
+  cl_program linked = clLinkProgram(context, 1, &device, "", 2, parts, nullptr, nullptr, nullptr);
+  launch(with(clCreateKernel(linked, "linked", nullptr), y), n / 2, 0, n / 2);
+
+  cl_program built = program_of(twice);
+  kernel_of(built, "twice");
+  std::size_t size = 0;
+  clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+  std::string binary(size, '\0');
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr);
+  std::ofstream("twice.binary") << binary;
+  cl_mem x = counting();
+  launch(
+      with(kernel_of(clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr), "twice"), x, y));
+  const char* again =
+      "kernel void again(global int* x, global int* y) { int i = get_global_id(0); y[i] = x[i] + x[i]; }";
+  launch(with(kernel_of(program_of(again), "again"), x, y));
+  print_sum(y);
+}
+
+void impossible() {
+  std::string binary;
+  std::ifstream file("twice.binary");
+  for (char byte = 0; file.get(byte);) binary += byte;
+  const std::size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  cl_program loaded = clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr);
+  launch(with(kernel_of(loaded, "twice"), counting(), counting()));
+  cl_program program = program_of(R"(kernel void shared(global int* y) { y[get_global_id(0)] = 1; }
+                                     kernel void fine(global int* y) { y[get_global_id(0)] = 1; })");
+  cl_kernel shared = kernel_of(program, "shared");
+  succeed(clSetKernelArgSVMPointer(shared, 0, clSVMAlloc(context, CL_MEM_READ_WRITE, n * sizeof(cl_int), 0)));
+  launch(shared);
+  launch(with(clCreateKernel(program, "fine", nullptr), counting()));
+}
+
+// Many small shapes come first, and the one that takes the time comes late.
+void shapes() {
+  cl_kernel kernel = kernel_of(program_of(R"(kernel void spin(global uint* y, int rounds) {
+      for (int k = 0; k < rounds; ++k) y[get_global_id(0)] = rotate(y[get_global_id(0)], 5u) * 33 + k; })"),
+                               "spin");
+  cl_mem y = counting();
+  for (std::size_t size = n; size > n / 2; size -= 16) launch(with(kernel, y, 1), size, 16);
+  for (int repeat = 0; repeat < 4; ++repeat) {
+    launch(with(kernel, y, 300'000), n / 4, 16);
+    clFinish(queue);
+  }
+}
+
+void atomics() {
+  cl_program program = program_of(R"(
+      kernel void gather(global int* count, global int* kept) { kept[atomic_inc(count) - 1] = get_global_id(0) * 37 % 101; }
+      kernel void address(global int* y) { y[get_global_id(0)] = (ulong)y >> 4; })");
+  // A two-dimensional range, so that the order of the work-items depends on the local size.
+  cl_kernel gather = kernel_of(program, "gather");
+  const std::size_t global[]{32, 8};
+  const std::size_t local[]{1, 8};
+  succeed(clEnqueueNDRangeKernel(queue, with(gather, counting(1), counting()), 2, nullptr, global, local, 0, nullptr,
+                                 nullptr));
+  launch(with(clCreateKernel(program, "address", nullptr), counting()));
+}
+
+// The launch waits for a user event, which a blocking layer would never let the program set.
+void gated() {
+  cl_event gate = clCreateUserEvent(context, nullptr);
+  cl_event done = nullptr;
+  cl_kernel kernel = with(kernel_of(program_of(twice), "twice"), counting(), counting());
+  std::printf("%d\n", clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &n, std::vector<std::size_t>{7}.data(), 0,
+                                             nullptr, &done));
+  succeed(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &n, nullptr, 1, &gate, &done));
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  clWaitForEvents(1, &done);
+  cl_ulong answer = 0;
+  std::printf("%d\n", clGetEventProfilingInfo(done, CL_PROFILING_COMMAND_END, sizeof answer, &answer, nullptr));
+  clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof answer, &answer, nullptr);
+  std::printf("%lu\n", answer);
+  std::fflush(stdout);
+  std::_Exit(7);
+}
+
+void threads() {
+  cl_program program = program_of(twice);
+  kernel_of(program, "twice");
+  std::vector<std::jthread> all;
+  all.reserve(4);
+  while (all.size() < 4) {
+    all.emplace_back([program] {
+      cl_command_queue own = clCreateCommandQueueWithProperties(context, device, nullptr, nullptr);
+      cl_kernel kernel = with(clCreateKernel(program, "twice", nullptr), counting(), counting());
+      for (int k = 0; k < 100; ++k)
+        succeed(clEnqueueNDRangeKernel(own, kernel, 1, nullptr, &n, nullptr, 0, nullptr, nullptr));
+      clFinish(own);
+    });
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)()> parts{{"plain", plain},     {"structs", structs}, {"images", images},
+                                                {"aliases", aliases}, {"routes", routes},   {"impossible", impossible},
+                                                {"shapes", shapes},   {"atomics", atomics}, {"gated", gated},
+                                                {"threads", threads}};
+  cl_platform_id platform = nullptr;
+  succeed(clGetPlatformIDs(1, &platform, nullptr));
+  succeed(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
+  context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+  queue = clCreateCommandQueue(context, device, 0, nullptr);
+  for (int k = 1; k < argc; ++k) parts.at(argv[k])();
+  succeed(clFinish(queue));
+}

@@ -1,0 +1,150 @@
+#include "tests/system/support.hpp"
+
+namespace cltune::harness {
+namespace {
+
+class Init : public Sandbox {
+ protected:
+  Ran init(const std::string& source, const Words& flags = {}) const {
+    write("k.cl", source);
+    Words words{"init", "k.cl", "--force"};
+    words.insert(words.end(), flags.begin(), flags.end());
+    return cltune(words);
+  }
+
+  // The draft, whose default must pass as it is. Its sizes are made small first.
+  Printed draft(const std::string& source, const Words& flags = {}) {
+    const Ran ran = init(source, flags);
+    EXPECT_TRUE(exited(ran, 0));
+    advice_ = ran.err;
+    const Json space = Json::parse(read("k.json"), "k.json");
+    Words sizes;
+    for (const auto& size : *space.find("problem")->get_if<Json::Object>())
+      sizes.insert(sizes.end(), {"--set", size.first + "=64"});
+    EXPECT_TRUE(exited(trial("k.json", sizes), 0)) << read("k.json");
+    return Printed(space);
+  }
+
+  std::string advice_;
+};
+
+TEST_F(Init, OffersTheDriversChoiceAndHoldsTheOthersToTheDefault) {
+  const Printed space = draft(R"(
+      kernel void first(const unsigned int n, float alpha, global float* in, global float* y, int i) {
+        int local_size = get_global_id(0);
+        if (local_size < n) y[local_size] += alpha * in[local_size] * SCALE; }
+      kernel void second() {})");
+  EXPECT_EQ(space["parameters"].text(), R"({"SCALE":[1,2,4],"local_size_":[0,32,64,128,256]})");
+  EXPECT_EQ(space["launch"]["args"].text(), R"([{"uint":"n"},{"float":"alpha"},"in_","y",{"int":"i_"}])");
+  EXPECT_EQ(space["buffers"]["in_"]["access"].text(), "in");
+  EXPECT_TRUE(contains(advice_, "--kernel picks another of first, second"));
+  EXPECT_TRUE(contains(advice_, "proves only that the others agree with it"));
+  change(R"({"parameters": {"SCALE": [1, 2], "local_size_": [0]}})", "k.json");
+  const Ran ran = tune("k.json", {"--set", "n=1000"});
+  EXPECT_EQ(ran.json()["space"].text(), "k");
+  EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":1,"wrong_result":1})");
+  EXPECT_TRUE(contains(ran.err, "proves only that the others agree"));
+}
+
+TEST_F(Init, TakesTheSignatureFromTheBranchThatTheCompilerTakes) {
+  const Printed space = draft(R"(
+      #ifndef PRECISION
+      #define PRECISION 32
+      #endif
+      #if PRECISION == 64
+      typedef double real;
+      #else
+      typedef float real;
+      #endif
+      #ifndef tile
+      #define tile 8
+      #endif
+      #define KERNEL __kernel
+      #define INPUT const __global
+      KERNEL void k(INPUT real* RESTRICT x,
+      #ifdef MASKED
+                    global uchar* mask,
+      #endif
+                    GLOBAL T* y) {
+      #if USE_FMA
+        y[get_global_id(0)] = fma(x[get_global_id(0)], 2, tile - tile);
+      #else
+        y[get_global_id(0)] = 2 * x[get_global_id(0)] + tile - tile;
+      #endif
+      })");
+  EXPECT_EQ(space["parameters"].text(),
+            R"({"GLOBAL":["__global"],"PRECISION":[32],"RESTRICT":[""],"T":["float"],"USE_FMA":[0,1],)"
+            R"("tile":[4,8,16],"local_size":[0,32,64,128,256]})");
+  EXPECT_EQ(space["buffers"]["x"]["type"].text(), "float");
+  EXPECT_EQ(space["buffers"]["y"]["type"].text(), "{T}");
+  EXPECT_TRUE(contains(advice_, "These flags are off; -D sets one: MASKED."));
+}
+
+TEST_F(Init, SwitchesOnWhatTheKernelNeedsAndKeepsGivenMacros) {
+  write("include/rule.h",
+        "#if defined OP_AND\n#define RULE(a) (a) & BITS\n#elif OP == 2\n#else\n#error no rule\n#endif");
+  const Printed space = draft(R"(#include "rule.h"
+      kernel void other() {}
+      #if defined(WANTED) && VERSION >= 3
+      kernel void k(global T* y) { T v = y[get_global_id(0)]; y[get_global_id(0)] = RULE(v); }
+      #endif)",
+                              {"--kernel", "k", "-I", "include", "-D", "BITS=6"});
+  EXPECT_TRUE(
+      contains(space["parameters"].text(), R"("BITS":[6],"OP_AND":[1],"T":["int"],"VERSION":[3],"WANTED":[1])"));
+}
+
+TEST_F(Init, TiesAMacroThatSizesTheWorkgroupToTheLaunch) {
+  const auto local = [&](const std::string& source) { return draft(source)["launch"]["local"].text(); };
+  EXPECT_EQ(local("#define HALF (GROUP / 2u)\nkernel __attribute__((reqd_work_group_size(2 * GROUP, HALF + 1, 1)))"
+                  " void k(global int* y) { y[0] = 0; }"),
+            R"(["2*GROUP","(GROUP//2)+1"])");
+  const Printed space =
+      draft("kernel void k(global int* y) { int g = get_group_id(0); y[g * block + get_local_id(0)] = 1; }");
+  EXPECT_EQ(space["launch"]["local"].text(), R"(["block"])");
+  EXPECT_EQ(space["parameters"].text(), R"({"block":[32,64,128]})");
+  EXPECT_EQ(local("#define SIDE 4\nkernel void k(global int* y) { local int t[SIDE][SIDE + 1];"
+                  " t[get_local_id(1)][get_local_id(0)] = 1; y[0] = 1; }"),
+            "[4,4]");
+}
+
+TEST_F(Init, PassesImagesSamplersStructsAndLocalMemory) {
+  const Printed space = draft(R"(
+      typedef struct { float2 at; struct { char flag; long id; } inner; } Point;
+      kernel void k(read_only image2d_t photo, sampler_t how, global Point* points, Point origin, local float4* tile,
+                    global const half* halves, global uint* hits, int width, int height) {
+        const int2 at = (int2)(get_global_id(0), get_global_id(1));
+        tile[get_local_id(0)] = vload_half4(at.y * width + at.x, halves);
+        points[at.y * width + at.x].at = origin.at + read_imageui(photo, how, at).x;
+        atomic_inc(&hits[0]); })");
+  EXPECT_EQ(space["buffers"]["photo"].text(),
+            R"j({"type":"uint4","image":["width","height"],"access":"in","fill":"randint(0, 100)"})j");
+  EXPECT_EQ(space["buffers"]["points"]["type"].text(), R"({"struct":["float2","char","long"]})");
+  EXPECT_EQ(space["buffers"]["halves"]["size"].text(), "4 * width * height");
+  EXPECT_EQ(space["buffers"]["hits"]["fill"].number(), 0);
+  EXPECT_EQ(space["launch"]["args"][4].text(), R"({"local":"16 * local_x * local_y"})");
+}
+
+TEST_F(Init, RefusesWhatIsNoKernelAndWritesNothing) {
+  EXPECT_TRUE(
+      refused(init("import pyopencl as cl\nSOURCE = \"\"\"\nkernel void k(global int* y) { y[0] = N; }\n\"\"\"\n"), 2,
+              "cltune capture"));
+  EXPECT_TRUE(refused(init("float half_of(float x) { return x / 2; }"), 2, "k.cl: no kernel was found"));
+  EXPECT_TRUE(refused(init("kernel void second() {}", {"--kernel", "secnod"}), 2, "did you mean 'second'?"));
+  EXPECT_TRUE(refused(init("kernel void k(read_only image2d_array_t m) {}"), 2, "'m' has the type 'image2d_array_t'"));
+  EXPECT_TRUE(refused(init("kernel void k() {}", {"-D", "T=unsigned int"}), 2, "without spaces"));
+  EXPECT_FALSE(is_file(path("k.json")));
+}
+
+TEST_F(Init, OverwritesOnlyWhenForced) {
+  write("kernels/one.cl", "kernel void one(global int* y) { y[get_global_id(0)] = 1; }");
+  write("kernels/one.json", "mine");
+  EXPECT_TRUE(refused(cltune({"init", "kernels/one.cl"}), 2, "--force"));
+  EXPECT_EQ(read("kernels/one.json"), "mine");
+  EXPECT_EQ(cltune({"init", "kernels/one.cl", "--force"}).out, "Wrote kernels/one.json\n");
+  EXPECT_EQ(cltune({"init", "kernels/one.cl", "-o", "top.json", "--json"}).json()["file"].text(), "top.json");
+  EXPECT_EQ(cltune({"init", "kernels/one.cl", "-o", "-"}).out, read("top.json"));
+  EXPECT_TRUE(exited(trial("top.json", {"--set", "n=1000"}), 0));
+}
+
+}  // namespace
+}  // namespace cltune::harness

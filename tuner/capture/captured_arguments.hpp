@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "capture/records.hpp"
+#include "starter/argument_types.hpp"
+#include "starter/draft.hpp"
+
+namespace cltune::capture {
+
+/// One of a launch's buffers or images, on its way into a space.
+struct CapturedBuffer {
+  std::string name;
+  Json shape;  ///< Its type and size.
+  MemoryRecord record;
+  std::vector<std::string> writable_as;  ///< The kernel's names for it that are not declared read-only.
+};
+
+/// Adds a launch's arguments to a draft, with a variable for each number, and returns the buffers that they name.
+/// Throws InputError for an argument that a space cannot pass.
+std::vector<CapturedBuffer> add_arguments(const LaunchRecord& launch, const Signature& signature,
+                                          const std::vector<std::optional<ArgumentType>>& types, Draft& draft);
+
+}  // namespace cltune::capture

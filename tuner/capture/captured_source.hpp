@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "capture/records.hpp"
+#include "starter/conditionals.hpp"
+
+namespace cltune::capture {
+
+/// A kernel's source as files that a space can name.
+struct CapturedSource {
+  std::vector<std::string> files;  ///< Relative to the capture's folder, in the order in which they are joined.
+  std::string text;                ///< Flattened.
+  MacroValues macros;              ///< The program's -D options.
+  std::vector<std::string> other_options;
+
+  std::string options() const;
+};
+
+/// Writes a program's files into the subfolder `name` of `folder`. Macros that an option cannot carry, and a launch's
+/// global offset, go into a file of their own before the source. Throws InputError.
+CapturedSource write_source(const ProgramRecord& program, const std::vector<std::uint64_t>& global_offset,
+                            const std::string& folder, const std::string& name);
+
+}  // namespace cltune::capture

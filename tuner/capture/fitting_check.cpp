@@ -1,0 +1,79 @@
+#include "capture/fitting_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace cltune::capture {
+namespace {
+
+constexpr std::size_t most_values_sampled = 1 << 16;
+constexpr double widest_rtol = 0.011;
+constexpr double room_to_spare = 4;
+
+double to_one_digit(double number) { return std::strtod(fmt::format("{:.0e}", number).c_str(), nullptr); }
+
+std::size_t bytes_in(ArrayView array) { return array.size * size_of(array.type); }
+
+bool passes(const StructLayout& layout, ArrayView actual, ArrayView expected, Tolerance tolerance) {
+  if (std::memcmp(actual.data, expected.data, bytes_in(expected)) == 0) return true;
+  for (std::size_t k = 0; k < layout.scalars.size(); ++k) {
+    const ScalarType type = layout.scalars[k].type;
+    if (compare(column_of(actual, layout, k)->view(), column_of(expected, layout, k)->view(),
+                is_floating(type) ? tolerance : Tolerance(), 1, poison_pattern(type, 0))
+            .count > 0)
+      return false;
+  }
+  return true;
+}
+
+std::shared_ptr<SharedArray> sorted(const StructLayout& layout, ArrayView array) {
+  auto copy = shared_copy(array);
+  sort_structs(copy->mutable_view(), layout);
+  return copy;
+}
+
+}  // namespace
+
+FittingCheck usual_check(const StructLayout& layout, ArrayView before, ArrayView captured) {
+  FittingCheck check;
+  std::vector<double> written;
+  const auto* old_bytes = static_cast<const char*>(before.data);
+  const auto* new_bytes = static_cast<const char*>(captured.data);
+  const std::size_t stride =
+      (bytes_in(captured) / layout.bytes * layout.scalars.size() / most_values_sampled | 1) * layout.bytes;
+  for (const auto& [name, type, offset] : layout.scalars) {
+    check.tolerance.rtol = std::max(check.tolerance.rtol, default_tolerance(type).rtol);
+    for (std::size_t at = offset; is_floating(type) && at < bytes_in(captured); at += stride) {
+      const auto magnitude = static_cast<double>(std::abs(load_scalar(type, new_bytes + at)));
+      if (magnitude > 0 && std::isfinite(magnitude) && std::memcmp(old_bytes + at, new_bytes + at, size_of(type)) != 0)
+        written.push_back(magnitude);
+    }
+  }
+  std::sort(written.begin(), written.end());
+  if (!written.empty()) check.tolerance.atol = to_one_digit(check.tolerance.rtol * written[(written.size() - 1) / 2]);
+  return check;
+}
+
+std::optional<FittingCheck> fitting_check(const StructLayout& layout, FittingCheck usual, ArrayView captured,
+                                          const std::vector<std::shared_ptr<SharedArray>>& replays) {
+  const auto all_pass = [&](const auto& outputs, ArrayView expected, Tolerance tolerance) {
+    const Tolerance tighter{tolerance.rtol / room_to_spare, tolerance.atol / room_to_spare};
+    return std::all_of(outputs.begin(), outputs.end(),
+                       [&](const auto& one) { return passes(layout, one->view(), expected, tighter); });
+  };
+  for (FittingCheck check = usual; check.tolerance.rtol < widest_rtol; check.is_widened = true) {
+    if (all_pass(replays, captured, check.tolerance)) return check;
+    if (check.tolerance.rtol == 0) break;
+    check.tolerance = {to_one_digit(10 * check.tolerance.rtol), to_one_digit(10 * check.tolerance.atol)};
+  }
+  std::vector<std::shared_ptr<SharedArray>> in_order;
+  in_order.reserve(replays.size());
+  for (const auto& replay : replays) in_order.push_back(sorted(layout, replay->view()));
+  if (!all_pass(in_order, sorted(layout, captured)->view(), usual.tolerance)) return std::nullopt;
+  return FittingCheck{usual.tolerance, /*unordered=*/true};
+}
+
+}  // namespace cltune::capture

@@ -1,0 +1,268 @@
+// Counts every launch, times some, and captures the few that may matter most. Which shape of launch takes the most time
+// is known only at the end, so the layer captures a kernel's first shapes, and later any that outgrows them.
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <sstream>
+
+#include "capture/layer/queues.hpp"
+#include "capture/layer/snapshot.hpp"
+#include "capture/layer/store.hpp"
+
+namespace cltune::capture::layer {
+namespace {
+
+constexpr std::uint64_t first_shapes_captured = 4;
+constexpr std::uint64_t first_launches_timed = 8;
+constexpr std::uint64_t timing_interval = 61;  // A prime, so that it keeps step with no loop of the program.
+constexpr std::uint64_t last_retry = 512;
+constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
+
+struct Range {
+  cl_uint dimensions;
+  const std::size_t* offset;
+  const std::size_t* global;
+  const std::size_t* local;
+};
+
+// What to do for one launch.
+struct Decision {
+  KernelTally* kernel = nullptr;
+  ShapeTally* shape = nullptr;
+  std::uint64_t stands_for = 0;  // The launches that its time stands for, or 0 if it is not timed.
+  std::shared_ptr<Snapshot> snapshot;
+};
+
+// The slot with this key, which is claimed if it is new. Null if the table has no room.
+template <class Slots>
+auto* slot_of(Slots& slots, std::uint64_t key, bool& is_new) {
+  for (std::uint64_t probe = 0; probe < 64; ++probe) {
+    auto& slot = slots[(key + probe) % slots.size()];
+    std::uint64_t held = slot.key;
+    is_new = held == 0 && slot.key.compare_exchange_strong(held, key);
+    if (is_new || held == key) return &slot;
+  }
+  return static_cast<typename Slots::pointer>(nullptr);
+}
+
+void raise_to(Counter& counter, std::uint64_t value) {
+  for (std::uint64_t held = counter; held < value && !counter.compare_exchange_weak(held, value);) continue;
+}
+
+bool is_chosen(const std::string& kernel) {
+  std::istringstream patterns(variable(kernels_variable));
+  std::string pattern;
+  if (!std::getline(patterns, pattern)) return true;
+  do {
+    if (fnmatch(pattern.c_str(), kernel.c_str(), 0) == 0) return true;
+  } while (std::getline(patterns, pattern));
+  return false;
+}
+
+// Finds the kernel's tally for a device. The first process to get there stores the kernel's record.
+void meet_kernel(cl_kernel handle, cl_device_id device) {
+  auto* platform = info<cl_platform_id>(&Table::clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  KernelRecord record{.device = text_info(&Table::clGetDeviceInfo, device, CL_DEVICE_NAME),
+                      .platform = text_info(&Table::clGetPlatformInfo, platform, CL_PLATFORM_NAME)};
+  const auto lock = lock_state();
+  KernelState& kernel = the<Kernels>().at(handle);
+  bool is_new = false;
+  kernel.tally = slot_of(tally()->kernels, hash_of(kernel.name + " " + record.device, kernel.program->key), is_new);
+  kernel.device = device;
+  kernel.is_wanted = kernel.program->refusal.empty() && is_chosen(kernel.name);
+  if (!is_new) return;
+  record.name = kernel.name;
+  record.refusal = is_chosen(kernel.name) ? kernel.program->refusal : not_chosen;
+  if (kernel.is_wanted) record.program = kernel.program->record;
+  std::string bytes = wire::encode(record);
+  try {
+    require_room(bytes.size());
+    tally()->bytes_stored += bytes.size();
+  } catch (const Refusal& refusal) {
+    bytes = wire::encode(KernelRecord{record.name, record.device, record.platform, {}, refusal.what()});
+  }
+  store(kernel_file(kernel.tally->key), bytes);
+}
+
+void store_launch(const ShapeTally& shape, const LaunchRecord& launch) {
+  store(launch_file(shape.key), wire::encode(launch));
+}
+
+bool outweighs_captured_shapes(const KernelTally& kernel, const ShapeTally& shape, std::uint64_t work) {
+  return kernel.captures < first_shapes_captured || work / 2 > kernel.largest_captured_work ||
+         shape.total_ms() > 2e-6 * static_cast<double>(kernel.longest_captured_ns);
+}
+
+std::shared_ptr<Snapshot> prepare_snapshot(const KernelState& kernel, const Range& range, const ShapeTally& shape) {
+  const auto sizes = [&](const std::size_t* list) {
+    return list != nullptr ? std::vector<std::uint64_t>(list, list + range.dimensions) : std::vector<std::uint64_t>();
+  };
+  LaunchRecord launch{sizes(range.global), sizes(range.local), sizes(range.offset)};
+  if (std::all_of(launch.offset.begin(), launch.offset.end(), std::logical_not())) launch.offset.clear();
+  try {
+    return std::make_shared<Snapshot>(kernel, launch);
+  } catch (const Refusal& refusal) {
+    launch.refusal = refusal.what();
+  } catch (const std::bad_alloc&) {
+    launch.refusal = "the host has too little memory for two copies of its buffers";
+  }
+  store_launch(shape, launch);
+  return nullptr;
+}
+
+Decision decide(cl_command_queue queue, cl_kernel handle, const Range& range) {
+  auto* device = info<cl_device_id>(&Table::clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  if (device == nullptr || range.global == nullptr || range.dimensions > 3) return {};
+  auto lock = lock_state();
+  const KernelState& kernel = the<Kernels>().at(handle);
+  if (kernel.device != device) {
+    lock.unlock();
+    meet_kernel(handle, device);
+    lock.lock();
+  }
+  if (kernel.tally == nullptr) {
+    ++tally()->uncounted_launches;
+    return {};
+  }
+  std::uint64_t key = kernel.tally->key;
+  const auto mix = [&](std::uint64_t number) { key = (std::rotl(key, 23) ^ number) * 0x9e3779b97f4a7c15; };
+  std::uint64_t work = 1;
+  for (cl_uint axis = 0; axis < range.dimensions; ++axis) {
+    mix(range.global[axis]);
+    mix(range.local != nullptr ? range.local[axis] : 0);
+    work *= range.global[axis];
+  }
+  if (work == 0) return {};
+  for (const auto& argument : kernel.arguments) {
+    mix(argument.shape);
+    work += argument.shape;
+  }
+  bool is_new = false;
+  ShapeTally* shape = slot_of(tally()->shapes, std::rotl(key, 32) | std::uint64_t{1} << 63, is_new);
+  if (is_new) shape->kernel = kernel.tally->key.load();
+  Decision decision{kernel.tally, shape != nullptr ? shape : &kernel.tally->other_shapes};
+  const std::uint64_t earlier = decision.shape->launches++;
+  decision.stands_for = earlier < first_launches_timed ? 1 : earlier % timing_interval == 0 ? timing_interval : 0;
+
+  std::uint64_t due = decision.shape->next_capture;
+  if (shape == nullptr || earlier < due || !kernel.is_wanted) return decision;
+  if (due == 0 && !outweighs_captured_shapes(*kernel.tally, *shape, work)) return decision;
+  if (!shape->next_capture.compare_exchange_strong(due, never)) return decision;
+  ++kernel.tally->captures;
+  raise_to(kernel.tally->largest_captured_work, work);
+  raise_to(kernel.tally->longest_captured_ns, static_cast<std::uint64_t>(1e6 * shape->total_ms()));
+  const KernelState copy = kernel;
+  lock.unlock();
+  decision.snapshot = prepare_snapshot(copy, range, *shape);
+  return decision;
+}
+
+void add_time(const Decision& decision, cl_event event) {
+  const auto start = info<cl_ulong>(&Table::clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
+  const auto end = info<cl_ulong>(&Table::clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
+  if (end <= start) return;
+  decision.shape->timed_ns += (end - start) * decision.stands_for;
+  decision.shape->timed_launches += decision.stands_for;
+  if (decision.shape->next_capture != 0)
+    raise_to(decision.kernel->longest_captured_ns, static_cast<std::uint64_t>(1e6 * decision.shape->total_ms()));
+}
+
+// A launch that changed nothing, such as a warm-up on zeros, is a poor reference. A later one may replace it.
+void finish_capture(ShapeTally& shape, Snapshot& snapshot) {
+  LaunchRecord launch;
+  try {
+    launch = snapshot.finish();
+  } catch (const Refusal& refusal) {
+    launch.refusal = refusal.what();
+  }
+  store_launch(shape, launch);
+  const auto is_unchanged = [](const MemoryRecord& memory) { return memory.before == memory.after; };
+  if (launch.refusal.empty() && std::all_of(launch.memory.begin(), launch.memory.end(), is_unchanged) &&
+      shape.launches < last_retry)
+    shape.next_capture = shape.launches == 1 ? 1 : 4 * shape.launches;
+}
+
+void flush_queues_of(std::span<const cl_event> events) {
+  for (cl_event event : events) {
+    if (auto* queue = info<cl_command_queue>(&Table::clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE))
+      next(queue).clFlush(queue);
+  }
+}
+
+// `enqueue(count, events, event)` makes the program's own call.
+template <class Enqueue>
+cl_int launch_between_reads(const Decision& decision, cl_command_queue queue, std::span<const cl_event> events,
+                            cl_event& launched, Enqueue enqueue) {
+  flush_queues_of(events);
+  cl_event before = decision.snapshot->read(queue, events, /*after_launch=*/false);
+  const cl_int code = before != nullptr ? enqueue(1, &before, &launched)
+                                        : enqueue(events.size(), events.empty() ? nullptr : events.data(), &launched);
+  cl_event after = code == CL_SUCCESS ? decision.snapshot->read(queue, {&launched, 1}, /*after_launch=*/true) : nullptr;
+  next(queue).clFlush(queue);
+  if (code == CL_SUCCESS && after == nullptr) next(launched).clRetainEvent(after = launched);
+  unnoticed([&] {
+    if (before != nullptr)
+      when_ended(
+          before, [keep = decision.snapshot](bool) {}, /*may_wait=*/true);
+    if (after == nullptr) return decision.shape->next_capture.store(decision.shape->launches < last_retry ? 1 : never);
+    when_ended(
+        after,
+        [decision](bool succeeded) {
+          if (succeeded) finish_capture(*decision.shape, *decision.snapshot);
+        },
+        /*may_wait=*/true);
+  });
+  return code;
+}
+
+template <class Enqueue>
+cl_int launch(cl_command_queue queue, cl_kernel kernel, const Range& range, cl_uint count, const cl_event* events,
+              cl_event* event, Enqueue enqueue) {
+  Decision decision;
+  if ((count == 0) == (events == nullptr)) unnoticed([&] { decision = decide(queue, kernel, range); });
+  const bool captures = decision.snapshot != nullptr;
+  if (captures) decision.stands_for = std::max<std::uint64_t>(decision.stands_for, 1);
+  const bool times = captures || (decision.stands_for > 0 && !has_backlog());
+  cl_event launched = nullptr;
+  const cl_int code = captures ? launch_between_reads(decision, queue, {events, count}, launched, enqueue)
+                               : enqueue(count, events, times ? &launched : event);
+  if (code != CL_SUCCESS && decision.shape != nullptr) --decision.shape->launches;
+  if (!times) return code;
+  if (code == CL_SUCCESS && event != nullptr) next(launched).clRetainEvent(*event = launched);
+  unnoticed([&] {
+    decision.snapshot.reset();
+    if (code == CL_SUCCESS) when_ended(launched, [decision, launched](bool) { add_time(decision, launched); });
+    run_due_actions(/*only_oldest=*/!captures);
+  });
+  return code;
+}
+
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
+                     const std::size_t* global, const std::size_t* local, cl_uint count, const cl_event* events,
+                     cl_event* event) {
+  return launch(queue, kernel, {dimensions, offset, global, local}, count, events, event,
+                [&](std::size_t waits, const cl_event* list, cl_event* made) {
+                  return next(queue).clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                                            static_cast<cl_uint>(waits), list, made);
+                });
+}
+
+cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* events, cl_event* event) {
+  const std::size_t one = 1;
+  return launch(queue, kernel, {1, nullptr, &one, &one}, count, events, event,
+                [&](std::size_t waits, const cl_event* list, cl_event* made) {
+                  return next(queue).clEnqueueTask(queue, kernel, static_cast<cl_uint>(waits), list, made);
+                });
+}
+
+}  // namespace
+
+void add_launch_hooks(cl_icd_dispatch& table) {
+  table.clEnqueueNDRangeKernel = enqueue_range;
+  table.clEnqueueTask = enqueue_task;
+}
+
+}  // namespace cltune::capture::layer

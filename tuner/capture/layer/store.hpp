@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "capture/records.hpp"
+
+/// The layer's files.
+namespace cltune::capture::layer {
+
+/// Thrown where a launch cannot be captured.
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// An environment variable, or "".
+std::string variable(const char* name);
+
+/// Null unless `cltune capture` is recording this process.
+Tally* tally();
+
+/// Never 0.
+std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed = 0);
+
+/// The bytes of a regular file of up to 64 MiB.
+std::optional<std::string> read_file(const std::string& path);
+
+/// Throws Refusal unless the limit on disk use leaves room for so many bytes.
+void require_room(std::uint64_t bytes);
+
+/// Puts a file into the recording, whole or not at all. Throws Refusal.
+void store(const std::string& name, std::string_view bytes);
+
+/// Stores a buffer's contents unless the recording has them, and returns their file's name. Throws Refusal.
+std::string store_contents(std::string_view bytes);
+
+}  // namespace cltune::capture::layer

@@ -1,0 +1,106 @@
+#include "capture/recording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include <cltune/error.hpp>
+
+#include "platform/host.hpp"
+#include "platform/installation.hpp"
+#include "platform/process.hpp"
+#include "support/text.hpp"
+
+namespace cltune::capture {
+namespace {
+
+constexpr const char* layer_name = "cltune_capture_layer.so";
+
+template <class Record>
+std::optional<Record> read_record(const std::string& path) {
+  return is_file(path) ? wire::decode<Record>(std::string(MappedFile(path).bytes())) : std::nullopt;
+}
+
+bool changes_something(const LaunchRecord& launch) {
+  return std::any_of(launch.memory.begin(), launch.memory.end(),
+                     [](const auto& one) { return one.before != one.after; });
+}
+
+}  // namespace
+
+Recording::Recording(const std::string& parent, std::uint64_t byte_limit) : folder_(absolute_path(parent)) {
+  const auto empty = std::make_unique<Tally>();
+  // The program may need the disk too.
+  empty->byte_limit = std::min<std::uint64_t>(byte_limit, std::filesystem::space(folder_.path()).available / 2);
+  write_file(path_of(tally_file), {reinterpret_cast<const char*>(empty.get()), sizeof(Tally)});
+}
+
+int Recording::record(const std::vector<std::string>& command, const std::vector<std::string>& kernel_patterns) {
+  try {
+    const int exit_code = run_in_foreground(command, variables(kernel_patterns));
+    tally_.emplace(path_of(tally_file));
+    return exit_code;
+  } catch (const std::system_error& error) {
+    throw InputError(fmt::format("cannot run '{}': {}", command.front(), error.code().message()));
+  }
+}
+
+std::vector<std::string> Recording::variables(const std::vector<std::string>& kernel_patterns) const {
+  const auto layer = module_file(layer_name);
+  if (!layer) throw DeviceError(fmt::format("{} is missing from this installation of cltune", layer_name));
+  if (layer->find(':') != std::string::npos)
+    throw DeviceError(*layer + ": a loader cannot be given a path that holds a colon; install cltune elsewhere");
+  const auto layers = environment("OPENCL_LAYERS");
+  const auto drivers = environment("OCL_ICD_FILENAMES");
+  // Loaders cut both lists at their first colon before a child process sees them. The layer can therefore stand first
+  // among layers, but not among drivers, where the child would lose a real one.
+  std::vector<std::string> variables{fmt::format("{}={}", folder_variable, folder_.path()),
+                                     fmt::format("{}={}", kernels_variable, join(kernel_patterns, "\n")),
+                                     fmt::format("{}={}", drivers_variable, drivers.value_or("")),
+                                     "OPENCL_LAYERS=" + *layer + (layers ? ":" + *layers : ""),
+                                     "OCL_ICD_FILENAMES=" + (drivers ? *drivers + ":" : "") + *layer};
+  // These libraries would otherwise load binaries from their caches, which have no source.
+  variables.insert(variables.end(), {"OPENCV_OPENCL_CACHE_ENABLE=0", "PYOPENCL_NO_CACHE=1"});
+  return variables;
+}
+
+std::vector<RecordedKernel> Recording::kernels() const {
+  std::map<std::uint64_t, std::vector<std::pair<double, const ShapeTally*>>> shapes;
+  for (const auto& shape : tally().shapes) {
+    if (shape.launches > 0) shapes[shape.kernel].emplace_back(shape.total_ms(), &shape);
+  }
+  std::vector<RecordedKernel> kernels;
+  for (const auto& counted : tally().kernels) {
+    auto record = shapes.contains(counted.key) || counted.other_shapes.launches > 0
+                      ? read_record<KernelRecord>(path_of(kernel_file(counted.key)))
+                      : std::nullopt;
+    if (!record) continue;
+    RecordedKernel& kernel = kernels.emplace_back(
+        RecordedKernel{std::move(*record), counted.other_shapes.launches, counted.other_shapes.total_ms()});
+    auto& own = shapes[counted.key];
+    std::sort(own.rbegin(), own.rend());
+    for (const auto& [total_ms, shape] : own) {
+      kernel.launches += shape->launches;
+      kernel.total_ms += total_ms;
+      if (kernel.launch && changes_something(*kernel.launch)) continue;
+      auto launch = read_record<LaunchRecord>(path_of(launch_file(shape->key)));
+      if (!launch || !launch->refusal.empty()) {
+        if (kernel.why_not_heaviest.empty() && !kernel.launch && (launch || shape->next_capture != 0))
+          kernel.why_not_heaviest = launch ? launch->refusal : "the program ended before the launch did";
+      } else if (!kernel.launch || changes_something(*launch)) {
+        kernel.launch = std::move(launch);
+        kernel.like_launches = shape->launches;
+        kernel.like_total_ms = total_ms;
+      }
+    }
+  }
+  std::sort(kernels.begin(), kernels.end(), [](const RecordedKernel& a, const RecordedKernel& b) {
+    return std::tie(b.total_ms, a.record.name) < std::tie(a.total_ms, b.record.name);
+  });
+  return kernels;
+}
+
+}  // namespace cltune::capture

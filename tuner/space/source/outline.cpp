@@ -1,0 +1,172 @@
+#include "space/source/outline.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "space/source/source.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+using TokenSpan = std::span<const std::string>;
+
+int bracket_step(const std::string& token) {
+  return token == "(" || token == "[" || token == "{" ? 1 : token == ")" || token == "]" || token == "}" ? -1 : 0;
+}
+
+// `heading` is all between the previous definition and a brace. The last call-like name in it is the function's.
+std::optional<FunctionText> read_function(TokenSpan heading, TokenSpan body) {
+  std::optional<FunctionText> function;
+  for (std::size_t at = 0; at + 1 < heading.size(); ++at) {
+    if (heading[at] == "=") return std::nullopt;
+    if (heading[at + 1] != "(") continue;
+    const TokenSpan parameters = inside(heading, at + 1);
+    if (is_identifier(heading[at]) && !heading[at].starts_with("__attribute")) {
+      function = {heading[at], has_word(heading.first(at), "kernel"), Tokens(heading.begin(), heading.end()),
+                  split_at(parameters, ","), Tokens(body.begin(), body.end())};
+    }
+    at += parameters.size() + 2;
+  }
+  if (function) std::erase(function->parameters, Tokens{"void"});
+  return function;
+}
+
+bool writes_at(TokenSpan tokens, std::size_t at) {
+  if (at + 1 == tokens.size() || tokens[at + 1] != "[") return !enclosing_call(tokens, at).starts_with("vload");
+  if (at > 0 && (tokens[at - 1] == "&" || tokens[at - 1] == "++" || tokens[at - 1] == "--")) return true;
+  std::size_t after = at + 1;
+  while (after < tokens.size() && (tokens[after] == "[" || tokens[after] == "."))
+    after += tokens[after] == "." ? 2 : inside(tokens, after).size() + 2;
+  if (after >= tokens.size()) return false;
+  const std::string& next = tokens[after];
+  const bool compares = next == "==" || next == "!=" || next == "<=" || next == ">=";
+  return (next.ends_with('=') && !compares) || next == "++" || next == "--";
+}
+
+}  // namespace
+
+TokenSpan inside(TokenSpan tokens, std::size_t open) {
+  int depth = 0;
+  for (std::size_t at = open; at < tokens.size(); ++at) {
+    depth += bracket_step(tokens[at]);
+    if (depth == 0 && at > open) return tokens.subspan(open + 1, at - open - 1);
+  }
+  return tokens.subspan(std::min(open + 1, tokens.size()));
+}
+
+std::vector<Tokens> split_at(TokenSpan tokens, std::string_view separator) {
+  std::vector<Tokens> parts(tokens.empty() ? 0 : 1);
+  int depth = 0;
+  for (const auto& token : tokens) {
+    depth += bracket_step(token);
+    if (depth == 0 && token == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back().push_back(token);
+    }
+  }
+  return parts;
+}
+
+std::string enclosing_call(TokenSpan tokens, std::size_t at) {
+  for (int depth = 0; at > 1 && tokens[--at] != ";";) {
+    if (tokens[at] == ")" || tokens[at] == "]") ++depth;
+    if ((tokens[at] == "(" || tokens[at] == "[") && depth-- == 0) return tokens[at] == "(" ? tokens[at - 1] : "";
+  }
+  return "";
+}
+
+bool has_word(TokenSpan tokens, std::string_view word) {
+  return std::any_of(tokens.begin(), tokens.end(),
+                     [&](std::string_view token) { return token.substr(token.starts_with("__") ? 2 : 0) == word; });
+}
+
+std::vector<std::string> logical_lines(const std::string& source) {
+  std::vector<std::string> lines;
+  bool continues = false;
+  for (const auto& physical : split(without_comments(source), '\n')) {
+    std::string_view line = trim(physical);
+    if (!continues) lines.emplace_back();
+    continues = line.ends_with('\\');
+    line.remove_suffix(continues ? 1 : 0);
+    lines.back().append(line).append(" ");
+  }
+  return lines;
+}
+
+const FunctionText* Outline::function(const std::string& name) const {
+  const auto found =
+      std::find_if(functions.begin(), functions.end(), [&](const auto& one) { return one.name == name; });
+  return found != functions.end() ? &*found : nullptr;
+}
+
+Outline outline_of(const std::string& source) {
+  Outline outline;
+  for (const auto& line : logical_lines(source)) {
+    const Tokens tokens = tokens_of(line);
+    if (!line.starts_with('#')) outline.code.insert(outline.code.end(), tokens.begin(), tokens.end());
+    if (line.starts_with('#') && tokens.size() > 3 && tokens[1] == "define")
+      outline.macros.emplace(tokens[2], Tokens(tokens.begin() + 3, tokens.end() - 1));
+  }
+  const TokenSpan code = outline.code;
+  for (std::size_t begin = 0, at = 0; at < code.size(); ++at) {
+    if (code[at] == "{") {
+      // The branches of an #if can leave braces unbalanced, so a body also ends where the next kernel starts.
+      TokenSpan body = inside(code, at);
+      const auto starts_kernel = [](const std::string& token) { return token == "kernel" || token == "__kernel"; };
+      body = {body.begin(), std::find_if(body.begin(), body.end(), starts_kernel)};
+      if (auto function = read_function(code.subspan(begin, at - begin), body))
+        outline.functions.push_back(std::move(*function));
+      at += body.size();
+      begin = at + 1;
+    } else if (code[at] == ";" || code[at] == "}") {
+      begin = at + 1;
+    }
+  }
+  return outline;
+}
+
+Tokens reachable_from(const Outline& outline, const std::string& kernel) {
+  Tokens reached = outline.function(kernel) != nullptr ? Tokens{kernel} : outline.code;
+  const auto add = [&](const Tokens& tokens) { reached.insert(reached.end(), tokens.begin(), tokens.end()); };
+  std::set<std::string> seen;
+  std::set<const void*> added;
+  // Pasting can make a longer name of any name, so after a paste each name also reaches those that start with it.
+  for (const bool after_paste : {false, true}) {
+    if (after_paste && std::count(reached.begin(), reached.end(), "#") < 2) break;
+    seen.clear();
+    for (std::size_t k = 0; k < reached.size(); ++k) {  // NOLINT(modernize-loop-convert): the list grows
+      const std::string name = reached[k];
+      if (!is_identifier(name) || !seen.insert(name).second) continue;
+      const auto is_named = [&](const std::string& other) {
+        return other == name || (after_paste && name.size() > 2 && other.starts_with(name));
+      };
+      for (const auto& function : outline.functions) {
+        if (!(function.is_kernel ? function.name == name : is_named(function.name)) || !added.insert(&function).second)
+          continue;
+        add(function.head);
+        add(function.body);
+      }
+      for (auto macro = outline.macros.lower_bound(name); macro != outline.macros.end() && is_named(macro->first);
+           ++macro) {
+        if (added.insert(&macro->second).second) add(macro->second);
+      }
+    }
+  }
+  return reached;
+}
+
+bool may_write(const Outline& outline, const FunctionText& function, const std::string& name) {
+  const auto writes = [&](const Tokens& tokens) {
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      const bool goes_to_macro = outline.macros.contains(enclosing_call(tokens, tokens[at] == name ? at : 0));
+      if (tokens[at] == name && (goes_to_macro || writes_at(tokens, at))) return true;
+    }
+    return false;
+  };
+  return writes(function.body) ||
+         std::any_of(outline.macros.begin(), outline.macros.end(), [&](const auto& one) { return writes(one.second); });
+}
+
+}  // namespace cltune

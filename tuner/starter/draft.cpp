@@ -1,0 +1,110 @@
+#include "starter/draft.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "expr/expression.hpp"
+#include "space/source/source.hpp"
+#include "starter/layout.hpp"
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t most_macro_parameters = 200;
+
+// A number only if it is passed to the compiler as the same text again.
+Json number_or_text(const std::string& text) {
+  const auto number = parse_number<std::int64_t>(text);
+  return number && std::to_string(*number) == text ? Json(*number) : Json(text);
+}
+
+bool is_reserved_in_spaces(const std::string& name) {
+  return name == "i" || name == "device" || expr::is_keyword(name);
+}
+
+}  // namespace
+
+Draft::Draft(const std::string& source_text) : identifiers_(identifiers_of(source_text)) {
+  for (const auto& definition : macro_definitions(source_text)) {
+    if (!definition.guarded) fixed_macros_.insert(definition.name);
+  }
+}
+
+std::string Draft::unique_name(std::string name, bool avoid_source) {
+  if (!is_identifier(name)) name = "argument";
+  while (is_reserved_in_spaces(name) || (avoid_source && identifiers_.contains(name)) || !taken_.insert(name).second)
+    name += '_';
+  return name;
+}
+
+void Draft::add_parameter(const std::string& name, const Json::Array& values, const Json& chosen) {
+  parameters_.add(name, values);
+  if (values.size() > 1) default_.add(name, chosen);
+}
+
+bool Draft::add_macro(const std::string& name, const std::vector<std::string>& values, const std::string& chosen) {
+  // A parameter reaches the compiler only if the source names it.
+  if (!identifiers_.contains(name) || fixed_macros_.contains(name) || is_reserved_in_spaces(name) ||
+      taken_.size() >= most_macro_parameters || !taken_.insert(name).second) {
+    add_option(fmt::format("-D {}={}", name, chosen));
+    return false;
+  }
+  Json::Array listed;
+  for (const auto& value : values) listed.push_back(number_or_text(value));
+  add_parameter(name, listed, number_or_text(chosen));
+  return true;
+}
+
+void Draft::add_option(const std::string& text) {
+  const std::string plain = join(split(join(split(text, '{'), "{{"), '}'), "}}");
+  // Macros share a line.
+  const bool joins = text.starts_with("-D") && !options_.empty() && options_.back().starts_with("-D") &&
+                     options_.back().size() + plain.size() < 100;
+  joins ? options_.back() += " " + plain : options_.emplace_back(plain);
+}
+
+void Draft::add_local_sizes(const std::vector<std::vector<std::uint64_t>>& values,
+                            const std::vector<std::uint64_t>& chosen) {
+  std::vector<std::string> names;
+  std::vector<std::string> are_zero;
+  for (std::size_t axis = 0; axis < values.size(); ++axis) {
+    names.push_back(unique_name(values.size() == 1 ? "local_size" : std::string("local_") + "xyz"[axis], true));
+    add_parameter(names.back(), {values[axis].begin(), values[axis].end()}, chosen[axis]);
+    are_zero.push_back(fmt::format("({} == 0)", names.back()));
+  }
+  if (values.size() > 1 && values.front().front() == 0) constraints_.push_back(join(are_zero, " == "));
+  set_local_size(names);
+}
+
+void Draft::set_local_size(const std::vector<std::string>& sizes) {
+  local_ = sizes;
+  const auto varies = [&](const std::string& size) { return default_.find(size) != nullptr; };
+  if (sizes.size() > 1 && std::all_of(sizes.begin(), sizes.end(), varies))
+    constraints_.push_back(join(sizes, " * ") + " <= device.max_work_group_size");
+}
+
+std::string Draft::text() const {
+  Json space;
+  const auto add_unless_empty = [&](const char* key, const Json& section) {
+    const std::string text = section.dump();
+    if (text != "null" && text != "[]" && text != "\"\"") space.add(key, section);
+  };
+  add_unless_empty("description", description);
+  space.add("source", source);
+  add_unless_empty("problem", problem);
+  add_unless_empty("variables", variables);
+  add_unless_empty("parameters", parameters_);
+  add_unless_empty("constraints", constraints_);
+  add_unless_empty("default", default_);
+  add_unless_empty("options", options_);
+  add_unless_empty("buffers", buffers);
+  Json launch = Json::Object{{"kernel", kernel}, {"global", global}};
+  Json::Array local;
+  for (const auto& size : local_) local.push_back(number_or_text(size));
+  if (!local.empty()) launch.add("local", local);
+  return lay_out(space.add("launch", launch.add("args", arguments)).add("check", checks)) + "\n";
+}
+
+}  // namespace cltune

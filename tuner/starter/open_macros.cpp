@@ -1,0 +1,271 @@
+#include "starter/open_macros.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include <cltune/error.hpp>
+
+#include "support/text.hpp"
+
+namespace cltune {
+namespace {
+
+constexpr std::size_t most_builds = 200;
+constexpr std::size_t errors_shown = 5;
+
+std::vector<std::string> errors_in(const Failure& failure) {
+  std::vector<std::string> errors = split(failure.log, '\n');
+  std::erase_if(errors, [](const std::string& line) { return line.find("error:") == std::string::npos; });
+  return errors.empty() ? std::vector{failure.detail} : errors;
+}
+
+// Every OpenCL compiler in use is built on Clang, and these are its words for a name that nothing declares.
+std::set<std::string> undefined_in(const std::vector<std::string>& errors) {
+  constexpr std::array<std::string_view, 4> phrases{"undeclared identifier '", "unknown type name '",
+                                                    "implicit declaration of function '", "undeclared function '"};
+  std::set<std::string> names;
+  for (const auto& error : errors) {
+    for (const auto phrase : phrases) {
+      const std::size_t at = error.find(phrase);
+      if (at != std::string::npos) names.insert(split(error.substr(at + phrase.size()), '\'').front());
+    }
+  }
+  return names;
+}
+
+bool is_type_word(const std::string& word) {
+  return parse_element_type(word) || word == "void" || word == "const" || word == "unsigned" || word == "struct";
+}
+
+bool is_value(const std::string& token) { return is_identifier(token) || (token[0] >= '0' && token[0] <= '9'); }
+
+// The role that the first telling use of a name shows, and the value to try first.
+std::pair<MacroRole, std::string> first_guess(const Tokens& code, const std::string& name) {
+  for (std::size_t k = 2; k + 3 < code.size(); ++k) {
+    if (code[k] != name || code[k - 1] == "defined") continue;
+    const std::string& before = code[k - 1];
+    const std::string& next = code[k + 1];
+    const bool in_list = before == "(" || before == ",";
+    if (is_type_word(next)) {
+      const bool of_pointer = code[k + 2] == "*" || code[k + 3] == "*";
+      return {MacroRole::qualifier, next == "void" && !of_pointer ? "__kernel"
+                                    : in_list && of_pointer       ? "__global"
+                                                                  : ""};
+    }
+    if (before == "*" && is_identifier(next)) return {MacroRole::qualifier, ""};
+    if (next == "(" && before != "define") return {MacroRole::function, ""};
+    const bool is_cast = before == "(" && next == ")" && (!is_identifier(code[k - 2]) || code[k - 2] == "return") &&
+                         (is_value(code[k + 2]) || code[k + 2] == "(");
+    const bool is_qualified = before == "const" || before == "typedef" || has_word({&before, 1}, "global") ||
+                              has_word({&before, 1}, "local") || has_word({&before, 1}, "constant");
+    if (is_cast || is_qualified || is_identifier(next) || (before == "(" && code[k - 2] == "sizeof"))
+      return {MacroRole::type, "float"};
+  }
+  return {MacroRole::number, "1"};
+}
+
+std::vector<std::string> values_to_try(MacroRole role) {
+  switch (role) {
+    case MacroRole::number: return {"1", "4", "16", "float", "int"};
+    case MacroRole::type: return {"float", "int", "uchar", "float4", "1"};
+    case MacroRole::function: return {"", "max", "convert_float", "convert_int"};
+    case MacroRole::qualifier: return {"", "__global", "__local", "__kernel"};
+    case MacroRole::flag: break;
+  }
+  return {"1"};
+}
+
+class MacroSearch {
+ public:
+  MacroSearch(Worker& compiler, const std::string& source, Conditionals& conditionals, const MacroValues& given)
+      : compiler_(compiler), source_(source), conditionals_(conditionals), found_{given} {
+    for (const auto& function : outline_of(source).functions) {
+      const bool is_new = std::count(found_.kernels.begin(), found_.kernels.end(), function.name) == 0;
+      if (function.is_kernel && is_new) found_.kernels.push_back(function.name);
+    }
+  }
+
+  BuildableSource run(const std::string& kernel) {
+    for (;;) {
+      conditionals_.resolve(compiler_, as_options(found_.macros));
+      if (switch_on_kernel(kernel) || avoid_error_directive()) continue;
+      const auto result = build(found_.macros);
+      if (const auto* inspection = std::get_if<Inspection>(&result)) return finish(*inspection, kernel);
+      const std::vector<std::string> errors = errors_in(std::get<Failure>(result));
+      if (builds_ > most_builds || !(define(undefined_in(errors)) || define(qualifier_macros()) || improve(errors)))
+        give_up(errors);
+    }
+  }
+
+ private:
+  std::variant<Inspection, Failure> build(const MacroValues& macros) {
+    ++builds_;
+    return compiler_.inspect(source_, as_options(macros));
+  }
+
+  Tokens compiled_tokens() const {
+    Tokens tokens{";", ";"};
+    for (const auto& line : conditionals_.lines()) {
+      if (conditionals_.is_compiled(line) && !line.is_directive("error") && !line.is_directive("pragma")) {
+        // A #define's own name would look like a type before its value.
+        tokens.insert(tokens.end(), line.tokens.begin() + (line.is_directive("define") ? 3 : 0), line.tokens.end());
+      }
+    }
+    tokens.resize(tokens.size() + 3, ";");
+    return tokens;
+  }
+
+  // A switch that the code uses too gets a value that fits that use.
+  bool add(const MacroValues& switches) {
+    const Tokens code = compiled_tokens();
+    bool any = false;
+    for (const auto& [name, value] : switches) {
+      if (found_.macros.contains(name)) continue;
+      const auto [role, use] = first_guess(code, name);
+      const bool is_used = std::count(code.begin(), code.end(), name) > 0;
+      found_.guessed[name] = is_used ? role : MacroRole::flag;
+      found_.macros[name] = role == MacroRole::number ? value : use;
+      any = true;
+    }
+    return any;
+  }
+
+  // Switches on the first line that `defines` accepts, unless the compiler already sees such a line.
+  template <class Test>
+  bool switch_on(Test defines) {
+    const auto& lines = conditionals_.lines();
+    const auto is_seen = [&](const auto& line) { return conditionals_.is_compiled(line) && defines(line); };
+    return std::none_of(lines.begin(), lines.end(), is_seen) &&
+           std::any_of(lines.begin(), lines.end(),
+                       [&](const auto& line) { return defines(line) && add(conditionals_.switches_for(line)); });
+  }
+
+  bool switch_on_kernel(const std::string& kernel) {
+    return switch_on([&](const Conditionals::Line& line) {
+      const auto is_named = [&](const std::string& name) {
+        return (kernel.empty() || name == kernel) && line.tokens[0] != "#" && has_word(line.tokens, name);
+      };
+      return std::any_of(found_.kernels.begin(), found_.kernels.end(), is_named);
+    });
+  }
+
+  bool avoid_error_directive() {
+    return std::any_of(conditionals_.lines().begin(), conditionals_.lines().end(), [&](const auto& line) {
+      return line.is_directive("error") && conditionals_.is_compiled(line) &&
+             add(conditionals_.switches_for(line, /*away=*/true));
+    });
+  }
+
+  // A name that the source defines in a branch that is not taken gets that definition, and any other name a guess.
+  bool define(const std::set<std::string>& names) {
+    for (const auto& name : names) {
+      const auto defines = [&](const Conditionals::Line& line) {
+        return (line.is_directive("define") && line.tokens[2] == name) ||
+               (line.tokens[0] == "typedef" && line.tokens.size() > 2 && line.tokens.end()[-2] == name);
+      };
+      if (switch_on(defines)) return true;
+    }
+    const Tokens code = compiled_tokens();
+    bool any = false;
+    for (const auto& name : names) {
+      if (found_.macros.contains(name) || !is_identifier(name) || is_declared(code, name)) continue;
+      std::tie(found_.guessed[name], found_.macros[name]) = first_guess(code, name);
+      any = true;
+    }
+    return any;
+  }
+
+  // After a declaration whose type is unknown, the compiler calls the declared name undefined too.
+  static bool is_declared(const Tokens& code, const std::string& name) {
+    for (std::size_t k = 2; k + 1 < code.size(); ++k) {
+      if (code[k] != name) continue;
+      const bool after_a_type = is_identifier(code[k - 1]) && code[k - 1] != "return" && code[k - 1] != "case";
+      if (code[k + 1] == "=" ||
+          (after_a_type && !is_identifier(code[k + 1]) && code[k + 1] != "*" && code[k + 1] != "("))
+        return true;
+    }
+    return false;
+  }
+
+  // A macro for `restrict` makes a syntax error, which names nothing.
+  std::set<std::string> qualifier_macros() const {
+    std::set<std::string> names;
+    const Outline outline = outline_of(conditionals_.compiled_text());
+    for (const auto& function : outline.functions) {
+      for (const Tokens& parameter : function.parameters) {
+        if (parameter.size() < 4 || parameter.end()[-3] != "*") continue;
+        const std::string& word = parameter.end()[-2];
+        if (is_identifier(word) && word != lower_case(word) && !outline.macros.contains(word)) names.insert(word);
+      }
+    }
+    return names;
+  }
+
+  // Keeps the first other value that leaves fewer errors: for all types at once, since they often must agree, and then
+  // for one macro at a time.
+  bool improve(const std::vector<std::string>& errors) {
+    std::vector<MacroValues> trials;
+    for (const auto& value : values_to_try(MacroRole::type)) {
+      MacroValues& trial = trials.emplace_back(found_.macros);
+      for (const auto& [name, role] : found_.guessed) trial[name] = role == MacroRole::type ? value : trial[name];
+    }
+    for (const auto& [name, role] : found_.guessed) {
+      for (const auto& value : values_to_try(role)) trials.emplace_back(found_.macros)[name] = value;
+    }
+    for (const auto& trial : trials) {
+      if (trial == found_.macros || builds_ > most_builds || !tried_.insert(trial).second) continue;
+      const auto result = build(trial);
+      const auto* failure = std::get_if<Failure>(&result);
+      if (failure != nullptr && errors_in(*failure).size() >= errors.size()) continue;
+      found_.macros = trial;
+      return true;
+    }
+    return false;
+  }
+
+  [[noreturn]] void give_up(std::vector<std::string> errors) const {
+    errors.resize(std::min(errors.size(), errors_shown));
+    const bool guessed = !found_.guessed.empty() && found_.guessed.size() <= 12;
+    throw InputError(fmt::format(
+        "it does not build as OpenCL C{}:\n  {}\nGive macros with -D NAME=VALUE, and folders of includes with -I. If a "
+        "program makes or holds the source, `cltune capture` takes it from there.",
+        guessed ? ", even with " + as_options(found_.macros) : "", join(errors, "\n  ")));
+  }
+
+  BuildableSource finish(const Inspection& inspection, const std::string& kernel) {
+    std::map<std::string, Signature> built;
+    for (const auto& signature : inspection.signatures) {
+      built[signature.kernel] = signature;
+      if (std::count(found_.kernels.begin(), found_.kernels.end(), signature.kernel) == 0)
+        found_.kernels.push_back(signature.kernel);
+    }
+    if (found_.kernels.empty()) throw InputError("no kernel was found; it should hold `kernel void NAME(...) {...}`");
+    for (const auto& name : found_.kernels) {
+      if (!built.contains(name) || !(kernel.empty() || kernel == name)) continue;
+      found_.signature = built.at(name);
+      return found_;
+    }
+    if (!kernel.empty() && std::count(found_.kernels.begin(), found_.kernels.end(), kernel) == 0)
+      throw InputError(unknown_word("kernel", kernel, found_.kernels));
+    throw InputError(fmt::format("an #if leaves out the kernel '{}' on this device; give its macros with -D NAME=VALUE",
+                                 kernel.empty() ? found_.kernels.front() : kernel));
+  }
+
+  Worker& compiler_;
+  const std::string& source_;
+  Conditionals& conditionals_;
+  BuildableSource found_;
+  std::set<MacroValues> tried_;
+  std::size_t builds_ = 0;
+};
+
+}  // namespace
+
+BuildableSource make_buildable(Worker& compiler, const std::string& source, Conditionals& conditionals,
+                               const std::string& kernel, const MacroValues& given) {
+  return MacroSearch(compiler, source, conditionals, given).run(kernel);
+}
+
+}  // namespace cltune

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "opencl/signature.hpp"
+#include "space/source/outline.hpp"
+#include "starter/conditionals.hpp"
+
+/// How a kernel depends on its local size. `outline` is of the lines that the compiler takes.
+namespace cltune {
+
+/// What ties the kernel to its local size, as in "it uses barrier". Nothing if any local size gives the same result.
+std::optional<std::string> why_tied_to_local_size(const Outline& outline, const Signature& signature);
+
+/// The number of dimensions that the kernel asks about.
+std::size_t dimensions_of(const Outline& outline, const Signature& signature);
+
+/// The local size that the kernel's text assumes, as expressions of `macros`, or none. It comes from
+/// reqd_work_group_size, else from what get_group_id is multiplied by, else from a local array's extents.
+std::vector<std::string> assumed_local_size(const Outline& outline, const Signature& signature, std::size_t dimensions,
+                                            const MacroValues& macros);
+
+/// The values of such expressions. Empty unless each is a positive integer.
+std::vector<std::uint64_t> evaluate_sizes(const std::vector<std::string>& expressions, const MacroValues& macros);
+
+}  // namespace cltune
