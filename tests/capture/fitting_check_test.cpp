@@ -23,7 +23,7 @@ TEST(FittingCheck, AnOutlierDoesNotWidenTheTolerance) {
 }
 
 TEST(FittingCheck, RoundingWidensItAnotherOrderSortsAndAnythingElseHasNone) {
-  EXPECT_DOUBLE_EQ(check_for({1, 2, 3}, {1, 2.0001F, 3}).value().tolerance.rtol, 1e-3);
+  EXPECT_DOUBLE_EQ(check_for({1, 2, 3}, {1, 2.0003F, 3}).value().tolerance.rtol, 1e-3);
   EXPECT_TRUE(check_for({1, 2, 3}, {3, 1, 2}).value().unordered);
   EXPECT_FALSE(check_for({1, 2, 3}, {1, 2.5, 3}));
 }

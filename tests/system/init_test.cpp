@@ -86,7 +86,7 @@ TEST_F(Init, SwitchesOnWhatTheKernelNeedsAndKeepsGivenMacros) {
   const Printed space = draft(R"(#include "rule.h"
       kernel void other() {}
       #if defined(WANTED) && VERSION >= 3
-      kernel void k(global T* y) { T v = y[get_global_id(0)]; y[get_global_id(0)] = RULE(v); }
+      kernel void k(global T const* x, global T* y) { T v = y[get_global_id(0)]; y[get_global_id(0)] = RULE(v); }
       #endif)",
                               {"--kernel", "k", "-I", "include", "-D", "BITS=6"});
   EXPECT_TRUE(

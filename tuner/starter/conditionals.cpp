@@ -95,9 +95,13 @@ std::map<std::string, Conditionals::Test> Conditionals::tests() const {
     if (line.branch && has_word(line.tokens, "typedef")) chains_with_types.insert(branches_[*line.branch].first);
   }
   std::map<std::string, Test> tests;
+  std::set<std::size_t> decided_chains;
   for (const auto& [condition, parent, first, taken] : branches_) {
+    // A branch after the one that is taken can only add values for a macro that is tested already.
+    const bool is_reached = !decided_chains.contains(first);
+    if (taken) decided_chains.insert(first);
     for (std::size_t k = 0; k < condition.size() && (!parent || branches_[*parent].taken); ++k) {
-      if (!tested_.contains(condition[k])) continue;
+      if (!tested_.contains(condition[k]) || !(is_reached || tests.contains(condition[k]))) continue;
       Test& test = tests[condition[k]];
       const bool by_definition = (k > 0 && condition[k - 1] == "defined") ||
                                  (k > 1 && condition[k - 2] == "defined" && condition[k - 1] == "(");

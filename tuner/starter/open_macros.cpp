@@ -48,8 +48,9 @@ std::pair<MacroRole, std::string> first_guess(const Tokens& code, const std::str
     const std::string& before = code[k - 1];
     const std::string& next = code[k + 1];
     const bool in_list = before == "(" || before == ",";
-    if (is_type_word(next)) {
-      const bool of_pointer = code[k + 2] == "*" || code[k + 3] == "*";
+    if (next == "const" && code[k + 2] == "*") return {MacroRole::type, "float"};
+    const bool of_pointer = code[k + 2] == "*" || (is_identifier(code[k + 2]) && code[k + 3] == "*");
+    if (is_type_word(next) || (in_list && is_identifier(next) && of_pointer)) {
       return {MacroRole::qualifier, next == "void" && !of_pointer ? "__kernel"
                                     : in_list && of_pointer       ? "__global"
                                                                   : ""};

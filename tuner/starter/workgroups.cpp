@@ -63,6 +63,15 @@ std::vector<Tokens> local_array_extents(const Tokens& body, std::size_t dimensio
   return {};
 }
 
+// The arguments of a kernel's reqd_work_group_size, as they are written.
+std::vector<Tokens> written_required_size(const Outline& outline, const Signature& signature) {
+  const FunctionText* kernel = outline.function(signature.kernel);
+  if (kernel == nullptr) return {};
+  const auto attribute = std::find(kernel->head.begin(), kernel->head.end(), "reqd_work_group_size");
+  if (attribute == kernel->head.end()) return {};
+  return split_at(inside(kernel->head, attribute - kernel->head.begin() + 1), ",");
+}
+
 }  // namespace
 
 std::optional<std::string> why_tied_to_local_size(const Outline& outline, const Signature& signature) {
@@ -79,7 +88,9 @@ std::optional<std::string> why_tied_to_local_size(const Outline& outline, const 
 std::size_t dimensions_of(const Outline& outline, const Signature& signature) {
   std::size_t dimensions = 1;
   const Tokens code = reachable_from(outline, signature.kernel);
+  const std::vector<Tokens> written = written_required_size(outline, signature);
   for (std::size_t axis = 1; axis < 3; ++axis) {
+    if (axis < written.size() && written[axis] != Tokens{"1"}) dimensions = axis + 1;
     for (std::size_t k = 0; k + 2 < code.size(); ++k) {
       const bool asks =
           code[k].starts_with("get_global_") || code[k].starts_with("get_local_") || code[k] == "get_group_id";
@@ -102,8 +113,7 @@ std::vector<std::string> assumed_local_size(const Outline& outline, const Signat
   const FunctionText* text = outline.function(signature.kernel);
   const FunctionText kernel = text != nullptr ? *text : FunctionText();
   if (!signature.required_local.empty()) {
-    const auto attribute = std::find(kernel.head.begin(), kernel.head.end(), "reqd_work_group_size");
-    const auto written = translated(split_at(inside(kernel.head, attribute - kernel.head.begin() + 1), ","));
+    const auto written = translated(written_required_size(outline, signature));
     std::vector<std::uint64_t> required = signature.required_local;
     required.resize(dimensions);
     if (evaluate_sizes(written, macros) == required) return written;

@@ -139,7 +139,7 @@ TEST_F(Capture, CountsThreadsAndChildProcessesTogether) {
 
 TEST_F(Capture, KeepsToTheChosenKernelsAndTheDiskLimit) {
   const auto kernels = kernels_in(
-      capture({CAPTURED_PROGRAM, "aliases"}, {"--kernel", "ap*", "--kernel", "same", "--max-bytes", "4000"}));
+      capture({CAPTURED_PROGRAM, "aliases"}, {"--kernel", "ap*", "--kernel", "same", "--max-bytes", "6000"}));
   EXPECT_EQ(kernels.at("apart")["verified"].text(), "true");
   EXPECT_TRUE(contains(kernels.at("same")["notes"].text(), "--max-bytes"));
   EXPECT_TRUE(contains(kernels.at("overlap")["notes"].text(), "--kernel"));
@@ -175,9 +175,9 @@ print(pyopencl.array.sum(x * 3).get()))");
   EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":1})");
   // Even if the user offers other sizes, the captured outputs rule them out.
   const std::string local = space("reduce_kernel_stage1")["launch"]["local"][0].text();
+  edit("out/reduce_kernel_stage1.json", R"("local": [)" + local, R"("local": ["ls")");
   change(R"({"parameters": {"ls": [)" + local + ", " + std::to_string(std::stoi(local) / 2) + "]}}",
          "out/reduce_kernel_stage1.json");
-  edit("out/reduce_kernel_stage1.json", R"("local":[)" + local, R"("local":["ls")");
   const Ran widened = tune("out/reduce_kernel_stage1.json");
   EXPECT_EQ(widened.json()["counts"]["ok"].number(), 1);
   EXPECT_EQ(widened.json()["winner"]["parameters"]["ls"].text(), local);

@@ -124,7 +124,7 @@ void aliases() {
       kernel void apart(global const int* x, global int* y) { y[get_global_id(0)] += x[get_global_id(0)]; }
       kernel void overlap(global int* x, global int* y) { y[get_global_id(0)] = 7; x[get_global_id(0) + 64] += 1; }
       kernel void punned(global float* x, global uint* y) { x[get_global_id(0)] = y[get_global_id(0)] + 1; })");
-  cl_mem buffer = counting(4 * n);
+  cl_mem buffer = counting(8 * n);
   launch(with(kernel_of(program, "same"), buffer, buffer));
   launch(with(clCreateKernel(program, "apart", nullptr), part_of(buffer, 0, n), part_of(buffer, 2 * n, n)));
   launch(with(clCreateKernel(program, "overlap", nullptr), part_of(buffer, 64, 2 * n), part_of(buffer, 128, n)));

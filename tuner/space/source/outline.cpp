@@ -33,6 +33,7 @@ std::optional<FunctionText> read_function(TokenSpan heading, TokenSpan body) {
 }
 
 bool writes_at(TokenSpan tokens, std::size_t at) {
+  if (at > 0 && (tokens[at - 1] == "." || tokens[at - 1] == "->")) return false;  // A member of the same name.
   if (at + 1 == tokens.size() || tokens[at + 1] != "[") return !enclosing_call(tokens, at).starts_with("vload");
   if (at > 0 && (tokens[at - 1] == "&" || tokens[at - 1] == "++" || tokens[at - 1] == "--")) return true;
   std::size_t after = at + 1;
