@@ -93,6 +93,17 @@ TEST_F(Init, SwitchesOnWhatTheKernelNeedsAndKeepsGivenMacros) {
       contains(space["parameters"].text(), R"("BITS":[6],"OP_AND":[1],"T":["int"],"VERSION":[3],"WANTED":[1])"));
 }
 
+TEST_F(Init, JoinsTheFilesBesideItThatDefineItsFunctionsAndStructs) {
+  write("types.cl", "typedef struct { float mass; } Body;");
+  write("weigh.cl", "float weight(Body b) { return 10 * b.mass; }\nkernel void not_this() {}");
+  write("unrelated.cl", "#define SCALE(x) broken\nkernel void weight() {}");
+  const Printed space = draft(R"(kernel void k(global const Body* bodies, global float* y) {
+      y[get_global_id(0)] = SCALE(weight(bodies[get_global_id(0)])); })");
+  EXPECT_EQ(space["source"].text(), R"(["types.cl","weigh.cl","k.cl"])");
+  EXPECT_EQ(space["launch"]["kernel"].text(), "k");
+  EXPECT_TRUE(contains(advice_, "The source starts with types.cl, weigh.cl"));
+}
+
 TEST_F(Init, TiesAMacroThatSizesTheWorkgroupToTheLaunch) {
   const auto local = [&](const std::string& source) { return draft(source)["launch"]["local"].text(); };
   EXPECT_EQ(local("#define HALF (GROUP / 2u)\nkernel __attribute__((reqd_work_group_size(2 * GROUP, HALF + 1, 1)))"

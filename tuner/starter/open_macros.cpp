@@ -88,13 +88,15 @@ class MacroSearch {
     }
   }
 
-  BuildableSource run(const std::string& kernel) {
+  BuildableSource run(const std::string& kernel, const FindDefinition& find_definition) {
     for (;;) {
       conditionals_.resolve(compiler_, as_options(found_.macros));
       if (switch_on_kernel(kernel) || avoid_error_directive()) continue;
       const auto result = build(found_.macros);
       if (const auto* inspection = std::get_if<Inspection>(&result)) return finish(*inspection, kernel);
       const std::vector<std::string> errors = errors_in(std::get<Failure>(result));
+      found_.missing_file = find_definition(lacking(undefined_in(errors)));
+      if (found_.missing_file) return found_;
       if (builds_ > most_builds || !(define(undefined_in(errors)) || define(qualifier_macros()) || improve(errors)))
         give_up(errors);
     }
@@ -133,14 +135,14 @@ class MacroSearch {
     return any;
   }
 
-  // Switches on the first line that `defines` accepts, unless the compiler already sees such a line.
+  // Switches on the first line that `is_wanted` accepts, unless the compiler already sees such a line.
   template <class Test>
-  bool switch_on(Test defines) {
+  bool switch_on(Test is_wanted) {
     const auto& lines = conditionals_.lines();
-    const auto is_seen = [&](const auto& line) { return conditionals_.is_compiled(line) && defines(line); };
+    const auto is_seen = [&](const auto& line) { return conditionals_.is_compiled(line) && is_wanted(line); };
     return std::none_of(lines.begin(), lines.end(), is_seen) &&
            std::any_of(lines.begin(), lines.end(),
-                       [&](const auto& line) { return defines(line) && add(conditionals_.switches_for(line)); });
+                       [&](const auto& line) { return is_wanted(line) && add(conditionals_.switches_for(line)); });
   }
 
   bool switch_on_kernel(const std::string& kernel) {
@@ -159,14 +161,36 @@ class MacroSearch {
     });
   }
 
-  // A name that the source defines in a branch that is not taken gets that definition, and any other name a guess.
-  bool define(const std::set<std::string>& names) {
-    for (const auto& name : names) {
-      const auto defines = [&](const Conditionals::Line& line) {
-        return (line.is_directive("define") && line.tokens[2] == name) ||
-               (line.tokens[0] == "typedef" && line.tokens.size() > 2 && line.tokens.end()[-2] == name);
+  static bool defines(const Conditionals::Line& line, const std::string& name) {
+    return (line.is_directive("define") && line.tokens[2] == name) ||
+           (line.tokens[0] == "typedef" && line.tokens.size() > 2 && line.tokens.end()[-2] == name);
+  }
+
+  // Those of the names that are used as types or functions, and that no other branch would define.
+  std::set<std::string> lacking(std::set<std::string> names) const {
+    const Tokens code = compiled_tokens();
+    const auto& lines = conditionals_.lines();
+    std::erase_if(names, [&](const std::string& name) {
+      const MacroRole role = first_guess(code, name).first;
+      const auto could_define = [&](const auto& line) {
+        return !conditionals_.is_compiled(line) && defines(line, name);
       };
-      if (switch_on(defines)) return true;
+      return (role != MacroRole::type && role != MacroRole::function) ||
+             std::any_of(lines.begin(), lines.end(), could_define);
+    });
+    return names;
+  }
+
+  // A name that the source defines in a branch that is not taken gets that definition, and any other name a guess.
+  bool define(std::set<std::string> names) {
+    for (const auto& name : names) {
+      if (switch_on([&](const Conditionals::Line& line) { return defines(line, name); })) return true;
+    }
+    // After a parameter whose type is unknown, the compiler calls the parameter undefined too.
+    for (const auto& function : outline_of(conditionals_.compiled_text()).functions) {
+      for (const Tokens& parameter : function.parameters) {
+        if (parameter.size() > 1) names.erase(parameter.back());
+      }
     }
     const Tokens code = compiled_tokens();
     bool any = false;
@@ -265,8 +289,9 @@ class MacroSearch {
 }  // namespace
 
 BuildableSource make_buildable(Worker& compiler, const std::string& source, Conditionals& conditionals,
-                               const std::string& kernel, const MacroValues& given) {
-  return MacroSearch(compiler, source, conditionals, given).run(kernel);
+                               const std::string& kernel, const MacroValues& given,
+                               const FindDefinition& find_definition) {
+  return MacroSearch(compiler, source, conditionals, given).run(kernel, find_definition);
 }
 
 }  // namespace cltune

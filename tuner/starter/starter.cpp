@@ -10,12 +10,15 @@
 #include "platform/files.hpp"
 #include "space/source/source.hpp"
 #include "starter/guessed_arguments.hpp"
+#include "starter/neighbours.hpp"
 #include "starter/open_macros.hpp"
 #include "starter/workgroups.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
 namespace {
+
+constexpr std::size_t most_joins = 16;
 
 std::vector<std::string> as_texts(const std::set<long>& numbers) {
   std::vector<std::string> texts;
@@ -29,12 +32,13 @@ class Drafter {
   Drafter(Worker& compiler, const StarterRequest& request)
       : compiler_(compiler),
         request_(request),
-        source_(flatten_source({{request.kernel_path, "init"}}, request.include_folders).text),
+        files_{{request.kernel_path, "init"}},
+        source_(flatten_source(files_, request.include_folders).text),
         conditionals_(source_),
         draft_(source_) {}
 
   Starter run() {
-    built_ = make_buildable(compiler_, source_, conditionals_, request_.kernel, request_.macros);
+    build_with_missing_files();
     if (built_.signature.arguments.size() != built_.signature.count)
       throw InputError("this device's driver does not describe a kernel's arguments; choose another with --device");
     kernel_ = {built_.signature, argument_types(compiler_, source_, as_options(built_.macros), built_.signature),
@@ -43,7 +47,7 @@ class Drafter {
     const Tokens reached = reachable_from(kernel_.outline, kernel_.signature.kernel);
     used_.insert(reached.begin(), reached.end());
 
-    draft_.source = from_the_space(request_.kernel_path);
+    name_source_files();
     draft_.kernel = kernel_.signature.kernel;
     for (const auto& folder : request_.include_folders) draft_.add_option("-I " + from_the_space(folder));
     if (request_.kernel.empty() && built_.kernels.size() > 1)
@@ -56,6 +60,39 @@ class Drafter {
   }
 
  private:
+  // A file that is needed again goes to the front, since one that was joined after it depends on it.
+  void build_with_missing_files() {
+    std::size_t joins = 0;
+    const auto find_definition = [&](const std::set<std::string>& names) -> std::optional<std::string> {
+      if (names.empty() || joins == most_joins) return std::nullopt;
+      const auto file = neighbour_defining(request_.kernel_path, names);
+      return file == files_.front().path ? std::nullopt : file;
+    };
+    built_ = make_buildable(compiler_, source_, conditionals_, request_.kernel, request_.macros, find_definition);
+    const std::vector<std::string> own_kernels = built_.kernels;
+    const std::string kernel = request_.kernel.empty() && !own_kernels.empty() ? own_kernels.front() : request_.kernel;
+    while (const std::optional<std::string> file = built_.missing_file) {
+      ++joins;
+      std::erase_if(files_, [&](const DataFile& one) { return one.path == *file; });
+      files_.insert(files_.begin(), {*file, "init"});
+      source_ = flatten_source(files_, request_.include_folders).text;
+      conditionals_ = Conditionals(source_);
+      draft_ = Draft(source_);
+      built_ = make_buildable(compiler_, source_, conditionals_, kernel, request_.macros, find_definition);
+      built_.kernels = own_kernels;
+    }
+  }
+
+  void name_source_files() {
+    std::vector<std::string> paths;
+    paths.reserve(files_.size());
+    for (const auto& file : files_) paths.push_back(from_the_space(file.path));
+    draft_.source = paths.size() == 1 ? Json(paths.front()) : Json(paths);
+    paths.pop_back();
+    if (!paths.empty())
+      advice_.push_back(fmt::format("The source starts with {}, for definitions that it lacks.", join(paths, ", ")));
+  }
+
   std::string from_the_space(const std::string& path) const {
     return std::filesystem::path(absolute_path(path)).lexically_proximate(absolute_path(request_.space_folder));
   }
@@ -163,6 +200,7 @@ class Drafter {
 
   Worker& compiler_;
   const StarterRequest& request_;
+  std::vector<DataFile> files_;
   std::string source_;
   Conditionals conditionals_;
   Draft draft_;

@@ -180,7 +180,7 @@ print(pyopencl.array.sum(x * 3).get()))");
          "out/reduce_kernel_stage1.json");
   const Ran widened = tune("out/reduce_kernel_stage1.json");
   EXPECT_EQ(widened.json()["counts"]["ok"].number(), 1);
-  EXPECT_EQ(widened.json()["winner"]["parameters"]["ls"].text(), local);
+  EXPECT_EQ(widened.json()["best"]["parameters"]["ls"].text(), local);
 }
 
 TEST_F(Capture, CapturesTheLibraryClBlast) {
