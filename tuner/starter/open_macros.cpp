@@ -69,8 +69,8 @@ std::pair<MacroRole, std::string> first_guess(const Tokens& code, const std::str
 
 std::vector<std::string> values_to_try(MacroRole role) {
   switch (role) {
-    case MacroRole::number: return {"1", "4", "16", "float", "int"};
-    case MacroRole::type: return {"float", "int", "uchar", "float4", "1"};
+    case MacroRole::number: return {"1", "4", "16", "float", "int", ""};
+    case MacroRole::type: return {"float", "int", "uchar", "float2", "float4", "1"};
     case MacroRole::function: return {"", "max", "convert_float", "convert_int"};
     case MacroRole::qualifier: return {"", "__global", "__local", "__kernel"};
     case MacroRole::flag: break;
