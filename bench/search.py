@@ -67,6 +67,12 @@ def simulate(program: Path, table: Table, budget: int, options: Sequence[object]
     return Outcome(scores, output["search_ms"] / len(trace))
 
 
+def until_automatic_stop(program: Path, table: Table, seed: int) -> tuple[float, int]:
+    """The score, and the number of evaluations."""
+    output = cltune(program, dict(os.environ), "simulate", table.path, "--auto-stop", "--seed", seed).output
+    return output["optimum_ms"] / output["best_ms"], len(output["trace"])
+
+
 def line(label: str, outcomes: list[Outcome]) -> str:
     scores = (statistics.mean(one.scores[mark] for one in outcomes) for mark in outcomes[0].scores)
     cells = "".join(f"{score:8.3f}" for score in scores)
@@ -99,6 +105,8 @@ def main() -> None:
         show(f"  {table.path.name}", outcomes)
     cases = [(table, seed) for table in tables for seed in seeds]
     show("model, one at a time", [run(*case, 100, "--builders", 0) for case in cases])
+    scores, counts = zip(*(until_automatic_stop(arguments.cltune, *case) for case in cases), strict=True)
+    print(f"--auto-stop scores {statistics.mean(scores):.3f} after {statistics.mean(counts):.0f} evaluations")
     related = [(table, seed) for table, seed in cases if others(table)]
     priors = [[f"--prior={other.path}" for other in others(table)] for table, _ in related]
     show("model, other devices as priors", [run(*case, 100, *more) for case, more in zip(related, priors, strict=True)])

@@ -19,6 +19,7 @@ class RunOptions(TypedDict, total=False):
     device: Any
     time: float | None
     budget: int | None
+    auto_stop: bool
     strategy: str | None
     seed: int
     timeout: float
@@ -106,7 +107,7 @@ def native_options(given: Mapping[str, Any]) -> dict[str, Any]:
             value = float(value)
         elif key == "cache" and value not in ("cold", "warm"):
             raise unknown(key, "cache mode", value, ("cold", "warm"))
-        elif key in ("force", "strategy"):
-            value = bool(value) if key == "force" else str(value)
+        elif key in ("force", "auto_stop", "strategy"):
+            value = str(value) if key == "strategy" else bool(value)
         options[key] = value
     return options

@@ -5,8 +5,9 @@
 namespace cltune::test {
 namespace {
 
-std::optional<capture::FittingCheck> check_for(const std::vector<float>& captured, const std::vector<float>& replayed) {
-  const std::vector<float> before(captured.size());
+std::optional<capture::FittingCheck> check_for(const std::vector<float>& captured, const std::vector<float>& replayed,
+                                               std::vector<float> before = {}) {
+  before.resize(captured.size());
   const auto view = [](const std::vector<float>& values) {
     return ArrayView{ScalarType::f32, values.data(), values.size()};
   };
@@ -20,6 +21,19 @@ TEST(FittingCheck, AnOutlierDoesNotWidenTheTolerance) {
   const auto check = check_for(values, values).value();
   EXPECT_FALSE(check.is_widened || check.unordered);
   EXPECT_DOUBLE_EQ(check.tolerance.atol, 2e-3);
+}
+
+TEST(FittingCheck, NeitherDoesAMarkerThatFillsMostOfTheOutput) {
+  std::vector<float> values(1000, 1e30F);
+  values[7] = 200;
+  EXPECT_DOUBLE_EQ(check_for(values, values).value().tolerance.atol, 2e-3);
+}
+
+TEST(FittingCheck, ASmallUpdateNarrowsItUntilTheOldContentsFail) {
+  const std::vector<float> values{1.000005F, 2.00001F};
+  const auto check = check_for(values, values, {1, 2}).value();
+  EXPECT_TRUE(check.is_narrowed);
+  EXPECT_LT(check.tolerance.rtol, 1e-6);
 }
 
 TEST(FittingCheck, RoundingWidensItAnotherOrderSortsAndAnythingElseHasNone) {

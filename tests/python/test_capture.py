@@ -43,7 +43,7 @@ print(sum(y))
 def assert_is_captured(script, *arguments):
     printed = command("capture", "-o", "out", "--json", "--", sys.executable, "-c", script, *arguments).splitlines()
     assert printed[0] == "2080"
-    (kernel,) = json.loads(printed[1])["kernels"]
+    (kernel,) = json.loads(printed[-1])["kernels"]
     assert (kernel["space"], kernel["launches"], kernel["verified"]) == ("out/count.json", 1, True)
 
 

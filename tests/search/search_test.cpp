@@ -48,7 +48,9 @@ struct Search {
     for (const auto& prior : priors) fitted.push_back(must(make_prior(recording.names(), recording.values(), prior)));
     const auto strategy = strategy_named(kind).make(recording, seed, fitted);
     ProposalQueue proposals(recording, *strategy, {budget});
-    return replay(recording, rows, proposals, {16});
+    std::vector<std::size_t> evaluated;
+    for (const auto& evaluation : replay(recording, rows, proposals, {16})) evaluated.push_back(evaluation.row);
+    return evaluated;
   }
 
   // The best time, as a mean over some seeds.
@@ -142,14 +144,14 @@ TEST(Replay, TheTimeOfARowThatWasNotAskedForChangesNothing) {
 
 TEST(ProposalQueue, AsksAsFarAheadAsTheStrategyTheWorkersAndTheBudgetAllow) {
   const Recording recording(table_of(bowl), "table");
-  const auto first_batch = [&](const std::string& kind, ProposalQueue::Limits limits, std::size_t width,
+  const auto first_batch = [&](const std::string& kind, SearchLimits limits, std::size_t width,
                                std::size_t devices = 1) {
     const auto strategy = strategy_named(kind).make(recording, 0, {});
     return ProposalQueue(recording, *strategy, limits).top_up({width, devices}).size();
   };
   EXPECT_EQ(first_batch("model", {}, 1), 1U);
-  EXPECT_EQ(first_batch("model", {}, 20), 6U);
-  EXPECT_EQ(first_batch("model", {}, 16, 16), 16U);
+  EXPECT_EQ(first_batch("model", {100}, 20), 6U);
+  EXPECT_EQ(first_batch("model", {100}, 16, 16), 16U);
   EXPECT_EQ(first_batch("model", {.timed = true}, 20), 20U);
   EXPECT_EQ(first_batch("random", {}, 1), 256U);
   EXPECT_EQ(first_batch("random", {.budget = 9}, 20), 9U);

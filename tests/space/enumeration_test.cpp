@@ -202,7 +202,7 @@ Configurations drain(Strategy& strategy, std::size_t budget) {
 }
 
 Configurations search(const Listed& listed, const std::string& strategy, std::size_t budget, std::uint64_t seed = 0) {
-  return drain(*choose_strategy(strategy, listed.enumeration, budget).make(listed.enumeration, seed, {}), budget);
+  return drain(*choose_strategy(strategy, listed.enumeration, {budget}).make(listed.enumeration, seed, {}), budget);
 }
 
 TEST(Search, EveryStrategyGivesEachPointOfASmallSpaceOnceAndEnds) {

@@ -118,6 +118,16 @@ TEST_F(Init, TiesAMacroThatSizesTheWorkgroupToTheLaunch) {
             "[4,4]");
 }
 
+TEST_F(Init, TakesNoDeclaredNameForAMacro) {
+  const Printed space = draft(R"(kernel void k(global float* y) {
+      local float a[TS][TS], b[TS][TS];
+      const int x = get_local_id(0), row = get_local_id(1);
+      a[row][x] = b[row][x] = 1;
+      y[0] = a[row][x] * b[row][x]; })");
+  EXPECT_EQ(space["parameters"].text(), R"({"TS":[4,8,16]})");
+  EXPECT_TRUE(contains(advice_, "are taken for macros: TS."));
+}
+
 TEST_F(Init, PassesImagesSamplersStructsAndLocalMemory) {
   const Printed space = draft(R"(
       typedef struct { float2 at; struct { char flag; long id; } inner; } Point;

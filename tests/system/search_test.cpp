@@ -69,6 +69,16 @@ TEST_F(Searching, AConstrainedSpaceOfATrillionPointsIsSearched) {
   EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":15})");
 }
 
+TEST_F(Searching, ALargeSpaceWithNoLimitStopsByItselfAndSaysWhy) {
+  // Every configuration but the default has a workgroup that no device can run.
+  change(R"j({"parameters": {"variant": ["right"], "id": "range(6000)"}, "default": {"variant": "right", "id": 0}})j");
+  edit("affine.json", "64", R"("10**6 if id else 1")");
+  const Ran ran = tune();
+  EXPECT_TRUE(contains(ran.err, "the last 120 configurations gained less than 1% on the best"));
+  EXPECT_EQ(ran.json()["search_end"].text(), "auto_stop");
+  EXPECT_EQ(tune("affine.json", {"--budget", "3", "--auto-stop"}).json()["search_end"].text(), "budget");
+}
+
 TEST_F(Searching, BuildersServeAModelThatAsksForAFewAtATime) {
   edit("affine.cl", "#define I ", "enum { mark = MARK };\n#define I ");
   change(R"j({"parameters": {"variant": ["right"], "id": [0], "MARK": "range(100)"}})j");
@@ -79,10 +89,14 @@ TEST_F(Searching, BuildersServeAModelThatAsksForAFewAtATime) {
 TEST_F(Searching, ASimulationGivesDistinctRowsAndTheirBestTime) {
   write_table("t.csv", 6000);
   const Ran ran = cltune({"simulate", "t.csv", "--json"});
-  EXPECT_TRUE(contains(ran.err, "stops after 200 rows"));
+  EXPECT_TRUE(contains(ran.err, "stops when it no longer gains"));
   std::set<double> rows;
   for (const auto& row : ran.json()["trace"].items()) rows.insert(row.number());
-  ASSERT_EQ(rows.size(), 200U);
+  ASSERT_EQ(rows.size(), ran.json()["trace"].size());
+  EXPECT_EQ(ran.json()["search_end"].text(), "auto_stop");
+  const Printed clock_s = cltune({"simulate", "t.csv", "--time", "60", "--json"}).json()["clock_s"];
+  EXPECT_GE(clock_s[clock_s.size() - 1].number(), 60);
+  EXPECT_LT(clock_s[clock_s.size() - 2].number(), 60);
   EXPECT_EQ(ran.json()["best_ms"].number(), *rows.begin() + 1);
   EXPECT_FALSE(is_file(path("results.db")));
   EXPECT_TRUE(contains(cltune({"simulate", "t.csv", "--budget", "9", "--prior", "t.csv"}).out, "1.000  x=0 y=0"));

@@ -44,6 +44,7 @@ class OutputChecker {
         if (buffer.access == Access::inout && !buffer.check) buffer.check.emplace();
       }
     }
+    if (failure) draft_.description += " Its replay failed.";
     write(/*keeps_data=*/true);
     const bool has_check = has_access(Access::inout) || has_access(Access::out);
     if (failure) {
@@ -93,7 +94,7 @@ class OutputChecker {
       if (!buffer.check) continue;
       Json check =
           Json::Object{{"buffer", buffer.name}, {"raw", path(buffer.record.after, buffer.name + ".expected.bin")}};
-      if (buffer.check->is_widened) check.add("rtol", buffer.check->tolerance.rtol);
+      if (buffer.check->is_widened || buffer.check->is_narrowed) check.add("rtol", buffer.check->tolerance.rtol);
       if (buffer.check->tolerance.atol > 0) check.add("atol", buffer.check->tolerance.atol);
       if (buffer.check->unordered) check.add("unordered", true);
       draft.checks.push_back(check);
@@ -163,6 +164,9 @@ class OutputChecker {
       notes_.push_back(fmt::format("'{}' comes out in another order each time, and is compared sorted.", buffer.name));
     } else if (buffer.check->is_widened) {
       notes_.push_back(fmt::format("'{}' differs between replays, and is compared to rtol {:g}.", buffer.name,
+                                   buffer.check->tolerance.rtol));
+    } else if (buffer.check->is_narrowed) {
+      notes_.push_back(fmt::format("The launch changes '{}' very little, so it is compared to rtol {:g}.", buffer.name,
                                    buffer.check->tolerance.rtol));
     }
   }

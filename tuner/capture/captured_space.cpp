@@ -12,6 +12,7 @@
 #include "capture/captured_source.hpp"
 #include "runners/local_devices.hpp"
 #include "starter/workgroups.hpp"
+#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace cltune::capture {
@@ -91,6 +92,14 @@ Signature signature_of(Worker& worker, const CapturedSource& source, const std::
   throw InputError("its source, built again, has no such kernel");
 }
 
+// Results under one name are compared as revisions of one kernel, so launches that do other work get other names.
+std::string name_in_results(const std::string& file_name, const LaunchRecord& launch, const Draft& draft) {
+  Fingerprint work;
+  work.add(draft.variables.dump()).add(Json(launch.global).dump());
+  for (const auto& memory : launch.memory) work.add(memory.before);
+  return fmt::format("{}-{}", file_name, work.digest().substr(0, 6));
+}
+
 void write_space(const RecordedKernel& kernel, const Destination& to, CapturedKernel& result) {
   const LaunchRecord& launch = kernel.launch.value();
   std::filesystem::create_directories(path_from(to.folder, to.name));
@@ -120,6 +129,7 @@ void write_space(const RecordedKernel& kernel, const Destination& to, CapturedKe
   if (!tie.empty()) draft.description += fmt::format(" The local size is fixed, since {}.", tie);
   auto buffers =
       add_arguments(launch, signature, argument_types(to.worker, source.text, source.options(), signature), draft);
+  draft.space_name = name_in_results(to.name, launch, draft);
   result.verified = write_with_checks(std::move(draft), std::move(buffers), outline, to, result.notes);
   result.space = to.name + ".json";
 }

@@ -11,9 +11,14 @@ namespace {
 
 constexpr std::size_t most_values_sampled = 1 << 16;
 constexpr double widest_rtol = 0.011;
+constexpr double least_rtol = 1e-16;
 constexpr double room_to_spare = 4;
 
 double to_one_digit(double number) { return std::strtod(fmt::format("{:.0e}", number).c_str(), nullptr); }
+
+Tolerance scaled(Tolerance tolerance, double factor) {
+  return {to_one_digit(factor * tolerance.rtol), to_one_digit(factor * tolerance.atol)};
+}
 
 std::size_t bytes_in(ArrayView array) { return array.size * size_of(array.type); }
 
@@ -53,7 +58,17 @@ FittingCheck usual_check(const StructLayout& layout, ArrayView before, ArrayView
     }
   }
   std::sort(written.begin(), written.end());
-  if (!written.empty()) check.tolerance.atol = to_one_digit(check.tolerance.rtol * written[(written.size() - 1) / 2]);
+  // A marker for "no value", such as 1e30, may be most of the output, and must not count as typical.
+  written.erase(std::unique(written.begin(), written.end()), written.end());
+  if (!written.empty()) {
+    const double typical = std::min(written[(written.size() - 1) / 2], 100 * written[written.size() / 100]);
+    check.tolerance.atol = to_one_digit(check.tolerance.rtol * typical);
+  }
+  // A small step of an update must not hide in the tolerance.
+  while (check.tolerance.rtol > least_rtol && passes(layout, before, captured, scaled(check.tolerance, 10))) {
+    check.tolerance = scaled(check.tolerance, 0.1);
+    check.is_narrowed = true;
+  }
   return check;
 }
 
@@ -67,13 +82,14 @@ std::optional<FittingCheck> fitting_check(const StructLayout& layout, FittingChe
   for (FittingCheck check = usual; check.tolerance.rtol < widest_rtol; check.is_widened = true) {
     if (all_pass(replays, captured, check.tolerance)) return check;
     if (check.tolerance.rtol == 0) break;
-    check.tolerance = {to_one_digit(10 * check.tolerance.rtol), to_one_digit(10 * check.tolerance.atol)};
+    check.tolerance = scaled(check.tolerance, 10);
   }
   std::vector<std::shared_ptr<SharedArray>> in_order;
   in_order.reserve(replays.size());
   for (const auto& replay : replays) in_order.push_back(sorted(layout, replay->view()));
   if (!all_pass(in_order, sorted(layout, captured)->view(), usual.tolerance)) return std::nullopt;
-  return FittingCheck{usual.tolerance, /*unordered=*/true};
+  usual.unordered = true;
+  return usual;
 }
 
 }  // namespace cltune::capture

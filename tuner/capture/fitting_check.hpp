@@ -13,7 +13,8 @@ namespace cltune::capture {
 struct FittingCheck {
   Tolerance tolerance;
   bool unordered = false;
-  bool is_widened = false;  ///< The replays needed more than the usual tolerance.
+  bool is_widened = false;   ///< The replays needed more than the usual tolerance.
+  bool is_narrowed = false;  ///< The launch changes the buffer too little for the usual tolerance to notice.
 };
 
 /// The check for an output that replays exactly. An edit may add in another order, so floating-point values that

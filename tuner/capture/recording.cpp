@@ -44,7 +44,10 @@ int Recording::record(const std::vector<std::string>& command, const std::vector
     tally_.emplace(path_of(tally_file));
     return exit_code;
   } catch (const std::system_error& error) {
-    throw InputError(fmt::format("cannot run '{}': {}", command.front(), error.code().message()));
+    const std::string& program = command.front();
+    const bool is_here = program.find('/') == std::string::npos && is_file(program);
+    throw InputError(fmt::format("cannot run '{}': {}{}", program, error.code().message(),
+                                 is_here ? "; for the file in this folder, write ./" + program : ""));
   }
 }
 

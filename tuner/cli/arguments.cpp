@@ -116,8 +116,11 @@ class Command {
 
   Command& searching() {
     return count("--budget", arguments_.options.budget, "Measure at most N new configurations")
+        .seconds("--time", arguments_.options.time, "Start no new configuration after this long")
+        .flag("--auto-stop", arguments_.options.auto_stop,
+              "Stop when more search is unlikely to pay (default for a large space)")
         .text("--strategy", "NAME", arguments_.options.strategy,
-              join(strategy_names(), ", ") + " (default: exhaustive if all will be measured, else model)")
+              join(strategy_names(), ", ") + " (default: promising_first if all will be measured, else model)")
         .count("--seed", arguments_.options.seed, "Seeds the search (default: 0)");
   }
 
@@ -174,7 +177,6 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .database()
       .sizes("Change a problem size, as in n=1e6; or tune a list, n=1e4,1e6, or a range, n=128..4096")
       .searching()
-      .seconds("--time", options.time, "Start no new configuration after this long")
       .flag("--force", options.force, "Measure again what is stored")
       .device("; or a list of these, all, or all:gpu")
       .measuring()
@@ -216,13 +218,15 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .device();
   Command(app, arguments, "simulate", simulate_command, "Replay a search on a table of recorded times",
           "  cltune simulate gemm_a100.csv.gz --budget 100 --seed 3\n"
+          "  cltune simulate convolution.csv --time 20\n"
           "  cltune simulate gemm_a100.csv --budget 25 --prior gemm_mi250x.csv\n"
           "A table has a column for each parameter, and time_ms, which is empty for a failure.\n"
+          "The simulated clock also counts compile_ms, if there is such a column.\n"
           "`cltune export NAME --format csv` writes one. No device or database is needed.")
       .target("TABLE", "A .csv or .csv.gz file")
       .searching()
       .list("--prior", "TABLE", arguments.priors, "Results from another device or size to learn from; repeatable")
-      .count("--builders", options.builders, "Batch as a run with this many builders does (default: 15)");
+      .count("--builders", options.builders, "Simulate this many builders (default: 15)");
   Command(app, arguments, "devices", devices_command, "List the OpenCL devices", "  cltune devices --json");
 }
 
@@ -382,13 +386,19 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
   // A captured program's words must reach it as they are, and CLI11 would read lists in them.
   const auto* own_end = std::find(argv, argv + argc, std::string_view("--"));
   if (std::find(argv, own_end, std::string_view("capture")) == own_end) own_end = argv + argc;
+  const auto lacks_separator = [&] {
+    return app.got_subcommand("capture") && app.get_subcommand("capture")->count("COMMAND") > 0;
+  };
+  const char* separator_advice = "put -- before the program, as in: cltune capture -o captured -- ./app --size 3";
   try {
     app.parse(static_cast<int>(own_end - argv), argv);
+    if (lacks_separator()) throw InputError(separator_advice);
     if (own_end != argv + argc) arguments.operands.insert(arguments.operands.end(), own_end + 1, argv + argc);
   } catch (const CLI::Success& help) {
     app.exit(help);
     return done;
   } catch (const CLI::ParseError& error) {
+    if (lacks_separator()) throw InputError(separator_advice);
     suggest(app, error);
     return bad_input;
   }

@@ -114,7 +114,13 @@ int capture_into_folder(const Arguments& arguments) {
   if (const std::uint64_t uncounted = recording.uncounted_launches(); uncounted > 0)
     log::warning(
         fmt::format("the program has too many kernels, and {} of its launches are left out", with_commas(uncounted)));
-  if (arguments.json) say(capture_json(kernels, arguments.output, exit_code, recording.layer_reported_in()).dump());
+  if (exit_code != 0 && !kernels.empty())
+    log::warning(
+        fmt::format("the program ended with exit code {}, so it may not have made all its launches", exit_code));
+  if (arguments.json) {
+    say();  // The program's last line may lack its end.
+    say(capture_json(kernels, arguments.output, exit_code, recording.layer_reported_in()).dump());
+  }
   return exit_code;
 }
 

@@ -35,7 +35,8 @@ std::string progress_text(const Progress& progress) {
   }
   const std::string best =
       progress.best_objective ? format_figure(progress.best_objective) : format_time(progress.best_ms);
-  if (progress.best) text += fmt::format("  best {}  {}", best, to_text(*progress.best));
+  if (progress.best)
+    text += fmt::format("  best {} for {}  {}", best, format_wait(progress.best_has_stood), to_text(*progress.best));
   return text;
 }
 

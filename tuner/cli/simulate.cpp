@@ -17,9 +17,6 @@ namespace {
 // As many as a GPU gets on a host with 16 cores.
 constexpr std::size_t default_builders = 15;
 
-// Limits the search of a large table, as the default time limit does for a real run.
-constexpr std::uint64_t default_budget = 200;
-
 std::vector<Prior> read_priors(const std::vector<std::string>& paths, const Recording& recording) {
   std::vector<Prior> priors;
   for (const auto& path : paths) {
@@ -33,18 +30,18 @@ std::vector<Prior> read_priors(const std::vector<std::string>& paths, const Reco
 }
 
 // Prints each evaluation that improved on the best time so far.
-void say_improvements(const std::vector<std::size_t>& trace, const std::vector<NamedResult>& rows, double optimum_ms) {
-  std::vector<std::vector<std::string>> table{{"evaluation", "best so far", "score", "parameters"}};
+void say_improvements(const std::vector<Evaluation>& trace, const std::vector<NamedResult>& rows, double optimum_ms) {
+  std::vector<std::vector<std::string>> table{{"evaluation", "after", "best so far", "score", "parameters"}};
   std::optional<double> best_ms;
   for (std::size_t k = 0; k < trace.size(); ++k) {
-    const auto& [parameters, time_ms, build_ms] = rows[trace[k]];
+    const auto& [parameters, time_ms, build_ms] = rows[trace[k].row];
     if (!time_ms || (best_ms && *best_ms <= *time_ms)) continue;
     best_ms = time_ms;
-    table.push_back({std::to_string(k + 1), format_time(*time_ms), fmt::format("{:.3f}", optimum_ms / *time_ms),
-                     to_text(parameters)});
+    table.push_back({std::to_string(k + 1), fmt::format("{:.1f} s", trace[k].at_s), format_time(*time_ms),
+                     fmt::format("{:.3f}", optimum_ms / *time_ms), to_text(parameters)});
   }
   say();
-  say_table(table, "rrr");
+  say_table(table, "rrrr");
   say();
   say(fmt::format("The score is the table's optimum, {}, over the best so far.", format_time(optimum_ms)));
 }
@@ -57,20 +54,21 @@ ExitCode simulate_command(const Arguments& arguments) {
   const std::vector<NamedResult> rows = formats::read_table(arguments.target);
   const Recording recording(rows, arguments.target);
   const std::vector<Prior> priors = read_priors(arguments.priors, recording);
-  std::optional<std::uint64_t> budget = options.budget;
-  if (!budget && needs_a_limit(recording, options.strategy)) {
-    budget = default_budget;
-    log::note(fmt::format("With no --budget, the search of so large a table stops after {} rows.", default_budget));
+  SearchLimits limits{options.budget, options.time.has_value(), options.auto_stop};
+  if (needs_a_limit(recording, options.strategy, limits)) {
+    limits.auto_stop = true;
+    log::note("With no limit, the search of so large a table stops when it no longer gains.");
   }
 
-  const StrategyKind& kind = choose_strategy(options.strategy, recording, budget);
+  const StrategyKind& kind = choose_strategy(options.strategy, recording, limits);
   if (!priors.empty() && !kind.learns)
     log::warning(fmt::format("--prior: the {} search takes no notice of it", kind.name));
   const auto start = std::chrono::steady_clock::now();
   const auto strategy = kind.make(recording, options.seed, priors);
-  ProposalQueue proposals(recording, *strategy, {budget});
-  const std::vector<std::size_t> trace = replay(
-      recording, rows, proposals, capacity_for(options.builders.value_or(default_builders)), Stop(options.cancel));
+  ProposalQueue proposals(recording, *strategy, limits);
+  const std::vector<Evaluation> trace =
+      replay(recording, rows, proposals, capacity_for(options.builders.value_or(default_builders)), options.time,
+             Stop(options.cancel));
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - start;
 
   std::optional<double> optimum_ms;
@@ -78,16 +76,25 @@ ExitCode simulate_command(const Arguments& arguments) {
     if (row.objective) optimum_ms = std::min(optimum_ms.value_or(*row.objective), *row.objective);
   }
   const NamedResult* best = nullptr;
-  for (const std::size_t k : trace) {
+  std::vector<std::size_t> evaluated;
+  std::vector<double> clock_s;
+  std::vector<double> build_s;
+  for (const auto& [k, at_s, built_s] : trace) {
+    evaluated.push_back(k);
+    clock_s.push_back(at_s);
+    build_s.push_back(built_s);
     if (rows[k].objective && (best == nullptr || rows[k].objective < best->objective)) best = &rows[k];
   }
   if (arguments.json) {
-    say_json(Json::Object{{"trace", trace},
+    say_json(Json::Object{{"trace", evaluated},
                           {"best_ms", best != nullptr ? Json(best->objective) : Json()},
                           {"parameters", best != nullptr ? to_json(best->parameters) : Json()},
                           {"optimum_ms", optimum_ms},
                           {"strategy", kind.name},
-                          {"search_ms", spent.count()}});
+                          {"search_ms", spent.count()},
+                          {"search_end", keyword(proposals.end())},
+                          {"clock_s", clock_s},
+                          {"build_s", build_s}});
   } else {
     say(fmt::format("{} of {} evaluated by the {} search, at {:.3f} ms each", with_commas(trace.size()),
                     count_of(rows.size(), "row"), kind.name,

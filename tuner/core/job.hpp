@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -65,9 +66,10 @@ struct JobData {
 struct Capacity {
   std::size_t configurations = 1;  ///< Enough to keep every builder and device busy.
   std::size_t devices = 1;
+  std::size_t builders = 0;
 };
 
 /// The capacity of one device that is served by `builders` build processes.
-constexpr Capacity capacity_for(std::size_t builders) { return {builders + builders / 2 + 1}; }
+constexpr Capacity capacity_for(std::size_t builders) { return {builders + builders / 2 + 1, 1, builders}; }
 
 }  // namespace cltune

@@ -37,6 +37,7 @@ Capacity Scheduler::capacity() const {
   for (const auto& member : members_) {
     if (member.left_out) continue;
     ++total.devices;
+    total.builders += member.runner->info().builders;
     total.configurations += capacity_for(member.runner->info().builders).configurations;
   }
   return total;

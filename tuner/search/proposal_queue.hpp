@@ -2,22 +2,30 @@
 
 #include <deque>
 
+#include <cltune/tuner.hpp>
+
 #include "core/job.hpp"
+#include "core/values.hpp"
+#include "search/costs.hpp"
 #include "search/strategy.hpp"
 
 namespace cltune {
 
-/// Decides how far ahead of the results a strategy is asked. Real runs and simulations both go through it.
+template <>
+struct Keywords<SearchEnd> {
+  static constexpr std::array names{"complete", "budget", "time", "auto_stop", "suspect_check", "interrupted"};
+};
+
+/// Decides how far ahead of the results a strategy is asked, and when it has been asked enough. Real runs and
+/// simulations both go through it.
 class ProposalQueue {
  public:
-  struct Limits {
-    std::optional<std::uint64_t> budget;  ///< The most configurations to give in all.
-    bool timed = false;  ///< The run has a time limit, so keeping workers busy matters more than waiting for results.
-  };
+  /// `set` and `strategy` must outlive the queue. `is_compiled` is as for Costs; if it is empty, no builds are shared.
+  ProposalQueue(const ConfigurationSet& set, Strategy& strategy, SearchLimits limits,
+                std::vector<bool> is_compiled = {});
 
-  /// `set` and `strategy` must outlive the queue.
-  ProposalQueue(const ConfigurationSet& set, Strategy& strategy, Limits limits)
-      : set_(set), strategy_(strategy), limits_(limits) {}
+  /// Takes a result that an earlier run stored.
+  void recall(const ValueIndices& configuration, std::optional<double> objective);
 
   /// Queues a configuration ahead of the strategy's own proposals. A configuration that is already queued is ignored.
   void start_with(const ValueIndices& configuration);
@@ -27,7 +35,20 @@ class ProposalQueue {
   std::vector<ValueIndices> top_up(Capacity capacity);
 
   /// Takes the result of a configuration that top_up returned.
-  void answer(const ValueIndices& configuration, std::optional<double> objective);
+  void answer(const ValueIndices& configuration, std::optional<double> objective, std::optional<Cost> cost);
+
+  /// Whether the limits ask for an automatic stop, and so many results have brought no gain that more are unlikely to.
+  bool has_settled() const;
+
+  /// The number of results since the last that gained at least `least_gain` on the best.
+  std::size_t results_without_gain() const { return answered_ - gained_at_; }
+  static constexpr double least_gain = 0.01;
+  static constexpr std::size_t least_patience = 120;
+
+  /// Why a search has ended that was not interrupted. Only a time limit leaves proposals unanswered without settling.
+  SearchEnd end() const;
+
+  Costs& costs() { return costs_; }
 
   std::size_t unanswered() const { return given_ - answered_; }
   std::size_t answered() const { return answered_; }
@@ -35,10 +56,14 @@ class ProposalQueue {
  private:
   const ConfigurationSet& set_;
   Strategy& strategy_;
-  Limits limits_;
+  SearchLimits limits_;
+  Costs costs_;
   std::deque<ValueIndices> starts_;
+  std::size_t recalled_ = 0;
   std::size_t given_ = 0;
   std::size_t answered_ = 0;
+  std::size_t gained_at_ = 0;
+  std::optional<double> objective_at_gain_;
 };
 
 }  // namespace cltune

@@ -40,16 +40,37 @@ std::optional<ValueIndices> Recording::sample(Random& random) const {
   return sorted_[random.below(sorted_.size())];
 }
 
-std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows,
-                                ProposalQueue& proposals, Capacity capacity, Stop stop) {
-  std::vector<std::size_t> trace;
-  for (std::deque<ValueIndices> started;; started.pop_front()) {
+std::vector<Evaluation> replay(const Recording& recording, const std::vector<NamedResult>& rows,
+                               ProposalQueue& proposals, Capacity capacity,
+                               std::optional<std::chrono::duration<double>> time, Stop stop) {
+  constexpr double launches_per_result = 3;
+  const auto recorded_cost = [&](const ValueIndices& configuration) {
+    const NamedResult& row = rows[recording.row_of(configuration)];
+    return Cost{std::max(row.build_ms.value_or(0), 0.0), launches_per_result * row.objective.value_or(0)};
+  };
+  std::multimap<double, ValueIndices> started;                                  // By the time at which each is built.
+  std::vector<double> free_at_ms(std::max<std::size_t>(capacity.builders, 1));  // Of each builder.
+  double now_ms = 0;
+  double ordered_ms = 0;
+  std::vector<Evaluation> trace;
+  while (!proposals.has_settled() && !(time && now_ms >= 1000 * time->count())) {
     stop.check();
-    for (auto& configuration : proposals.top_up(capacity)) started.push_back(std::move(configuration));
-    if (started.empty()) return trace;
-    trace.push_back(recording.row_of(started.front()));
-    proposals.answer(started.front(), rows[trace.back()].objective);
+    for (auto& configuration : proposals.top_up(capacity)) {
+      double& builder = *std::min_element(free_at_ms.begin(), free_at_ms.end());
+      builder = std::max(builder, now_ms) + recorded_cost(configuration).build_ms;
+      ordered_ms += recorded_cost(configuration).build_ms;
+      started.emplace(builder, std::move(configuration));
+    }
+    if (started.empty()) break;
+    const auto next = started.extract(started.begin());
+    const std::size_t row = recording.row_of(next.mapped());
+    now_ms = std::max(now_ms, next.key()) + recorded_cost(next.mapped()).run_ms;
+    double built_ms = ordered_ms;
+    for (const double end_ms : free_at_ms) built_ms -= std::max(end_ms - now_ms, 0.0);
+    trace.push_back({row, now_ms / 1000, built_ms / 1000});
+    proposals.answer(next.mapped(), rows[row].objective, recorded_cost(next.mapped()));
   }
+  return trace;
 }
 
 }  // namespace cltune

@@ -33,9 +33,18 @@ class Recording final : public ConfigurationSet {
   std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> rows_;
 };
 
-/// Simulates a search of the `rows` that `recording` was built from, as a run with that `capacity` would make it.
-/// Returns the row numbers in the order of evaluation. The strategy learns a row's time only once the row is evaluated.
-std::vector<std::size_t> replay(const Recording& recording, const std::vector<NamedResult>& rows,
-                                ProposalQueue& proposals, Capacity capacity, Stop stop = {});
+/// One result of a simulated search.
+struct Evaluation {
+  std::size_t row = 0;
+  double at_s = 0;     ///< When the result came.
+  double built_s = 0;  ///< The time that all builders together had spent by then.
+};
+
+/// Simulates a search of the `rows` that `recording` was built from, as a run with that `capacity` would make it. A
+/// build takes its row's `build_ms`, and a measurement a few times the row's time. The strategy learns of a row only
+/// once it is measured. The search ends with the first result after `time`.
+std::vector<Evaluation> replay(const Recording& recording, const std::vector<NamedResult>& rows,
+                               ProposalQueue& proposals, Capacity capacity,
+                               std::optional<std::chrono::duration<double>> time = {}, Stop stop = {});
 
 }  // namespace cltune

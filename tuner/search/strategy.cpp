@@ -31,10 +31,12 @@ const StrategyKind& strategy_named(const std::string& name) {
   throw InputError("options.strategy: " + unknown_word("strategy", name, strategy_names()));
 }
 
-const StrategyKind& choose_strategy(const std::string& name, const ConfigurationSet& set,
-                                    std::optional<std::uint64_t> budget) {
+const StrategyKind& choose_strategy(const std::string& name, const ConfigurationSet& set, const SearchLimits& limits) {
   const auto size = set.size();
-  if (name.empty()) return size && budget.value_or(*size) >= *size ? exhaustive_strategy : model_strategy;
+  const bool measures_all = size && limits.budget.value_or(*size) >= *size && !limits.timed && !limits.auto_stop;
+  constexpr std::uint64_t least_worth_ordering = 32;
+  if (name.empty() && !measures_all) return model_strategy;
+  if (name.empty()) return size < least_worth_ordering ? exhaustive_strategy : promising_first_strategy;
   if (name == exhaustive_strategy.name && !size) {
     throw InputError("options.strategy exhaustive: the space is too large to list; choose another, or none");
   }
@@ -46,8 +48,9 @@ void check_search_options(const std::string& strategy, std::optional<std::uint64
   if (!strategy.empty()) strategy_named(strategy);
 }
 
-bool needs_a_limit(const ConfigurationSet& set, const std::string& name) {
+bool needs_a_limit(const ConfigurationSet& set, const std::string& name, const SearchLimits& limits) {
   constexpr std::uint64_t most_measured_whole = 5000;
+  if (limits.budget || limits.timed || limits.auto_stop) return false;
   return (!set.size() || set.size() > most_measured_whole) && name != exhaustive_strategy.name;
 }
 

@@ -11,6 +11,18 @@
 
 namespace cltune {
 
+class Costs;
+
+/// What may end a search before it has measured everything.
+struct SearchLimits {
+  std::optional<std::uint64_t> budget;  ///< The most configurations to measure.
+  bool timed = false;
+  bool auto_stop = false;
+
+  /// If true, cheap configurations come first, and keeping workers busy matters more than waiting for results.
+  bool values_time() const { return timed || !budget; }
+};
+
 /// Chooses what to measure next.
 class Strategy {
  public:
@@ -27,6 +39,9 @@ class Strategy {
   /// order, and may be for configurations that the strategy never proposed. A strategy that ignores results need not
   /// override this.
   virtual void tell(const ValueIndices& configuration, std::optional<double> /*objective*/) { exclude(configuration); }
+
+  /// Says that time matters more than the number of results. `costs` outlives the last call of ask().
+  virtual void use_costs(Costs& /*costs*/) {}
 
   /// How many proposals may await results before the strategy's choices suffer. Nothing if it ignores results.
   virtual std::optional<std::size_t> most_pending() const { return std::nullopt; }
@@ -52,15 +67,14 @@ std::vector<std::string> strategy_names();
 /// Throws InputError for an unknown name.
 const StrategyKind& strategy_named(const std::string& name);
 
-/// The strategy `name`, or if that is empty the default: exhaustive if `budget` covers the set, else the model.
-/// Throws InputError for an exhaustive search of a set that is too large to list.
-const StrategyKind& choose_strategy(const std::string& name, const ConfigurationSet& set,
-                                    std::optional<std::uint64_t> budget);
+/// The strategy `name`, or if that is empty the default: the model if `limits` may end the search early, and otherwise
+/// one that gives the whole set. Throws InputError for an exhaustive search of a set that is too large to list.
+const StrategyKind& choose_strategy(const std::string& name, const ConfigurationSet& set, const SearchLimits& limits);
 
 /// Throws InputError for an unknown strategy, or a budget that allows nothing.
 void check_search_options(const std::string& strategy, std::optional<std::uint64_t> budget);
 
-/// Whether a set is too large for the strategy `name` to search with no budget and no time limit.
-bool needs_a_limit(const ConfigurationSet& set, const std::string& name);
+/// Whether a set is too large for the strategy `name` to search, and `limits` holds none.
+bool needs_a_limit(const ConfigurationSet& set, const std::string& name, const SearchLimits& limits);
 
 }  // namespace cltune

@@ -192,6 +192,18 @@ std::set<std::size_t> step_reads(const Space& space, const StepSpec& step) {
   return walk.reads();
 }
 
+std::vector<bool> compiled_parameters(const Space& space) {
+  std::set<std::size_t> reads;
+  const auto add = [&](const std::vector<std::size_t>& slots) { reads.insert(slots.begin(), slots.end()); };
+  for (const auto& macro : space.macros) add(macro.formula.reads);
+  for (const auto& option : space.options) add(reads_of(option));
+  // A generated source may name any parameter.
+  std::vector<bool> is_compiled;
+  for (std::size_t k = 0; k < space.parameters.size(); ++k)
+    is_compiled.push_back(space.generator || reads.contains(space.slots.parameters + k));
+  return is_compiled;
+}
+
 bool uses_device(const Space& space) {
   std::set<std::size_t> reads = fingerprint_reads(space);
   const auto add = [&](const Formula& formula) { reads.insert(formula.reads.begin(), formula.reads.end()); };

@@ -18,6 +18,9 @@ std::set<std::size_t> fingerprint_reads(const Space& space);
 /// The slots that the buffers' types, sizes and contents depend on.
 std::set<std::size_t> buffer_reads(const Space& space);
 
+/// For each parameter, whether the source or the build options depend on it.
+std::vector<bool> compiled_parameters(const Space& space);
+
 /// The slots that a step depends on.
 std::set<std::size_t> step_reads(const Space& space, const StepSpec& step);
 

@@ -41,7 +41,7 @@ std::string Draft::unique_name(std::string name, bool avoid_source) {
 
 void Draft::add_parameter(const std::string& name, const Json::Array& values, const Json& chosen) {
   parameters_.add(name, values);
-  if (values.size() > 1) default_.add(name, chosen);
+  default_.add(name, chosen);  // Also for a single value, so that the list can be widened.
 }
 
 bool Draft::add_macro(const std::string& name, const std::vector<std::string>& values, const std::string& chosen) {
@@ -80,7 +80,7 @@ void Draft::add_local_sizes(const std::vector<std::vector<std::uint64_t>>& value
 
 void Draft::set_local_size(const std::vector<std::string>& sizes) {
   local_ = sizes;
-  const auto varies = [&](const std::string& size) { return default_.find(size) != nullptr; };
+  const auto varies = [&](const std::string& size) { return parameters_.find(size) != nullptr; };
   if (sizes.size() > 1 && std::all_of(sizes.begin(), sizes.end(), varies))
     constraints_.push_back(join(sizes, " * ") + " <= device.max_work_group_size");
 }
@@ -91,6 +91,7 @@ std::string Draft::text() const {
     const std::string text = section.dump();
     if (text != "null" && text != "[]" && text != "\"\"") space.add(key, section);
   };
+  add_unless_empty("name", space_name);
   add_unless_empty("description", description);
   space.add("source", source);
   add_unless_empty("problem", problem);

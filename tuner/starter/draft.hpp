@@ -34,6 +34,7 @@ class Draft {
   /// The file's text.
   std::string text() const;
 
+  std::string space_name;  ///< Empty for the file's name.
   std::string description;
   Json source;
   std::string kernel;

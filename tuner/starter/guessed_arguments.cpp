@@ -78,7 +78,7 @@ class ArgumentGuesser {
 
   // A type that a parameter gives follows that parameter.
   Json type_name(std::size_t k) const {
-    const Json compiled = kernel_.types[k].value_or(ArgumentType()).buffer_type();
+    Json compiled = kernel_.types[k].value_or(ArgumentType()).buffer_type();
     if (text_ == nullptr || text_->parameters.size() != declared_.size()) return compiled;
     for (const auto& token : text_->parameters[k]) {
       const auto parameter = kernel_.type_parameters.find(token);

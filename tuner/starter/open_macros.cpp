@@ -228,10 +228,12 @@ class MacroSearch {
     return names;
   }
 
-  // Keeps the first other value that leaves fewer errors: for all types at once, since they often must agree, and then
-  // for one macro at a time.
+  // Keeps the first change that leaves fewer errors: no macro, another value for all types at once, since they often
+  // must agree, and then another value for one macro at a time.
   bool improve(const std::vector<std::string>& errors) {
     std::vector<MacroValues> trials;
+    // After a faulty declaration the compiler calls the names that it declares undefined, so a guess may be no macro.
+    for (const auto& guess : found_.guessed) trials.emplace_back(found_.macros).erase(guess.first);
     for (const auto& value : values_to_try(MacroRole::type)) {
       MacroValues& trial = trials.emplace_back(found_.macros);
       for (const auto& [name, role] : found_.guessed) trial[name] = role == MacroRole::type ? value : trial[name];
@@ -245,6 +247,7 @@ class MacroSearch {
       const auto* failure = std::get_if<Failure>(&result);
       if (failure != nullptr && errors_in(*failure).size() >= errors.size()) continue;
       found_.macros = trial;
+      std::erase_if(found_.guessed, [&](const auto& guess) { return !trial.contains(guess.first); });
       return true;
     }
     return false;

@@ -174,11 +174,15 @@ class Drafter {
   }
 
   void advise_on_macros() {
+    std::vector<std::string> numbers;
     std::vector<std::string> guesses;
     for (const auto& [name, role] : built_.guessed) {
-      if (role != MacroRole::number || !parse_number<int>(built_.macros.at(name)))
-        guesses.push_back(fmt::format("{}={}", name, built_.macros.at(name)));
+      const std::string& value = built_.macros.at(name);
+      const bool is_number = role == MacroRole::number && parse_number<int>(value);
+      is_number ? numbers.push_back(name) : guesses.push_back(fmt::format("{}={}", name, value));
     }
+    if (!numbers.empty())
+      advice_.push_back(fmt::format("These names are undefined, and are taken for macros: {}.", join(numbers, ", ")));
     if (!guesses.empty())
       advice_.push_back(fmt::format("These macros only make it build, so set them with -D: {}.", join(guesses, ", ")));
     std::vector<std::string> flags;

@@ -113,7 +113,7 @@ std::vector<std::string> assumed_local_size(const Outline& outline, const Signat
   const FunctionText* text = outline.function(signature.kernel);
   const FunctionText kernel = text != nullptr ? *text : FunctionText();
   if (!signature.required_local.empty()) {
-    const auto written = translated(written_required_size(outline, signature));
+    auto written = translated(written_required_size(outline, signature));
     std::vector<std::uint64_t> required = signature.required_local;
     required.resize(dimensions);
     if (evaluate_sizes(written, macros) == required) return written;

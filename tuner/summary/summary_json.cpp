@@ -7,6 +7,7 @@
 #include "core/values.hpp"
 #include "measure/change.hpp"
 #include "report/failures.hpp"
+#include "search/proposal_queue.hpp"
 
 namespace cltune {
 namespace {
@@ -81,6 +82,7 @@ Json summary_json(const Report& report) {
                       {"cache", keyword(report.cache)},
                       {"verified", report.verified},
                       {"interrupted", report.interrupted},
+                      {"search_end", keyword(report.search_end)},
                       {"measured", report.measured},
                       {"reused", report.reused},
                       {"valid", report.valid},

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
+#include "core/cost.hpp"
 #include "core/steadiness.hpp"
 
 namespace cltune {
@@ -16,7 +16,6 @@ constexpr double replacing_factor = 4;
 // The control is due when the screenings since the last have cost this many times as much as it does.
 constexpr double steady_cost_ratio = 16;
 constexpr double watchful_cost_ratio = 3;
-constexpr double launch_overhead_ms = 0.3;
 constexpr double long_gap_ms = 1000;
 
 }  // namespace
@@ -57,8 +56,8 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
 
   Backlog& backlog = backlogs_[device];
   ++backlog.results;
-  backlog.cost_ms += std::accumulate(samples_ms.begin(), samples_ms.end(), outcome.build_ms) +
-                     launch_overhead_ms * static_cast<double>(samples_ms.size() + 1);
+  const Cost cost = cost_of(outcome);
+  backlog.cost_ms += cost.build_ms + cost.run_ms;
   const std::size_t gap = std::clamp<std::size_t>(++screenings_ / 16, 3, 24);
   const bool is_worth_it = backlog.cost_ms >= (is_watchful_ ? watchful_cost_ratio : steady_cost_ratio) *
                                                   (reference_ms_ + launch_overhead_ms);

@@ -9,6 +9,7 @@
 #include "core/values.hpp"
 #include "lookup/similar_tunings.hpp"
 #include "search/proposal_queue.hpp"
+#include "space/fingerprint.hpp"
 #include "support/stop.hpp"
 #include "support/text.hpp"
 #include "tuning/energy.hpp"
@@ -16,6 +17,7 @@
 #include "tuning/finals.hpp"
 #include "tuning/size_trials.hpp"
 #include "tuning/suspect_check.hpp"
+#include "tuning/time_left.hpp"
 
 namespace cltune {
 namespace {
@@ -23,8 +25,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t shown_after_interruption = 5;
-constexpr std::size_t early_random_picks = 4;
-constexpr std::size_t least_size_for_picks = 32;
 // A second look at the results may take half as long as the screening did, or this if it is longer.
 constexpr std::chrono::duration<double> least_second_look_time{3};
 // A portfolio is measured at many sizes, where more sizes tell more than longer finals.
@@ -43,17 +43,19 @@ class TuningLoop {
         control_(results_, scheduler),
         left_out_(valid_among(settings.leave_out)),
         listed_(missing_among(settings.only)),
-        proposals_(set, strategy,
-                   {settings.only.empty() ? settings.budget : listed_.size(), settings.time.has_value()}) {}
+        proposals_(
+            set, strategy,
+            {settings.only.empty() ? settings.budget : listed_.size(), settings.time.has_value(), settings.auto_stop},
+            compiled_parameters(domain.scope().space())),
+        time_left_(set, results_, proposals_.costs()) {}
 
   Report run(const ConfigurationSet& set) {
     Report report;
     Finals finals;
     try {
       resume(set.size());
-      start_with_random_picks(set);
       if (results_.entries().empty() && settings_.only.empty()) suspect_check_.emplace(domain_, set, scheduler_);
-      screen();
+      report.search_end = screen();
       if (!postponed_.empty() && !best_)
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
       const auto second_look_time =
@@ -65,6 +67,7 @@ class TuningLoop {
       verify_error_front(results_, scheduler_);
     } catch (const Interrupted&) {
       report.interrupted = true;
+      report.search_end = SearchEnd::interrupted;
       finals = {best_so_far(), control_.monitor().steadiness()};
     }
     sheet_.begin("database");
@@ -113,7 +116,7 @@ class TuningLoop {
       control_.calibrate_stored_results();
     for (const auto& [configuration, entry] : results_.entries()) {
       if (!is_missing(configuration))
-        strategy_.tell(configuration, entry.failure ? std::nullopt : std::optional(entry.objective()));
+        proposals_.recall(configuration, entry.failure ? std::nullopt : std::optional(entry.objective()));
     }
     for (const auto& configuration : left_out_) strategy_.exclude(configuration);
     find_leader();
@@ -138,24 +141,14 @@ class TuningLoop {
     }
   }
 
-  // Value lists tend to run from slow to fast. In that order nearly every configuration would briefly be the leader,
-  // and get a leader's extra samples and checks. A few random picks first set a time that rules most out in one launch.
-  void start_with_random_picks(const ConfigurationSet& set) {
-    const std::uint64_t size = set.size().value_or(0);
-    const bool all_will_be_measured = !settings_.time && planned_ == size;
-    if (size < least_size_for_picks || !all_will_be_measured || strategy_.most_pending()) return;
-    Random random(settings_.seed);
-    for (std::size_t k = 0; k < early_random_picks; ++k) start_with(set.at(random.below(size)));
-  }
-
   void start_with(const ValueIndices& configuration) {
     if (is_missing(configuration)) proposals_.start_with(configuration);
   }
 
-  void screen() {
-    screening_since_ = Clock::now();
+  SearchEnd screen() {
+    screening_since_ = led_since_ = Clock::now();
     try {
-      for (top_up(); proposals_.unanswered() > 0 && !out_of_time() && !gave_up_; top_up()) {
+      for (top_up(); proposals_.unanswered() > 0 && !out_of_time() && !gave_up_ && !has_settled(); top_up()) {
         screen_one();
         if (Clock::now() - committed_at_ >= settings_.commit_interval) commit();
       }
@@ -166,6 +159,13 @@ class TuningLoop {
     commit();
     scheduler_.end_screening();
     control_.take_closing_reading();
+    if (gave_up_) return SearchEnd::suspect_check;
+    if (proposals_.has_settled() && settings_.on_note) {
+      settings_.on_note(
+          fmt::format("The search stops, since the last {} configurations gained less than {:g}% on the best.",
+                      proposals_.results_without_gain(), 100 * ProposalQueue::least_gain));
+    }
+    return proposals_.end();
   }
 
   void top_up() {
@@ -206,8 +206,7 @@ class TuningLoop {
     const RunResults::Entry& entry = results_.entries().at(configuration);
     const auto time_ms = outcome.failure() ? std::nullopt : std::optional(entry.time.median);
     if (time_ms) consider_as_leader(configuration, entry.objective());
-    proposals_.answer(configuration, time_ms ? std::optional(entry.objective()) : std::nullopt);
-    if (proposals_.answered() == 1) first_done_ = Clock::now();
+    proposals_.answer(configuration, time_ms ? std::optional(entry.objective()) : std::nullopt, cost_of(outcome));
     if (settings_.on_progress) {
       unreported_.push_back(
           with_estimates({std::move(parameters), outcome.status(), time_ms, proposals_.answered(), planned_}));
@@ -223,7 +222,7 @@ class TuningLoop {
   // Nothing is stored, so the next run measures the configuration.
   void postpone(const ValueIndices& configuration, const EnvironmentFault& fault) {
     postponed_.emplace(configuration, fault);
-    proposals_.answer(configuration, std::nullopt);
+    proposals_.answer(configuration, std::nullopt, std::nullopt);
     warn(to_text(domain_.parameters_of(configuration)) +
          " is left for a later run, because of a fault of this machine: " + fault.cause);
   }
@@ -242,11 +241,15 @@ class TuningLoop {
   }
 
   // However short the time, the default is measured, and so is at least one configuration.
-  bool out_of_time() const {
+  bool may_end() const {
     const auto& first = settings_.default_configuration;
-    return settings_.time && Clock::now() - screening_since_ >= *settings_.time && !results_.entries().empty() &&
+    return !results_.entries().empty() &&
            (!first || results_.entries().contains(*first) || postponed_.contains(*first));
   }
+
+  bool out_of_time() const { return settings_.time && Clock::now() - screening_since_ >= *settings_.time && may_end(); }
+
+  bool has_settled() const { return proposals_.has_settled() && may_end(); }
 
   void find_leader() {
     best_.reset();
@@ -259,23 +262,21 @@ class TuningLoop {
   void consider_as_leader(const ValueIndices& configuration, double objective) {
     if (best_ && *best_ <= objective) return;
     best_ = objective;
+    if (leader_ != configuration) led_since_ = Clock::now();
     leader_ = configuration;
   }
 
-  Progress with_estimates(Progress progress) const {
-    const std::size_t measured = progress.measured;
+  Progress with_estimates(Progress progress) {
     const auto now = Clock::now();
-    // The first result includes the start-up time, so the rate is estimated from the later results.
-    if (planned_ && measured > 1) {
-      progress.time_left =
-          (now - first_done_) * (static_cast<double>(*planned_ - measured) / static_cast<double>(measured - 1));
-    }
+    if (settings_.auto_stop) progress.planned.reset();
+    if (progress.planned) progress.time_left = time_left_.update(progress.measured, *progress.planned);
     if (settings_.time) {
       const auto until_limit = std::max(*settings_.time - (now - screening_since_), {});
       progress.time_left =
           std::min<std::chrono::duration<double>>(progress.time_left.value_or(until_limit), until_limit);
     }
     if (best_) {
+      progress.best_has_stood = now - led_since_;
       progress.best = domain_.parameters_of(leader_);
       progress.best_ms = results_.entries().at(leader_).time.median;
       progress.best_objective = results_.entries().at(leader_).metrics.objective;
@@ -319,6 +320,7 @@ class TuningLoop {
   std::set<ValueIndices> left_out_;
   std::vector<ValueIndices> listed_;
   ProposalQueue proposals_;
+  TimeLeft time_left_;
   std::optional<SuspectCheck> suspect_check_;  // Only in a first run.
   bool gave_up_ = false;
   std::map<ValueIndices, EnvironmentFault> postponed_;
@@ -328,7 +330,7 @@ class TuningLoop {
   std::optional<double> best_;  // The leader's objective.
   ValueIndices leader_;
   Clock::time_point screening_since_;
-  Clock::time_point first_done_;
+  Clock::time_point led_since_;
 };
 
 }  // namespace

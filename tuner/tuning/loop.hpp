@@ -35,6 +35,10 @@ struct TuningSettings {
   /// If not empty, the strategy is not asked, and only those of these configurations that are valid are measured.
   std::vector<Parameters> only;
   std::vector<Parameters> leave_out;
+  bool auto_stop = false;
+  std::function<void(const std::string&)> on_note;
+
+  SearchLimits search_limits() const { return {budget, time.has_value(), auto_stop}; }
 };
 
 /// Resumes from the stored results, screens what the strategy proposes, and holds the finals. An interruption ends it

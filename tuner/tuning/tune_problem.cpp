@@ -8,6 +8,7 @@
 #include "lookup/revision.hpp"
 #include "platform/files.hpp"
 #include "runners/local_devices.hpp"
+#include "search/proposal_queue.hpp"
 #include "space/awkward_problem.hpp"
 #include "space/named_files.hpp"
 #include "tuning/comparison.hpp"
@@ -19,7 +20,6 @@
 namespace cltune {
 namespace {
 
-constexpr std::chrono::seconds default_time{45};
 constexpr std::size_t planned_in_advance = 500;
 
 void announce_tuning(const Domain& domain, const Enumeration& enumeration, const TunerOptions& options,
@@ -45,20 +45,21 @@ void announce_tuning(const Domain& domain, const Enumeration& enumeration, const
   }
 }
 
-// Chooses the strategy, and gives a large space a time limit if it has no limit at all.
+// Chooses the strategy, and gives a large space the automatic stop if it has no limit at all.
 const StrategyKind& plan_search(const Space& space, const Enumeration& enumeration, const TunerOptions& options,
                                 TuningSettings& settings) {
   std::string name = options.strategy;
   const std::string taken = apply_search_request(space, enumeration.size(), settings.budget, settings.time, name);
   if (!taken.empty()) options.on_note(taken);
-  if (!settings.budget && !settings.time && needs_a_limit(enumeration, name)) {
-    settings.time = default_time;
+  settings.auto_stop = options.auto_stop;
+  if (needs_a_limit(enumeration, name, settings.search_limits())) {
+    settings.auto_stop = true;
     options.on_note(
-        fmt::format("That is too many to measure them all, so the search stops after {} s. Set options.time or "
-                    "options.budget{}.",
-                    default_time.count(), enumeration.size() ? ", or use options.strategy exhaustive" : ""));
+        fmt::format("That is too many to measure them all, so the search stops when it no longer gains, "
+                    "after {} at the least. Set options.time or options.budget{}.",
+                    ProposalQueue::least_patience, enumeration.size() ? ", or use options.strategy exhaustive" : ""));
   }
-  return choose_strategy(name.empty() && settings.time ? "model" : name, enumeration, settings.budget);
+  return choose_strategy(name, enumeration, settings.search_limits());
 }
 
 std::vector<Prior> priors_for(const Domain& domain, const db::RunWriter& writer, const TunerOptions& options) {
@@ -98,6 +99,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
                           time_limits(options), options.seed,      domain.default_configuration(warnings),
                           options.on_progress,  options.on_warning};
   settings.only = only;
+  settings.on_note = options.on_note;
   settings.leave_out = options.leave_out;
   for (const auto& warning : only.empty() ? warnings : std::vector<std::string>()) options.on_warning(warning);
   if (const auto warning = preflight(domain, enumeration, device, only.empty() ? planned_in_advance : only.size(),

@@ -51,7 +51,7 @@ TEST_F(Capture, KeepsTheProgramsOutputAndWritesASpaceThatTunes) {
   EXPECT_TRUE(contains(ran.err, "100.0%"));
   const Printed scale = space("scale");
   EXPECT_EQ(scale["parameters"].text(), R"({"FACTOR":[3],"local_size":[0,16,32,64,128,256]})");
-  EXPECT_EQ(scale["default"].text(), R"({"local_size":32})");
+  EXPECT_EQ(scale["default"].text(), R"({"FACTOR":3,"local_size":32})");
   EXPECT_EQ(scale["variables"]["large"].text(), "18446744073709551615");
   EXPECT_EQ(scale["buffers"]["x"]["access"].text(), "in");
   EXPECT_EQ(scale["buffers"]["y"]["access"].text(), "out");
@@ -59,6 +59,8 @@ TEST_F(Capture, KeepsTheProgramsOutputAndWritesASpaceThatTunes) {
                               project_file("docs/space.schema.json")}),
                      0));
   EXPECT_EQ(tune("out/scale.json").json()["counts"].text(), R"({"ok":6})");
+  edit("out/scale.json", "[3]", "[2, 3]");
+  EXPECT_TRUE(exited(trial("out/scale.json"), 0));
   edit("out/scale/passing.h", "5", "6");
   EXPECT_EQ(trial("out/scale.json").json()["status"].text(), "wrong_result");
 }
@@ -109,6 +111,17 @@ TEST_F(Capture, NamesWhatItCannotCaptureAndGoesOn) {
   EXPECT_FALSE(fs::exists(path("out/shared")));
 }
 
+TEST_F(Capture, OnlyLaunchesThatDoTheSameWorkShareTheirResultsName) {
+  const auto name_after = [&](const char* part) {
+    fs::remove_all(path("out"));
+    EXPECT_TRUE(exited(capture({CAPTURED_PROGRAM, part}, {"--kernel", "twice"}), 0));
+    return space("twice")["name"].text();
+  };
+  const std::string first = name_after("threads");
+  EXPECT_EQ(name_after("threads"), first);
+  EXPECT_NE(name_after("routes"), first);
+}
+
 TEST_F(Capture, TakesTheLaunchThatDoesTheWork) {
   EXPECT_EQ(kernels_in(capture({CAPTURED_PROGRAM, "shapes"})).at("spin")["launches"].number(), 12);
   EXPECT_EQ(space("spin")["variables"]["rounds"].number(), 300'000);
@@ -126,7 +139,8 @@ TEST_F(Capture, AUserEventAFailedCallAndAnAbruptExitAreAsWithoutIt) {
   const Ran alone = execute({CAPTURED_PROGRAM, "gated"});
   const Ran ran = capture({CAPTURED_PROGRAM, "gated"});
   EXPECT_TRUE(exited(ran, 7));
-  EXPECT_EQ(ran.out.substr(0, ran.out.find('{')), alone.out);
+  EXPECT_EQ(ran.out.substr(0, ran.out.find('{')), alone.out + "\n");
+  EXPECT_TRUE(contains(ran.err, "the program ended with exit code 7"));
   EXPECT_EQ(kernels_in(ran).at("twice")["launches"].number(), 1);
   EXPECT_EQ(kernels_in(ran).at("twice")["verified"].text(), "true");
 }
@@ -153,6 +167,10 @@ TEST_F(Capture, SaysWhenTheLayerNeverReportedIn) {
   EXPECT_TRUE(contains(ran.err, "the layer never reported in: either the program never called OpenCL"));
   EXPECT_FALSE(fs::exists(path("out")));
   EXPECT_TRUE(refused(capture({"./no-such-program"}), 2, "cannot run './no-such-program'"));
+  for (const char* word : {"--json", "--its-own"})
+    EXPECT_TRUE(refused(cltune({"capture", "-o", "out", "true", word}), 2, "put -- before the program"));
+  write("app", "");
+  EXPECT_TRUE(refused(capture({"app"}), 2, "write ./app"));
   EXPECT_TRUE(refused(cltune({"capture", "--", "true"}), 2, "-o: name a folder"));
 }
 
@@ -176,7 +194,7 @@ print(pyopencl.array.sum(x * 3).get()))");
   // Even if the user offers other sizes, the captured outputs rule them out.
   const std::string local = space("reduce_kernel_stage1")["launch"]["local"][0].text();
   edit("out/reduce_kernel_stage1.json", R"("local": [)" + local, R"("local": ["ls")");
-  change(R"({"parameters": {"ls": [)" + local + ", " + std::to_string(std::stoi(local) / 2) + "]}}",
+  change(R"({"default": null, "parameters": {"ls": [)" + local + ", " + std::to_string(std::stoi(local) / 2) + "]}}",
          "out/reduce_kernel_stage1.json");
   const Ran widened = tune("out/reduce_kernel_stage1.json");
   EXPECT_EQ(widened.json()["counts"]["ok"].number(), 1);

@@ -28,6 +28,7 @@ TunerOptions read_options(const nb::dict& given) {
   read("budget", options.budget);
   read("strategy", options.strategy);
   read("seed", options.seed);
+  read("auto_stop", options.auto_stop);
   read("force", options.force);
   read("guard_bytes", options.guard_bytes);
   read("builders", options.builders);

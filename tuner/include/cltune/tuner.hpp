@@ -74,6 +74,9 @@ struct Comparison {
   std::string objective;  ///< If not empty, both sides have this objective, and it is compared in place of time.
 };
 
+/// Why a run measured no more configurations.
+enum class SearchEnd { complete, budget, time, auto_stop, suspect_check, interrupted };
+
 /// What one run found. Counts and lists cover reused results too.
 struct Report {
   std::string space;
@@ -100,6 +103,7 @@ struct Report {
   std::string objective;               ///< What `ranking` is ordered by, as the space spells it. Empty for time.
   std::string energy_sensor;           ///< What measured the energy, if this run did.
   std::optional<std::uint64_t> valid;  ///< How many configurations the space has, unless they are too many to count.
+  SearchEnd search_end = SearchEnd::complete;
 };
 
 /// One result, given after it is safely stored.
@@ -118,6 +122,7 @@ struct Progress {
   Problem problem;
   std::vector<double> samples_ms;  ///< As the device gave them. `time_ms` is corrected for its speed.
   double build_ms = 0;
+  std::chrono::duration<double> best_has_stood{};  ///< How long ago this run found `best`, or else began.
 };
 
 /// The buffers that a host reference reads and writes. A vector buffer appears as its scalars, with a 3-vector padded
@@ -195,6 +200,9 @@ struct TunerOptions {
 
   /// Configurations that this run does not measure, because the caller has their results. It has no flag.
   std::vector<Parameters> leave_out;
+
+  /// Stop when more search is unlikely to pay. A large space with no budget and no time does so anyway.
+  bool auto_stop = false;
 };
 
 /// An array that the application holds. The Tuner copies it.

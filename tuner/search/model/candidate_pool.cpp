@@ -13,6 +13,9 @@ constexpr std::size_t varied_candidates = 16;
 constexpr std::size_t first_samples_if_unlisted = 16;
 constexpr std::size_t samples_per_renewal = 4;
 
+// Planning a configuration and storing its result.
+constexpr double least_cost_ms = 1;
+
 }  // namespace
 
 std::optional<ValueIndices> CandidatePool::most_promising(const std::vector<Observation>& leaders) {
@@ -34,7 +37,11 @@ void CandidatePool::remove(const ValueIndices& configuration) {
 std::vector<float> CandidatePool::expected_improvements() {
   std::vector<float> all = surrogate_.expected_improvements();
   // The second test also catches a NaN, which would break every sort.
-  for (std::size_t k = 0; k < all.size(); ++k) all[k] = open_[k] && all[k] >= 0 ? all[k] : -1;
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    if (costs_ != nullptr && open_[k])
+      all[k] /= static_cast<float>(costs_->expected_ms(candidates_[k]) + least_cost_ms);
+    all[k] = open_[k] && all[k] >= 0 ? all[k] : -1;
+  }
   return all;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "search/costs.hpp"
 #include "search/explorer.hpp"
 #include "search/model/surrogate.hpp"
 
@@ -18,6 +19,9 @@ class CandidatePool {
   /// The untaken candidate with the highest expected improvement, if any. `leaders` are the fastest results, best
   /// first.
   std::optional<ValueIndices> most_promising(const std::vector<Observation>& leaders);
+
+  /// Makes later choices by expected improvement for each second. `costs` must outlive them.
+  void divide_by(Costs& costs) { costs_ = &costs; }
 
   void remove(const ValueIndices& configuration);
 
@@ -39,6 +43,7 @@ class CandidatePool {
 
   Explorer& explorer_;
   Surrogate& surrogate_;
+  Costs* costs_ = nullptr;
   std::vector<ValueIndices> candidates_;
   std::vector<bool> open_;  ///< Whether each slot's candidate is still untaken.
   std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> slots_;  ///< The slot of each untaken candidate.

@@ -19,11 +19,11 @@ constexpr float trend_variance = 0.06F;
 constexpr double least_noise = 1e-3;  // Keeps single precision sound.
 
 // Each feature also acts alone, whatever the others are, with a variance in proportion to its weight.
-constexpr float own_effect = 0.8F;
-constexpr float own_effect_decay = 3;
+constexpr float own_effect = 1.2F;
+constexpr float own_effect_decay = 10;
 
 // The standard deviations of the hyperparameters' logarithms around their expected values.
-constexpr double weight_spread = 1.5;
+constexpr double weight_spread = 0.9;
 constexpr double signal_spread = 0.7;
 constexpr double noise_spread = 1;
 
@@ -141,7 +141,7 @@ class Likelihood {
 
 double expected_weight(FeatureKind kind) {
   switch (kind) {
-    case FeatureKind::choice: return 0.06;
+    case FeatureKind::choice: return 0.08;
     case FeatureKind::size: return 0.28;
     case FeatureKind::identity: return 0.012;
     case FeatureKind::power_of_two: break;
@@ -159,7 +159,7 @@ Covariance Covariance::initial(const std::vector<FeatureKind>& kinds, std::size_
   for (const FeatureKind kind : kinds) {
     covariance.logarithms.push_back(std::log(expected_weight(kind) * std::min(1.0, most_total_weight / total)));
   }
-  covariance.logarithms.insert(covariance.logarithms.end(), {std::log(1.3), std::log(0.02)});
+  covariance.logarithms.insert(covariance.logarithms.end(), {std::log(0.6), std::log(0.02)});
   return covariance;
 }
 

@@ -24,6 +24,9 @@ constexpr int fitting_steps = 8;
 constexpr float prior_share = 0.45F;
 constexpr double weight_share = 0.5;
 
+// Caches, warps and vector units have sizes that are powers of two, so such values start with this lead in score.
+constexpr float power_of_two_lead = 0.8F;
+
 // An improvement counts only beyond a margin, which makes early choices explore more. The margin has halved after
 // margin_halved_at results.
 constexpr float first_margin = 0.7F;
@@ -66,7 +69,11 @@ std::vector<float> Surrogate::points_of(const std::vector<ValueIndices>& configu
 }
 
 float Surrogate::prior_mean(const float* point) const {
-  return prior_share * std::inner_product(shares_.begin(), shares_.end(), point + covariance_.features, 0.0F);
+  float lead = 0;
+  for (std::size_t k = 0; prior_models_.empty() && k < covariance_.features; ++k) {
+    if (encoding_.kinds()[k] == FeatureKind::power_of_two) lead += power_of_two_lead * (point[k] - 0.5F);
+  }
+  return lead + prior_share * std::inner_product(shares_.begin(), shares_.end(), point + covariance_.features, 0.0F);
 }
 
 std::size_t Surrogate::entry_for(const ValueIndices& configuration) {

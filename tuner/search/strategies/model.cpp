@@ -45,6 +45,8 @@ class ModelSearch final : public Strategy {
     if (objective) keep_among_best(leaders_, {configuration, objective}, most_leaders);
   }
 
+  void use_costs(Costs& costs) override { pool_.divide_by(costs); }
+
   std::optional<std::size_t> most_pending() const override {
     if (surrogate_.prior_models().empty() && begun_ < random_starts) return random_starts;
     return least_patience + told_ / results_per_patience;

@@ -1,0 +1,104 @@
+#include "search/costs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "search/recording.hpp"
+#include "tests/fixtures.hpp"
+
+namespace cltune::test {
+namespace {
+
+using Table = std::vector<NamedResult>;
+
+// 1,000 rows. `unroll` makes builds slow, and has no effect on the time.
+Table table_with_slow_builds() {
+  Table rows;
+  for (std::int64_t k = 0; k < 1000; ++k) {
+    const std::int64_t a = k % 10;
+    const std::int64_t b = k / 10 % 10;
+    const std::int64_t unroll = k / 100;
+    const double time_ms = 1 + 0.1 * static_cast<double>((a - 6) * (a - 6) + std::abs(b - 3));
+    rows.push_back({{{"a", a}, {"b", b}, {"unroll", unroll}}, time_ms, 100 * std::pow(1.6, unroll)});
+  }
+  return rows;
+}
+
+struct Simulated {
+  std::vector<Evaluation> trace;
+  SearchEnd end;
+};
+
+Simulated simulate(const Table& rows, const char* kind, SearchLimits limits, Capacity capacity,
+                   std::optional<std::chrono::duration<double>> time = {}) {
+  const Recording recording(rows, "table");
+  const auto strategy = strategy_named(kind).make(recording, 1, {});
+  ProposalQueue proposals(recording, *strategy, limits);
+  auto trace = replay(recording, rows, proposals, capacity, time);
+  return {std::move(trace), proposals.end()};
+}
+
+TEST(Costs, PredictBuildsThatWereNeverMadeAndChargeNothingForFinishedOnes) {
+  std::vector<Value> ten;
+  for (std::int64_t k = 0; k < 10; ++k) ten.emplace_back(k);
+  Costs costs({ten, ten}, {true, false});
+  costs.set_capacity(capacity_for(2));
+  EXPECT_EQ(costs.expected_ms(ValueIndices{5, 5}), 0);
+  for (const std::uint32_t unroll : {0, 2, 4, 7, 9}) costs.learn({unroll, unroll}, {100 * std::pow(2, unroll), 1});
+  EXPECT_NEAR(costs.expected_ms(ValueIndices{4, 8}), 1, 0.01);
+  const double unbuilt_ms = costs.expected_ms(ValueIndices{8, 0});
+  EXPECT_NEAR(unbuilt_ms, 100 * 256 / 2.0, 4000);
+  EXPECT_NEAR(costs.expected_ms(std::vector<ValueIndices>{{8, 0}, {8, 1}}), unbuilt_ms + 1, 0.01);
+}
+
+TEST(Costs, ASearchForTimeAvoidsSlowBuildsThatGainNothing) {
+  const Table rows = table_with_slow_builds();
+  const auto built_s = [&](bool timed) { return simulate(rows, "model", {40, timed}, {}).trace.back().built_s; };
+  EXPECT_LT(built_s(true), built_s(false) / 1.5);
+}
+
+TEST(PromisingFirst, MeetsTheOptimumEarlyAndStillMeasuresEverything) {
+  Table rows = table_with_slow_builds();
+  rows.resize(200);
+  const auto trace = simulate(rows, "promising_first", {}, capacity_for(2)).trace;
+  std::set<std::size_t> measured;
+  for (const auto& evaluation : trace) measured.insert(evaluation.row);
+  EXPECT_EQ(measured.size(), rows.size());
+  EXPECT_EQ(trace.size(), rows.size());
+  const auto is_optimum = [&](const Evaluation& one) { return rows[one.row].objective == 1; };
+  EXPECT_TRUE(std::any_of(trace.begin(), trace.begin() + 30, is_optimum));
+  EXPECT_TRUE(std::is_sorted(trace.begin() + 120, trace.end(), [&](const Evaluation& a, const Evaluation& b) {
+    return rows[a.row].parameters.at("a") < rows[b.row].parameters.at("a");
+  }));
+}
+
+TEST(SimulatedClock, BuildersWorkSideBySideAndAQuickBuildOvertakesASlowOne) {
+  const auto row = [](std::int64_t id, double build_ms) { return NamedResult{{{"id", id}}, 10, build_ms}; };
+  const Table rows{row(0, 5000), row(1, 1000), row(2, 1000)};
+  const auto [trace, end] = simulate(rows, "exhaustive", {}, capacity_for(2));
+  ASSERT_EQ(trace.size(), 3U);
+  EXPECT_EQ(end, SearchEnd::complete);
+  EXPECT_EQ(trace[0].row, 1U);
+  EXPECT_DOUBLE_EQ(trace[1].at_s, 2.03);
+  EXPECT_DOUBLE_EQ(trace[1].built_s, 4.03);
+  EXPECT_DOUBLE_EQ(trace[2].at_s, 5.03);
+  const Simulated cut = simulate(rows, "exhaustive", {.timed = true}, capacity_for(2), std::chrono::seconds(2));
+  EXPECT_EQ(cut.trace.size(), 2U);
+  EXPECT_EQ(cut.end, SearchEnd::time);
+  EXPECT_EQ(simulate(rows, "exhaustive", {2}, {}).end, SearchEnd::budget);
+}
+
+TEST(AutoStop, EndsASearchThatNoLongerGainsAndNoOther) {
+  const auto results_when_each_gains = [](double gain) {
+    Table rows;
+    for (std::int64_t k = 0; k < 600; ++k) rows.push_back({{{"id", k}}, std::pow(1 - gain, k)});
+    return simulate(rows, "exhaustive", {.auto_stop = true}, {});
+  };
+  EXPECT_EQ(results_when_each_gains(1e-5).trace.size(), ProposalQueue::least_patience + 1);
+  EXPECT_EQ(results_when_each_gains(1e-5).end, SearchEnd::auto_stop);
+  EXPECT_EQ(results_when_each_gains(1e-3).trace.size(), 600U);  // Small gains add up.
+}
+
+}  // namespace
+}  // namespace cltune::test
