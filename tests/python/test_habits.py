@@ -40,6 +40,7 @@ def test_ctrl_c_keeps_the_results_and_the_same_call_resumes(monkeypatch):
             os.kill(os.getpid(), signal.SIGINT)
 
     sent = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore the signal.
     monkeypatch.setattr("cltune._progress.ProgressBar.draw", interrupt_once)
     call = axpy_call(parameters={"FACTOR": [1], "ls": range(1, 21)}, local_size="ls")
     with pytest.raises(KeyboardInterrupt) as raised:
