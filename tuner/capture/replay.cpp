@@ -26,7 +26,7 @@ Replay::Replay(Worker& worker, const DeviceInfo& device, const std::string& path
 void Replay::use_another_local_size() {
   const Domain domain(Scope(space_, space_.problem, device_));
   const Enumeration enumeration(domain);
-  const Parameters own = default_of(space_, device_);
+  const Parameters own = baseline_of(domain, enumeration);
   for (std::uint64_t k = 0; k < enumeration.size().value_or(0); ++k) {
     const Parameters other = domain.parameters_of(enumeration.at(k));
     auto planned = factory_.plan(space_, other, space_.problem);

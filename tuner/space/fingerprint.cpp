@@ -31,8 +31,7 @@ class FingerprintWalk {
     } else {
       add("source", space_.source_digest);
     }
-    for (const auto& macro : space_.macros) add("macro", macro.name, macro.formula);
-    add("options", space_.options);
+    add_build_options();
     for (const auto* buffer : by_name(space_.buffers)) add(*buffer);
     if (const auto& stream = space_.stream)
       add("stream", stream->items, stream->chunk, stream->queues, stream->host, stream->schedule);
@@ -44,6 +43,11 @@ class FingerprintWalk {
       const std::size_t slot = space_.slots.variables + static_cast<std::size_t>(variable - space_.variables.data());
       if (reads_.contains(slot)) add("variable", variable->name, variable->formula);
     }
+  }
+
+  void add_build_options() {
+    for (const auto& macro : space_.macros) add("macro", macro.name, macro.formula);
+    add("options", space_.options);
   }
 
   void add(const BufferSpec& buffer) {
@@ -193,14 +197,12 @@ std::set<std::size_t> step_reads(const Space& space, const StepSpec& step) {
 }
 
 std::vector<bool> compiled_parameters(const Space& space) {
-  std::set<std::size_t> reads;
-  const auto add = [&](const std::vector<std::size_t>& slots) { reads.insert(slots.begin(), slots.end()); };
-  for (const auto& macro : space.macros) add(macro.formula.reads);
-  for (const auto& option : space.options) add(reads_of(option));
+  FingerprintWalk walk(space, false);
+  walk.add_build_options();
   // A generated source may name any parameter.
   std::vector<bool> is_compiled;
   for (std::size_t k = 0; k < space.parameters.size(); ++k)
-    is_compiled.push_back(space.generator || reads.contains(space.slots.parameters + k));
+    is_compiled.push_back(space.generator || walk.reads().contains(space.slots.parameters + k));
   return is_compiled;
 }
 
