@@ -25,7 +25,7 @@ class Timer:
         self.context = pyopencl.Context([pyopencl.get_platforms()[platform].get_devices()[index]])
         self.queue = pyopencl.CommandQueue(self.context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE)
         self.zeros = self.upload(np.zeros(FLUSH_BYTES, np.uint8))
-        self.sweep = pyopencl.Program(self.context, (ROOT / "tuner/device/inspector.cl").read_text()).build().sweep
+        self.sweep = pyopencl.Program(self.context, (ROOT / "tuner/opencl/device_checks.cl").read_text()).build().sweep
 
     def upload(self, array: Any) -> Any:
         buffer = pyopencl.Buffer(self.context, pyopencl.mem_flags.READ_WRITE, array.nbytes)

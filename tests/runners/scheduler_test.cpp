@@ -50,6 +50,22 @@ TEST_F(Scheduling, ThreeDevicesTakeAThirdOfTheTime) {
   EXPECT_EQ(clock_.now(), 2);
 }
 
+TEST_F(Scheduling, AForecastReachesTheBuildersAndIsWithdrawnOnce) {
+  start(1);
+  EXPECT_TRUE(scheduler_->capacity().may_build_in_vain);
+  scheduler_->forecast({parameters(R"("WIDTH": 4, "local_size": 32)")});
+  for (int k = 0; k < 3; ++k) {
+    screen(1);
+    scheduler_->forecast({});
+  }
+  EXPECT_EQ(runners_[0].forecasts, std::vector<Strings>({{runners_[0].built_ahead.back()}, {}}));
+}
+
+TEST_F(Scheduling, ACpuBuildsNothingInVain) {
+  start(1, cpu());
+  EXPECT_FALSE(scheduler_->capacity().may_build_in_vain);
+}
+
 TEST_F(Scheduling, AFasterDeviceIsGivenMore) {
   start(2);
   runners_[0].seconds_per_job = 4.5;

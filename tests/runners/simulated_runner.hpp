@@ -37,6 +37,7 @@ class SimulatedRunner final : public Runner {
 
   std::vector<Job> jobs;  ///< Every job that it has started.
   Strings built_ahead;
+  std::vector<Strings> forecasts;
 
   explicit SimulatedRunner(SimulatedClock& clock, std::size_t builders = 0, const DeviceInfo& device = gpu())
       : clock_(clock), info_{device, "some device", builders} {}
@@ -54,6 +55,8 @@ class SimulatedRunner final : public Runner {
   void tell(RunnerCommand command) override {
     if (const auto* ahead = std::get_if<BuildAhead>(&command)) {
       built_ahead.insert(built_ahead.end(), ahead->options.begin(), ahead->options.end());
+    } else if (const auto* forecast = std::get_if<Forecast>(&command)) {
+      forecasts.push_back(forecast->options);
     } else if (const auto* proceed = std::get_if<Proceed>(&command)) {
       permission_ = *proceed;
       start_next();

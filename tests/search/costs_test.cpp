@@ -31,9 +31,9 @@ struct Simulated {
 };
 
 Simulated simulate(const Table& rows, const char* kind, SearchLimits limits, Capacity capacity,
-                   std::optional<std::chrono::duration<double>> time = {}) {
+                   std::optional<std::chrono::duration<double>> time = {}, std::uint64_t seed = 1) {
   const Recording recording(rows, "table");
-  const auto strategy = strategy_named(kind).make(recording, 1, {});
+  const auto strategy = strategy_named(kind).make(recording, seed, {});
   ProposalQueue proposals(recording, *strategy, limits);
   auto trace = replay(recording, rows, proposals, capacity, time);
   return {std::move(trace), proposals.end()};
@@ -44,18 +44,51 @@ TEST(Costs, PredictBuildsThatWereNeverMadeAndChargeNothingForFinishedOnes) {
   for (std::int64_t k = 0; k < 10; ++k) ten.emplace_back(k);
   Costs costs({ten, ten}, {true, false});
   costs.set_capacity(capacity_for(2));
-  EXPECT_EQ(costs.expected_ms(ValueIndices{5, 5}), 0);
+  EXPECT_EQ(costs.expected_ms({{5, 5}}), 0);
   for (const std::uint32_t unroll : {0, 2, 4, 7, 9}) costs.learn({unroll, unroll}, {100 * std::pow(2, unroll), 1});
-  EXPECT_NEAR(costs.expected_ms(ValueIndices{4, 8}), 1, 0.01);
-  const double unbuilt_ms = costs.expected_ms(ValueIndices{8, 0});
+  EXPECT_NEAR(costs.expected_ms({{4, 8}}), 1, 0.01);
+  const double unbuilt_ms = costs.expected_ms({{8, 0}});
   EXPECT_NEAR(unbuilt_ms, 100 * 256 / 2.0, 4000);
   EXPECT_NEAR(costs.expected_ms(std::vector<ValueIndices>{{8, 0}, {8, 1}}), unbuilt_ms + 1, 0.01);
+  EXPECT_GT(costs.price_ms({8, 0}), 2 * unbuilt_ms);
+  EXPECT_NEAR(costs.price_ms({9, 0}), costs.price_ms({0, 0}), 0.01);
 }
 
 TEST(Costs, ASearchForTimeAvoidsSlowBuildsThatGainNothing) {
   const Table rows = table_with_slow_builds();
   const auto built_s = [&](bool timed) { return simulate(rows, "model", {40, timed}, {}).trace.back().built_s; };
   EXPECT_LT(built_s(true), built_s(false) / 1.5);
+}
+
+TEST(SpareBuilders, ShortenASearchWithABudgetAndSpendNoneOfIt) {
+  const Table rows = table_with_slow_builds();
+  const auto total_s = [&](bool may_build_in_vain) {
+    Capacity capacity = capacity_for(15);
+    capacity.may_build_in_vain = may_build_in_vain;
+    double sum_s = 0;
+    for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+      const auto [trace, end] = simulate(rows, "model", {40}, capacity, {}, seed);
+      EXPECT_EQ(trace.size(), 40U);
+      EXPECT_EQ(end, SearchEnd::budget);
+      sum_s += trace.back().at_s;
+    }
+    return sum_s;
+  };
+  EXPECT_LT(total_s(true), total_s(false) / 1.15);
+}
+
+TEST(SpareBuilders, NeverCostTheDefaultItsPlaceInTheBudget) {
+  Table rows = table_with_slow_builds();
+  rows.front().build_ms = 1e7;
+  const Recording recording(rows, "table");
+  for (const std::uint64_t budget : {1, 7, 30}) {
+    const auto strategy = strategy_named("model").make(recording, 1, {});
+    ProposalQueue proposals(recording, *strategy, {budget});
+    proposals.start_with(recording.at(0));
+    const auto trace = replay(recording, rows, proposals, capacity_for(15));
+    EXPECT_EQ(trace.size(), budget);
+    EXPECT_EQ(trace.back().row, 0U);
+  }
 }
 
 TEST(PromisingFirst, MeetsTheOptimumEarlyAndStillMeasuresEverything) {

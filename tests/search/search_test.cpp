@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "search/model/failure_model.hpp"
 #include "search/model/gaussian_process.hpp"
 #include "search/model/scores.hpp"
 #include "search/recording.hpp"
@@ -79,6 +80,37 @@ TEST(Learning, TheModelKeepsAwayFromWhereConfigurationsFail) {
   EXPECT_LT(std::count_if(trace.begin(), trace.end(), [&](std::size_t k) { return !rows[k].objective; }), 25);
 }
 
+TEST(Learning, AnOptimumJustWithinAResourcesLimitIsFound) {
+  const Rows rows = table_of([](int a, int b, int c, int d) { return a + c > 11 ? std::nullopt : bowl(a, b, c, d); });
+  EXPECT_LT(Search{}.best_ms(rows), 1.05);
+}
+
+TEST(FailureModel, LearnsALimitOnAProductAndOneBadValue) {
+  std::vector<Value> sizes;
+  for (std::int64_t size = 1; size <= 512; size *= 2) sizes.emplace_back(size);
+  FailureModel model({sizes, sizes, {"x", "y", "z"}});
+  const auto fails = [](const ValueIndices& one) { return one[0] + one[1] > 11 || one[2] == 1; };
+  Random random(0);
+  const auto draw = [&] {
+    const auto below = [&](std::uint64_t count) { return static_cast<std::uint32_t>(random.below(count)); };
+    return ValueIndices{below(10), below(10), below(3)};
+  };
+  model.learn({0, 0, 0}, false);
+  model.update();
+  EXPECT_EQ(model.chance_of_success({9, 9, 1}), 1);
+  for (int k = 0; k < 80; ++k) {
+    const ValueIndices one = draw();
+    model.learn(one, fails(one));
+  }
+  model.update();
+  int right = 0;
+  for (int k = 0; k < 200; ++k) {
+    const ValueIndices one = draw();
+    right += (model.chance_of_success(one) < 0.5F) == fails(one) ? 1 : 0;
+  }
+  EXPECT_GT(right, 170);
+}
+
 TEST(Learning, FailuresAtRandomDoNotDrownWhatTheSuccessesSay) {
   Random random(0);
   const Rows rows =
@@ -147,23 +179,23 @@ TEST(ProposalQueue, AsksAsFarAheadAsTheStrategyTheWorkersAndTheBudgetAllow) {
   const auto first_batch = [&](const std::string& kind, SearchLimits limits, std::size_t width,
                                std::size_t devices = 1) {
     const auto strategy = strategy_named(kind).make(recording, 0, {});
-    return ProposalQueue(recording, *strategy, limits).top_up({width, devices}).size();
+    return ProposalQueue(recording, *strategy, limits).top_up({width, devices, width - devices}).size();
   };
   EXPECT_EQ(first_batch("model", {}, 1), 1U);
   EXPECT_EQ(first_batch("model", {100}, 20), 6U);
   EXPECT_EQ(first_batch("model", {100}, 16, 16), 16U);
-  EXPECT_EQ(first_batch("model", {.timed = true}, 20), 20U);
+  EXPECT_EQ(first_batch("model", {}, 20), 20U);
+  EXPECT_EQ(first_batch("model", {.timed = true}, 20), 8U);
+  EXPECT_EQ(first_batch("model", {.timed = true}, 16, 16), 16U);
   EXPECT_EQ(first_batch("random", {}, 1), 256U);
   EXPECT_EQ(first_batch("random", {.budget = 9}, 20), 9U);
 }
 
-TEST(Scores, RiseWithSpeedAndPutFailuresLast) {
-  const std::vector<double> scores = scores_of({2.0, std::nullopt, 1.0, 1e9, 2.0, std::nullopt});
-  EXPECT_GT(scores[2], scores[0]);
-  EXPECT_EQ(scores[0], scores[4]);
-  EXPECT_GT(scores[0], scores[3]);
-  EXPECT_GT(scores[3], scores[1]);
-  EXPECT_EQ(scores[1], scores[5]);
+TEST(Scores, RiseWithSpeed) {
+  const std::vector<double> scores = scores_of({2.0, 1.0, 1e9, 2.0});
+  EXPECT_GT(scores[1], scores[0]);
+  EXPECT_EQ(scores[0], scores[3]);
+  EXPECT_GT(scores[0], scores[2]);
 }
 
 TEST(Scores, ExpectedImprovementIsPositiveAndFallsWithTheMean) {

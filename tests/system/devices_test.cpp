@@ -162,6 +162,20 @@ TEST_F(Builders, WorkBesideAGpusMeasurements) {
   EXPECT_EQ(occurrences(driver_calls(), "compile"), 5U);
 }
 
+TEST_F(Builders, BuildAheadOfAGpusBudgetAndNothingTwice) {
+  change(R"json({"parameters": {"MARKED": "range(4, 60)"}})json", "built.json");
+  use_stub("gpu");
+  const auto summary = tune("built.json", {"--builders", "6", "--budget", "10"}).json();
+  EXPECT_EQ(summary["counts"].text(), R"({"ok":10})");
+  EXPECT_EQ(summary["search_end"].text(), "budget");
+  std::set<std::string> programs;
+  for (const auto& call : split(driver_calls(), '\n')) {
+    if (call.starts_with("build ") && contains(call, "MARKED")) programs.emplace(call);
+  }
+  EXPECT_GT(programs.size(), 10U);
+  EXPECT_LE(occurrences(driver_calls(), "compile"), programs.size() + 1);  // One more program checks buffers on a GPU.
+}
+
 TEST_F(Builders, NeedNoWritableCacheFolder) {
   surroundings_.environment["CLTUNE_CACHE_DIR"] = path("built.cl/binaries");
   EXPECT_EQ(statuses_with("2"), statuses);

@@ -67,9 +67,10 @@ struct Capacity {
   std::size_t configurations = 1;  ///< Enough to keep every builder and device busy.
   std::size_t devices = 1;
   std::size_t builders = 0;
+  bool may_build_in_vain = false;  ///< Whether a build that is never measured delays nothing.
 };
 
-/// The capacity of one device that is served by `builders` build processes.
-constexpr Capacity capacity_for(std::size_t builders) { return {builders + builders / 2 + 1, 1, builders}; }
+/// The capacity of one GPU that is served by `builders` build processes.
+constexpr Capacity capacity_for(std::size_t builders) { return {builders + builders / 2 + 1, 1, builders, true}; }
 
 }  // namespace cltune

@@ -53,7 +53,7 @@ class LocalRunner final : public Runner {
     Reply reply;
     std::string build;  // The pool's key for a screening's build.
   };
-  using Incoming = std::variant<Given, BuildAhead, Proceed, EndScreening>;
+  using Incoming = std::variant<Given, BuildAhead, Forecast, Proceed, EndScreening>;
 
   // Which screening may run next.
   enum class Permission { none, built_one, any };
@@ -99,6 +99,9 @@ class LocalRunner final : public Runner {
       (screens ? screenings_ : immediate_).push_back(std::move(*given));
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
       for (const auto& options : ahead->options) pool().request(ahead->source, options);
+      pool().add_builders();
+    } else if (const auto* forecast = std::get_if<Forecast>(&incoming)) {
+      pool().forecast(forecast->source, forecast->options);
       pool().add_builders();
     } else if (const auto* proceed = std::get_if<Proceed>(&incoming)) {
       best_ms_ = proceed->best_ms;

@@ -17,6 +17,13 @@ struct BuildAhead {
   std::vector<std::string> options;
 };
 
+/// Have idle builders build these options for `source`, the likeliest first. Of the last forecast, whatever has not
+/// begun is dropped.
+struct Forecast {
+  std::string source;
+  std::vector<std::string> options;
+};
+
 /// Run a queued screening job, with `best_ms` as the time to beat. A GPU then continues with the jobs that are built
 /// already, until a job beats that time. A CPU device stops after one job, since the tuning process's own work would
 /// disturb its timing.
@@ -29,7 +36,7 @@ struct EndScreening {
   bool abandon = false;  ///< Also give up the job that is running.
 };
 
-using RunnerCommand = std::variant<BuildAhead, Proceed, EndScreening>;
+using RunnerCommand = std::variant<BuildAhead, Forecast, Proceed, EndScreening>;
 
 /// The job was dropped by EndScreening.
 struct Dropped {};

@@ -40,6 +40,10 @@ Capacity Scheduler::capacity() const {
     total.builders += member.runner->info().builders;
     total.configurations += capacity_for(member.runner->info().builders).configurations;
   }
+  // A CPU device waits for its builders, and a generator would run in this process. With several devices, it is not
+  // known which would need the build.
+  total.may_build_in_vain =
+      members_.size() == 1 && !shares_cores(members_.front().runner->info().device.type) && !space_.generator;
   return total;
 }
 
@@ -57,6 +61,15 @@ void Scheduler::submit(const Parameters& parameters) {
     unrequested_builds_.back().options.push_back(planned.plan.options);
   }
   queued_.push_back({parameters, std::move(planned)});
+}
+
+void Scheduler::forecast(const std::vector<Parameters>& likely) {
+  if (!std::exchange(has_forecast_, !likely.empty()) && likely.empty()) return;
+  unsent_forecast_ = {space_.source};
+  for (const auto& parameters : likely) {
+    const JobFactory::Planned planned = factory_.plan(space_, parameters, problem_);
+    if (!planned.failure) unsent_forecast_->options.push_back(planned.plan.options);
+  }
 }
 
 Scheduler::Screened Scheduler::next(std::optional<double> best_ms) {
@@ -86,6 +99,7 @@ void Scheduler::keep_busy(const Member* except) {
     given_controls_.emplace(give(members_[member], std::move(job), data_for(planned)), std::move(parameters));
   }
   for (auto& builds : std::exchange(unrequested_builds_, {})) members_.front().runner->tell(std::move(builds));
+  if (auto forecast = std::exchange(unsent_forecast_, {})) members_.front().runner->tell(std::move(*forecast));
   for (Member* member = nullptr; !queued_.empty() && (member = least_busy(except)) != nullptr;) {
     const auto chosen = best_for(*member);
     // New arrays are made only for an idle device: they may be large, and making them would disturb a CPU's timing.
@@ -222,6 +236,7 @@ void Scheduler::end_screening() {
     member.awaits_proceed = true;
   }
   unrequested_builds_.clear();
+  unsent_forecast_.reset();
   queued_.clear();
   given_.clear();
   due_controls_.clear();

@@ -49,6 +49,9 @@ class Scheduler {
   /// Queues a configuration for screening, so that its build can start early.
   void submit(const Parameters& parameters);
 
+  /// Names the configurations that are likely to be submitted soon, in place of those named before.
+  void forecast(const std::vector<Parameters>& likely);
+
   /// Screens one queued configuration, not always the oldest: a verified launch, and then more samples the nearer its
   /// time is to `best_ms`.
   Screened next(std::optional<double> best_ms);
@@ -138,6 +141,8 @@ class Scheduler {
   std::shared_ptr<BlockingQueue<Answered>> answers_ = std::make_shared<BlockingQueue<Answered>>();
   Ticket tickets_ = 0;
   std::vector<BuildAhead> unrequested_builds_;
+  std::optional<Forecast> unsent_forecast_;
+  bool has_forecast_ = false;
   std::deque<Queued> queued_;
   std::map<Ticket, Queued> given_;
   std::vector<DueControl> due_controls_;

@@ -10,6 +10,11 @@ namespace {
 constexpr std::size_t most_durations_modelled = 96;
 constexpr std::size_t most_predictions_kept = 20'000;
 constexpr double shortest_ms = 0.01;
+constexpr double bookkeeping_ms = 1;  // Planning a configuration and storing its result.
+
+// The surcharge is a configuration's time, relative to that with a typical build, to a power.
+constexpr double first_surcharge_power = 3;
+constexpr double surcharge_halved_at = 25;
 
 }  // namespace
 
@@ -76,8 +81,13 @@ double Costs::run_share_ms(const ValueIndices& configuration) {
   return runs_.expected_ms(configuration) / static_cast<double>(capacity_.devices);
 }
 
-double Costs::expected_ms(const ValueIndices& configuration) {
-  return build_share_ms(build_of(configuration)) + run_share_ms(configuration);
+double Costs::price_ms(const ValueIndices& configuration) {
+  const double rest_ms = run_share_ms(configuration) + bookkeeping_ms;
+  const double build_ms = build_share_ms(build_of(configuration));
+  if (build_ms == 0) return rest_ms;
+  const double relative = (build_ms + rest_ms) / (builds_.typical_ms() / compilers() + rest_ms);
+  const double power = first_surcharge_power / (1 + static_cast<double>(learnt_) / surcharge_halved_at);
+  return (build_ms + rest_ms) * std::pow(relative, power);
 }
 
 double Costs::expected_ms(const std::vector<ValueIndices>& configurations) {

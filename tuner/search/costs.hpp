@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <unordered_map>
 #include <unordered_set>
@@ -20,6 +21,9 @@ class DurationModel {
 
   /// 0 until something is learnt.
   double expected_ms(const ValueIndices& configuration);
+
+  /// The geometric mean, as of the last prediction.
+  double typical_ms() const { return std::exp(mean_); }
 
  private:
   void fit();
@@ -44,11 +48,12 @@ class Costs {
 
   void learn(const ValueIndices& configuration, Cost cost);
 
-  /// Its shares of the builders' and the devices' time. A finished build costs nothing.
-  double expected_ms(const ValueIndices& configuration);
-
-  /// The same for all of `configurations`, with each build counted once.
+  /// Their shares of the builders' and the devices' time. Each build counts once, and a finished build costs nothing.
   double expected_ms(const std::vector<ValueIndices>& configurations);
+
+  /// What a search divides its expected gain by: its expected time, with a surcharge on slow builds that fades as
+  /// results come in. Early results serve mainly to teach the model, and a quick build teaches as much as a slow one.
+  double price_ms(const ValueIndices& configuration);
 
   /// The mean of what the results so far really took, if there are any.
   std::optional<double> mean_ms() const {

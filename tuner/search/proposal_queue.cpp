@@ -1,7 +1,6 @@
 #include "search/proposal_queue.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <stdexcept>
 
 #include "core/objective.hpp"
@@ -28,20 +27,32 @@ void ProposalQueue::recall(const ValueIndices& configuration, std::optional<doub
 }
 
 void ProposalQueue::start_with(const ValueIndices& configuration) {
-  if (std::count(starts_.begin(), starts_.end(), configuration) > 0) return;
+  if (!unanswered_starts_.insert(configuration).second) return;
   starts_.push_back(configuration);
   strategy_.exclude(configuration);
 }
 
+std::size_t ProposalQueue::most_unanswered(Capacity capacity) const {
+  const auto patience = strategy_.most_pending();
+  if (!patience) return free_lookahead + capacity.configurations - 1;
+  if (!limits_.values_time()) return std::min(capacity.configurations, *patience + capacity.devices - 1);
+  // A proposal that waits for a builder only gets out of date.
+  const std::size_t all_busy = std::min(capacity.configurations, capacity.builders + 2 * capacity.devices);
+  if (!limits_.timed && !limits_.auto_stop) return all_busy;
+  // Blind choices would keep the builders from the informed ones, so each result makes room for one more.
+  return std::min(all_busy, (*patience + 2) * capacity.devices + answered_);
+}
+
 std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
   costs_.set_capacity(capacity);
-  std::size_t window = free_lookahead + capacity.configurations - 1;
-  if (const auto patience = strategy_.most_pending()) {
-    window = limits_.values_time() ? capacity.configurations
-                                   : std::min(capacity.configurations, *patience + capacity.devices - 1);
-  }
-  const std::uint64_t left = limits_.budget.value_or(std::numeric_limits<std::uint64_t>::max()) - given_;
-  std::size_t room = std::min<std::uint64_t>(window - std::min(window, unanswered()), left);
+  const std::size_t window = most_unanswered(capacity);
+  const bool has_spare_builders = capacity.may_build_in_vain && !limits_.values_time() && capacity.builders > window;
+  spare_builders_ = has_spare_builders ? capacity.builders - window : 0;
+  std::size_t room = window - std::min(window, given_ - answered_);
+  // A start must be measured, so nothing may take its place in the budget.
+  const bool goes_beyond = has_spare_builders && unanswered_starts_.empty() && answered_ != limits_.budget;
+  if (limits_.budget && !goes_beyond)
+    room = std::min<std::uint64_t>(room, *limits_.budget - std::min<std::uint64_t>(*limits_.budget, given_));
   std::vector<ValueIndices> batch;
   for (; room > 0 && !starts_.empty(); --room, starts_.pop_front()) batch.push_back(starts_.front());
   if (room > 0) {
@@ -55,9 +66,14 @@ std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
   return batch;
 }
 
+std::vector<ValueIndices> ProposalQueue::forecast() {
+  return spare_builders_ > 0 && awaits_results() ? strategy_.forecast(spare_builders_) : std::vector<ValueIndices>();
+}
+
 void ProposalQueue::answer(const ValueIndices& configuration, std::optional<double> objective,
                            std::optional<Cost> cost) {
   ++answered_;
+  unanswered_starts_.erase(configuration);
   if (cost) costs_.learn(configuration, *cost);
   strategy_.tell(configuration, objective);
   if (objective && (!objective_at_gain_ || times_worse(*objective_at_gain_, *objective) >= 1 + least_gain)) {
@@ -72,8 +88,8 @@ bool ProposalQueue::has_settled() const {
 
 SearchEnd ProposalQueue::end() const {
   if (has_settled()) return SearchEnd::auto_stop;
-  if (unanswered() > 0) return SearchEnd::time;
-  return given_ == limits_.budget && given_ + recalled_ != set_.size() ? SearchEnd::budget : SearchEnd::complete;
+  if (awaits_results()) return SearchEnd::time;
+  return answered_ == limits_.budget && answered_ + recalled_ != set_.size() ? SearchEnd::budget : SearchEnd::complete;
 }
 
 }  // namespace cltune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include <cltune/tuner.hpp>
 
@@ -31,11 +32,18 @@ class ProposalQueue {
   void start_with(const ValueIndices& configuration);
 
   /// The configurations to start now: at least enough to keep every device busy, whatever the strategy's
-  /// most_pending().
+  /// most_pending(). If builders are to spare, it goes beyond the budget, so that the last results need not wait for a
+  /// slow build.
   std::vector<ValueIndices> top_up(Capacity capacity);
+
+  /// What the builders that the last top_up left idle should build.
+  std::vector<ValueIndices> forecast();
 
   /// Takes the result of a configuration that top_up returned.
   void answer(const ValueIndices& configuration, std::optional<double> objective, std::optional<Cost> cost);
+
+  /// Whether a result is still to come that the budget allows.
+  bool awaits_results() const { return answered_ < given_ && answered_ != limits_.budget; }
 
   /// Whether the limits ask for an automatic stop, and so many results have brought no gain that more are unlikely to.
   bool has_settled() const;
@@ -45,20 +53,23 @@ class ProposalQueue {
   static constexpr double least_gain = 0.01;
   static constexpr std::size_t least_patience = 120;
 
-  /// Why a search has ended that was not interrupted. Only a time limit leaves proposals unanswered without settling.
+  /// Why a search has ended that was not interrupted.
   SearchEnd end() const;
 
   Costs& costs() { return costs_; }
 
-  std::size_t unanswered() const { return given_ - answered_; }
   std::size_t answered() const { return answered_; }
 
  private:
+  std::size_t most_unanswered(Capacity capacity) const;
+
   const ConfigurationSet& set_;
   Strategy& strategy_;
   SearchLimits limits_;
   Costs costs_;
-  std::deque<ValueIndices> starts_;
+  std::deque<ValueIndices> starts_;  ///< Those that are not yet given.
+  std::set<ValueIndices> unanswered_starts_;
+  std::size_t spare_builders_ = 0;
   std::size_t recalled_ = 0;
   std::size_t given_ = 0;
   std::size_t answered_ = 0;

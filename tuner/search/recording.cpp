@@ -3,11 +3,68 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
 #include <map>
 
 #include <cltune/error.hpp>
 
 namespace cltune {
+namespace {
+
+// Builds a table's rows on a simulated clock.
+class SimulatedBuilders {
+ public:
+  SimulatedBuilders(const std::vector<NamedResult>& rows, std::size_t count)
+      : rows_(rows), count_(std::max<std::size_t>(count, 1)), states_(rows.size()) {}
+
+  double build_ms(std::size_t row) const { return std::max(rows_[row].build_ms.value_or(0), 0.0); }
+  bool has_built(std::size_t row) const { return states_[row] == State::built; }
+
+  /// Replaces the rows that are waiting for a builder.
+  void queue(std::deque<std::size_t> rows, double now_ms) {
+    queue_ = std::move(rows);
+    begin_builds(now_ms);
+  }
+
+  double next_end_ms() const { return building_.empty() ? HUGE_VAL : building_.begin()->first; }
+
+  void work_until(double now_ms) {
+    while (next_end_ms() <= now_ms) {
+      const auto ended = building_.extract(building_.begin());
+      states_[ended.mapped()] = State::built;
+      begin_builds(ended.key());
+    }
+  }
+
+  double spent_ms(double now_ms) const {
+    double total_ms = begun_ms_;
+    for (const auto& build : building_) total_ms -= build.first - now_ms;
+    return total_ms;
+  }
+
+ private:
+  enum class State : std::uint8_t { unbuilt, building, built };
+
+  void begin_builds(double now_ms) {
+    for (; !queue_.empty() && building_.size() < count_; queue_.pop_front()) {
+      const std::size_t row = queue_.front();
+      if (states_[row] != State::unbuilt) continue;
+      states_[row] = State::building;
+      building_.emplace(now_ms + build_ms(row), row);
+      begun_ms_ += build_ms(row);
+    }
+  }
+
+  const std::vector<NamedResult>& rows_;
+  std::size_t count_;
+  std::vector<State> states_;
+  std::deque<std::size_t> queue_;
+  std::multimap<double, std::size_t> building_;  // By the time at which each ends.
+  double begun_ms_ = 0;
+};
+
+}  // namespace
 
 Recording::Recording(const std::vector<NamedResult>& rows, const std::string& origin) {
   if (rows.empty()) return;
@@ -44,31 +101,32 @@ std::vector<Evaluation> replay(const Recording& recording, const std::vector<Nam
                                ProposalQueue& proposals, Capacity capacity,
                                std::optional<std::chrono::duration<double>> time, Stop stop) {
   constexpr double launches_per_result = 3;
-  const auto recorded_cost = [&](const ValueIndices& configuration) {
-    const NamedResult& row = rows[recording.row_of(configuration)];
-    return Cost{std::max(row.build_ms.value_or(0), 0.0), launches_per_result * row.objective.value_or(0)};
-  };
-  std::multimap<double, ValueIndices> started;                                  // By the time at which each is built.
-  std::vector<double> free_at_ms(std::max<std::size_t>(capacity.builders, 1));  // Of each builder.
+  SimulatedBuilders builders(rows, capacity.builders);
+  std::deque<std::size_t> started;
+  std::unordered_map<std::size_t, ValueIndices> configurations;
   double now_ms = 0;
-  double ordered_ms = 0;
   std::vector<Evaluation> trace;
   while (!proposals.has_settled() && !(time && now_ms >= 1000 * time->count())) {
     stop.check();
     for (auto& configuration : proposals.top_up(capacity)) {
-      double& builder = *std::min_element(free_at_ms.begin(), free_at_ms.end());
-      builder = std::max(builder, now_ms) + recorded_cost(configuration).build_ms;
-      ordered_ms += recorded_cost(configuration).build_ms;
-      started.emplace(builder, std::move(configuration));
+      started.push_back(recording.row_of(configuration));
+      configurations.emplace(started.back(), std::move(configuration));
     }
-    if (started.empty()) break;
-    const auto next = started.extract(started.begin());
-    const std::size_t row = recording.row_of(next.mapped());
-    now_ms = std::max(now_ms, next.key()) + recorded_cost(next.mapped()).run_ms;
-    double built_ms = ordered_ms;
-    for (const double end_ms : free_at_ms) built_ms -= std::max(end_ms - now_ms, 0.0);
-    trace.push_back({row, now_ms / 1000, built_ms / 1000});
-    proposals.answer(next.mapped(), rows[row].objective, recorded_cost(next.mapped()));
+    if (!proposals.awaits_results()) break;
+    std::deque<std::size_t> wanted = started;
+    for (const auto& configuration : proposals.forecast()) wanted.push_back(recording.row_of(configuration));
+    builders.queue(std::move(wanted), now_ms);
+
+    const auto first_built = [&] {
+      return std::find_if(started.begin(), started.end(), [&](std::size_t row) { return builders.has_built(row); });
+    };
+    while (first_built() == started.end()) builders.work_until(now_ms = builders.next_end_ms());
+    const std::size_t row = *first_built();
+    started.erase(first_built());
+    const Cost cost{builders.build_ms(row), launches_per_result * std::max(rows[row].objective.value_or(0), 0.0)};
+    builders.work_until(now_ms += cost.run_ms);
+    trace.push_back({row, now_ms / 1000, builders.spent_ms(now_ms) / 1000});
+    proposals.answer(configurations.extract(row).mapped(), rows[row].objective, cost);
   }
   return trace;
 }

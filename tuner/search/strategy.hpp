@@ -32,6 +32,9 @@ class Strategy {
   /// none are left.
   virtual std::vector<ValueIndices> ask(std::size_t count) = 0;
 
+  /// Up to `count` configurations that ask() is likely to give soon, the likeliest first. Idle builders build them.
+  virtual std::vector<ValueIndices> forecast(std::size_t /*count*/) { return {}; }
+
   /// Keeps the strategy from proposing a configuration that is being measured for another reason.
   virtual void exclude(const ValueIndices& configuration) = 0;
 

@@ -148,7 +148,7 @@ class TuningLoop {
   SearchEnd screen() {
     screening_since_ = led_since_ = Clock::now();
     try {
-      for (top_up(); proposals_.unanswered() > 0 && !out_of_time() && !gave_up_ && !has_settled(); top_up()) {
+      for (top_up(); proposals_.awaits_results() && !out_of_time() && !gave_up_ && !has_settled(); top_up()) {
         screen_one();
         if (Clock::now() - committed_at_ >= settings_.commit_interval) commit();
       }
@@ -171,8 +171,11 @@ class TuningLoop {
   void top_up() {
     sheet_.begin("searching");
     const std::vector<ValueIndices> batch = proposals_.top_up(scheduler_.capacity());
+    std::vector<Parameters> likely;
+    for (const auto& configuration : proposals_.forecast()) likely.push_back(domain_.parameters_of(configuration));
     sheet_.begin("planning");
     for (const auto& configuration : batch) scheduler_.submit(domain_.parameters_of(configuration));
+    scheduler_.forecast(likely);
   }
 
   void screen_one() {

@@ -67,8 +67,8 @@ BuildPool::~BuildPool() {
 
 void BuildPool::shut_down() {
   const std::lock_guard lock(mutex_);
-  for (const auto& key : queue_) builds_.erase(key);
-  queue_.clear();
+  drop(queue_);
+  drop(forecast_);
   shut_down_ = true;
   changed_.notify_all();
 }
@@ -77,21 +77,39 @@ void BuildPool::await_shut_down() {
   if (shut_down_) threads_.clear();
 }
 
-std::string BuildPool::request(const std::string& source, const std::string& options) {
-  std::string key = program_key(device_, source, options);
-  const std::lock_guard lock(mutex_);
+void BuildPool::drop(std::deque<std::string>& keys) {
+  for (const auto& key : std::exchange(keys, {})) builds_.erase(key);
+}
+
+// Returns whether the build is new, and needs a builder.
+bool BuildPool::add(const std::string& key, const std::string& source, const std::string& options) {
   const auto [entry, added] = builds_.try_emplace(key);
-  if (!added) return key;
+  if (!added) return false;
   if (cache_.has(key)) {
     entry->second.state = Build::State::done;
-    return key;
+    return false;
   }
   if (!last_source_ || *last_source_ != source) last_source_ = std::make_shared<const std::string>(source);
   entry->second = {.source = last_source_, .options = options};
-  queue_.push_back(key);
   adaptive_ |= choices_ > 0;
   changed_.notify_all();
+  return true;
+}
+
+std::string BuildPool::request(const std::string& source, const std::string& options) {
+  std::string key = program_key(device_, source, options);
+  const std::lock_guard lock(mutex_);
+  if (add(key, source, options) || std::erase(forecast_, key) > 0) queue_.push_back(key);
   return key;
+}
+
+void BuildPool::forecast(const std::string& source, const std::vector<std::string>& options) {
+  const std::lock_guard lock(mutex_);
+  drop(forecast_);
+  for (const auto& one : options) {
+    std::string key = program_key(device_, source, one);
+    if (add(key, source, one)) forecast_.push_back(std::move(key));
+  }
 }
 
 void BuildPool::record_build(const std::string& key, const Outcome& outcome) {
@@ -112,7 +130,7 @@ void BuildPool::add_builders_locked() {
   // An adaptive search requests a few builds at a time. Expect about as many more as it has requested so far.
   const std::size_t to_come = adaptive_ ? builds_.size() : queue_.size();
   const std::size_t wanted = std::min(
-      limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), queue_.size() + building_);
+      limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), waiting() + building_);
   const auto guarded_work = [this] {
     try {
       work();
@@ -135,7 +153,7 @@ void BuildPool::work() {
   // Builders open the device a few at a time, so the first can start building. Otherwise all would wait for the last.
   changed_.wait(lock,
                 [&] { return shut_down_ || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once); });
-  bool able = !shut_down_ && !queue_.empty();
+  bool able = !shut_down_ && waiting() > 0;
   if (able) {
     ++opening_;
     able = unlocked(lock, [&] {
@@ -148,7 +166,7 @@ void BuildPool::work() {
   --starting_;
   ++ready_;
   changed_.notify_all();
-  const auto has_work = [&] { return shut_down_ || (allowance_ > 0 && !queue_.empty()); };
+  const auto has_work = [&] { return shut_down_ || (allowance_ > 0 && waiting() > 0); };
   while (able && !shut_down_ && !broken_) {
     // An idle builder exits, so that its teardown overlaps the other builders' work. On a CPU it stays, since exiting
     // would disturb the timing. During an adaptive search, builders wait longer and the last builder stays.
@@ -169,8 +187,9 @@ std::chrono::milliseconds BuildPool::idle_limit() const {
 }
 
 void BuildPool::build_next(Worker& worker, Lock& lock) {
-  const std::string key = std::move(queue_.front());
-  queue_.pop_front();
+  std::deque<std::string>& keys = queue_.empty() ? forecast_ : queue_;
+  const std::string key = std::move(keys.front());
+  keys.pop_front();
   Build& build = builds_[key];
   build.state = Build::State::building;
   const auto source = std::move(build.source);

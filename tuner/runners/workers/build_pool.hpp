@@ -38,6 +38,10 @@ class BuildPool {
   /// Asks for a build, and returns its key. Asking again changes nothing.
   std::string request(const std::string& source, const std::string& options);
 
+  /// Names builds to make once none that was asked for is waiting. Drops the last forecast's builds that have not
+  /// begun.
+  void forecast(const std::string& source, const std::vector<std::string>& options);
+
   /// Starts as many builders as the builds asked for so far are worth.
   void add_builders();
 
@@ -78,6 +82,9 @@ class BuildPool {
 
   using Lock = std::unique_lock<std::mutex>;
 
+  bool add(const std::string& key, const std::string& source, const std::string& options);
+  void drop(std::deque<std::string>& keys);
+  std::size_t waiting() const { return queue_.size() + forecast_.size(); }
   void add_builders_locked();
   void work();
   std::chrono::milliseconds idle_limit() const;
@@ -97,6 +104,7 @@ class BuildPool {
   std::condition_variable changed_;
   std::map<std::string, Build> builds_;
   std::deque<std::string> queue_;
+  std::deque<std::string> forecast_;
   std::size_t allowance_;     ///< Builds that builders may still begin.
   std::size_t starting_ = 0;  ///< Includes the builders that are waiting to open the device.
   std::size_t opening_ = 0;

@@ -1,6 +1,7 @@
 #include "search/model/candidate_pool.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace cltune {
@@ -13,8 +14,18 @@ constexpr std::size_t varied_candidates = 16;
 constexpr std::size_t first_samples_if_unlisted = 16;
 constexpr std::size_t samples_per_renewal = 4;
 
-// Planning a configuration and storing its result.
-constexpr double least_cost_ms = 1;
+// The surrogate never sees a score where configurations fail, so it stays hopeful there. The chance of success is
+// raised to this power to outweigh that.
+constexpr float caution = 5;
+
+// The slots, from the highest value to the lowest.
+std::vector<std::size_t> descending(const std::vector<float>& values) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](std::size_t a, std::size_t b) { return std::pair(values[a], a) > std::pair(values[b], b); });
+  return order;
+}
 
 }  // namespace
 
@@ -27,6 +38,16 @@ std::optional<ValueIndices> CandidatePool::most_promising(const std::vector<Obse
   return open_[best] ? std::optional(candidates_[best]) : std::nullopt;
 }
 
+std::vector<ValueIndices> CandidatePool::runners_up(std::size_t count) {
+  if (candidates_.empty()) fill();
+  std::vector<ValueIndices> best;
+  if (candidates_.empty()) return best;
+  for (const std::size_t slot : descending(expected_improvements())) {
+    if (open_[slot] && best.size() < count) best.push_back(candidates_[slot]);
+  }
+  return best;
+}
+
 void CandidatePool::remove(const ValueIndices& configuration) {
   const auto found = slots_.find(configuration);
   if (found == slots_.end()) return;
@@ -36,10 +57,11 @@ void CandidatePool::remove(const ValueIndices& configuration) {
 
 std::vector<float> CandidatePool::expected_improvements() {
   std::vector<float> all = surrogate_.expected_improvements();
-  // The second test also catches a NaN, which would break every sort.
+  failures_.update();
   for (std::size_t k = 0; k < all.size(); ++k) {
-    if (costs_ != nullptr && open_[k])
-      all[k] /= static_cast<float>(costs_->expected_ms(candidates_[k]) + least_cost_ms);
+    if (open_[k]) all[k] *= std::pow(failures_.chance_of_success(candidates_[k]), caution);
+    if (open_[k] && costs_ != nullptr) all[k] /= static_cast<float>(costs_->price_ms(candidates_[k]));
+    // The second test also catches a NaN, which would break every sort.
     all[k] = open_[k] && all[k] >= 0 ? all[k] : -1;
   }
   return all;
@@ -79,12 +101,7 @@ void CandidatePool::fill() {
 }
 
 void CandidatePool::renew(const std::vector<Observation>& leaders) {
-  const std::vector<float> all = expected_improvements();
-  std::vector<std::size_t> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](std::size_t a, std::size_t b) { return std::pair(all[a], a) > std::pair(all[b], b); });
-
+  const std::vector<std::size_t> order = descending(expected_improvements());
   Refill refill;
   for (std::size_t slot = order.size(); slot < capacity && refill.slots.size() < replaced_per_renewal; ++slot)
     refill.slots.push_back(slot);

@@ -2,6 +2,7 @@
 
 #include "search/costs.hpp"
 #include "search/explorer.hpp"
+#include "search/model/failure_model.hpp"
 #include "search/model/surrogate.hpp"
 
 namespace cltune {
@@ -13,12 +14,16 @@ class CandidatePool {
  public:
   static constexpr std::size_t capacity = 512;
 
-  /// Both arguments must outlive the pool.
-  CandidatePool(Explorer& explorer, Surrogate& surrogate) : explorer_(explorer), surrogate_(surrogate) {}
+  /// The arguments must outlive the pool.
+  CandidatePool(Explorer& explorer, Surrogate& surrogate, FailureModel& failures)
+      : explorer_(explorer), surrogate_(surrogate), failures_(failures) {}
 
   /// The untaken candidate with the highest expected improvement, if any. `leaders` are the fastest results, best
   /// first.
   std::optional<ValueIndices> most_promising(const std::vector<Observation>& leaders);
+
+  /// The first `count` untaken candidates by expected improvement, without renewing any.
+  std::vector<ValueIndices> runners_up(std::size_t count);
 
   /// Makes later choices by expected improvement for each second. `costs` must outlive them.
   void divide_by(Costs& costs) { costs_ = &costs; }
@@ -43,6 +48,7 @@ class CandidatePool {
 
   Explorer& explorer_;
   Surrogate& surrogate_;
+  FailureModel& failures_;
   Costs* costs_ = nullptr;
   std::vector<ValueIndices> candidates_;
   std::vector<bool> open_;  ///< Whether each slot's candidate is still untaken.

@@ -22,7 +22,13 @@ std::vector<float> tabulate(std::size_t count, Function function) {
   return table;
 }
 
-// Scales values to [0, 1] by rank, so that 1 2 4 8 and 8 16 24 32 are both evenly spread. For positive numbers the rank
+}  // namespace
+
+bool has_sizes(const std::vector<Value>& list) {
+  return list.size() > 2 && std::all_of(list.begin(), list.end(), number_of);
+}
+
+// By rank, 1 2 4 8 and 8 16 24 32 are both evenly spread. For positive numbers the rank
 // is averaged with the logarithm, since going from 1 to 2 usually changes more than going from 31 to 32.
 std::vector<float> sizes_of(const std::vector<Value>& list) {
   const std::vector<std::uint32_t> ranks = ranks_of(list);
@@ -37,15 +43,12 @@ std::vector<float> sizes_of(const std::vector<Value>& list) {
   });
 }
 
-}  // namespace
-
 Encoding::Encoding(const std::vector<std::vector<Value>>& values) {
   for (std::size_t p = 0; p < values.size(); ++p) {
     const std::vector<Value>& list = values[p];
     const std::size_t count = list.size();
     if (count < 2) continue;
-    const bool numbers = std::all_of(list.begin(), list.end(), number_of);
-    const FeatureKind kind = count > 2 && numbers ? FeatureKind::identity : FeatureKind::choice;
+    const FeatureKind kind = has_sizes(list) ? FeatureKind::identity : FeatureKind::choice;
     add(kind, p, tabulate(count, [](std::size_t k) { return k; }));
     if (kind != FeatureKind::identity) continue;
     add(FeatureKind::size, p, sizes_of(list));

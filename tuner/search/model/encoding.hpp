@@ -14,6 +14,12 @@ enum class FeatureKind : std::uint8_t {
   power_of_two,  ///< Whether its value is a power of two, in a list where only some are.
 };
 
+/// Whether a parameter's values are three or more numbers.
+bool has_sizes(const std::vector<Value>& list);
+
+/// Where each of those numbers stands among them, from 0 to 1.
+std::vector<float> sizes_of(const std::vector<Value>& list);
+
 /// Turns configurations into numbers, from the parameters' values alone.
 class Encoding {
  public:

@@ -1,6 +1,7 @@
 #include "search/model/prior_model.hpp"
 
-#include "search/model/failures.hpp"
+#include <cmath>
+
 #include "search/model/scores.hpp"
 
 namespace cltune {
@@ -8,7 +9,7 @@ namespace {
 
 constexpr std::size_t most_fastest = 128;
 constexpr std::size_t most_prior_points = 96;
-constexpr std::size_t most_inspected = 300;
+constexpr float failure_score = -2;
 constexpr int prior_fitting_steps = 10;
 
 }  // namespace
@@ -21,25 +22,28 @@ std::vector<std::size_t> leaders_and_sample(std::size_t count, std::size_t leadi
   return chosen;
 }
 
-PriorModel::PriorModel(const Prior& prior, const Encoding& encoding, Random& random)
-    : encoding_(encoding), known_(prior.known), covariance_(Covariance::initial(encoding.kinds(), 0)) {
-  std::vector<float> points;
-  std::vector<bool> failed;
-  for (const std::size_t k : leaders_and_sample(prior.rows.size(), 0, most_inspected, random)) {
-    encoding.append(prior.rows[k].configuration, points);
-    failed.push_back(!prior.rows[k].objective);
+PriorModel::PriorModel(const Prior& prior, const std::vector<std::vector<Value>>& values, const Encoding& encoding,
+                       Random& random)
+    : encoding_(encoding),
+      known_(prior.known),
+      covariance_(Covariance::initial(encoding.kinds(), 0)),
+      failures_(values) {
+  std::vector<double> objectives;
+  for (const auto& [configuration, objective] : prior.rows) {
+    failures_.learn(configuration, !objective);
+    if (objective) {
+      objectives.push_back(*objective);
+      if (fastest_.size() < most_fastest) fastest_.push_back(configuration);
+    } else {
+      scores_[configuration] = failure_score;
+    }
   }
-  const bool scattered = failures_are_scattered(covariance_, points, failed);
-  std::vector<std::optional<double>> objectives;
-  for (const auto& row : prior.rows) {
-    if (row.objective || !scattered) objectives.push_back(row.objective);
-    if (row.objective && fastest_.size() < most_fastest) fastest_.push_back(row.configuration);
-  }
+  failures_.update();
   std::vector<double> scores = scores_of(objectives);
   if (scores.size() == 1) scores.front() = 1;  // A prior with one result is assumed to hold a winner.
   for (std::size_t k = 0; k < scores.size(); ++k) scores_[prior.rows[k].configuration] = static_cast<float>(scores[k]);
 
-  points.clear();
+  std::vector<float> points;
   std::vector<double> targets;
   for (const std::size_t k : leaders_and_sample(scores.size(), most_prior_points / 3, most_prior_points, random)) {
     encoding.append(prior.rows[k].configuration, points);
@@ -52,7 +56,7 @@ PriorModel::PriorModel(const Prior& prior, const Encoding& encoding, Random& ran
 
 std::vector<float> PriorModel::scores(const std::vector<ValueIndices>& configurations) const {
   std::vector<float> scores(configurations.size());
-  std::vector<std::size_t> missing;
+  std::vector<std::pair<std::size_t, float>> missing;  // With the chance of success.
   std::vector<float> points;
   ValueIndices seen;
   for (std::size_t k = 0; k < configurations.size(); ++k) {
@@ -61,13 +65,14 @@ std::vector<float> PriorModel::scores(const std::vector<ValueIndices>& configura
     if (const auto found = scores_.find(seen); found != scores_.end()) {
       scores[k] = found->second;
     } else {
-      missing.push_back(k);
+      missing.emplace_back(k, failures_.chance_of_success(seen));
       encoding_.append(seen, points);
     }
   }
   if (missing.empty()) return scores;
   const std::vector<float> guesses = process_->predict(points);
-  for (std::size_t k = 0; k < missing.size(); ++k) scores[missing[k]] = guesses[k];
+  for (std::size_t k = 0; k < missing.size(); ++k)
+    scores[missing[k].first] = std::lerp(failure_score, guesses[k], missing[k].second);
   return scores;
 }
 

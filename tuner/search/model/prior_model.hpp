@@ -2,17 +2,19 @@
 
 #include <unordered_map>
 
+#include "search/model/failure_model.hpp"
 #include "search/model/gaussian_process.hpp"
 #include "search/prior.hpp"
 
 namespace cltune {
 
 /// Scores any configuration from one prior: by the prior's result if it has one, else by a Gaussian process's
-/// prediction.
+/// prediction. A failure has a low score.
 class PriorModel {
  public:
   /// `encoding` must outlive this object.
-  PriorModel(const Prior& prior, const Encoding& encoding, Random& random);
+  PriorModel(const Prior& prior, const std::vector<std::vector<Value>>& values, const Encoding& encoding,
+             Random& random);
 
   std::vector<float> scores(const std::vector<ValueIndices>& configurations) const;
 
@@ -31,6 +33,7 @@ class PriorModel {
   std::unordered_map<ValueIndices, float, ValueIndicesHash> scores_;
   std::vector<ValueIndices> fastest_;
   Covariance covariance_;
+  FailureModel failures_;
   std::unique_ptr<GaussianProcess> process_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "core/objective.hpp"
@@ -24,19 +23,13 @@ void standardise(std::vector<double>& numbers) {
 
 }  // namespace
 
-std::vector<double> scores_of(const std::vector<std::optional<double>>& objectives) {
+std::vector<double> scores_of(const std::vector<double>& objectives) {
   std::vector<std::pair<double, std::size_t>> order;
   order.reserve(objectives.size());
-  std::optional<double> worst;
-  for (const auto& objective : objectives) {
-    order.emplace_back(objective.value_or(std::numeric_limits<double>::infinity()), order.size());
-    worst = std::max(worst, objective);
-  }
+  for (const double objective : objectives) order.emplace_back(objective, order.size());
   std::sort(order.begin(), order.end());
   std::vector<double> scores(order.size());
-  if (!worst) return scores;
-  for (std::size_t k = 0; k < scores.size(); ++k)
-    scores[k] = times_worse(order.front().first, objectives[k].value_or(*worst));
+  for (std::size_t k = 0; k < scores.size(); ++k) scores[k] = times_worse(order.front().first, objectives[k]);
   standardise(scores);
   for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
     while (end < order.size() && order[end].first == order[first].first) ++end;

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "search/model/failures.hpp"
 #include "search/model/scores.hpp"
 
 namespace cltune {
@@ -42,7 +41,7 @@ Surrogate::Surrogate(const std::vector<std::vector<Value>>& values, const std::v
       expected_(Covariance::initial(encoding_.kinds(), priors.size())),
       slots_(slots) {
   prior_models_.reserve(priors.size());
-  for (const auto& prior : priors) prior_models_.emplace_back(prior, encoding_, random);
+  for (const auto& prior : priors) prior_models_.emplace_back(prior, values, encoding_, random);
   float total_weight = 0;
   for (const auto& prior_model : prior_models_) total_weight += prior_model.weight();
   const Covariance initial = expected_;
@@ -109,11 +108,11 @@ void Surrogate::place(const std::vector<std::size_t>& slots, const std::vector<V
   if (process_) process_->watch(slots, points);
 }
 
-// Each answered entry's score minus the priors' mean for it. Also sets best_, the score to improve on.
+// Each correct entry's score minus the priors' mean for it. Also sets best_, the score to improve on.
 std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::size_t>& entries) {
-  std::vector<std::optional<double>> objectives;
+  std::vector<double> objectives;
   for (const std::size_t k : entries) {
-    if (counts(entries_[k])) objectives.push_back(entries_[k].objective);
+    if (const auto& objective = entries_[k].objective) objectives.push_back(*objective);
   }
   const std::vector<double> scores = scores_of(objectives);
   // With no result yet, assume about the score of the best of a few dozen results.
@@ -122,28 +121,16 @@ std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::
   auto score = scores.begin();
   for (const std::size_t k : entries) {
     auto& target = targets.emplace_back();
-    if (counts(entries_[k])) target = *score++ - prior_mean(entries_[k].point.data());
+    if (entries_[k].objective) target = *score++ - prior_mean(entries_[k].point.data());
   }
   return targets;
 }
 
-void Surrogate::detect_scattered_failures() {
-  std::vector<float> points;
-  std::vector<bool> failed;
-  for (auto entry = entries_.rbegin(); entry != entries_.rend() && failed.size() < most_modelled; ++entry) {
-    if (!entry->answered) continue;
-    points.insert(points.end(), entry->point.begin(), entry->point.end());
-    failed.push_back(!entry->objective);
-  }
-  scattered_ = failures_are_scattered(expected_, points, failed);
-}
-
 void Surrogate::rebuild() {
-  detect_scattered_failures();
   std::vector<std::pair<double, std::size_t>> answered;
   std::vector<std::size_t> unanswered;
   for (std::size_t k = 0; k < entries_.size(); ++k) {
-    if (counts(entries_[k]))
+    if (entries_[k].answered)
       answered.emplace_back(entries_[k].objective.value_or(std::numeric_limits<double>::max()), k);
     if (!entries_[k].answered && unanswered.size() < most_unanswered) unanswered.push_back(k);
   }
@@ -157,10 +144,12 @@ void Surrogate::rebuild() {
     std::vector<float> points;
     std::vector<double> targets;
     for (const std::size_t k : leaders_and_sample(modelled_.size(), most_fitted / 2, most_fitted, random_)) {
+      const std::optional<double>& target = all_targets[k];
+      if (!target) continue;
       points.insert(points.end(), entries_[modelled_[k]].point.begin(), entries_[modelled_[k]].point.end());
-      targets.push_back(all_targets[k].value_or(0));
+      targets.push_back(*target);
     }
-    covariance_.fit(points, targets, expected_, fitting_steps);
+    if (!targets.empty()) covariance_.fit(points, targets, expected_, fitting_steps);
     fitted_at_ = answered_;
   }
   modelled_.insert(modelled_.end(), unanswered.begin(), unanswered.end());

@@ -10,6 +10,9 @@ namespace cltune {
 ///
 /// Each prior's score is a linear trend of the process, whose coefficient is learnt from the results. A prior that
 /// predicts the results badly therefore loses its influence.
+///
+/// A failure has no score. The best configurations often lie just within a resource's limit, and a bad score beyond the
+/// limit would make them look bad too.
 class Surrogate {
  public:
   /// `random` must outlive the surrogate, which holds at most `slots` candidates.
@@ -40,8 +43,6 @@ class Surrogate {
   std::vector<float> points_of(const std::vector<ValueIndices>& configurations) const;
   float prior_mean(const float* point) const;
   std::vector<std::optional<double>> targets_of(const std::vector<std::size_t>& entries);
-  bool counts(const Entry& entry) const { return entry.answered && (entry.objective || !scattered_); }
-  void detect_scattered_failures();
   void rebuild();
 
   Random& random_;
@@ -56,7 +57,6 @@ class Surrogate {
   std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> entry_numbers_;
   std::size_t answered_ = 0;
   std::size_t fitted_at_ = 0;
-  bool scattered_ = false;  ///< If true, failures are not modelled; see failures_are_scattered.
 
   std::unique_ptr<GaussianProcess> process_;  ///< Null while it is due to be rebuilt.
   std::vector<std::size_t> modelled_;         ///< The entries that the process has observed.

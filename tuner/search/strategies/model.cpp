@@ -23,10 +23,15 @@ class ModelSearch final : public Strategy {
   ModelSearch(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors)
       : explorer_(set, seed),
         surrogate_(set.values(), priors, CandidatePool::capacity, explorer_.random()),
-        pool_(explorer_, surrogate_) {}
+        failures_(set.values()),
+        pool_(explorer_, surrogate_, failures_) {}
 
   std::vector<ValueIndices> ask(std::size_t count) override {
     return batch_of(count, [this] { return take_next(); });
+  }
+
+  std::vector<ValueIndices> forecast(std::size_t count) override {
+    return is_blind() ? std::vector<ValueIndices>() : pool_.runners_up(count);
   }
 
   void exclude(const ValueIndices& configuration) override {
@@ -40,6 +45,7 @@ class ModelSearch final : public Strategy {
     explorer_.take(configuration);
     pool_.remove(configuration);
     surrogate_.learn(configuration, objective);
+    failures_.learn(configuration, !objective);
     begun_ = std::max(begun_, ++told_);
     if (objective && (leaders_.empty() || objective < leaders_.front().objective)) improved_at_ = told_;
     if (objective) keep_among_best(leaders_, {configuration, objective}, most_leaders);
@@ -53,10 +59,11 @@ class ModelSearch final : public Strategy {
   }
 
  private:
+  bool is_blind() const { return surrogate_.prior_models().empty() && (begun_ < random_starts || told_ < 2); }
+
   std::optional<ValueIndices> take_next() {
-    const bool blind = surrogate_.prior_models().empty() && (begun_ < random_starts || told_ < 2);
     const bool stuck = told_ - improved_at_ >= stuck_after && begun_ % random_if_stuck == 0;
-    auto configuration = blind || stuck ? std::nullopt : pool_.most_promising(leaders_);
+    auto configuration = is_blind() || stuck ? std::nullopt : pool_.most_promising(leaders_);
     if (!configuration) configuration = explorer_.take_any();
     if (configuration) exclude(*configuration);
     return configuration;
@@ -64,6 +71,7 @@ class ModelSearch final : public Strategy {
 
   Explorer explorer_;
   Surrogate surrogate_;
+  FailureModel failures_;
   CandidatePool pool_;
   std::vector<Observation> leaders_;
   std::size_t begun_ = 0;
