@@ -3,7 +3,9 @@
 import argparse
 import json
 import os
+import re
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +46,35 @@ def cltune(program: Path, environment: dict[str, str], *arguments: object) -> Ru
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(command)} ended with {done.returncode}:\n{done.stderr}{done.stdout[:3000]}")
     return Run(json.loads(done.stdout), seconds)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A correct result, and when a tuner reported it."""
+
+    seconds: float
+    parameters: dict[str, int]
+    time_ms: float
+
+
+def follow(program: Path, environment: dict[str, str], *arguments: object) -> tuple[Run, list[Result]]:
+    """Runs `cltune run` on a space of integer parameters, and notes when each result appears."""
+    command = [str(program), "run", *map(str, arguments), "--verbose", "--json"]
+    results, log = [], []
+    start = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output:
+        with subprocess.Popen(command, env=environment, stdout=output, stderr=subprocess.PIPE, text=True) as process:
+            for line in process.stderr or ():
+                log.append(line)
+                if found := re.match(r"\[[\d,/]+] (.*): ([\d.]+) (ns|us|ms|s)\b", line):
+                    parameters = {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", found[1])}
+                    time_ms = float(found[2]) * {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}[found[3]]
+                    results.append(Result(time.perf_counter() - start, parameters, time_ms))
+        seconds = time.perf_counter() - start
+        if process.returncode != 0 or not results:
+            raise RuntimeError(f"{' '.join(command)} ended with {process.returncode}:\n{''.join(log)}")
+        output.seek(0)
+        return Run(json.load(output), seconds), results
 
 
 def spell(parameters: dict[str, Any]) -> list[str]:

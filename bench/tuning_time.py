@@ -5,7 +5,6 @@ with empty compiler caches, and times with warm device caches. Needs NumPy, PyOp
 With --baseline, another cltune program takes Kernel Tuner's place, and the two programs run in turn.
 """
 
-import json
 import statistics
 import tempfile
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import peer
+import stored_spaces
 import workloads
 from harness import ROOT, SPACES, Run, argument_parser, cltune, describe, isolated
 
@@ -25,13 +25,6 @@ class Case:
 
     arguments: list[object]
     for_peer: Callable[[list[Any]], tuple[workloads.Workload, peer.Reference]] | None = None
-
-
-def write_space(folder: Path, space: dict[str, Any], arrays: dict[str, Any]) -> Path:
-    for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array)
-    (folder / "space.json").write_text(json.dumps(space))
-    return folder / "space.json"
 
 
 def sum_case(folder: Path) -> Case:
@@ -53,25 +46,16 @@ def sum_case(folder: Path) -> Case:
         },
         "check": [{"buffer": "partial", "reduce": "sum", "file": "total.npy", "rtol": 1e-4}],
     }
-    path = write_space(folder, space, {"x": x, "total": total})
+    path = stored_spaces.write(folder, space, {"x": x, "total": total})
     return Case([path, "--cache", "warm"], lambda _: (workload, peer.Reference(1, total, 1e-4, 0, total=True)))
 
 
 def gemm_case(folder: Path, n: int, count: int) -> Case:
-    a, b = workloads.uniform(n * n, 1, -1), workloads.uniform(n * n, 2, -1)
-    c = (a.reshape(n, n).astype(np.float64) @ b.reshape(n, n)).astype(np.float32).ravel()
-    space = json.loads((SPACES / "gemm.json").read_text())
-    # Stored inputs fix the size, and a default would not be a random configuration.
-    del space["check_at"], space["default"]
-    space |= {"source": str(ROOT / "kernels/gemm.cl"), "problem": {"n": n}}
-    space["check"] = [{"buffer": "c", "file": "c.npy", "rtol": 1e-5, "atol": 2e-7 * n}]
-    for name in "ab":
-        space["buffers"][name]["fill"] = {"file": f"{name}.npy"}
-    path = write_space(folder, space, {"a": a, "b": b, "c": c})
-    reference = peer.Reference(2, c, 1e-5, 2e-7 * n)
+    path = stored_spaces.gemm(folder, n)
+    reference = peer.Reference(2, np.load(folder / "c.npy"), 1e-5, 2e-7 * n)
     return Case(
         [path, "--cache", "warm", "--strategy", "random", "--budget", count],
-        lambda rows: (workloads.gemm([row["parameters"] for row in rows], a, b, n), reference),
+        lambda rows: (workloads.gemm([row["parameters"] for row in rows], n), reference),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from harness import ROOT
 
 SUM_SIZE = 10_000_000
+RADIUS = 8
 SUM_VALUES = {"BLOCKED": [0, 1], "workgroups": [2**k for k in range(3, 10)], "block_size_x": [4, 8, 16, 32, 64, 128]}
 
 
@@ -76,10 +77,24 @@ def saxpy(configurations: list[dict[str, Any]], n: int) -> Workload:
     return Workload(flat_source(ROOT / "kernels/saxpy.cl"), arguments, [launch(p) for p in configurations])
 
 
-def gemm(configurations: list[dict[str, Any]], a: Any, b: Any, n: int) -> Workload:
-    def launch(p: dict[str, Any]) -> Launch:
-        items = (p["TILE_M"] // p["ITEM_M"]) * (p["TILE_N"] // p["ITEM_N"])
-        return Launch(p, "gemm", p, (-(-n // p["TILE_N"]) * items, -(-n // p["TILE_M"])), (items, 1))
+def gemm_launch(n: int, p: dict[str, Any]) -> Launch:
+    items = (p["TILE_M"] // p["ITEM_M"]) * (p["TILE_N"] // p["ITEM_N"])
+    return Launch(p, "gemm", p, (-(-n // p["TILE_N"]) * items, -(-n // p["TILE_M"])), (items, 1))
 
-    arguments = [a, b, np.zeros(n * n, np.float32), np.uint32(n)]
-    return Workload(flat_source(ROOT / "kernels/gemm.cl"), arguments, [launch(p) for p in configurations])
+
+def gemm(configurations: list[dict[str, Any]], n: int) -> Workload:
+    arguments = [uniform(n * n, 1, -1), uniform(n * n, 2, -1), np.zeros(n * n, np.float32), np.uint32(n)]
+    return Workload(flat_source(ROOT / "kernels/gemm.cl"), arguments, [gemm_launch(n, p) for p in configurations])
+
+
+def convolution_launch(n: int, p: dict[str, Any]) -> Launch:
+    x, y = p["GROUP_X"], p["GROUP_Y"]
+    return Launch(p, "convolution", p, (-(-n // x) * x, -(-n // (y * p["ROWS"])) * y), (x, y))
+
+
+def unrolled_convolution(configurations: list[dict[str, Any]], n: int) -> Workload:
+    fixed = f"#define RADIUS {RADIUS}\n#define IMAGE 0\n#define UNROLL 1\n"
+    source = fixed + flat_source(ROOT / "kernels/convolution.cl")
+    inputs = [uniform(n * n, 1), uniform((2 * RADIUS + 1) ** 2, 2)]
+    arguments = [*inputs, np.zeros(n * n, np.float32), np.int32(n), np.int32(n)]
+    return Workload(source, arguments, [convolution_launch(n, p) for p in configurations])

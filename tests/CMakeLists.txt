@@ -37,4 +37,5 @@ add_test(NAME Mutants.LoseUnlessRightUnderOclgrind
 set_tests_properties(Mutants.LoseUnlessRightUnderOclgrind PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped because " TIMEOUT 300)
 
 add_test(NAME Sources.DefineEachTypeOnce COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/one_definition.py)
+add_test(NAME Sources.OfBenchmarksExist COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/bench_paths.py)
 add_test(NAME Sources.KeepToTheirLayers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers.py ${CMAKE_COMMAND})
