@@ -6,6 +6,7 @@
 
 #include "search/recording.hpp"
 #include "tests/fixtures.hpp"
+#include "tuning/time_left.hpp"
 
 namespace cltune::test {
 namespace {
@@ -52,6 +53,12 @@ TEST(Costs, PredictBuildsThatWereNeverMadeAndChargeNothingForFinishedOnes) {
   EXPECT_NEAR(costs.expected_ms(std::vector<ValueIndices>{{8, 0}, {8, 1}}), unbuilt_ms + 1, 0.01);
   EXPECT_GT(costs.price_ms({8, 0}), 2 * unbuilt_ms);
   EXPECT_NEAR(costs.price_ms({9, 0}), costs.price_ms({0, 0}), 0.01);
+}
+
+TEST(TimeLeft, FollowsTheCostsButKeepsWhatTheyLeaveOut) {
+  using Seconds = TimeLeft::Seconds;
+  EXPECT_DOUBLE_EQ(TimeLeft::next_pace(Seconds(30), Seconds(10), Seconds(1)).count(), 21);
+  EXPECT_DOUBLE_EQ(TimeLeft::next_pace(Seconds(5), Seconds(10), Seconds(40)).count(), 20);
 }
 
 TEST(Costs, ASearchForTimeAvoidsSlowBuildsThatGainNothing) {
@@ -131,6 +138,15 @@ TEST(AutoStop, EndsASearchThatNoLongerGainsAndNoOther) {
   EXPECT_EQ(results_when_each_gains(1e-5).trace.size(), ProposalQueue::least_patience + 1);
   EXPECT_EQ(results_when_each_gains(1e-5).end, SearchEnd::auto_stop);
   EXPECT_EQ(results_when_each_gains(1e-3).trace.size(), 600U);  // Small gains add up.
+}
+
+TEST(AutoStop, WaitsLongerForAFirstCorrectResultButNotForEver) {
+  Table rows;
+  for (std::int64_t k = 0; k < 1500; ++k) rows.push_back({{{"id", k}}});
+  const auto results = [&] { return simulate(rows, "exhaustive", {.auto_stop = true}, {}).trace.size(); };
+  EXPECT_EQ(results(), ProposalQueue::patience_without_a_best);
+  rows[299].objective = 1;
+  EXPECT_EQ(results(), 300 + 300 / 2);
 }
 
 }  // namespace

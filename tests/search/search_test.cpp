@@ -185,8 +185,7 @@ TEST(ProposalQueue, AsksAsFarAheadAsTheStrategyTheWorkersAndTheBudgetAllow) {
   EXPECT_EQ(first_batch("model", {100}, 20), 6U);
   EXPECT_EQ(first_batch("model", {100}, 16, 16), 16U);
   EXPECT_EQ(first_batch("model", {}, 20), 20U);
-  EXPECT_EQ(first_batch("model", {.timed = true}, 20), 8U);
-  EXPECT_EQ(first_batch("model", {.timed = true}, 16, 16), 16U);
+  EXPECT_EQ(first_batch("model", {.timed = true}, 20), 20U);
   EXPECT_EQ(first_batch("random", {}, 1), 256U);
   EXPECT_EQ(first_batch("random", {.budget = 9}, 20), 9U);
 }

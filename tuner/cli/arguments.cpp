@@ -120,7 +120,9 @@ class Command {
         .flag("--auto-stop", arguments_.options.auto_stop,
               "Stop when more search is unlikely to pay (default for a large space)")
         .text("--strategy", "NAME", arguments_.options.strategy,
-              join(strategy_names(), ", ") + " (default: promising_first if all will be measured, else model)")
+              join(strategy_names(), ", ") +
+                  " (default: model if a limit may end the search, else promising_first, or exhaustive below 32 "
+                  "configurations)")
         .count("--seed", arguments_.options.seed, "Seeds the search (default: 0)");
   }
 
@@ -361,6 +363,13 @@ void suggest(const CLI::App& app, const CLI::ParseError& error) {
 
 }  // namespace
 
+std::string_view command_word(int argc, const char* const* argv) {
+  for (int k = 1; k < argc; ++k) {
+    if (argv[k][0] != '-' && argv[k - 1] != std::string_view("--db")) return argv[k];
+  }
+  return {};
+}
+
 std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* argv) {
   Arguments arguments;
   CLI::App app("cltune finds the fastest correct configuration of an OpenCL kernel, and remembers it.", "cltune");
@@ -384,8 +393,8 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
     command->add_option("--db", arguments.options.database)->group("");
   }
   // A captured program's words must reach it as they are, and CLI11 would read lists in them.
-  const auto* own_end = std::find(argv, argv + argc, std::string_view("--"));
-  if (std::find(argv, own_end, std::string_view("capture")) == own_end) own_end = argv + argc;
+  const auto* own_end =
+      command_word(argc, argv) == "capture" ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
   const auto lacks_separator = [&] {
     return app.got_subcommand("capture") && app.get_subcommand("capture")->count("COMMAND") > 0;
   };

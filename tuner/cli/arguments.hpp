@@ -70,6 +70,9 @@ struct Arguments {
   bool quiet = false;
 };
 
+/// The word that names the command, or nothing. It is found without parsing the rest.
+std::string_view command_word(int argc, const char* const* argv);
+
 /// The arguments, or the exit code after help, the version or a usage error has been printed.
 std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* argv);
 

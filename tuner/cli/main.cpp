@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <atomic>
 #include <string_view>
 
@@ -55,9 +54,7 @@ ExitCode serve_as_rank() {
 
 ExitCode dispatch(int argc, const char* const* argv) {
   take_over_signals(cancelled);
-  const bool tunes =
-      std::count(argv, std::find(argv, argv + argc, std::string_view("capture")), std::string_view("run")) > 0;
-  const std::optional<int> rank = tunes ? mpi::launched_rank() : std::nullopt;
+  const std::optional<int> rank = command_word(argc, argv) == "run" ? mpi::launched_rank() : std::nullopt;
   if (rank > 0) return serve_as_rank();
   // Join the job before parsing the arguments, so that the other ranks are shut down even after a usage error.
   const auto transport = rank ? mpi::join_job() : nullptr;

@@ -37,6 +37,7 @@ std::string progress_text(const Progress& progress) {
       progress.best_objective ? format_figure(progress.best_objective) : format_time(progress.best_ms);
   if (progress.best)
     text += fmt::format("  best {} for {}  {}", best, format_wait(progress.best_has_stood), to_text(*progress.best));
+  if (!progress.best) text += "  none correct yet";
   return text;
 }
 
@@ -92,8 +93,10 @@ std::string ProgressDisplay::line() const {
   std::string cells(bar_width, '-');
   if (const std::size_t planned = latest_->planned.value_or(0); planned > 0)
     std::fill_n(cells.begin(), std::min(bar_width, bar_width * latest_->measured / planned), '#');
-  return fmt::format("{} [{}] {}{}", elapsed, cells, subject, progress_text(*latest_))
-      .substr(0, terminal_width().value_or(80) - 1);
+  const std::string text = fmt::format("{} [{}] {}{}", elapsed, cells, subject, progress_text(*latest_));
+  const std::size_t room = terminal_width().value_or(80) - 1;
+  // Half of a parameter would read as another value.
+  return text.size() <= room ? text : text.substr(0, std::min(text.rfind(' ', room), room));
 }
 
 }  // namespace cltune::cli

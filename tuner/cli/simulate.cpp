@@ -37,7 +37,7 @@ void say_improvements(const std::vector<Evaluation>& trace, const std::vector<Na
     const auto& [parameters, time_ms, build_ms] = rows[trace[k].row];
     if (!time_ms || (best_ms && *best_ms <= *time_ms)) continue;
     best_ms = time_ms;
-    table.push_back({std::to_string(k + 1), fmt::format("{:.1f} s", trace[k].at_s), format_time(*time_ms),
+    table.push_back({std::to_string(k + 1), format_time(1000 * trace[k].at_s), format_time(*time_ms),
                      fmt::format("{:.3f}", optimum_ms / *time_ms), to_text(parameters)});
   }
   say();
@@ -58,6 +58,12 @@ ExitCode simulate_command(const Arguments& arguments) {
   if (needs_a_limit(recording, options.strategy, limits)) {
     limits.auto_stop = true;
     log::note("With no limit, the search of so large a table stops when it no longer gains.");
+  }
+
+  const auto lacks_build_time = [](const NamedResult& row) { return row.objective && !(row.build_ms >= 0); };
+  if (const auto count = std::count_if(rows.begin(), rows.end(), lacks_build_time); count > 0 && options.time) {
+    log::warning(fmt::format("{}: compile_ms is missing, or no number of 0 or more, in {}; such a build takes no time",
+                             arguments.target, count_of(static_cast<std::size_t>(count), "row")));
   }
 
   const StrategyKind& kind = choose_strategy(options.strategy, recording, limits);
@@ -96,9 +102,9 @@ ExitCode simulate_command(const Arguments& arguments) {
                           {"clock_s", clock_s},
                           {"build_s", build_s}});
   } else {
-    say(fmt::format("{} of {} evaluated by the {} search, at {:.3f} ms each", with_commas(trace.size()),
+    say(fmt::format("{} of {} evaluated by the {} search, in {} of simulated time", with_commas(trace.size()),
                     count_of(rows.size(), "row"), kind.name,
-                    spent.count() / static_cast<double>(std::max<std::size_t>(trace.size(), 1))));
+                    format_time(trace.empty() ? 0 : 1000 * trace.back().at_s)));
     if (best != nullptr && optimum_ms) {
       say_improvements(trace, rows, *optimum_ms);
     } else {

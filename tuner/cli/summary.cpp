@@ -106,9 +106,10 @@ void say_summary(const Report& report, const Arguments& arguments) {
     say("The search has covered " + coverage.text() + " configurations.");
   say();
   if (report.ranking.empty()) {
-    say(report.interrupted      ? "No correct configuration yet."
-        : report.counts.empty() ? "There is no configuration to measure."
-                                : "No configuration is correct.");
+    say(report.interrupted                 ? "No correct configuration yet."
+        : report.counts.empty()            ? "There is no configuration to measure."
+        : coverage_of(report).is_partial() ? "None of those is correct."
+                                           : "No configuration is correct.");
   } else {
     say_ranking(report);
   }

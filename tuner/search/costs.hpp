@@ -55,6 +55,9 @@ class Costs {
   /// results come in. Early results serve mainly to teach the model, and a quick build teaches as much as a slow one.
   double price_ms(const ValueIndices& configuration);
 
+  /// What the results so far really took, by the same measure.
+  double spent_ms() const { return spent_ms_; }
+
   /// The mean of what the results so far really took, if there are any.
   std::optional<double> mean_ms() const {
     return learnt_ > 0 ? std::optional(spent_ms_ / static_cast<double>(learnt_)) : std::nullopt;

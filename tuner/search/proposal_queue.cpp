@@ -36,11 +36,9 @@ std::size_t ProposalQueue::most_unanswered(Capacity capacity) const {
   const auto patience = strategy_.most_pending();
   if (!patience) return free_lookahead + capacity.configurations - 1;
   if (!limits_.values_time()) return std::min(capacity.configurations, *patience + capacity.devices - 1);
-  // A proposal that waits for a builder only gets out of date.
-  const std::size_t all_busy = std::min(capacity.configurations, capacity.builders + 2 * capacity.devices);
-  if (!limits_.timed && !limits_.auto_stop) return all_busy;
-  // Blind choices would keep the builders from the informed ones, so each result makes room for one more.
-  return std::min(all_busy, (*patience + 2) * capacity.devices + answered_);
+  if (!limits_.timed && !limits_.auto_stop) return capacity.configurations;
+  // A proposal that waits for a builder gets out of date, which costs a short search more than an idle moment does.
+  return std::min(capacity.configurations, capacity.builders + capacity.devices);
 }
 
 std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
@@ -83,7 +81,8 @@ void ProposalQueue::answer(const ValueIndices& configuration, std::optional<doub
 }
 
 bool ProposalQueue::has_settled() const {
-  return limits_.auto_stop && results_without_gain() >= std::max(least_patience, gained_at_ / 2);
+  const std::size_t patience = has_a_best() ? std::max(least_patience, gained_at_ / 2) : patience_without_a_best;
+  return limits_.auto_stop && results_without_gain() >= patience;
 }
 
 SearchEnd ProposalQueue::end() const {

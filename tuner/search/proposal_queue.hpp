@@ -52,6 +52,10 @@ class ProposalQueue {
   std::size_t results_without_gain() const { return answered_ - gained_at_; }
   static constexpr double least_gain = 0.01;
   static constexpr std::size_t least_patience = 120;
+  static constexpr std::size_t patience_without_a_best = 1000;
+
+  /// Whether any result, new or recalled, is correct.
+  bool has_a_best() const { return objective_at_gain_.has_value(); }
 
   /// Why a search has ended that was not interrupted.
   SearchEnd end() const;

@@ -37,7 +37,7 @@ std::optional<expr::Integer> whole_number(const expr::Value& value) {
 }
 
 std::int64_t parse_size(const std::string& text, const std::string& place, std::string_view noun) {
-  std::string cause = fmt::format("a {} is a whole number from 0 to 2**63 - 1", noun);
+  std::string cause = "it must be whole, and from 0 to 2**63 - 1";
   if (text.find('^') != std::string::npos)
     throw InputError(fmt::format("{}: '{}': a power is written 2**20", place, text));
   try {

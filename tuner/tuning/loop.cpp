@@ -161,9 +161,11 @@ class TuningLoop {
     control_.take_closing_reading();
     if (gave_up_) return SearchEnd::suspect_check;
     if (proposals_.has_settled() && settings_.on_note) {
-      settings_.on_note(
-          fmt::format("The search stops, since the last {} configurations gained less than {:g}% on the best.",
-                      proposals_.results_without_gain(), 100 * ProposalQueue::least_gain));
+      const std::string what = proposals_.has_a_best()
+                                   ? fmt::format("gained less than {:g}% on the best", 100 * ProposalQueue::least_gain)
+                                   : "all failed. Run again to try more, or add a constraint";
+      settings_.on_note(fmt::format("The search stops, since the last {} configurations {}.",
+                                    proposals_.results_without_gain(), what));
     }
     return proposals_.end();
   }

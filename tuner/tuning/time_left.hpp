@@ -20,15 +20,20 @@ class TimeLeft {
   /// Call this after each result. There is no estimate after the first, whose time includes the start-up.
   std::optional<Seconds> update(std::size_t measured, std::size_t planned);
 
+  /// The time for each result to come. Each result so far took `pace`, of which Costs accounts for `cost`, and Costs
+  /// expects `next_cost` from now on. What it does not account for stays the same.
+  static Seconds next_pace(Seconds pace, Seconds cost, Seconds next_cost);
+
  private:
-  double relative_cost_of_the_rest(std::size_t left);
+  std::optional<Seconds> cost_of_each_to_come(std::size_t left);
 
   const ConfigurationSet& set_;
   const RunResults& results_;
   Costs& costs_;
   std::optional<std::chrono::steady_clock::time_point> first_done_;
   std::size_t next_forecast_ = 0;
-  double relative_cost_ = 1;
+  double spent_ms_at_first_ = 0;
+  std::optional<Seconds> next_cost_;
 };
 
 }  // namespace cltune

@@ -174,6 +174,10 @@ TEST_F(Capture, SaysWhenTheLayerNeverReportedIn) {
   EXPECT_TRUE(refused(cltune({"capture", "--", "true"}), 2, "-o: name a folder"));
 }
 
+TEST_F(Capture, ItsNameMeansNothingAsAnotherCommandsArgument) {
+  EXPECT_TRUE(exited(cltune({"--db", "capture", "check", "--", "sum"}), 0));
+}
+
 TEST_F(Capture, CtrlCEndsTheProgramAndTheSpacesAreStillWritten) {
   Child child = start(
       {"capture", "-o", "out", "--", "sh", "-c", R"("$0" plain; echo waiting >&2; exec sleep 100)", CAPTURED_PROGRAM});
