@@ -53,6 +53,8 @@ TEST(Costs, PredictBuildsThatWereNeverMadeAndChargeNothingForFinishedOnes) {
   EXPECT_NEAR(costs.expected_ms(std::vector<ValueIndices>{{8, 0}, {8, 1}}), unbuilt_ms + 1, 0.01);
   EXPECT_GT(costs.price_ms({8, 0}), 2 * unbuilt_ms);
   EXPECT_NEAR(costs.price_ms({9, 0}), costs.price_ms({0, 0}), 0.01);
+  costs.waive_surcharge();
+  EXPECT_NEAR(costs.price_ms({8, 0}), unbuilt_ms, 2);
 }
 
 TEST(TimeLeft, FollowsTheCostsButKeepsWhatTheyLeaveOut) {

@@ -84,7 +84,7 @@ double Costs::run_share_ms(const ValueIndices& configuration) {
 double Costs::price_ms(const ValueIndices& configuration) {
   const double rest_ms = run_share_ms(configuration) + bookkeeping_ms;
   const double build_ms = build_share_ms(build_of(configuration));
-  if (build_ms == 0) return rest_ms;
+  if (build_ms == 0 || !has_surcharge_) return build_ms + rest_ms;
   const double relative = (build_ms + rest_ms) / (builds_.typical_ms() / compilers() + rest_ms);
   const double power = first_surcharge_power / (1 + static_cast<double>(learnt_) / surcharge_halved_at);
   return (build_ms + rest_ms) * std::pow(relative, power);

@@ -46,12 +46,15 @@ class Costs {
 
   void set_capacity(Capacity capacity) { capacity_ = capacity; }
 
+  /// For a run that will make every build anyway.
+  void waive_surcharge() { has_surcharge_ = false; }
+
   void learn(const ValueIndices& configuration, Cost cost);
 
   /// Their shares of the builders' and the devices' time. Each build counts once, and a finished build costs nothing.
   double expected_ms(const std::vector<ValueIndices>& configurations);
 
-  /// What a search divides its expected gain by: its expected time, with a surcharge on slow builds that fades as
+  /// What a search divides its expected gain by: its expected time, with any surcharge on slow builds that fades as
   /// results come in. Early results serve mainly to teach the model, and a quick build teaches as much as a slow one.
   double price_ms(const ValueIndices& configuration);
 
@@ -71,6 +74,7 @@ class Costs {
 
   std::vector<bool> is_compiled_;
   Capacity capacity_;
+  bool has_surcharge_ = true;
   DurationModel builds_;
   DurationModel runs_;
   std::unordered_set<ValueIndices, ValueIndicesHash> built_;

@@ -18,6 +18,7 @@ ProposalQueue::ProposalQueue(const ConfigurationSet& set, Strategy& strategy, Se
     : set_(set), strategy_(strategy), limits_(limits), costs_(set.values(), std::move(is_compiled)) {
   if (set.size() && limits.budget >= set.size()) limits_.budget.reset();
   if (limits_.values_time()) strategy.use_costs(costs_);
+  if (!limits_.may_end_early()) costs_.waive_surcharge();
 }
 
 void ProposalQueue::recall(const ValueIndices& configuration, std::optional<double> objective) {
@@ -36,9 +37,9 @@ std::size_t ProposalQueue::most_unanswered(Capacity capacity) const {
   const auto patience = strategy_.most_pending();
   if (!patience) return free_lookahead + capacity.configurations - 1;
   if (!limits_.values_time()) return std::min(capacity.configurations, *patience + capacity.devices - 1);
-  if (!limits_.timed && !limits_.auto_stop) return capacity.configurations;
   // A proposal that waits for a builder gets out of date, which costs a short search more than an idle moment does.
-  return std::min(capacity.configurations, capacity.builders + capacity.devices);
+  const std::size_t per_device = limits_.may_end_early() ? 1 : 3;
+  return std::min(capacity.configurations, capacity.builders + per_device * capacity.devices);
 }
 
 std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {

@@ -50,7 +50,7 @@ void check_search_options(const std::string& strategy, std::optional<std::uint64
 
 bool needs_a_limit(const ConfigurationSet& set, const std::string& name, const SearchLimits& limits) {
   constexpr std::uint64_t most_measured_whole = 5000;
-  if (limits.budget || limits.timed || limits.auto_stop) return false;
+  if (limits.may_end_early()) return false;
   return (!set.size() || set.size() > most_measured_whole) && name != exhaustive_strategy.name;
 }
 

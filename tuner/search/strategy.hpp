@@ -19,6 +19,8 @@ struct SearchLimits {
   bool timed = false;
   bool auto_stop = false;
 
+  bool may_end_early() const { return budget || timed || auto_stop; }
+
   /// If true, cheap configurations come first, and keeping workers busy matters more than waiting for results.
   bool values_time() const { return timed || !budget; }
 };
