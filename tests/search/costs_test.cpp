@@ -131,6 +131,11 @@ TEST(SimulatedClock, BuildersWorkSideBySideAndAQuickBuildOvertakesASlowOne) {
   EXPECT_EQ(simulate(rows, "exhaustive", {2}, {}).end, SearchEnd::budget);
 }
 
+TEST(SimulatedClock, OutlastsATimeThatOverflowsIt) {
+  const Table rows{{{{"id", std::int64_t{0}}}, 1e308}, {{{"id", std::int64_t{1}}}, 1.0}};
+  EXPECT_EQ(simulate(rows, "exhaustive", {}, {}).trace.size(), 2U);
+}
+
 TEST(AutoStop, EndsASearchThatNoLongerGainsAndNoOther) {
   const auto results_when_each_gains = [](double gain) {
     Table rows;

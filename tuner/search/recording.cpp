@@ -35,7 +35,7 @@ class SimulatedBuilders {
   double next_end_ms() const { return building_.empty() ? HUGE_VAL : building_.begin()->first; }
 
   void work_until(double now_ms) {
-    while (next_end_ms() <= now_ms) {
+    while (!building_.empty() && next_end_ms() <= now_ms) {
       const auto ended = building_.extract(building_.begin());
       states_[ended.mapped()] = State::built;
       begin_builds(ended.key());
