@@ -39,7 +39,7 @@ std::vector<ShippedSpace> shipped_spaces() {
       {"gemm",
        "n=36",
        {{"TILE_M=32", "TILE_N=32", "TILE_K=8", "VECTOR_A=4", "VECTOR_B=4", "STAGES=2"},
-        {"TILE_M=64", "TILE_N=32", "ITEM_M=8", "VECTOR_A=2", "VECTOR_C=2", "STAGES=1", "PADDING=0", "STRIP=4"}}},
+        {"TILE_M=64", "TILE_N=32", "ITEM_M=8", "VECTOR_A=2", "VECTOR_C=2", "STAGES=1", "BY_COLUMNS=1", "STRIP=4"}}},
       {"convolution",
        "w=37,h=21,radius=1",
        {{"IMAGE=1", "STAGE=1", "ROWS=4"}, {"IMAGE=0", "STAGE=0", "ROWS=4", "UNROLL=1"}}},
