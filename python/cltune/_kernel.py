@@ -168,7 +168,7 @@ class Kernel(_native.Launcher):
         queue.finish()
         try:
             options = {**self._run_options, "device": queue.device}
-            self.result = tune_description(description, options, ends_at="a check proves nothing")
+            self.result = tune_description(description, options, ends_at=_native.vacuous_check_warning)
         except Ended as reason:
             warn(f"{reason}. This call launches an unchecked guess, and the next tries to tune again")
             return False

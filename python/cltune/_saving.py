@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import json
 import os
-import re
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +36,8 @@ def save_space(description: Description, path: Path) -> Path:
             raise InputError(f"{name}: this array has changed since the tuning, so the space would not be the same")
         contents[name] = _npy(made) if name.endswith(".npy") else made.array.reshape(-1).view(np.uint8).data
     # Folders were relative to the working folder, and from now on are relative to the space.
-    words = [word for flag in description.program.flags for word in re.split(r"^(-I)\s*", flag.strip()) if word]
-    words = [os.path.relpath(word, folder) if k > 0 and words[k - 1] == "-I" else word for k, word in enumerate(words)]
+    flags = source.options
+    words = [os.path.relpath(word, folder) if k > 0 and flags[k - 1] == "-I" else word for k, word in enumerate(flags)]
     if any("#include" in text for text in source.texts.values()):
         words += ["-I", os.path.relpath(".", folder)]
     if "-I" in words:

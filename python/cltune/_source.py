@@ -58,8 +58,9 @@ class Source:
                 self.texts[self.files[-1]] = part.removeprefix("\ufeff").replace("\r\n", "\n")
             else:
                 self.files.append(os.path.abspath(part))
-        words = [word for option in options for word in re.split(r"^(-I)\s*", option.strip()) if word]
-        folders = [folder for flag, folder in itertools.pairwise(words) if flag == "-I"]
+        #: The options, with each -I and its folder as items of their own.
+        self.options = [word for option in options for word in re.split(r"^(-I)\s*", option.strip()) if word]
+        folders = [folder for flag, folder in itertools.pairwise(self.options) if flag == "-I"]
         outline = json.loads(_native.outline(self.files, self.texts, [*folders, ""]))
         self.text: str = outline["text"]  #: With its includes written out.
         self._code = re.sub(r"/\*.*?\*/|//[^\n]*", " ", self.text, flags=re.DOTALL)

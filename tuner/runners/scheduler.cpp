@@ -160,7 +160,7 @@ JobData Scheduler::data_for(const JobFactory::Planned& planned) {
 void Scheduler::warn_of_vacuous_checks(const LaunchPlan& plan, const JobData& data) const {
   for (std::size_t k = 0; settings_.on_warning && k < plan.checks.size(); ++k) {
     if (const auto why = why_vacuous(plan, data, k))
-      settings_.on_warning(fmt::format("{}: a check proves nothing: {}", space_.path, *why));
+      settings_.on_warning(fmt::format("{}: {}: {}", space_.path, vacuous_check_warning, *why));
   }
 }
 

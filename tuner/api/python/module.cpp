@@ -3,6 +3,7 @@
 #include <cltune/error.hpp>
 
 #include "api/python/bindings.hpp"
+#include "measure/vacuous_check.hpp"
 
 namespace cltune::python {
 
@@ -31,6 +32,7 @@ NB_MODULE(_native, module) {  // NOLINT: the macro's code is nanobind's.
     }
   });
   module.attr("version") = CLTUNE_VERSION;
+  module.attr("vacuous_check_warning") = cltune::vacuous_check_warning;
   bind_spaces(module);
   bind_signatures(module);
   bind_runs(module);
