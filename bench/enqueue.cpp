@@ -29,6 +29,16 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+cl::Device first_gpu_or_default() {
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  for (const auto& platform : platforms) {
+    cl_device_id gpu = nullptr;
+    if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_GPU, 1, &gpu, nullptr) == CL_SUCCESS) return cl::Device(gpu);
+  }
+  return cl::Device::getDefault();
+}
+
 void time_enqueue(const cl::Context& context, const cl::Device& device, const std::string& space) {
   constexpr cl_ulong n = 4096;
   constexpr float alpha = 0.5;
@@ -90,8 +100,8 @@ void time_first_look_up(const cl::Device& device, const std::string& space, std:
 int main(int argc, char** argv) {
   try {
     if (argc != 2 && argc != 4) throw std::invalid_argument("usage: bench_enqueue SAXPY.json [NAME N]");
-    const cl::Context context(CL_DEVICE_TYPE_DEFAULT);
-    const cl::Device device = context.getInfo<CL_CONTEXT_DEVICES>().front();
+    const cl::Device device = first_gpu_or_default();
+    const cl::Context context(device);
     std::cout << device.getInfo<CL_DEVICE_NAME>() << '\n';
     time_enqueue(context, device, argv[1]);
     if (argc == 4) time_first_look_up(device, argv[2], std::stoll(argv[3]));

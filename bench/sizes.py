@@ -41,16 +41,21 @@ def main() -> None:
     parser.add_argument("--each", type=float, default=4, help="seconds for the search at each size")
     parser.add_argument("--sizes", type=int, default=30)
     parser.add_argument("--shrink", type=int, default=1, help="divides the ranges, for a slow device")
+    parser.add_argument("--keep", type=Path, help="a new folder for the databases, which are otherwise removed")
     arguments = parser.parse_args()
     name = arguments.space
     ranges = {key: (low // arguments.shrink, high // arguments.shrink) for key, (low, high) in CASES[name].items()}
     draw = random.Random(1)
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
+        folder = arguments.keep or Path(temporary)
         environment = isolated(folder)
 
         def run(*words: object) -> Any:
             return cltune(arguments.cltune, environment, *words).output
+
+        def query(*words: object) -> Any:
+            """Asks the database alone, since a driver is slow to start."""
+            return cltune(arguments.cltune, environment | {"OCL_ICD_VENDORS": f"{folder}/"}, *words).output
 
         sets = [f"--set={key}={low}..{high}" for key, (low, high) in ranges.items()]
         tuned = run("run", SPACES / f"{name}.json", *sets, "--time", arguments.time)
@@ -59,15 +64,15 @@ def main() -> None:
         for k in range(10 * arguments.sizes):
             problem = {key: round(math.exp(draw.uniform(*map(math.log, ends)))) for key, ends in ranges.items()}
             sets = [f"--set={key}={size}" for key, size in problem.items()]
-            served = run("best", name, *sets)
+            served = query("best", name, *sets)
             if served["match"] == "exact":
                 continue
-            shutil.copy(folder / "results.db", folder / "copy.db")
-            found = run("run", SPACES / f"{name}.json", *sets, "--time", arguments.each, "--db", folder / "copy.db")
+            copy = shutil.copy(folder / "results.db", folder / f"search-{k}.db")
+            found = run("run", SPACES / f"{name}.json", *sets, "--time", arguments.each, "--db", copy)
             offered = [served["parameters"], *tuned["portfolio"]]
-            race = ["--db", folder / f"{k}.db"]
+            race = ["--db", folder / f"race-{k}.db"]
             run("run", shortlist(name, [*offered, found["best"]["parameters"]], folder), *sets, *race)
-            rows = [row for row in run("results", name, *race) if row["status"] == "ok"]
+            rows = [row for row in query("results", name, *race) if row["status"] == "ok"]
             best = rows[0]["time_ms"]
             losses["look-up"].append(next(row["time_ms"] for row in rows if row["parameters"] == offered[0]) / best)
             losses["racing"].append(next(row["time_ms"] for row in rows if row["parameters"] in offered) / best)

@@ -84,9 +84,23 @@ TEST_F(SeveralSpaces, AFolderIsTunedCheckedAndExportedAsOne) {
   EXPECT_EQ(count("SELECT count(*) FROM runs"), 2);
 }
 
+TEST_F(SeveralSpaces, ARunEndsWithEachWinnerAndItsTablesLeaveOutFixedParameters) {
+  change(R"j({"parameters": {"variant": ["right"], "id": [1, 2]}, "default": {"variant": "right", "id": 1}})j");
+  const Ran ran = cltune({"run", "affine.json", "all/two.json", "--cache", "warm"});
+  const std::vector<std::string> lines = split(ran.out.substr(ran.out.find("All spaces:")), '\n');
+  ASSERT_GE(lines.size(), 4U) << ran.out;
+  EXPECT_TRUE(contains(lines[2], "affine"));
+  EXPECT_TRUE(contains(lines[2], "x  id="));
+  EXPECT_TRUE(contains(lines[3], "two"));
+  const std::string first = ran.out.substr(0, ran.out.find("Results are in"));
+  EXPECT_GT(first.find("variant=right"), first.find("Winner: ")) << first;
+  EXPECT_TRUE(contains(first, "variant=right"));
+}
+
 TEST_F(SeveralSpaces, TablesFitEightyColumnsAndAPartialSearchSaysSo) {
-  change(R"j({"parameters": {"variant": ["right"], "id": "range(12)", "a_rather_long_parameter_name": [100000],
-             "another_rather_long_parameter": ["and_its_long_value"], "a_third_parameter": [1]}})j");
+  change(R"j({"parameters": {"variant": ["right"], "id": "range(12)", "a_rather_long_parameter_name": [100000, 2],
+             "another_rather_long_parameter": ["and_its_long_value", "b"], "a_third_parameter": [1]},
+             "constraints": ["a_rather_long_parameter_name > 2 and another_rather_long_parameter != 'b'"]})j");
   for (const Words& command :
        {Words{"run", "affine.json", "--budget", "3", "--cache", "warm"}, {"results", "affine"}, {"list"}}) {
     const Ran ran = cltune(command);

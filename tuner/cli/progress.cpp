@@ -25,6 +25,15 @@ std::string format_wait(std::chrono::duration<double> wait) {
   return seconds < 5400 ? fmt::format("{} min", (seconds + 30) / 60) : fmt::format("{:.1f} h", wait.count() / 3600);
 }
 
+// By time where that is further on, since a time limit can end a search long before its last configuration.
+double share_done(const Progress& progress, std::chrono::duration<double> elapsed) {
+  const double by_count = progress.planned.value_or(0) > 0
+                              ? static_cast<double>(progress.measured) / static_cast<double>(*progress.planned)
+                              : 0;
+  const double by_time = progress.time_left && elapsed.count() > 0 ? elapsed / (elapsed + *progress.time_left) : 0;
+  return std::clamp(std::max(by_count, by_time), 0.0, 1.0);
+}
+
 std::string progress_text(const Progress& progress) {
   std::string text =
       std::to_string(progress.measured) + (progress.planned ? fmt::format("/{}", *progress.planned) : "");
@@ -91,8 +100,8 @@ std::string ProgressDisplay::line() const {
       (latest_->models > 1 ? latest_->device + ": " : "") + (names_problem_ ? to_text(latest_->problem) + ": " : "");
   if (!as_bar_) return subject + "Measured " + progress_text(*latest_);
   std::string cells(bar_width, '-');
-  if (const std::size_t planned = latest_->planned.value_or(0); planned > 0)
-    std::fill_n(cells.begin(), std::min(bar_width, bar_width * latest_->measured / planned), '#');
+  std::fill_n(cells.begin(), static_cast<std::size_t>(bar_width * share_done(*latest_, now - began_.value_or(now))),
+              '#');
   const std::string text = fmt::format("{} [{}] {}{}", elapsed, cells, subject, progress_text(*latest_));
   const std::size_t room = terminal_width().value_or(80) - 1;
   // Half of a parameter would read as another value.

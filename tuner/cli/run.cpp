@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
@@ -34,6 +36,7 @@ class RunOutput {
     if (arguments.json || !report.error.empty()) return;
     if (summaries_.size() > 1) say();
     say_summary(report, arguments);
+    shown_.push_back(report);
     flush_output();
   }
 
@@ -48,6 +51,10 @@ class RunOutput {
 
   ExitCode finish(const Arguments& arguments, bool several) const {
     if (arguments.json) say_json(several || summaries_.size() != 1 ? Json(summaries_) : summaries_.front());
+    if (std::any_of(shown_.begin(), shown_.end(), [&](const Report& one) { return one.space != shown_[0].space; })) {
+      say();
+      say_overview(shown_);
+    }
     flush_output();  // Under mpirun, an interrupted job has little time left.
     return code_;
   }
@@ -55,6 +62,7 @@ class RunOutput {
  private:
   ExitCode code_ = done;
   Json::Array summaries_;
+  std::vector<Report> shown_;
 };
 
 }  // namespace

@@ -60,7 +60,7 @@ ExitCode simulate_command(const Arguments& arguments) {
     log::note("With no limit, the search of so large a table stops when it no longer gains.");
   }
 
-  const auto lacks_build_time = [](const NamedResult& row) { return row.objective && !(row.build_ms >= 0); };
+  const auto lacks_build_time = [](const NamedResult& row) { return row.objective && !row.build_ms; };
   if (const auto count = std::count_if(rows.begin(), rows.end(), lacks_build_time); count > 0 && options.time) {
     log::warning(fmt::format("{}: compile_ms is missing, or no number of 0 or more, in {}; such a build takes no time",
                              arguments.target, count_of(static_cast<std::size_t>(count), "row")));

@@ -20,6 +20,12 @@ constexpr double notably_larger_error = 10;
 constexpr std::size_t shown_causes = 10;
 constexpr std::size_t shown_log_lines = 20;
 
+// A captured space can have dozens of macros with one value, which would hide the few that were tuned.
+std::string tuned_text(const Report& report, Parameters parameters) {
+  std::erase_if(parameters, [&](const auto& entry) { return report.fixed.contains(entry.first); });
+  return to_text(parameters);
+}
+
 void say_ranking(const Report& report) {
   std::vector<std::vector<std::string>> rows{{"", "objective", "error", "energy", "time",
                                               report.objective.empty() ? "95% interval" : "its 95% interval", "GB/s",
@@ -33,7 +39,8 @@ void say_ranking(const Report& report) {
                     timing.samples >= least_samples_for_interval
                         ? format_time(timing.low_ms) + " .. " + format_time(timing.high_ms)
                         : "",
-                    format_rate(timing.gb_per_s), format_rate(timing.gflop_per_s), to_text(timing.parameters),
+                    format_rate(timing.gb_per_s), format_rate(timing.gflop_per_s),
+                    tuned_text(report, timing.parameters),
                     std::string(trim(std::string(timing.tied ? "tie" : "") + (is_default ? " default" : "")))});
   }
   say_table(rows, "rrrrrrrr");
@@ -51,7 +58,7 @@ void say_ranking(const Report& report) {
   if (!factor) return;
   const Timing& baseline = *report.default_timing;
   say(fmt::format("  {:.2f}x {} the default ({}, {}).", *factor, baseline.objective ? "better than" : "speed-up over",
-                  to_text(baseline.parameters),
+                  tuned_text(report, baseline.parameters),
                   baseline.objective ? format_figure(baseline.objective) : format_time(baseline.time_ms)));
   if (const auto error = report.ranking.front().error; baseline.error && error > notably_larger_error * *baseline.error)
     say(fmt::format("  Its error is {}, and the default's {}.", format_figure(error), format_figure(baseline.error)));
@@ -129,6 +136,24 @@ void say_summary(const Report& report, const Arguments& arguments) {
             : "Interrupted. Run the same command again to resume.");
   }
   say("Results are in " + report.database);
+}
+
+void say_overview(const std::vector<Report>& reports) {
+  const bool one_device = std::all_of(reports.begin(), reports.end(),
+                                      [&](const Report& report) { return report.device == reports.front().device; });
+  std::vector<std::vector<std::string>> rows{{"space", "device", "problem", "time", "speed-up", "winner"}};
+  for (const auto& report : reports) {
+    const auto factor = speed_up(report);
+    const bool has_winner = !report.ranking.empty();
+    rows.push_back({report.space, one_device ? "" : report.device, to_text(report.problem),
+                    has_winner ? format_time(report.ranking.front().time_ms) : "",
+                    factor ? fmt::format("{:.2f}x", *factor) : "",
+                    !has_winner         ? "none is correct"
+                    : report.valid == 1 ? "the only one"
+                                        : tuned_text(report, report.ranking.front().parameters)});
+  }
+  say("All spaces:");
+  say_table(rows, "lllrr");
 }
 
 std::string describe(const Comparison& comparison) {

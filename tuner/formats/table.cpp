@@ -15,6 +15,8 @@
 namespace cltune::formats {
 namespace {
 
+constexpr double longest_build_ms = 1e15;  // So that a simulated clock stays finite.
+
 using Cells = std::vector<std::string>;
 
 // Splits CSV as spreadsheets and data frames write it.
@@ -156,7 +158,8 @@ std::vector<NamedResult> read_table(const std::string& path) {
     if (context != first_context)
       records.fail("a second device or cache mode begins here; export one, with --device and --cache");
     NamedResult& row = rows.emplace_back(NamedResult{{}, time_in(cells, columns, records)});
-    if (columns.build) row.build_ms = number_in<double>(cells[*columns.build], records.separator());
+    const auto build_ms = columns.build ? number_in<double>(cells[*columns.build], records.separator()) : std::nullopt;
+    if (build_ms >= 0 && build_ms < longest_build_ms) row.build_ms = build_ms;
     for (const std::size_t k : columns.parameters)
       row.parameters.emplace(heading[k], value_in(cells[k], records.separator()));
   }

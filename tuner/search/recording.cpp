@@ -12,18 +12,13 @@
 namespace cltune {
 namespace {
 
-constexpr double longest_build_ms = 1e15;  // So that the clock stays finite.
-
 // Builds a table's rows on a simulated clock.
 class SimulatedBuilders {
  public:
   SimulatedBuilders(const std::vector<NamedResult>& rows, std::size_t count)
       : rows_(rows), count_(std::max<std::size_t>(count, 1)), states_(rows.size()) {}
 
-  double build_ms(std::size_t row) const {
-    const double ms = rows_[row].build_ms.value_or(0);
-    return ms > 0 && ms < longest_build_ms ? ms : 0;
-  }
+  double build_ms(std::size_t row) const { return rows_[row].build_ms.value_or(0); }
   bool has_built(std::size_t row) const { return states_[row] == State::built; }
 
   /// Replaces the rows that are waiting for a builder.

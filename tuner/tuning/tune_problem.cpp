@@ -132,6 +132,9 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   sheet.begin("planning");
   Scheduler scheduler(space, problem, group, sheet, scheduler_settings(options, baseline_of(domain, enumeration)));
   Report report = run_tuning_loop(domain, enumeration, *strategy, scheduler, writer, sheet, settings);
+  for (std::size_t k = 0; k < space.parameters.size(); ++k) {
+    if (domain.values()[k].size() == 1) report.fixed[space.parameters[k].name] = domain.values()[k].front();
+  }
   const auto winner = report.ranking.empty()
                           ? std::nullopt
                           : reader.configuration(writer.key().space, report.ranking.front().parameters);

@@ -104,6 +104,7 @@ struct Report {
   std::string energy_sensor;           ///< What measured the energy, if this run did.
   std::optional<std::uint64_t> valid;  ///< How many configurations the space has, unless they are too many to count.
   SearchEnd search_end = SearchEnd::complete;
+  Parameters fixed;  ///< The parameters whose lists have only one value.
 };
 
 /// One result, given after it is safely stored.
