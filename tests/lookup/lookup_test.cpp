@@ -73,6 +73,15 @@ TEST_F(Lookup, AConfigurationThatNeedsOneMoreRoundOfWorkgroupsYields) {
   EXPECT_EQ(best(device, 5000), "4 nearest_size");
 }
 
+TEST_F(Lookup, AnOddSizeFollowsOddSizesAndARoundOneRoundSizes) {
+  for (const int n : {1000, 1100, 1200}) {
+    tuned(gpu(), n, {{4, 1.0}, {1, 1.2}});
+    tuned(gpu(), n + 51, {{1, 1.2}, {4, 1.4}});
+  }
+  EXPECT_EQ(best(gpu(), 1101), "1 nearest_size");
+  EXPECT_EQ(best(gpu(), 1152), "4 nearest_size");
+}
+
 TEST_F(Lookup, EachTierYieldsToTheOneAboveIt) {
   space_ = project_.load(std::string(with_default) + R"(, "parameters": {"WIDTH": [1, 2, 4, 8, 16]})");
   tuned(gpu(), 1000, {});

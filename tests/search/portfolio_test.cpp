@@ -15,6 +15,21 @@ TEST(Portfolio, StartsWithTheAllRounderAndThenCoversWhatThatMisses) {
   EXPECT_EQ(choose_portfolio(problems, 8).size(), 4U);
 }
 
+TEST(Portfolio, ThePoolTakesEachProblemsBestInTurnAndAnotherKindBeforeANearRepeat) {
+  const Losses small{{width(1), 1}, {width(3), 1.01}, {width(2), 1.02}};
+  const Losses large{{width(1), 1}, {width(8), 2}, {width(4), 3}};
+  EXPECT_EQ(leaders_in_turn({small, large}, 4), (std::vector{width(1), width(8), width(3), width(4)}));
+  EXPECT_EQ(leaders_in_turn({small, large}, 9).size(), 5U);
+  const auto kind_of = [](const Parameters& parameters) { return parameters == width(2) ? "even" : "odd"; };
+  EXPECT_EQ(leaders_in_turn({favouring_variety(small, kind_of)}, 2), (std::vector{width(1), width(2)}));
+}
+
+TEST(Portfolio, TheNextSearchGoesWhereTheTimeChangesMost) {
+  std::vector<Problem> candidates{{{"n", 30}}, {{"n", 120}}, {{"n", 300}}};
+  EXPECT_EQ(least_like(candidates, {{{{"n", 10}}, 1}, {{{"n", 100}}, 1.1}, {{{"n", 1000}}, 50}})->at("n"), 300);
+  EXPECT_EQ(least_like(candidates, {{{{"n", 10}}, 1}, {{{"n", 100}}, 50}, {{{"n", 1000}}, 55}})->at("n"), 30);
+}
+
 TEST(Portfolio, SizesStayInTheirRangesAndLeaveNoWideGap) {
   const SizeRanges ranges{{"h", {0, 3}}, {"w", {100, 100'000}}};
   std::set<std::int64_t> widths;

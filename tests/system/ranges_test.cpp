@@ -26,8 +26,16 @@ TEST_F(Ranges, APortfolioCoversTheRangeAndWhatIsWrongAtOneSizeIsServedAtNoOther)
   ASSERT_TRUE(exited(ran, 0));
   EXPECT_EQ(ran.json()["ranges"].text(), R"({"n":[128,4096]})");
   EXPECT_EQ(ran.json()["portfolio"].text(), R"([{"id":0,"variant":"right"},{"id":0,"variant":"marked"}])");
-  EXPECT_EQ(ran.json()["sizes"].number(), 40);
-  EXPECT_EQ(count("SELECT count(*) FROM tunings WHERE json_extract(problem, '$.n') BETWEEN 128 AND 4096"), 40);
+  EXPECT_EQ(ran.json()["sizes"].number(), 56);
+  EXPECT_EQ(count("SELECT count(*) FROM tunings WHERE json_extract(problem, '$.n') BETWEEN 128 AND 4096"), 56);
+  for (const std::string part : {"128 AND 300", "300 AND 700", "700 AND 1700", "1700 AND 4096"}) {
+    for (const std::string kind : {"= 0", "<> 0"}) {
+      EXPECT_GE(count("SELECT count(*) FROM (SELECT json_extract(problem, '$.n') AS n FROM tunings) WHERE n BETWEEN " +
+                      part + " AND n % 4 " + kind),
+                2)
+          << part << ", n % 4 " << kind;
+    }
+  }
   EXPECT_EQ(served("4094"), "right");
   EXPECT_EQ(served("4095"), "marked");
   EXPECT_TRUE(

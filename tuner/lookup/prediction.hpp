@@ -14,7 +14,11 @@ namespace cltune {
 inline constexpr std::size_t portfolio_size = 8;
 
 /// How many tunings a prediction rests on, for sizes that vary in so many dimensions.
-constexpr std::size_t neighbours_for(std::size_t dimensions) { return 2 + 2 * dimensions; }
+constexpr std::size_t neighbours_for(std::size_t dimensions) { return 4 + 2 * dimensions; }
+
+/// A kernel may take another path where a size is odd, even, or a multiple of four. A step from one of these to the
+/// next counts as this much distance between the sizes' logarithms.
+inline constexpr double alignment_distance = 0.15;
 
 /// What is assumed of a configuration where it was not measured: this loss, on top of its losses elsewhere.
 inline constexpr double unmeasured_penalty = 1.1;
@@ -27,11 +31,6 @@ inline constexpr int weight_corrections = 16;
 
 /// Weights whose magnitudes add up to more than this extrapolate too far.
 inline constexpr double largest_weight_sum = 1.5;
-
-/// How often the device's compute units must take a workgroup each to run the configuration. A time jumps whenever that
-/// takes one more round. Nothing if the launch cannot be worked out.
-std::optional<double> rounds_of(const Space& space, const Problem& problem, const DeviceInfo& device,
-                                const Parameters& parameters);
 
 /// A configuration's objective in a tuning, over that of the first of `ranking`. Nothing if it has none there.
 std::optional<double> loss_at(const db::Reader& reader, db::Id tuning, const std::vector<db::RankedRow>& ranking,

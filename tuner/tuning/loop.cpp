@@ -27,7 +27,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t shown_after_interruption = 5;
 // A second look at the results may take half as long as the screening did, or this if it is longer.
 constexpr std::chrono::duration<double> least_second_look_time{3};
-// A portfolio is measured at many sizes, where more sizes tell more than longer finals.
+// A range is measured at many sizes, where more sizes tell more than longer finals.
 constexpr double listed_finals_share = 0.1;
 
 class TuningLoop {
@@ -60,7 +60,7 @@ class TuningLoop {
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
       const auto second_look_time =
           std::max<std::chrono::duration<double>>((Clock::now() - screening_since_) / 2, least_second_look_time);
-      const double time_share = settings_.only.empty() ? 1 : listed_finals_share;
+      const double time_share = settings_.only.empty() && settings_.starts.empty() ? 1 : listed_finals_share;
       finals = run_finals(results_, scheduler_, control_,
                           {settings_.default_configuration, settings_.seed, time_share * second_look_time, time_share});
       if (const auto warning = try_awkward_sizes(results_, scheduler_, finals.standings)) warn(*warning);
@@ -135,9 +135,9 @@ class TuningLoop {
     if (settings_.budget) planned_ = std::min(planned_.value_or(*settings_.budget), *settings_.budget);
 
     if (settings_.default_configuration) start_with(*settings_.default_configuration);
-    for (const auto& parameters : best_under_other_drivers(results_.writer().reader(), results_.writer().key())) {
-      const auto configuration = domain_.find(parameters);
-      if (configuration && domain_.allows(*configuration)) start_with(*configuration);
+    for (const auto& listed :
+         {best_under_other_drivers(results_.writer().reader(), results_.writer().key()), settings_.starts}) {
+      for (const auto& configuration : missing_among(listed)) start_with(configuration);
     }
   }
 

@@ -34,6 +34,7 @@ struct TuningSettings {
 
   /// If not empty, the strategy is not asked, and only those of these configurations that are valid are measured.
   std::vector<Parameters> only;
+  std::vector<Parameters> starts;  ///< A search measures those of these that are valid first.
   std::vector<Parameters> leave_out;
   bool auto_stop = false;
   std::function<void(const std::string&)> on_note;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "core/values.hpp"
+
 namespace cltune {
 namespace {
 
@@ -12,6 +14,15 @@ namespace {
 constexpr double uncovered_loss = 100;
 // Once no configuration helps anywhere, this picks those that are good on average.
 constexpr double weight_of_own_losses = 1e-3;
+constexpr double penalty_for_a_repeat = 1.04;
+// Problems differ by their distance too, even if their times are the same.
+constexpr double least_slope = 0.2;
+
+std::multimap<double, Parameters> in_order(const Losses& losses) {
+  std::multimap<double, Parameters> ordered;
+  for (const auto& [parameters, loss] : losses) ordered.emplace(loss, parameters);
+  return ordered;
+}
 
 // The digits of `index` in `base`, mirrored at the point: a coordinate of Halton's sequence.
 double radical_inverse(std::size_t index, std::size_t base) {
@@ -39,6 +50,43 @@ Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t positio
     size = std::clamp<std::int64_t>(std::llround(std::round(exact / step) * step), least, most);
   }
   return others;
+}
+
+std::vector<Problem>::iterator least_like(std::vector<Problem>& candidates,
+                                          const std::map<Problem, double>& winning_ms) {
+  const auto unlikeness = [&](const Problem& candidate) {
+    std::multimap<double, Problem> near;
+    for (const auto& entry : winning_ms) near.emplace(shape_distance(entry.first, candidate), entry.first);
+    if (near.size() < 2) return 0.0;
+    const auto& [distance, first] = *near.begin();
+    const Problem& second = std::next(near.begin())->second;
+    const double slope =
+        std::abs(std::log(winning_ms.at(first) / winning_ms.at(second))) / shape_distance(first, second);
+    return distance * std::max(slope, least_slope);
+  };
+  return std::max_element(candidates.begin(), candidates.end(),
+                          [&](const Problem& a, const Problem& b) { return unlikeness(a) < unlikeness(b); });
+}
+
+Losses favouring_variety(const Losses& losses, const std::function<std::string(const Parameters&)>& kind_of) {
+  Losses varied;
+  std::map<std::string, int> repeats;
+  for (const auto& [loss, parameters] : in_order(losses))
+    varied[parameters] = loss * std::pow(penalty_for_a_repeat, repeats[kind_of(parameters)]++);
+  return varied;
+}
+
+std::vector<Parameters> leaders_in_turn(const std::vector<Losses>& problems, std::size_t count) {
+  std::vector<std::multimap<double, Parameters>> rest;
+  std::transform(problems.begin(), problems.end(), std::back_inserter(rest), in_order);
+  std::vector<Parameters> chosen;
+  for (std::size_t turn = 0; turn < count * rest.size() && chosen.size() < count; ++turn) {
+    auto& own = rest[turn % rest.size()];
+    if (own.empty()) continue;
+    chosen.push_back(own.begin()->second);
+    for (auto& other : rest) std::erase_if(other, [&](const auto& entry) { return entry.second == chosen.back(); });
+  }
+  return chosen;
 }
 
 std::vector<Parameters> choose_portfolio(const std::vector<Losses>& problems, std::size_t count) {

@@ -93,8 +93,8 @@ std::vector<RangeReport> Session::tune_ranges(const SizeRanges& ranges, const Pr
   start_runners(/*only_first=*/false);
   std::vector<RangeReport> reports;
   for (const DeviceGroup& group : groups_) {
-    const auto tune = [&](const Problem& at, const TunerOptions& options, const std::vector<Parameters>& only) {
-      return tune_group(at, group, devices_.sheet(), options, only);
+    const auto tune = [&](const Problem& at, const TunerOptions& options, const Shortlist& shortlist) {
+      return tune_group(at, group, devices_.sheet(), options, shortlist);
     };
     reports.push_back(tune_range(space_, group.front()->info().device, ranges, problem, options_, tune));
     if (reports.back().interrupted) break;
@@ -103,7 +103,7 @@ std::vector<RangeReport> Session::tune_ranges(const SizeRanges& ranges, const Pr
 }
 
 Report Session::tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet, TunerOptions options,
-                           const std::vector<Parameters>& only) const {
+                           const Shortlist& shortlist) const {
   if (options.on_progress) {
     options.on_progress = [&](Progress progress) {
       progress.device = group.front()->info().device.name;
@@ -114,7 +114,7 @@ Report Session::tune_group(const Problem& problem, const DeviceGroup& group, Tim
   }
   Report report{.interrupted = true};
   try {
-    report = tune_problem(space_, problem, options, group, sheet, only);
+    report = tune_problem(space_, problem, options, group, sheet, shortlist);
   } catch (const Interrupted&) {
     // Nothing was measured yet.
   }

@@ -53,7 +53,7 @@ class Session {
   TunerOptions with_serial_callbacks(TunerOptions options);
   void start_runners(bool only_first);
   Report tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet, TunerOptions options,
-                    const std::vector<Parameters>& only = {}) const;
+                    const Shortlist& shortlist = {}) const;
   std::vector<Report> tune_side_by_side(const Problem& problem) const;
   Report labelled(Report report, const Problem& problem, const DeviceGroup& group) const;
 

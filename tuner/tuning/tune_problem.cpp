@@ -89,7 +89,8 @@ Scheduler::Settings scheduler_settings(const TunerOptions& options, Parameters b
 }
 
 Report tune_problem(const Space& space, const Problem& problem, const TunerOptions& options, const DeviceGroup& group,
-                    TimeSheet& sheet, const std::vector<Parameters>& only) {
+                    TimeSheet& sheet, const Shortlist& shortlist) {
+  const std::vector<Parameters>& only = shortlist.only;
   sheet.begin("planning");
   const DeviceInfo& device = group.front()->info().device;
   const Domain domain(Scope(space, problem, device), Stop(options.cancel));
@@ -99,6 +100,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
                           time_limits(options), options.seed,      domain.default_configuration(warnings),
                           options.on_progress,  options.on_warning};
   settings.only = only;
+  settings.starts = shortlist.starts;
   settings.on_note = options.on_note;
   settings.leave_out = options.leave_out;
   for (const auto& warning : only.empty() ? warnings : std::vector<std::string>()) options.on_warning(warning);

@@ -1,8 +1,9 @@
 #include "tuning/tune_range.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <set>
@@ -20,11 +21,13 @@ namespace {
 using Seconds = std::chrono::duration<double>;
 
 // The shares of the time and the budget after which the searches, and then the comparison of their best, must end.
-constexpr double searching_share = 0.5;
-constexpr double comparing_share = 0.72;
+constexpr double searching_share = 0.6;
+constexpr double comparing_share = 0.92;
 // A search's finals come after its own time limit.
-constexpr double screening_share = 0.75;
-constexpr std::size_t pool_size = 24;
+constexpr double screening_share = 0.9;
+constexpr std::size_t largest_pool = 32;
+// Searches with few results show a slow device or a small budget, where a large pool would reach few sizes.
+constexpr std::size_t results_for_each_pooled = 24;
 constexpr std::size_t least_sizes_for_an_estimate = 6;
 
 class RangeTuning {
@@ -34,11 +37,12 @@ class RangeTuning {
 
   RangeReport run(const SizeRanges& ranges, const Problem& others) {
     const std::size_t dimensions = ranges.size();
-    const std::vector<Problem> problems = problems_in(ranges, others, std::min<std::size_t>(16 + 24 * dimensions, 96));
+    const std::vector<Problem> problems = problems_in(ranges, others, std::min<std::size_t>(32 + 24 * dimensions, 112));
     const std::size_t affordable = std::max<std::size_t>(options_.budget.value_or(1000) / (4 * portfolio_size), 2);
-    search(problems, std::min({problems.size(), 3 + 2 * dimensions, affordable}));
-    const std::size_t compared = std::min(problems.size(), 8 + 6 * dimensions);
-    measure(choose_portfolio(losses(), pool_size), problems, compared, comparing_share);
+    search(problems, std::min({problems.size(), 4 + 2 * dimensions, affordable}));
+    const std::size_t compared = std::min(problems.size(), 24 + 16 * dimensions);
+    measure(pool(std::max(static_cast<std::size_t>(spent_) / results_for_each_pooled, portfolio_size)), problems,
+            compared, comparing_share);
     report_.portfolio = choose_portfolio(losses(), portfolio_size);
     if (!report_.interrupted && !report_.portfolio.empty()) {
       options_.on_note(fmt::format("Timing a portfolio of {} at up to {}",
@@ -62,12 +66,12 @@ class RangeTuning {
   }
 
  private:
-  // Most are round, as real sizes are. Every fourth is not, so that the portfolio also has what is right there. Where
+  // Half are round and half are not, all over the range, since a kernel may take another path for each kind. Where
   // the constraints allow nothing at a problem, a rounder one takes its place.
   std::vector<Problem> problems_in(const SizeRanges& ranges, const Problem& others, std::size_t count) const {
     std::vector<Problem> problems;
     for (std::size_t position = 0; position < 2 * count && problems.size() < count; ++position) {
-      for (const int bits : {position % 4 == 3 ? 53 : 5, 3, 1}) {
+      for (const int bits : {std::popcount(position / 2) % 2 == 1 ? 53 : 5, 3, 1}) {
         Problem problem = problem_in(ranges, others, position, bits);
         if (position > 1 && !has_a_configuration(problem)) continue;
         if (std::count(problems.begin(), problems.end(), problem) == 0) problems.push_back(std::move(problem));
@@ -96,18 +100,39 @@ class RangeTuning {
     return static_cast<std::uint64_t>(std::max(std::ceil(share * static_cast<double>(*options_.budget)) - spent_, 0.0));
   }
 
-  void search(const std::vector<Problem>& problems, std::size_t count) {
+  void search(std::vector<Problem> untried, std::size_t count) {
+    std::map<Problem, double> winning_ms;
     for (std::size_t k = 0; k < count && !report_.interrupted; ++k) {
-      if (k > 0 && (time_left(comparing_share).count() <= 0 || budget_left(1) == 0)) break;
+      if (k > 0 && (time_left(k == 1 ? 1 : searching_share).count() <= 0 || budget_left(1) == 0)) break;
       TunerOptions options = options_;
       const std::size_t left = count - k;
       if (options.time)
         options.time = screening_share * std::max(time_left(searching_share) / left, *options.time / 50);
       if (options.budget) options.budget = std::max<std::uint64_t>(budget_left(searching_share) / left, 1);
       // The user named the two ends, so a mistake there ends the run.
-      if (auto report = attempt(problems[k], options, {}, /*must_work=*/k < 2))
+      const auto next = k < 2 ? untried.begin() : least_like(untried, winning_ms);
+      const Shortlist shortlist{.starts = pool(static_cast<std::size_t>(spent_) / std::max<std::size_t>(3 * k, 1))};
+      if (auto report = attempt(*next, options, shortlist, /*must_work=*/k < 2)) {
+        if (!report->ranking.empty()) winning_ms[*next] = report->ranking.front().time_ms;
         report_.searched.push_back(std::move(*report));
+      }
+      untried.erase(next);
     }
+  }
+
+  // The most promising configurations so far. Those with the same launch rise and fall together from size to size, so
+  // each launch's best come early.
+  std::vector<Parameters> pool(std::size_t count) const {
+    std::vector<Losses> problems;
+    for (const auto& [problem, here] : losses_by_problem()) {
+      problems.push_back(favouring_variety(here, [&, &at = problem](const Parameters& parameters) {
+        std::string launches;
+        for (const auto& step : valid_plan(space_, at, device_, parameters).value().chunks.front().steps)
+          launches += fmt::format("{} {};", fmt::join(step.global, ","), fmt::join(step.local, ","));
+        return launches;
+      }));
+    }
+    return leaders_in_turn(problems, std::min(count, largest_pool));
   }
 
   void measure(std::vector<Parameters> configurations, const std::vector<Problem>& problems, std::size_t count,
@@ -119,7 +144,7 @@ class RangeTuning {
       options.force = options_.force && !visited_.contains(problems[k]);
       options.on_note = [](const std::string&) {};
       if (options.time) options.time = time_left(share);
-      const auto report = attempt(problems[k], options, configurations, /*must_work=*/false);
+      const auto report = attempt(problems[k], options, {.only = configurations}, /*must_work=*/false);
       for (const auto& rejection : report ? report->rejections : std::vector<Rejection>()) {
         const bool is_verdict = rejection.status != Status::unfit && rejection.status != Status::timed_out;
         if (!is_verdict || std::count(configurations.begin(), configurations.end(), rejection.parameters) == 0)
@@ -130,13 +155,13 @@ class RangeTuning {
     }
   }
 
-  std::optional<Report> attempt(const Problem& problem, TunerOptions& options, const std::vector<Parameters>& only,
+  std::optional<Report> attempt(const Problem& problem, TunerOptions& options, const Shortlist& shortlist,
                                 bool must_work) {
     options.on_warning = [&](const std::string& warning) {
       if (warnings_.insert(warning).second) options_.on_warning(warning);
     };
     try {
-      Report report = tune_(problem, options, only);
+      Report report = tune_(problem, options, shortlist);
       visited_.insert(problem);
       spent_ += static_cast<double>(report.measured);
       report_.interrupted = report.interrupted;
@@ -164,8 +189,8 @@ class RangeTuning {
   }
 
   // Of the best results at each problem so far, without any configuration that was wrong somewhere.
-  std::vector<Losses> losses() const {
-    std::vector<Losses> problems;
+  std::map<Problem, Losses> losses_by_problem() const {
+    std::map<Problem, Losses> problems;
     read([&](const db::Reader& reader, const db::SpaceRow& row) {
       std::set<Parameters> wrong;
       for (auto& failure : reader.wrong_results_of_revision(row.id)) wrong.insert(std::move(failure.parameters));
@@ -180,15 +205,21 @@ class RangeTuning {
         std::optional<double> best;
         for (auto& result : reader.ranked_results(tuning.id)) {
           const auto objective = result.objective();
-          if (!objective || here.size() == 4 * pool_size) break;
+          if (!objective || here.size() == 4 * largest_pool) break;
           if (wrong.contains(result.parameters) || !valid_plan(space_, tuning.problem, device_, result.parameters))
             continue;
           best = best.value_or(*objective);
           here[std::move(result.parameters)] = std::max(times_worse(*objective, *best), 1.0);
         }
-        if (!here.empty()) problems.push_back(std::move(here));
+        if (!here.empty()) problems[tuning.problem] = std::move(here);
       }
     });
+    return problems;
+  }
+
+  std::vector<Losses> losses() const {
+    std::vector<Losses> problems;
+    for (auto& entry : losses_by_problem()) problems.push_back(std::move(entry.second));
     return problems;
   }
 

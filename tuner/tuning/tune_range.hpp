@@ -22,8 +22,7 @@ struct RangeReport {
   bool is_cut_short = false;  ///< The time or the budget ran out before the last size.
 };
 
-/// Tunes one problem. If the list is not empty, only those configurations are measured.
-using TuneProblem = std::function<Report(const Problem&, const TunerOptions&, const std::vector<Parameters>&)>;
+using TuneProblem = std::function<Report(const Problem&, const TunerOptions&, const Shortlist&)>;
 
 /// Searches at a few problems in the ranges, and times the best of all those searches at more problems. From these
 /// times it chooses a portfolio, which it verifies and times at many more. The options' time and budget cover it all.

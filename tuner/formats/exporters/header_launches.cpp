@@ -133,6 +133,7 @@ void HeaderLaunches::fill(const std::vector<Field>& fields, Placeholders& placeh
       {"default_variant", default_ ? std::to_string(*default_) : "-1"},
       {"least_varied_size", std::to_string(space.check_at.empty() ? least_varied_size : 0)},
       {"portfolio_size", std::to_string(portfolio_size)},
+      {"alignment_distance", format_float(alignment_distance)},
       {"unmeasured_penalty", format_float(unmeasured_penalty)},
       {"least_known_share", format_float(least_known_share)},
       {"weight_corrections", std::to_string(weight_corrections)},
