@@ -73,6 +73,13 @@ TEST_F(Lookup, AConfigurationThatNeedsOneMoreRoundOfWorkgroupsYields) {
   EXPECT_EQ(best(device, 5000), "4 nearest_size");
 }
 
+TEST_F(Lookup, AConfigurationThatWasMeasuredAllAroundBeatsASlightlyBetterOneSeenOnce) {
+  tuned(gpu(), 1000, {{1, 1.0}, {2, 1.1}});
+  tuned(gpu(), 4000, {{4, 4.0}, {2, 4.4}});
+  EXPECT_EQ(best(gpu(), 2000), "2 nearest_size");
+  EXPECT_EQ(best(gpu(), 1004), "1 nearest_size");
+}
+
 TEST_F(Lookup, AnOddSizeFollowsOddSizesAndARoundOneRoundSizes) {
   for (const int n : {1000, 1100, 1200}) {
     tuned(gpu(), n, {{4, 1.0}, {1, 1.2}});

@@ -98,6 +98,15 @@ TEST(Screening, FirstLaunchesAreTrustedOnlyWhileNoneHasIncludedCompiling) {
   EXPECT_FALSE(launches.are_trusted());
 }
 
+TEST(Screening, WarmCachesAreAwaitedWhileTheTimeFallsButNotForEver) {
+  WarmUp warm(CacheMode::warm);
+  EXPECT_FALSE(warm.goes_on(1.05, 1));
+  EXPECT_FALSE(warm.goes_on(0.004, 0.002));
+  for (int launch = 0; launch < 3; ++launch) EXPECT_TRUE(warm.goes_on(1.5, 1));
+  EXPECT_FALSE(warm.goes_on(1.5, 1));
+  EXPECT_FALSE(WarmUp(CacheMode::cold).goes_on(1.5, 1));
+}
+
 TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {
   EXPECT_EQ(samples_taken(1, 1, 0.001), 3U);
   EXPECT_EQ(samples_taken(3000, 3000), 1U);

@@ -21,7 +21,7 @@ constexpr std::size_t neighbours_for(std::size_t dimensions) { return 4 + 2 * di
 inline constexpr double alignment_distance = 0.15;
 
 /// What is assumed of a configuration where it was not measured: this loss, on top of its losses elsewhere.
-inline constexpr double unmeasured_penalty = 1.1;
+inline constexpr double unmeasured_penalty = 1.5;
 
 /// A configuration counts as measured all around a problem if the neighbours that have it hold this share of the
 /// weight.

@@ -108,8 +108,11 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   if (job.task == Task::verify || (first_is_trusted && job.least_samples <= 1 && hopeless(first_ms, job.best_ms)))
     return metrics;
   std::vector<double> samples_ms;
-  while (samples_ms.size() < job.least_samples || !screened(samples_ms, job.best_ms, first_ms))
+  WarmUp warm_up(settings_.cache);
+  while (samples_ms.size() < job.least_samples || !screened(samples_ms, job.best_ms, first_ms)) {
     samples_ms.push_back(time_launch(launch, salt, false, outcome));
+    if (samples_ms.size() == 2 && warm_up.goes_on(samples_ms[0], samples_ms[1])) samples_ms.erase(samples_ms.begin());
+  }
   first_launches_.add(first_ms, summarise(samples_ms).median);
   // Damage from a later launch must count against this configuration, not against the next.
   enter({Phase::verify});
@@ -140,11 +143,14 @@ std::vector<double> Measurer::sample(const Job& job, PreparedLaunch& launch, Out
   // This worker may never have launched the control: another device screened it, or an earlier run did.
   const bool is_control = job.task == Task::control;
   const bool first = is_control && (!std::exchange(has_timed_control_, true) || !job.best_ms);
-  if (first || settings_.cache == CacheMode::warm) time_launch(launch, 0, first, outcome);
+  const bool is_warm = settings_.cache == CacheMode::warm;
+  double before_ms = first || is_warm ? time_launch(launch, 0, first, outcome) : 0;
   std::vector<double> samples_ms{time_launch(launch, 0, false, outcome)};
-  // Two more samples tell a change of speed from a stall.
+  for (WarmUp warm_up(settings_.cache); warm_up.goes_on(before_ms, samples_ms[0]);)
+    before_ms = std::exchange(samples_ms[0], time_launch(launch, 0, false, outcome));
+  // More samples tell a change of speed from a stall, or from caches that were slow to fill.
   if (is_control && differs(samples_ms.front(), job.best_ms.value_or(0))) {
-    while (samples_ms.size() < 3) samples_ms.push_back(time_launch(launch, 0, false, outcome));
+    while (samples_ms.size() < (is_warm ? 5U : 3U)) samples_ms.push_back(time_launch(launch, 0, false, outcome));
   }
   return samples_ms;
 }

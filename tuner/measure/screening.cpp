@@ -18,6 +18,7 @@ constexpr double long_enough_ms = 1000;
 
 // A first launch also loads code and fills the TLB, which takes long compared with a tiny kernel.
 constexpr double warm_up_ms = 0.1;
+constexpr double warming_factor = 1.1;
 
 }  // namespace
 
@@ -37,6 +38,12 @@ bool screened(const std::vector<double>& samples_ms, std::optional<double> best_
   if (best_ms && least_ms > losing_factor[std::min(count, losing_factor.size()) - 1] * *best_ms) return true;
   if (count >= steady_samples && *slowest <= *fastest * (1 + steady_spread)) return true;
   return count >= contender_samples || least_ms * static_cast<double>(count) >= long_enough_ms;
+}
+
+bool WarmUp::goes_on(double earlier_ms, double later_ms) {
+  if (launches_left_ == 0 || earlier_ms <= warming_factor * later_ms || !differs(earlier_ms, later_ms)) return false;
+  --launches_left_;
+  return true;
 }
 
 void FirstLaunches::add(double first_ms, double later_ms) {

@@ -19,6 +19,18 @@ bool takes_the_lead(const Outcome& outcome, std::optional<double> best_ms);
 /// but its time `first_ms` can show that a slow sample was a stall.
 bool screened(const std::vector<double>& samples_ms, std::optional<double> best_ms, double first_ms = HUGE_VAL);
 
+/// Tells when the caches have filled. Data that nearly fills a cache takes several launches to settle there.
+class WarmUp {
+ public:
+  explicit WarmUp(CacheMode cache) : launches_left_(cache == CacheMode::warm ? 3 : 0) {}
+
+  /// Whether the earlier of two launches in a row was still warming the caches.
+  bool goes_on(double earlier_ms, double later_ms);
+
+ private:
+  int launches_left_;
+};
+
 /// Learns whether a driver's time for a first launch can be trusted, or includes compiling the kernel.
 class FirstLaunches {
  public:

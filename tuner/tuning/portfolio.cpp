@@ -15,8 +15,6 @@ constexpr double uncovered_loss = 100;
 // Once no configuration helps anywhere, this picks those that are good on average.
 constexpr double weight_of_own_losses = 1e-3;
 constexpr double penalty_for_a_repeat = 1.04;
-// Problems differ by their distance too, even if their times are the same.
-constexpr double least_slope = 0.2;
 
 std::multimap<double, Parameters> in_order(const Losses& losses) {
   std::multimap<double, Parameters> ordered;
@@ -62,7 +60,7 @@ std::vector<Problem>::iterator least_like(std::vector<Problem>& candidates,
     const Problem& second = std::next(near.begin())->second;
     const double slope =
         std::abs(std::log(winning_ms.at(first) / winning_ms.at(second))) / shape_distance(first, second);
-    return distance * std::max(slope, least_slope);
+    return distance * std::sqrt(1 + slope);
   };
   return std::max_element(candidates.begin(), candidates.end(),
                           [&](const Problem& a, const Problem& b) { return unlikeness(a) < unlikeness(b); });

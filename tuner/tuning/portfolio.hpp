@@ -23,8 +23,8 @@ struct Shortlist {
 /// scale. It begins with the largest and the smallest problem. Sizes are rounded to `bits` significant bits.
 Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t position, int bits);
 
-/// The candidate whose best time is expected to differ most from those of the problems in `winning_ms`. Small problems
-/// that all take the time of a launch also share their winners, so they need few searches.
+/// The candidate that is farthest from the problems in `winning_ms`. A distance counts for more where the best time
+/// changes quickly, since small problems that all take the time of a launch mostly share their winners.
 std::vector<Problem>::iterator least_like(std::vector<Problem>& candidates,
                                           const std::map<Problem, double>& winning_ms);
 

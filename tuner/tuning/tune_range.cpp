@@ -39,7 +39,7 @@ class RangeTuning {
     const std::size_t dimensions = ranges.size();
     const std::vector<Problem> problems = problems_in(ranges, others, std::min<std::size_t>(32 + 24 * dimensions, 112));
     const std::size_t affordable = std::max<std::size_t>(options_.budget.value_or(1000) / (4 * portfolio_size), 2);
-    search(problems, std::min({problems.size(), 4 + 2 * dimensions, affordable}));
+    search(problems, std::min({problems.size(), 5 + 2 * dimensions, affordable}));
     const std::size_t compared = std::min(problems.size(), 24 + 16 * dimensions);
     measure(pool(std::max(static_cast<std::size_t>(spent_) / results_for_each_pooled, portfolio_size)), problems,
             compared, comparing_share);
@@ -127,7 +127,8 @@ class RangeTuning {
     for (const auto& [problem, here] : losses_by_problem()) {
       problems.push_back(favouring_variety(here, [&, &at = problem](const Parameters& parameters) {
         std::string launches;
-        for (const auto& step : valid_plan(space_, at, device_, parameters).value().chunks.front().steps)
+        const LaunchPlan plan = valid_plan(space_, at, device_, parameters).value();
+        for (const auto& step : plan.chunks.front().steps)
           launches += fmt::format("{} {};", fmt::join(step.global, ","), fmt::join(step.local, ","));
         return launches;
       }));

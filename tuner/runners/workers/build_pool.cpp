@@ -249,7 +249,7 @@ BuildPool::Choice BuildPool::choose(const std::vector<std::string>& keys) {
     if (broken_) return {0, /*unbuilt=*/true};
     // The measuring worker is idle, so it takes a queued build itself. It leaves the build if an idle builder is about
     // to take it, or if an adaptive search needs the worker's results to keep many builders supplied.
-    const bool leave_it = ready_ > building_ || (adaptive_ && ready_ >= enough_builders);
+    const bool leave_it = ready_ > building_ || (adaptive_ && starting_ + ready_ >= enough_builders);
     if (auto choice = !leave_it || shares_cores(device_.type) ? take(keys, Build::State::queued) : std::nullopt)
       return *choice;
   }
