@@ -99,12 +99,17 @@ TEST(Screening, FirstLaunchesAreTrustedOnlyWhileNoneHasIncludedCompiling) {
 }
 
 TEST(Screening, WarmCachesAreAwaitedWhileTheTimeFallsButNotForEver) {
-  WarmUp warm(CacheMode::warm);
-  EXPECT_FALSE(warm.goes_on(1.05, 1));
-  EXPECT_FALSE(warm.goes_on(0.004, 0.002));
-  for (int launch = 0; launch < 3; ++launch) EXPECT_TRUE(warm.goes_on(1.5, 1));
-  EXPECT_FALSE(warm.goes_on(1.5, 1));
-  EXPECT_FALSE(WarmUp(CacheMode::cold).goes_on(1.5, 1));
+  using Samples = std::vector<double>;
+  const auto kept = [](CacheMode cache, const Samples& launches) {
+    WarmUp warm_up(cache);
+    Samples samples;
+    for (const double time : launches) warm_up.add(time, samples);
+    return samples;
+  };
+  EXPECT_EQ(kept(CacheMode::warm, {9, 6, 4, 3.9, 2}), (Samples{4, 3.9, 2}));
+  EXPECT_EQ(kept(CacheMode::warm, {32, 16, 8, 4, 2}), (Samples{4, 2}));
+  EXPECT_EQ(kept(CacheMode::warm, {0.004, 0.002}), (Samples{0.004, 0.002}));
+  EXPECT_EQ(kept(CacheMode::cold, {9, 6}), (Samples{9, 6}));
 }
 
 TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {

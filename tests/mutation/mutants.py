@@ -26,7 +26,7 @@ FAULTS = {
     "dropped barrier": [(r"barrier\(CLK_LOCAL_MEM_FENCE\);", ";")],
     "dropped bounds check": [
         (r"if \([\w +]+ < \w+\)", "if (1)"),
-        (r"min\(([^,]+), [^)]+\)", r"(\1)"),
+        (r"min\(((?:[^,()]|\([^()]*\))+), (?:[^()]|\([^()]*\))+\)", r"(\1)"),
         (r"\w+ (< n|> 0)(?= \?| &&)", "1"),
     ],
     "short local load": [

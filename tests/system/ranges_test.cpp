@@ -54,9 +54,15 @@ TEST_F(Ranges, TheBudgetCoversAllSizesAndSizesThatTheConstraintsRuleOutAreAvoide
   EXPECT_TRUE(lacks(ran.err, "warning"));
 }
 
+TEST_F(Ranges, AnEndAtWhichNothingWorksIsExplained) {
+  const Ran ran = cltune({"run", "affine.json", "--cache", "warm", "--set", "n=0..64", "--budget", "16"});
+  EXPECT_TRUE(contains(ran.out, "Nothing is correct at n=0: "));
+}
+
 TEST_F(Ranges, AMistakeInOneIsNamed) {
   for (const auto& [set, message] : {std::pair("n=9..3", "from a smaller size"),
                                      {"n=..3", "write a range"},
+                                     {"n=1:3", "write a range"},
                                      {"n=1...3", "write a range"},
                                      {"n=1..3,5", "either a range or a list"},
                                      {"n=5,1..3", "either a range or a list"},
@@ -94,12 +100,11 @@ TEST_F(SeveralSpaces, AFolderIsTunedCheckedAndExportedAsOne) {
 
 TEST_F(SeveralSpaces, ARunEndsWithEachWinnerAndItsTablesLeaveOutFixedParameters) {
   change(R"j({"parameters": {"variant": ["right"], "id": [1, 2]}, "default": {"variant": "right", "id": 1}})j");
-  const Ran ran = cltune({"run", "affine.json", "all/two.json", "--cache", "warm"});
-  const std::vector<std::string> lines = split(ran.out.substr(ran.out.find("All spaces:")), '\n');
-  ASSERT_GE(lines.size(), 4U) << ran.out;
-  EXPECT_TRUE(contains(lines[2], "affine"));
-  EXPECT_TRUE(contains(lines[2], "x  id="));
-  EXPECT_TRUE(contains(lines[3], "two"));
+  const Ran ran = cltune({"run", "affine.json", "all/two.json", "--cache", "warm", "--budget", "1"});
+  ASSERT_TRUE(contains(ran.out, "All spaces"));
+  const std::string overview = ran.out.substr(ran.out.find("All spaces"));
+  for (const char* part : {"affine.json", "1.00x", "id=1", "no gain", "1 of 2", "all/two.json"})
+    EXPECT_TRUE(contains(overview, part));
   const std::string first = ran.out.substr(0, ran.out.find("Results are in"));
   EXPECT_GT(first.find("variant=right"), first.find("Winner: ")) << first;
   EXPECT_TRUE(contains(first, "variant=right"));

@@ -101,7 +101,7 @@ ExitCode best_command(const Arguments& arguments) {
     }
     throw NoMatch(
         fmt::format("no stored configuration of '{}' is correct and valid for {}{}; tune it there with "
-                    "`cltune run`, or see `cltune results {}`",
+                    "`cltune run`, which also says if the problem is empty or too large, or see `cltune results {}`",
                     space.name, query.device.name, query.problem.empty() ? "" : " at " + to_text(query.problem),
                     shell_word(arguments.target)));
   }

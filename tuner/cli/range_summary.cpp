@@ -29,6 +29,11 @@ void say_searches(std::vector<Report> searches) {
                     search.rejections.empty() ? "" : with_commas(search.rejections.size())});
   }
   say_table(rows, " rr");
+  for (const auto& search : searches) {
+    if (search.ranking.empty() && !search.rejections.empty())
+      say(fmt::format("  Nothing is correct at {}: {}", to_text(search.problem),
+                      first_line(search.rejections.front().detail)));
+  }
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ class RunOutput {
     if (arguments.json || !report.error.empty()) return;
     if (summaries_.size() > 1) say();
     say_summary(report, arguments);
-    shown_.push_back(report);
+    shown_.emplace_back(arguments.target, report);
     flush_output();
   }
 
@@ -51,7 +51,7 @@ class RunOutput {
 
   ExitCode finish(const Arguments& arguments, bool several) const {
     if (arguments.json) say_json(several || summaries_.size() != 1 ? Json(summaries_) : summaries_.front());
-    if (std::any_of(shown_.begin(), shown_.end(), [&](const Report& one) { return one.space != shown_[0].space; })) {
+    if (std::any_of(shown_.begin(), shown_.end(), [&](const auto& one) { return one.first != shown_[0].first; })) {
       say();
       say_overview(shown_);
     }
@@ -62,7 +62,7 @@ class RunOutput {
  private:
   ExitCode code_ = done;
   Json::Array summaries_;
-  std::vector<Report> shown_;
+  std::vector<std::pair<std::string, Report>> shown_;
 };
 
 }  // namespace

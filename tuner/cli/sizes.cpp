@@ -51,6 +51,8 @@ void add_flag(const std::string& flag, SizeLists& lists, SizeRanges* ranges) {
     const bool is_range = text.find("..") != std::string::npos;
     if (!sizes.empty() && (is_range || (ranges != nullptr && ranges->contains(name))))
       throw InputError(fmt::format("{}: give '{}' either a range or a list", place, name));
+    if (ranges != nullptr && text.find(':') != std::string::npos && text.find('[') == std::string::npos)
+      throw InputError(place + ": write a range as in n=128..4096");
     if (is_range) {
       add_range(name, text, place, ranges);
       sizes.push_back(ranges->at(name).second);

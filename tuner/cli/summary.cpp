@@ -45,7 +45,9 @@ void say_ranking(const Report& report) {
   }
   say_table(rows, "rrrrrrrr");
   say();
-  say(fmt::format("{}: {}", report.interrupted ? "Best so far" : "Winner", to_text(report.ranking.front().parameters)));
+  const Parameters& winner = report.ranking.front().parameters;
+  say(fmt::format("{}: {}", report.interrupted ? "Best so far" : "Winner",
+                  winner.empty() ? "the only configuration, which has no parameters" : to_text(winner)));
   if (!report.objective.empty()) say("  Ranked by " + report.objective + "; lower is better.");
   if (!report.energy_sensor.empty()) say("  Energy is from " + report.energy_sensor + ".");
   if (report.interrupted) say("  These times are from screening, not from finals.");
@@ -101,6 +103,26 @@ void say_failures(const Report& report, const Arguments& arguments) {
   say("  To look into one: " + try_line(*causes.front().example, report, arguments));
 }
 
+std::string notes_on(const Report& report) {
+  const auto is_default = [&](const Timing& timing) {
+    return report.default_timing && report.default_timing->parameters == timing.parameters;
+  };
+  std::vector<std::string> notes;
+  if (report.ranking.empty()) {
+    notes.emplace_back("none is correct");
+  } else if (report.valid == 1) {
+    notes.emplace_back("nothing to tune");
+  } else if (is_default(report.ranking.front()) ||
+             std::any_of(report.ranking.begin(), report.ranking.end(),
+                         [&](const Timing& timing) { return timing.tied && is_default(timing); })) {
+    notes.emplace_back("no gain");
+  }
+  if (const Coverage coverage = coverage_of(report); coverage.is_partial()) notes.push_back(coverage.text());
+  if (!report.verified) notes.emplace_back("UNVERIFIED");
+  if (!report.steadiness.steady) notes.emplace_back("DISTURBED");
+  return join(notes, ", ");
+}
+
 }  // namespace
 
 void say_summary(const Report& report, const Arguments& arguments) {
@@ -138,21 +160,20 @@ void say_summary(const Report& report, const Arguments& arguments) {
   say("Results are in " + report.database);
 }
 
-void say_overview(const std::vector<Report>& reports) {
-  const bool one_device = std::all_of(reports.begin(), reports.end(),
-                                      [&](const Report& report) { return report.device == reports.front().device; });
-  std::vector<std::vector<std::string>> rows{{"space", "device", "problem", "time", "speed-up", "winner"}};
-  for (const auto& report : reports) {
+void say_overview(const std::vector<std::pair<std::string, Report>>& tunings) {
+  const bool one_device = std::all_of(tunings.begin(), tunings.end(), [&](const auto& tuning) {
+    return tuning.second.device == tunings.front().second.device;
+  });
+  std::vector<std::vector<std::string>> rows{{"space", "device", "problem", "time", "speed-up", "winner", "notes"}};
+  for (const auto& [target, report] : tunings) {
     const auto factor = speed_up(report);
     const bool has_winner = !report.ranking.empty();
-    rows.push_back({report.space, one_device ? "" : report.device, to_text(report.problem),
+    rows.push_back({target, one_device ? "" : report.device, to_text(report.problem),
                     has_winner ? format_time(report.ranking.front().time_ms) : "",
-                    factor ? fmt::format("{:.2f}x", *factor) : "",
-                    !has_winner         ? "none is correct"
-                    : report.valid == 1 ? "the only one"
-                                        : tuned_text(report, report.ranking.front().parameters)});
+                    factor && report.valid != 1 ? fmt::format("{:.2f}x", *factor) : "",
+                    has_winner ? tuned_text(report, report.ranking.front().parameters) : "", notes_on(report)});
   }
-  say("All spaces:");
+  say("All spaces, with each winner's speed-up over its space's default:");
   say_table(rows, "lllrr");
 }
 

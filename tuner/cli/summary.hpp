@@ -11,8 +11,8 @@ namespace cltune::cli {
 /// Prints the end of a run: the top few, the speed-up, the failures by cause, and where the results went.
 void say_summary(const Report& report, const Arguments& arguments);
 
-/// Prints a line for each tuning, with its winner and the speed-up over its default.
-void say_overview(const std::vector<Report>& reports);
+/// Prints a line for each space's file and its report: the winner, the speed-up over the default, and any caveat.
+void say_overview(const std::vector<std::pair<std::string, Report>>& tunings);
 
 /// A comparison as a sentence that starts with its verdict.
 std::string describe(const Comparison& comparison);

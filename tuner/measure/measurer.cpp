@@ -109,10 +109,8 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
     return metrics;
   std::vector<double> samples_ms;
   WarmUp warm_up(settings_.cache);
-  while (samples_ms.size() < job.least_samples || !screened(samples_ms, job.best_ms, first_ms)) {
-    samples_ms.push_back(time_launch(launch, salt, false, outcome));
-    if (samples_ms.size() == 2 && warm_up.goes_on(samples_ms[0], samples_ms[1])) samples_ms.erase(samples_ms.begin());
-  }
+  while (samples_ms.size() < job.least_samples || !screened(samples_ms, job.best_ms, first_ms))
+    warm_up.add(time_launch(launch, salt, false, outcome), samples_ms);
   first_launches_.add(first_ms, summarise(samples_ms).median);
   // Damage from a later launch must count against this configuration, not against the next.
   enter({Phase::verify});
@@ -144,14 +142,19 @@ std::vector<double> Measurer::sample(const Job& job, PreparedLaunch& launch, Out
   const bool is_control = job.task == Task::control;
   const bool first = is_control && (!std::exchange(has_timed_control_, true) || !job.best_ms);
   const bool is_warm = settings_.cache == CacheMode::warm;
-  double before_ms = first || is_warm ? time_launch(launch, 0, first, outcome) : 0;
-  std::vector<double> samples_ms{time_launch(launch, 0, false, outcome)};
-  for (WarmUp warm_up(settings_.cache); warm_up.goes_on(before_ms, samples_ms[0]);)
-    before_ms = std::exchange(samples_ms[0], time_launch(launch, 0, false, outcome));
-  // More samples tell a change of speed from a stall, or from caches that were slow to fill.
-  if (is_control && differs(samples_ms.front(), job.best_ms.value_or(0))) {
-    while (samples_ms.size() < (is_warm ? 5U : 3U)) samples_ms.push_back(time_launch(launch, 0, false, outcome));
+  std::vector<double> samples_ms;
+  WarmUp warm_up(settings_.cache);
+  const auto take_up_to = [&](std::size_t count) {
+    while (samples_ms.size() < count) warm_up.add(time_launch(launch, 0, false, outcome), samples_ms);
+  };
+  if (first || is_warm) {
+    samples_ms.push_back(time_launch(launch, 0, first, outcome));
+    take_up_to(2);
+    samples_ms.erase(samples_ms.begin());
   }
+  take_up_to(1);
+  // More samples tell a change of speed from a stall, or from caches that were slow to fill.
+  if (is_control && differs(samples_ms.front(), job.best_ms.value_or(0))) take_up_to(is_warm ? 5 : 3);
   return samples_ms;
 }
 

@@ -40,10 +40,13 @@ bool screened(const std::vector<double>& samples_ms, std::optional<double> best_
   return count >= contender_samples || least_ms * static_cast<double>(count) >= long_enough_ms;
 }
 
-bool WarmUp::goes_on(double earlier_ms, double later_ms) {
-  if (launches_left_ == 0 || earlier_ms <= warming_factor * later_ms || !differs(earlier_ms, later_ms)) return false;
-  --launches_left_;
-  return true;
+void WarmUp::add(double time_ms, std::vector<double>& samples_ms) {
+  if (launches_left_ > 0 && samples_ms.size() == 1 && samples_ms[0] > warming_factor * time_ms &&
+      differs(samples_ms[0], time_ms)) {
+    --launches_left_;
+    samples_ms.clear();
+  }
+  samples_ms.push_back(time_ms);
 }
 
 void FirstLaunches::add(double first_ms, double later_ms) {

@@ -24,8 +24,8 @@ class WarmUp {
  public:
   explicit WarmUp(CacheMode cache) : launches_left_(cache == CacheMode::warm ? 3 : 0) {}
 
-  /// Whether the earlier of two launches in a row was still warming the caches.
-  bool goes_on(double earlier_ms, double later_ms);
+  /// Appends a launch's time. If it shows that the only sample before it was still warming the caches, drops that.
+  void add(double time_ms, std::vector<double>& samples_ms);
 
  private:
   int launches_left_;
