@@ -143,6 +143,16 @@ def test_a_metric_can_be_the_objective():
         assert env["best_config"]["block_size_x"] == cltune.best("add").parameters["block_size_x"] == 32
 
 
+def test_a_metric_can_be_an_expression_and_a_mistake_names_it():
+    metrics = {"rate": "1 / time", "score": "1e6 ** (block_size_x / 8) * rate"}
+    results, env = tune(metrics=metrics, objective="score", objective_higher_is_better=True, strategy="pso")
+    assert env["best_config"]["block_size_x"] == 32
+    assert all(row["rate"] == 1 / row["time"] for row in results)
+    for mistake in ("1 / tme", "1 /", lambda p: p["tme"]):
+        with pytest.raises(cltune.InputError, match=r"metrics\['rate'\]"):
+            tune(metrics={"rate": mistake})
+
+
 def test_strategies_keep_to_their_limits():
     many = {"block_size_x": [8], "unused": range(25)}
     assert len(tune(parameters=many, strategy="random_sample")[0]) == 3

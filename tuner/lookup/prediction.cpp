@@ -14,6 +14,7 @@ namespace cltune {
 namespace {
 
 constexpr double largest_loss = 10;
+constexpr double negligible_miss = 1e-7;
 
 struct Neighbour {
   const db::TuningRow* tuning = nullptr;
@@ -103,8 +104,8 @@ bool weigh(std::vector<Neighbour>& neighbours, const Problem& asked) {
   for (auto& one : neighbours) one.nearness = 1 / (one.squared_distance + std::pow(one.log_rounds, 2) + 1e-12);
   const double sum = total([](const Neighbour& one) { return one.nearness; });
   for (auto& one : neighbours) one.weight = one.nearness /= sum;
-  double missed = 0;
-  for (int pass = 0; pass < weight_corrections; ++pass) {
+  double missed = HUGE_VAL;
+  for (int pass = 0; pass < weight_corrections && missed > negligible_miss; ++pass) {
     missed = 0;
     for (const auto& size : asked) {
       const auto apart = [&](const Neighbour& one) { return log_apart(one.tuning->problem, size); };

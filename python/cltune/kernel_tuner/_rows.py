@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from .._errors import InputError
 from .._result import Result
 from ._cache import Cache
 
@@ -16,11 +17,14 @@ _ERROR_NAMES = {"unfit": "InvalidConfig", "build_failed": "CompilationFailedConf
 _DURATIONS = ("compile_time", "verification_time", "benchmark_time", "strategy_time", "framework_time")
 
 
-def with_metrics(row: Mapping[str, Any], metrics: Mapping[str, Callable[[Any], Any]]) -> Row:
-    """A metric may use those before it."""
+def with_metrics(row: Mapping[str, Any], metrics: Mapping[str, Callable[[Any], Any] | str]) -> Row:
+    """A metric is a function of the row, or a Python expression of its names. It may use the metrics before it."""
     extended = dict(row)
     for name, metric in metrics.items():
-        extended[name] = metric(extended)
+        try:
+            extended[name] = eval(metric, dict(extended)) if isinstance(metric, str) else metric(extended)
+        except (KeyError, NameError, SyntaxError) as error:
+            raise InputError(f"metrics[{name!r}]: it raised {error!r}") from error
     return extended
 
 

@@ -104,7 +104,7 @@ def tune_kernel(
     strategy: str | None = None,
     strategy_options: Mapping[str, Any] | None = None,
     cache: Any = None,
-    metrics: Mapping[str, Callable[[Any], Any]] | None = None,
+    metrics: Mapping[str, Callable[[Any], Any] | str] | None = None,
     simulation_mode: Any = None,
     parallel: Any = None,
     observers: Any = None,
