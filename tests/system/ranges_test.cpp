@@ -28,13 +28,11 @@ TEST_F(Ranges, APortfolioCoversTheRangeAndWhatIsWrongAtOneSizeIsServedAtNoOther)
   EXPECT_EQ(ran.json()["portfolio"].text(), R"([{"id":0,"variant":"right"},{"id":0,"variant":"marked"}])");
   EXPECT_EQ(ran.json()["sizes"].number(), 56);
   EXPECT_EQ(count("SELECT count(*) FROM tunings WHERE json_extract(problem, '$.n') BETWEEN 128 AND 4096"), 56);
-  for (const std::string part : {"128 AND 300", "300 AND 700", "700 AND 1700", "1700 AND 4096"}) {
-    for (const std::string kind : {"= 0", "<> 0"}) {
-      EXPECT_GE(count("SELECT count(*) FROM (SELECT json_extract(problem, '$.n') AS n FROM tunings) WHERE n BETWEEN " +
-                      part + " AND n % 4 " + kind),
-                2)
-          << part << ", n % 4 " << kind;
-    }
+  for (const char* part : {"128 AND 300", "300 AND 700", "700 AND 1700", "1700 AND 4096"}) {
+    std::string there = "SELECT count(*) FROM (SELECT json_extract(problem, '$.n') AS n FROM tunings) WHERE n BETWEEN ";
+    there += part;
+    EXPECT_GE(count(there + " AND n % 4 = 0"), 2) << part;
+    EXPECT_GE(count(there + " AND n % 4 <> 0"), 2) << part;
   }
   EXPECT_EQ(served("4094"), "right");
   EXPECT_EQ(served("4095"), "marked");
