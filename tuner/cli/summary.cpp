@@ -26,22 +26,25 @@ std::string tuned_text(const Report& report, Parameters parameters) {
   return to_text(parameters);
 }
 
+bool is_default(const Report& report, const Timing& timing) {
+  return report.default_timing && report.default_timing->parameters == timing.parameters;
+}
+
 void say_ranking(const Report& report) {
   std::vector<std::vector<std::string>> rows{{"", "objective", "error", "energy", "time",
                                               report.objective.empty() ? "95% interval" : "its 95% interval", "GB/s",
                                               "GFLOP/s", "parameters", ""}};
   for (const auto& timing : report.ranking) {
     if (rows.size() > shown_finalists) break;
-    const bool is_default = report.default_timing && report.default_timing->parameters == timing.parameters;
-    rows.push_back({std::to_string(rows.size()), format_figure(timing.objective),
-                    timing.objective && timing.error > 0 ? format_figure(timing.error) : "",
-                    format_energy(timing.energy_mj), format_time(timing.time_ms),
-                    timing.samples >= least_samples_for_interval
-                        ? format_time(timing.low_ms) + " .. " + format_time(timing.high_ms)
-                        : "",
-                    format_rate(timing.gb_per_s), format_rate(timing.gflop_per_s),
-                    tuned_text(report, timing.parameters),
-                    std::string(trim(std::string(timing.tied ? "tie" : "") + (is_default ? " default" : "")))});
+    rows.push_back(
+        {std::to_string(rows.size()), format_figure(timing.objective),
+         timing.objective && timing.error > 0 ? format_figure(timing.error) : "", format_energy(timing.energy_mj),
+         format_time(timing.time_ms),
+         timing.samples >= least_samples_for_interval
+             ? format_time(timing.low_ms) + " .. " + format_time(timing.high_ms)
+             : "",
+         format_rate(timing.gb_per_s), format_rate(timing.gflop_per_s), tuned_text(report, timing.parameters),
+         std::string(trim(std::string(timing.tied ? "tie" : "") + (is_default(report, timing) ? " default" : "")))});
   }
   say_table(rows, "rrrrrrrr");
   say();
@@ -55,7 +58,7 @@ void say_ranking(const Report& report) {
   if (ties > 0)
     say(fmt::format("  The samples cannot tell it from {}.", count_of(static_cast<std::uint64_t>(ties), "other")));
   if (!report.default_timing) return;
-  if (report.default_timing->parameters == report.ranking.front().parameters) return say("  It is the default.");
+  if (is_default(report, report.ranking.front())) return say("  It is the default.");
   const auto factor = speed_up(report);
   if (!factor) return;
   const Timing& baseline = *report.default_timing;
@@ -104,17 +107,14 @@ void say_failures(const Report& report, const Arguments& arguments) {
 }
 
 std::string notes_on(const Report& report) {
-  const auto is_default = [&](const Timing& timing) {
-    return report.default_timing && report.default_timing->parameters == timing.parameters;
-  };
   std::vector<std::string> notes;
   if (report.ranking.empty()) {
     notes.emplace_back("none is correct");
   } else if (report.valid == 1) {
     notes.emplace_back("nothing to tune");
-  } else if (is_default(report.ranking.front()) ||
+  } else if (is_default(report, report.ranking.front()) ||
              std::any_of(report.ranking.begin(), report.ranking.end(),
-                         [&](const Timing& timing) { return timing.tied && is_default(timing); })) {
+                         [&](const Timing& timing) { return timing.tied && is_default(report, timing); })) {
     notes.emplace_back("no gain");
   }
   if (const Coverage coverage = coverage_of(report); coverage.is_partial()) notes.push_back(coverage.text());

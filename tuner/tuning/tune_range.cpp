@@ -109,9 +109,9 @@ class RangeTuning {
       if (options.time)
         options.time = screening_share * std::max(time_left(searching_share) / left, *options.time / 50);
       if (options.budget) options.budget = std::max<std::uint64_t>(budget_left(searching_share) / left, 1);
-      // The user named the two ends, so a mistake there ends the run.
       const auto next = k < 2 ? untried.begin() : least_like(untried, winning_ms);
       const Shortlist shortlist{.starts = pool(static_cast<std::size_t>(spent_) / std::max<std::size_t>(3 * k, 1))};
+      // The user named the two ends, so a mistake there ends the run.
       if (auto report = attempt(*next, options, shortlist, /*must_work=*/k < 2)) {
         if (!report->ranking.empty()) winning_ms[*next] = report->ranking.front().time_ms;
         report_.searched.push_back(std::move(*report));
