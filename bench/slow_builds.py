@@ -15,16 +15,14 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=4096)
     parser.add_argument("--budget", type=int, default=40)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--keep", type=Path, help="a CSV file for the whole run's results, to simulate searches on")
+    parser.add_argument("--keep", type=Path, help="a new folder for the databases, which are otherwise removed")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        common = (stored_spaces.convolution(folder, arguments.size), "--cache", "warm")
+        folder = arguments.keep or Path(name)
+        common = (stored_spaces.convolution(Path(name), arguments.size), "--cache", "warm")
         environment = isolated(folder / "whole")
         whole, results = follow(arguments.cltune, environment, *common)
         print(f"Whole, on {whole.output['device']}: {describe(whole)}")
-        if arguments.keep:
-            cltune(arguments.cltune, environment, "export", *common, "--format", "csv", "-o", arguments.keep)
         rows = cltune(arguments.cltune, environment, "results", *common).output
         times_ms = {frozenset(row["parameters"].items()): row["time_ms"] for row in rows if row["status"] == "ok"}
 
