@@ -18,6 +18,14 @@ TEST(SpeedMonitor, NoiseAndASingleHiccupLeaveADeviceSteady) {
   EXPECT_TRUE(monitor.steadiness().steady);
 }
 
+TEST(SpeedMonitor, TheTimersNoiseIsNoSwingOfATinyKernel) {
+  SpeedMonitor monitor;
+  monitor.add_series({0.014, 0.018, 0.014, 0.018, 0.014, 0.018, 0.014, 0.018});
+  EXPECT_TRUE(monitor.steadiness().steady);
+  monitor.add_series({14, 18, 14, 18, 14, 18, 14, 18});
+  EXPECT_FALSE(monitor.steadiness().steady);
+}
+
 TEST(SpeedMonitor, TwoCardsOfDifferentSpeedsAreEachSteady) {
   SpeedMonitor monitor;
   monitor.add_reading(0, 1, 1);
@@ -39,6 +47,12 @@ TEST(SpeedMonitor, LaunchesThatWaitForAnotherProcessDisturbARun) {
   for (int k = 0; k < 40; ++k) monitor.add_state({.overhead_ms = k % 4 == 0 ? 2.2 : 0.1}, /*repeated=*/true);
   EXPECT_EQ(monitor.steadiness().delayed, 0.25);
   EXPECT_FALSE(monitor.steadiness().steady);
+}
+
+TEST(SpeedMonitor, ALongRunMayHaveMoreHiccups) {
+  SpeedMonitor monitor;
+  for (int k = 0; k < 3000; ++k) monitor.add_state({.overhead_ms = k % 500 == 0 ? 2.2 : 0.1}, /*repeated=*/true);
+  EXPECT_EQ(monitor.steadiness().delayed, 0);
 }
 
 TEST(ClockSensor, ReadsTheClockAndItsLimitsFromHwmon) {

@@ -98,18 +98,10 @@ TEST(Screening, FirstLaunchesAreTrustedOnlyWhileNoneHasIncludedCompiling) {
   EXPECT_FALSE(launches.are_trusted());
 }
 
-TEST(Screening, WarmCachesAreAwaitedWhileTheTimeFallsButNotForEver) {
-  using Samples = std::vector<double>;
-  const auto kept = [](CacheMode cache, const Samples& launches) {
-    WarmUp warm_up(cache);
-    Samples samples;
-    for (const double time : launches) warm_up.add(time, samples);
-    return samples;
-  };
-  EXPECT_EQ(kept(CacheMode::warm, {9, 6, 4, 3.9, 2}), (Samples{4, 3.9, 2}));
-  EXPECT_EQ(kept(CacheMode::warm, {32, 16, 8, 4, 2}), (Samples{4, 2}));
-  EXPECT_EQ(kept(CacheMode::warm, {0.004, 0.002}), (Samples{0.004, 0.002}));
-  EXPECT_EQ(kept(CacheMode::cold, {9, 6}), (Samples{9, 6}));
+TEST(Screening, WarmingTakesAFewLaunchesAndAtMostAMillisecond) {
+  EXPECT_EQ(warming_launches(0), 6U);
+  EXPECT_EQ(warming_launches(0.4), 2U);
+  EXPECT_EQ(warming_launches(3), 0U);
 }
 
 TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {

@@ -159,7 +159,7 @@ TEST_F(Builders, NeverWorkWhileACpuIsTimed) {
 TEST_F(Builders, WorkBesideAGpusMeasurements) {
   use_stub("gpu");
   EXPECT_EQ(statuses_with("2"), statuses);
-  EXPECT_EQ(occurrences(driver_calls(), "compile"), 5U);
+  EXPECT_EQ(occurrences(driver_calls(), "compile"), 6U);  // One more program checks buffers on a GPU.
 }
 
 TEST_F(Builders, BuildAheadOfAGpusBudgetAndNothingTwice) {

@@ -14,6 +14,21 @@ TEST_F(Tuning, ASteadyDeviceGetsFewControlsAndNoSecondLook) {
   EXPECT_LT(script_.controls.size(), 34U);
 }
 
+TEST_F(Tuning, TwoHiccupsInARowCorrectNothing) {
+  script_.time_ms = [&, hiccups = 0](std::int64_t v) mutable {
+    return own_ms(v) * (v == 0 && !script_.controls.empty() && hiccups++ < 2 ? 1.2 : 1);
+  };
+  EXPECT_EQ(tune(40).steadiness.swing, 1);
+  EXPECT_EQ(store_.column("SELECT count(*) FROM results WHERE time_ms != round(time_ms)"), Strings{"0"});
+}
+
+TEST_F(Tuning, HiccupsInTheControlsOwnScreeningAreNoChangeOfSpeed) {
+  script_.time_ms = [launches = 0](std::int64_t v) mutable {
+    return own_ms(v) * (++launches <= 7 && launches != 2 ? 1.2 : 1);
+  };
+  EXPECT_TRUE(tune(40).steadiness.steady);
+}
+
 TEST_F(Tuning, TheTrueBestWinsUnderEveryKindOfDriftAndNoLoserIsShownAhead) {
   std::uint64_t seed = 0;
   for (const std::string kind : {"slow_start", "steps", "wave", "stalls"}) {

@@ -51,7 +51,7 @@ class Script {
     }
     if (job.task == Task::control) {
       std::vector<double> samples{time_ms(controls.emplace_back(v))};
-      while (samples.size() < 3 && differs(samples.front(), job.best_ms.value_or(0))) samples.push_back(time_ms(v));
+      while (samples.size() < 3 && differs(samples.back(), job.best_ms.value_or(0))) samples.push_back(time_ms(v));
       return crashes_as_control.contains(v) ? failed(Status::crashed) : Outcome{Metrics{{time_metric, samples}}};
     }
     check_interruption();

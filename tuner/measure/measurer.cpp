@@ -34,6 +34,7 @@ void Measurer::warm_up() {
   enter({Phase::build});
   host_clock_ = !device_.check_profiling_clock();
   if (settings_.cache == CacheMode::cold) device_.prepare_flush();
+  if (compares_on_device_) device_.prepare_checks();
 }
 
 Outcome Measurer::build(const std::string& source, const std::string& options) {
@@ -108,9 +109,9 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   if (job.task == Task::verify || (first_is_trusted && job.least_samples <= 1 && hopeless(first_ms, job.best_ms)))
     return metrics;
   std::vector<double> samples_ms;
-  WarmUp warm_up(settings_.cache);
+  warm_caches(launch, first_ms);
   while (samples_ms.size() < job.least_samples || !screened(samples_ms, job.best_ms, first_ms))
-    warm_up.add(time_launch(launch, salt, false, outcome), samples_ms);
+    samples_ms.push_back(time_launch(launch, salt, false, outcome));
   first_launches_.add(first_ms, summarise(samples_ms).median);
   // Damage from a later launch must count against this configuration, not against the next.
   enter({Phase::verify});
@@ -142,20 +143,19 @@ std::vector<double> Measurer::sample(const Job& job, PreparedLaunch& launch, Out
   const bool is_control = job.task == Task::control;
   const bool first = is_control && (!std::exchange(has_timed_control_, true) || !job.best_ms);
   const bool is_warm = settings_.cache == CacheMode::warm;
-  std::vector<double> samples_ms;
-  WarmUp warm_up(settings_.cache);
-  const auto take_up_to = [&](std::size_t count) {
-    while (samples_ms.size() < count) warm_up.add(time_launch(launch, 0, false, outcome), samples_ms);
-  };
-  if (first || is_warm) {
-    samples_ms.push_back(time_launch(launch, 0, first, outcome));
-    take_up_to(2);
-    samples_ms.erase(samples_ms.begin());
-  }
-  take_up_to(1);
+  if (first || is_warm) warm_caches(launch, time_launch(launch, 0, first, outcome));
+  std::vector<double> samples_ms{time_launch(launch, 0, false, outcome)};
   // More samples tell a change of speed from a stall, or from caches that were slow to fill.
-  if (is_control && differs(samples_ms.front(), job.best_ms.value_or(0))) take_up_to(is_warm ? 5 : 3);
+  while (is_control && differs(samples_ms.back(), job.best_ms.value_or(0)) && samples_ms.size() < (is_warm ? 5U : 3U))
+    samples_ms.push_back(time_launch(launch, 0, false, outcome));
   return samples_ms;
+}
+
+void Measurer::warm_caches(PreparedLaunch& launch, double time_ms) {
+  const std::size_t count = settings_.cache == CacheMode::warm ? warming_launches(time_ms) : 0;
+  if (count == 0) return;
+  enter({Phase::launch, /*running=*/true});
+  launch.launch_back_to_back(count);
 }
 
 double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome) {

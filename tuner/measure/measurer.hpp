@@ -51,6 +51,7 @@ class Measurer {
   Metrics measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
   std::vector<double> sample(const Job& job, PreparedLaunch& launch, Outcome& outcome);
   Metrics measure_energy(const Job& job, PreparedLaunch& launch, Outcome& outcome);
+  void warm_caches(PreparedLaunch& launch, double time_ms);
   double time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome);
   void enter(Activity activity);
   DeviceLock::Turn take_turn(DeviceLock::Mode mode);

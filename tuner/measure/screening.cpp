@@ -18,7 +18,9 @@ constexpr double long_enough_ms = 1000;
 
 // A first launch also loads code and fills the TLB, which takes long compared with a tiny kernel.
 constexpr double warm_up_ms = 0.1;
-constexpr double warming_factor = 1.1;
+
+constexpr double most_warming_launches = 6;
+constexpr double most_warming_ms = 1;
 
 }  // namespace
 
@@ -40,13 +42,8 @@ bool screened(const std::vector<double>& samples_ms, std::optional<double> best_
   return count >= contender_samples || least_ms * static_cast<double>(count) >= long_enough_ms;
 }
 
-void WarmUp::add(double time_ms, std::vector<double>& samples_ms) {
-  if (launches_left_ > 0 && samples_ms.size() == 1 && samples_ms[0] > warming_factor * time_ms &&
-      differs(samples_ms[0], time_ms)) {
-    --launches_left_;
-    samples_ms.clear();
-  }
-  samples_ms.push_back(time_ms);
+std::size_t warming_launches(double time_ms) {
+  return static_cast<std::size_t>(std::min(most_warming_ms / std::max(time_ms, timer_noise_ms), most_warming_launches));
 }
 
 void FirstLaunches::add(double first_ms, double later_ms) {

@@ -19,17 +19,9 @@ bool takes_the_lead(const Outcome& outcome, std::optional<double> best_ms);
 /// but its time `first_ms` can show that a slow sample was a stall.
 bool screened(const std::vector<double>& samples_ms, std::optional<double> best_ms, double first_ms = HUGE_VAL);
 
-/// Tells when the caches have filled. Data that nearly fills a cache takes several launches to settle there.
-class WarmUp {
- public:
-  explicit WarmUp(CacheMode cache) : launches_left_(cache == CacheMode::warm ? 3 : 0) {}
-
-  /// Appends a launch's time. If it shows that the only sample before it was still warming the caches, drops that.
-  void add(double time_ms, std::vector<double>& samples_ms);
-
- private:
-  int launches_left_;
-};
+/// How many launches of a kernel that takes `time_ms` should run back to back before its warm samples. Data that nearly
+/// fills a cache takes several launches to settle there, and a pause between them can keep it from settling.
+std::size_t warming_launches(double time_ms);
 
 /// Learns whether a driver's time for a first launch can be trusted, or includes compiling the kernel.
 class FirstLaunches {

@@ -15,11 +15,13 @@ constexpr double stall_factor = 1.5;
 constexpr double least_delay_ms = 1;
 // Any machine has a hiccup now and then.
 constexpr std::size_t least_incidents = 3;
+constexpr std::size_t launches_per_hiccup = 500;
 // A reading beyond this is a stall of the control, and correcting by it would make up times that no launch has had.
 constexpr double largest_correction = 8;
 
 double share_of(std::size_t incidents, std::size_t all) {
-  return incidents >= least_incidents ? static_cast<double>(incidents) / static_cast<double>(all) : 0;
+  const bool counts = incidents >= least_incidents + all / launches_per_hiccup;
+  return counts ? static_cast<double>(incidents) / static_cast<double>(all) : 0;
 }
 
 }  // namespace
@@ -45,7 +47,7 @@ void SpeedMonitor::add_series(const std::vector<double>& samples_ms) {
   add_samples(samples_ms);
   if (samples_ms.size() < least_samples_for_interval) return;
   const auto [fast, slow] = middle_range(samples_ms);
-  if (differs(slow, fast)) series_swing_ = std::max(series_swing_, slow / fast);
+  if (differs(slow, fast)) series_swing_ = std::max(series_swing_, (slow - timer_noise_ms) / fast);
 }
 
 void SpeedMonitor::add_state(const DeviceState& state, bool repeated) {

@@ -91,6 +91,8 @@ bool Device::check_profiling_clock() { return state_->has_profiling_clock = prof
 
 void Device::prepare_flush() { state_->checks.prepare_flush(); }
 
+void Device::prepare_checks() { state_->checks.prepare_checksum(); }
+
 std::shared_ptr<const BuiltProgram> Device::build(const std::string& source, const std::string& options,
                                                   bool for_others, std::string& log) {
   auto program = state_->programs.get(source, options, for_others);

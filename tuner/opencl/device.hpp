@@ -48,6 +48,9 @@ class Device {
   /// Builds and allocates what a cache flush needs, so that this work does not count against a launch's deadline.
   void prepare_flush();
 
+  /// Builds the kernels that nearly every check on the device needs, while the first configurations are being built.
+  void prepare_checks();
+
   /// Builds a program, or finds it in a cache, and sets `log`. With `for_others`, the binary is written to the binary
   /// cache even on a driver where that is slow.
   std::shared_ptr<const BuiltProgram> build(const std::string& source, const std::string& options, bool for_others,

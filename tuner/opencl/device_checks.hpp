@@ -16,6 +16,9 @@ class DeviceChecks {
   /// Builds and allocates what flush() needs.
   void prepare_flush();
 
+  /// Builds what checksum() needs.
+  void prepare_checksum() { kernel(checksum_, "checksum", ""); }
+
   /// Enqueues a kernel that evicts everything from the device's caches.
   void flush();
 

@@ -6,6 +6,7 @@
 
 #include "core/cost.hpp"
 #include "core/steadiness.hpp"
+#include "measure/screening.hpp"
 
 namespace cltune {
 namespace {
@@ -50,8 +51,11 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
   monitor_.add_state(outcome.device_state, /*repeated=*/samples_ms.size() > 1);
   const double time_ms = results_.entries().at(configuration).time.median;
   if (!configuration_ || !results_.is_ok(*configuration_) || replacing_factor * time_ms < reference_ms_) {
+    // Builders that start can hold up most of these samples. Later readings go by their fastest sample too.
+    const double fastest_ms = std::ranges::min(samples_ms);
     choose(configuration);
-    monitor_.add_reading(device, summarise(samples_ms).median, reference_ms_);
+    reference_ms_ *= fastest_ms / summarise(samples_ms).median;
+    monitor_.add_reading(device, fastest_ms, reference_ms_);
   }
 
   Backlog& backlog = backlogs_[device];
@@ -72,7 +76,10 @@ void Control::take_reading(const ValueIndices& configuration, const Outcome& out
   if (configuration != configuration_) return;
   monitor_.add_samples(outcome.times_ms());
   monitor_.add_state(outcome.device_state, /*repeated=*/true);
-  monitor_.add_reading(device, summarise(outcome.times_ms()).median, reference_ms_);
+  // A stall only ever adds time, so the speed has changed only if every sample shows it, and then the fastest says how.
+  const std::vector<double>& samples_ms = outcome.times_ms();
+  const bool has_changed = differs(samples_ms.back(), reference_ms_ * monitor_.slowdown(device));
+  monitor_.add_reading(device, has_changed ? std::ranges::min(samples_ms) : samples_ms.back(), reference_ms_);
   const auto [least, most] = monitor_.slowdown_range(device);
   is_watchful_ |= most > least_disturbing_swing * least;
 }
