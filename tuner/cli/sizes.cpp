@@ -31,6 +31,15 @@ void add_range(const std::string& name, const std::string& text, const std::stri
     throw InputError(fmt::format("{}: at most {} sizes can be ranges", place, most_ranges));
 }
 
+std::int64_t parse_listed_size(const std::string& text, const std::string& place, bool takes_ranges) {
+  try {
+    return parse_size(text, place);
+  } catch (const InputError&) {
+    if (!takes_ranges || text.find(':') == std::string::npos) throw;
+    throw InputError(place + ": write a range as in n=128..4096");
+  }
+}
+
 void add_flag(const std::string& flag, SizeLists& lists, SizeRanges* ranges) {
   const std::string place = "--set " + flag;
   if (flag.find('=') >= flag.find(',')) throw InputError(place + ": write NAME=SIZE, as in --set n=1e6");
@@ -51,14 +60,12 @@ void add_flag(const std::string& flag, SizeLists& lists, SizeRanges* ranges) {
     const bool is_range = text.find("..") != std::string::npos;
     if (!sizes.empty() && (is_range || (ranges != nullptr && ranges->contains(name))))
       throw InputError(fmt::format("{}: give '{}' either a range or a list", place, name));
-    if (ranges != nullptr && text.find(':') != std::string::npos && text.find('[') == std::string::npos)
-      throw InputError(place + ": write a range as in n=128..4096");
     if (is_range) {
       add_range(name, text, place, ranges);
       sizes.push_back(ranges->at(name).second);
       continue;
     }
-    const std::int64_t size = parse_size(text, place);
+    const std::int64_t size = parse_listed_size(text, place, /*takes_ranges=*/ranges != nullptr);
     if (std::count(sizes.begin(), sizes.end(), size) == 0) sizes.push_back(size);
   }
 }
