@@ -61,6 +61,15 @@ TEST_F(Scheduling, AForecastReachesTheBuildersAndIsWithdrawnOnce) {
   EXPECT_EQ(runners_[0].forecasts, std::vector<Strings>({{runners_[0].built_ahead.back()}, {}}));
 }
 
+TEST_F(Scheduling, TheBuildersHearOnceThatNothingMoreWillCome) {
+  start(1);
+  for (const int expected : {0, 1, 1}) {
+    screen(1);
+    EXPECT_EQ(runners_[0].last_requests, expected);
+    scheduler_->end_submissions();
+  }
+}
+
 TEST_F(Scheduling, ACpuBuildsNothingInVain) {
   start(1, cpu());
   EXPECT_FALSE(scheduler_->capacity().may_build_in_vain);

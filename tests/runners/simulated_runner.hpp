@@ -38,6 +38,7 @@ class SimulatedRunner final : public Runner {
   std::vector<Job> jobs;  ///< Every job that it has started.
   Strings built_ahead;
   std::vector<Strings> forecasts;
+  int last_requests = 0;
 
   explicit SimulatedRunner(SimulatedClock& clock, std::size_t builders = 0, const DeviceInfo& device = gpu())
       : clock_(clock), info_{device, "some device", builders} {}
@@ -55,6 +56,7 @@ class SimulatedRunner final : public Runner {
   void tell(RunnerCommand command) override {
     if (const auto* ahead = std::get_if<BuildAhead>(&command)) {
       built_ahead.insert(built_ahead.end(), ahead->options.begin(), ahead->options.end());
+      last_requests += ahead->is_last ? 1 : 0;
     } else if (const auto* forecast = std::get_if<Forecast>(&command)) {
       forecasts.push_back(forecast->options);
     } else if (const auto* proceed = std::get_if<Proceed>(&command)) {

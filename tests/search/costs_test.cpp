@@ -115,6 +115,18 @@ TEST(PromisingFirst, MeetsTheOptimumEarlyAndStillMeasuresEverything) {
   }));
 }
 
+TEST(Costs, AWholeRunBeginsItsSlowBuildsFirstButATimedOneDoesNot) {
+  Table rows;
+  for (std::int64_t k = 0; k < 200; ++k)
+    rows.push_back({{{"a", k / 10}, {"unroll", k % 10}}, 1, 100 * std::pow(1.6, k % 10)});
+  double shared_s = 0;
+  for (const auto& row : rows) shared_s += row.build_ms.value_or(0) / 1000 / 15;
+  const auto whole = simulate(rows, "exhaustive", {}, capacity_for(15)).trace;
+  EXPECT_EQ(whole.size(), rows.size());
+  EXPECT_LT(whole.back().at_s, 1.03 * shared_s);
+  EXPECT_GT(simulate(rows, "exhaustive", {.timed = true}, capacity_for(15)).trace.back().at_s, 1.1 * shared_s);
+}
+
 TEST(SimulatedClock, BuildersWorkSideBySideAndAQuickBuildOvertakesASlowOne) {
   const auto row = [](std::int64_t id, double build_ms) { return NamedResult{{{"id", id}}, 10, build_ms}; };
   const Table rows{row(0, 5000), row(1, 1000), row(2, 1000)};

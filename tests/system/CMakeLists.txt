@@ -37,7 +37,7 @@ set_property(SOURCE support.cpp PROPERTY COMPILE_DEFINITIONS
   PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" POCL_CACHE_FOLDER="${CLTUNE_TEST_POCL_CACHE}")
 set_property(SOURCE database_test.cpp header_test.cpp PROPERTY COMPILE_DEFINITIONS
   C_COMPILER="${CMAKE_C_COMPILER}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")
-set_property(SOURCE cluster_test.cpp endings_test.cpp environment_test.cpp machine_faults_test.cpp
+set_property(SOURCE build_pool_test.cpp cluster_test.cpp endings_test.cpp environment_test.cpp machine_faults_test.cpp
   PROPERTY COMPILE_DEFINITIONS CLTUNE_PROGRAM="$<TARGET_FILE:cltune>")
 set_property(SOURCE cluster_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
   MPIRUN="$<$<TARGET_EXISTS:cltune_mpi>:${MPIEXEC_EXECUTABLE}>")

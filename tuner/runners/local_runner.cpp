@@ -99,6 +99,7 @@ class LocalRunner final : public Runner {
       (screens ? screenings_ : immediate_).push_back(std::move(*given));
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
       for (const auto& options : ahead->options) pool().request(ahead->source, options);
+      if (ahead->is_last) pool().expect_no_more();
       pool().add_builders();
     } else if (const auto* forecast = std::get_if<Forecast>(&incoming)) {
       pool().forecast(forecast->source, forecast->options);

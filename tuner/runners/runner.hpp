@@ -15,10 +15,11 @@ namespace cltune {
 struct BuildAhead {
   std::string source;
   std::vector<std::string> options;
+  bool is_last = false;  ///< No later job will need another build.
 };
 
-/// Have idle builders build these options for `source`, the likeliest first. Of the last forecast, whatever has not
-/// begun is dropped.
+/// Build these options for `source` next, in this order. Those that no job needs yet are only for idle builders, and
+/// the next forecast drops them unless they have begun.
 struct Forecast {
   std::string source;
   std::vector<std::string> options;

@@ -63,6 +63,12 @@ void Scheduler::submit(const Parameters& parameters) {
   queued_.push_back({parameters, std::move(planned)});
 }
 
+void Scheduler::end_submissions() {
+  if (std::exchange(has_ended_submissions_, true) || members_.size() > 1) return;
+  if (unrequested_builds_.empty()) unrequested_builds_.emplace_back();
+  unrequested_builds_.back().is_last = true;
+}
+
 void Scheduler::forecast(const std::vector<Parameters>& likely) {
   if (!std::exchange(has_forecast_, !likely.empty()) && likely.empty()) return;
   unsent_forecast_ = {space_.source};

@@ -49,7 +49,10 @@ class Scheduler {
   /// Queues a configuration for screening, so that its build can start early.
   void submit(const Parameters& parameters);
 
-  /// Names the configurations that are likely to be submitted soon, in place of those named before.
+  /// Says that no further configuration will be submitted, so that builders may end when they run out of work.
+  void end_submissions();
+
+  /// Names the configurations to build next, submitted or likely to be, in place of those named before.
   void forecast(const std::vector<Parameters>& likely);
 
   /// Screens one queued configuration, not always the oldest: a verified launch, and then more samples the nearer its
@@ -143,6 +146,7 @@ class Scheduler {
   std::vector<BuildAhead> unrequested_builds_;
   std::optional<Forecast> unsent_forecast_;
   bool has_forecast_ = false;
+  bool has_ended_submissions_ = false;
   std::deque<Queued> queued_;
   std::map<Ticket, Queued> given_;
   std::vector<DueControl> due_controls_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace cltune {
@@ -11,6 +12,7 @@ constexpr std::size_t most_durations_modelled = 96;
 constexpr std::size_t most_predictions_kept = 20'000;
 constexpr double shortest_ms = 0.01;
 constexpr double bookkeeping_ms = 1;  // Planning a configuration and storing its result.
+constexpr double least_ms_worth_ordering = 200;
 
 // The surcharge is a configuration's time, relative to that with a typical build, to a power.
 constexpr double first_surcharge_power = 3;
@@ -98,6 +100,19 @@ double Costs::expected_ms(const std::vector<ValueIndices>& configurations) {
     total_ms += (is_new ? build_share_ms(*build) : 0) + run_share_ms(configuration);
   }
   return total_ms;
+}
+
+std::vector<ValueIndices> Costs::slow_builds_first(const std::set<ValueIndices>& configurations) {
+  std::multimap<double, ValueIndices, std::greater<>> by_ms;
+  for (const auto& configuration : configurations) {
+    const ValueIndices build = build_of(configuration);
+    if (!built_.contains(build)) by_ms.emplace(builds_.expected_ms(build), configuration);
+  }
+  if (by_ms.empty() || by_ms.begin()->first < least_ms_worth_ordering) return {};
+  std::vector<ValueIndices> ordered;
+  ordered.reserve(by_ms.size());
+  for (auto& entry : by_ms) ordered.push_back(std::move(entry.second));
+  return ordered;
 }
 
 }  // namespace cltune

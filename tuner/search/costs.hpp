@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -57,6 +58,10 @@ class Costs {
   /// What a search divides its expected gain by: its expected time, with any surcharge on slow builds that fades as
   /// results come in. Early results serve mainly to teach the model, and a quick build teaches as much as a slow one.
   double price_ms(const ValueIndices& configuration);
+
+  /// Those whose builds are not finished, with the slowest first. None if builds are too quick for their order to
+  /// matter.
+  std::vector<ValueIndices> slow_builds_first(const std::set<ValueIndices>& configurations);
 
   /// What the results so far really took, by the same measure.
   double spent_ms() const { return spent_ms_; }

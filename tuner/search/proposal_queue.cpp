@@ -43,7 +43,7 @@ std::size_t ProposalQueue::most_unanswered(Capacity capacity) const {
 }
 
 std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
-  costs_.set_capacity(capacity);
+  costs_.set_capacity(capacity_ = capacity);
   const std::size_t window = most_unanswered(capacity);
   const bool has_spare_builders = capacity.may_build_in_vain && !limits_.values_time() && capacity.builders > window;
   spare_builders_ = has_spare_builders ? capacity.builders - window : 0;
@@ -54,6 +54,7 @@ std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
     room = std::min<std::uint64_t>(room, *limits_.budget - std::min<std::uint64_t>(*limits_.budget, given_));
   std::vector<ValueIndices> batch;
   for (; room > 0 && !starts_.empty(); --room, starts_.pop_front()) batch.push_back(starts_.front());
+  const std::size_t wanted = batch.size() + room;
   if (room > 0) {
     for (auto& configuration : strategy_.ask(room)) {
       if (!set_.contains(configuration))
@@ -62,16 +63,26 @@ std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
     }
   }
   given_ += batch.size();
+  unanswered_.insert(batch.begin(), batch.end());
+  has_given_all_ |= !strategy_.most_pending() && (batch.size() < wanted || given_ == limits_.budget);
   return batch;
 }
 
 std::vector<ValueIndices> ProposalQueue::forecast() {
-  return spare_builders_ > 0 && awaits_results() ? strategy_.forecast(spare_builders_) : std::vector<ValueIndices>();
+  if (!awaits_results() || !capacity_.may_build_in_vain) return {};
+  if (spare_builders_ > 0) return strategy_.forecast(spare_builders_);
+  const bool measures_all_given = has_given_all_ && !limits_.timed && !limits_.auto_stop;
+  // The order is renewed as the predictions improve.
+  const bool is_due = answered_ - ordered_at_ >= std::max(capacity_.builders, unanswered_.size() / 8);
+  if (!measures_all_given || !is_due || capacity_.builders < 2) return {};
+  ordered_at_ = answered_;
+  return costs_.slow_builds_first(unanswered_);
 }
 
 void ProposalQueue::answer(const ValueIndices& configuration, std::optional<double> objective,
                            std::optional<Cost> cost) {
   ++answered_;
+  unanswered_.erase(configuration);
   unanswered_starts_.erase(configuration);
   if (cost) costs_.learn(configuration, *cost);
   strategy_.tell(configuration, objective);

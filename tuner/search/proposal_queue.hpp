@@ -36,11 +36,16 @@ class ProposalQueue {
   /// slow build.
   std::vector<ValueIndices> top_up(Capacity capacity);
 
-  /// What the builders that the last top_up left idle should build.
+  /// What to build next, if the order of the proposals does not say it. While the strategy adapts, these are its likely
+  /// proposals, for builders that would be idle. Once all that will be measured is given, they are the slow builds
+  /// among it, so that the run does not end with one builder at work.
   std::vector<ValueIndices> forecast();
 
   /// Takes the result of a configuration that top_up returned.
   void answer(const ValueIndices& configuration, std::optional<double> objective, std::optional<Cost> cost);
+
+  /// Whether top_up is known to have returned its last configuration.
+  bool has_given_all() const { return has_given_all_; }
 
   /// Whether a result is still to come that the budget allows.
   bool awaits_results() const { return answered_ < given_ && answered_ != limits_.budget; }
@@ -73,7 +78,11 @@ class ProposalQueue {
   Costs costs_;
   std::deque<ValueIndices> starts_;  ///< Those that are not yet given.
   std::set<ValueIndices> unanswered_starts_;
+  std::set<ValueIndices> unanswered_;
+  Capacity capacity_;
   std::size_t spare_builders_ = 0;
+  bool has_given_all_ = false;
+  std::size_t ordered_at_ = 0;  ///< The number of answers when the builds were last ordered.
   std::size_t recalled_ = 0;
   std::size_t given_ = 0;
   std::size_t answered_ = 0;

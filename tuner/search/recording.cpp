@@ -113,8 +113,17 @@ std::vector<Evaluation> replay(const Recording& recording, const std::vector<Nam
       configurations.emplace(started.back(), std::move(configuration));
     }
     if (!proposals.awaits_results()) break;
-    std::deque<std::size_t> wanted = started;
-    for (const auto& configuration : proposals.forecast()) wanted.push_back(recording.row_of(configuration));
+    std::deque<std::size_t> wanted;
+    std::size_t moved = 0;
+    for (const auto& configuration : proposals.forecast()) {
+      const std::size_t row = recording.row_of(configuration);
+      if (std::erase(started, row) > 0) {
+        started.insert(started.begin() + static_cast<std::ptrdiff_t>(moved++), row);
+      } else {
+        wanted.push_back(row);
+      }
+    }
+    wanted.insert(wanted.begin(), started.begin(), started.end());
     builders.queue(std::move(wanted), now_ms);
 
     const auto first_built = [&] {

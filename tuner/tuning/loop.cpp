@@ -30,6 +30,8 @@ constexpr std::chrono::duration<double> least_second_look_time{3};
 // A range is measured at many sizes, where more sizes tell more than longer finals.
 constexpr double listed_finals_share = 0.1;
 
+std::set<ValueIndices> set_of(const std::vector<ValueIndices>& list) { return {list.begin(), list.end()}; }
+
 class TuningLoop {
  public:
   TuningLoop(const Domain& domain, const ConfigurationSet& set, Strategy& strategy, Scheduler& scheduler,
@@ -41,7 +43,7 @@ class TuningLoop {
         settings_(settings),
         results_(domain, writer, settings.limits),
         control_(results_, scheduler),
-        left_out_(valid_among(settings.leave_out)),
+        left_out_(set_of(valid_among(settings.leave_out))),
         listed_(missing_among(settings.only)),
         proposals_(
             set, strategy,
@@ -87,22 +89,18 @@ class TuningLoop {
     return known == results_.entries().end() || (settings_.force && !known->second.refuted);
   }
 
-  std::set<ValueIndices> valid_among(const std::vector<Parameters>& listed) const {
-    std::set<ValueIndices> valid;
+  std::vector<ValueIndices> valid_among(const std::vector<Parameters>& listed) const {
+    std::vector<ValueIndices> valid;
     for (const auto& parameters : listed) {
       const auto configuration = domain_.find(parameters);
-      if (configuration && domain_.allows(*configuration)) valid.insert(*configuration);
+      if (configuration && domain_.allows(*configuration)) valid.push_back(*configuration);
     }
     return valid;
   }
 
   std::vector<ValueIndices> missing_among(const std::vector<Parameters>& listed) const {
-    std::vector<ValueIndices> missing;
-    for (const auto& parameters : listed) {
-      const auto configuration = domain_.find(parameters);
-      if (configuration && domain_.allows(*configuration) && is_missing(*configuration))
-        missing.push_back(*configuration);
-    }
+    std::vector<ValueIndices> missing = valid_among(listed);
+    std::erase_if(missing, [this](const auto& configuration) { return !is_missing(configuration); });
     return missing;
   }
 
@@ -177,6 +175,7 @@ class TuningLoop {
     for (const auto& configuration : proposals_.forecast()) likely.push_back(domain_.parameters_of(configuration));
     sheet_.begin("planning");
     for (const auto& configuration : batch) scheduler_.submit(domain_.parameters_of(configuration));
+    if (proposals_.has_given_all()) scheduler_.end_submissions();
     scheduler_.forecast(likely);
   }
 

@@ -204,6 +204,7 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
   trial.outcome = scheduler.verify(parameters, problem);
   if (trial.outcome.failure() || !timed) return trial;
   scheduler.submit(parameters);
+  scheduler.end_submissions();
   Ending ending = scheduler.next(std::nullopt).ending;
   if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) throw DeviceError(fault->cause);
   // Keep what the single verified launch printed, rather than the same text repeated for every sample.

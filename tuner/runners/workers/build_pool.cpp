@@ -15,11 +15,8 @@ constexpr Seconds start_cost{0.06};
 constexpr Seconds first_guess{0.15};
 constexpr std::size_t batch_per_builder = 4;
 constexpr std::size_t opening_at_once = 4;
-constexpr std::chrono::milliseconds usual_idle_limit{100};
-constexpr std::chrono::milliseconds adaptive_idle_limit{2000};
+constexpr std::chrono::milliseconds idle_limit{2000};
 constexpr std::size_t enough_builders = 4;
-// After three choices, an adaptive search has seen a result and asked for more builds.
-constexpr std::size_t choices_to_detect_adaptive = 3;
 
 // Runs `action` with the lock released. Returns false if the action failed or was interrupted.
 template <class Action>
@@ -91,7 +88,6 @@ bool BuildPool::add(const std::string& key, const std::string& source, const std
   }
   if (!last_source_ || *last_source_ != source) last_source_ = std::make_shared<const std::string>(source);
   entry->second = {.source = last_source_, .options = options};
-  adaptive_ |= choices_ > 0;
   changed_.notify_all();
   return true;
 }
@@ -106,10 +102,22 @@ std::string BuildPool::request(const std::string& source, const std::string& opt
 void BuildPool::forecast(const std::string& source, const std::vector<std::string>& options) {
   const std::lock_guard lock(mutex_);
   drop(forecast_);
+  std::deque<std::string> first;
   for (const auto& one : options) {
     std::string key = program_key(device_, source, one);
-    if (add(key, source, one)) forecast_.push_back(std::move(key));
+    if (add(key, source, one)) {
+      forecast_.push_back(std::move(key));
+    } else if (std::erase(queue_, key) > 0) {
+      first.push_back(std::move(key));
+    }
   }
+  queue_.insert(queue_.begin(), first.begin(), first.end());
+}
+
+void BuildPool::expect_no_more() {
+  const std::lock_guard lock(mutex_);
+  expects_more_ = false;
+  changed_.notify_all();
 }
 
 void BuildPool::record_build(const std::string& key, const Outcome& outcome) {
@@ -125,10 +133,12 @@ void BuildPool::add_builders() {
   add_builders_locked();
 }
 
-void BuildPool::add_builders_locked() {
-  const Seconds each = timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : first_guess;
-  // An adaptive search requests a few builds at a time. Expect about as many more as it has requested so far.
-  const std::size_t to_come = adaptive_ ? builds_.size() : queue_.size();
+void BuildPool::add_builders_locked(Seconds unfinished_for) {
+  // Until a build has ended, one that is under way is taken to be half done.
+  const Seconds each =
+      timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : std::max(first_guess, 2 * unfinished_for);
+  // An adaptive search requests a few builds at a time. Expect somewhat more than it has requested so far.
+  const std::size_t to_come = expects_more_ ? builds_.size() * 4 / 3 : queue_.size();
   const std::size_t wanted = std::min(
       limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), waiting() + building_);
   const auto guarded_work = [this] {
@@ -166,24 +176,17 @@ void BuildPool::work() {
   --starting_;
   ++ready_;
   changed_.notify_all();
-  const auto has_work = [&] { return shut_down_ || (allowance_ > 0 && waiting() > 0); };
-  while (able && !shut_down_ && !broken_) {
-    // An idle builder exits, so that its teardown overlaps the other builders' work. On a CPU it stays, since exiting
-    // would disturb the timing. During an adaptive search, builders wait longer and the last builder stays.
-    if (changed_.wait_for(lock, idle_limit(), has_work)) {
-      if (!shut_down_) build_next(worker, lock);
-    } else if (!shares_cores(device_.type) && (ready_ > 1 || !adaptive_)) {
-      break;
-    }
+  // On a CPU a builder never exits early, since that would disturb the timing.
+  const bool may_exit = !shares_cores(device_.type);
+  const auto has_work = [&] { return allowance_ > 0 && waiting() > 0; };
+  const auto is_done = [&] { return shut_down_ || (may_exit && !expects_more_ && !has_work()); };
+  while (able && !broken_ && !is_done()) {
+    // An idle builder exits, so that its teardown overlaps the other builders' work. The last one stays for new builds.
+    if (!changed_.wait_for(lock, idle_limit, [&] { return has_work() || is_done(); }) && may_exit && ready_ > 1) break;
+    if (has_work() && !shut_down_) build_next(worker, lock);
   }
   --ready_;
   changed_.notify_all();
-}
-
-std::chrono::milliseconds BuildPool::idle_limit() const {
-  if (adaptive_) return adaptive_idle_limit;
-  return choices_ >= choices_to_detect_adaptive && !shares_cores(device_.type) ? std::chrono::milliseconds(0)
-                                                                               : usual_idle_limit;
 }
 
 void BuildPool::build_next(Worker& worker, Lock& lock) {
@@ -195,6 +198,13 @@ void BuildPool::build_next(Worker& worker, Lock& lock) {
   const auto source = std::move(build.source);
   --allowance_;
   ++building_;
+  // Builders are added from here too, since the caller may be busy with a long build. On a CPU, that could disturb the
+  // timing.
+  const bool adds_builders = !shares_cores(device_.type);
+  worker.settings().on_activity = [this, adds_builders, began = std::chrono::steady_clock::now()](std::string_view) {
+    const std::lock_guard held(mutex_);
+    if (adds_builders && timed_ == 0) add_builders_locked(std::chrono::steady_clock::now() - began);
+  };
   std::optional<Outcome> outcome;
   broken_ |= !unlocked(lock, [&] { outcome = worker.build(*source, build.options); });
   --building_;
@@ -205,8 +215,7 @@ void BuildPool::build_next(Worker& worker, Lock& lock) {
   build.build_ms = outcome->build_ms;
   total_ms_ += outcome->build_ms;
   ++timed_;
-  // Add builders here too, since the caller may be busy with a long build. On a CPU, that could disturb the timing.
-  if (!shares_cores(device_.type)) add_builders_locked();
+  if (adds_builders) add_builders_locked();
 }
 
 void BuildPool::wait(Lock& lock) {
@@ -226,7 +235,6 @@ std::optional<BuildPool::Choice> BuildPool::take(const std::vector<std::string>&
       std::find_if(keys.begin(), keys.end(), [&](const auto& key) { return builds_[key].state == state; });
   if (chosen == keys.end()) return std::nullopt;
   if (state == Build::State::queued) std::erase(queue_, *chosen);
-  ++choices_;
   Build& build = builds_[*chosen];
   build.state = Build::State::done;
   return Choice{static_cast<std::size_t>(chosen - keys.begin()), state == Build::State::queued, build.failure,
@@ -249,7 +257,8 @@ BuildPool::Choice BuildPool::choose(const std::vector<std::string>& keys) {
     if (broken_) return {0, /*unbuilt=*/true};
     // The measuring worker is idle, so it takes a queued build itself. It leaves the build if an idle builder is about
     // to take it, or if an adaptive search needs the worker's results to keep many builders supplied.
-    const bool leave_it = ready_ > building_ || (adaptive_ && starting_ + ready_ >= enough_builders);
+    const bool supplies_many = expects_more_ && starting_ + ready_ > 1 && limits_.most(device_.type) >= enough_builders;
+    const bool leave_it = ready_ > building_ || supplies_many;
     if (auto choice = !leave_it || shares_cores(device_.type) ? take(keys, Build::State::queued) : std::nullopt)
       return *choice;
   }

@@ -38,9 +38,13 @@ class BuildPool {
   /// Asks for a build, and returns its key. Asking again changes nothing.
   std::string request(const std::string& source, const std::string& options);
 
-  /// Names builds to make once none that was asked for is waiting. Drops the last forecast's builds that have not
-  /// begun.
+  /// Names builds to make next. Those that were asked for go first, and the others once no such build is waiting. Drops
+  /// the last forecast's builds that were not asked for and have not begun.
   void forecast(const std::string& source, const std::vector<std::string>& options);
+
+  /// Says that no new build will be asked for. Until then, idle builders stay for a while, and the caller is kept free
+  /// to measure, since its results decide what is asked for.
+  void expect_no_more();
 
   /// Starts as many builders as the builds asked for so far are worth.
   void add_builders();
@@ -85,9 +89,8 @@ class BuildPool {
   bool add(const std::string& key, const std::string& source, const std::string& options);
   void drop(std::deque<std::string>& keys);
   std::size_t waiting() const { return queue_.size() + forecast_.size(); }
-  void add_builders_locked();
+  void add_builders_locked(std::chrono::duration<double> unfinished_for = {});
   void work();
-  std::chrono::milliseconds idle_limit() const;
   void build_next(Worker& worker, Lock& lock);
   std::optional<Choice> take(const std::vector<std::string>& keys, Build::State state);
   void wait(Lock& lock);
@@ -112,10 +115,9 @@ class BuildPool {
   std::size_t building_ = 0;
   double total_ms_ = 0;
   std::size_t timed_ = 0;
-  std::size_t choices_ = 0;
 
-  bool adaptive_ = false;  ///< Builds were requested after the first choice, as by an adaptive search.
-  bool broken_ = false;    ///< A builder failed, so no more are started, and the caller builds the rest.
+  bool expects_more_ = true;
+  bool broken_ = false;  ///< A builder failed, so no more are started, and the caller builds the rest.
   std::atomic<bool> shut_down_{false};
   std::vector<std::jthread> threads_;
 };
