@@ -124,11 +124,21 @@ class LocalRunner final : public Runner {
   void run_immediate() {
     current_ = std::move(immediate_.front());
     immediate_.pop_front();
-    if (current_->job.task == Task::sample && pool_) {
+    const Task task = current_->job.task;
+    if ((task == Task::sample || task == Task::control) && pool_ && pool_->is_shut_down()) {
       note("ending the builders");  // Tearing down a builder's context would disturb the timing.
       pool_->await_shut_down();
     }
-    finish(worker_->run(current_->job, current_->data));
+    // The control would take the builders' coming and going for a change of the device's speed, so it is skipped.
+    const auto is_misled = [&] {
+      return task == Task::control && !shares_cores(info_.device.type) && pool_ && pool_->disturbs_the_device();
+    };
+    if (!is_misled()) {
+      Ending ending = worker_->run(current_->job, current_->data);
+      const auto* outcome = std::get_if<Outcome>(&ending);
+      if (outcome == nullptr || outcome->failure() || !is_misled()) return finish(std::move(ending));
+    }
+    std::exchange(current_, std::nullopt)->reply(Dropped{});
   }
 
   void screen() {

@@ -39,7 +39,7 @@ struct EndScreening {
 
 using RunnerCommand = std::variant<BuildAhead, Forecast, Proceed, EndScreening>;
 
-/// The job was dropped by EndScreening.
+/// The job was dropped by EndScreening, or it is a control that builders would have held up.
 struct Dropped {};
 
 /// Another run has kept the device for seconds. The job's real answer is still to come.

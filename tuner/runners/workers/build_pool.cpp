@@ -187,6 +187,14 @@ void BuildPool::work() {
   }
   --ready_;
   changed_.notify_all();
+  ++closing_;
+  unlocked(lock, [&] { worker.discard(); });
+  --closing_;
+}
+
+bool BuildPool::disturbs_the_device() {
+  const std::lock_guard lock(mutex_);
+  return opening_ + closing_ > 0;
 }
 
 void BuildPool::build_next(Worker& worker, Lock& lock) {

@@ -75,6 +75,9 @@ class BuildPool {
 
   bool is_shut_down() const { return shut_down_; }
 
+  /// Whether a builder is opening or closing the device, which holds up other processes' launches on a GPU.
+  bool disturbs_the_device();
+
  private:
   struct Build {
     enum class State { queued, building, done } state = State::queued;
@@ -111,6 +114,7 @@ class BuildPool {
   std::size_t allowance_;     ///< Builds that builders may still begin.
   std::size_t starting_ = 0;  ///< Includes the builders that are waiting to open the device.
   std::size_t opening_ = 0;
+  std::size_t closing_ = 0;
   std::size_t ready_ = 0;
   std::size_t building_ = 0;
   double total_ms_ = 0;
