@@ -113,8 +113,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         useless = Path(folder) / "shuffled.csv"
         show("model, a shuffled prior", [run(*case, 100, "--prior", write_shuffled(*case, useless)) for case in cases])
-    for strategy in ("evolutionary", "random"):
-        show(strategy, [run(*case, MARKS[-1], "--strategy", strategy) for case in cases])
+    show("evolutionary", [run(*case, MARKS[-1], "--strategy", "evolutionary") for case in cases])
+    # Builders would take the slow builds of a random sample first, which biases its early scores.
+    show("random", [run(*case, MARKS[-1], "--strategy", "random", "--builders", 0) for case in cases])
 
 
 if __name__ == "__main__":

@@ -26,6 +26,9 @@ class ConfigurationSet {
  public:
   virtual ~ConfigurationSet() = default;
 
+  /// The parameters, in the order of values().
+  virtual const std::vector<std::string>& names() const = 0;
+
   /// Each parameter's values.
   virtual const std::vector<std::vector<Value>>& values() const = 0;
 

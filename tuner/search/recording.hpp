@@ -14,12 +14,10 @@ class Recording final : public ConfigurationSet {
   /// Every row has the same parameters. Throws InputError, starting with `origin`, if two have the same values.
   Recording(const std::vector<NamedResult>& rows, const std::string& origin);
 
-  /// The parameters, in the order of values().
-  const std::vector<std::string>& names() const { return names_; }
-
   /// Which of the table's rows holds a configuration of the set.
   std::size_t row_of(const ValueIndices& configuration) const { return rows_.at(configuration); }
 
+  const std::vector<std::string>& names() const override { return names_; }
   const std::vector<std::vector<Value>>& values() const override { return values_; }
   std::optional<std::uint64_t> size() const override { return sorted_.size(); }
   ValueIndices at(std::uint64_t index) const override { return sorted_[index]; }

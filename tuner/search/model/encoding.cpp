@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "core/values.hpp"
 #include "search/explorer.hpp"
@@ -20,6 +22,19 @@ std::vector<float> tabulate(std::size_t count, Function function) {
   std::vector<float> table(count);
   for (std::size_t k = 0; k < count; ++k) table[k] = static_cast<float>(function(k));
   return table;
+}
+
+// Names such as block_size_x and block_size_y, or TILE_M and TILE_N.
+bool are_sides_of_one_thing(const std::string& one, const std::string& other) {
+  return one.size() == other.size() &&
+         std::inner_product(one.begin(), one.end(), other.begin(), 0, std::plus(), std::not_equal_to()) == 1;
+}
+
+// Empty unless the values are three or more numbers, all positive.
+std::vector<float> logarithms_of(const std::vector<Value>& list) {
+  const auto is_positive = [](const Value& value) { return number_of(value) > 0; };
+  if (!has_sizes(list) || !std::all_of(list.begin(), list.end(), is_positive)) return {};
+  return tabulate(list.size(), [&](std::size_t k) { return std::log(number_of(list[k]).value_or(1)); });
 }
 
 }  // namespace
@@ -43,7 +58,7 @@ std::vector<float> sizes_of(const std::vector<Value>& list) {
   });
 }
 
-Encoding::Encoding(const std::vector<std::vector<Value>>& values) {
+Encoding::Encoding(const std::vector<std::vector<Value>>& values, const std::vector<std::string>& names) {
   for (std::size_t p = 0; p < values.size(); ++p) {
     const std::vector<Value>& list = values[p];
     const std::size_t count = list.size();
@@ -57,15 +72,40 @@ Encoding::Encoding(const std::vector<std::vector<Value>>& values) {
       add(FeatureKind::power_of_two, p, tabulate(count, [&](std::size_t k) { return is_power_of_two(list[k]); }));
     }
   }
+  add_products(values, names);
+}
+
+// A kernel's time often depends more on a work-group's or a tile's size than on its shape.
+void Encoding::add_products(const std::vector<std::vector<Value>>& values, const std::vector<std::string>& names) {
+  std::vector<std::vector<Term>> products;
+  for (std::size_t p = 0; p < names.size(); ++p) {
+    for (std::size_t q = p + 1; q < names.size(); ++q) {
+      if (!are_sides_of_one_thing(names[p], names[q])) continue;
+      std::vector<Term> sides{{p, logarithms_of(values[p])}, {q, logarithms_of(values[q])}};
+      if (sides[0].table.empty() || sides[1].table.empty()) continue;
+      float span = 0;
+      for (const Term& side : sides) span += std::ranges::max(side.table) - std::ranges::min(side.table);
+      if (!std::isnormal(span)) continue;
+      // The feature's range is 2, which is about 1 for each side.
+      for (Term& side : sides) std::ranges::for_each(side.table, [&](float& logarithm) { logarithm *= 2 / span; });
+      products.push_back(std::move(sides));
+      if (products.size() > names.size()) return;  // Names such as p0 to p9 say nothing.
+    }
+  }
+  kinds_.insert(kinds_.end(), products.size(), FeatureKind::product);
+  features_.insert(features_.end(), products.begin(), products.end());
 }
 
 void Encoding::add(FeatureKind kind, std::size_t parameter, std::vector<float> table) {
   kinds_.push_back(kind);
-  features_.push_back({parameter, std::move(table)});
+  features_.push_back({Term{parameter, std::move(table)}});
 }
 
 void Encoding::append(const ValueIndices& configuration, std::vector<float>& features) const {
-  for (const auto& feature : features_) features.push_back(feature.table[configuration[feature.parameter]]);
+  for (const auto& terms : features_) {
+    float& feature = features.emplace_back();
+    for (const Term& term : terms) feature += term.table[configuration[term.parameter]];
+  }
 }
 
 }  // namespace cltune

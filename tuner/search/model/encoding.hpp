@@ -12,6 +12,7 @@ enum class FeatureKind : std::uint8_t {
   size,          ///< Where its value stands among three or more numbers, from 0 to 1.
   identity,      ///< Which of three or more numbers it has. Any two are equally far apart.
   power_of_two,  ///< Whether its value is a power of two, in a list where only some are.
+  product,       ///< Where the product of two parameters stands that are sides of one thing, such as a work-group.
 };
 
 /// Whether a parameter's values are three or more numbers.
@@ -20,10 +21,11 @@ bool has_sizes(const std::vector<Value>& list);
 /// Where each of those numbers stands among them, from 0 to 1.
 std::vector<float> sizes_of(const std::vector<Value>& list);
 
-/// Turns configurations into numbers, from the parameters' values alone.
+/// Turns configurations into numbers, from the parameters' values and names alone.
 class Encoding {
  public:
-  explicit Encoding(const std::vector<std::vector<Value>>& values);
+  /// Without `names`, no two parameters are taken for sides of one thing.
+  explicit Encoding(const std::vector<std::vector<Value>>& values, const std::vector<std::string>& names = {});
 
   const std::vector<FeatureKind>& kinds() const { return kinds_; }
 
@@ -31,15 +33,17 @@ class Encoding {
   void append(const ValueIndices& configuration, std::vector<float>& features) const;
 
  private:
-  struct Feature {
+  // A feature is a sum of terms.
+  struct Term {
     std::size_t parameter = 0;
     std::vector<float> table;  ///< A number for each of its values.
   };
 
   void add(FeatureKind kind, std::size_t parameter, std::vector<float> table);
+  void add_products(const std::vector<std::vector<Value>>& values, const std::vector<std::string>& names);
 
   std::vector<FeatureKind> kinds_;
-  std::vector<Feature> features_;
+  std::vector<std::vector<Term>> features_;
 };
 
 }  // namespace cltune

@@ -143,6 +143,7 @@ double expected_weight(FeatureKind kind) {
   switch (kind) {
     case FeatureKind::choice: return 0.08;
     case FeatureKind::size: return 0.28;
+    case FeatureKind::product: return 0.1;
     case FeatureKind::identity: return 0.012;
     case FeatureKind::power_of_two: break;
   }

@@ -34,14 +34,13 @@ constexpr float margin_halved_at = 25;
 
 }  // namespace
 
-Surrogate::Surrogate(const std::vector<std::vector<Value>>& values, const std::vector<Prior>& priors, std::size_t slots,
-                     Random& random)
+Surrogate::Surrogate(const ConfigurationSet& set, const std::vector<Prior>& priors, std::size_t slots, Random& random)
     : random_(random),
-      encoding_(values),
+      encoding_(set.values(), set.names()),
       expected_(Covariance::initial(encoding_.kinds(), priors.size())),
       slots_(slots) {
   prior_models_.reserve(priors.size());
-  for (const auto& prior : priors) prior_models_.emplace_back(prior, values, encoding_, random);
+  for (const auto& prior : priors) prior_models_.emplace_back(prior, set.values(), encoding_, random);
   float total_weight = 0;
   for (const auto& prior_model : prior_models_) total_weight += prior_model.weight();
   const Covariance initial = expected_;

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/configuration_set.hpp"
 #include "search/model/prior_model.hpp"
 
 namespace cltune {
@@ -16,8 +17,7 @@ namespace cltune {
 class Surrogate {
  public:
   /// `random` must outlive the surrogate, which holds at most `slots` candidates.
-  Surrogate(const std::vector<std::vector<Value>>& values, const std::vector<Prior>& priors, std::size_t slots,
-            Random& random);
+  Surrogate(const ConfigurationSet& set, const std::vector<Prior>& priors, std::size_t slots, Random& random);
 
   const std::vector<PriorModel>& prior_models() const { return prior_models_; }
 

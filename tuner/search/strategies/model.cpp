@@ -22,7 +22,7 @@ class ModelSearch final : public Strategy {
  public:
   ModelSearch(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors)
       : explorer_(set, seed),
-        surrogate_(set.values(), priors, CandidatePool::capacity, explorer_.random()),
+        surrogate_(set, priors, CandidatePool::capacity, explorer_.random()),
         failures_(set.values()),
         pool_(explorer_, surrogate_, failures_) {}
 

@@ -41,6 +41,7 @@ void Enumeration::Factor::place(const std::uint16_t* values, ValueIndices& confi
 
 Enumeration::Enumeration(const Domain& domain, std::uint64_t effort)
     : lists_(domain.values()), checker_(domain, compile_constraints(domain)) {
+  for (const auto& parameter : domain.scope().space().parameters) names_.push_back(parameter.name);
   if (checker_.on_constants() == Verdict::ruled_out || !list_factors(domain, effort) || !find_example()) return;
   // If a constraint raised during listing, the example holds that row, and allows() throws the error with its message.
   if (example_) domain.allows(*example_);

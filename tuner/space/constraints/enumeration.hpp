@@ -25,6 +25,7 @@ class Enumeration final : public ConfigurationSet {
   /// false. In a group too large to list, such configurations may go unnoticed, and are then left out of the set.
   explicit Enumeration(const Domain& domain, std::uint64_t effort = default_effort);
 
+  const std::vector<std::string>& names() const override { return names_; }
   const std::vector<std::vector<Value>>& values() const override { return lists_; }
   std::optional<std::uint64_t> size() const override { return size_; }
   ValueIndices at(std::uint64_t index) const override;
@@ -52,6 +53,7 @@ class Enumeration final : public ConfigurationSet {
   bool find_example();
   std::optional<ValueIndices> draw(Random& random, std::uint64_t deadline) const;
 
+  std::vector<std::string> names_;
   std::vector<std::vector<Value>> lists_;
   mutable ConstraintChecker checker_;
   std::vector<Factor> factors_;
