@@ -65,6 +65,8 @@ TEST(Table, NamesTheLineAndTheCause) {
            {"x,time_ms\n1,fast\n", "t.csv:2: time_ms: 'fast' is not a positive number"},
            {"x,time_ms\n1,0\n", "'0' is not a positive number"},
            {"x,time_ms\n1,nan\n", "'nan' is not a positive number"},
+           {"x;time_ms\n1;1.250\n2;0,5\n", "t.csv:3: the times have both points and commas"},
+           {"x\tcompile_ms\ttime_ms\n1\t1,250\t0.5\n", "t.csv:2: the times have both points and commas"},
            {"x,time_ms\n\"1,2\n", "t.csv:2: a quote is never closed"},
            {packed.substr(0, 20), "cut short"},
            {damaged, "damaged"},

@@ -156,6 +156,8 @@ TEST_F(Commands, TheProgressBarIsOnlyForATerminal) {
   EXPECT_TRUE(ran.err.ends_with("\r\x1b[K")) << "the bar is left on the screen";
   EXPECT_EQ(ran.json()["measured"].number(), 2);
   EXPECT_EQ(tune("affine.json", {"--force", "--quiet"}).err, "");
+  EXPECT_TRUE(contains(tune("affine.json", {"--db", "timed.db", "--time", "1e-6"}).err, "#] 1/2  finals  "));
+  EXPECT_TRUE(contains(tune("affine.json", {"--force", "--auto-stop"}).err, "#] 2  finals  "));
 }
 
 }  // namespace

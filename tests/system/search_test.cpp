@@ -36,6 +36,15 @@ TEST_F(Searching, SpacesOfNoneOneAndTwoPointsEndCleanlyUnderEveryStrategy) {
   }
 }
 
+TEST_F(Searching, ASimulationRefusesTheTimesThatARunDoes) {
+  write_table("t.csv", 3);
+  for (const char* time : {"0", "nan"}) {
+    const Ran ran = cltune({"simulate", "t.csv", "--time", time});
+    EXPECT_TRUE(exited(ran, 2)) << time;
+    EXPECT_TRUE(contains(ran.err, "--time: give a positive number"));
+  }
+}
+
 TEST_F(Searching, TheDefaultIsExhaustiveOnlyWhereTheBudgetCoversTheSpace) {
   change(R"j({"parameters": {"variant": ["right"], "id": "range(20)"}})j");
   ASSERT_TRUE(exited(tune("affine.json", {"--budget", "12"}), 0));

@@ -34,10 +34,22 @@ double share_done(const Progress& progress, std::chrono::duration<double> elapse
   return std::clamp(std::max(by_count, by_time), 0.0, 1.0);
 }
 
+bool is_in_finals(const Progress& progress) {
+  return progress.planned == progress.measured || (progress.time_left && progress.time_left->count() == 0);
+}
+
+// Empty if it is not known how long the search will take.
+std::string bar_of(const Progress& progress, std::chrono::duration<double> elapsed) {
+  if (!progress.planned && !progress.time_left) return "";
+  std::string cells(bar_width, '-');
+  std::fill_n(cells.begin(), static_cast<std::size_t>(bar_width * share_done(progress, elapsed)), '#');
+  return "[" + cells + "] ";
+}
+
 std::string progress_text(const Progress& progress) {
   std::string text =
       std::to_string(progress.measured) + (progress.planned ? fmt::format("/{}", *progress.planned) : "");
-  if (progress.planned == progress.measured) {
+  if (is_in_finals(progress)) {
     text += "  finals";
   } else if (progress.time_left) {
     text += fmt::format("  {} left", format_wait(*progress.time_left));
@@ -63,7 +75,7 @@ void ProgressDisplay::take(const Progress& progress) {
                           progress.time_ms ? format_time(*progress.time_ms) : keyword(progress.status)));
   const std::lock_guard lock(mutex_);
   latest_ = progress;
-  if (as_bar_ && began_ && progress.planned == progress.measured) log::status_line(line());
+  if (as_bar_ && began_ && is_in_finals(progress)) log::status_line(line());
 }
 
 void ProgressDisplay::begin() {
@@ -99,13 +111,13 @@ std::string ProgressDisplay::line() const {
   const std::string subject =
       (latest_->models > 1 ? latest_->device + ": " : "") + (names_problem_ ? to_text(latest_->problem) + ": " : "");
   if (!as_bar_) return subject + "Measured " + progress_text(*latest_);
-  std::string cells(bar_width, '-');
-  std::fill_n(cells.begin(), static_cast<std::size_t>(bar_width * share_done(*latest_, now - began_.value_or(now))),
-              '#');
-  const std::string text = fmt::format("{} [{}] {}{}", elapsed, cells, subject, progress_text(*latest_));
-  const std::size_t room = terminal_width().value_or(80) - 1;
+  const std::string text =
+      fmt::format("{} {}{}{}", elapsed, bar_of(*latest_, now - began_.value_or(now)), subject, progress_text(*latest_));
+  const std::string more = " ...";
+  const std::size_t room = std::max(terminal_width().value_or(80) - 1, more.size());
+  if (text.size() <= room) return text;
   // Half of a parameter would read as another value.
-  return text.size() <= room ? text : text.substr(0, std::min(text.rfind(' ', room), room));
+  return text.substr(0, std::min(text.rfind(' ', room - more.size()), room - more.size())) + more;
 }
 
 }  // namespace cltune::cli

@@ -50,7 +50,7 @@ void say_improvements(const std::vector<Evaluation>& trace, const std::vector<Na
 
 ExitCode simulate_command(const Arguments& arguments) {
   const TunerOptions& options = arguments.options;
-  check_search_options(options.strategy, options.budget);
+  check_search_options(options.strategy, options.budget, options.time);
   const std::vector<NamedResult> rows = formats::read_table(arguments.target);
   const Recording recording(rows, arguments.target);
   const std::vector<Prior> priors = read_priors(arguments.priors, recording);
@@ -62,8 +62,8 @@ ExitCode simulate_command(const Arguments& arguments) {
 
   const auto lacks_build_time = [](const NamedResult& row) { return row.objective && !row.build_ms; };
   if (const auto count = std::count_if(rows.begin(), rows.end(), lacks_build_time); count > 0 && options.time) {
-    log::warning(fmt::format("{}: compile_ms is missing, or no number of 0 or more, in {}; such a build takes no time",
-                             arguments.target, count_of(static_cast<std::size_t>(count), "row")));
+    log::warning(fmt::format("{}: the builds of {} take no time, since no column compile_ms gives a number for them",
+                             arguments.target, count_of(static_cast<std::size_t>(count), "correct row")));
   }
 
   const StrategyKind& kind = choose_strategy(options.strategy, recording, limits);

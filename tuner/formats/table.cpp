@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include <cltune/error.hpp>
 
@@ -139,6 +140,24 @@ std::optional<double> time_in(const Cells& cells, const Columns& columns, const 
   return time_ms;
 }
 
+// Where times have both points and commas, one such as 1.250 may have a thousands separator, and so be 1000 times as
+// long.
+class DecimalMarks {
+ public:
+  void check(const std::string& time, const Records& records) {
+    const std::size_t mark = time.find_first_of(".,");
+    if (mark == std::string::npos || !number_in<double>(time, records.separator())) return;
+    seen_.insert(time[mark]);
+    may_group_thousands_ |= time.size() - mark == 4 && !time.starts_with('0');
+    if (seen_.size() > 1 && may_group_thousands_)
+      records.fail("the times have both points and commas; save the table without thousands separators");
+  }
+
+ private:
+  std::set<char> seen_;
+  bool may_group_thousands_ = false;
+};
+
 }  // namespace
 
 std::vector<NamedResult> read_table(const std::string& path) {
@@ -149,6 +168,7 @@ std::vector<NamedResult> read_table(const std::string& path) {
   const Columns columns = columns_of(heading, records);
   std::vector<NamedResult> rows;
   Cells first_context;
+  DecimalMarks marks;
   for (Cells cells; records.next(cells);) {
     if (cells.size() != heading.size()) {
       records.fail(fmt::format("{} here, but {} in the heading", count_of(cells.size(), "cell"), heading.size()));
@@ -157,6 +177,8 @@ std::vector<NamedResult> read_table(const std::string& path) {
     if (rows.empty()) first_context = context;
     if (context != first_context)
       records.fail("a second device or cache mode begins here; export one, with --device and --cache");
+    marks.check(cells[columns.time], records);
+    if (columns.build) marks.check(cells[*columns.build], records);
     NamedResult& row = rows.emplace_back(NamedResult{{}, time_in(cells, columns, records)});
     const auto build_ms = columns.build ? number_in<double>(cells[*columns.build], records.separator()) : std::nullopt;
     if (build_ms >= 0 && build_ms < longest_build_ms) row.build_ms = build_ms;

@@ -43,7 +43,9 @@ const StrategyKind& choose_strategy(const std::string& name, const Configuration
   return strategy_named(name);
 }
 
-void check_search_options(const std::string& strategy, std::optional<std::uint64_t> budget) {
+void check_search_options(const std::string& strategy, std::optional<std::uint64_t> budget,
+                          std::optional<std::chrono::duration<double>> time) {
+  if (time && !(time->count() > 0)) throw InputError("options.time: give a positive number of seconds");
   if (budget == 0) throw InputError("options.budget: give 1 or more configurations");
   if (!strategy.empty()) strategy_named(strategy);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -77,7 +78,8 @@ const StrategyKind& strategy_named(const std::string& name);
 const StrategyKind& choose_strategy(const std::string& name, const ConfigurationSet& set, const SearchLimits& limits);
 
 /// Throws InputError for an unknown strategy, or a budget that allows nothing.
-void check_search_options(const std::string& strategy, std::optional<std::uint64_t> budget);
+void check_search_options(const std::string& strategy, std::optional<std::uint64_t> budget,
+                          std::optional<std::chrono::duration<double>> time);
 
 /// Whether a set is too large for the strategy `name` to search, and `limits` holds none.
 bool needs_a_limit(const ConfigurationSet& set, const std::string& name, const SearchLimits& limits);

@@ -279,6 +279,7 @@ class TuningLoop {
       progress.time_left =
           std::min<std::chrono::duration<double>>(progress.time_left.value_or(until_limit), until_limit);
     }
+    if (settings_.auto_stop && (has_settled() || planned_ == progress.measured)) progress.time_left.emplace(0);
     if (best_) {
       progress.best_has_stood = now - led_since_;
       progress.best = domain_.parameters_of(leader_);

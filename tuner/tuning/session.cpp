@@ -24,9 +24,7 @@ Session::Session(Space space, TunerOptions options, mpi::RankCoordinator* ranks)
       space_(std::move(space)),
       devices_(options_, /*one_queue=*/!space_.stream),
       ranks_(ranks) {
-  check_search_options(options_.strategy, options_.budget);
-  if (options_.time && !(options_.time->count() > 0))
-    throw InputError("options.time: give a positive number of seconds");
+  check_search_options(options_.strategy, options_.budget, options_.time);
   if (options_.least_samples > 100'000) throw InputError("options.least_samples: give at most 100,000");
   attach_references(space_, options_.references);
   for (const auto& warning : warnings_about(space_)) options_.on_warning(warning);
