@@ -111,7 +111,7 @@ std::string ProgressDisplay::line() const {
   const std::string subject =
       (latest_->models > 1 ? latest_->device + ": " : "") + (names_problem_ ? to_text(latest_->problem) + ": " : "");
   if (!as_bar_) return subject + "Measured " + progress_text(*latest_);
-  const std::string text =
+  std::string text =
       fmt::format("{} {}{}{}", elapsed, bar_of(*latest_, now - began_.value_or(now)), subject, progress_text(*latest_));
   const std::string more = " ...";
   const std::size_t room = std::max(terminal_width().value_or(80) - 1, more.size());
