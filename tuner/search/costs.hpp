@@ -45,6 +45,7 @@ class Costs {
   Costs(const std::vector<std::vector<Value>>& values, std::vector<bool> is_compiled)
       : is_compiled_(std::move(is_compiled)), builds_(values), runs_(values) {}
 
+  Capacity capacity() const { return capacity_; }
   void set_capacity(Capacity capacity) { capacity_ = capacity; }
 
   /// For a run that will make every build anyway.

@@ -43,15 +43,15 @@ std::size_t ProposalQueue::most_unanswered(Capacity capacity) const {
 }
 
 std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
-  costs_.set_capacity(capacity_ = capacity);
+  costs_.set_capacity(capacity);
   const std::size_t window = most_unanswered(capacity);
   const bool has_spare_builders = capacity.may_build_in_vain && !limits_.values_time() && capacity.builders > window;
   spare_builders_ = has_spare_builders ? capacity.builders - window : 0;
-  std::size_t room = window - std::min(window, given_ - answered_);
+  std::size_t room = window - std::min(window, unanswered_.size());
   // A start must be measured, so nothing may take its place in the budget.
   const bool goes_beyond = has_spare_builders && unanswered_starts_.empty() && answered_ != limits_.budget;
   if (limits_.budget && !goes_beyond)
-    room = std::min<std::uint64_t>(room, *limits_.budget - std::min<std::uint64_t>(*limits_.budget, given_));
+    room = std::min<std::uint64_t>(room, *limits_.budget - std::min<std::uint64_t>(*limits_.budget, given()));
   std::vector<ValueIndices> batch;
   for (; room > 0 && !starts_.empty(); --room, starts_.pop_front()) batch.push_back(starts_.front());
   const std::size_t wanted = batch.size() + room;
@@ -62,19 +62,19 @@ std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
       batch.push_back(std::move(configuration));
     }
   }
-  given_ += batch.size();
   unanswered_.insert(batch.begin(), batch.end());
-  has_given_all_ |= !strategy_.most_pending() && (batch.size() < wanted || given_ == limits_.budget);
+  has_given_all_ |= !strategy_.most_pending() && (batch.size() < wanted || given() == limits_.budget);
   return batch;
 }
 
 std::vector<ValueIndices> ProposalQueue::forecast() {
-  if (!awaits_results() || !capacity_.may_build_in_vain) return {};
+  const Capacity capacity = costs_.capacity();
+  if (!awaits_results() || !capacity.may_build_in_vain) return {};
   if (spare_builders_ > 0) return strategy_.forecast(spare_builders_);
   const bool measures_all_given = has_given_all_ && !limits_.timed && !limits_.auto_stop;
   // The order is renewed as the predictions improve.
-  const bool is_due = answered_ - ordered_at_ >= std::max(capacity_.builders, unanswered_.size() / 8);
-  if (!measures_all_given || !is_due || capacity_.builders < 2) return {};
+  const bool is_due = answered_ - ordered_at_ >= std::max(capacity.builders, unanswered_.size() / 8);
+  if (!measures_all_given || !is_due || capacity.builders < 2) return {};
   ordered_at_ = answered_;
   return costs_.slow_builds_first(unanswered_);
 }

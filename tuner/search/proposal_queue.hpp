@@ -48,7 +48,7 @@ class ProposalQueue {
   bool has_given_all() const { return has_given_all_; }
 
   /// Whether a result is still to come that the budget allows.
-  bool awaits_results() const { return answered_ < given_ && answered_ != limits_.budget; }
+  bool awaits_results() const { return !unanswered_.empty() && answered_ != limits_.budget; }
 
   /// Whether the limits ask for an automatic stop, and so many results have brought no gain that more are unlikely to.
   bool has_settled() const;
@@ -70,6 +70,7 @@ class ProposalQueue {
   std::size_t answered() const { return answered_; }
 
  private:
+  std::size_t given() const { return answered_ + unanswered_.size(); }
   std::size_t most_unanswered(Capacity capacity) const;
 
   const ConfigurationSet& set_;
@@ -79,12 +80,10 @@ class ProposalQueue {
   std::deque<ValueIndices> starts_;  ///< Those that are not yet given.
   std::set<ValueIndices> unanswered_starts_;
   std::set<ValueIndices> unanswered_;
-  Capacity capacity_;
   std::size_t spare_builders_ = 0;
   bool has_given_all_ = false;
   std::size_t ordered_at_ = 0;  ///< The number of answers when the builds were last ordered.
   std::size_t recalled_ = 0;
-  std::size_t given_ = 0;
   std::size_t answered_ = 0;
   std::size_t gained_at_ = 0;
   std::optional<double> objective_at_gain_;

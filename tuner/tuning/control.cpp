@@ -21,9 +21,9 @@ constexpr double long_gap_ms = 1000;
 
 }  // namespace
 
-void Control::choose(const ValueIndices& configuration) {
+void Control::choose(const ValueIndices& configuration, double share_of_median) {
   configuration_ = configuration;
-  reference_ms_ = results_.entries().at(configuration).time.median;
+  reference_ms_ = share_of_median * results_.entries().at(configuration).time.median;
   before_ms_.reset();
 }
 
@@ -53,8 +53,7 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
   if (!configuration_ || !results_.is_ok(*configuration_) || replacing_factor * time_ms < reference_ms_) {
     // Builders that start can hold up most of these samples. Later readings go by their fastest sample too.
     const double fastest_ms = std::ranges::min(samples_ms);
-    choose(configuration);
-    reference_ms_ *= fastest_ms / summarise(samples_ms).median;
+    choose(configuration, fastest_ms / summarise(samples_ms).median);
     monitor_.add_reading(device, fastest_ms, reference_ms_);
   }
 

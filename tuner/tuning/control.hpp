@@ -54,7 +54,7 @@ class Control {
     double cost_ms = 0;
   };
 
-  void choose(const ValueIndices& configuration);
+  void choose(const ValueIndices& configuration, double share_of_median = 1);
   std::optional<Outcome> launch(const ValueIndices& configuration);
 
   RunResults& results_;
