@@ -158,6 +158,7 @@ TEST_F(Commands, TheProgressBarIsOnlyForATerminal) {
   EXPECT_EQ(tune("affine.json", {"--force", "--quiet"}).err, "");
   EXPECT_TRUE(contains(tune("affine.json", {"--db", "timed.db", "--time", "1e-6"}).err, "#] 1/2  finals  "));
   EXPECT_TRUE(contains(tune("affine.json", {"--force", "--auto-stop"}).err, "#] 2  finals  "));
+  EXPECT_TRUE(contains(tune().err, "Finals between the stored results"));
 }
 
 }  // namespace

@@ -88,6 +88,16 @@ TEST_F(Searching, ALargeSpaceWithNoLimitStopsByItselfAndSaysWhy) {
   EXPECT_EQ(tune("affine.json", {"--budget", "3", "--auto-stop"}).json()["search_end"].text(), "budget");
 }
 
+TEST_F(Searching, TheSummaryNamesTheLimitThatEndedTheSearch) {
+  change(R"j({"parameters": {"variant": ["right"], "id": "range(9)"}})j");
+  const auto summary = [&](const char* budget, const char* time) {
+    return cltune({"run", "affine.json", "--cache", "warm", "--budget", budget, "--time", time}).out;
+  };
+  EXPECT_TRUE(contains(summary("5", "1e-6"), "It ended at its time limit."));
+  EXPECT_TRUE(contains(summary("2", "600"), "It ended at its budget."));
+  EXPECT_TRUE(lacks(summary("9", "600"), "It ended"));
+}
+
 TEST_F(Searching, BuildersServeAModelThatAsksForAFewAtATime) {
   edit("affine.cl", "#define I ", "enum { mark = MARK };\n#define I ");
   change(R"j({"parameters": {"variant": ["right"], "id": [0], "MARK": "range(100)"}})j");

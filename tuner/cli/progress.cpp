@@ -34,22 +34,19 @@ double share_done(const Progress& progress, std::chrono::duration<double> elapse
   return std::clamp(std::max(by_count, by_time), 0.0, 1.0);
 }
 
-bool is_in_finals(const Progress& progress) {
-  return progress.planned == progress.measured || (progress.time_left && progress.time_left->count() == 0);
-}
-
 // Empty if it is not known how long the search will take.
-std::string bar_of(const Progress& progress, std::chrono::duration<double> elapsed) {
-  if (!progress.planned && !progress.time_left) return "";
+std::string bar_of(const Progress& progress, std::chrono::duration<double> elapsed, bool is_in_finals) {
+  if (!is_in_finals && !progress.planned && !progress.time_left) return "";
+  const double share = is_in_finals ? 1 : share_done(progress, elapsed);
   std::string cells(bar_width, '-');
-  std::fill_n(cells.begin(), static_cast<std::size_t>(bar_width * share_done(progress, elapsed)), '#');
+  std::fill_n(cells.begin(), static_cast<std::size_t>(bar_width * share), '#');
   return "[" + cells + "] ";
 }
 
-std::string progress_text(const Progress& progress) {
+std::string progress_text(const Progress& progress, bool is_in_finals) {
   std::string text =
       std::to_string(progress.measured) + (progress.planned ? fmt::format("/{}", *progress.planned) : "");
-  if (is_in_finals(progress)) {
+  if (is_in_finals) {
     text += "  finals";
   } else if (progress.time_left) {
     text += fmt::format("  {} left", format_wait(*progress.time_left));
@@ -75,7 +72,13 @@ void ProgressDisplay::take(const Progress& progress) {
                           progress.time_ms ? format_time(*progress.time_ms) : keyword(progress.status)));
   const std::lock_guard lock(mutex_);
   latest_ = progress;
-  if (as_bar_ && began_ && is_in_finals(progress)) log::status_line(line());
+  is_in_finals_ = false;
+}
+
+void ProgressDisplay::begin_finals() {
+  const std::lock_guard lock(mutex_);
+  is_in_finals_ = true;
+  if (as_bar_ && began_) log::status_line(line());
 }
 
 void ProgressDisplay::begin() {
@@ -83,6 +86,7 @@ void ProgressDisplay::begin() {
   began_ = std::chrono::steady_clock::now();
   due_ = *began_ + first_line_after;
   latest_.reset();
+  is_in_finals_ = false;
 }
 
 void ProgressDisplay::end() {
@@ -106,13 +110,17 @@ void ProgressDisplay::show_until_stopped(const std::stop_token& stop) {
 
 std::string ProgressDisplay::line() const {
   const auto now = std::chrono::steady_clock::now();
-  const std::string elapsed = format_wait(now - began_.value_or(now));
-  if (!latest_) return "Preparing the device, the data and the first builds: " + elapsed;
+  const auto elapsed = now - began_.value_or(now);
+  if (!latest_) {
+    return (is_in_finals_ ? "Finals between the stored results: "
+                          : "Preparing the device, the data and the first builds: ") +
+           format_wait(elapsed);
+  }
   const std::string subject =
       (latest_->models > 1 ? latest_->device + ": " : "") + (names_problem_ ? to_text(latest_->problem) + ": " : "");
-  if (!as_bar_) return subject + "Measured " + progress_text(*latest_);
-  std::string text =
-      fmt::format("{} {}{}{}", elapsed, bar_of(*latest_, now - began_.value_or(now)), subject, progress_text(*latest_));
+  const std::string state = progress_text(*latest_, is_in_finals_);
+  if (!as_bar_) return subject + "Measured " + state;
+  std::string text = format_wait(elapsed) + " " + bar_of(*latest_, elapsed, is_in_finals_) + subject + state;
   const std::string more = " ...";
   const std::size_t room = std::max(terminal_width().value_or(80) - 1, more.size());
   if (text.size() <= room) return text;

@@ -15,8 +15,9 @@ class ProgressDisplay {
   /// With `names_problem`, the progress says which problem it is about.
   ProgressDisplay(bool quiet, bool names_problem);
 
-  /// Any thread may call this.
+  /// Any thread may call these two.
   void take(const Progress& progress);
+  void begin_finals();
 
   /// Starts showing a new tuning.
   void begin();
@@ -34,6 +35,7 @@ class ProgressDisplay {
   std::optional<std::chrono::steady_clock::time_point> began_;
   std::chrono::steady_clock::time_point due_;
   std::optional<Progress> latest_;
+  bool is_in_finals_ = false;
   std::jthread thread_;
 };
 

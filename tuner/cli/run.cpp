@@ -82,6 +82,7 @@ ExitCode run_command(const Arguments& arguments) {
   ProgressDisplay progress(arguments.quiet, /*names_problem=*/!ranges.empty());
   TunerOptions options = arguments.options;
   options.on_progress = [&](const Progress& latest) { progress.take(latest); };
+  options.on_finals = [&] { progress.begin_finals(); };
   const Stop stop(options.cancel);
   RunOutput output;
   for (std::size_t k = 0; k < spaces.size() && (k == 0 || !stop.requested()); ++k) {

@@ -106,6 +106,12 @@ void say_failures(const Report& report, const Arguments& arguments) {
   say("  To look into one: " + try_line(*causes.front().example, report, arguments));
 }
 
+// The other ends have messages of their own.
+const char* limit_reached(SearchEnd end) {
+  if (end == SearchEnd::budget) return " It ended at its budget.";
+  return end == SearchEnd::time ? " It ended at its time limit." : "";
+}
+
 std::string notes_on(const Report& report) {
   std::vector<std::string> notes;
   if (report.ranking.empty()) {
@@ -132,7 +138,7 @@ void say_summary(const Report& report, const Arguments& arguments) {
       report.counts.empty() ? "" : ": ", counts_text(report.counts),
       report.verified && report.counts.size() == 1 && report.counts.contains(Status::ok) ? ", all verified" : ""));
   if (const Coverage coverage = coverage_of(report); coverage.measured > 0 && coverage.is_partial())
-    say("The search has covered " + coverage.text() + " configurations.");
+    say("The search has covered " + coverage.text() + " configurations." + limit_reached(report.search_end));
   say();
   if (report.ranking.empty()) {
     say(report.interrupted                 ? "No correct configuration yet."

@@ -60,6 +60,7 @@ class TuningLoop {
       report.search_end = screen();
       if (!postponed_.empty() && !best_)
         throw DeviceError("no result could be measured: " + postponed_.begin()->second.cause);
+      if (settings_.on_finals) settings_.on_finals();
       const auto second_look_time =
           std::max<std::chrono::duration<double>>((Clock::now() - screening_since_) / 2, least_second_look_time);
       const double time_share = settings_.only.empty() && settings_.starts.empty() ? 1 : listed_finals_share;
@@ -279,7 +280,6 @@ class TuningLoop {
       progress.time_left =
           std::min<std::chrono::duration<double>>(progress.time_left.value_or(until_limit), until_limit);
     }
-    if (settings_.auto_stop && (has_settled() || planned_ == progress.measured)) progress.time_left.emplace(0);
     if (best_) {
       progress.best_has_stood = now - led_since_;
       progress.best = domain_.parameters_of(leader_);

@@ -38,6 +38,7 @@ struct TuningSettings {
   std::vector<Parameters> leave_out;
   bool auto_stop = false;
   std::function<void(const std::string&)> on_note;
+  std::function<void()> on_finals;
 
   SearchLimits search_limits() const { return {budget, time.has_value(), auto_stop}; }
 };

@@ -35,14 +35,15 @@ Session::Session(Space space, TunerOptions options, mpi::RankCoordinator* ranks)
 TunerOptions Session::with_serial_callbacks(TunerOptions options) {
   const auto guard = [this](auto& function) {
     if (!function) return;
-    function = [this, inner = std::move(function)](const auto& argument) {
+    function = [this, inner = std::move(function)](const auto&... arguments) {
       const std::lock_guard lock(callback_mutex_);
-      inner(argument);
+      inner(arguments...);
     };
   };
   if (!options.on_note) options.on_note = [](const std::string&) {};
   if (!options.on_warning) options.on_warning = [](const std::string&) {};
   guard(options.on_progress);
+  guard(options.on_finals);
   guard(options.on_note);
   guard(options.on_warning);
   for (auto& reference : options.references) guard(reference.compute);

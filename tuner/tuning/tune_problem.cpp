@@ -102,6 +102,7 @@ Report tune_problem(const Space& space, const Problem& problem, const TunerOptio
   settings.only = only;
   settings.starts = shortlist.starts;
   settings.on_note = options.on_note;
+  settings.on_finals = options.on_finals;
   settings.leave_out = options.leave_out;
   for (const auto& warning : only.empty() ? warnings : std::vector<std::string>()) options.on_warning(warning);
   if (const auto warning = preflight(domain, enumeration, device, only.empty() ? planned_in_advance : only.size(),

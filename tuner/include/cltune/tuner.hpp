@@ -204,6 +204,9 @@ struct TunerOptions {
 
   /// Stop when more search is unlikely to pay. A large space with no budget and no time does so anyway.
   bool auto_stop = false;
+
+  /// Called when a search has ended, and the finals between its best configurations begin.
+  std::function<void()> on_finals;
 };
 
 /// An array that the application holds. The Tuner copies it.
