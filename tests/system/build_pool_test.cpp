@@ -1,8 +1,9 @@
 #include "runners/workers/build_pool.hpp"
 
-#include <cstdlib>
 #include <filesystem>
+#include <future>
 
+#include "runners/local_runner.hpp"
 #include "support.hpp"
 
 namespace cltune::harness {
@@ -11,12 +12,6 @@ namespace {
 // Pools of real builders on PoCL.
 class Pool : public Sandbox {
  protected:
-  void SetUp() override {
-    Sandbox::SetUp();
-    for (const char* name : {"OCL_ICD_VENDORS", "POCL_CACHE_DIR"})
-      setenv(name, surroundings_.environment.at(name).c_str(), 1);
-  }
-
   void TearDown() override {
     pool_.reset();
     Sandbox::TearDown();
@@ -24,6 +19,7 @@ class Pool : public Sandbox {
 
   // Requests `count` builds from a pool that takes PoCL for a device of `type`.
   void request(int count, DeviceType type, std::size_t builders) {
+    enter();
     const WorkerSettings worker{CLTUNE_PROGRAM};
     DeviceInfo device = Worker(worker).discover().devices.at(0);
     device.type = type;
@@ -50,6 +46,36 @@ TEST_F(Pool, TheCallerTakesNoBuildWhileItsResultsDecideWhatComesNext) {
   request(4, DeviceType::gpu, 4);
   pool_->add_builders();
   EXPECT_FALSE(pool_->choose(keys_).unbuilt);
+}
+
+TEST_F(Pool, AControlIsDroppedWhileABuilderOpensTheDevice) {
+  use_stub("gpu context_stall");
+  enter();
+  auto worker = std::make_unique<Worker>(WorkerSettings{CLTUNE_PROGRAM});
+  const DeviceInfo device = worker->discover().devices.at(0);
+  std::filesystem::create_directories(path("binaries"));
+  const auto runner =
+      make_local_runner(std::move(worker), device, {.cache = CacheMode::warm, .binary_cache = path("binaries")},
+                        BuilderLimits{1}, nullptr);
+  const auto answer_to = [&](Task task) {
+    Job job{.task = task, .source = "kernel void idle() {}"};
+    job.plan.chunks.emplace_back().steps = {{"idle", {8}, {8}}};
+    const auto answer = std::make_shared<std::promise<RunnerAnswer>>();
+    auto future = answer->get_future();
+    runner->give(job, {}, [answer](RunnerAnswer given) { answer->set_value(std::move(given)); });
+    return future.get();
+  };
+  EXPECT_EQ(std::get<Outcome>(answer_to(Task::control)).status(), Status::ok);
+
+  write("stall", "");
+  runner->tell(BuildAhead{source, {"-D N=1"}});
+  ASSERT_TRUE(eventually([&] { return static_cast<bool>(contains(driver_calls(), "stalled")); }));
+  EXPECT_TRUE(std::holds_alternative<Dropped>(answer_to(Task::control)));
+  EXPECT_EQ(std::get<Outcome>(answer_to(Task::verify)).status(), Status::ok);
+
+  std::filesystem::remove(path("stall"));
+  ASSERT_TRUE(eventually([&] { return static_cast<bool>(contains(driver_calls(), "N=1")); }));
+  EXPECT_EQ(std::get<Outcome>(answer_to(Task::control)).status(), Status::ok);
 }
 
 }  // namespace

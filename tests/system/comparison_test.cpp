@@ -1,5 +1,4 @@
 #include <cmath>
-#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <memory>
@@ -51,9 +50,7 @@ class Comparison : public Sandbox {
  protected:
   void SetUp() override {
     Sandbox::SetUp();
-    for (const char* name : {"OCL_ICD_VENDORS", "POCL_CACHE_DIR", "POCL_WORK_GROUP_SPECIALIZATION"}) {
-      setenv(name, surroundings_.environment.at(name).c_str(), 1);
-    }
+    enter();
     const auto open = [](bool on_device) {
       const DeviceSettings settings{.cache = CacheMode::warm, .compare_on_device = on_device};
       return std::make_unique<Measurer>(DeviceAddress{}, settings, [](Activity) {});

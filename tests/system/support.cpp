@@ -92,6 +92,19 @@ void kill_children() {
   }
 }
 
+// Gives this process that folder and that whole environment, and returns those that it had.
+Surroundings move_to(const Surroundings& surroundings) {
+  Surroundings before{fs::current_path()};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    before.environment[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+  }
+  fs::current_path(surroundings.folder);
+  clearenv();
+  for (const auto& [name, value] : surroundings.environment) setenv(name.c_str(), value.c_str(), 1);
+  return before;
+}
+
 }  // namespace
 
 Printed Printed::operator[](const std::string& key) const {
@@ -239,17 +252,6 @@ Ran Child::finish() {
   return ran_;
 }
 
-Variables exchange_environment(const Variables& variables) {
-  Variables before;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    before[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
-  }
-  clearenv();
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  return before;
-}
-
 void Sandbox::SetUp() {
   ASSERT_TRUE(is_file(pocl_registration)) << "these tests need PoCL, which scripts/test installs";
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans become our children, where no_process_is_left sees them.
@@ -266,7 +268,12 @@ void Sandbox::SetUp() {
   variables["TERM"] = "xterm";
 }
 
-void Sandbox::TearDown() { EXPECT_TRUE(no_process_is_left()); }
+void Sandbox::TearDown() {
+  if (outside_) move_to(*outside_);
+  EXPECT_TRUE(no_process_is_left());
+}
+
+void Sandbox::enter() { outside_ = move_to(surroundings_); }
 
 std::string Sandbox::path(const std::string& name) const { return path_from(folder_.path(), name); }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -72,13 +73,10 @@ std::string python_with(const std::string& modules);
 
 using Variables = std::map<std::string, std::string>;
 
-/// Makes `variables` this process's whole environment, and returns the one before.
-Variables exchange_environment(const Variables& variables);
-
 /// Where and how programs are started.
 struct Surroundings {
   std::string folder;
-  std::map<std::string, std::string> environment;
+  Variables environment;
   bool terminal = false;      ///< Standard error is a pseudo-terminal.
   bool unprivileged = false;  ///< If the tests run as root, the program runs as nobody.
 };
@@ -114,6 +112,9 @@ class Sandbox : public ::testing::Test {
  protected:
   void SetUp() override;
   void TearDown() override;
+
+  /// Gives this process the sandbox's folder and environment, until the test ends.
+  void enter();
 
   std::string path(const std::string& name) const;
   std::string read(const std::string& name) const;
@@ -159,6 +160,7 @@ class Sandbox : public ::testing::Test {
 
  private:
   TemporaryFolder folder_;
+  std::optional<Surroundings> outside_;
 };
 
 }  // namespace cltune::harness

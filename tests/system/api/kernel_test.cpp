@@ -20,17 +20,12 @@ class KernelLibrary : public Sandbox {
   void SetUp() override {
     Sandbox::SetUp();
     std::filesystem::copy(project_file("tests/system/kinds"), path("."));
-    outside_ = exchange_environment(surroundings_.environment);
+    enter();
     context_ = cl::Context(CL_DEVICE_TYPE_ALL);
     device_ = context_.getInfo<CL_CONTEXT_DEVICES>().front();
     queue_ = cl::CommandQueue(context_, device_);
     x_ = buffer_of(std::vector<float>(2000, 3));
     y_ = buffer_of(std::vector<float>(2000, 0));
-  }
-
-  void TearDown() override {
-    exchange_environment(outside_);
-    Sandbox::TearDown();
   }
 
   Kernel open(const KernelOptions& options = {}, const std::string& space = "affine.json") const {
@@ -72,9 +67,6 @@ class KernelLibrary : public Sandbox {
   cl::CommandQueue queue_;
   cl::Buffer x_;
   cl::Buffer y_;
-
- private:
-  Variables outside_;
 };
 
 TEST_F(KernelLibrary, LaunchesTheDefaultWithoutAnyDatabase) {

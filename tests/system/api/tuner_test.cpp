@@ -23,22 +23,14 @@ class TunerLibrary : public Sandbox {
  protected:
   void SetUp() override {
     Sandbox::SetUp();
-    outside_ = exchange_environment(surroundings_.environment);
+    enter();
     options_.cache = CacheMode::warm;
     change(R"({"parameters": {"variant": ["right"], "id": [0, 1, 2, 3, 4]}})");
-  }
-
-  void TearDown() override {
-    exchange_environment(outside_);
-    Sandbox::TearDown();
   }
 
   Report run(const std::string& space = "affine.json") const { return Tuner(path(space), options_).tune(); }
 
   TunerOptions options_;
-
- private:
-  Variables outside_;
 };
 
 TEST_F(TunerLibrary, AFunctionReferenceCatchesAWrongVariant) {
