@@ -1,10 +1,10 @@
 #include "runners/workers/build_pool.hpp"
 
 #include <filesystem>
-#include <future>
 
 #include "runners/local_runner.hpp"
 #include "support.hpp"
+#include "support/blocking_queue.hpp"
 
 namespace cltune::harness {
 namespace {
@@ -50,20 +50,21 @@ TEST_F(Pool, TheCallerTakesNoBuildWhileItsResultsDecideWhatComesNext) {
 
 TEST_F(Pool, AControlIsDroppedWhileABuilderOpensTheDevice) {
   use_stub("gpu context_stall");
+  surroundings_.environment["LD_PRELOAD"] = path("stub.so");
+  surroundings_.environment["STUB_STALL"] = path("stall");
   enter();
   auto worker = std::make_unique<Worker>(WorkerSettings{CLTUNE_PROGRAM});
   const DeviceInfo device = worker->discover().devices.at(0);
   std::filesystem::create_directories(path("binaries"));
+  BlockingQueue<RunnerAnswer> answers;
   const auto runner =
       make_local_runner(std::move(worker), device, {.cache = CacheMode::warm, .binary_cache = path("binaries")},
                         BuilderLimits{1}, nullptr);
   const auto answer_to = [&](Task task) {
     Job job{.task = task, .source = "kernel void idle() {}"};
     job.plan.chunks.emplace_back().steps = {{"idle", {8}, {8}}};
-    const auto answer = std::make_shared<std::promise<RunnerAnswer>>();
-    auto future = answer->get_future();
-    runner->give(job, {}, [answer](RunnerAnswer given) { answer->set_value(std::move(given)); });
-    return future.get();
+    runner->give(job, {}, [&](RunnerAnswer answer) { answers.push(std::move(answer)); });
+    return answers.pop();
   };
   EXPECT_EQ(std::get<Outcome>(answer_to(Task::control)).status(), Status::ok);
 

@@ -7,7 +7,7 @@
 //   refusal        launching `marked` gives CL_OUT_OF_RESOURCES, and all else goes on working
 //   build_abort    the process aborts in a build whose options hold MARKED=1
 //   build_stall    such a build never ends
-//   context_stall  creating a context waits while the current folder has a file named `stall`
+//   context_stall  creating a context waits while the file $STUB_STALL exists
 //   frozen_clock   END is START
 //   constant_clock every command has the timestamps 2 and 3
 //   slow_first     like slow_mark, but `marked` takes 0.5 ms, and the first launch of each kernel 700 ms
@@ -169,7 +169,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
                            void(CL_CALLBACK* notify)(const char*, const void*, size_t, void*), void* data,
                            cl_int* code) {
-  while (has_fault("context_stall") && access("stall", F_OK) == 0) {
+  const char* stall = std::getenv("STUB_STALL");
+  while (has_fault("context_stall") && stall != nullptr && access(stall, F_OK) == 0) {
     log_call("stalled");
     usleep(10'000);
   }

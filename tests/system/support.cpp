@@ -92,16 +92,15 @@ void kill_children() {
   }
 }
 
-// Gives this process that folder and that whole environment, and returns those that it had.
-Surroundings move_to(const Surroundings& surroundings) {
-  Surroundings before{fs::current_path()};
+// Makes `variables` this process's whole environment, and returns the one before.
+Variables exchange_environment(const Variables& variables) {
+  Variables before;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
-    before.environment[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+    before[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
   }
-  fs::current_path(surroundings.folder);
   clearenv();
-  for (const auto& [name, value] : surroundings.environment) setenv(name.c_str(), value.c_str(), 1);
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   return before;
 }
 
@@ -269,11 +268,11 @@ void Sandbox::SetUp() {
 }
 
 void Sandbox::TearDown() {
-  if (outside_) move_to(*outside_);
+  if (outside_) exchange_environment(*outside_);
   EXPECT_TRUE(no_process_is_left());
 }
 
-void Sandbox::enter() { outside_ = move_to(surroundings_); }
+void Sandbox::enter() { outside_ = exchange_environment(surroundings_.environment); }
 
 std::string Sandbox::path(const std::string& name) const { return path_from(folder_.path(), name); }
 

@@ -113,7 +113,8 @@ class Sandbox : public ::testing::Test {
   void SetUp() override;
   void TearDown() override;
 
-  /// Gives this process the sandbox's folder and environment, until the test ends.
+  /// Gives this process the sandbox's environment until the test ends. Its current folder stays, so that a test shows
+  /// whether a space's files are found from elsewhere.
   void enter();
 
   std::string path(const std::string& name) const;
@@ -160,7 +161,7 @@ class Sandbox : public ::testing::Test {
 
  private:
   TemporaryFolder folder_;
-  std::optional<Surroundings> outside_;
+  std::optional<Variables> outside_;
 };
 
 }  // namespace cltune::harness
