@@ -186,5 +186,15 @@ TEST(SameCode, NoticesWhatChangesTheMeaning) {
   EXPECT_FALSE(same_code("// note\na;", "// note \\\na;"));
 }
 
+TEST(MacroDefinitions, APlaceFollowsOnlyWhatALineDirectiveStates) {
+  const auto place_after = [](const std::string& directive) {
+    return macro_definitions("#line 1 \"a.cl\"\n" + directive + "\n#define N 1\n").at(0).place;
+  };
+  EXPECT_EQ(place_after("#line 40 \"b.cl\""), "b.cl:40");
+  EXPECT_EQ(place_after("#line 40"), "a.cl:40");
+  EXPECT_EQ(place_after("#line FIRST"), "a.cl:2");
+  EXPECT_EQ(place_after("#line 99999999999999999999"), "a.cl:2");
+}
+
 }  // namespace
 }  // namespace cltune::test

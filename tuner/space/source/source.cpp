@@ -231,8 +231,9 @@ std::vector<MacroDefinition> macro_definitions(std::string_view source) {
     const auto [name, rest] = directive_of(line);
     ++number;
     if (name == "line") {
-      number = std::atol(std::string(rest).c_str()) - 1;
-      file = rest.substr(std::min(rest.find('"'), rest.size()));
+      const std::size_t quote = rest.find('"');
+      if (const auto next = parse_number<int>(trim(rest.substr(0, quote)))) number = long{*next} - 1;
+      if (quote != std::string_view::npos) file = rest.substr(quote);
       std::erase(file, '"');
     }
     if (name.starts_with("if")) tested.emplace_back();
