@@ -13,7 +13,7 @@ build_dir=$(realpath -m "${CLTUNE_BUILD_DIR:-$root/build}")
     python3-pyopencl python3-mako python3-jsonschema chromium chromium-driver python3-selenium
     gcc-mingw-w64-x86-64-win32 libclblast1 clfft-client)
   python_packages=(python3-dev python3-venv)
-  lint_packages=("${python_packages[@]}" git clang-format clang-tidy shellcheck)
+  lint_packages=("${python_packages[@]}" git clang-format shellcheck)
 }
 
 say() { printf '%s\n' "$*" >&2; }
@@ -81,6 +81,16 @@ install_packages() (
   "${apt[@]}" install --yes --no-install-recommends "${offered[@]}" </dev/null >"$build_dir/packages.log" 8<&- && return
   say "They could not be installed. If what follows fails, run as root: apt-get install ${offered[*]}"
 )
+
+# install_from_conda_forge FOLDER PACKAGE...: for programs that Debian lacks, or has only in too old a version.
+install_from_conda_forge() {
+  [[ $(cat "$1/installed" 2>/dev/null) != "${*:2}" ]] || return 0
+  command -v micromamba >/dev/null || install_packages micromamba
+  command -v micromamba >/dev/null || fail "this check needs micromamba; see docs/development.md"
+  rm -rf "$1"
+  quietly micromamba create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+  echo "${*:2}" >"$1/installed"
+}
 
 # Whether the build folder is ready to build this checkout.
 is_configured() {

@@ -8,7 +8,7 @@ function(cltune_tests name)
   target_link_libraries(${name}_tests PRIVATE ${ARG_USES} GTest::gtest_main)
   # Tests are compiled far more often than they are run, and none of them is timed. Sanitizers are for the product.
   target_compile_options(${name}_tests PRIVATE -O0 -fno-sanitize=all)
-  set_property(TARGET ${name}_tests PROPERTY UNITY_BUILD_BATCH_SIZE 12)
+  set_property(TARGET ${name}_tests PROPERTY UNITY_BUILD_BATCH_SIZE 16)
   cltune_warnings(${name}_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
@@ -18,7 +18,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 list(FILTER unit_sources EXCLUDE REGEX "^system/")
 cltune_tests(unit SOURCES fixtures.cpp ${unit_sources} USES cltune_formats cltune_runtime cltune_capture cltune_tuning)
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
-set_property(SOURCE expr/python_test.cpp PROPERTY COMPILE_DEFINITIONS
+target_compile_definitions(unit_tests PRIVATE
   PYTHON="${Python3_EXECUTABLE}" ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/expr/oracle.py")
 
 # Debian's Selenium and PyOpenCL are for the system's Python, which need not be the first on the PATH.

@@ -53,7 +53,7 @@ std::vector<std::string> ask_python(const std::vector<std::string>& texts) {
   const TemporaryFolder folder;
   write_file(folder.path() + "/in", join(texts, "\n") + "\n");
   const std::string command = "'" PYTHON "' '" ORACLE "' <'" + folder.path() + "/in' >'" + folder.path() + "/out'";
-  EXPECT_EQ(std::system(command.c_str()), 0);
+  EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor)
   return split(read_text(folder.path() + "/out", 1 << 26), '\n');
 }
 

@@ -17,7 +17,7 @@ set_target_properties(nvml_stub PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
 
 add_library(system_support STATIC support.cpp)
 target_link_libraries(system_support PUBLIC cltune_db GTest::gtest)
-target_compile_options(system_support PRIVATE -O0)
+target_compile_options(system_support PRIVATE -O0 -fno-sanitize=all)
 cltune_warnings(system_support)
 add_dependencies(system_support cltune driver_stub nvml_stub)
 
@@ -25,19 +25,14 @@ add_dependencies(system_support cltune driver_stub nvml_stub)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 cltune_tests(system SOURCES ${sources} USES cltune::runtime cltune::tuner system_support cltune_tuning OpenCL::OpenCL)
 add_dependencies(system_tests load_winner load_winner_c tune_saxpy captured_program)
-set_property(SOURCE capture/capture_test.cpp PROPERTY COMPILE_DEFINITIONS CAPTURED_PROGRAM="$<TARGET_FILE:captured_program>")
-set_property(SOURCE api/package_test.cpp PROPERTY COMPILE_DEFINITIONS
+target_compile_definitions(system_tests PRIVATE
+  CLTUNE_PROGRAM="$<TARGET_FILE:cltune>" CAPTURED_PROGRAM="$<TARGET_FILE:captured_program>"
+  MPIRUN="$<$<TARGET_EXISTS:cltune_mpi>:${MPIEXEC_EXECUTABLE}>"
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" EXAMPLES_FOLDER="$<TARGET_FILE_DIR:load_winner>"
   PROGRAM_FOLDER="$<TARGET_FILE_DIR:cltune>" LIBDIR="${CMAKE_INSTALL_LIBDIR}" CONFIG="$<CONFIG>"
   RUNTIME_LIBRARY="$<TARGET_FILE:cltune_runtime>" TUNER_LIBRARY="$<TARGET_FILE:cltune_tuner>"
   CMAKE="${CMAKE_COMMAND}" GENERATOR="${CMAKE_GENERATOR}" C_COMPILER="${CMAKE_C_COMPILER}"
   CXX_COMPILER="${CMAKE_CXX_COMPILER}" C_FLAGS="${CMAKE_C_FLAGS}" CXX_FLAGS="${CMAKE_CXX_FLAGS}")
-set_property(SOURCE support.cpp PROPERTY COMPILE_DEFINITIONS
+target_compile_definitions(system_support PRIVATE
   CLTUNE_PROGRAM="$<TARGET_FILE:cltune>" DRIVER_STUB="$<TARGET_FILE:driver_stub>"
   PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" POCL_CACHE_FOLDER="${CLTUNE_TEST_POCL_CACHE}")
-set_property(SOURCE database_test.cpp header_test.cpp PROPERTY COMPILE_DEFINITIONS
-  C_COMPILER="${CMAKE_C_COMPILER}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")
-set_property(SOURCE build_pool_test.cpp cluster_test.cpp endings_test.cpp environment_test.cpp machine_faults_test.cpp
-  PROPERTY COMPILE_DEFINITIONS CLTUNE_PROGRAM="$<TARGET_FILE:cltune>")
-set_property(SOURCE cluster_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-  MPIRUN="$<$<TARGET_EXISTS:cltune_mpi>:${MPIEXEC_EXECUTABLE}>")

@@ -4,13 +4,14 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 
 namespace {
 
 int readings = 0;
 
-int setting(const char* name) { return std::getenv(name) != nullptr ? std::atoi(std::getenv(name)) : 0; }
+int setting(const char* name) { return std::getenv(name) != nullptr ? std::stoi(std::getenv(name)) : 0; }
 
 bool is_hot() { return readings <= setting("STUB_HOT_READINGS"); }
 

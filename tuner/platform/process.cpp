@@ -80,8 +80,8 @@ struct ChildSetup {
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);  // The parent's handlers must not run in the child.
-  const pid_t child = vfork();                  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
-  if (child == 0) exec_child(setup);            // NOLINT(clang-analyzer-unix.Vfork)
+  const pid_t child = vfork();                  // NOLINT(bugprone-unsafe-functions)
+  if (child == 0) exec_child(setup);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return child;
 }

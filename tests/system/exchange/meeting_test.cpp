@@ -100,9 +100,7 @@ TEST_F(Meeting, AnImportedDeviceMakesNoMeasuredOneAmbiguous) {
 TEST_F(Meeting, TheLibraryFindsAnImportButNeverOneThatWasSeenToBeWrong) {
   import(open_cache(rows_won_by(4), "NVIDIA Alpha", "[10, 20]"));
   Database results(path("results.db"));
-  const auto winner = [&] {
-    return results.best("scale", "NVIDIA Alpha").value();
-  };  // NOLINT(bugprone-unchecked-optional-access)
+  const auto winner = [&] { return results.best("scale", "NVIDIA Alpha").value(); };
   EXPECT_EQ(winner().get<int>("block"), 4);
   EXPECT_EQ(winner().origin(), "file.json");
   EXPECT_FALSE(winner().verified() || winner().matches_source("") || !winner().steps().empty());

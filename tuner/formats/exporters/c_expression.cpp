@@ -40,6 +40,7 @@ bool CExpressions::varies(const Node& node) const {
 
 const expr::Node& CExpressions::variable_or(const Node& node) const {
   const Space& space = scope_.space();
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every node belongs to the space.
   if (node.op != Op::slot || !space.slots.is_variable(node.number)) return node;
   return variable_or(space.variables[node.number - space.slots.variables].formula.expression.tree().root);
 }

@@ -138,6 +138,7 @@ Tokens reachable_from(const Outline& outline, const std::string& kernel) {
     if (after_paste && std::count(reached.begin(), reached.end(), "#") < 2) break;
     seen.clear();
     for (std::size_t k = 0; k < reached.size(); ++k) {  // NOLINT(modernize-loop-convert): the list grows
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): growing moves the list.
       const std::string name = reached[k];
       if (!is_identifier(name) || !seen.insert(name).second) continue;
       const auto is_named = [&](const std::string& other) {
