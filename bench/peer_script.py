@@ -87,6 +87,8 @@ def main() -> None:
             printed = subprocess.check_output([sys.executable, *sys.argv, "--module", module], env=variables)
         runs[module] = json.loads(printed.splitlines()[-1])
         print(module, runs[module], flush=True)
+    if len({run["device"] for run in runs.values()}) > 1:
+        sys.exit("The tuners chose different devices.")
     print(f"{runs['kernel_tuner']['seconds'] / runs['cltune.kernel_tuner']['seconds']:.1f}x faster")
     times: dict[str, list[float]] = {module: [] for module in runs}
     for _ in range(5):

@@ -40,15 +40,7 @@ def device_selector(device: Any) -> str:
         raise InputError(f"device: give a name, an index or a PyOpenCL device, not {type(device).__name__}")
     import pyopencl
 
-    while device.parent_device is not None and device.parent_device.int_ptr:
-        device = device.parent_device
-    name, platform = str(device.name).strip(), device.platform
-    if sum(name in other.name for each in pyopencl.get_platforms() for other in each.get_devices()) == 1:
-        return name
-    # The worker's loader may list the platforms in another order than PyOpenCL's.
-    position = platform.get_devices().index(device)
-    for listed in ask("devices"):
-        same_driver = listed["platform"] == platform.name.strip() and listed["driver"] == device.driver_version.strip()
-        if same_driver and listed["id"].endswith(f":{position}"):
-            return str(listed["id"])
-    raise DeviceError(f"device: cltune's worker does not see {name}; `cltune devices` lists what it sees")
+    # A name is enough to find stored results without starting a driver.
+    name = str(device.name).strip()
+    is_unique = sum(name in other.name for each in pyopencl.get_platforms() for other in each.get_devices()) == 1
+    return name if is_unique else _native.selector_of(device.int_ptr)

@@ -1,7 +1,9 @@
 import importlib
 import json
 import re
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -200,7 +202,23 @@ def test_what_cannot_be_honoured_is_named(options):
         tune(**options)
 
 
-def test_the_platform_and_the_device_are_indices():
+def test_the_platform_and_the_device_count_as_in_pyopencl(queue, monkeypatch):
+    empty = SimpleNamespace(get_devices=list)
+    monkeypatch.setattr("pyopencl.get_platforms", lambda: [empty] * 5 + [queue.device.platform])
+    assert tune(platform=5)[1]["device_name"] == queue.device.name
+    assert np.array_equal(run_kernel("add", ADD, 1000, ARGS, {"block_size_x": 8}, platform=5)[0], A + B)
+    with pytest.raises(cltune.DeviceError, match="platform=0, device=0: PyOpenCL lists no such device"):
+        tune()
+
+
+def test_a_platform_that_pyopencl_lists_twice_is_still_found(queue, monkeypatch):
+    monkeypatch.setattr("pyopencl.get_platforms", lambda: [queue.device.platform] * 2)
+    assert tune(platform=1)[1]["device_name"] == queue.device.name
+    assert cltune.best("add", device=queue).device == queue.device.name
+
+
+def test_without_pyopencl_the_indices_are_cltunes(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyopencl", None)
     with pytest.raises(cltune.DeviceError, match="no device matches '3:7'"):
         tune(platform=3, device=7)
 

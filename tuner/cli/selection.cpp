@@ -83,7 +83,8 @@ StoredSpace select_space(const db::Reader& reader, const std::string& name, Revi
 
 bool is_name(const std::string& selector) {
   const bool position = selector.size() <= 2 || selector.find(':') != std::string::npos;
-  return !parse_keyword<DeviceType>(lower_case(selector)) &&
+  const bool is_portable = selector.find("):") != std::string::npos;
+  return !is_portable && !parse_keyword<DeviceType>(lower_case(selector)) &&
          !(position && selector.find_first_not_of("0123456789:") == std::string::npos);
 }
 

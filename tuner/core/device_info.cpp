@@ -85,6 +85,12 @@ std::string describe(const DeviceInfo& device) {
   return fmt::format("{} ({}, driver {})", device.name, device.platform, device.driver);
 }
 
+std::string portable_selector(const DeviceInfo& device, std::uint32_t position) {
+  std::string selector = fmt::format("{} ({} {}):{}", device.name, device.platform, device.driver, position);
+  std::erase(selector, ',');  // A comma would make it a list.
+  return selector;
+}
+
 std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, std::string_view selector) {
   const std::string word = lower_case(trim(selector));
   const auto of_type = [&](DeviceType type) {
@@ -99,8 +105,8 @@ std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, 
   if (const auto type = parse_keyword<DeviceType>(word)) return of_type(*type);
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const auto& address = devices[index].address;
-    if (address &&
-        (word == std::to_string(index) || word == fmt::format("{}:{}", address->platform, address->device))) {
+    if (address && (word == std::to_string(index) || word == fmt::format("{}:{}", address->platform, address->device) ||
+                    word == lower_case(portable_selector(devices[index], address->device)))) {
       return devices[index];
     }
   }

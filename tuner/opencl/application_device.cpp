@@ -81,10 +81,6 @@ ApplicationDevice::~ApplicationDevice() = default;
 
 const DeviceInfo& ApplicationDevice::info() const { return state_->device.info; }
 
-DeviceAddress ApplicationDevice::address() const {
-  return with_public_errors(state_->name, [&] { return address_of(state_->device.device); });
-}
-
 std::shared_ptr<ReadyPlan> ApplicationDevice::prepare(const std::string& source, LaunchPlan plan,
                                                       std::vector<ScratchNeeds> scratch, LoopWalk loops) {
   return with_public_errors(state_->name, [&] {

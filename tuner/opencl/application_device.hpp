@@ -47,7 +47,6 @@ class ApplicationDevice {
   ~ApplicationDevice();
 
   const DeviceInfo& info() const;
-  DeviceAddress address() const;
 
   /// `scratch` has an entry for each buffer. `loops` is empty unless the plan has a loop.
   std::shared_ptr<ReadyPlan> prepare(const std::string& source, LaunchPlan plan, std::vector<ScratchNeeds> scratch,

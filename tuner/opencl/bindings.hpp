@@ -24,9 +24,6 @@ struct OpenDevice {
 /// Throws DeviceError if there is no device at that address, and cl::Error if it does not start.
 OpenDevice open_device(DeviceAddress address);
 
-/// Where the loader lists a device, or the device that it is a part of. Throws DeviceError.
-DeviceAddress address_of(cl::Device device);
-
 /// Identifies a piece of hardware across processes, however each process numbers its devices.
 std::string hardware_identity(const OpenDevice& device, DeviceAddress address);
 

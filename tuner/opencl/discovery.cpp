@@ -93,18 +93,17 @@ OpenDevice open_device(DeviceAddress address) {
   return {query_device(device()), device, context, cl::CommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE)};
 }
 
-DeviceAddress address_of(cl::Device device) {
-  for (cl::Device parent; (parent = device.getInfo<CL_DEVICE_PARENT_DEVICE>())() != nullptr;) device = parent;
-  DeviceAddress address;
-  for (const auto& platform : platforms()) {
+std::string selector_of(_cl_device_id* handle) {
+  try {
+    cl::Device device(handle, /*retainObject=*/true);
+    for (cl::Device parent; (parent = device.getInfo<CL_DEVICE_PARENT_DEVICE>())() != nullptr;) device = parent;
     cl_int code = CL_SUCCESS;
-    const std::vector<cl::Device> devices = devices_of(platform, code);
-    for (address.device = 0; address.device < devices.size(); ++address.device) {
-      if (devices[address.device]() == device()) return address;
-    }
-    ++address.platform;
+    const std::vector<cl::Device> all = devices_of(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()), code);
+    const auto found = std::find_if(all.begin(), all.end(), [&](const cl::Device& one) { return one() == device(); });
+    return portable_selector(query_device(device()), static_cast<std::uint32_t>(found - all.begin()));
+  } catch (const cl::Error& error) {
+    throw DeviceError(fmt::format("{} gave {}", error.what(), error_name(error.err())));
   }
-  throw DeviceError("the OpenCL loader does not list this device, so another process cannot tune on it");
 }
 
 std::string hardware_identity(const OpenDevice& device, DeviceAddress address) {

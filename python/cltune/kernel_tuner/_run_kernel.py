@@ -12,7 +12,7 @@ from .._description import Description
 from .._errors import DeviceError
 from .._functions import Function
 from .._running import Running
-from ._translation import LAUNCH_SECONDS, Translation, refuse_unsupported, set_log_level
+from ._translation import LAUNCH_SECONDS, Translation, device_at, refuse_unsupported, set_log_level
 
 
 def run_kernel(
@@ -57,7 +57,7 @@ def run_kernel(
     space = description.space()
     running = Running(
         kernel_name,
-        {"device": f"{platform}:{device}", "cache": "warm", "progress": False, "timeout": timeout},
+        {"device": device_at(platform, device), "cache": "warm", "progress": False, "timeout": timeout},
         description,
     )
     running.on_warning = lambda message: None  # They are about tuning.

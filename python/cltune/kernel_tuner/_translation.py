@@ -13,7 +13,7 @@ import numpy as np
 
 from .._arguments import Buffer
 from .._arrays import is_array
-from .._errors import InputError
+from .._errors import DeviceError, InputError
 from .._formulas import Formulas, position_of
 from .._functions import Function
 from .._program import Program, parameter_values
@@ -39,6 +39,18 @@ def refuse_unsupported(lang: Any, **given: Any) -> None:
             raise InputError(
                 f"{name}: cltune does not support this; {reasons.get(name, 'it does not apply to OpenCL')}"
             )
+
+
+def device_at(platform: int, device: int) -> Any:
+    """Kernel Tuner counts platforms as PyOpenCL does, whose own loader may list them in another order than the system's."""
+    try:
+        import pyopencl
+    except ImportError:
+        return f"{platform}:{device}"
+    try:
+        return pyopencl.get_platforms()[platform].get_devices()[device]
+    except (IndexError, pyopencl.Error):
+        raise DeviceError(f"platform={platform}, device={device}: PyOpenCL lists no such device") from None
 
 
 def set_log_level(level: int | None) -> None:

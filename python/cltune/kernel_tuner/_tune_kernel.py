@@ -20,7 +20,7 @@ from .._tuning import tune_space
 from ._cache import Cache
 from ._rows import Row, environment_of, row_of, settle, with_metrics
 from ._strategies import search_for
-from ._translation import LAUNCH_SECONDS, Translation, refuse_unsupported, set_log_level
+from ._translation import LAUNCH_SECONDS, Translation, device_at, refuse_unsupported, set_log_level
 from .util import get_best_config, get_config_string
 
 _ALLCLOSE_RTOL = 1e-5
@@ -171,7 +171,7 @@ def tune_kernel(
     running = Running(
         kernel_name,
         {
-            "device": f"{platform}:{device}",
+            "device": device_at(platform, device),
             "cache": "warm",
             "force": True,
             "progress": False,

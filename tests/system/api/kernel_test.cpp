@@ -234,6 +234,14 @@ TEST_F(KernelLibrary, TunesASpaceFromTextOnAMissAndSurvivesItsFaultyVariants) {
   EXPECT_TRUE(contains(error_of<DeviceError>([&] { stranded.winner(); }), "cannot start '/nowhere/cltune'"));
 }
 
+TEST_F(KernelLibrary, TunesItsOwnDeviceThoughTheWorkerListsThePlatformsInAnotherOrder) {
+  use_variants({"right"});
+  add_oclgrind();  // This process has loaded its drivers already. The worker's loader puts the new one first.
+  ASSERT_EQ(cltune({"devices", "--json"}).json().items().at(0)["type"].text(), "simulator");
+  const Winner winner = open(KernelOptions().on_miss(OnMiss::tune).cache(CacheMode::warm)).winner();
+  EXPECT_EQ(winner.match(), Match::exact);
+}
+
 TEST_F(KernelLibrary, ATuningThatIsEndedEarlyServesItsBestSoFarAsUnfinished) {
   use_variants({"right", "endless"});
   change(R"({"default": {"variant": "right"}})");

@@ -4,6 +4,7 @@
 #include "api/runtime/kernel_options.hpp"
 #include "core/values.hpp"
 #include "opencl/application_device.hpp"
+#include "opencl/discovery.hpp"
 
 namespace cltune::python {
 namespace {
@@ -193,6 +194,7 @@ void bind_launcher(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel").def("winner", winner_at, unlocked);
   module.def("make_kernel", make_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg(), unlocked);
+  module.def("selector_of", [](std::intptr_t device) { return selector_of(handle_from<_cl_device_id>(device)); });
   nb::enum_<Launcher::Kind>(module, "Kind")
       .value("buffer", Launcher::Kind::buffer)
       .value("size", Launcher::Kind::size)

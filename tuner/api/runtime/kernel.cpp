@@ -12,6 +12,7 @@
 #include "api/runtime/miss_tuner.hpp"
 #include "api/runtime/winner_data.hpp"
 #include "lookup/layers.hpp"
+#include "opencl/discovery.hpp"
 #include "platform/installation.hpp"
 #include "space/plan/step_walk.hpp"
 #include "space/plan/values.hpp"
@@ -74,13 +75,12 @@ class Kernel::State {
     for (const auto& path : options.shipped) shipped_.push_back(files_.path_of(path));
     layers_.emplace(space_, database_, shipped_);
     if (on_miss_ != OnMiss::tune && on_miss_ != OnMiss::tune_in_background) return;
-    const DeviceAddress address = device_.address();
     std::vector<std::string> command{cltune_program(),
                                      "run",
                                      space_.path,
                                      "--quiet",
                                      "--db=" + database_,
-                                     fmt::format("--device={}:{}", address.platform, address.device),
+                                     "--device=" + selector_of(device),
                                      "--cache=" + keyword(cache_.value_or(CacheMode::cold))};
     tuner_.emplace(std::move(command), options.time_limit, std::bind_front(&State::forget_answers, this));
   }
