@@ -42,7 +42,7 @@ def refuse_unsupported(lang: Any, **given: Any) -> None:
 
 
 def device_at(platform: int, device: int) -> Any:
-    """Kernel Tuner counts platforms as PyOpenCL does, whose own loader may list them in another order than the system's."""
+    """Kernel Tuner counts platforms as PyOpenCL does, whose loader may order them differently from the system's."""
     try:
         import pyopencl
     except ImportError:
