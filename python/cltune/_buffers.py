@@ -171,14 +171,15 @@ class Buffers:
         if whole and all(word in self._sizes or word.isdigit() for text in texts for word in text.split(" * ")):
             needed = math.prod(evaluate(text, dict(values)) for text in texts)
             if len(flat) != needed:
-                raise InputError(
-                    f"{place}: it has {len(flat):,} elements, but '{argument.name}' has {needed:,} "
-                    f"at { ({name: values[name] for name in self._sizes}) }"
-                    + (
-                        "; for several sizes, give a function or an expression"
-                        if place == argument.place and argument.array
-                        else ""
+                at = {name: values[name] for name in self._sizes}
+                if place != argument.place:
+                    raise InputError(
+                        f"{place} and {argument.place}: the reference has {len(flat):,} elements, but the buffer has "
+                        f"{needed:,} at {at}; correct whichever has the wrong length"
                     )
+                raise InputError(
+                    f"{place}: it has {len(flat):,} elements, but '{argument.name}' has {needed:,} at {at}"
+                    + ("; for several sizes, give a function or an expression" if argument.array else "")
                 )
         return MadeArray.of(flat, argument.typed().scalar)
 

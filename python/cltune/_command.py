@@ -16,7 +16,7 @@ SHIPPED_SPACES = PROGRAM.parent.parent / "share" / "cltune" / "search_spaces"
 _ERRORS_BY_EXIT_CODE: dict[int, type[Error]] = {1: NoMatch, 2: InputError, 3: DeviceError}
 
 
-def ask(command: str, *words: str) -> Any:
+def ask(command: str, *words: str, passes_warnings: bool = True) -> Any:
     """Runs one of the program's commands, and returns its JSON."""
     line = [str(PROGRAM), command, "--json", *words]
     ended = subprocess.run(line, capture_output=True, encoding="utf-8", errors="replace", stdin=subprocess.DEVNULL)
@@ -24,8 +24,9 @@ def ask(command: str, *words: str) -> Any:
         raise _ERRORS_BY_EXIT_CODE.get(ended.returncode, Error)(
             ("\n" + ended.stderr).rpartition("\nerror: ")[2].strip()
         )
-    for warning in ("\n" + ended.stderr.strip()).split("\nwarning: ")[1:]:
-        warn(warning)
+    if passes_warnings:
+        for warning in ("\n" + ended.stderr.strip()).split("\nwarning: ")[1:]:
+            warn(warning)
     return json.loads(ended.stdout)
 
 

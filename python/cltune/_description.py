@@ -46,6 +46,8 @@ class Description:
         self.places = {"launch.global": "global_size", "launch.local": "local_size", "launch.groups": "groups"}
         #: For a caller whose arguments have other names: patterns of ours, each with its replacement.
         self.argument_names: dict[str, str] = {}
+        #: How to mark the output named \1 as one that the kernel only writes, if the caller has a way.
+        self.out_marker: str | None = r"args={'\1': cltune.out(%s)}" % ("array" if queue is None else "")
         self._formulas = Formulas()
         self._formulas.parameters = program.parameters
         self.buffers = Buffers(self._formulas, self.sizes, self.files, queue)
@@ -166,7 +168,9 @@ class Description:
             self.buffers, formulas, self.files, tolerances, len(expected) > 1 and callable(options["expected"])
         )
         self.places |= {f"check[{k}]": f"expected[{name!r}]" for k, name in enumerate(expected)}
-        constraints = options.get("constraints", [])
+        constraints = formulas.several(options.get("constraints", []), "constraints", is_condition=True)
+        for k, _ in enumerate(self._launch.constraints, len(constraints)):
+            self.places[f"constraints[{k}]"] = "local_size (None in all its parameters or in none)"
         definition = {
             "name": program.name,
             "source": self.files.add_generator(source.generator) if source.generator else source.files,
@@ -187,10 +191,7 @@ class Description:
                 checks.entry(name, given, f"expected[{name!r}]", self._launch.steps) for name, given in expected.items()
             ],
             "check_at": options.get("check_at"),
-            "constraints": [
-                *formulas.several(constraints, "constraints", is_condition=True),
-                *self._launch.constraints,
-            ],
+            "constraints": [*constraints, *self._launch.constraints],
         }
         definition = {key: value for key, value in definition.items() if value}
         if "defines" in options:
@@ -222,9 +223,13 @@ class Description:
     def in_callers_words(self, message: str) -> str:
         """Replaces the places in the space, which the caller has never seen, by the arguments that they came from."""
         for place, argument in (self.places | {"launch": "steps"}).items():
+            end = "" if place.endswith("]") else r"(?=[:.\[])"
             message = re.sub(
-                rf"(?<=: ){re.escape(place)}(?=[:.\[])(\.(fill|raw|file)\b)*", argument.replace("\\", r"\\"), message
+                rf"(?<=: ){re.escape(place)}{end}(\.(fill|raw|file)\b)*", argument.replace("\\", r"\\"), message
             )
+        if self.out_marker:
+            remedy = rf"\g<0>if the kernel writes all of it, give {self.out_marker}; or else "
+            message = re.sub(r"'(\w+)' passes with its initial contents; ", remedy, message)
         message = message.replace("there is no 'check'", "there is no expected=")
         message = message.replace('make it "inout" with "fill": 0', "mark it with cltune.inout")
         for pattern, name in self.argument_names.items():

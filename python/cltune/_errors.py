@@ -6,8 +6,8 @@ import difflib
 import inspect
 import os
 import warnings
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._result import Result
@@ -55,6 +55,16 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(os.path.dirname(__file__) + os.sep):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, TuningWarning, stacklevel=level)
+
+
+def raised(
+    place: str, error: Exception | None, keys: Collection[str] = (), values: Mapping[str, Any] | None = None
+) -> InputError:
+    """The error for an exception from the caller's function, which got a dict with these `keys` or read `values`."""
+    message = f"{place}: the function raised {error!r}" + (f" with {dict(values)}" if values else "")
+    if keys and isinstance(error, (KeyError, NameError)):
+        message += f"; the names that it can read are {', '.join(keys)}"
+    return InputError(message)
 
 
 def unknown(place: str, noun: str, word: object, known: Iterable[str]) -> InputError:

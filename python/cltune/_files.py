@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import InputError
+from ._errors import InputError, raised
 from ._functions import Function
 
 _REMEMBERED_ARRAYS = 64
@@ -142,4 +142,4 @@ def call_for(place: str, function: Function, values: Values) -> Any:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{place}: the function raised {error!r}") from error
+        raise raised(place, error) from error

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import InputError
+from ._errors import InputError, raised
 from ._functions import Function, function_of
 from ._symbols import Untraceable, evaluate, spell, trace
 
@@ -145,7 +145,7 @@ class Formulas:
             try:
                 results.append(_as_tuple(function(_Values(function.names, point.__getitem__, read))))
             except Exception as error:
-                failure = InputError(f"{place}: the function raised {error!r} with { ({n: point[n] for n in read}) }")
+                failure = raised(place, error, function.keys, {name: point[name] for name in read})
                 failure.__cause__ = error
                 if not isinstance(error, (ArithmeticError, ValueError)):
                     raise failure from error

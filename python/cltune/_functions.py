@@ -30,6 +30,11 @@ class Function:
     names: Sequence[str]
     takes_mapping: bool = False
 
+    @property
+    def keys(self) -> Sequence[str]:
+        """The keys of the dict that the function takes, if it takes one."""
+        return self.names if self.takes_mapping else ()
+
     def __call__(self, values: Mapping[str, Any]) -> Any:
         if self.takes_mapping:
             return self.code(values)

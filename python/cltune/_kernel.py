@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import json
 import os
+import tempfile
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,6 +19,7 @@ from ._description import Description
 from ._elements import Element
 from ._errors import DeviceError, InputError, unknown, warn
 from ._options import TuneOptions, native_options, split_options
+from ._other_revision import differences
 from ._program import Program
 from ._result import Result, as_given
 from ._running import Ended
@@ -92,6 +94,7 @@ class Kernel(_native.Launcher):
         self._kernels: dict[tuple[int, int, str], _native.Kernel] = {}
         self._has_fixed_data = has_fixed_data(of_space.get("expected"))
         self._tuned: set[tuple[int, ...]] = set()
+        self._has_named_other_revision = False
         self._lock = threading.Lock()
 
     def _call(self, queue: Any, /, *values: Any, wait_for: Iterable[Any] | None = None, **named: Any) -> Any:
@@ -179,22 +182,54 @@ class Kernel(_native.Launcher):
         """Constants are part of a space. Tuning with the first ones again lets later calls pass any others."""
         if self._has_fixed_data:
             return {}
+        return next((dict(stored.get("variables", {})) for _, stored in self._stored_definitions()), {})
+
+    def _stored_definitions(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each database that has results under this name, with the definition that they belong to."""
         for database in [self._database, *self._shipped]:
             if definition := _native.stored_definition(database, self._program.name):
-                return dict(json.loads(definition).get("variables", {}))
-        return {}
+                yield database, json.loads(definition)
 
     def _kernel_for(self, description: Description, queue: Any) -> _native.Kernel:
         space = json.dumps({**description.definition, "problem": list(description.sizes)}, default=repr)
-        key = context, device, _ = queue.context.int_ptr, queue.device.int_ptr, space
+        key = queue.context.int_ptr, queue.device.int_ptr, space
         if key not in self._kernels:
             if len(self._kernels) >= _MOST_SPACES:
                 self._kernels.clear()
-            cache, race = self._run_options.get("cache"), self._on_miss == "race"
-            self._kernels[key] = _native.make_kernel(
-                description.space(with_data=False), context, device, self._database, self._shipped, cache, race
-            )
+            self._kernels[key] = self._new_kernel(description, queue, self._database, self._shipped)
+            self._warn_of_other_revision(self._kernels[key], description, queue)
         return self._kernels[key]
+
+    def _new_kernel(
+        self, description: Description, queue: Any, database: str, shipped: Sequence[str]
+    ) -> _native.Kernel:
+        cache, race = self._run_options.get("cache"), self._on_miss == "race"
+        space, context, device = description.space(with_data=False), queue.context.int_ptr, queue.device.int_ptr
+        return _native.make_kernel(space, context, device, database, shipped, cache, race)
+
+    def _warn_of_other_revision(self, kernel: _native.Kernel, description: Description, queue: Any) -> None:
+        if self._has_named_other_revision or not self._is_miss(kernel, description):
+            return
+        stored = (differences(description, definition, path) for path, definition in self._stored_definitions())
+        parts = next(filter(None, stored), None)
+        if not parts or self._goes_by_results(kernel, description, queue):
+            return
+        self._has_named_other_revision = True
+        outcome = "tunes afresh" if self._on_miss == "tune" else "launches an unchecked default"
+        warn(
+            f"{self._program.name}: the results stored under this name differ from this Kernel in "
+            f"{' and '.join(parts)}, so it {outcome}. To use them, give Kernel the source and the keywords of their "
+            "tuning, expected= included. To replace them, tune with this Kernel's; to keep both, give another name="
+        )
+
+    def _goes_by_results(self, kernel: _native.Kernel, description: Description, queue: Any) -> bool:
+        """Whether the guess differs from that of a kernel with no database, as it may by an earlier revision."""
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                without = self._new_kernel(description, queue, os.path.join(folder, "none.db"), [])
+                return kernel.winner(description.sizes)[0] != without.winner(description.sizes)[0]
+            except (InputError, DeviceError):
+                return False
 
     @staticmethod
     def _is_miss(kernel: _native.Kernel, description: Description) -> bool:

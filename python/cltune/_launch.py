@@ -61,7 +61,8 @@ class Launch:
             step["args"] = self._by_signature(step["kernel"])
         if not step.get("local", True):
             del step["local"]
-        self._choose_together(step.get("local", []))
+        elif "local" in step:
+            step["local"] = self._chosen_together(step["local"])
         return step
 
     def _extents(self, value: Any, place: str, is_local: bool) -> list[Any]:
@@ -70,10 +71,12 @@ class Launch:
         extents = self._formulas.several(value, place)
         return extents if is_local else self._lengths.extents(extents, place)
 
-    def _choose_together(self, local: Sequence[Any]) -> None:
-        """The driver chooses the local size in every dimension or in none."""
-        if len(local) > 1 and any(None in self._formulas.parameters.get(size, ()) for size in local):
-            self.constraints.append(" == ".join(f"({size} == 0)" for size in local))
+    def _chosen_together(self, local: Sequence[Any]) -> list[Any]:
+        """The driver chooses the local size in every dimension or in none, so a None overrides the other sizes."""
+        optional = [size for size in dict.fromkeys(local) if None in self._formulas.parameters.get(size, ())]
+        if len(optional) > 1:
+            self.constraints.append(" == ".join(f"({size} == 0)" for size in optional))
+        return [size if not optional or size in optional else f"({size}) if {optional[0]} else 0" for size in local]
 
     def argument(self, given: Any, place: str) -> Any:
         if isinstance(given, str):

@@ -63,9 +63,35 @@ class TuneOptions(SpaceOptions, RunOptions, total=False):
     pass
 
 
+#: What to give in place of each keyword of Kernel Tuner's tune_kernel.
+_FOR_KERNEL_TUNERS = {
+    "kernel_name": "kernel=",
+    "kernel_source": "source=",
+    "arguments": "args=, a dict by name",
+    "tune_params": "parameters=",
+    "problem_size": "global_size= in work-items, or groups=",
+    **{f"grid_div_{axis}": "global_size= in work-items, or groups=" for axis in "xyz"},
+    "block_size_names": "local_size=",
+    "restrictions": "constraints=",
+    "answer": "expected=",
+    "verify": "expected=cltune.check(verify=...)",
+    "compiler_options": "options=",
+    "strategy_options": "budget= and time=",
+    "max_fevals": "budget=",
+    "time_limit": "time=",
+    "metrics": "objective=, bytes= or flops=",
+    "objective_higher_is_better": "a negated objective=",
+    "platform": "device=",
+    "quiet": "progress=",
+    "verbose": "progress=",
+}
+
+
 def split_options(given: Mapping[str, Any], caller: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options of the space, and those of the run. None stands for an option's default."""
     for key in given:
+        if key in _FOR_KERNEL_TUNERS:
+            raise InputError(f"{caller}: {key}= is Kernel Tuner's keyword; give {_FOR_KERNEL_TUNERS[key]}")
         if key not in TuneOptions.__annotations__:
             raise unknown(caller, "keyword", key, TuneOptions.__annotations__)
     present = {key: value for key, value in given.items() if value is not None}

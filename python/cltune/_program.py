@@ -10,7 +10,7 @@ import numpy as np
 
 from ._errors import InputError, unknown
 from ._launch import steps_in
-from ._source import Declaration, Source, space_name
+from ._source import Declaration, Source, is_swapped, space_name
 
 
 def mapping_at(options: Mapping[str, Any], key: str) -> Mapping[str, Any]:
@@ -34,6 +34,11 @@ def parameter_values(values: Any, place: str) -> list[Any]:
 
 class Program:
     def __init__(self, source: Any, kernel: str | None, options: Mapping[str, Any]) -> None:
+        if is_swapped(source, kernel):
+            raise InputError(
+                f"source: {source!r} looks like a kernel's name; unlike in Kernel Tuner, the source comes first, "
+                f"as in (source, {source!r})"
+            )
         self.options = options
         given = mapping_at(options, "parameters")
         self.expressions = {name: values for name, values in given.items() if isinstance(values, str)}

@@ -13,7 +13,7 @@ from typing import Any
 
 from . import _native
 from ._elements import SCALARS, Element, element_of
-from ._errors import InputError
+from ._errors import InputError, raised
 from ._functions import Function, function_of
 
 _TRIED_CONFIGURATIONS = 1000
@@ -22,6 +22,15 @@ _TRIED_CONFIGURATIONS = 1000
 def space_name(name: str) -> str:
     """An argument's name in a space and in functions. `in` becomes `in_`, since expressions cannot spell it."""
     return name + "_" if keyword.iskeyword(name) or name in ("i", "device") else name
+
+
+def is_swapped(source: Any, kernel: Any) -> bool:
+    """Whether the source is a kernel's name, and the kernel's name a source."""
+
+    def is_name(value: Any) -> bool:
+        return isinstance(value, str) and value.isidentifier()
+
+    return is_name(source) and not os.path.isfile(source) and kernel is not None and not is_name(kernel)
 
 
 @dataclass(frozen=True)
@@ -79,7 +88,7 @@ class Source:
             if not isinstance(text, str):
                 raise InputError(f"source: the function must return text, not {type(text).__name__}")
             return text
-        raise InputError(f"source: the function raised {failure!r}") from failure
+        raise raised("source", failure, generator.keys) from failure
 
     @property
     def kernels(self) -> list[str]:

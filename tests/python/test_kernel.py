@@ -1,10 +1,12 @@
 import re
+import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
 import pytest
-from conftest import AXPY
+from conftest import AXPY, axpy_call
 
 import cltune
 
@@ -37,7 +39,64 @@ def test_only_a_new_problem_is_tuned_and_tuning_leaves_the_arrays_alone(queue):
 
 def test_a_changed_reference_is_tuned_again(queue):
     assert launch(axpy_kernel(), queue) == 2
-    assert launch(axpy_kernel(expected=lambda a, x, y: y + 2 * a * x), queue) == 4
+    with pytest.warns(cltune.TuningWarning, match="in the checks .* so it tunes afresh"):
+        assert launch(axpy_kernel(expected=lambda a, x, y: y + 2 * a * x), queue) == 4
+
+
+@pytest.mark.filterwarnings("error::cltune.TuningWarning")
+def test_the_same_keywords_lead_from_tune_to_a_launch(queue):
+    space = {"parameters": {"FACTOR": [2, 1]}, "global_size": "n", "expected": lambda a, x, y: y + a * x}
+    cltune.tune(AXPY, "axpy", args=axpy_call()["args"], **space)
+    for on_miss, n in (("guess", 1000), ("guess", 100), ("race", 100), ("tune", 1000)):
+        kernel = cltune.Kernel(AXPY, "axpy", on_miss=on_miss, **space)
+        assert (launch(kernel, queue, n=n), kernel.result) == (2, None)
+
+
+def test_results_of_another_definition_are_pointed_out_once(queue):
+    space = {"source": AXPY, "parameters": {"FACTOR": [2, 1]}, "global_size": "n", "expected": "y[i] + a * x[i]"}
+    cltune.tune(args=axpy_call()["args"], **space)
+    for changes, part in [
+        ({"expected": None}, "the checks (expected=, rtol=, atol=)"),
+        ({"expected": lambda a, x, y: y + a * x, "on_miss": "race"}, "the checks (expected=, rtol=, atol=)"),
+        ({"source": AXPY.replace("i < n", "n > i")}, "the source"),
+        ({"source": "// A comment.\n" + AXPY}, "the source"),
+        ({"local_size": 4, "options": "-DX"}, "the launch and options="),
+        ({"parameters": {"FACTOR": [2]}, "name": "other"}, None),
+        ({"parameters": {"FACTOR": [3]}}, "the parameters"),
+    ]:
+        kernel = cltune.Kernel(**{"on_miss": "guess"} | space | changes)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("ignore")
+            warnings.simplefilter("always", cltune.TuningWarning)
+            assert all(launch(kernel, queue, n=n) != 2 for n in (1000, 1000, 100))
+        assert len(caught) == (part is not None)
+        assert all(f"in {part}, so it launches an unchecked default. To use" in str(one.message) for one in caught)
+
+
+@pytest.mark.filterwarnings("error::cltune.TuningWarning")
+def test_an_earlier_revision_serves_without_a_warning(queue):
+    launch(axpy_kernel(), queue, a=2.5)
+    cltune.tune(AXPY, **axpy_call())
+    assert launch(axpy_kernel(on_miss="guess"), queue, n=500) == 2
+
+
+@pytest.mark.filterwarnings("error::cltune.TuningWarning")
+def test_a_source_that_moves_to_a_file_is_the_same_source(queue):
+    space = {"parameters": {"FACTOR": [1]}, "global_size": "n", "expected": "y[i] + a * x[i]"}
+    cltune.tune(AXPY, args=axpy_call()["args"], **space)
+    Path("axpy.cl").write_text(AXPY)
+    assert launch(cltune.Kernel("axpy.cl", on_miss="guess", **space), queue) == 2
+
+
+def test_an_output_that_already_holds_the_answer_is_told_the_marker(queue):
+    source = "kernel void copy(global const float* x, global float* y, int n) { y[get_global_id(0)] = x[0]; }"
+    space = {"global_size": "n", "expected": lambda x: x}
+    x, y = (cl.array.to_device(queue, np.ones(100, np.float32)) for _ in range(2))
+    with pytest.warns(cltune.TuningWarning, match=re.escape("give args={'y': cltune.out()}")):
+        cltune.Kernel(source, **space)(queue, x, y, 100)
+    kernel = cltune.Kernel(source, args={"y": cltune.out()}, **space)
+    kernel(queue, x, y, 100)
+    assert kernel.result.verified
 
 
 def test_guessing_tunes_nothing(queue):

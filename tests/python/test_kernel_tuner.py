@@ -11,6 +11,7 @@ from conftest import command
 
 import cltune
 from cltune.kernel_tuner import file_utils, run_kernel, tune_kernel, util
+from cltune.kernel_tuner._strategies import search_for
 
 ADD = """
 __kernel void add(__global float *c, __global float *a, __global float *b, int n) {
@@ -55,6 +56,7 @@ def test_results_have_kernel_tuners_keys(capsys):
     "restrictions",
     [
         ["block_size_x * unused > 16", "unused == 2"],
+        ["block_size_x in {16, 32} and '{é}' != ''", " ('é' != '' and\n unused not in {k for k in range(2)})"],
         lambda p: p["block_size_x"] * p["unused"] > 16 and p["unused"] == 2,
         [lambda block_size_x, unused: block_size_x * unused > 16, lambda p: p["unused"] in {2}],
         lambda first, second: first * second > 16 and second == 2,
@@ -168,6 +170,69 @@ def test_strategies_keep_to_their_limits():
         assert len(tune(parameters=many, strategy="genetic_algorithm", strategy_options=options)[0]) == 6
 
 
+@pytest.mark.parametrize(
+    ("strategy", "options", "limit"),
+    [
+        ("bayes_opt", {}, 100),
+        ("bayes_opt", {"time_limit": 9}, 100),
+        ("mls", {"max_fevals": 500}, 500),
+        ("simulated_annealing", {}, 2760),
+        ("genetic_algorithm", {}, 2340),
+        ("genetic_algorithm", {"maxiter": 2, "max_fevals": 500}, 52),
+        ("pso", {"popsize": 2}, 380),
+        ("firefly_algorithm", {}, 19_000),
+        ("diff_evo", {"maxiter": 2}, 96),
+        ("hybrid_vndx", {}, 5000),
+        ("diff_evo", {}, 10**6),
+        ("dual_annealing", {}, 10**6),
+    ],
+)
+def test_each_strategy_has_kernel_tuners_limit(strategy, options, limit):
+    assert min(search_for(strategy, options, dimensions=3).budget, 10**6) == limit
+
+
+def test_a_default_limit_is_announced_where_it_ends_the_search(capsys):
+    many = {"block_size_x": [8], "unused": range(103)}
+    assert len(tune(parameters=many, strategy="simulated_annealing", quiet=False, cache="all")[0]) == 103
+    assert "ends after" not in capsys.readouterr().out
+    assert len(tune(parameters=many, strategy="mls", quiet=False, cache="all")[0]) == 100
+    assert "mls ends after 100 configurations" in capsys.readouterr().out
+
+
+def test_cached_configurations_count_towards_a_limit(monkeypatch):
+    def sample(strategy="random_sample", **options):
+        lists = {"block_size_x": [8], "unused": range(6)}
+        return tune(parameters=lists, cache="add", strategy=strategy, strategy_options=options)[0]
+
+    for k in range(3):
+        monkeypatch.setenv("CLTUNE_DB", f"{k // 2}.db")
+        assert len(sample(max_fevals=2)) == 2
+    assert len(json.loads(Path("add.json").read_text())["cache"]) > 2
+    assert len(sample(fraction=0.5)) == 3
+    times = sorted(row["time"] for row in sample("brute_force"))
+    assert (len(times), len(sample(max_fevals=2)), len(sample())) == (6, 2, 1)
+    assert sorted(row["time"] for row in sample("pso", max_fevals=2)) == times[:2]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"restrictions": lambda p: p["block_size"] > 8},
+        {"grid_div_x": lambda p: p["block_size"]},
+        {"source": lambda p: ADD * p["block_size"]},
+        {"metrics": {"rate": lambda p: p["block_size"]}},
+    ],
+)
+def test_a_wrong_key_in_a_function_lists_the_parameters(options):
+    with pytest.raises(cltune.InputError, match=r"KeyError\('block_size'\); the names .* are block_size_x"):
+        tune(**options)
+
+
+def test_cltunes_order_of_source_and_name_is_pointed_out():
+    with pytest.raises(cltune.InputError, match="kernel_source: 'add' looks like a kernel's name"):
+        tune_kernel(ADD, "add", 1000, ARGS, BLOCKS)
+
+
 def test_a_cache_is_resumed_even_if_it_was_left_open(monkeypatch):
     first, _ = tune(parameters={"block_size_x": [8, 16]}, cache="add")
     path = Path("add.json")
@@ -219,7 +284,8 @@ def test_a_platform_that_pyopencl_lists_twice_is_still_found(queue, monkeypatch)
 
 def test_without_pyopencl_the_indices_are_cltunes(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyopencl", None)
-    with pytest.raises(cltune.DeviceError, match="no device matches '3:7'"):
+    assert len(tune()[0]) == 3
+    with pytest.raises(cltune.DeviceError, match=r"platform=3, device=7: there is no .*\n  platform=0, device=0: "):
         tune(platform=3, device=7)
 
 

@@ -163,7 +163,10 @@ def with_args(**changes):
         (with_args(a=np.ones(3)), "args['a']: the kernel takes one float by value"),
         ({"args": [1]}, "args: give a dict"),
         ({"expected": {"z": 1}}, "expected: unknown buffer 'z'"),
-        ({"expected": {"y": np.ones(7)}}, "expected['y']: it has 7 elements, but 'y' has 1,000"),
+        (
+            {"expected": {"y": np.ones(7)}},
+            "expected['y'] and args['y']: the reference has 7 elements, but the buffer has 1,000",
+        ),
         ({"expected": {"y": "x[j]"}}, "expected['y'].expected: unknown name 'j'"),
         ({"expected": lambda x: x[5000]}, "expected['y']: the function raised IndexError"),
         ({"expected": lambda xx: xx}, "unknown name 'xx' (did you mean 'x'?)"),
@@ -175,6 +178,8 @@ def with_args(**changes):
         ({"parameters": {"FACTOR": [1, None]}}, "parameters['FACTOR']: None stands for the driver's choice"),
         ({"constraints": lambda FACTOR: FACTOR.size}, "constraints: the function raised AttributeError"),
         ({"budjet": 1}, "unknown keyword 'budjet' (did you mean 'budget'?)"),
+        ({"restrictions": []}, "tune: restrictions= is Kernel Tuner's keyword; give constraints="),
+        ({"tune_params": {}}, "tune: tune_params= is Kernel Tuner's keyword; give parameters="),
         ({"budget": -1}, "budget: give a whole number"),
         ({"time": "1"}, "time: give a positive number"),
         ({"strategy": "best"}, "unknown strategy 'best'"),
@@ -186,6 +191,35 @@ def test_a_mistake_names_its_argument(changes, message):
         cltune.tune(AXPY, **axpy_call(**changes))
 
 
+@pytest.mark.parametrize("source", [AXPY, "axpy.cl", lambda: AXPY])
+def test_kernel_tuners_order_of_name_and_source_is_pointed_out(source):
+    with pytest.raises(cltune.InputError, match=r"source: 'axpy' looks like a kernel's name.*source comes first"):
+        cltune.tune("axpy", source, **axpy_call())
+
+
+@pytest.mark.parametrize(
+    ("lists", "local_size", "tried"),
+    [
+        ({"ls": [None, 8]}, ("ls", 1), {(None,), (8,)}),
+        ({"ls": [None]}, lambda ls: (1, ls), {(None,)}),
+        ({"ls": [None, 8], "ly": [1]}, ("ls", "ly"), {(None, 1), (8, 1)}),
+        ({"ls": [None, 8], "ly": [None, 1]}, ("ls", "ly"), {(None, None), (8, 1)}),
+    ],
+)
+def test_none_lets_the_driver_choose_every_dimension(lists, local_size, tried):
+    call = axpy_call(parameters=lists | {"FACTOR": [1]}, global_size=("n", 1), local_size=local_size)
+    assert {tuple(one.parameters[name] for name in lists) for one in cltune.tune(AXPY, **call).timings} == tried
+
+
+def test_a_default_with_none_in_one_dimension_blames_the_local_size():
+    lists = {"FACTOR": [1], "lx": [None, 8], "ly": [None, 1]}
+    call = axpy_call(
+        parameters=lists, global_size=("n", 1), local_size=("lx", "ly"), default={"FACTOR": 1, "lx": None, "ly": 1}
+    )
+    with pytest.raises(cltune.InputError, match=r"local_size \(None in all"):
+        cltune.tune(AXPY, **call)
+
+
 def test_an_unknown_device_lists_the_real_ones():
     with pytest.raises(cltune.DeviceError, match="give device the index"):
         cltune.tune(AXPY, **axpy_call(device="no such card"))
@@ -193,7 +227,7 @@ def test_an_unknown_device_lists_the_real_ones():
 
 def test_a_reference_that_cannot_be_made_is_an_error_even_if_results_are_stored():
     cltune.tune(AXPY, **axpy_call())
-    with pytest.raises(cltune.InputError, match="it has 10 elements"):
+    with pytest.raises(cltune.InputError, match="the reference has 10 elements"):
         cltune.tune(AXPY, **axpy_call(expected=np.ones(10)))
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .._errors import InputError
+from .._errors import raised
 from .._result import Result
 from ._cache import Cache
 
@@ -24,7 +24,7 @@ def with_metrics(row: Mapping[str, Any], metrics: Mapping[str, Callable[[Any], A
         try:
             extended[name] = eval(metric, dict(extended)) if isinstance(metric, str) else metric(extended)
         except (KeyError, NameError, SyntaxError) as error:
-            raise InputError(f"metrics[{name!r}]: it raised {error!r}") from error
+            raise raised(f"metrics[{name!r}]", error, extended) from error
     return extended
 
 

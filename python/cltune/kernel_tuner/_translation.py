@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import logging
 import numbers
@@ -13,11 +14,12 @@ import numpy as np
 
 from .._arguments import Buffer
 from .._arrays import is_array
+from .._command import ask
 from .._errors import DeviceError, InputError
 from .._formulas import Formulas, position_of
 from .._functions import Function
 from .._program import Program, parameter_values
-from .._source import Source, space_name
+from .._source import Source, is_swapped, space_name
 
 LAUNCH_SECONDS = 120  # Kernel Tuner has no limit, and its scripts size a launch for a GPU.
 _AXES = "xyz"
@@ -46,7 +48,13 @@ def device_at(platform: int, device: int) -> Any:
     try:
         import pyopencl
     except ImportError:
-        return f"{platform}:{device}"
+        names = {one["id"]: one["name"] for one in ask("devices", passes_warnings=False)}
+        if f"{platform}:{device}" in names:
+            return f"{platform}:{device}"
+        listed = (f"\n  platform={index.replace(':', ', device=')}: {name}" for index, name in names.items())
+        raise DeviceError(
+            f"platform={platform}, device={device}: there is no such device; give one of:{''.join(listed)}"
+        ) from None
     try:
         return pyopencl.get_platforms()[platform].get_devices()[device]
     except (IndexError, pyopencl.Error):
@@ -63,8 +71,28 @@ def _is_plain_word(value: Any) -> bool:
     return not isinstance(value, str) or re.fullmatch(r"[!#-&(-\[\]-~]+", value) is not None
 
 
+def _with_lists_for_sets(expression: str) -> str:
+    """Expressions have no sets, but after `in` a list means the same. Columns stay, for the messages."""
+    try:
+        tree = ast.parse(expression.strip(), mode="eval")
+    except (SyntaxError, ValueError):
+        return expression
+    lines = [bytearray(line) for line in expression.strip().encode().splitlines(keepends=True)]
+    for comparison in (node for node in ast.walk(tree) if isinstance(node, ast.Compare)):
+        last = comparison.comparators[-1]
+        if isinstance(comparison.ops[-1], (ast.In, ast.NotIn)) and isinstance(last, (ast.Set, ast.SetComp)):
+            assert last.end_lineno and last.end_col_offset
+            lines[last.lineno - 1][last.col_offset] = ord("[")
+            lines[last.end_lineno - 1][last.end_col_offset - 1] = ord("]")
+    return b"".join(lines).decode()
+
+
 class Translation:
     def __init__(self, kernel: str, source: Any, parameters: Any, block_size_names: Any, compiler_options: Any) -> None:
+        if is_swapped(source, kernel):
+            raise InputError(
+                f"kernel_source: {source!r} looks like a kernel's name; unlike in cltune.tune, the name comes first"
+            )
         if not isinstance(parameters, Mapping):
             raise InputError("tune_params: give a dict of lists")
         self.kernel = kernel
@@ -96,6 +124,8 @@ class Translation:
         for one in given if isinstance(given, (list, tuple)) else [] if given is None else [given]:
             if callable(one):
                 one = self._restriction_function(one)
+            elif isinstance(one, str):
+                one = _with_lists_for_sets(one)
             formulas.append(self.formulas.one(one, "restrictions", is_condition=True))
         return formulas
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -9,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from .. import _native
 from .._arguments import Buffer, check
 from .._description import Description
-from .._errors import InputError, Interrupted, warn
+from .._errors import InputError, Interrupted, NoWinner, warn
 from .._functions import Function
 from .._options import whole_number
 from .._result import Result
@@ -19,7 +21,7 @@ from .._running import Running
 from .._tuning import tune_space
 from ._cache import Cache
 from ._rows import Row, environment_of, row_of, settle, with_metrics
-from ._strategies import search_for
+from ._strategies import Search, search_for
 from ._translation import LAUNCH_SECONDS, Translation, device_at, refuse_unsupported, set_log_level
 from .util import get_best_config, get_config_string
 
@@ -74,6 +76,38 @@ def _warn_of_failures(result: Result) -> None:
             warn(f"{cause['count']} x {cause['status']} left out, such as {example}: {cause['detail'].splitlines()[0]}")
 
 
+def _best_first(
+    rows: Cache, keys: Sequence[str], metrics: Mapping[str, Any], objective: str, higher: bool
+) -> list[str]:
+    failed = [key for key in keys if isinstance(rows.rows[key]["time"], str)]
+    correct = (key for key in keys if not isinstance(rows.rows[key]["time"], str))
+    return [*sorted(correct, key=lambda key: with_metrics(rows.rows[key], metrics)[objective], reverse=higher), *failed]
+
+
+def _search(
+    search: Search,
+    space: _native.Space,
+    run: Callable[[int | None, float | None], Result],
+    cached: Sequence[str],
+    seed: int | None,
+) -> tuple[Result, set[str]]:
+    """Returns the result, and the cached configurations that the search visited. Those count towards its limit."""
+    visited, budget = list(cached), search.budget
+    if cached and (search.budget or search.fraction):
+        first = run(1, search.seconds)  # Only a run counts the configurations that the device allows.
+        valid = first.summary["valid"]
+        visited, budget = search.visited_among(cached, valid, seed), search.limit(valid)
+        if budget is not None:
+            visited = visited[: budget - first.measured]
+            budget -= first.measured + len(visited)
+        if budget == 0 or first.summary["search_end"] == "complete":
+            return first, set(visited)
+    if search.fraction and budget is None:
+        space.limit_search(search.fraction, search.seconds)
+        return run(None, None), set(visited)
+    return run(budget, search.seconds), set(visited)
+
+
 def tune_kernel(
     kernel_name: str,
     kernel_source: Any,
@@ -121,7 +155,6 @@ def tune_kernel(
         None, simulation_mode=simulation_mode, parallel=parallel, observers=observers, objectives=objectives
     )
     set_log_level(log)
-    search = search_for(strategy, strategy_options)
     metrics, objective = metrics or {}, objective or "time"
     if not isinstance(objective, str) or objective not in ("time", *metrics):
         raise InputError(f"objective: give 'time' or the name of one of the metrics, not {objective!r}")
@@ -136,9 +169,10 @@ def tune_kernel(
 
     translation = Translation(kernel_name, kernel_source, tune_params, block_size_names, compiler_options)
     names = list(translation.parameters)
+    search = search_for(strategy, strategy_options, sum(len(one) > 1 for one in translation.parameters.values()))
     args = translation.arguments(arguments, [wanted is not None for wanted in answer])
     options = {"constraints": translation.restrictions(restrictions), "expected": _expected(args, answer, atol, verify)}
-    if ranking := _objective(translation, metrics, objective, -1 if higher else 1, search.strategy == "model"):
+    if ranking := _objective(translation, metrics, objective, -1 if higher else 1, search.strategy is None):
         options["objective"] = ranking
     description = Description(
         translation.program(problem_size, (grid_div_x, grid_div_y, grid_div_z), defines, **options), args
@@ -149,9 +183,8 @@ def tune_kernel(
         r"(?<=: )constraints": "restrictions",
         r"(?<=: )groups": "problem_size or grid_div",
     }
+    description.out_marker = None
     space = description.space()
-    if search.fraction:
-        space.limit_search(search.fraction, search.seconds)
 
     rows = Cache(cache, kernel_name, problem_size, translation.parameters)
     fresh: set[str] = set()
@@ -168,48 +201,43 @@ def tune_kernel(
         elif "__error__" in row and verbose:
             print(f"skipping config {get_config_string(row, names)}: {progress['status']}")
 
-    running = Running(
-        kernel_name,
-        {
-            "device": device_at(platform, device),
-            "cache": "warm",
-            "force": True,
-            "progress": False,
-            "strategy": search.strategy,
-            "budget": search.budget,
-            "time": None if search.fraction else search.seconds,
-            "seed": seed,
-            "timeout": timeout,
-            "least_samples": iterations,
-            "leave_out": [{name: row[name] for name in names} for row in rows.rows.values()],
-        },
-        description,
-    )
-    running.on_progress = take
-    running.on_warning = _warn_unless_usual
-    try:
-        result = tune_space(running, space, description, {}, {})
-        settle(rows, fresh, result)
-    except Interrupted as interruption:
-        if interruption.result:
-            settle(rows, fresh, interruption.result)
-        raise
-    finally:
-        rows.write(objective)
-    rows.require_device(result.device)
+    fixed = {"device": device_at(platform, device), "cache": "warm", "force": True, "progress": False}
+    fixed |= {"strategy": search.strategy, "seed": seed, "timeout": timeout, "least_samples": iterations}
+    warn_once = functools.cache(_warn_unless_usual)
+
+    def run(budget: int | None, seconds: float | None) -> Result:
+        leave_out = [{name: row[name] for name in names} for row in rows.rows.values()]
+        running = Running(kernel_name, fixed | {"budget": budget, "time": seconds, "leave_out": leave_out}, description)
+        running.on_progress, running.on_warning = take, warn_once
+        try:
+            result = tune_space(running, space, description, {}, {})
+            settle(rows, fresh, result)
+        except Interrupted as interruption:
+            if interruption.result:
+                settle(rows, fresh, interruption.result)
+            raise
+        finally:
+            rows.write(objective)
+        rows.require_device(result.device)
+        return result
 
     # A cache may hold configurations that the lists or the restrictions now rule out.
-    earlier = [key for key in rows.rows if key not in fresh]
-    admitted = space.admits([{name: rows.rows[key][name] for name in names} for key in earlier])
-    ruled_out = {key for key, is_admitted in zip(earlier, admitted, strict=True) if not is_admitted}
-    allowed = [row for key, row in rows.rows.items() if key not in ruled_out]
-    results = [with_metrics(row, metrics) for row in allowed if not isinstance(row["time"], str)]
+    admitted = space.admits([{name: row[name] for name in names} for row in rows.rows.values()])
+    cached = [key for key, is_admitted in zip(rows.rows, admitted, strict=True) if is_admitted]
+    result, visited = _search(search, space, run, _best_first(rows, cached, metrics, objective, higher), seed)
+    returned = [row for key, row in rows.rows.items() if key in fresh or key in visited]
+    results = [with_metrics(row, metrics) for row in returned if not isinstance(row["time"], str)]
     if not results:
         _ = result.best  # This raises the causes.
+        error = NoWinner(f"{kernel_name}: no configuration is correct among the {len(returned)} that were tried")
+        error.result = result
+        raise error
     _warn_of_failures(result)
     environment = environment_of(result, results, iterations, compiler_options, began)
     environment["best_config"] = best = get_best_config(results, objective, higher)
     if not quiet:
+        if search.has_default_limit and len(returned) == search.budget != result.summary["valid"]:
+            print(f"{strategy} ends after {search.budget} configurations; strategy_options can allow more")
         print(f"best performing configuration:\n{get_config_string(best, shown, {'time': 'ms'})}")
     return results, environment
 
