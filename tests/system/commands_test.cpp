@@ -148,16 +148,28 @@ TEST_F(Commands, WhatAKernelPrintsNeverReachesTheJson) {
   EXPECT_TRUE(contains(trial("affine.json", {"id=1"}).json()["printed"].text(), "}] \"tag\" 1"));
 }
 
+TEST_F(Commands, TheProgressBarCountsDownWhileItAwaitsAResult) {
+  use_variants({"right", "endless"});
+  change(R"({"default": {"variant": "right", "id": 0}})");
+  surroundings_.terminal = true;
+  std::set<std::string> waits;
+  for (const auto& line : split(tune("affine.json", {"--time", "80", "--timeout", "2", "--builders", "0"}).err, '\r')) {
+    const std::size_t count = line.find("] 1/2  ");
+    if (count != std::string::npos) waits.insert(line.substr(count, line.find(" left") - count));
+  }
+  EXPECT_GT(waits.size(), 1U);
+}
+
 TEST_F(Commands, TheProgressBarIsOnlyForATerminal) {
   EXPECT_TRUE(lacks(tune().err, "\r"));
   surroundings_.terminal = true;
   const Ran ran = tune("affine.json", {"--force"});
-  EXPECT_TRUE(contains(ran.err, " s [####################] 2/2  finals  best "));
+  EXPECT_TRUE(contains(ran.err, " s [########] 2/2  finals  best "));
   EXPECT_TRUE(ran.err.ends_with("\r\x1b[K")) << "the bar is left on the screen";
   EXPECT_EQ(ran.json()["measured"].number(), 2);
   EXPECT_EQ(tune("affine.json", {"--force", "--quiet"}).err, "");
   EXPECT_TRUE(contains(tune("affine.json", {"--db", "timed.db", "--time", "1e-6"}).err, "#] 1/2  finals  "));
-  EXPECT_TRUE(contains(tune("affine.json", {"--force", "--auto-stop"}).err, "#] 2  finals  "));
+  EXPECT_TRUE(contains(tune("affine.json", {"--force", "--auto-stop"}).err, "#] measured 2  finals  "));
   EXPECT_TRUE(contains(tune().err, "Finals between the stored results"));
 }
 

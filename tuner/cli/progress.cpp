@@ -14,7 +14,6 @@
 namespace cltune::cli {
 namespace {
 
-constexpr std::size_t bar_width = 20;
 constexpr std::chrono::milliseconds bar_interval{100};
 constexpr std::chrono::milliseconds first_line_after{900};
 constexpr std::chrono::seconds line_interval{5};
@@ -36,27 +35,29 @@ double share_done(const Progress& progress, std::chrono::duration<double> elapse
 
 // Empty if it is not known how long the search will take.
 std::string bar_of(const Progress& progress, std::chrono::duration<double> elapsed, bool is_in_finals) {
+  // A narrow terminal needs its room for the best configuration.
+  const std::size_t bar_width = terminal_width() >= 120 ? 20 : 8;
   if (!is_in_finals && !progress.planned && !progress.time_left) return "";
   const double share = is_in_finals ? 1 : share_done(progress, elapsed);
   std::string cells(bar_width, '-');
-  std::fill_n(cells.begin(), static_cast<std::size_t>(bar_width * share), '#');
+  std::fill_n(cells.begin(), static_cast<std::size_t>(static_cast<double>(bar_width) * share), '#');
   return "[" + cells + "] ";
 }
 
-std::string progress_text(const Progress& progress, bool is_in_finals) {
+// `age` is the time since the result that `progress` came with.
+std::string progress_text(const Progress& progress, std::chrono::duration<double> age, bool is_in_finals) {
   std::string text =
       std::to_string(progress.measured) + (progress.planned ? fmt::format("/{}", *progress.planned) : "");
   if (is_in_finals) {
     text += "  finals";
-  } else if (progress.time_left) {
-    text += fmt::format("  {} left", format_wait(*progress.time_left));
+  } else if (progress.time_left > age) {
+    text += fmt::format("  {} left", format_wait(*progress.time_left - age));
   }
   const std::string best =
       progress.best_objective ? format_figure(progress.best_objective) : format_time(progress.best_ms);
-  if (progress.best)
-    text += fmt::format("  best {} for {}  {}", best, format_wait(progress.best_has_stood), to_text(*progress.best));
-  if (!progress.best) text += "  none correct yet";
-  return text;
+  if (!progress.best) return text + "  none correct yet";
+  return fmt::format("{}  best {} for {}  {}", text, best, format_wait(progress.best_has_stood + age),
+                     to_text(*progress.best));
 }
 
 }  // namespace
@@ -72,6 +73,7 @@ void ProgressDisplay::take(const Progress& progress) {
                           progress.time_ms ? format_time(*progress.time_ms) : keyword(progress.status)));
   const std::lock_guard lock(mutex_);
   latest_ = progress;
+  latest_at_ = std::chrono::steady_clock::now();
   is_in_finals_ = false;
 }
 
@@ -118,9 +120,10 @@ std::string ProgressDisplay::line() const {
   }
   const std::string subject =
       (latest_->models > 1 ? latest_->device + ": " : "") + (names_problem_ ? to_text(latest_->problem) + ": " : "");
-  const std::string state = progress_text(*latest_, is_in_finals_);
+  const std::string state = progress_text(*latest_, now - latest_at_, is_in_finals_);
   if (!as_bar_) return subject + "Measured " + state;
-  std::string text = format_wait(elapsed) + " " + bar_of(*latest_, elapsed, is_in_finals_) + subject + state;
+  const std::string bar = bar_of(*latest_, elapsed, is_in_finals_);
+  std::string text = format_wait(elapsed) + " " + bar + subject + (latest_->planned ? "" : "measured ") + state;
   const std::string more = " ...";
   const std::size_t room = std::max(terminal_width().value_or(80) - 1, more.size());
   if (text.size() <= room) return text;

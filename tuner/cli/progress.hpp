@@ -35,6 +35,7 @@ class ProgressDisplay {
   std::optional<std::chrono::steady_clock::time_point> began_;
   std::chrono::steady_clock::time_point due_;
   std::optional<Progress> latest_;
+  std::chrono::steady_clock::time_point latest_at_;
   bool is_in_finals_ = false;
   std::jthread thread_;
 };
