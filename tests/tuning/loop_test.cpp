@@ -219,8 +219,10 @@ TEST_F(Tuning, AnInterruptedRunLeavesTheStoredWinner) {
   tune(2);
   script_.screening_ms[2] = 1;
   script_.interrupt_after = 1;
-  tune(4);
+  Strings notes;
+  EXPECT_EQ(winner(tune(4, "", {.on_note = [&](const std::string& note) { notes.push_back(note); }})), 2);
   EXPECT_EQ(stored_winners(), Strings({"0"}));
+  EXPECT_TRUE(holds(notes.at(0), "look-ups still give the winner of the last finals: v=0"));
 }
 
 TEST_F(Tuning, AfterADriverChangeItStartsFromTheOldTopFew) {

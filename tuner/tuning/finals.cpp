@@ -22,18 +22,6 @@ constexpr std::size_t most_stored_events = 1200;
 // A screening time rests on few samples, so anything this near the fastest may in truth be ahead of it.
 constexpr double finalist_factor = 1.5;
 
-Standings stored_standings(const RunResults& results) {
-  Standings standings;
-  const std::set<db::Id> ties = results.writer().reader().ties(results.writer().tuning());
-  for (const auto& row : results.writer().reader().finalists(results.writer().tuning())) {
-    // A finalist that has left the space keeps its place, as indices whose length matches no real configuration.
-    const auto configuration = results.domain().find(row.parameters);
-    standings.push_back({configuration.value_or(ValueIndices(row.parameters.size() + 1)), row.time,
-                         ties.contains(row.configuration), row.metrics});
-  }
-  return standings;
-}
-
 std::vector<ValueIndices> choose_finalists(const RunResults& results,
                                            const std::vector<ValueIndices>& always_included) {
   std::vector<ValueIndices> finalists = results.ranked();
@@ -212,6 +200,18 @@ void store_finals(const RunResults& results, const std::vector<Raced>& ranking, 
 }
 
 }  // namespace
+
+Standings stored_standings(const RunResults& results) {
+  Standings standings;
+  const std::set<db::Id> ties = results.writer().reader().ties(results.writer().tuning());
+  for (const auto& row : results.writer().reader().finalists(results.writer().tuning())) {
+    // A finalist that has left the space keeps its place, as indices whose length matches no real configuration.
+    const auto configuration = results.domain().find(row.parameters);
+    standings.push_back({configuration.value_or(ValueIndices(row.parameters.size() + 1)), row.time,
+                         ties.contains(row.configuration), row.metrics});
+  }
+  return standings;
+}
 
 void verify_other_sizes(const Scope& scope, Scheduler& scheduler, const Parameters& parameters, Outcome& outcome) {
   for (const auto& changes : scope.space().check_at) {

@@ -32,6 +32,9 @@ struct Finals {
   bool reused = false;    ///< An earlier run held them.
 };
 
+/// The last finals that were stored for this tuning, if any.
+Standings stored_standings(const RunResults& results);
+
 /// Verifies a configuration at each of the space's check_at problems for which it is valid. Adds the passed checks and
 /// the first failure to `outcome`.
 void verify_other_sizes(const Scope& scope, Scheduler& scheduler, const Parameters& parameters, Outcome& outcome);

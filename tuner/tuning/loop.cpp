@@ -66,12 +66,15 @@ class TuningLoop {
       const double time_share = settings_.only.empty() && settings_.starts.empty() ? 1 : listed_finals_share;
       finals = run_finals(results_, scheduler_, control_,
                           {settings_.default_configuration, settings_.seed, time_share * second_look_time, time_share});
+      if (finals.reused && !finals.steadiness.steady)
+        note("The stored finals are shown again, and so is the device's state during them.");
       if (const auto warning = try_awkward_sizes(results_, scheduler_, finals.standings)) warn(*warning);
       verify_error_front(results_, scheduler_);
     } catch (const Interrupted&) {
       report.interrupted = true;
       report.search_end = SearchEnd::interrupted;
       finals = {best_so_far(), control_.monitor().steadiness()};
+      mention_stored_winner(finals.standings);
     }
     sheet_.begin("database");
     report.steadiness = finals.steadiness;
@@ -159,12 +162,12 @@ class TuningLoop {
     scheduler_.end_screening();
     control_.take_closing_reading();
     if (gave_up_) return SearchEnd::suspect_check;
-    if (proposals_.has_settled() && settings_.on_note) {
+    if (proposals_.has_settled()) {
       const std::string what = proposals_.has_a_best()
                                    ? fmt::format("gained less than {:g}% on the best", 100 * ProposalQueue::least_gain)
                                    : "all failed. Run again to try more, or add a constraint";
-      settings_.on_note(fmt::format("The search stops, since the last {} configurations {}.",
-                                    proposals_.results_without_gain(), what));
+      note(fmt::format("The search stops, since the last {} configurations {}.", proposals_.results_without_gain(),
+                       what));
     }
     return proposals_.end();
   }
@@ -230,6 +233,10 @@ class TuningLoop {
     proposals_.answer(configuration, std::nullopt, std::nullopt);
     warn(to_text(domain_.parameters_of(configuration)) +
          " is left for a later run, because of a fault of this machine: " + fault.cause);
+  }
+
+  void note(const std::string& message) const {
+    if (settings_.on_note) settings_.on_note(message);
   }
 
   void warn(const std::string& message) const {
@@ -299,6 +306,15 @@ class TuningLoop {
                              entry.metrics});
     }
     return standings;
+  }
+
+  void mention_stored_winner(const Standings& so_far) const {
+    const Standings stored = stored_standings(results_);
+    if (stored.empty() || so_far.empty()) return;
+    const ValueIndices& winner = stored.front().configuration;
+    if (winner == so_far.front().configuration || !results_.is_ok(winner)) return;
+    note(fmt::format("Until a run ends, look-ups still give the winner of the last finals: {}",
+                     to_text(domain_.parameters_of(winner))));
   }
 
   void rank_into(Report& report, const Standings& standings) const {
