@@ -80,6 +80,24 @@ TEST_F(Init, TakesTheSignatureFromTheBranchThatTheCompilerTakes) {
   EXPECT_TRUE(contains(advice_, "These flags are off; -D sets one: MASKED."));
 }
 
+TEST_F(Init, OffersOnlyThoseValuesOfASwitchThatBuild) {
+  const Printed space = draft(R"(
+      kernel void k(global int* y) {
+      #if STAGED
+        int stage[1 + PAD];
+        stage[0] = 0;
+      #endif
+      #if UNFINISHED
+        ) (
+      #endif
+        y[get_global_id(0)] = 1;
+      })");
+  EXPECT_TRUE(contains(space["parameters"].text(), R"({"PAD":[1],"STAGED":[0,1],"UNFINISHED":[0],)"));
+  EXPECT_TRUE(exited(trial("k.json", {"STAGED=1"}), 0));
+  EXPECT_TRUE(contains(advice_, "are taken for macros: PAD."));
+  EXPECT_TRUE(contains(advice_, "leave one value for any that changes the output: STAGED."));
+}
+
 TEST_F(Init, SwitchesOnWhatTheKernelNeedsAndKeepsGivenMacros) {
   write("include/rule.h",
         "#if defined OP_AND\n#define RULE(a) (a) & BITS\n#elif OP == 2\n#else\n#error no rule\n#endif");

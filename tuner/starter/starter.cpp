@@ -19,6 +19,7 @@ namespace cltune {
 namespace {
 
 constexpr std::size_t most_joins = 16;
+constexpr std::size_t most_branches_tried = 16;
 
 std::vector<std::string> as_texts(const std::set<long>& numbers) {
   std::vector<std::string> texts;
@@ -127,6 +128,10 @@ class Drafter {
     return as_texts(numbers);
   }
 
+  bool builds(const MacroValues& macros) const {
+    return std::holds_alternative<Inspection>(compiler_.inspect(source_, as_options(macros)));
+  }
+
   // The first guess for a macro was 1, which makes a poor workgroup.
   void enlarge_workgroup(const std::vector<std::string>& local, MacroValues& macros) const {
     MacroValues larger = macros;
@@ -134,8 +139,46 @@ class Drafter {
       if (built_.guessed.contains(size) && macros.at(size) == "1")
         larger[size] = local.size() == 1 ? "64" : local.size() == 2 ? "8" : "4";
     }
-    if (larger != macros && std::holds_alternative<Inspection>(compiler_.inspect(source_, as_options(larger))))
-      macros = larger;
+    if (larger != macros && builds(larger)) macros = larger;
+  }
+
+  // The macros that a source lacks for another value of `name`, or nothing if no guess makes both values build.
+  std::optional<BuildableSource> with_other_value(const MacroValues& macros, const std::string& name,
+                                                  const std::string& value) {
+    MacroValues given = macros;
+    given[name] = value;
+    Conditionals conditionals = conditionals_;
+    try {
+      const auto no_file = [](const std::set<std::string>&) { return std::optional<std::string>(); };
+      BuildableSource built = make_buildable(compiler_, source_, conditionals, draft_.kernel, given, no_file);
+      built.macros[name] = macros.at(name);
+      const auto is_switch = [&](const auto& guess) { return tests_.contains(guess.first); };
+      if (std::any_of(built.guessed.begin(), built.guessed.end(), is_switch)) return std::nullopt;
+      if (built.guessed.empty() || builds(built.macros)) return built;
+    } catch (const InputError&) {
+      // The compiler's errors are about a value that the user never asked for.
+    }
+    return std::nullopt;
+  }
+
+  // Another value of a macro that an #if tests leads to other code, which may lack macros of its own. Adds those to
+  // `macros`, and gives the values that build for each macro.
+  std::map<std::string, std::vector<std::string>> buildable_values(MacroValues& macros) {
+    std::map<std::string, std::vector<std::string>> lists;
+    std::size_t tried = 0;
+    for (const auto& [name, chosen] : MacroValues(macros)) {
+      for (const auto& value : values_of(name, chosen)) {
+        if (value != chosen && tests_[name].by_value && ++tried <= most_branches_tried) {
+          const auto built = with_other_value(macros, name, value);
+          if (!built) continue;
+          macros = built->macros;
+          built_.guessed.insert(built->guessed.begin(), built->guessed.end());
+        }
+        lists[name].push_back(value);
+      }
+    }
+    for (const auto& [name, chosen] : macros) lists.try_emplace(name, std::vector{chosen});
+    return lists;
   }
 
   void add_parameters() {
@@ -143,9 +186,12 @@ class Drafter {
     MacroValues macros = open_macros();
     std::vector<std::string> local = assumed_local_size(kernel_.outline, kernel_.signature, kernel_.dimensions, macros);
     enlarge_workgroup(local, macros);
+    const auto lists = buildable_values(macros);
     MacroValues parameters;
+    std::vector<std::string> optional_macros;
     for (const auto& [name, value] : macros) {
-      if (!draft_.add_macro(name, values_of(name, value), value)) continue;
+      if (!draft_.add_macro(name, lists.at(name), value)) continue;
+      if (lists.at(name).size() > 1 && !built_.macros.contains(name)) optional_macros.push_back(name);
       parameters[name] = value;
       if (parse_element_type(value)) kernel_.type_parameters[name] = value;
     }
@@ -154,7 +200,10 @@ class Drafter {
       for (std::size_t k = 0; k < numbers.size(); ++k) local[k] = std::to_string(numbers[k]);
     }
     local.empty() ? add_local_sizes() : draft_.set_local_size(local);
-    advise_on_macros();
+    advise_on_macros(macros);
+    if (!optional_macros.empty())
+      advice_.push_back(fmt::format("These macros are tuned too; leave one value for any that changes the output: {}.",
+                                    join(optional_macros, ", ")));
   }
 
   void add_local_sizes() {
@@ -173,11 +222,11 @@ class Drafter {
                           : "A local size of 0 is the driver's choice.");
   }
 
-  void advise_on_macros() {
+  void advise_on_macros(const MacroValues& macros) {
     std::vector<std::string> numbers;
     std::vector<std::string> guesses;
     for (const auto& [name, role] : built_.guessed) {
-      const std::string& value = built_.macros.at(name);
+      const std::string& value = macros.at(name);
       const bool is_number = role == MacroRole::number && parse_number<int>(value);
       is_number ? numbers.push_back(name) : guesses.push_back(fmt::format("{}={}", name, value));
     }
