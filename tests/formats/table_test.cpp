@@ -59,6 +59,7 @@ TEST(Table, NamesTheLineAndTheCause) {
   for (const auto& example : std::vector<std::pair<std::string, std::string>>{
            {"", "the file is empty"},
            {"x,time\n", "t.csv:1: the heading has no column 'time_ms'"},
+           {"# A card, n=4\nx,time_ms\n", "but is '# A card,n=4'"},
            {"time_ms,status\n", "names no parameter"},
            {"x,x,time_ms\n", "two columns are named 'x'"},
            {"x,time_ms\n\"a\nb\",1\n\n2\n", "t.csv:5: 1 cell here, but 2 in the heading"},

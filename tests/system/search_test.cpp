@@ -125,7 +125,10 @@ TEST_F(Searching, ASimulationRefusesOrWarnsOfWhatItCannotUse) {
   write_table("t.csv", 10);
   write("twice.csv", "x,time_ms\n1,2\n2,2\n1,3\n");
   write("foreign.csv", "z,time_ms\n1,2\n");
-  EXPECT_TRUE(refused(cltune({"simulate", "twice.csv"}), 2, "rows 0 and 2"));
+  EXPECT_TRUE(refused(cltune({"simulate", "twice.csv"}), 2, "rows 1 and 3 below the heading both have x=1"));
+  write("success.csv", "x,time_ms,status\n1,,crashed\n2,2,success\n");
+  EXPECT_TRUE(
+      contains(cltune({"simulate", "success.csv"}).err, "success.csv:3: status: 'success' counts as a failure"));
   EXPECT_TRUE(refused(cltune({"simulate", "t.csv", "--prior", "none.csv"}), 2, "none.csv: no such file"));
   EXPECT_TRUE(refused(cltune({"simulate", "t.csv", "--strategy", "modle"}), 2, "did you mean 'model'?"));
   EXPECT_TRUE(contains(cltune({"simulate", "t.csv", "--prior", "foreign.csv"}).err, "foreign.csv: not used"));
@@ -135,7 +138,14 @@ TEST_F(Searching, AnExportedTableCanBeSimulated) {
   use_variants({"wrong", "right"});
   ASSERT_TRUE(exited(tune(), 0));
   ASSERT_TRUE(exited(cltune({"export", "affine", "--format", "csv", "-o", "t.csv"}), 0));
-  EXPECT_EQ(cltune({"simulate", "t.csv", "--json"}).json()["parameters"]["variant"].text(), "right");
+  const Ran ran = cltune({"simulate", "t.csv", "--json"});
+  EXPECT_EQ(ran.json()["parameters"]["variant"].text(), "right");
+  EXPECT_EQ(ran.err, "");
+  const Printed results = cltune({"results", "affine", "--json"}).json();
+  EXPECT_GT(results[0]["build_ms"].number() + results[1]["build_ms"].number(), 0);
+  ASSERT_TRUE(exited(tune("affine.json", {"--set", "n=2000"}), 0));
+  ASSERT_TRUE(exited(cltune({"export", "affine", "--format", "csv", "-o", "sizes.csv"}), 0));
+  EXPECT_TRUE(contains(cltune({"simulate", "sizes.csv"}).err, ": a second problem begins here"));
 }
 
 }  // namespace

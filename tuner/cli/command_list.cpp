@@ -70,7 +70,8 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
           "  cltune simulate convolution.csv --time 20\n"
           "  cltune simulate gemm_a100.csv --budget 25 --prior gemm_mi250x.csv\n"
           "A table has a column for each parameter, and time_ms, which is empty for a failure.\n"
-          "`cltune export NAME --format csv` writes such a table. No device or database is needed.\n"
+          "`cltune export NAME --format csv` writes such a table; choose one size with --set.\n"
+          "No device or database is needed. "
           "Builds take time only if you add a column compile_ms.")
       .target("TABLE", "A .csv or .csv.gz file")
       .searching()

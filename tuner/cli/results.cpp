@@ -62,6 +62,7 @@ Json result_json(const Shown& shown, bool verified) {
       {"verified", verified},
       {"origin", origin_json(origin)},
       {"fronts", fronts},
+      {"build_ms", row.build_ms},
   };
   if (failure) json.add("phase", keyword(failure->phase)).add("code", failure->code);
   return with_metrics(std::move(json), row.metrics);

@@ -51,7 +51,7 @@ void say_improvements(const std::vector<Evaluation>& trace, const std::vector<Na
 ExitCode simulate_command(const Arguments& arguments) {
   const TunerOptions& options = arguments.options;
   check_search_options(options.strategy, options.budget, options.time);
-  const std::vector<NamedResult> rows = formats::read_table(arguments.target);
+  const std::vector<NamedResult> rows = formats::read_table(arguments.target, log::warning);
   const Recording recording(rows, arguments.target);
   const std::vector<Prior> priors = read_priors(arguments.priors, recording);
   SearchLimits limits{options.budget, options.time.has_value(), options.auto_stop};

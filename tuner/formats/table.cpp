@@ -52,9 +52,9 @@ class Records {
     return false;
   }
 
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw InputError(fmt::format("{}:{}: {}", path_, line_, cause));
-  }
+  std::string located(const std::string& cause) const { return fmt::format("{}:{}: {}", path_, line_, cause); }
+
+  [[noreturn]] void fail(const std::string& cause) const { throw InputError(located(cause)); }
 
  private:
   std::string cell() {
@@ -97,6 +97,7 @@ struct Columns {
   std::size_t time = 0;
   std::optional<std::size_t> status;
   std::optional<std::size_t> build;
+  std::optional<std::size_t> place;  ///< Only in a cltune export.
   std::size_t context = 0;  ///< The number of leading columns in which a cltune export names the device and so on.
 };
 
@@ -107,14 +108,17 @@ Columns columns_of(const Cells& heading, const Records& records) {
   };
   Columns columns{{}, place_of("time_ms")};
   if (columns.time == heading.size()) {
-    records.fail("the heading has no column 'time_ms'" +
-                 std::string(did_you_mean("time_ms", heading).empty() ? "" : ", spelt just so") +
-                 "; a table has a column for each parameter, and then time_ms");
+    records.fail(
+        fmt::format("the heading has no column 'time_ms'{}, but is '{}'; a table's first line names a column for each "
+                    "parameter, and then time_ms",
+                    did_you_mean("time_ms", heading).empty() ? "" : ", spelt just so",
+                    join(heading, std::string(1, records.separator())).substr(0, 100)));
   }
   if (place_of("status") < heading.size()) columns.status = place_of("status");
   if (place_of("compile_ms") < heading.size()) columns.build = place_of("compile_ms");
   if (place_of("space") == 0 && place_of("device") == 1 && place_of("verified") < columns.time)
     columns.context = place_of("verified") + 1;
+  if (columns.context > 0 && place_of("place") < heading.size()) columns.place = place_of("place");
   for (std::size_t k = columns.context; k < heading.size(); ++k) {
     if (heading[k].empty()) continue;  // A data frame's index.
     if (place_of(heading[k]) != k) records.fail(fmt::format("two columns are named '{}'", heading[k]));
@@ -150,7 +154,9 @@ class DecimalMarks {
     seen_.insert(time[mark]);
     may_group_thousands_ |= time.size() - mark == 4 && !time.starts_with('0');
     if (seen_.size() > 1 && may_group_thousands_)
-      records.fail("the times have both points and commas; save the table without thousands separators");
+      records.fail(
+          fmt::format("the times have both points and commas, as in '{}'; save the table without thousands separators",
+                      time.substr(0, 60)));
   }
 
  private:
@@ -160,7 +166,8 @@ class DecimalMarks {
 
 }  // namespace
 
-std::vector<NamedResult> read_table(const std::string& path) {
+std::vector<NamedResult> read_table(const std::string& path,
+                                    const std::function<void(const std::string&)>& on_warning) {
   const std::string text = read_maybe_gzipped(path);
   Records records(text, path);
   Cells heading;
@@ -169,6 +176,8 @@ std::vector<NamedResult> read_table(const std::string& path) {
   std::vector<NamedResult> rows;
   Cells first_context;
   DecimalMarks marks;
+  std::size_t winners = 0;
+  std::string first_timed_failure;
   for (Cells cells; records.next(cells);) {
     if (cells.size() != heading.size()) {
       records.fail(fmt::format("{} here, but {} in the heading", count_of(cells.size(), "cell"), heading.size()));
@@ -184,7 +193,16 @@ std::vector<NamedResult> read_table(const std::string& path) {
     if (build_ms >= 0 && build_ms < longest_build_ms) row.build_ms = build_ms;
     for (const std::size_t k : columns.parameters)
       row.parameters.emplace(heading[k], value_in(cells[k], records.separator()));
+    if (columns.place && cells[*columns.place] == "1" && ++winners == 2 && on_warning)
+      on_warning(
+          records.located("a second problem begins here, so its sizes count as parameters; export one, with --set"));
+    if (columns.status && !row.objective && !cells[columns.time].empty() && first_timed_failure.empty())
+      first_timed_failure = records.located(fmt::format(
+          "status: '{}' counts as a failure; write 'ok' for a correct row", cells[*columns.status].substr(0, 60)));
   }
+  const bool any_correct =
+      std::any_of(rows.begin(), rows.end(), [](const NamedResult& row) { return row.objective.has_value(); });
+  if (!any_correct && !first_timed_failure.empty() && on_warning) on_warning(first_timed_failure);
   return rows;
 }
 

@@ -9,6 +9,8 @@
 
 #include <cltune/error.hpp>
 
+#include "core/values.hpp"
+
 namespace cltune {
 namespace {
 
@@ -84,9 +86,9 @@ Recording::Recording(const std::vector<NamedResult>& rows, const std::string& or
     const auto [entry, added] = rows_.try_emplace(configurations[k], k);
     if (added) continue;
     throw InputError(
-        fmt::format("{}: data rows {} and {} (counted from 0) have the same parameters; keep one, or move "
+        fmt::format("{}: rows {} and {} below the heading both have {}; keep one, or move "
                     "the column that tells them apart before time_ms",
-                    origin, entry->second, k));
+                    origin, entry->second + 1, k + 1, to_text(rows[k].parameters)));
   }
   sorted_ = std::move(configurations);
   std::sort(sorted_.begin(), sorted_.end());
