@@ -5,11 +5,10 @@ from __future__ import annotations
 import functools
 import json
 import os
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import _native
 from ._arguments import Buffer
@@ -31,6 +30,11 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _MOST_SPACES = 64
+
+
+class _Standing(NamedTuple):
+    is_tuned: bool  #: A tuning of this very problem has finished.
+    has_results: bool  #: Some stored result serves, if only from another size or device.
 
 
 def _packed(element: Element, place: str, value: Any) -> bytes:
@@ -154,12 +158,12 @@ class Kernel(_native.Launcher):
             # Only a tuning compares a reference array with the stored one. It measures nothing if they are the same.
             is_unsure = self._has_fixed_data and problem not in self._tuned
             is_settled = True
-            if self._on_miss == "tune" and (is_unsure or self._is_miss(kernel, description)):
+            if self._on_miss == "tune" and (is_unsure or not self._standing(kernel, description).is_tuned):
                 is_settled = self._tune(description, queue, wait_for)
                 kernel = self._kernel_for(description, queue)
             if is_unsure and is_settled:
                 self._tuned.add(problem)
-            parameters, _ = kernel.winner(description.sizes)
+            parameters = kernel.winner(description.sizes)[0]
             launcher = self._launcher_for(description, arguments, is_kept=is_settled)
             launcher._remember((queue, *values), kernel, description.sizes)
             return launcher, as_given(parameters, description.definition)
@@ -192,27 +196,23 @@ class Kernel(_native.Launcher):
 
     def _kernel_for(self, description: Description, queue: Any) -> _native.Kernel:
         space = json.dumps({**description.definition, "problem": list(description.sizes)}, default=repr)
-        key = queue.context.int_ptr, queue.device.int_ptr, space
+        key = context, device, _ = queue.context.int_ptr, queue.device.int_ptr, space
         if key not in self._kernels:
             if len(self._kernels) >= _MOST_SPACES:
                 self._kernels.clear()
-            self._kernels[key] = self._new_kernel(description, queue, self._database, self._shipped)
-            self._warn_of_other_revision(self._kernels[key], description, queue)
+            cache, race = self._run_options.get("cache"), self._on_miss == "race"
+            self._kernels[key] = _native.make_kernel(
+                description.space(with_data=False), context, device, self._database, self._shipped, cache, race
+            )
+            self._warn_of_other_revision(self._kernels[key], description)
         return self._kernels[key]
 
-    def _new_kernel(
-        self, description: Description, queue: Any, database: str, shipped: Sequence[str]
-    ) -> _native.Kernel:
-        cache, race = self._run_options.get("cache"), self._on_miss == "race"
-        space, context, device = description.space(with_data=False), queue.context.int_ptr, queue.device.int_ptr
-        return _native.make_kernel(space, context, device, database, shipped, cache, race)
-
-    def _warn_of_other_revision(self, kernel: _native.Kernel, description: Description, queue: Any) -> None:
-        if self._has_named_other_revision or not self._is_miss(kernel, description):
+    def _warn_of_other_revision(self, kernel: _native.Kernel, description: Description) -> None:
+        if self._has_named_other_revision or self._standing(kernel, description).has_results:
             return
         stored = (differences(description, definition, path) for path, definition in self._stored_definitions())
         parts = next(filter(None, stored), None)
-        if not parts or self._goes_by_results(kernel, description, queue):
+        if not parts:
             return
         self._has_named_other_revision = True
         outcome = "tunes afresh" if self._on_miss == "tune" else "launches an unchecked default"
@@ -222,21 +222,13 @@ class Kernel(_native.Launcher):
             "tuning, expected= included. To replace them, tune with this Kernel's; to keep both, give another name="
         )
 
-    def _goes_by_results(self, kernel: _native.Kernel, description: Description, queue: Any) -> bool:
-        """Whether the guess differs from that of a kernel with no database, as it may by an earlier revision."""
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                without = self._new_kernel(description, queue, os.path.join(folder, "none.db"), [])
-                return kernel.winner(description.sizes)[0] != without.winner(description.sizes)[0]
-            except (InputError, DeviceError):
-                return False
-
     @staticmethod
-    def _is_miss(kernel: _native.Kernel, description: Description) -> bool:
+    def _standing(kernel: _native.Kernel, description: Description) -> _Standing:
         try:
-            return not kernel.winner(description.sizes)[1]
+            return _Standing(*kernel.winner(description.sizes)[1:])
         except (InputError, DeviceError):
-            return True  # No guess can be built. The tuning finds a configuration that can, or says why none can.
+            # No guess can be built. The tuning finds a configuration that can, or says why none can.
+            return _Standing(is_tuned=False, has_results=False)
 
     def _launcher_for(self, description: Description, arguments: Mapping[str, Any], is_kept: bool) -> _native.Launcher:
         parameters: list[tuple[str, _native.Kind, object]] = []

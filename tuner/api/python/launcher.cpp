@@ -34,10 +34,12 @@ std::vector<NamedSize> named_sizes(const Problem& problem) {
   return sizes;
 }
 
-std::pair<Parameters, bool> winner_at(const Kernel& kernel, const Problem& problem) {
+// The configuration, whether its tuning at this problem has finished, and whether any stored result chose it.
+std::tuple<Parameters, bool, bool> winner_at(const Kernel& kernel, const Problem& problem) {
   const std::vector<NamedSize> sizes = named_sizes(problem);
   const Winner winner = kernel.winner(sizes.data(), sizes.size());
-  return {winner.parameters(), winner.match() == Match::exact && winner.finished()};
+  return {winner.parameters(), winner.match() == Match::exact && winner.finished(),
+          winner.match() != Match::space_default};
 }
 
 // Turns a Python call's arguments into those of Kernel::enqueue. It is in C++ because every launch pays for it.
