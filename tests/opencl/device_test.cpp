@@ -249,6 +249,8 @@ TEST(SelectDevices, TakesListsTypesAndNames) {
   EXPECT_EQ(picks("", true), "123");
   EXPECT_EQ(picks("g1", true), "12");
   EXPECT_EQ(picks("2", true), "2");
+  EXPECT_EQ(picks(describe(devices[3]).c_str()), "3");
+  EXPECT_EQ(picks(describe(devices[1]).c_str(), true), "12");
   for (std::uint32_t k = 0; k < devices.size(); ++k)
     EXPECT_EQ(picks(portable_selector(devices[k], k).c_str(), true), std::to_string(k));
 }

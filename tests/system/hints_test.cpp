@@ -37,6 +37,19 @@ TEST_F(Hints, AddingToAnOutBufferSuggestsInout) {
   EXPECT_TRUE(lacks(trial("k.json", {"WPT=1"}).json()["detail"].text(), "inout"));
 }
 
+TEST_F(Hints, RoundingNearZeroSuggestsAnAbsoluteTolerance) {
+  const auto detail_if_off_by = [&](const std::string& error) {
+    use_kernel("", "y[get_global_id(0)] = -(float)get_global_id(0) * WPT + " + error + ";");
+    change(R"({"buffers": {"y": {"type": "float", "size": 8, "access": "out"}},
+               "check": [{"buffer": "y", "expected": "-i"}]})",
+           "k.json");
+    edit("k.cl", "global uint", "global float");
+    return trial("k.json", {"WPT=1"}).json()["detail"].text();
+  };
+  EXPECT_TRUE(contains(detail_if_off_by("1e-6f"), "give the check an atol"));
+  EXPECT_TRUE(contains(detail_if_off_by("0.5f"), "by up to 0.5)\n"));
+}
+
 TEST_F(Hints, CommonSlipsAreNamed) {
   use_kernel("", "y[0] = WPT;");
   EXPECT_TRUE(refused(cltune({"run", "k.cl"}), 2, "this is a kernel"));

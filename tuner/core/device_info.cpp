@@ -18,10 +18,12 @@ std::optional<DeviceInfo> first_where(const std::vector<DeviceInfo>& devices, Pr
   return found != devices.end() ? std::optional(*found) : std::nullopt;
 }
 
+bool is_called(const DeviceInfo& device, const std::string& words) {
+  return words == lower_case(device.name) || words == lower_case(describe(device));
+}
+
 std::optional<DeviceInfo> select_by_name(const std::vector<DeviceInfo>& devices, const std::string& part) {
-  if (auto exact = first_where(devices, [&](const auto& device) { return lower_case(device.name) == part; })) {
-    return exact;
-  }
+  if (auto exact = first_where(devices, [&](const auto& device) { return is_called(device, part); })) return exact;
   const auto holds = [&](const std::string& text) { return lower_case(text).find(part) != std::string::npos; };
   auto first = first_where(devices, [&](const auto& device) { return holds(device.name); });
   if (!first) return first_where(devices, [&](const auto& device) { return holds(device.platform); });
@@ -39,7 +41,8 @@ std::vector<DeviceInfo> all_that_fit(std::vector<DeviceInfo> devices, const std:
   const auto type = parse_keyword<DeviceType>(word);
   std::erase_if(devices, [&](const DeviceInfo& device) {
     return type ? device.type != *type
-                : lower_case(device.name + "\n" + device.platform).find(word) == std::string::npos;
+                : !is_called(device, word) &&
+                      lower_case(device.name + "\n" + device.platform).find(word) == std::string::npos;
   });
   return devices;
 }

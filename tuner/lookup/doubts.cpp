@@ -15,7 +15,8 @@ std::string doubt_about(const db::Reader& reader, const Space& space, const Devi
     if (wrong.failure.phase != Phase::verify || wrong.device != device.name) continue;
     if (!valid_plan(space, wrong.problem, device, wrong.parameters)) continue;
     return fmt::format(
-        "{} was wrong on this device at {} ({}); suspect a race, or if it cannot work at that size, add a constraint",
+        "{} was wrong on this device at {} ({}); suspect a race, or if it cannot work at that size, add a constraint. "
+        "If the fault was in that run's data, clear it with `cltune delete`",
         to_text(wrong.parameters), to_text(wrong.problem), keyword(wrong.failure.status));
   }
   return "";

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "support/text.hpp"
@@ -43,6 +45,14 @@ bool grew_from(std::uint64_t poison, ArrayView actual, std::uint64_t index) {
   return bits == (poison | std::uint64_t{1} << (actual.type == ScalarType::f32 ? 22 : 51));
 }
 
+// Whether the differences are mere rounding at the scale of the largest value, as where the terms of a sum cancel.
+bool lacks_atol(const Mismatches& wrong, ArrayView expected, Tolerance tolerance, std::size_t width) {
+  if (!is_floating(expected.type) || tolerance.atol > 0 || wrong.largest_error == 0) return false;
+  const auto extreme = [&](Reduction end) { return std::abs(std::bit_cast<double>(fold(expected, end, width))); };
+  const double scale = std::max(extreme(Reduction::min), extreme(Reduction::max));
+  return std::isfinite(scale) && wrong.largest_error <= tolerance.rtol * scale;
+}
+
 // Compares the scalars of a buffer, or one field of its structs. `name` spells the place of a scalar. Returns the
 // largest difference.
 template <class Name>
@@ -60,8 +70,12 @@ double require_match(const BufferPlan& buffer, ArrayView actual, ArrayView expec
   lines.front() +=
       fmt::format(" ({} of {} do not match {}{})", with_commas(wrong.count),
                   with_commas(actual.size / buffer.type.slots() * buffer.type.width), describe(tolerance), largest);
-  if (buffer.access == Access::out && grew_from(poison, actual, wrong.first.front()))
+  if (buffer.access == Access::out && grew_from(poison, actual, wrong.first.front())) {
     lines.front() += accumulation_advice;
+  } else if (bits_at(actual, wrong.first.front()) != poison &&
+             lacks_atol(wrong, expected, tolerance, buffer.type.width)) {
+    lines.front() += "; if values cancel to nearly zero, give the check an atol";
+  }
   reject(Status::wrong_result, join(lines, "\n"));
 }
 

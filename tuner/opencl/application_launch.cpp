@@ -245,8 +245,10 @@ class ApplicationLaunch {
     const KernelArgument* given = has_values_ ? value_for(*target.signature, index) : nullptr;
     if (given == nullptr) return clSetKernelArg(kernel, index, planned.size(), planned.data());
     if (value != nullptr && !value->is_constant)
-      throw InputError(fmt::format(
-          "the space works '{}' out from the sizes or the parameters, so leave it out of the arguments", given->name));
+      throw InputError(
+          fmt::format("the space works '{}' out from the sizes or the parameters, so leave it out of the arguments; if "
+                      "it is a size, give it with the sizes",
+                      given->name));
     if (given->kind != ArgumentKind::bytes && value != nullptr) {
       const std::uint64_t bits = converted(*given, value->type);
       return clSetKernelArg(kernel, index, planned.size(), &bits);

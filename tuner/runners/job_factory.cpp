@@ -75,9 +75,12 @@ void JobFactory::run_reference(const Scope& scope, const CheckSpec& check, std::
   const Outcome outcome = cause ? Outcome{Failure{Status::unfit, Phase::plan, *cause}} : produce_(job, data);
   const Failure* failure = outcome.failure();
   if (!failure) return;
-  throw InputError(fmt::format("{}: the reference failed with the options '{}' ({}): {}{}{}", reference.place,
-                               job.plan.options, keyword(failure->status), failure->detail,
-                               failure->log.empty() ? "" : "\n", failure->log));
+  throw InputError(fmt::format(
+      "{}: the reference failed{} ({}): {}{}{}{}", reference.place,
+      job.plan.options.empty() ? "" : " with the options '" + job.plan.options + "'", keyword(failure->status),
+      failure->detail,
+      failure->status == Status::timed_out && failure->phase != Phase::build ? ", or tune a smaller problem" : "",
+      failure->log.empty() ? "" : "\n", failure->log));
 }
 
 }  // namespace cltune

@@ -85,7 +85,7 @@ std::vector<DeviceInfo> LocalDevices::chosen(bool widen) {
   if (devices.empty()) {
     std::string list;
     for (std::size_t k = 0; k < all().size(); ++k)
-      list += fmt::format("\n  {}  {}  {}", k, keyword(all()[k].type), all()[k].name);
+      list += fmt::format("\n  {}  {}  {}", k, keyword(all()[k].type), describe(all()[k]));
     for (const auto& problem : discovery().problems) list += "\n" + problem;
     throw DeviceError(
         fmt::format("no device matches '{}'; give options.device the index, type or part of the name of one of:{}",

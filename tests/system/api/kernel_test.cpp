@@ -127,7 +127,8 @@ TEST_F(KernelLibrary, NamesAMistakeInACall) {
   EXPECT_TRUE(
       contains(mistake({{"n", 2001}}, {{"x", x_()}, {"y", y_()}}), "'x' has 8,000 bytes, but this launch needs 8,004"));
   EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", y_()}, {"gain", 2}}), "a value named 'gain'"));
-  EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", y_()}, {"n", 5000}}), "leave it out"));
+  EXPECT_TRUE(
+      contains(mistake({}, {{"x", x_()}, {"y", y_()}, {"n", 5000}}), "if it is a size, give it with the sizes"));
   const cl::Buffer fixed(context_, CL_MEM_READ_ONLY, 4000);
   EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", fixed()}}), "CL_MEM_READ_ONLY"));
   EXPECT_TRUE(contains(mistake({}, {{"x", x_()}, {"y", &y_(), sizeof(cl_mem)}}), "'y' is a buffer"));

@@ -94,7 +94,9 @@ class Parser {
   [[noreturn]] void unexpected(const std::string& advice = "") const {
     if (peek().kind == Token::Kind::end) syntax_error("unexpected end", peek().column, advice);
     syntax_error("unexpected '" + std::string(peek().text) + "'", peek().column,
-                 peek().text == "is" ? "write '==' or '!='" : advice);
+                 peek().text == "is"
+                     ? "write '==' or '!='; expressions have no None, and the driver's choice of a local size is 0"
+                     : advice);
   }
 
   /// All recursion in the parser passes through this function, which limits its depth.

@@ -170,7 +170,7 @@ std::string why_empty(const Domain& domain) {
     partial.constraints.push_back(constraint);
     try {
       const Domain so_far(domain.scope().for_space(partial), domain.stop());
-      if (Enumeration(so_far).size() == 0) return message + "; the last ones fail " + constraint.place;
+      if (Enumeration(so_far).size() == 0) return message + "; none is left after " + constraint.place;
     } catch (const InputError&) {
       // A later constraint keeps this one from the values that it cannot take.
     }
