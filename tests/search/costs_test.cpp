@@ -110,9 +110,11 @@ TEST(PromisingFirst, MeetsTheOptimumEarlyAndStillMeasuresEverything) {
   EXPECT_EQ(trace.size(), rows.size());
   const auto is_optimum = [&](const Evaluation& one) { return rows[one.row].objective == 1; };
   EXPECT_TRUE(std::any_of(trace.begin(), trace.begin() + 30, is_optimum));
-  EXPECT_TRUE(std::is_sorted(trace.begin() + 120, trace.end(), [&](const Evaluation& a, const Evaluation& b) {
-    return rows[a.row].parameters.at("a") < rows[b.row].parameters.at("a");
-  }));
+  // A quick build can overtake a slow one, so the lists' order shows among rows whose builds take the same time.
+  std::map<Value, std::vector<Parameters>> by_unroll;
+  for (const auto& evaluation : std::span(trace).subspan(120))
+    by_unroll[rows[evaluation.row].parameters.at("unroll")].push_back(rows[evaluation.row].parameters);
+  for (const auto& entry : by_unroll) EXPECT_TRUE(std::is_sorted(entry.second.begin(), entry.second.end()));
 }
 
 TEST(Costs, AWholeRunBeginsItsSlowBuildsFirstButATimedOneDoesNot) {

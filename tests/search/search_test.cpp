@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <set>
@@ -72,6 +73,21 @@ TEST(Learning, TheModelAndEvolutionFindWhatRandomSearchMisses) {
   EXPECT_GT(Search{"random"}.best_ms(rows), 1.15);
   EXPECT_LT(Search{}.best_ms(rows), 1.05);
   EXPECT_LT((Search{"evolutionary", 300}.best_ms(rows)), 1.02);
+}
+
+TEST(Learning, TheFirstChoicesFavourPowersOfTwoAndDifferBetweenSeeds) {
+  Rows rows;
+  for (std::int64_t k = 0; k < 576; ++k) rows.push_back({{{"width", k % 24 + 1}, {"depth", k / 24 + 1}}, 1.0});
+  std::set<std::size_t> chosen;
+  int powers = 0;
+  for (int seed = 0; seed < 10; ++seed) {
+    for (const std::size_t row : Search{"model", 6}.trace(rows, seed)) {
+      chosen.insert(row);
+      powers += std::has_single_bit(row % 24 + 1) ? 1 : 0;
+    }
+  }
+  EXPECT_GT(powers, 30) << "uniform draws would give 12 of the 60";
+  EXPECT_GT(chosen.size(), 25U);
 }
 
 TEST(Learning, TheModelKeepsAwayFromWhereConfigurationsFail) {

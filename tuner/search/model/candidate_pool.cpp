@@ -38,6 +38,18 @@ std::optional<ValueIndices> CandidatePool::most_promising(const std::vector<Obse
   return open_[best] ? std::optional(candidates_[best]) : std::nullopt;
 }
 
+std::optional<ValueIndices> CandidatePool::best_of_a_draw(std::size_t count) {
+  if (candidates_.empty()) fill();
+  if (candidates_.size() < 2) return std::nullopt;  // A set of one point has no features to model.
+  const std::vector<float> all = expected_improvements();
+  std::size_t best = explorer_.random().below(all.size());
+  for (std::size_t k = 1; k < count; ++k) {
+    const std::size_t other = explorer_.random().below(all.size());
+    if (all[other] > all[best]) best = other;
+  }
+  return open_[best] ? std::optional(candidates_[best]) : std::nullopt;
+}
+
 std::vector<ValueIndices> CandidatePool::runners_up(std::size_t count) {
   if (candidates_.empty()) fill();
   std::vector<ValueIndices> best;

@@ -22,6 +22,9 @@ class CandidatePool {
   /// first.
   std::optional<ValueIndices> most_promising(const std::vector<Observation>& leaders);
 
+  /// The most promising of `count` candidates that are drawn at random, if any of those is untaken.
+  std::optional<ValueIndices> best_of_a_draw(std::size_t count);
+
   /// The first `count` untaken candidates by expected improvement, without renewing any.
   std::vector<ValueIndices> runners_up(std::size_t count);
 

@@ -6,7 +6,11 @@
 namespace cltune {
 namespace {
 
-constexpr std::size_t random_starts = 6;
+// Without results, the model only knows to spread its choices out and to favour powers of two. Its very best choices
+// would be the same corners of the space for every seed, so each is the best of a random draw.
+constexpr std::size_t blind_starts = 6;
+constexpr std::size_t drawn_for_a_start = 32;
+
 constexpr std::size_t most_leaders = 8;
 
 // After stuck_after results with no new best, one choice in random_if_stuck is random, in case the model is wrong.
@@ -54,16 +58,17 @@ class ModelSearch final : public Strategy {
   void use_costs(Costs& costs) override { pool_.divide_by(costs); }
 
   std::optional<std::size_t> most_pending() const override {
-    if (surrogate_.prior_models().empty() && begun_ < random_starts) return random_starts;
+    if (surrogate_.prior_models().empty() && begun_ < blind_starts) return blind_starts;
     return least_patience + told_ / results_per_patience;
   }
 
  private:
-  bool is_blind() const { return surrogate_.prior_models().empty() && (begun_ < random_starts || told_ < 2); }
+  bool is_blind() const { return surrogate_.prior_models().empty() && (begun_ < blind_starts || told_ < 2); }
 
   std::optional<ValueIndices> take_next() {
     const bool stuck = told_ - improved_at_ >= stuck_after && begun_ % random_if_stuck == 0;
-    auto configuration = is_blind() || stuck ? std::nullopt : pool_.most_promising(leaders_);
+    std::optional<ValueIndices> configuration;
+    if (!stuck) configuration = is_blind() ? pool_.best_of_a_draw(drawn_for_a_start) : pool_.most_promising(leaders_);
     if (!configuration) configuration = explorer_.take_any();
     if (configuration) exclude(*configuration);
     return configuration;
