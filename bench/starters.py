@@ -25,7 +25,7 @@ def status_of(cltune: Path, kernel: Path, space: Path) -> tuple[str, str]:
         return "no space", made.stderr
     tried = subprocess.run([cltune, "try", space, "-d", "cpu", "--cache", "warm"], capture_output=True, text=True)
     output = re.sub(r"^warning:.*\n", "", tried.stderr + tried.stdout, flags=re.MULTILINE)
-    found = re.search(r"Status: (\w+)|the reference failed with .* \((\w+)\):", output)
+    found = re.search(r"Status: (\w+)|the reference failed.*? \((\w+)\):", output)
     return (found[1] or found[2], output[found.end() :]) if found else ("bad space", output)
 
 
