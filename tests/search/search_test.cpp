@@ -90,6 +90,11 @@ TEST(Learning, TheFirstChoicesFavourPowersOfTwoAndDifferBetweenSeeds) {
   EXPECT_GT(chosen.size(), 25U);
 }
 
+TEST(Model, SearchesASetInWhichNoParameterVaries) {
+  const Rows rows{{{{"width", std::int64_t{4}}, {"kind", "tiled"}}, 1.0}};
+  EXPECT_EQ(Search{}.trace(rows, 0), std::vector<std::size_t>{0});
+}
+
 TEST(Learning, TheModelKeepsAwayFromWhereConfigurationsFail) {
   const Rows rows = table_of([](int a, int b, int c, int d) { return b >= 4 ? std::nullopt : bowl(a, b, c, d); });
   const auto trace = Search{.budget = 100}.trace(rows, 0);

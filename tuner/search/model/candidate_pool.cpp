@@ -40,7 +40,7 @@ std::optional<ValueIndices> CandidatePool::most_promising(const std::vector<Obse
 
 std::optional<ValueIndices> CandidatePool::best_of_a_draw(std::size_t count) {
   if (candidates_.empty()) fill();
-  if (candidates_.size() < 2) return std::nullopt;  // A set of one point has no features to model.
+  if (candidates_.empty()) return std::nullopt;
   const std::vector<float> all = expected_improvements();
   std::size_t best = explorer_.random().below(all.size());
   for (std::size_t k = 1; k < count; ++k) {

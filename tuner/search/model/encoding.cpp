@@ -73,6 +73,10 @@ Encoding::Encoding(const std::vector<std::vector<Value>>& values, const std::vec
     }
   }
   add_products(values, names);
+  if (features_.empty()) {
+    kinds_.push_back(FeatureKind::choice);
+    features_.emplace_back();
+  }
 }
 
 // A kernel's time often depends more on a work-group's or a tile's size than on its shape.

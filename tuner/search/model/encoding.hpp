@@ -27,6 +27,7 @@ class Encoding {
   /// Without `names`, no two parameters are taken for sides of one thing.
   explicit Encoding(const std::vector<std::vector<Value>>& values, const std::vector<std::string>& names = {});
 
+  /// Never empty: if no parameter varies, there is one feature that is always 0.
   const std::vector<FeatureKind>& kinds() const { return kinds_; }
 
   /// Appends one number for each of kinds().
