@@ -85,7 +85,7 @@ class Result:
         #: The finalists that the samples cannot tell from the winner.
         self.ties = [self._timing(tie) for tie in best.get("ties", [])]
         rows = self._stored["results"]
-        #: The correct configurations, best first.
+        #: The configurations that are correct at the tuned size, best first.
         self.timings = [self._timing(row) for row in rows if row["status"] == "ok"]
         self.failures = [
             Failure(as_given(row["parameters"], definition), row["status"], row["detail"], row["log"])

@@ -133,7 +133,8 @@ def test_a_reference_kernel_fills_by_expression_and_other_sizes():
     }"""
     args = {"x": cltune.buffer("uniform(0, 1)", size="n"), "y": cltune.out(size="n"), "n": 64}
     call = {"args": args, "global_size": "n", "expected": cltune.check(kernel="plain"), "check_at": [{"n": 7}]}
-    assert_only_the_right_one_passes(source, kernel="twice", **call)
+    # Only leaders and finalists run at the other sizes, and the default is a finalist however slow its samples are.
+    assert_only_the_right_one_passes(source, kernel="twice", default={"WRONG": 1}, **call)
 
 
 def test_a_layout_that_depends_on_a_parameter():

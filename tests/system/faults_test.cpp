@@ -40,6 +40,8 @@ TEST_F(Faults, EachIsNamedAndNoneIsMeasuredTwice) {
 }
 
 TEST_F(Faults, ADroppedTailIsCaughtAtAnotherSize) {
+  // Only leaders and finalists run at the other sizes, and the default is a finalist however slow its samples are.
+  change(R"({"default": {"KEEP_TAIL": 0}})", "tail.json");
   const Ran ran = tune("tail.json");
   ASSERT_TRUE(exited(ran, 0));
   EXPECT_EQ(ran.json()["best"]["parameters"].text(), R"({"KEEP_TAIL":1})");
