@@ -1,9 +1,11 @@
 """A slow, careful measurement of every launch of a workload, in plain PyOpenCL and so apart from either tuner."""
 
+import multiprocessing
 import random
 import statistics
 import warnings
-from functools import cache
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,33 @@ ROUNDS_FOR_THE_FAST = 300
 FAST_FACTOR = 1.3
 
 
+@cache
+def context_of(device_name: str) -> Any:
+    warnings.simplefilter("ignore", pyopencl.CompilerWarning)
+    platform, index = opencl_device(device_name)
+    return pyopencl.Context([pyopencl.get_platforms()[platform].get_devices()[index]])
+
+
+def options_of(launch: Launch) -> str:
+    return " ".join(f"-D {name}={value}" for name, value in launch.macros.items())
+
+
+def build_for_the_cache(device_name: str, source: str, options: str) -> None:
+    pyopencl.Program(context_of(device_name), source).build(options)
+
+
+def build_ahead(device_name: str, workload: Workload) -> None:
+    """Fills the driver's compiler cache on all cores, which saves minutes where each build takes seconds."""
+    all_options = set(map(options_of, workload.launches))
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(partial(build_for_the_cache, device_name, workload.source), all_options))
+
+
 class Timer:
     """A profiled queue, and a cache flush like cltune's."""
 
     def __init__(self, device_name: str) -> None:
-        warnings.simplefilter("ignore", pyopencl.CompilerWarning)
-        platform, index = opencl_device(device_name)
-        self.context = pyopencl.Context([pyopencl.get_platforms()[platform].get_devices()[index]])
+        self.context = context_of(device_name)
         self.queue = pyopencl.CommandQueue(self.context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE)
         self.zeros = self.upload(np.zeros(FLUSH_BYTES, np.uint8))
         self.sweep = pyopencl.Program(self.context, (ROOT / "tuner/opencl/device_checks.cl").read_text()).build().sweep
@@ -50,8 +72,7 @@ def measure(timer: Timer, workload: Workload, cold: bool, rounds: int = ROUNDS_F
         return pyopencl.Program(timer.context, workload.source).build(options)
 
     def bind(launch: Launch) -> Any:
-        options = " ".join(f"-D {name}={value}" for name, value in launch.macros.items())
-        kernel = pyopencl.Kernel(program(options), launch.kernel)
+        kernel = pyopencl.Kernel(program(options_of(launch)), launch.kernel)
         local = pyopencl.LocalMemory(4 * (launch.local or (1,))[0])
         kernel.set_args(*(local if isinstance(value, str) else value for value in values))
         return kernel

@@ -142,7 +142,10 @@ def main() -> None:
         for one in leaders:
             if one.time_ms <= WORTH_TIMING_AGAIN * min(r.time_ms for r in leaders) and one.parameters not in finds:
                 finds.append(one.parameters)
-    times_ms = careful.measure(careful.Timer(device), WORKLOADS[arguments.case](finds, n), False, arguments.rounds)
+    print(f"Timing the {len(finds)} best finds side by side", flush=True)
+    workload = WORKLOADS[arguments.case](finds, n)
+    careful.build_ahead(device, workload)
+    times_ms = careful.measure(careful.Timer(device), workload, False, arguments.rounds)
     near = [find for find, ms in zip(finds, times_ms, strict=True) if ms <= NEAR * min(times_ms)]
     print(f"The best takes {min(times_ms):.4f} ms: {' '.join(spell(finds[times_ms.index(min(times_ms))]))}")
 
