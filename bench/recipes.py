@@ -13,8 +13,6 @@ Operation = Callable[[], object]
 
 def convolution(w: int, h: int, radius: int) -> Operation:
     """conv2d, which pads with zeros rather than with the edge."""
-    torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = False
     picture = torch.rand(1, 1, h, w, device="cuda")
     weights = torch.rand(1, 1, 2 * radius + 1, 2 * radius + 1, device="cuda")
     return lambda: torch.nn.functional.conv2d(picture, weights, padding=radius)
@@ -62,6 +60,8 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("spaces", nargs="*", default=list(CASES))
     arguments = parser.parse_args()
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False
     for name in arguments.spaces:
         peer, sizes = CASES[name]
         with tempfile.TemporaryDirectory() as folder:
