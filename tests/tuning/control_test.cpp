@@ -68,6 +68,21 @@ TEST_F(Tuning, ResultsFromAHotRunAreComparedFairlyWithLaterOnes) {
   EXPECT_TRUE(report.steadiness.steady);
 }
 
+TEST_F(Tuning, RepeatsOfAResumedRunSettleOnStoredFinalsOnAnUnsteadyDevice) {
+  const auto true_ms = [](std::int64_t v) { return 14 - 0.1 * static_cast<double>(v); };
+  script_.time_ms = [&](std::int64_t v) { return true_ms(v) / 2; };
+  script_.interrupt_after = 20;
+  tune(40);
+  script_.interrupt_after.reset();
+  script_.time_ms = [&, launches = 0](std::int64_t v) mutable { return true_ms(v) * (++launches % 11 == 0 ? 4 : 1); };
+  EXPECT_EQ(winner(tune(40)), 39);
+  const Report first_repeat = tune(40);
+  EXPECT_EQ(winner(first_repeat), 39);
+  ASSERT_GT(first_repeat.steadiness.measured_again, 0U);
+  EXPECT_EQ(winner(tune(40)), 39);
+  EXPECT_EQ(script_.finals, Variants());
+}
+
 TEST_F(Tuning, AControlThatFailsIsStoredAsFailedAndReplaced) {
   script_.crashes_as_control = {0};
   const Report report = tune(30);

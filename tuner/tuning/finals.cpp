@@ -233,6 +233,10 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, c
   std::vector<ValueIndices> always_included = results.best_of_earlier_runs();
   if (settings.default_configuration) always_included.push_back(*settings.default_configuration);
   if (!stored.empty()) always_included.push_back(stored.front().configuration);
+  // A second look stores no times for earlier runs' results. If it kept their fastest out of these finals, the next
+  // repeat would find them missing and hold finals again, and so would every repeat after it.
+  if (std::ranges::none_of(results.entries(), [](const auto& entry) { return entry.second.measured; }))
+    always_included = choose_finalists(results, always_included);
   Random random(settings.seed);
   std::optional<std::size_t> measured_again;
   const auto steadiness = [&] {
