@@ -225,6 +225,19 @@ TEST_F(Tuning, AnInterruptedRunLeavesTheStoredWinner) {
   EXPECT_TRUE(holds(notes.at(0), "look-ups still give the winner of the last finals: v=0"));
 }
 
+TEST_F(Tuning, ASecondInterruptedRunSaysThatLookUpsGiveAnotherConfiguration) {
+  Strings notes;
+  const TuningSettings settings{.on_note = [&](const std::string& note) { notes.push_back(note); }};
+  script_.interrupt_after = 3;
+  script_.time_ms = [](std::int64_t v) { return 20 - static_cast<double>(v); };
+  EXPECT_EQ(winner(tune(10, "", settings)), 2);
+  EXPECT_EQ(notes, Strings());
+  script_.time_ms = [](std::int64_t v) { return 2 * (20 - static_cast<double>(v)); };
+  EXPECT_EQ(winner(tune(10, "", settings)), 5);
+  ASSERT_EQ(notes.size(), 1U);
+  EXPECT_TRUE(holds(notes.front(), "look-ups still give the best stored result: v=2"));
+}
+
 TEST_F(Tuning, AfterADriverChangeItStartsFromTheOldTopFew) {
   script_.time_ms = [](std::int64_t v) { return 100 - static_cast<double>(v); };
   tune(50);

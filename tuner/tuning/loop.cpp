@@ -308,13 +308,15 @@ class TuningLoop {
     return standings;
   }
 
+  // Look-ups compare stored times, which this run may have scaled in memory.
   void mention_stored_winner(const Standings& so_far) const {
-    const Standings stored = stored_standings(results_);
+    const auto stored = results_.writer().reader().ranking(results_.writer().tuning(), 1);
     if (stored.empty() || so_far.empty()) return;
-    const ValueIndices& winner = stored.front().configuration;
-    if (winner == so_far.front().configuration || !results_.is_ok(winner)) return;
-    note(fmt::format("Until a run ends, look-ups still give the winner of the last finals: {}",
-                     to_text(domain_.parameters_of(winner))));
+    const auto winner = domain_.find(stored.front().parameters);
+    if (!winner || winner == so_far.front().configuration || !results_.is_ok(*winner)) return;
+    note(fmt::format("Until a run ends, look-ups still give the {}: {}",
+                     stored_standings(results_).empty() ? "best stored result" : "winner of the last finals",
+                     to_text(stored.front().parameters)));
   }
 
   void rank_into(Report& report, const Standings& standings) const {
