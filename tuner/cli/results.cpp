@@ -124,8 +124,11 @@ ExitCode results_command(const Arguments& arguments) {
   Problem problem = tuning.row.problem;
   problem.insert(space.problem.begin(), space.problem.end());
   say_results(results, Scope(space, problem, tuning.device), files > 1);
-  if (!results.empty() && results.front().row.place && !results.back().row.place)
-    log::note("Only finalists have a place. The other times are from screening, and rest on fewer samples.");
+  if (!results.empty() && results.front().row.place && !results.back().row.place) {
+    log::note(
+        "Only finalists have a place. The other times are from screening: they rest on fewer samples, and the device's "
+        "speed may have differed between runs.");
+  }
   if (std::any_of(results.begin(), results.end(), [](const Shown& shown) { return !shown.fronts.empty(); }))
     log::note("A result is on a front if every faster result has a larger error, or takes more energy.");
   return done;
