@@ -315,7 +315,7 @@ class TuningLoop {
     const auto winner = domain_.find(stored.front().parameters);
     if (!winner || winner == so_far.front().configuration || !results_.is_ok(*winner)) return;
     note(fmt::format("Until a run ends, look-ups still give the {}: {}",
-                     stored_standings(results_).empty() ? "best stored result" : "winner of the last finals",
+                     stored.front().finalist ? "winner of the last finals" : "best stored result",
                      to_text(stored.front().parameters)));
   }
 
