@@ -21,6 +21,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
           "  cltune run search_spaces/gemm.json --set n=128..4096 --time 60\n"
           "  cltune run search_spaces/gemm.json --device all:gpu\n"
           "  mpirun -n 4 cltune run search_spaces/gemm.json\n"
+          "The finals follow the search, so a run lasts longer than its --time.\n"
           "Stored results are reused. Ctrl-C ends with the best so far, and the next run resumes.")
       .operands("SPACE", "Spaces' JSON files, T1 files, shipped spaces' names, or folders of spaces", true)
       .database()

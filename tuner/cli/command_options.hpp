@@ -77,7 +77,7 @@ class Command {
 
   Command& searching() {
     return count("--budget", arguments_.options.budget, "Add at most N new results, failures included")
-        .seconds("--time", arguments_.options.time, "Start no new configuration after this long; the finals follow")
+        .seconds("--time", arguments_.options.time, "Start no new configuration after this long")
         .flag("--auto-stop", arguments_.options.auto_stop,
               "Stop when more search is unlikely to pay (default for a large space)")
         .text("--strategy", "NAME", arguments_.options.strategy,
