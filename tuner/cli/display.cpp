@@ -95,8 +95,6 @@ Json with_coverage(Json json, std::optional<Coverage> coverage) {
   return json;
 }
 
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
-
 std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines) {
   std::vector<std::string> lines = split(text.substr(0, text.find_last_not_of('\n') + 1), '\n');
   if (lines.size() > most_lines + 1) {

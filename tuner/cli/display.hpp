@@ -44,8 +44,6 @@ std::string format_energy(std::optional<double> energy_mj);
 /// Adds the key coverage: {measured, valid}, or null.
 Json with_coverage(Json json, std::optional<Coverage> coverage);
 
-std::string first_line(const std::string& text);
-
 /// Each of the first `most_lines` lines with `prefix` before it, and a count of the rest.
 std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines = 1000);
 

@@ -7,6 +7,7 @@
 #include "cli/display.hpp"
 #include "cli/summary.hpp"
 #include "core/values.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {

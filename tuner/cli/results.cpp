@@ -10,6 +10,7 @@
 #include "core/values.hpp"
 #include "lookup/fronts.hpp"
 #include "space/plan/planner.hpp"
+#include "support/text.hpp"
 
 namespace cltune::cli {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "measure/user_command.hpp"
 #include "support/hash.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {
@@ -70,9 +71,9 @@ void Judge::judge(const JudgePlan& command, const PreparedLaunch& launch, const 
     accepted_.insert(seen.digest());
     return;
   }
-  const std::string first_line = refusal->substr(0, refusal->find('\n'));
-  throw Rejected{{Status::wrong_result, Phase::verify, first_line, std::nullopt,
-                  refusal->substr(std::min(first_line.size() + 1, refusal->size()))}};
+  const std::string summary = first_line(*refusal);
+  throw Rejected{{Status::wrong_result, Phase::verify, summary, std::nullopt,
+                  refusal->substr(std::min(summary.size() + 1, refusal->size()))}};
 }
 
 }  // namespace cltune

@@ -32,7 +32,7 @@ struct Cause {
 }  // namespace
 
 std::string cause_pattern(Status status, std::string_view detail) {
-  std::string pattern = keyword(status).append(detail.substr(0, detail.find('\n')));
+  std::string pattern = keyword(status).append(first_line(detail));
   std::erase_if(pattern, [](unsigned char c) { return std::isdigit(c) != 0 || c == '.' || c == ',' || c == '-'; });
   return pattern;
 }

@@ -80,6 +80,8 @@ std::string_view trim(std::string_view text) {
   return text.substr(begin, text.find_last_not_of(space) + 1 - begin);
 }
 
+std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -24,6 +24,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// `text` without white space at either end.
 std::string_view trim(std::string_view text);
 
+/// `text` up to its first line break.
+std::string first_line(std::string_view text);
+
 /// `text` with ASCII letters in lower case.
 std::string lower_case(std::string_view text);
 

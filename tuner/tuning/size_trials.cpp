@@ -8,6 +8,7 @@
 #include "core/values.hpp"
 #include "lookup/lookup.hpp"
 #include "space/awkward_problem.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {
@@ -23,11 +24,11 @@ bool run_size_trial(Scheduler& scheduler, db::SizeTrial& trial) {
   try {
     const Outcome outcome = scheduler.verify(trial.parameters, trial.problem);
     if (const Failure* failure = outcome.failure())
-      trial.failure = keyword(failure->status) + ": " + failure->detail.substr(0, failure->detail.find('\n'));
+      trial.failure = keyword(failure->status) + ": " + first_line(failure->detail);
     return outcome.status() != Status::unfit;
   } catch (const InputError& error) {
     const std::string_view cause = error.what();
-    trial.failure = fmt::format("{}: {}", cannot_be_checked, cause.substr(0, cause.find('\n')));
+    trial.failure = fmt::format("{}: {}", cannot_be_checked, first_line(cause));
     return true;
   }
 }

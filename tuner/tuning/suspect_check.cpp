@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "support/text.hpp"
+
 namespace cltune {
 namespace {
 
@@ -53,8 +55,7 @@ std::set<ValueIndices> spread_over(const ConfigurationSet& set) {
 void SuspectCheck::note(const Outcome& outcome) {
   const Failure* failure = outcome.failure();
   if (failure != nullptr && failure->status != Status::wrong_result) return;
-  const std::string mismatch =
-      failure ? with_rounded_numbers(failure->detail.substr(0, failure->detail.find('\n'))) : "";
+  const std::string mismatch = failure ? with_rounded_numbers(first_line(failure->detail)) : "";
   if (agreeing_++ == 0) mismatch_ = mismatch;
   cleared_ |= failure == nullptr || mismatch != mismatch_;
 }
