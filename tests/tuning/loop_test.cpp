@@ -238,6 +238,32 @@ TEST_F(Tuning, ASecondInterruptedRunSaysThatLookUpsGiveAnotherConfiguration) {
   EXPECT_TRUE(holds(notes.front(), "look-ups still give the best stored result: v=2"));
 }
 
+TEST_F(Tuning, NamesTheCommonestFailureOnceWhileNothingIsCorrectAndGoesOn) {
+  script_.fails[0] = Status::unfit;
+  for (std::int64_t v = 1; v < 30; ++v) script_.fails[v] = Status::build_failed;
+  Strings notes;
+  std::size_t screened_by_then = 0;
+  const auto on_note = [&](const std::string& note) {
+    notes.push_back(note);
+    screened_by_then = script_.screenings.size();
+  };
+  EXPECT_EQ(winner(tune(32, "", {.on_note = on_note})), 30);
+  ASSERT_EQ(notes.size(), 1U);
+  EXPECT_TRUE(holds(notes.front(), "The commonest failure is build_failed, as with v=1"));
+  EXPECT_LE(screened_by_then, 10U);
+}
+
+TEST_F(Tuning, LeavesFailuresToTheSummaryOnceAResultIsCorrectOrTheSearchIsOver) {
+  Strings notes;
+  const TuningSettings settings{.on_note = [&](const std::string& note) { notes.push_back(note); }};
+  for (std::int64_t v = 1; v < 20; ++v) script_.fails[v] = Status::build_failed;
+  EXPECT_EQ(winner(tune(20, "", settings)), 0);
+  device_ = gpu("Acme G2");
+  script_.fails[0] = Status::build_failed;
+  EXPECT_TRUE(tune(8, "", settings).ranking.empty());
+  EXPECT_EQ(notes, Strings());
+}
+
 TEST_F(Tuning, AfterADriverChangeItStartsFromTheOldTopFew) {
   script_.time_ms = [](std::int64_t v) { return 100 - static_cast<double>(v); };
   tune(50);

@@ -25,6 +25,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t shown_after_interruption = 5;
+constexpr std::size_t failures_before_a_note = 8;
 // A second look at the results may take half as long as the screening did, or this if it is longer.
 constexpr std::chrono::duration<double> least_second_look_time{3};
 // A range is measured at many sizes, where more sizes tell more than longer finals.
@@ -224,7 +225,21 @@ class TuningLoop {
     if (const auto suspicion = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {
       warn(*suspicion);
       gave_up_ = true;
+    } else if (!best_ && ++failures_without_a_best_ == failures_before_a_note && proposals_.answered() != planned_) {
+      mention_commonest_failure();
     }
+  }
+
+  // A typo in the kernel fails every configuration, and the summary that would name it can be minutes away.
+  void mention_commonest_failure() const {
+    Report so_far;
+    results_.summarise_into(so_far);
+    const auto example = std::max_element(
+        so_far.rejections.begin(), so_far.rejections.end(),
+        [&](const Rejection& a, const Rejection& b) { return so_far.counts[a.status] < so_far.counts[b.status]; });
+    note(fmt::format(
+        "No configuration is correct yet, and the search goes on. The commonest failure is {}, as with {}:\n  {}",
+        keyword(example->status), to_text(example->parameters), first_line(example->detail)));
   }
 
   // Nothing is stored, so the next run measures the configuration.
@@ -346,6 +361,7 @@ class TuningLoop {
   TimeLeft time_left_;
   std::optional<SuspectCheck> suspect_check_;  // Only in a first run.
   bool gave_up_ = false;
+  std::size_t failures_without_a_best_ = 0;
   std::map<ValueIndices, EnvironmentFault> postponed_;
   std::optional<std::size_t> planned_;
   std::vector<Progress> unreported_;
