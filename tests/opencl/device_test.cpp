@@ -56,6 +56,14 @@ TEST(SelectDevice, TakesPartOfANameOrOfAPlatformInAnyCase) {
   EXPECT_EQ(picked("radeon"), "none");
 }
 
+TEST(SelectDevice, KnowsPoclByItsShortName) {
+  auto devices = host_devices();
+  EXPECT_EQ(picked("PoCL", devices), "none");
+  devices[1].platform = "Portable Computing Language";
+  EXPECT_EQ(picked("PoCL", devices), "Portable cpu-9");
+  EXPECT_EQ(select_devices(devices, "all:pocl").size(), 1U);
+}
+
 TEST(SelectDevice, AWholeNameBeatsALongerOneThatHoldsIt) { EXPECT_EQ(picked("acme rx 4090"), "Acme RX 4090"); }
 
 TEST(SelectDevice, APartThatFitsTwoModelsIsRefusedButTwinsAreNot) {

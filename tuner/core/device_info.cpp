@@ -22,11 +22,17 @@ bool is_called(const DeviceInfo& device, const std::string& words) {
   return words == lower_case(device.name) || words == lower_case(describe(device));
 }
 
+// PoCL is known by a short name that its platform's name does not hold.
+bool is_on_platform(const DeviceInfo& device, const std::string& part) {
+  return lower_case(device.platform).find(part) != std::string::npos ||
+         (part == "pocl" && device.platform == "Portable Computing Language");
+}
+
 std::optional<DeviceInfo> select_by_name(const std::vector<DeviceInfo>& devices, const std::string& part) {
   if (auto exact = first_where(devices, [&](const auto& device) { return is_called(device, part); })) return exact;
   const auto holds = [&](const std::string& text) { return lower_case(text).find(part) != std::string::npos; };
   auto first = first_where(devices, [&](const auto& device) { return holds(device.name); });
-  if (!first) return first_where(devices, [&](const auto& device) { return holds(device.platform); });
+  if (!first) return first_where(devices, [&](const auto& device) { return is_on_platform(device, part); });
   const auto other = first_where(devices, [&](const auto& device) {
     return holds(device.name) && device.name != first->name && device.address.has_value() == first->address.has_value();
   });
@@ -41,8 +47,8 @@ std::vector<DeviceInfo> all_that_fit(std::vector<DeviceInfo> devices, const std:
   const auto type = parse_keyword<DeviceType>(word);
   std::erase_if(devices, [&](const DeviceInfo& device) {
     return type ? device.type != *type
-                : !is_called(device, word) &&
-                      lower_case(device.name + "\n" + device.platform).find(word) == std::string::npos;
+                : !is_called(device, word) && lower_case(device.name).find(word) == std::string::npos &&
+                      !is_on_platform(device, word);
   });
   return devices;
 }
