@@ -42,8 +42,18 @@ std::vector<CommandReference> reference_of(const CLI::App& app) {
   return commands;
 }
 
+// The cause of a wrong number of values, for which CLI11's words are "1 required N missing" or "At Most 1 required".
+std::optional<std::string> miscounted_option(const CLI::App& scope, const std::string& last_word) {
+  const auto* last = last_word.starts_with('-') ? scope.get_option_no_throw(last_word) : nullptr;
+  if (last != nullptr && last->get_expected_min() > 0) return last->get_name() + " needs a value after it";
+  for (const auto* option : scope.get_options()) {
+    if (option->get_expected_max() == 1 && option->count() > 1) return option->get_name() + " can be given only once";
+  }
+  return std::nullopt;
+}
+
 // Prints a usage error with a spelling suggestion. CLI11 alone would only say that the word was not expected.
-void suggest(const CLI::App& app, const CLI::ParseError& error) {
+void suggest(const CLI::App& app, const CLI::ParseError& error, const std::string& last_word) {
   const auto chosen = app.get_subcommands();
   const CLI::App& scope = chosen.empty() ? app : *chosen.front();
   std::vector<std::string> words;
@@ -52,6 +62,8 @@ void suggest(const CLI::App& app, const CLI::ParseError& error) {
   for (const auto* option : scope.get_options()) words.push_back(option->get_name());
   const auto extras = app.remaining(true);
   std::string message = error.what();
+  if (dynamic_cast<const CLI::ArgumentMismatch*>(&error) != nullptr)
+    message = miscounted_option(scope, last_word).value_or(message);
   if (!extras.empty()) {
     const std::string word = extras.front().substr(0, extras.front().find('='));
     const char* kind = word.starts_with('-') ? "unknown option"
@@ -139,7 +151,7 @@ std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* a
     return done;
   } catch (const CLI::ParseError& error) {
     if (lacks_separator()) throw InputError(separator_advice);
-    suggest(app, error);
+    suggest(app, error, own_end[-1]);
     return bad_input;
   }
   if (arguments.command == manual_command) arguments.reference = reference_of(app);

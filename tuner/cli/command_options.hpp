@@ -46,7 +46,7 @@ class Command {
       char* end = nullptr;
       value = std::chrono::duration<double>(std::strtod(given.c_str(), &end));
       if (given.empty() || (*end != '\0' && std::string_view(end) != "s")) {
-        throw InputError(name + ": '" + given + "' is not a number of seconds");
+        throw InputError(name + ": '" + given + "' is not a number of seconds, such as 90 or 0.5");
       }
     });
   }
