@@ -104,5 +104,22 @@ TEST(Process, TellsACrashFromAnEndThatCameFromOutside) {
   EXPECT_TRUE(end_of("kill -KILL $$").external_cause);
 }
 
+// Ends with the code 7 if the signal, sent twice, only set the flag.
+[[noreturn]] void signal_twice(int number, std::chrono::milliseconds pause) {
+  static std::atomic<bool> flag{false};
+  take_over_signals(flag);
+  raise(number);
+  std::this_thread::sleep_for(pause);
+  raise(number);
+  std::_Exit(flag ? 7 : 0);
+}
+
+TEST(Signals, ARepeatAtOnceIsTheSameRequestAndALaterOneEndsTheProgram) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    EXPECT_EXIT(signal_twice(number, {}), ::testing::ExitedWithCode(7), "");
+    EXPECT_EXIT(signal_twice(number, std::chrono::milliseconds(600)), ::testing::KilledBySignal(number), "");
+  }
+}
+
 }  // namespace
 }  // namespace cltune::test

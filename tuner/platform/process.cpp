@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -113,6 +114,21 @@ void handle_once(int number, void (*handler)(int)) {
   sigaction(number, &action, nullptr);
 }
 
+std::atomic<bool>* interruption_flag = nullptr;
+
+// `timeout` signals both its child and the child's group, so a repeat that comes at once is part of the same request.
+void on_interruption(int number) {
+  constexpr std::chrono::milliseconds same_request{500};
+  static std::array<std::atomic<std::chrono::steady_clock::time_point>, NSIG> first_at;
+  const auto now = std::chrono::steady_clock::now();
+  *interruption_flag = true;
+  if (std::chrono::steady_clock::time_point first;
+      !first_at[static_cast<std::size_t>(number)].compare_exchange_strong(first, now) && now - first >= same_request) {
+    signal(number, SIG_DFL);
+    raise(number);
+  }
+}
+
 }  // namespace
 
 int run_in_foreground(const std::vector<std::string>& arguments, const std::vector<std::string>& variables) {
@@ -158,11 +174,10 @@ Descriptor become_worker() {
 void reclaim_abort_handler() { handle_once(SIGABRT, on_crash); }
 
 void take_over_signals(std::atomic<bool>& flag) {
-  static std::atomic<bool>* interrupted = nullptr;
-  interrupted = &flag;
+  interruption_flag = &flag;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // nohup ignores SIGHUP, and must keep its effect.
-    if (number != SIGHUP || signal(number, SIG_IGN) != SIG_IGN) handle_once(number, [](int) { *interrupted = true; });
+    if (number != SIGHUP || signal(number, SIG_IGN) != SIG_IGN) signal(number, on_interruption);
   }
   signal(SIGCHLD, SIG_DFL);
 }

@@ -85,8 +85,9 @@ Descriptor become_worker();
 /// A driver built on LLVM replaces the worker's handler for abort() when it compiles. This puts the handler back.
 void reclaim_abort_handler();
 
-/// Makes the first SIGINT, SIGTERM or SIGHUP set `flag`; a second signal of the same kind ends the program at once.
-/// Also restores SIGCHLD if the parent ignored it. Only a program's main function should call this.
+/// Makes the first SIGINT, SIGTERM or SIGHUP set `flag`; another of the same kind, half a second or more later, ends
+/// the program at once. Also restores SIGCHLD if the parent ignored it. Only a program's main function should call
+/// this.
 void take_over_signals(std::atomic<bool>& flag);
 
 }  // namespace cltune
