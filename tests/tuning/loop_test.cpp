@@ -238,9 +238,8 @@ TEST_F(Tuning, ASecondInterruptedRunSaysThatLookUpsGiveAnotherConfiguration) {
   EXPECT_TRUE(holds(notes.front(), "look-ups still give the best stored result: v=2"));
 }
 
-TEST_F(Tuning, NamesTheCommonestFailureOnceWhileNothingIsCorrectAndGoesOn) {
-  script_.fails[0] = Status::unfit;
-  for (std::int64_t v = 1; v < 30; ++v) script_.fails[v] = Status::build_failed;
+TEST_F(Tuning, NamesEachCommonFailureOnceWhileNothingIsCorrectAndGoesOn) {
+  for (std::int64_t v = 0; v < 30; ++v) script_.fails[v] = v < 10 ? Status::unfit : Status::build_failed;
   Strings notes;
   std::size_t screened_by_then = 0;
   const auto on_note = [&](const std::string& note) {
@@ -248,9 +247,18 @@ TEST_F(Tuning, NamesTheCommonestFailureOnceWhileNothingIsCorrectAndGoesOn) {
     screened_by_then = script_.screenings.size();
   };
   EXPECT_EQ(winner(tune(32, "", {.on_note = on_note})), 30);
-  ASSERT_EQ(notes.size(), 1U);
-  EXPECT_TRUE(holds(notes.front(), "The commonest failure is build_failed, as with v=1"));
-  EXPECT_LE(screened_by_then, 10U);
+  ASSERT_EQ(notes.size(), 2U);
+  EXPECT_TRUE(holds(notes[0], "8 are unfit, such as v=7"));
+  EXPECT_TRUE(holds(notes[1], "8 are build_failed, such as v=17"));
+  EXPECT_LE(screened_by_then, 20U);
+}
+
+TEST_F(Tuning, SaysThatTheDefaultFailedAlsoWhenThatResultIsStored) {
+  script_.fails[2] = Status::build_failed;
+  Strings notes;
+  const TuningSettings settings{.on_note = [&](const std::string& note) { notes.push_back(note); }};
+  for (int run = 0; run < 2; ++run) EXPECT_FALSE(tune(4, R"("default": {"v": 2})", settings).default_timing);
+  EXPECT_EQ(notes, Strings(2, "The default configuration failed, so there is no speed-up to show: v=2"));
 }
 
 TEST_F(Tuning, LeavesFailuresToTheSummaryOnceAResultIsCorrectOrTheSearchIsOver) {

@@ -225,21 +225,19 @@ class TuningLoop {
     if (const auto suspicion = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {
       warn(*suspicion);
       gave_up_ = true;
-    } else if (!best_ && ++failures_without_a_best_ == failures_before_a_note && proposals_.answered() != planned_) {
-      mention_commonest_failure();
+    } else if (const Failure* failure = outcome.failure(); failure != nullptr && !best_) {
+      mention_if_common(*failure, configuration);
     }
   }
 
-  // A typo in the kernel fails every configuration, and the summary that would name it can be minutes away.
-  void mention_commonest_failure() const {
-    Report so_far;
-    results_.summarise_into(so_far);
-    const auto example = std::max_element(
-        so_far.rejections.begin(), so_far.rejections.end(),
-        [&](const Rejection& a, const Rejection& b) { return so_far.counts[a.status] < so_far.counts[b.status]; });
-    note(fmt::format(
-        "No configuration is correct yet, and the search goes on. The commonest failure is {}, as with {}:\n  {}",
-        keyword(example->status), to_text(example->parameters), first_line(example->detail)));
+  // A typo in the kernel fails every configuration, and the summary that would name it can be minutes away. Each status
+  // is counted apart, because unfit configurations need no build, and so may all come before the first failed build.
+  void mention_if_common(const Failure& failure, const ValueIndices& configuration) {
+    if (++failures_without_a_best_[failure.status] != failures_before_a_note || proposals_.answered() == planned_)
+      return;
+    note(fmt::format("No configuration is correct yet, and the search goes on. {} are {}, such as {}:\n  {}",
+                     failures_before_a_note, keyword(failure.status), to_text(domain_.parameters_of(configuration)),
+                     first_line(failure.detail)));
   }
 
   // Nothing is stored, so the next run measures the configuration.
@@ -339,6 +337,9 @@ class TuningLoop {
     if (baseline && results_.is_ok(*baseline)) {
       const RunResults::Entry& entry = results_.entries().at(*baseline);
       report.default_timing = results_.timing(*baseline, entry.time, entry.metrics);
+    } else if (baseline && results_.entries().contains(*baseline) && !standings.empty()) {
+      note("The default configuration failed, so there is no speed-up to show: " +
+           to_text(domain_.parameters_of(*baseline)));
     }
     for (const auto& [configuration, time, is_tied, metrics] : standings) {
       Timing timing = results_.timing(configuration, time, metrics);
@@ -361,7 +362,7 @@ class TuningLoop {
   TimeLeft time_left_;
   std::optional<SuspectCheck> suspect_check_;  // Only in a first run.
   bool gave_up_ = false;
-  std::size_t failures_without_a_best_ = 0;
+  std::map<Status, std::size_t> failures_without_a_best_;
   std::map<ValueIndices, EnvironmentFault> postponed_;
   std::optional<std::size_t> planned_;
   std::vector<Progress> unreported_;

@@ -56,7 +56,7 @@ const StrategyKind& plan_search(const Space& space, const Enumeration& enumerati
     settings.auto_stop = true;
     options.on_note(
         fmt::format("That is too many to measure them all, so the search stops when it no longer gains, "
-                    "after {} or more results. Set options.time or options.budget{}.",
+                    "after {} or more results. For another limit, set options.time or options.budget{}.",
                     ProposalQueue::least_patience, enumeration.size() ? ", or use options.strategy exhaustive" : ""));
   }
   return choose_strategy(name, enumeration, settings.search_limits());
