@@ -44,12 +44,23 @@ std::vector<CommandReference> reference_of(const CLI::App& app) {
 
 // The cause of a wrong number of values, for which CLI11's words are "1 required N missing" or "At Most 1 required".
 std::optional<std::string> miscounted_option(const CLI::App& scope, const std::string& last_word) {
-  const auto* last = last_word.starts_with('-') ? scope.get_option_no_throw(last_word) : nullptr;
-  if (last != nullptr && last->get_expected_min() > 0) return last->get_name() + " needs a value after it";
+  const auto* last =
+      last_word.starts_with('-') ? scope.get_option_no_throw(last_word.substr(0, last_word.find('='))) : nullptr;
+  const bool is_bare = last_word.find('=') >= last_word.size() - 1;
+  if (last != nullptr && is_bare && last->get_expected_min() > 0) return last->get_name() + " needs a value after it";
   for (const auto* option : scope.get_options()) {
     if (option->get_expected_max() == 1 && option->count() > 1) return option->get_name() + " can be given only once";
   }
   return std::nullopt;
+}
+
+// CLI11 takes whatever follows an option as its value, so `--db --json` would create a database of that name.
+CLI::Validator no_option_of(const CLI::App& command) {
+  return {[&command](const std::string& given) {
+            const bool is_option = given.starts_with('-') && command.get_option_no_throw(given) != nullptr;
+            return is_option ? "its value is missing, since " + given + " is an option" : "";
+          },
+          ""};
 }
 
 // Prints a usage error with a spelling suggestion. CLI11 alone would only say that the word was not expected.
@@ -64,7 +75,8 @@ void suggest(const CLI::App& app, const CLI::ParseError& error, const std::strin
   std::string message = error.what();
   if (dynamic_cast<const CLI::ArgumentMismatch*>(&error) != nullptr)
     message = miscounted_option(scope, last_word).value_or(message);
-  if (!extras.empty()) {
+  // An option that took the next option as its value leaves that one's value over, which is not the cause.
+  if (!extras.empty() && dynamic_cast<const CLI::ValidationError*>(&error) == nullptr) {
     const std::string word = extras.front().substr(0, extras.front().find('='));
     const char* kind = word.starts_with('-') ? "unknown option"
                        : chosen.empty()      ? "unknown command"
@@ -103,13 +115,13 @@ Command& Command::flag(const std::string& name, bool& value, const std::string& 
 
 Command& Command::option(const std::string& name, const std::string& kind, const std::string& help,
                          const std::function<void(const std::string&)>& take) {
-  app_.add_option_function<std::string>(name, take, help)->type_name(kind);
+  app_.add_option_function<std::string>(name, take, help)->type_name(kind)->check(no_option_of(app_));
   return *this;
 }
 
 Command& Command::list(const std::string& name, const std::string& kind, std::vector<std::string>& values,
                        const std::string& help) {
-  app_.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+  app_.add_option(name, values, help)->type_name(kind)->allow_extra_args(false)->check(no_option_of(app_));
   return *this;
 }
 

@@ -58,6 +58,8 @@ std::string space_file(const std::string& argument) {
     log::note("Using the shipped space " + shipped);
     return shipped;
   }
+  if (!fs::exists(status) && argument.find('=') != std::string::npos && path.extension() != ".json")
+    throw InputError(argument + ": no such file; to change a problem size, write --set " + argument);
   if (!bare || fs::exists(status)) return argument;
   throw InputError(argument + ": no such file; " +
                    unknown_word("shipped space", path.stem().string(), spaces_in(*folder)));
