@@ -22,19 +22,22 @@ bool is_called(const DeviceInfo& device, const std::string& words) {
   return words == lower_case(device.name) || words == lower_case(describe(device));
 }
 
+bool holds(const std::string& name, const std::string& part) {
+  return lower_case(name).find(part) != std::string::npos;
+}
+
 // PoCL is known by a short name that its platform's name does not hold.
 bool is_on_platform(const DeviceInfo& device, const std::string& part) {
-  return lower_case(device.platform).find(part) != std::string::npos ||
-         (part == "pocl" && device.platform == "Portable Computing Language");
+  return holds(device.platform, part) || (part == "pocl" && device.platform == "Portable Computing Language");
 }
 
 std::optional<DeviceInfo> select_by_name(const std::vector<DeviceInfo>& devices, const std::string& part) {
   if (auto exact = first_where(devices, [&](const auto& device) { return is_called(device, part); })) return exact;
-  const auto holds = [&](const std::string& text) { return lower_case(text).find(part) != std::string::npos; };
-  auto first = first_where(devices, [&](const auto& device) { return holds(device.name); });
+  auto first = first_where(devices, [&](const auto& device) { return holds(device.name, part); });
   if (!first) return first_where(devices, [&](const auto& device) { return is_on_platform(device, part); });
   const auto other = first_where(devices, [&](const auto& device) {
-    return holds(device.name) && device.name != first->name && device.address.has_value() == first->address.has_value();
+    return holds(device.name, part) && device.name != first->name &&
+           device.address.has_value() == first->address.has_value();
   });
   if (other) {
     throw InputError(fmt::format("the device '{}' could be '{}' or '{}'; give more of the name, or an index", part,
@@ -47,8 +50,7 @@ std::vector<DeviceInfo> all_that_fit(std::vector<DeviceInfo> devices, const std:
   const auto type = parse_keyword<DeviceType>(word);
   std::erase_if(devices, [&](const DeviceInfo& device) {
     return type ? device.type != *type
-                : !is_called(device, word) && lower_case(device.name).find(word) == std::string::npos &&
-                      !is_on_platform(device, word);
+                : !is_called(device, word) && !holds(device.name, word) && !is_on_platform(device, word);
   });
   return devices;
 }

@@ -31,10 +31,9 @@ class Records {
       next_line_ = 2;
       return;
     }
-    const std::string_view heading = trim(text).substr(0, trim(text).find('\n'));
-    const std::size_t first =
-        heading.find(',') != std::string_view::npos ? heading.find(',') : heading.find_first_of(";\t");
-    if (first != std::string_view::npos) separator_ = heading[first];
+    const std::string heading = first_line(trim(text));
+    const std::size_t first = heading.find(',') != std::string::npos ? heading.find(',') : heading.find_first_of(";\t");
+    if (first != std::string::npos) separator_ = heading[first];
   }
 
   char separator() const { return separator_; }

@@ -27,8 +27,7 @@ bool run_size_trial(Scheduler& scheduler, db::SizeTrial& trial) {
       trial.failure = keyword(failure->status) + ": " + first_line(failure->detail);
     return outcome.status() != Status::unfit;
   } catch (const InputError& error) {
-    const std::string_view cause = error.what();
-    trial.failure = fmt::format("{}: {}", cannot_be_checked, first_line(cause));
+    trial.failure = fmt::format("{}: {}", cannot_be_checked, first_line(error.what()));
     return true;
   }
 }
