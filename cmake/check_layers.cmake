@@ -15,6 +15,7 @@ foreach(file IN LISTS files)
   reserve(${file} platform "^#include <(sys/.*|unistd.h|fcntl.h|dlfcn.h|sched.h|poll.h|csignal|signal.h)>"
           "a call to the operating system")
   reserve(${file} opencl "^#include (<CL/|\"opencl/(bindings|opencl_device))" "a call to OpenCL")
+  reserve(${file} cuda "^#include \"cuda/(driver|cuda_device|nvrtc)" "a call to CUDA")
   reserve(${file} db "^#include <sqlite|[\"( ](SELECT|INSERT|UPDATE|DELETE|PRAGMA) " "SQL")
   file(STRINGS ${file} includes REGEX "^#include <cltune/")
   list(FILTER includes EXCLUDE REGEX "cltune/(types|tuning_types|error)\\.hpp")

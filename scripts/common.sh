@@ -92,6 +92,17 @@ install_from_conda_forge() {
   echo "${*:2}" >"$1/installed"
 }
 
+# The tests of CUDA need its compiler and headers, but no card. Without them they are skipped, so a failure is no error.
+install_nvrtc() {
+  compgen -G "${CUDA_HOME:-/usr/local/cuda}/lib*/libnvrtc.so.1[23]" >/dev/null && return
+  [[ -f $build_dir/cuda/nvidia/cu13/lib/libnvrtc.so.13 ]] && return
+  say "Installing NVRTC in $build_dir/cuda"
+  install_packages python3-pip
+  python3 -m pip install --quiet --disable-pip-version-check --no-compile --no-deps --target "$build_dir/cuda" \
+    'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-cccl==13.0.*' 'nvidia-cuda-crt==13.0.*' >&2 ||
+    say "It could not be installed."
+}
+
 # Whether the build folder is ready to build this checkout.
 is_configured() {
   [[ -f $build_dir/build.ninja || -f $build_dir/Makefile ]] &&

@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# scripts/test installs NVIDIA's Python packages there, unless the machine has the toolkit.
+find_file(CLTUNE_TEST_NVRTC NAMES libnvrtc.so.13 libnvrtc.so.12 HINTS ENV CUDA_HOME /usr/local/cuda ${PROJECT_BINARY_DIR}/cuda/nvidia/cu13
+          PATH_SUFFIXES lib64 lib NO_DEFAULT_PATH)
+
 # cltune_tests(NAME SOURCES file... USES target...): one test program, whose tests CTest runs one by one.
 function(cltune_tests name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
@@ -10,7 +14,8 @@ function(cltune_tests name)
   target_compile_options(${name}_tests PRIVATE -O0 -fno-sanitize=all)
   set_property(TARGET ${name}_tests PROPERTY UNITY_BUILD_BATCH_SIZE 16)
   cltune_warnings(${name}_tests)
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -*.Card PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST TEST_FILTER *.Card PROPERTIES TIMEOUT 300 LABELS gpu)
 endfunction()
 
 # The unit tests mirror the folders of tuner/, and need no device.
@@ -19,7 +24,7 @@ list(FILTER unit_sources EXCLUDE REGEX "^system/")
 cltune_tests(unit SOURCES fixtures.cpp ${unit_sources} USES cltune_formats cltune_runtime cltune_capture cltune_tuning cltune_worker cltune_api_runtime)
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 target_compile_definitions(unit_tests PRIVATE
-  PYTHON="${Python3_EXECUTABLE}" ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/expr/oracle.py")
+  PYTHON="${Python3_EXECUTABLE}" ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/expr/oracle.py" TEST_NVRTC="${CLTUNE_TEST_NVRTC}")
 
 # Debian's Selenium and PyOpenCL are for the system's Python, which need not be the first on the PATH.
 find_program(CLTUNE_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)

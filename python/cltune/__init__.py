@@ -1,6 +1,6 @@
-"""An OpenCL autotuner. Start with tune(), or with Kernel in a PyOpenCL program."""
+"""An autotuner for OpenCL and CUDA. Start with tune(), or with Kernel in a program that launches kernels."""
 
-from ._arguments import buffer, check, image, inout, local, out, sampler, scratch
+from ._arguments import buffer, check, image, inout, local, out, sampler, scratch, symbol
 from ._errors import DatabaseError, DeviceError, Error, InputError, NoMatch, TuningWarning
 from ._export import export
 from ._kernel import Kernel
@@ -36,5 +36,6 @@ __all__ = [
     "run",
     "sampler",
     "scratch",
+    "symbol",
     "tune",
 ]

@@ -20,6 +20,8 @@ class Buffer:
     is_image: bool = False
     extents: Sequence[Formula] | None = None
     normalized: bool = False
+    is_symbol: bool = False
+    sampler: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +41,19 @@ def buffer(contents: Any = None, *, type: Any = None, size: Formula | None = Non
 
 
 def image(
-    contents: Any = None, *, type: Any = None, extents: Sequence[Formula] | None = None, normalized: bool = False
+    contents: Any = None, *, type: Any = None, extents: Sequence[Formula] | None = None, normalized: bool = False, sampler: dict[str, Any] | None = None,
 ) -> Buffer:
     """An image, from an array whose last axis is x, or with 3 or more axes holds 2 or 4 channels.
 
     `extents` starts with the width. With `normalized`, a kernel reads 8-bit and 16-bit integers as floats.
+    `sampler` is for CUDA, where it is a part of the texture object.
     """
-    return Buffer(contents, type=type, is_image=True, extents=extents, normalized=normalized)
+    return Buffer(contents, type=type, is_image=True, extents=extents, normalized=normalized, sampler=sampler)
+
+
+def symbol(contents: Any = None, *, type: Any = None, size: Formula | None = None) -> Buffer:
+    """The contents of a CUDA kernel's __constant__ or __device__ array, under that array's name."""
+    return Buffer(contents, type=type, size=size, is_symbol=True)
 
 
 def _with_access(access: str, contents: Any, type: Any, size: Formula | None) -> Buffer:
@@ -71,7 +79,7 @@ def scratch(contents: Any = None, *, type: Any = None, size: Formula | None = No
 
 
 def local(bytes: Formula) -> dict[str, Any]:
-    """That many bytes of local memory."""
+    """That many bytes of local memory. For CUDA this is the dynamic shared memory, and may have any name."""
     return {"local": bytes}
 
 

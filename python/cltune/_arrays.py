@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._elements import Element
+from ._cuda import dtype_of, is_on_cuda, is_tensor, on_host, require_plain
+from ._elements import BFLOAT16, Element
 from ._errors import InputError
 
 
@@ -33,7 +34,8 @@ class Array:
 
 def is_on_device(value: Any) -> bool:
     cl, arrays = sys.modules.get("pyopencl"), sys.modules.get("pyopencl.array")
-    return bool((cl and isinstance(value, cl.MemoryObjectHolder)) or (arrays and isinstance(value, arrays.Array)))
+    is_of_opencl = (cl and isinstance(value, cl.MemoryObjectHolder)) or (arrays and isinstance(value, arrays.Array))
+    return bool(is_of_opencl) or is_on_cuda(value)
 
 
 def is_array(value: Any) -> bool:
@@ -42,15 +44,24 @@ def is_array(value: Any) -> bool:
 
 def is_null(value: Any) -> bool:
     """Whether a pointer gets no memory. OpenCL has no buffer for an empty array."""
-    return value is None or (is_array(value) and getattr(value, "size", None) == 0)
+    return value is None or (is_array(value) and (value.numel() if is_tensor(value) else getattr(value, "size", None)) == 0)
+
+
+def as_numpy(value: Any) -> NDArray[Any]:
+    return on_host(value) if is_tensor(value) or is_on_cuda(value) else np.asarray(value)
 
 
 def array_of(value: Any, place: str, element: Element | None = None, queue: Any = None) -> Array:
     """`element` gives the type of a PyOpenCL buffer, which has none of its own."""
+    if is_on_cuda(value):
+        require_plain(value, place)
+        shape = tuple(value.shape) or (1,)
+        return Array(dtype_of(value, place), shape, functools.cache(lambda: on_host(value).reshape(shape)), is_on_device=True)
     if not is_on_device(value):
-        host = np.asarray(value).view()
+        is_bfloat16 = str(getattr(value, "dtype", "")).endswith("bfloat16")
+        host = (on_host(value) if is_tensor(value) else np.asarray(value, np.float32 if is_bfloat16 else None)).view()
         host.flags.writeable = False
-        return Array(host.dtype, host.shape, lambda: host, host.flags.fnc)
+        return Array(BFLOAT16 if is_bfloat16 else host.dtype, host.shape, lambda: host, host.flags.fnc)
     import pyopencl as cl
 
     is_memory, normalized = isinstance(value, cl.MemoryObjectHolder), False

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ._arrays import array_of
 from ._call import Call
 from ._description import Description
-from ._elements import SCALARS, Element
+from ._elements import BFLOAT16, SCALARS, Element
 from ._errors import InputError
 from ._lengths import formulas_below, formulas_in
 from ._native import Form, evaluate
@@ -98,29 +98,22 @@ def too_short(description: Description, short: Mapping[str, int], evidence: str)
 
 def try_short_arrays(form: Form, call: Call, description: Description, short: Mapping[str, int]) -> None:
     """Raises InputError if a launch writes beyond those arrays, or if its results depend on what lies there."""
-    import pyopencl as cl
-
     buffers = {name: one for name, one in description.buffers.by_name.items() if name in call.by_name}
-    if any(
-        count * buffers[name].typed().dtype.itemsize > call.queue.device.max_mem_alloc_size
-        for name, count in short.items()
-    ):
+    if any(count * buffers[name].typed().dtype.itemsize > call.largest_buffer for name, count in short.items()):
         raise too_short(description, short, "no buffer could hold that many")
-    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
 
     def outputs_with(sign: int) -> list[bytes]:
         copies, starts = dict(call.by_name), {}
         for name, one in buffers.items():
             assert one.array is not None
-            data = one.array.read().ravel("K").view(np.uint8)
-            if one.array.is_image:
-                image = call.by_name[name]
-                copies[name] = cl.create_image(call.queue.context, flags, image.format, image.shape, hostbuf=data)
-                continue
+            data = one.array.read()
+            data = (one.typed().convert(data, name) if one.array.dtype == BFLOAT16 else data).ravel("K").view(np.uint8)
             padding = _padding(one.typed(), short[name], sign)[len(data) :] if name in short else data[:0]
             starts[name] = padding.tobytes()
-            copies[name] = cl.Buffer(call.queue.context, flags, hostbuf=np.concatenate([data, padding]))
-        form.launch((call.queue, *copies.values()), [], description.sizes).wait()
+            copies[name] = call.copy_of(name, np.concatenate([data, padding]))
+        call.finish()
+        form.launch((call.queue, *copies.values()), [], description.sizes)
+        call.finish()
         left = {name: array_of(copies[name], name, Element(), call.queue).read().tobytes() for name in buffers}
         if written := {name: short[name] for name in short if not left[name].endswith(starts[name])}:
             raise too_short(description, written, "the launch writes beyond its end")
@@ -136,5 +129,7 @@ def _padding(element: Element, count: int, sign: int) -> NDArray[np.uint8]:
     """Integers may be indices, so they stay small. Floats are large enough to show in a sum, a minimum or a maximum."""
     dtype = np.dtype(np.uint32) if element.fields else SCALARS[element.scalar]
     length = count * element.dtype.itemsize
-    value = sign * 30_000 if dtype.kind == "f" else max(sign, 0)
+    value = sign * 30_000 if element.is_floating else max(sign, 0)
+    if element.scalar == "bfloat16":
+        value = Element("bfloat16").convert(np.array([value]), "")[0]
     return np.full(math.ceil(length / dtype.itemsize), value, dtype).view(np.uint8)[:length]

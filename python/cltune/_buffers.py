@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._arguments import Buffer
 from ._arrays import Array, array_of, is_array
-from ._elements import SCALARS, Element, element_of
+from ._elements import BFLOAT16, SCALARS, Element, element_of
 from ._errors import InputError
 from ._files import Files, MadeArray, Values
 from ._formulas import Formulas
@@ -55,12 +55,12 @@ class BufferArgument:
     def shaped(self, data: NDArray[np.uint8]) -> NDArray[Any]:
         """The inverse, for the bytes that a launch left."""
         element, like = self.typed(), self.array
-        flat = data.view(element.dtype.base)
+        flat = element.numbers_in(data.view(element.dtype.base))
         if like is None or (element.fields and flat.size != like.size):
             return flat
         if element.width == 3 and like.shape[-1] == 3 and like.dtype.kind != "V":
             flat = flat.reshape(-1, 4)[:, :3]
-        if not element.fields and like.dtype.kind in "cV" and like.dtype.itemsize == element.dtype.itemsize:
+        if not element.fields and like.dtype.kind in "cV" and like.dtype != BFLOAT16 and like.dtype.itemsize == element.dtype.itemsize:
             flat = data.view(like.dtype)
         if like.is_image and like.shape[-1] == 1:
             return flat.reshape(like.shape[:-1])
@@ -102,6 +102,8 @@ class Buffers:
             entry["normalized"] = True
         if given.memory is not None:
             entry["memory"] = given.memory
+        if given.is_symbol:
+            entry["symbol"] = True
         if access != "out" and contents is not None:
             entry["fill"] = self._fill(argument, contents)
         elif access in ("in", "inout"):
@@ -127,8 +129,8 @@ class Buffers:
             if not alike and theirs.itemsize > 1:
                 right = np.result_type(theirs, np.complex64) if element.is_complex else theirs
                 raise InputError(
-                    f"{place}: the array holds {array.dtype}, but the kernel takes {pointed.name}*; "
-                    f"convert it with .astype(np.{right})"
+                    f"{place}: the array holds {'bfloat16' if array.dtype == BFLOAT16 else array.dtype}, but the kernel takes {pointed.name}*; "
+                    f"convert it {'to bfloat16' if pointed.scalar == 'bfloat16' else f'with .astype(np.{right})'}"
                 )
             # Rows are vectors where that matters: a 3-vector is padded, and in any order a vector moves as a whole.
             if (pointed.width == 3 or unordered) and element.width == 1 and array.shape[-1] == pointed.width:

@@ -8,9 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._arguments import Buffer
 from ._arrays import array_of, is_array, is_null, is_on_device
+from ._cuda import CudaDevice, is_on_cuda
 from ._description import Description
 from ._elements import Element
 from ._errors import InputError, unknown
@@ -48,21 +50,19 @@ class Signature:
 
 
 class Call:
-    def __init__(self, signature: Signature, queue: Any, values: tuple[Any, ...], wait_for: Iterable[Any]) -> None:
-        import pyopencl
+    """A call on PyOpenCL's queue and arrays."""
 
+    def __init__(self, signature: Signature, queue: Any, values: tuple[Any, ...], wait_for: Iterable[Any]) -> None:
         program, names = signature.program, signature.names
         self.queue, self.values, self.wait_for = queue, (queue, *values), list(wait_for)
-        if not isinstance(queue, pyopencl.CommandQueue):
-            raise InputError(f"{program.name}: the first argument must be a PyOpenCL queue, not {type(queue).__name__}")
+        self._check_queue(program.name)
         if len(values) != len(names):
+            queues = [] if program.source.is_cuda else ["queue"]
             raise InputError(
-                f"{program.name}(queue, {', '.join(names)}) takes {len(names)} arguments after the queue, "
-                f"not {len(values)}"
+                f"{program.name}({', '.join([*queues, *names])}) takes {len(names)} arguments"
+                f"{' after the queue' * len(queues)}, not {len(values)}"
                 + ("" if program.declared else "; the source does not show them, so list each in args=, as None")
             )
-        if not all(isinstance(event, pyopencl.Event) for event in self.wait_for):
-            raise InputError(f"wait_for: give a list of PyOpenCL events, not {self.wait_for!r}")
         self.by_name = dict(zip(names, values, strict=True))
         self.arguments = dict(signature.given)
         for name, value in self.by_name.items():
@@ -86,15 +86,53 @@ class Call:
             if written := [name for name in pair if name in (outputs or self.written)]:
                 self._add_alias(pair, written, is_same and not program.names_arguments)
 
+    def _check_queue(self, name: str) -> None:
+        import pyopencl
+
+        if not isinstance(self.queue, pyopencl.CommandQueue):
+            raise InputError(f"{name}: the first argument must be a PyOpenCL queue, not {type(self.queue).__name__}")
+        if not all(isinstance(event, pyopencl.Event) for event in self.wait_for):
+            raise InputError(f"wait_for: give a list of PyOpenCL events, not {self.wait_for!r}")
+
     def _check(self, value: Any, place: str, takes_memory: bool) -> None:
         if isinstance(value, (str, Mapping, range, Buffer)) or callable(value) or type(value).__name__ == "LocalMemory":
             raise InputError(f"{place}: give this to Kernel(args=...), and leave it out of the call")
-        if is_on_device(value):
-            array_of(value, place, Element())
-            if value.context != self.queue.context and not is_null(value):
-                raise InputError(f"{place}: it belongs to another context than the queue")
-        elif takes_memory and value is not None:
+        if is_on_device(value) or (takes_memory and value is not None):
+            self._check_memory(value, place)
+
+    def _check_memory(self, value: Any, place: str) -> None:
+        if not is_on_device(value) or is_on_cuda(value):
             raise InputError(f"{place}: give a PyOpenCL array, buffer or image, or None, not {type(value).__name__}")
+        array_of(value, place, Element())
+        if value.context != self.queue.context and not is_null(value):
+            raise InputError(f"{place}: it belongs to another context than the queue")
+
+    @property
+    def device(self) -> Any:
+        return self.queue.device
+
+    @property
+    def handles(self) -> tuple[int, int]:
+        """Of the context and the device."""
+        return self.queue.context.int_ptr, self.queue.device.int_ptr
+
+    @property
+    def largest_buffer(self) -> float:
+        return float(self.device.max_mem_alloc_size)
+
+    def finish(self) -> None:
+        """Waits for the commands that write the call's data, and for the launches so far."""
+        self.nothing().wait()
+        self.queue.finish()
+
+    def copy_of(self, name: str, data: NDArray[np.uint8]) -> Any:
+        """A buffer with those bytes, or an image like the argument's."""
+        import pyopencl as cl
+
+        like, flags = self.by_name[name], cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        if isinstance(like, cl.Image):
+            return cl.create_image(self.queue.context, flags, like.format, like.shape, hostbuf=data)
+        return cl.Buffer(self.queue.context, flags, hostbuf=data)
 
     def _add_alias(self, pair: tuple[str, str], written: Sequence[str], can_be_tuned: bool) -> None:
         if len(written) > 1 or not can_be_tuned:
@@ -140,3 +178,40 @@ class Call:
         form = Form(launches, arguments, list(functions), condition, declines)
         form.derive, form.launches = derive, launches
         return form
+
+
+class CudaCall(Call):
+    """A call on PyTorch's or CuPy's arrays. Its queue is a stream's handle, or None for the arrays' current stream."""
+
+    def __init__(self, signature: Signature, stream: int | None, values: tuple[Any, ...]) -> None:
+        self._name = signature.program.name
+        super().__init__(signature, stream, values, ())
+
+    def _check_queue(self, name: str) -> None:
+        pass
+
+    def _check_memory(self, value: Any, place: str) -> None:
+        if not is_on_cuda(value):
+            raise InputError(f"{place}: give an array of PyTorch or CuPy on a CUDA device, or None, not {type(value).__name__}")
+        array_of(value, place)
+
+    @property
+    def device(self) -> CudaDevice:
+        return CudaDevice.of(filter(is_on_cuda, self.by_name.values()), self._name)
+
+    @property
+    def handles(self) -> tuple[int, int]:
+        return 0, self.device.ordinal
+
+    @property
+    def largest_buffer(self) -> float:
+        return 2.0**34
+
+    def finish(self) -> None:
+        self.device.finish()
+
+    def copy_of(self, name: str, data: NDArray[np.uint8]) -> Any:
+        return self.device.holding(data)
+
+    def nothing(self) -> None:
+        return None

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from ._cuda import CudaDevice
 from ._errors import DeviceError, Error, InputError, NoMatch, warn
 from ._native import selector_of
 
@@ -44,6 +45,10 @@ def device_selector(device: Any) -> str:
     """What the program's --device takes, from that text, an index, or a PyOpenCL device, queue or context."""
     if isinstance(device, (str, int)):
         return str(device)
+    if isinstance(device, CudaDevice):
+        return device.name
+    if getattr(device, "type", None) == "cuda":  # One of PyTorch's.
+        return f"cuda:{device.index or 0}"
     if hasattr(device, "devices"):
         device = device.devices[0]
     device = getattr(device, "device", device)

@@ -68,7 +68,8 @@ class Description:
 
         arguments = {space_name(name): value for name, value in args.items()}
         for name in arguments:
-            if program.is_declared and name not in program.declared and not isinstance(arguments[name], Buffer):
+            is_extra = isinstance(arguments[name], (Buffer, Mapping) if program.source.is_cuda else Buffer)
+            if program.is_declared and name not in program.declared and not is_extra:
                 raise unknown("args", "argument", name, program.declared)
         self._add_values(arguments)
         expected = self._expected_by_name(arguments)
@@ -167,6 +168,10 @@ class Description:
                 check = expected.get(name)
                 unordered = isinstance(check, Check) and bool(check.keys.get("unordered"))
                 self.buffers.add(name, place, given, declared, access, unordered)
+                if given.sampler and not self.program.source.is_cuda:
+                    raise InputError(f"{place}: an OpenCL kernel takes its sampler as an argument of its own")
+                self._launch.samplers |= {name: given.sampler} if given.sampler else {}
+                self._launch.symbols |= {name} if given.is_symbol else set()
                 if name in aliases:  # Its own buffer stays, for the references.
                     self._passed[name] = self.redirected[name] = aliases[name]
             elif isinstance(value, Mapping):
@@ -198,6 +203,7 @@ class Description:
         definition: dict[str, Any] = {
             "name": self.name,
             "source": self.files.add_generator(source.generator) if source.generator else source.files,
+            "language": source.language if source.is_cuda or any(one.endswith(".cu") for one in source.files) else None,
             "problem": self.sizes,
             "parameters": {
                 name: lists.get(name) or program.expressions[name] for name in options.get("parameters", {})

@@ -15,7 +15,10 @@ from ._errors import InputError, unknown
 _CODES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "long": "i8"}
 _CODES |= {"ulong": "u8", "half": "f2", "float": "f4", "double": "f8"}
 SCALARS = {name: np.dtype(code) for name, code in _CODES.items()}
-_NAMES = {dtype: name for name, dtype in SCALARS.items()} | {np.dtype(bool): "uchar"}
+#: NumPy has no bfloat16. This stands for it, and functions get such numbers as float32.
+BFLOAT16 = np.dtype([("bfloat16", "u2")])
+_NAMES = {dtype: name for name, dtype in SCALARS.items()} | {np.dtype(bool): "uchar", BFLOAT16: "bfloat16"}
+SCALARS["bfloat16"] = np.dtype("u2")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,14 @@ class Element:
         """The names of a struct's complex members, such as "inner.z"."""
         own = [name for name, inner, _ in self.fields if inner.is_complex]
         return own + [f"{name}.{nested}" for name, inner, _ in self.fields for nested in inner.complex_fields()]
+
+    @property
+    def is_floating(self) -> bool:
+        return self.scalar == "bfloat16" or SCALARS[self.scalar].kind == "f"
+
+    def numbers_in(self, stored: NDArray[Any]) -> NDArray[Any]:
+        """The inverse of convert(), for an array of scalars."""
+        return (stored.astype(np.uint32) << 16).view(np.float32) if self.scalar == "bfloat16" else stored
 
     @property
     def slots(self) -> int:
@@ -78,11 +89,20 @@ class Element:
             array = np.pad(array.reshape(-1, 3), ((0, 0), (0, 1)))
         if array.size % self.slots != 0:
             raise InputError(f"{place}: {array.size} numbers do not make whole elements of type {self.name}")
+        if self.scalar == "bfloat16":
+            array = _bfloat16_bits(array)
         with np.errstate(invalid="ignore", over="ignore"):
             converted = np.ascontiguousarray(array, SCALARS[self.scalar])
         if converted.dtype != array.dtype and converted.dtype.kind != "f" and np.any(converted != array):
             raise InputError(f"{place}: the type {self.name} cannot hold {array[converted != array].flat[0]}")
         return converted.reshape(-1, self.slots) if self.width > 1 else converted.reshape(-1)
+
+
+def _bfloat16_bits(array: NDArray[Any]) -> NDArray[Any]:
+    """Rounds to the nearest, and ties to even."""
+    floats = np.ascontiguousarray(array, np.float32)
+    bits = floats.view(np.uint32)
+    return np.where(np.isnan(floats), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16)
 
 
 def _offset_of(dtype: Any, field: str) -> int:
@@ -115,11 +135,11 @@ def element_of(kind: Any, place: str) -> Element:
     if isinstance(kind, Element):
         return kind
     if isinstance(kind, str):
-        parts = re.fullmatch(r"([a-z]+)(2|3|4|8|16)?", kind)
+        parts = re.fullmatch(r"(bfloat16|[a-z]+)(2|3|4|8|16)?", kind)
         if parts is None or parts[1] not in SCALARS:
             raise unknown(place, "OpenCL C type", kind, SCALARS)
         return Element(parts[1], int(parts[2] or 1))
-    dtype = np.dtype(kind).newbyteorder("=")
+    dtype = BFLOAT16 if np.dtype(kind).name == "bfloat16" else np.dtype(kind).newbyteorder("=")
     if dtype in _NAMES:
         return Element(_NAMES[dtype])
     if dtype in (np.complex64, np.complex128):

@@ -1,4 +1,4 @@
-"""A kernel that PyOpenCL programs call, and that tunes itself."""
+"""A kernel that programs call on their own arrays, and that tunes itself."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ._bounds import Bounds, exact_lengths, try_short_arrays
 from ._buffers import extents_in
-from ._call import Call, Signature
+from ._call import Call, CudaCall, Signature
+from ._cuda import stream_handle
 from ._description import Description
 from ._errors import InputError, unknown
 from ._native import Launcher
@@ -28,13 +29,15 @@ _MOST_CONTEXTS = 16
 
 
 class Kernel(Launcher):
-    """Launches the best configuration on PyOpenCL's queues and arrays, and first tunes a problem unlike any so far.
+    """Launches the best configuration on the caller's arrays, and first tunes a problem unlike any so far.
 
         axpy = cltune.Kernel(source, "axpy", parameters={"ls": [None, 64]}, global_size="n", local_size="ls",
                              expected=lambda a, x, y: y + a * x)
         axpy(queue, 2.5, dx, dy, n)
 
     A call also takes arguments by name, and events in `wait_for`. It returns the event of the launch's end.
+    A CUDA kernel takes PyTorch's or CuPy's arrays and no queue, as in axpy(2.5, x, y, n), and returns nothing. It runs on
+    their current stream, or on `stream`.
     The constructor takes the keywords of tune(). `args` holds only what a call cannot say: local memory, samplers,
     scratch buffers and values that are formulas, which calls leave out, and markers such as cltune.out().
     With `on_miss`, it can launch the best guess or race a few configurations instead of tuning.
@@ -78,20 +81,31 @@ class Kernel(Launcher):
         self._bounds: dict[tuple[str, ...], Bounds]  # By the names of the sizes.
         self._servings: dict[tuple[Any, ...], Serving] = {}
         self._lock = threading.Lock()
+        self._is_cuda = self._signature.program.source.is_cuda
 
     def _call(self, queue: Any = None, /, *values: Any, wait_for: Iterable[Any] | None = None, **named: Any) -> Any:
         """Takes each call that is new, wrong, or has arguments by name."""
         if not isinstance(wait_for, Iterable | None):
             raise InputError(f"wait_for: give a list of PyOpenCL events, not {type(wait_for).__name__}")
         values, wait_for = self._signature.in_order(values, named), list(wait_for or ())
-        event = self._launch((queue, *values), wait_for)
+        event = self._launch((queue, *values), wait_for) if queue is not None and type(queue) is not int else None
         return event if event is not None else self._serve(Call(self._signature, queue, values, wait_for), True)
 
-    def parameters(self, queue: Any, /, *values: Any, **named: Any) -> dict[str, Any]:
+    def _call_cuda(self, /, *values: Any, stream: Any = None, **named: Any) -> None:
+        values, handle = self._signature.in_order(values, named), stream_handle(stream)
+        if self._launch((handle, *values), []) is None:
+            self._serve(CudaCall(self._signature, handle, values), True)
+
+    def parameters(self, /, *values: Any, **named: Any) -> dict[str, Any]:
         """The configuration that a call with these arguments launches. Like a call, it tunes on a miss."""
-        values = self._signature.in_order(values, named) if named else values
-        if (found := self._parameters((queue, *values))) is None:
-            found = self._serve(Call(self._signature, queue, values, ()), False)
+        if self._is_cuda:
+            values = (stream_handle(named.pop("stream", None)), *values)
+        if named:
+            values = (*values[:1], *self._signature.in_order(values[1:], named))
+        if (found := self._parameters(values)) is None:
+            queue, *rest = values or (None,)
+            call = CudaCall(self._signature, queue, (*rest,)) if self._is_cuda else Call(self._signature, queue, (*rest,), ())
+            found = self._serve(call, False)
         return self._as_given(found)
 
     def _revisions(self) -> list[str]:
@@ -106,8 +120,8 @@ class Kernel(Launcher):
         if call.has_no_output:
             return self._serve_nothing(call, launches)
         with self._lock:
-            description = Description(self._signature.program, call.arguments, call.queue, call.aliases)
-            serving, sizes = self._serving_for(description, call.queue), description.sizes
+            description = Description(self._signature.program, call.arguments, call.device if self._is_cuda else call.queue, call.aliases)
+            serving, sizes = self._serving_for(description, call), description.sizes
             form = call.form(description, serving.launches, [], serving.tunes)
             if form.is_empty(call.values, sizes):
                 return self._serve_nothing(call, launches)
@@ -118,7 +132,7 @@ class Kernel(Launcher):
             self._as_given = as_given(description.definition)
             try:
                 if short := serving.bounds.short_arrays(call, description):
-                    call.nothing().wait()
+                    call.finish()
                     try_short_arrays(form, call, description, short)
                 serving.bounds.learn(call, description)
                 if is_settled:
@@ -136,11 +150,11 @@ class Kernel(Launcher):
             raise InputError(f"{self._signature.program.name}: this call launches nothing, and has no configuration")
         return call.nothing()
 
-    def _serving_for(self, description: Description, queue: Any) -> Serving:
+    def _serving_for(self, description: Description, call: Call) -> Serving:
         space, files = description.space_to_launch()
         lengths = [extents_in(entry) for entry in json.loads(space.definition()).get("buffers", {}).values()]
         types = repr([lengths, description.constants])  # A function sees a struct through its dtype.
-        key = (queue.context.int_ptr, queue.device.int_ptr, space.fingerprint, types, *description.sizes)
+        key = (*call.handles, space.fingerprint, types, *description.sizes)
         if key not in self._servings:
             while (
                 len(self._servings) >= _MOST_PROGRAMS
@@ -149,5 +163,5 @@ class Kernel(Launcher):
                 del self._servings[next(iter(self._servings))]
                 self._forget_forms()
             bounds = self._bounds.setdefault(tuple(description.sizes), Bounds())
-            self._servings[key] = Serving(self._settings, description, space, files, queue, bounds)
+            self._servings[key] = Serving(self._settings, description, space, files, call, bounds)
         return self._servings[key]

@@ -35,6 +35,8 @@ class Launch:
         """`passed` has each argument as a step's "args" holds it."""
         self._source, self._formulas, self._numbers, self._passed = source, formulas, numbers, passed
         self.constraints: list[str] = []
+        self.samplers: dict[str, Any] = {}  #: By the names of their images.
+        self.symbols: set[str] = set()
 
     def steps(self, given: Any, place: str) -> Any:
         if isinstance(given, (list, tuple)):
@@ -59,11 +61,16 @@ class Launch:
                 step[key] = value
         if "kernel" in step and "args" not in step:
             step["args"] = self._by_signature(step["kernel"])
+        if "kernel" in step:
+            step["args"] = [one for argument in step["args"] for one in self._with_sampler(argument)]
         if not step.get("local", True):
             del step["local"]
         elif "local" in step:
             step["local"] = self._chosen_together(step["local"])
         return step
+
+    def _with_sampler(self, argument: Any) -> list[Any]:
+        return [argument, self.samplers[argument]] if isinstance(argument, str) and argument in self.samplers else [argument]
 
     def _extents(self, value: Any, place: str, is_local: bool) -> list[Any]:
         if value is None and is_local:
@@ -94,11 +101,12 @@ class Launch:
         return {kind: formulas[0] if len(formulas) == 1 else formulas}
 
     def _by_signature(self, kernel: str) -> list[Any]:
-        signature = None if re.search("[{}]", kernel) else self._source.signature(kernel)
+        signature = None if re.search("[{}]", kernel.partition("<")[0]) else self._source.signature(kernel)
         if signature is None:
-            return list(self._passed.values())
+            return [argument for name, argument in self._passed.items() if name not in self.symbols]
         for declared in signature:
             if space_name(declared.name) not in self._passed:
                 taken = ", ".join(one.name for one in signature)
                 raise InputError(f"args: '{declared.name}' is missing; the kernel is {kernel}({taken})")
-        return [self._passed[space_name(declared.name)] for declared in signature]
+        shared = [one for one in self._passed.values() if self._source.is_cuda and isinstance(one, dict) and "local" in one]
+        return [*(self._passed[space_name(declared.name)] for declared in signature), *shared]

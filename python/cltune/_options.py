@@ -37,6 +37,7 @@ class SpaceOptions(TypedDict, total=False):
     """What to tune."""
 
     name: str
+    language: Literal["opencl", "cuda"]
     args: Mapping[str, Any]
     parameters: Mapping[str, Iterable[Any] | str]
     global_size: Formula | Sequence[Formula]

@@ -49,7 +49,7 @@ class Program:
         }
         flags = options.get("options", [])
         self.flags = re.split(r"\s+(?=-)", flags.strip()) if isinstance(flags, str) else [str(flag) for flag in flags]
-        self.source = Source(source, "source", self.flags, self.parameters)
+        self.source = Source(source, "source", self.flags, self.parameters, options.get("language"))
         self.flags += self.source.added_options
         self.step = self._one_step(kernel) if "steps" not in options else None
         if self.step is None and (extra := {"global_size", "groups", "local_size"} & set(options)):

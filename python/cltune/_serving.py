@@ -67,14 +67,14 @@ def _unshared_lists(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[
 
 class Serving:
     def __init__(
-        self, settings: Settings, description: Description, space: Space, files: Files, queue: Any, bounds: Bounds
+        self, settings: Settings, description: Description, space: Space, files: Files, call: Call, bounds: Bounds
     ) -> None:
         self.name, self.fingerprint, self._settings = space.name, space.fingerprint, settings
         self.tunes = settings.on_miss == "tune"
         self.result: Result | None = None
         cache, race = settings.run_options.get("cache"), settings.on_miss == "race"
         self.launches = make_launches(
-            space, queue.context.int_ptr, queue.device.int_ptr, settings.database, settings.shipped, cache, race
+            space, *call.handles, settings.database, settings.shipped, cache, race
         )
         self.launches.files = files
         own = None
@@ -115,9 +115,8 @@ class Serving:
             description.arrays_by_columns in self._confirmed or "check" not in description.definition
         ):
             return True
-        call.nothing().wait()  # The commands that write the call's data must have ended.
-        call.queue.finish()
-        options = {**self._settings.run_options, "device": call.queue.device}
+        call.finish()
+        options = {**self._settings.run_options, "device": call.device}
         if self._vacuous_data and _digest_of(description) in self._vacuous_data:
             return False
         # If the check proves nothing on several calls' data, or no data could change that, it never will.
@@ -127,7 +126,7 @@ class Serving:
         with self._blaming_short_arrays(call, description):
             if winner is not None:
                 return self._confirm(winner, call, description, options, can_wait)
-            with _turn_to_tune(self.name, call.queue.device):
+            with _turn_to_tune(self.name, call.device):
                 return self._winner(form, call, description) is not None or self._tune(
                     call, description, options, can_wait
                 )

@@ -12,8 +12,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ._elements import Element, element_of
-from ._errors import InputError, raised
+from ._elements import SCALARS, Element, element_of
+from ._errors import InputError, raised, unknown
 from ._functions import Function, function_of
 from ._native import outline
 
@@ -53,7 +53,10 @@ class Declaration:
 class Source:
     """Text, files, or a function that returns the text for a configuration."""
 
-    def __init__(self, given: Any, stem: str, options: Sequence[str], parameters: Mapping[str, Sequence[Any]]) -> None:
+    def __init__(self, given: Any, stem: str, options: Sequence[str], parameters: Mapping[str, Sequence[Any]], language: str | None = None) -> None:
+        if language not in (None, "opencl", "cuda"):
+            raise unknown("language", "language", language, ("opencl", "cuda"))
+        self.language: str = language or ""
         self.texts: dict[str, str] = {}
         self.files: list[str] = []
         self.generator: Function | None = None
@@ -72,6 +75,10 @@ class Source:
         self.options = [word for option in options for word in re.split(r"^(-I)\s*", option.strip()) if word]
         self.added_options: list[str] = []  #: PyOpenCL gives every build its own headers.
         self._read()
+        if self.is_cuda and self.texts:  # The compiler's messages name these.
+            self.files = [name[:-1] + "u" if name in self.texts else name for name in self.files]
+            self.texts = {name[:-1] + "u": text for name, text in self.texts.items()}
+            self._read()
         if re.search(r'#\s*include\s*[<"]pyopencl-', self.text) and (found := importlib.util.find_spec("pyopencl")):
             self.added_options = ["-I", os.path.join(os.path.dirname(found.origin or ""), "cl")]
             self.options += self.added_options
@@ -79,7 +86,8 @@ class Source:
 
     def _read(self) -> None:
         folders = [folder for flag, folder in itertools.pairwise(self.options) if flag == "-I"]
-        found = json.loads(outline(self.files, self.texts, [*folders, ""]))
+        found = json.loads(outline(self.files, self.texts, [*folders, ""], self.language))
+        self.language = found["language"]
         self.text: str = found["text"]  #: With its includes written out.
         self._kernels: dict[str, list[dict[str, Any]] | None] = found["kernels"]
 
@@ -99,22 +107,26 @@ class Source:
         raise raised("source", failure, generator.keys) from failure
 
     @property
+    def is_cuda(self) -> bool:
+        return self.language == "cuda"
+
+    @property
     def kernels(self) -> list[str]:
         return list(self._kernels)
 
     def signature(self, kernel: str) -> list[Declaration] | None:
         """None if the text does not show it without a compiler, as where a macro or an #if is in the way."""
-        arguments = self._kernels.get(kernel)
+        plain, _, rest = kernel.partition("<")
+        arguments = self._kernels.get(plain.strip().rpartition(":")[2])
         if arguments is None or any(not argument["name"] for argument in arguments):
             return None
-        return [
-            Declaration(
-                argument["name"],
-                argument["kind"],
-                element_of(argument["type"], "source") if argument["type"] else None,
-                argument["spelling"],
-                argument["written"],
-                argument["is_certain"],
-            )
-            for argument in arguments
-        ]
+        of_template = [word.strip() for word in rest.removesuffix(">").split(",")] if "<" not in rest else []
+
+        def declaration(argument: dict[str, Any]) -> Declaration:
+            kind, is_certain, position = argument["type"], argument["is_certain"], argument["template_position"]
+            if position is not None and position < len(of_template) and of_template[position] in SCALARS:
+                kind, is_certain = of_template[position], True
+            element = element_of(kind, "source") if kind else None
+            return Declaration(argument["name"], argument["kind"], element, argument["spelling"], argument["written"], is_certain)
+
+        return [declaration(argument) for argument in arguments]

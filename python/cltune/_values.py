@@ -55,21 +55,21 @@ class ValueType:
 
     @property
     def is_integer(self) -> bool:
-        return self.is_scalar and self.element.dtype.kind != "f"
+        return self.is_scalar and not self.element.is_floating
 
     def encode(self, given: Any) -> tuple[bytes, Any]:
         """The kernel's bytes, and the space's variable. Formulas get a number as it prints: float32(0.7) is 0.7."""
         packed = pack(given, self.element, self.place)
         if self.is_scalar:
             return packed.tobytes(), packed.item() if self.is_integer else float(str(np.asarray(given).flat[0] + 0))
-        numbers = packed.view(np.uint8) if self.element.fields else packed[0, : self.element.width]
+        numbers = packed.view(np.uint8) if self.element.fields else self.element.numbers_in(packed)[0, : self.element.width]
         return packed.tobytes(), numbers.tolist()
 
     def decode(self, variable: Any) -> Any:
         """What the caller's functions get: the value as the kernel has it."""
         if self.element.fields:
             return np.array(variable, np.uint8).view(self.element.dtype)[0]
-        packed = pack(variable, self.element, self.place)[0]
+        packed = self.element.numbers_in(pack(variable, self.element, self.place))[0]
         return packed.item() if self.is_scalar else complex(*packed) if self.is_complex else packed
 
     def as_argument(self, name: str) -> dict[str, Any]:

@@ -133,12 +133,12 @@ TEST(Signature, TheWrongKindOfArgumentGetsWhatToWriteInstead) {
 }
 
 TEST(BinaryCache, TheKeyCoversDeviceDriverSourceAndOptions) {
-  const std::string key = program_key(gpu(), "source", "-D A=1");
-  EXPECT_EQ(program_key(listed(gpu(), 1, 1), "source", "-D A=1"), key);
-  EXPECT_NE(program_key(gpu("Acme G2"), "source", "-D A=1"), key);
-  EXPECT_NE(program_key(gpu("Acme G1", "2.0"), "source", "-D A=1"), key);
-  EXPECT_NE(program_key(gpu(), "edited", "-D A=1"), key);
-  EXPECT_NE(program_key(gpu(), "source", "-D A=2"), key);
+  const std::string key = program_key(gpu(), "source", {"-D A=1"});
+  EXPECT_EQ(program_key(listed(gpu(), 1, 1), "source", {"-D A=1"}), key);
+  EXPECT_NE(program_key(gpu("Acme G2"), "source", {"-D A=1"}), key);
+  EXPECT_NE(program_key(gpu("Acme G1", "2.0"), "source", {"-D A=1"}), key);
+  EXPECT_NE(program_key(gpu(), "edited", {"-D A=1"}), key);
+  EXPECT_NE(program_key(gpu(), "source", {"-D A=2"}), key);
 }
 
 TEST(BinaryCache, WhatOneStoresAnotherLoads) {
@@ -177,9 +177,9 @@ TEST(BinaryCache, WithNoUsableFolderEverythingIsAMiss) {
 TEST(BinaryCache, MakesRoomByRemovingOnlyItsOwnEntryThatWasUsedLongestAgo) {
   const Folder folder;
   BinaryCache cache(folder.path(""), 2500);
-  const std::string first = program_key(gpu(), "1", "");
-  const std::string second = program_key(gpu(), "2", "");
-  const std::string third = program_key(gpu(), "3", "");
+  const std::string first = program_key(gpu(), "1", {});
+  const std::string second = program_key(gpu(), "2", {});
+  const std::string third = program_key(gpu(), "3", {});
   const std::string binary(1000, 'b');
   cache.store(first, binary);
   cache.store(second, binary);

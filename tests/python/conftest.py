@@ -14,11 +14,16 @@ kernel void axpy(float a, global const float* x, global float* y, int n) {
 """
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "gpu: needs an NVIDIA card; scripts/test-gpu runs these")
+
+
 @pytest.fixture(autouse=True)
 def own_folder_and_database(tmp_path, monkeypatch):
     monkeypatch.setenv("CLTUNE_DB", str(tmp_path / "results.db"))
     monkeypatch.delenv("CLTUNE_DEVICE", raising=False)
     monkeypatch.setenv("CLTUNE_OCLGRIND", "off")  # It would add half a second to each run.
+    monkeypatch.setenv("CLTUNE_SANITIZER", "off")
     monkeypatch.setenv("CLTUNE_LOCK_DIR", str(tmp_path))  # So that tests do not wait for each other.
     monkeypatch.setenv("POCL_WORK_GROUP_SPECIALIZATION", "0")  # One compilation serves every local size.
     monkeypatch.chdir(tmp_path)

@@ -256,7 +256,7 @@ def test_a_cache_is_resumed_even_if_it_was_left_open(monkeypatch):
         {"observers": [object()]},
         {"simulation_mode": True},
         {"cmem_args": {"x": A}},
-        {"lang": "CUDA"},
+        {"lang": "C"},
         {"strategy": "nsga2"},
         {"strategy_options": {"max_feval": 8}},
         {"objectives": {"time": False, "energy": False}},

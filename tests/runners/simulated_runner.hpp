@@ -55,10 +55,11 @@ class SimulatedRunner final : public Runner {
 
   void tell(RunnerCommand command) override {
     if (const auto* ahead = std::get_if<BuildAhead>(&command)) {
-      built_ahead.insert(built_ahead.end(), ahead->options.begin(), ahead->options.end());
+      for (const BuildOptions& options : ahead->options) built_ahead.push_back(options.text);
       last_requests += ahead->is_last ? 1 : 0;
     } else if (const auto* forecast = std::get_if<Forecast>(&command)) {
-      forecasts.push_back(forecast->options);
+      forecasts.emplace_back();
+      for (const BuildOptions& options : forecast->options) forecasts.back().push_back(options.text);
     } else if (const auto* proceed = std::get_if<Proceed>(&command)) {
       permission_ = *proceed;
       start_next();

@@ -21,11 +21,11 @@ class Pool : public Sandbox {
   void request(int count, DeviceType type, std::size_t builders) {
     enter();
     const WorkerSettings worker{CLTUNE_PROGRAM};
-    DeviceInfo device = Worker(worker).discover().devices.at(0);
+    DeviceInfo device = Worker(worker).discover(Language::opencl).devices.at(0);
     device.type = type;
     std::filesystem::create_directories(path("binaries"));
     pool_.emplace(worker, device, DeviceSettings{.binary_cache = path("binaries")}, BuilderLimits{builders});
-    for (int k = 0; k < count; ++k) keys_.push_back(pool_->request(source, "-D N=" + std::to_string(k)));
+    for (int k = 0; k < count; ++k) keys_.push_back(pool_->request(source, {"-D N=" + std::to_string(k)}));
   }
 
   static constexpr const char* source = "kernel void put(global int* y) { *y = N; }";
@@ -35,7 +35,7 @@ class Pool : public Sandbox {
 
 TEST_F(Pool, AForecastPutsARequestedBuildFirst) {
   request(6, DeviceType::cpu, 1);  // On a CPU, a builder makes a batch of four and then waits.
-  pool_->forecast(source, {"-D N=5"});
+  pool_->forecast(source, {{"-D N=5"}});
   pool_->add_builders();
   EXPECT_FALSE(pool_->choose(keys_).unbuilt);
   EXPECT_TRUE(pool_->choose_built({keys_[5]}));
@@ -54,7 +54,7 @@ TEST_F(Pool, AControlIsDroppedWhileABuilderOpensTheDevice) {
   surroundings_.environment["STUB_STALL"] = path("stall");
   enter();
   auto worker = std::make_unique<Worker>(WorkerSettings{CLTUNE_PROGRAM});
-  const DeviceInfo device = worker->discover().devices.at(0);
+  const DeviceInfo device = worker->discover(Language::opencl).devices.at(0);
   std::filesystem::create_directories(path("binaries"));
   BlockingQueue<RunnerAnswer> answers;
   const auto runner =
@@ -69,7 +69,7 @@ TEST_F(Pool, AControlIsDroppedWhileABuilderOpensTheDevice) {
   EXPECT_EQ(std::get<Outcome>(answer_to(Task::control)).status(), Status::ok);
 
   write("stall", "");
-  runner->tell(BuildAhead{source, {"-D N=1"}});
+  runner->tell(BuildAhead{source, {{"-D N=1"}}});
   ASSERT_TRUE(eventually([&] { return static_cast<bool>(contains(driver_calls(), "stalled")); }));
   EXPECT_TRUE(std::holds_alternative<Dropped>(answer_to(Task::control)));
   EXPECT_EQ(std::get<Outcome>(answer_to(Task::verify)).status(), Status::ok);

@@ -146,7 +146,7 @@ class Ranks : public ManyDevices {
   }
 };
 
-TEST_F(Ranks, MeasureEachConfigurationOnceIntoOneDatabaseAndOnlyTheFirstPrints) {
+TEST_IN_EACH_LANGUAGE(Ranks, MeasureEachConfigurationOnceIntoOneDatabaseAndOnlyTheFirstPrints) {
   use_ids(30);
   change(R"({"problem": {"n": 1500000}, "check_at": [{"n": 7}], "check": [{"buffer": "y", "kernel": "marked"}]})");
   use_stub();
@@ -159,7 +159,9 @@ TEST_F(Ranks, MeasureEachConfigurationOnceIntoOneDatabaseAndOnlyTheFirstPrints) 
   EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":30})");
   EXPECT_EQ(count("SELECT count(*) FROM results"), 30);
   EXPECT_EQ(count("SELECT count(*) FROM runs"), 1);
-  EXPECT_TRUE(contains(read("elsewhere/empty"), "launch right"));
+  if (target_ == Target::pocl) {  // The stub logs only OpenCL's calls.
+    EXPECT_TRUE(contains(read("elsewhere/empty"), "launch right"));
+  }
 }
 
 TEST_F(Ranks, TuneEveryKindOfKernelWithoutSharingFiles) {

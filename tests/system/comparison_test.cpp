@@ -26,14 +26,8 @@ constexpr const char* source = R"(
   })";
 
 void set(SharedArray& array, std::size_t index, double number) {
-  visit_type(array.view().type, [&]<class T>(T scalar) {
-    if constexpr (std::is_same_v<T, Half>) {
-      scalar = to_half(number);
-    } else {
-      scalar = static_cast<T>(number);
-    }
-    static_cast<T*>(array.mutable_view().data)[index] = scalar;
-  });
+  visit_type(array.view().type,
+             [&]<class T>(T) { static_cast<T*>(array.mutable_view().data)[index] = narrowed<T>(number); });
 }
 
 Array pattern(ScalarType type) {

@@ -32,7 +32,7 @@ TEST_F(FailedBuilds, ATypoThatIsPastedToAValueEndsItToo) {
   EXPECT_EQ(ran.json()["search_end"].text(), "suspect_check");
 }
 
-TEST_F(FailedBuilds, ASingleValueThatBuildsIsFound) {
+TEST_IN_EACH_LANGUAGE(FailedBuilds, ASingleValueThatBuildsIsFound) {
   for (const std::string lines :
        {"#if W == 17\nint count;\n#endif\ncount = 1;", "enum { E = W }; int a[E == 17 ? 1 : -1];"}) {
     const Ran ran = tune_with(lines, R"j("parameters": {"W": "range(20)"})j");

@@ -5,12 +5,19 @@ namespace {
 
 using Faults = Sandbox;
 
-TEST_F(Faults, EachIsNamedAndNoneIsMeasuredTwice) {
+TEST_IN_EACH_LANGUAGE(Faults, EachIsNamedAndNoneIsMeasuredTwice) {
+  // A card may be shared, so there a trap stands for the wild write, and the endless kernel is only wrong.
+  const bool is_card = target_ == Target::card;
+  if (is_card) {
+    edit("faults.cl", "y[(ulong)n << 28] = value", "__trap()");
+    edit("faults.cl", "while (watched[0] >= 0.0f) y[0] = value", "value = 0");
+  }
   const Ran first = tune("faults.json", {"--timeout", "2", "--set", "n=10000"});
   ASSERT_TRUE(exited(first, 0));
   EXPECT_EQ(first.json()["counts"].text(),
-            R"({"ok":2,"build_failed":1,"wrong_result":3,"out_of_bounds":1,"input_modified":1,"crashed":1,)"
-            R"("timed_out":1})");
+            is_card ? R"({"ok":2,"build_failed":1,"wrong_result":4,"out_of_bounds":1,"input_modified":1,"crashed":1})"
+                    : R"({"ok":2,"build_failed":1,"wrong_result":3,"out_of_bounds":1,"input_modified":1,"crashed":1,)"
+                      R"("timed_out":1})");
   EXPECT_LE(first.json()["best"]["parameters"]["FAULT"].number(), 1);
 
   const auto rows = results_by("FAULT", "faults");
@@ -22,8 +29,9 @@ TEST_F(Faults, EachIsNamedAndNoneIsMeasuredTwice) {
       {"5", "out_of_bounds", "past the end of 'y': first y[10000]"},
       {"6", "input_modified", "the input 'x': x[3] went from "},
       {"7", "build_failed", "this variant does not build"},
-      {"8", "crashed", "SIGSEGV"},
-      {"9", "timed_out", "more than 2 s; a larger --timeout allows more"},
+      {"8", "crashed", target_ == Target::pocl ? "SIGSEGV" : "the device faulted: "},
+      is_card ? Words{"9", "wrong_result", "y[0] is 0"}
+              : Words{"9", "timed_out", "more than 2 s; a larger --timeout allows more"},
   };
   for (const auto& fault : expected) {
     EXPECT_EQ(rows.at(fault[0])["status"].text(), fault[1]);
@@ -31,12 +39,12 @@ TEST_F(Faults, EachIsNamedAndNoneIsMeasuredTwice) {
     EXPECT_TRUE(contains(rows.at(fault[0])["detail"].text(), fault[2]));
   }
 
-  use_stub();
+  if (target_ == Target::pocl) use_stub();
   const Printed second = tune("faults.json", {"--timeout", "2", "--set", "n=10000"}).json();
   EXPECT_EQ(second["measured"].number(), 0);
   EXPECT_EQ(second["reused"].number(), 10);
   EXPECT_EQ(second["best"].text(), first.json()["best"].text());
-  EXPECT_EQ(driver_calls(), "");
+  EXPECT_EQ(target_ == Target::pocl ? driver_calls() : "", "");
 }
 
 TEST_F(Faults, ADroppedTailIsCaughtAtAnotherSize) {
@@ -58,7 +66,7 @@ TEST_F(Faults, AVariantForWholeGroupsIsNotServedForARaggedSize) {
   EXPECT_EQ(cltune({"best", "affine", "--set", "n=1000", "--json"}).json()["parameters"]["variant"].text(), "marked");
 }
 
-TEST_F(Faults, AnOverrunShowsAtSize1000AndNotAt1024) {
+TEST_IN_EACH_LANGUAGE(Faults, AnOverrunShowsAtSize1000AndNotAt1024) {
   use_variants({"unbounded"});
   EXPECT_TRUE(exited(trial("affine.json", {"--set", "n=1024"}), 0));
   const Printed ragged = trial().json();
@@ -67,18 +75,18 @@ TEST_F(Faults, AnOverrunShowsAtSize1000AndNotAt1024) {
       contains(ragged["detail"].text(), "'y': first y[1000], in a buffer of 1,000 elements (24 values outside)"));
 }
 
-TEST_F(Faults, AWriteBeforeTheStartIsNamed) {
+TEST_IN_EACH_LANGUAGE(Faults, AWriteBeforeTheStartIsNamed) {
   use_variants({"underrun"});
   EXPECT_TRUE(contains(trial().json()["detail"].text(), "before the start of 'y': first y[-2]"));
 }
 
-TEST_F(Faults, AKernelThatDoesNothingCannotPassOnItsPredecessorsOutput) {
+TEST_IN_EACH_LANGUAGE(Faults, AKernelThatDoesNothingCannotPassOnItsPredecessorsOutput) {
   use_variants({"right", "idle"});
   EXPECT_EQ(tune().json()["best"]["parameters"]["variant"].text(), "right");
   EXPECT_TRUE(contains(results_by("variant").at("idle")["detail"].text(), "y[0] was never written"));
 }
 
-TEST_F(Faults, AKernelThatDoesNothingLosesEvenWithoutACheck) {
+TEST_IN_EACH_LANGUAGE(Faults, AKernelThatDoesNothingLosesEvenWithoutACheck) {
   use_variants({"right", "idle"});
   change(R"({"check": null})");
   EXPECT_EQ(tune().json()["best"]["parameters"]["variant"].text(), "right");
@@ -128,13 +136,13 @@ TEST_F(Faults, TooMuchLocalMemoryIsUnfitWhetherDeclaredOrPassed) {
   EXPECT_TRUE(contains(rows.at("passed")["detail"].text(), "bytes of local memory exceed the device's"));
 }
 
-TEST_F(Faults, AnEmptyRangeIsUnfit) {
+TEST_IN_EACH_LANGUAGE(Faults, AnEmptyRangeIsUnfit) {
   edit("affine.json", R"("global": ["n"])", R"("global": ["n * id"])");
   EXPECT_EQ(tune().json()["best"]["parameters"]["id"].number(), 1);
   EXPECT_TRUE(contains(results_by("id").at("0")["detail"].text(), "has no work-items"));
 }
 
-TEST_F(Faults, TheSummaryGroupsThemByCauseAndSaysHowToLookIntoOne) {
+TEST_IN_EACH_LANGUAGE(Faults, TheSummaryGroupsThemByCauseAndSaysHowToLookIntoOne) {
   change(R"({"parameters": {"variant": ["wrong", "right"], "id": [0, 1]}})");
   const Ran ran = cltune({"run", "affine.json", "--cache", "warm"});
   EXPECT_TRUE(exited(ran, 0));

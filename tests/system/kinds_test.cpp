@@ -27,37 +27,44 @@ class Kinds : public Sandbox {
   }
 };
 
-class EachKind : public Kinds, public ::testing::WithParamInterface<std::string> {};
+class EachKind : public Kinds {
+ protected:
+  // The wrong variant loses, and the right one is stored and served.
+  void expect_it_to_work(const std::string& name) const {
+    const Ran ran = tune(name + ".json");
+    ASSERT_TRUE(exited(ran, 0));
+    EXPECT_TRUE(lacks(ran.err, "warning"));
+    for (const auto& row : cltune({"results", name, "--json"}).json().items())
+      EXPECT_EQ(row["status"].text(), row["parameters"]["WRONG"].text() == "1" ? "wrong_result" : "ok") << row.text();
+    EXPECT_EQ(tune(name + ".json").json()["measured"].number(), 0);
+    EXPECT_TRUE(exited(trial(name + ".json", {"--best"}), 0));
+    EXPECT_TRUE(exited(cltune({"report", name, "-o", "-"}), 0));
+    ASSERT_TRUE(exited(cltune({"export", name, "--format", "db", "-o", "shipped.db"}), 0));
+    EXPECT_EQ(cltune({"best", name, "--db", "shipped.db", "--json"}).json()["parameters"]["WRONG"].text(), "0");
+    const Ran compared = cltune({"compare", name + ".json", "--against", "shipped.db", "--json"});
+    EXPECT_EQ(compared.json()["method"].text(), "head_to_head") << compared.err;
+  }
+};
 
-TEST_P(EachKind, TheWrongVariantLosesAndTheRightOneIsStoredAndServed) {
-  const std::string& name = GetParam();
-  const Ran ran = tune(name + ".json");
-  ASSERT_TRUE(exited(ran, 0));
-  EXPECT_TRUE(lacks(ran.err, "warning"));
-  for (const auto& row : cltune({"results", name, "--json"}).json().items())
-    EXPECT_EQ(row["status"].text(), row["parameters"]["WRONG"].text() == "1" ? "wrong_result" : "ok") << row.text();
-  EXPECT_EQ(tune(name + ".json").json()["measured"].number(), 0);
-  EXPECT_TRUE(exited(trial(name + ".json", {"--best"}), 0));
-  EXPECT_TRUE(exited(cltune({"report", name, "-o", "-"}), 0));
-  ASSERT_TRUE(exited(cltune({"export", name, "--format", "db", "-o", "shipped.db"}), 0));
-  EXPECT_EQ(cltune({"best", name, "--db", "shipped.db", "--json"}).json()["parameters"]["WRONG"].text(), "0");
-  const Ran compared = cltune({"compare", name + ".json", "--against", "shipped.db", "--json"});
-  EXPECT_EQ(compared.json()["method"].text(), "head_to_head") << compared.err;
-}
-
-INSTANTIATE_TEST_SUITE_P(Spaces, EachKind,
-                         ::testing::Values("image_1d", "image_2d", "image_3d", "struct_value", "particles",
-                                           "time_steps", "search", "compaction", "judged", "copied", "generated"),
-                         [](const auto& kind) { return kind.param; });
+TEST_IN_EACH_LANGUAGE(EachKind, StructValue) { expect_it_to_work("struct_value"); }
+TEST_IN_EACH_LANGUAGE(EachKind, Particles) { expect_it_to_work("particles"); }
+TEST_IN_EACH_LANGUAGE(EachKind, TimeSteps) { expect_it_to_work("time_steps"); }
+TEST_IN_EACH_LANGUAGE(EachKind, Search) { expect_it_to_work("search"); }
+TEST_IN_EACH_LANGUAGE(EachKind, Compaction) { expect_it_to_work("compaction"); }
+TEST_IN_EACH_LANGUAGE(EachKind, Judged) { expect_it_to_work("judged"); }
+TEST_IN_EACH_LANGUAGE(EachKind, Generated) { expect_it_to_work("generated"); }
+TEST_F(EachKind, Image1d) { expect_it_to_work("image_1d"); }
+TEST_F(EachKind, Image2d) { expect_it_to_work("image_2d"); }
+TEST_F(EachKind, Image3d) { expect_it_to_work("image_3d"); }
+TEST_F(EachKind, Copied) { expect_it_to_work("copied"); }
 
 TEST_F(Kinds, AnImageThatTheDeviceCannotHoldIsUnfit) {
   EXPECT_TRUE(contains(failure_of("image_1d.json", {"--set", "n=1e7"}), "unfit"));
 }
 
-TEST_F(Kinds, AStructThatDiffersFromTheKernelsIsNamedWithBothSizes) {
+TEST_IN_EACH_LANGUAGE(Kinds, AStructThatDiffersFromTheKernelsIsNamedWithBothSizes) {
   edit("struct_value.cl", "int table[3]", "int table[7]");
-  EXPECT_TRUE(contains(failure_of("struct_value.json"),
-                       "'settings' has the type Settings of 64 bytes, but the struct of args[1] has 48 bytes"));
+  EXPECT_TRUE(contains(failure_of("struct_value.json"), " of 64 bytes, but the struct of args[1] has 48 bytes"));
 }
 
 TEST_F(Kinds, AStructuredFileFillsAnArrayOfStructs) {

@@ -70,14 +70,17 @@ TEST_F(Objectives, AnObjectiveMayBeNegativeOrZero) {
   EXPECT_EQ(served(), "marked");
 }
 
-TEST_F(Objectives, TheErrorIsStoredAndALookUpCanBoundIt) {
+TEST_IN_EACH_LANGUAGE(Objectives, TheErrorIsStoredAndALookUpCanBoundIt) {
   ASSERT_TRUE(exited(tune(), 0));
   const auto results = results_by("variant");
   EXPECT_NEAR(results.at("rough")["error"].number(), 0.001, 1e-6);
   EXPECT_LT(results.at("marked")["error"].number(), 1e-6);
   EXPECT_EQ(results.at("wrong")["error"].text(), "null");
-  for (const char* variant : {"rough", "marked"}) EXPECT_EQ(results.at(variant)["fronts"].text(), R"(["error"])");
-  EXPECT_EQ(served({"--max-error", "0.01"}), "rough");
+  EXPECT_EQ(results.at("marked")["fronts"].text(), R"(["error"])");
+  if (target_ == Target::pocl) {  // Only there does the stub decide which is faster.
+    EXPECT_EQ(results.at("rough")["fronts"].text(), R"(["error"])");
+    EXPECT_EQ(served({"--max-error", "0.01"}), "rough");
+  }
   EXPECT_EQ(served({"--max-error", "1e-5"}), "marked");
   EXPECT_EQ(served({"--max-error", "1e-5", "--set", "n=900"}), "marked");
   EXPECT_TRUE(refused(cltune({"best", "affine", "--max-error", "-1"}), 2, "--max-error"));

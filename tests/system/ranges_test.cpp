@@ -41,7 +41,7 @@ TEST_F(Ranges, APortfolioCoversTheRangeAndWhatIsWrongAtOneSizeIsServedAtNoOther)
   EXPECT_EQ(count("SELECT count(*) FROM results WHERE superseded"), 0);
 }
 
-TEST_F(Ranges, TheBudgetCoversAllSizesAndSizesThatTheConstraintsRuleOutAreAvoided) {
+TEST_IN_EACH_LANGUAGE(Ranges, TheBudgetCoversAllSizesAndSizesThatTheConstraintsRuleOutAreAvoided) {
   change(
       R"j({"problem": {"n": 64, "m": 1}, "parameters": {"variant": ["right"], "id": "range(50)"}, "constraints": ["n % 64 == 0"]})j");
   const Ran ran = tune("affine.json", {"--set", "n=64..4096,m=1..100", "--budget", "100"});

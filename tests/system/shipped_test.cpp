@@ -94,7 +94,7 @@ class Documents : public Sandbox {
   }
 };
 
-TEST_F(Documents, OclgrindReportsARaceAndAReadOutOfBounds) {
+TEST_F(Documents, WatchReportsARaceAndAReadOutOfBounds) {
   add_oclgrind();
   surroundings_.environment["OCLGRIND_DATA_RACES"] = "1";
   surroundings_.environment["OCLGRIND_LOG"] = path("oclgrind.log");

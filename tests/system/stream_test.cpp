@@ -39,7 +39,7 @@ class Stream : public Sandbox {
   }
 };
 
-TEST_F(Stream, IsRightWithAnyQueuesChunkAndHostMemory) {
+TEST_IN_EACH_LANGUAGE(Stream, IsRightWithAnyQueuesChunkAndHostMemory) {
   const Ran ran = tune("stream.json");
   EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":24})") << ran.out;
 }
@@ -74,7 +74,7 @@ TEST_F(Stream, EachChunkIsCopiedInRunAndCopiedOutInThatOrder) {
   }
 }
 
-TEST_F(Stream, TheChunksScheduleKeepsEachChunkOnOneQueue) {
+TEST_IN_EACH_LANGUAGE(Stream, TheChunksScheduleKeepsEachChunkOnOneQueue) {
   edit("stream.json", R"("queues": "queues")", R"("queues": "queues", "schedule": "chunks")");
   EXPECT_EQ(tune("stream.json").json()["counts"].text(), R"({"ok":24})");
   const auto events = trial("stream.json", {"queues=3"}).json()["timeline"].items();
@@ -88,7 +88,7 @@ TEST_F(Stream, TheTimelineIsDrawn) {
   EXPECT_EQ(occurrences(ran.out, "read y"), 4U);
 }
 
-TEST_F(Stream, AFaultInsideAnyChunkIsCaught) {
+TEST_IN_EACH_LANGUAGE(Stream, AFaultInsideAnyChunkIsCaught) {
   change(R"({"parameters": {"queues": [1, 3], "host": ["pinned"], "chunk": [1, 2], "bad": [1, 2, 3], "at": [5, 699]},
              "constraints": ["chunk == 2 if queues == 1 else chunk == 1"], "default": null, "check_at": null})",
          "stream.json");
@@ -111,7 +111,7 @@ TEST_F(Stream, OnAGpuAChangedInputIsNotHeldAgainstTheNextConfiguration) {
   EXPECT_EQ(tune("stream.json").json()["counts"].text(), R"({"ok":1,"input_modified":1})");
 }
 
-TEST_F(Stream, AResidentOutputGathersFromEveryChunk) {
+TEST_IN_EACH_LANGUAGE(Stream, AResidentOutputGathersFromEveryChunk) {
   write("stream.cl",
         "kernel void total(global const int* x, global int* sum) { atomic_add(sum, x[get_global_id(0)]); }");
   change(R"-({"parameters": {"queues": [1, 2, 5]}, "default": null,
@@ -124,7 +124,7 @@ TEST_F(Stream, AResidentOutputGathersFromEveryChunk) {
   EXPECT_EQ(tune("stream.json").json()["counts"].text(), R"({"ok":3})");
 }
 
-TEST_F(Stream, AReferenceKernelSeesAllItemsAtOnce) {
+TEST_IN_EACH_LANGUAGE(Stream, AReferenceKernelSeesAllItemsAtOnce) {
   change(R"({"parameters": {"queues": [3], "host": ["pinned"], "chunk": [2], "bad": [0], "at": [0]},
              "check": [{"buffer": "y", "kernel": "step_on"}, {"buffer": "z", "kernel": "step_on"}],
              "check_at": [{"batches": 2}, {"batches": 1}]})",

@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "db/sqlite.hpp"
+#include "in_cuda.hpp"
 #include "platform/host.hpp"
 #include "support/text.hpp"
 
@@ -263,6 +264,8 @@ void Sandbox::SetUp() {
   variables["CLTUNE_CACHE_DIR"] = path("binaries");
   variables["CLTUNE_LOCK_DIR"] = folder_.path();  // So that tests do not wait for each other.
   variables["CLTUNE_OCLGRIND"] = "off";           // It would add half a second to each run.
+  variables["CLTUNE_SANITIZER"] = "off";
+  variables["CUDA_VISIBLE_DEVICES"] = "";  // Only a test that asks for a card sees this machine's.
   variables["POCL_CACHE_DIR"] = POCL_CACHE_FOLDER;
   variables["POCL_WORK_GROUP_SPECIALIZATION"] = "0";  // One compilation serves every local size.
   variables["TERM"] = "xterm";
@@ -281,7 +284,7 @@ std::string Sandbox::read(const std::string& name) const { return std::string(Ma
 
 void Sandbox::write(const std::string& name, const std::string& text) const {
   fs::create_directories(folder_of(path(name)));
-  write_file(path(name), text);
+  write_file(path(name), target_ == Target::pocl ? text : in_cuda(name, text));
 }
 
 void Sandbox::edit(const std::string& name, const std::string& from, const std::string& to) const {
@@ -303,6 +306,22 @@ void Sandbox::use_variants(const Words& kernels) const {
   change(R"({"parameters": {"id": [0], "variant": )" + Json(kernels).dump() + "}}");
 }
 
+void Sandbox::use_target(Target target) {
+  target_ = target;
+  if (target == Target::pocl) return;
+  auto& variables = surroundings_.environment;
+  variables["CUDA_VISIBLE_DEVICES"] = environment("CUDA_VISIBLE_DEVICES").value_or("0");
+  if (is_file(TEST_NVRTC)) variables["CLTUNE_NVRTC"] = TEST_NVRTC;
+  if (target == Target::stand_in) {
+    variables["LD_LIBRARY_PATH"] = folder_of(CUDA_STAND_IN);
+    if (!is_file(TEST_NVRTC)) skip("NVRTC is not installed");
+  }
+  for (const auto& entry : fs::directory_iterator(folder_.path())) {
+    const std::string name = entry.path().filename();
+    if (entry.is_regular_file()) write(name, read(name));
+  }
+}
+
 void Sandbox::add_oclgrind() const {
   if (!is_file(oclgrind_driver)) skip("Oclgrind is not installed");
   write("vendors/oclgrind.icd", std::string(oclgrind_driver) + "\n");
@@ -312,7 +331,8 @@ void Sandbox::use_stub(const std::string& fault) {
   // LD_PRELOAD cannot name a path with a space in it, which the build folder's may have.
   fs::copy(DRIVER_STUB, path("stub.so"), fs::copy_options::skip_existing);
   write("driver-calls", "");
-  surroundings_.environment["LD_LIBRARY_PATH"] = folder_of(DRIVER_STUB);  // For the stub of NVML.
+  if (target_ == Target::pocl)
+    surroundings_.environment["LD_LIBRARY_PATH"] = folder_of(DRIVER_STUB);  // For the stub of NVML.
   surroundings_.environment["LD_PRELOAD"] = "./stub.so";
   surroundings_.environment["STUB_FAULT"] = fault;
   surroundings_.environment["STUB_LOG"] = path("driver-calls");

@@ -106,6 +106,13 @@ class Child {
   Ran ran_;
 };
 
+/// What runs a test's kernels.
+enum class Target : std::uint8_t {
+  pocl,
+  stand_in,  ///< NVRTC, and the driver of cuda_stand_in/, which interprets what that compiles.
+  card,      ///< NVRTC and NVIDIA's driver. Such a test has the label `gpu`, and must neither hang nor write wildly.
+};
+
 /// A temporary current folder that holds the files of cases/, with a database and a binary cache of its own. PoCL is
 /// its only OpenCL driver. A test fails if it leaves a process behind.
 class Sandbox : public ::testing::Test {
@@ -129,6 +136,9 @@ class Sandbox : public ::testing::Test {
 
   /// Makes affine.json try these kernels of affine.cl, in this order.
   void use_variants(const Words& kernels) const;
+
+  /// For CUDA, the sandbox's kernels and spaces are translated, and so is each that is written later.
+  void use_target(Target target);
 
   /// Registers Oclgrind as a second driver. Skips the test if it is not installed.
   void add_oclgrind() const;
@@ -158,6 +168,7 @@ class Sandbox : public ::testing::Test {
   std::int64_t count(const std::string& sql) const;
 
   Surroundings surroundings_;
+  Target target_ = Target::pocl;
 
  private:
   TemporaryFolder folder_;
@@ -165,3 +176,30 @@ class Sandbox : public ::testing::Test {
 };
 
 }  // namespace cltune::harness
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define CLTUNE_TEST_ON(Suite, Name, target) \
+  TEST_F(Suite, Name) {                     \
+    use_target(target);                     \
+    body();                                 \
+  }
+
+/// Like TEST_F, for a test that runs in CUDA, on the stand-in and on a card.
+#define TEST_IN_CUDA(Fixture, Name)                           \
+  struct Fixture##_##Name : Fixture {                         \
+    void body();                                              \
+  };                                                          \
+  CLTUNE_TEST_ON(Fixture##_##Name, StandIn, Target::stand_in) \
+  CLTUNE_TEST_ON(Fixture##_##Name, Card, Target::card)        \
+  void Fixture##_##Name::body()
+
+/// The same for one that is written for OpenCL, and runs there too.
+#define TEST_IN_EACH_LANGUAGE(Fixture, Name)                  \
+  struct Fixture##_##Name : Fixture {                         \
+    void body();                                              \
+  };                                                          \
+  CLTUNE_TEST_ON(Fixture##_##Name, OpenCL, Target::pocl)      \
+  CLTUNE_TEST_ON(Fixture##_##Name, StandIn, Target::stand_in) \
+  CLTUNE_TEST_ON(Fixture##_##Name, Card, Target::card)        \
+  void Fixture##_##Name::body()
+// NOLINTEND(bugprone-macro-parentheses)

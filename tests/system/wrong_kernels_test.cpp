@@ -21,12 +21,12 @@ class WrongKernels : public Sandbox {
   }
 };
 
-TEST_F(WrongKernels, DoNotPassOnWhatAnotherLeftInLocalMemory) {
+TEST_IN_EACH_LANGUAGE(WrongKernels, DoNotPassOnWhatAnotherLeftInLocalMemory) {
   EXPECT_EQ(tune("leftovers.json").json()["counts"].text(), R"({"ok":3,"wrong_result":3})");
   EXPECT_EQ(count("SELECT count(*) FROM current_results WHERE status = 'ok' AND parameters LIKE '%:64%'"), 3);
 }
 
-TEST_F(WrongKernels, FindScratchTheSameInEveryLaunch) {
+TEST_IN_EACH_LANGUAGE(WrongKernels, FindScratchTheSameInEveryLaunch) {
   change(R"({"parameters": {}, "buffers": {"w": {"type": "float", "size": 1, "access": "in", "fill": 0},
     "y": {"type": "float", "size": "n", "access": "out"}, "done": {"type": "int", "size": "n", "access": "scratch"}},
     "launch": {"kernel": "marks_its_work", "global": ["n"], "args": ["w", "y", "done"]}})",

@@ -158,6 +158,7 @@ Wide combine(Wide a, Wide b, Reduction reduction) {
 Tolerance default_tolerance(ScalarType type) {
   switch (type) {
     case ScalarType::f16: return {.rtol = 2e-3};
+    case ScalarType::bf16: return {.rtol = 1.6e-2};
     case ScalarType::f32: return {.rtol = 1e-5};
     case ScalarType::f64: return {.rtol = 1e-12};
     default: return {};
@@ -267,6 +268,7 @@ std::uint64_t poison_pattern(ScalarType type, std::uint32_t salt) {
   const std::uint64_t low = (0xa5 + 37 * salt) & 0xffU;
   switch (type) {
     case ScalarType::f16: return 0x7d00 | low;
+    case ScalarType::bf16: return 0x7f80 | (low % 63 + 1);
     case ScalarType::f32: return 0x7fa5a500 | low;
     case ScalarType::f64: return 0x7ff5a5a5a5a5a500 | low;
     default: return (0xa5a5a5a5a5a5a500 | low) & (~std::uint64_t{0} >> (64 - 8 * size_of(type)));

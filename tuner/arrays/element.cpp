@@ -8,8 +8,8 @@
 namespace cltune {
 namespace {
 
-constexpr std::array<std::string_view, 11> scalar_names{"char", "uchar", "short", "ushort", "int",   "uint",
-                                                        "long", "ulong", "half",  "float",  "double"};
+constexpr std::array<std::string_view, 12> scalar_names{"char", "uchar", "short", "ushort", "int",    "uint",
+                                                        "long", "ulong", "half",  "float",  "double", "bfloat16"};
 constexpr std::array<std::uint8_t, 6> widths{1, 2, 3, 4, 8, 16};
 
 ElementType nth_type(std::size_t index) {
@@ -35,6 +35,17 @@ float to_float(Half half) {
   const std::uint32_t float_bits = (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
   const float size = exponent == 0 ? static_cast<float>(fraction) * 0x1p-24F : std::bit_cast<float>(float_bits);
   return (half.bits & 0x8000) != 0 ? -size : size;
+}
+
+// Rounding to a float first would round twice.
+Bfloat16 to_bfloat16(double number) {
+  const int sign = std::signbit(number) ? 0x8000 : 0;
+  const auto with_sign = [&](int magnitude) { return Bfloat16{static_cast<std::uint16_t>(sign | magnitude)}; };
+  const double size = std::fabs(number);
+  if (std::isnan(number)) return with_sign(0x7fc0);
+  if (size >= 0x1p128) return with_sign(0x7f80);
+  const int exponent = size < 0x1p-126 ? -126 : std::ilogb(size);
+  return with_sign(((exponent + 126) << 7) + static_cast<int>(std::nearbyint(std::ldexp(size, 7 - exponent))));
 }
 
 std::size_t size_of(ScalarType type) {

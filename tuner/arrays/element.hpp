@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,8 +11,9 @@
 
 namespace cltune {
 
-/// OpenCL C's scalar types: char, uchar, short, ushort, int, uint, long, ulong, half, float, double.
-enum class ScalarType : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+/// OpenCL C's scalar types: char, uchar, short, ushort, int, uint, long, ulong, half, float, double. And
+/// bfloat16, which an OpenCL kernel takes as a ushort.
+enum class ScalarType : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64, bf16 };
 
 /// An IEEE binary16 number, as stored.
 struct Half {
@@ -24,10 +26,20 @@ Half to_half(double number);
 /// The half's exact value.
 float to_float(Half half);
 
+/// The upper half of a float's bits.
+struct Bfloat16 {
+  std::uint16_t bits;
+};
+
+/// The nearest bfloat16, ties to even.
+Bfloat16 to_bfloat16(double number);
+
+inline float to_float(Bfloat16 number) { return std::bit_cast<float>(std::uint32_t{number.bits} << 16); }
+
 /// A stored scalar's exact value as a double, a std::int64_t or, for ulong, a std::uint64_t.
 template <class Stored>
 [[gnu::always_inline]] inline auto widened(Stored scalar) {
-  if constexpr (std::is_same_v<Stored, Half>) {
+  if constexpr (std::is_class_v<Stored>) {
     return static_cast<double>(to_float(scalar));
   } else if constexpr (std::is_floating_point_v<Stored>) {
     return static_cast<double>(scalar);
@@ -43,6 +55,8 @@ template <class Stored, class Number>
 [[gnu::always_inline]] inline Stored narrowed(Number number) {
   if constexpr (std::is_same_v<Stored, Half>) {
     return to_half(static_cast<double>(number));
+  } else if constexpr (std::is_same_v<Stored, Bfloat16>) {
+    return to_bfloat16(static_cast<double>(number));
   } else {
     return static_cast<Stored>(number);
   }
@@ -61,6 +75,7 @@ decltype(auto) visit_type(ScalarType type, Visitor&& visitor) {
     case ScalarType::i64: return visitor(std::int64_t{});
     case ScalarType::u64: return visitor(std::uint64_t{});
     case ScalarType::f16: return visitor(Half{});
+    case ScalarType::bf16: return visitor(Bfloat16{});
     case ScalarType::f32: return visitor(float{});
     case ScalarType::f64: break;
   }
@@ -70,7 +85,7 @@ decltype(auto) visit_type(ScalarType type, Visitor&& visitor) {
 /// Bytes per scalar.
 std::size_t size_of(ScalarType type);
 
-/// Whether the type is half, float or double.
+/// Whether the type is half, bfloat16, float or double.
 constexpr bool is_floating(ScalarType type) { return type >= ScalarType::f16; }
 
 /// The OpenCL C name, such as "uint".

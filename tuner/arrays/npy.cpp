@@ -128,6 +128,11 @@ void NpyFile::read_into(MutableArrayView out, const StructLayout& layout) const 
 }
 
 void write_npy(const std::string& path, ArrayView array, std::size_t width) {
+  if (array.type == ScalarType::bf16) {  // NumPy has no such type, but a float holds it exactly.
+    std::vector<float> floats(array.size);
+    for (std::size_t k = 0; k < array.size; ++k) floats[k] = to_float(static_cast<const Bfloat16*>(array.data)[k]);
+    return write_npy(path, {ScalarType::f32, floats.data(), floats.size()}, width);
+  }
   const std::size_t scalar_bytes = size_of(array.type);
   const std::size_t elements = array.size / (width == 3 ? 4 : width);
   const std::string shape = fmt::format("{},{}", elements, width > 1 ? " " + std::to_string(width) : "");

@@ -109,7 +109,10 @@ std::optional<NpyDtype> parse_npy_dtype(std::string_view text) {
   return DtypeParser(text).dtype(dtype) && !dtype.big_endian.empty() ? std::optional(dtype) : std::nullopt;
 }
 
-std::string npy_dtype_of(ScalarType type) { return fmt::format("'<{}'", type_codes[static_cast<std::size_t>(type)]); }
+// NumPy has no bfloat16, so such a field of a struct is given as its bits.
+std::string npy_dtype_of(ScalarType type) {
+  return fmt::format("'<{}'", type_codes[static_cast<std::size_t>(type == ScalarType::bf16 ? ScalarType::u16 : type)]);
+}
 
 std::string npy_dtype_of(const StructLayout& layout) {
   std::vector<std::string> fields;

@@ -71,7 +71,7 @@ std::string add_sizes(const LaunchRecord& launch, const Signature& signature, co
 }
 
 Signature signature_of(Worker& worker, const CapturedSource& source, const std::string& kernel) {
-  const auto built = worker.inspect(source.text, source.options);
+  const auto built = worker.inspect(source.text, {source.options});
   if (const auto* failure = std::get_if<Failure>(&built))
     throw InputError("its source does not build again: " + failure->detail);
   for (const auto& signature : std::get<Inspection>(built).signatures) {

@@ -98,7 +98,7 @@ class SpaceWriter {
         folder_(std::move(folder)),
         names_(names),
         summed_(summed),
-        devices_(options, /*one_queue=*/true),
+        devices_(options, Language::opencl, /*one_queue=*/true),
         stop_(options.cancel) {}
 
   // The first result counts all launches that no other does.

@@ -192,7 +192,8 @@ std::string_view command_word(int argc, const char* const* argv) {
 
 std::variant<Arguments, ExitCode> parse_arguments(int argc, const char* const* argv) {
   Arguments arguments;
-  CLI::App app("cltune finds the fastest correct configuration of an OpenCL kernel, and remembers it.", "cltune");
+  CLI::App app("cltune finds the fastest correct configuration of an OpenCL or CUDA kernel, and remembers it.",
+               "cltune");
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");

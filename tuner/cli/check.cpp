@@ -43,7 +43,8 @@ Json check_space(const Space& space, const Problem& sizes, const Arguments& argu
   for (const auto& warning : warnings_about(space))
     log::warning(warnings.emplace_back(warning.render(log::front_end())));
   const Problem problem = with_set_sizes(space.problem, sizes);
-  const DeviceInfo device = uses_device(space) ? LocalDevices(arguments.options).chosen().front() : DeviceInfo();
+  const DeviceInfo device =
+      uses_device(space) ? LocalDevices(arguments.options, space.language).chosen().front() : DeviceInfo();
   const Domain domain(Scope(space, problem, device), Stop(arguments.options.cancel));
   const Enumeration enumeration(domain, counting_effort);
   const std::size_t shown = warnings.size();

@@ -80,7 +80,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .searching()
       .list("--prior", "TABLE", arguments.priors, "Results from another device or size to learn from; repeatable")
       .builders("Simulate this many builders (default: 15)");
-  Command(app, arguments, "devices", devices_command, "List the OpenCL devices", "  cltune devices --json");
+  Command(app, arguments, "devices", devices_command, "List the OpenCL and CUDA devices", "  cltune devices --json");
 }
 
 void add_starting_commands(CLI::App& app, Arguments& arguments) {
@@ -119,7 +119,7 @@ void add_starting_commands(CLI::App& app, Arguments& arguments) {
           "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -D T=float -o blur.json\n"
           "The device's compiler gives the signature and the undefined macros. The kernel is launched only on a CPU,\n"
           "to find other values of its macros, and how the launch must follow them.")
-      .target("KERNEL", "An OpenCL C file, or a T1 file to convert")
+      .target("KERNEL", "An OpenCL C file, a .cu file, or a T1 file to convert")
       .text("--kernel", "NAME", arguments.kernel, "Which of the file's kernels (default: the first)")
       .list("-D,--define", "NAME[=VALUE]", arguments.macros, "Set a macro, rather than have it guessed; repeatable")
       .list("-I,--include", "FOLDER", arguments.include_folders, "A folder of included files; repeatable")

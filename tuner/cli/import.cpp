@@ -44,7 +44,8 @@ struct Imported {
 std::optional<DeviceInfo> given_device(const RunOptions& options) {
   if (options.device.empty()) return std::nullopt;
   if (is_name(options.device)) return db::imported_device(std::string(trim(options.device)));
-  const DeviceInfo live = LocalDevices(options).chosen().front();
+  const DeviceInfo live =
+      LocalDevices(options, options.device.starts_with("cuda:") ? Language::cuda : Language::opencl).chosen().front();
   DeviceInfo device = db::imported_device(live.name);
   device.vendor = live.vendor;
   device.type = live.type;

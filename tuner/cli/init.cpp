@@ -32,7 +32,7 @@ Starter starter_for_kernel(const Arguments& arguments, const std::string& folder
   const StarterRequest request{arguments.target, folder, arguments.kernel, parse_macros(arguments.macros),
                                arguments.include_folders};
   if (!is_readable(request.kernel_path)) cannot_read(request.kernel_path);
-  LocalDevices devices(arguments.options, /*one_queue=*/true);
+  LocalDevices devices(arguments.options, language_of_file(request.kernel_path), /*one_queue=*/true);
   const DeviceInfo chosen = devices.chosen().front();
   Starter starter = write_starter(*devices.open_worker(chosen), request);
   if (!starter.to_try) return starter;

@@ -48,7 +48,8 @@ ExitCode serve_as_rank() {
                 .worker = this_program,
                 .build_timeout = setup.limits.chosen_build},
                {FrontEnd::command}};
-    return devices.emplace(options).start_rank_runner(transport->place().local_rank, transport->place().local_ranks);
+    return devices.emplace(options, setup.language)
+        .start_rank_runner(transport->place().local_rank, transport->place().local_ranks);
   });
   return done;
 }

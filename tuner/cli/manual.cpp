@@ -22,7 +22,7 @@ std::string roff_text(const std::string& text) {
 std::string man_page(const Commands& commands) {
   std::string page = ".TH CLTUNE 1 \"\" \"cltune " CLTUNE_VERSION R"("
 .SH NAME
-cltune \- find the fastest correct configuration of an OpenCL kernel
+cltune \- find the fastest correct configuration of an OpenCL or CUDA kernel
 .SH SYNOPSIS
 .B cltune
 .I COMMAND

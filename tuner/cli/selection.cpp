@@ -16,9 +16,9 @@
 namespace cltune::cli {
 namespace {
 
-std::optional<DeviceInfo> select_live_device(const RunOptions& options) {
+std::optional<DeviceInfo> select_live_device(const RunOptions& options, Language language) {
   try {
-    const auto chosen = select_devices(LocalDevices(options).discovery().devices, device_selector(options));
+    const auto chosen = select_devices(LocalDevices(options, language).discovery().devices, device_selector(options));
     return chosen.empty() ? std::nullopt : std::optional(chosen.front());
   } catch (const DeviceError& error) {
     log::warning(error.what());  // A query can still be answered from the database alone.
@@ -26,17 +26,17 @@ std::optional<DeviceInfo> select_live_device(const RunOptions& options) {
   }
 }
 
-Query query_at(Problem problem, const db::Reader& reader, db::Id space, const Arguments& arguments) {
+Query query_at(Problem problem, const db::Reader& reader, const Revisions& revisions, const Arguments& arguments) {
   Query query{.problem = std::move(problem), .cache = arguments.cache};
   const std::string selector = device_selector(arguments.options);
   // A stored device with exactly this name is preferred to a local device whose name only contains it.
   const auto is_named = [&](const auto& device) { return device && lower_case(device->name) == lower_case(selector); };
-  auto device = select_live_device(arguments.options);
+  auto device = select_live_device(arguments.options, revisions.front()->program.language);
   const auto stored_devices = reader.devices();
   const bool stored_by_name =
       std::ranges::any_of(stored_devices, [&](const auto& entry) { return is_named(&entry.second); });
   if (!device || (stored_by_name && !is_named(device))) {
-    device = select_stored_device(reader, space, selector);
+    device = select_stored_device(reader, revisions.front()->id, selector);
     if (device && selector.empty()) log::warning("this machine lists no device, so this is for " + device->name);
   }
   if (!device && !is_name(selector)) {
@@ -58,7 +58,7 @@ NoMatch unknown_space(const db::Reader& reader, const std::string& name) {
 bool is_name(const std::string& selector) {
   const bool position = selector.size() <= 2 || selector.find(':') != std::string::npos;
   const bool is_portable = selector.find("):") != std::string::npos;
-  return !is_portable && !parse_keyword<DeviceType>(lower_case(selector)) &&
+  return !is_portable && !selector.starts_with("cuda:") && !parse_keyword<DeviceType>(lower_case(selector)) &&
          !(position && selector.find_first_not_of("0123456789:") == std::string::npos);
 }
 
@@ -121,7 +121,7 @@ StoredTuning select_tuning(const db::Reader& reader, const Revisions& revisions,
 Query select_query(const db::Reader& reader, const Revisions& revisions, const Arguments& arguments) {
   Problem sizes = parse_one_set(arguments.sets);
   check_sizes(revisions, sizes, sizes_option());
-  return query_at(std::move(sizes), reader, revisions.front()->id, arguments);
+  return query_at(std::move(sizes), reader, revisions, arguments);
 }
 
 Filter select_filter(const db::Reader& reader, const std::string& space, const Arguments& arguments) {
@@ -138,7 +138,7 @@ Filter select_filter(const db::Reader& reader, const std::string& space, const A
     const auto device = select_stored_device(reader, revisions.front()->id, selector);
     filter.device = device ? device->name : selector;
   } else {
-    filter.device = query_at({}, reader, revisions.front()->id, arguments).device.name;
+    filter.device = query_at({}, reader, revisions, arguments).device.name;
   }
   return filter;
 }

@@ -78,6 +78,11 @@ const std::vector<LimitField>& limit_fields() {
   return fields;
 }
 
+std::string id_of(DeviceAddress address) {
+  return fmt::format("{}:{}", address.language == Language::cuda ? "cuda" : std::to_string(address.platform),
+                     address.device);
+}
+
 bool same_device(const DeviceInfo& a, const DeviceInfo& b) {
   return a.name == b.name && a.platform == b.platform && a.driver == b.driver;
 }
@@ -117,7 +122,7 @@ std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, 
   if (const auto type = parse_keyword<DeviceType>(word)) return of_type(*type);
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const auto& address = devices[index].address;
-    if (address && (word == std::to_string(index) || word == fmt::format("{}:{}", address->platform, address->device) ||
+    if (address && (word == std::to_string(index) || word == id_of(*address) ||
                     word == lower_case(portable_selector(devices[index], address->device)))) {
       return devices[index];
     }

@@ -12,6 +12,22 @@
 
 namespace cltune {
 
+/// What a kernel is written in, and so the interface through which a device is driven. A card that has both is two
+/// devices, which share a lock.
+enum class Language : std::uint8_t { opencl, cuda };
+template <>
+struct Keywords<Language> {
+  static constexpr std::array names{"opencl", "cuda"};
+};
+
+/// "OpenCL" or "CUDA".
+constexpr const char* title_of(Language language) { return language == Language::cuda ? "CUDA" : "OpenCL"; }
+
+/// The language of a source file, by its name.
+constexpr Language language_of_file(std::string_view path) {
+  return path.ends_with(".cu") ? Language::cuda : Language::opencl;
+}
+
 /// A device that reports several types at once, as Oclgrind does, counts as a simulator.
 enum class DeviceType : std::uint8_t { gpu, cpu, accelerator, simulator };
 
@@ -61,13 +77,17 @@ struct LimitField {
 /// Every member of DeviceLimits.
 const std::vector<LimitField>& limit_fields();
 
-/// Where the OpenCL loader lists a device.
+/// Where a device is listed: by the OpenCL loader, or by CUDA's driver, which has one platform.
 struct DeviceAddress {
   std::uint32_t platform = 0;
   std::uint32_t device = 0;
+  Language language = Language::opencl;
 
   bool operator==(const DeviceAddress&) const = default;
 };
+
+/// "0:1" for a platform's device, or "cuda:1".
+std::string id_of(DeviceAddress address);
 
 /// A device product under one driver. Results are keyed by `name`, `platform` and `driver`.
 struct DeviceInfo {
@@ -78,6 +98,9 @@ struct DeviceInfo {
   DeviceType type = DeviceType::gpu;
   DeviceLimits limits;
   std::optional<DeviceAddress> address;  ///< Absent for a device that is known only to a database.
+
+  /// CUDA's devices have the platform "CUDA", whereas NVIDIA's OpenCL platform is "NVIDIA CUDA".
+  Language language() const { return platform == title_of(Language::cuda) ? Language::cuda : Language::opencl; }
 };
 
 /// Whether `a` and `b` are the same product under the same driver.
@@ -97,7 +120,7 @@ std::string describe(const DeviceInfo& device);
 /// device in another process, whose OpenCL loader may list the platforms in another order.
 std::string portable_selector(const DeviceInfo& device, std::uint32_t position);
 
-/// The device that `selector` picks: an index, "platform:device", a portable selector, a type, or part of a name
+/// The device that `selector` picks: an index, an id, a portable selector, a type, or part of a name
 /// (ignoring case). An empty selector picks the first GPU, else the first accelerator, CPU or simulator, in that order.
 /// Throws InputError if part of a name matches different products.
 std::optional<DeviceInfo> select_device(const std::vector<DeviceInfo>& devices, std::string_view selector);

@@ -26,6 +26,7 @@ struct DeviceSettings {
   bool takes_turns = true;  ///< With other runs on the same hardware.
   /// The most unchecked memory behind a buffer, to catch a launch that runs far past it.
   std::uint64_t most_slack_bytes = 0;
+  bool is_watched = false;  ///< A tool watches each access, which makes cltune's own kernels too slow to use.
 };
 
 enum class Task : std::uint8_t {

@@ -36,6 +36,16 @@ std::optional<std::string> why_unfit(const StepPlan& step, bool requires_group_s
   return std::nullopt;
 }
 
+std::optional<std::string> why_too_many_groups(const StepPlan& step, Language language) {
+  for (std::size_t axis = 0; axis < step.local.size(); ++axis) {
+    const std::uint64_t groups = step.global[axis] / step.local[axis];
+    if (groups <= most_groups(language).at(axis)) continue;
+    return fmt::format("{}: {} blocks exceed the device's limit of {} in dimension {}", step.kernel,
+                       with_commas(groups), with_commas(most_groups(language).at(axis)), axis);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> why_buffers_are_unfit(const LaunchPlan& plan, const DeviceLimits& limits) {
   const auto size = [](std::uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
   double total = 0;
@@ -66,6 +76,7 @@ std::optional<std::string> why_unfit(const LaunchPlan& plan, const DeviceLimits&
     if (chunk.steps.empty() && !plan.loops) return "no step runs, since every 'if' is false";
     for (const auto& step : chunk.steps) {
       if (auto cause = why_unfit(step, plan.requires_group_size, limits)) return cause;
+      if (auto cause = why_too_many_groups(step, plan.language)) return cause;
     }
   }
   return std::nullopt;

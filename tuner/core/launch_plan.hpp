@@ -22,7 +22,8 @@ struct Keywords<Access> {
   static constexpr std::array names{"in", "out", "inout", "scratch"};
 };
 
-/// Where a buffer lives: in the device's memory, or in host memory that the device reaches (ALLOC_HOST_PTR).
+/// Where a buffer lives: in the device's memory, or in host memory that the device reaches (ALLOC_HOST_PTR,
+/// cuMemHostAlloc).
 enum class Memory : std::uint8_t { device, mapped };
 
 template <>
@@ -85,6 +86,7 @@ struct BufferPlan {
   bool streamed = false;  ///< The buffer lives on the host and passes through the device a chunk at a time.
   std::optional<ImagePlan> image;
   std::optional<StructLayout> structs;  ///< If set, `type` is uchar and `size` counts bytes.
+  bool is_symbol = false;               ///< Kernels see it as CUDA's __constant__ or __device__ variable of that name.
 
   std::uint64_t bytes() const { return size * type.bytes(); }
   std::uint64_t scalars() const { return size * type.slots(); }
@@ -201,9 +203,18 @@ struct LoopScript {
   Parameters parameters;  ///< Also holds the result of each variable that calls a function, which a worker lacks.
 };
 
+/// All that a build takes besides its source.
+struct BuildOptions {
+  std::string text;
+  std::vector<std::string> kernels;  ///< CUDA's compiler must be told what is wanted of it, such as "fir<4, float>".
+  std::vector<std::string> symbols;
+
+  auto operator<=>(const BuildOptions&) const = default;
+};
+
 /// Everything that one configuration does for one problem, with all expressions evaluated.
 struct LaunchPlan {
-  std::string options;  ///< For clBuildProgram, macros included. Plans with equal options share a build.
+  std::string options;  ///< For the compiler, macros included.
   std::vector<BufferPlan> buffers;
   std::vector<ChunkPlan> chunks;
   std::optional<StreamPlan> stream;
@@ -212,6 +223,17 @@ struct LaunchPlan {
   std::optional<LoopScript> loops;     ///< Set if the steps hold a loop.
   std::vector<std::size_t> unchecked;  ///< The `out` buffers that no check covers. Each must still be written to.
   std::vector<std::size_t> changed_to_the_end;  ///< See Test.
+  Language language = Language::opencl;
+  std::vector<std::string> kernels;  ///< In CUDA, all that any step may launch.
+
+  /// Plans of one source share a build if these are equal.
+  BuildOptions build() const {
+    BuildOptions all{options, kernels};
+    for (const auto& buffer : buffers) {
+      if (buffer.is_symbol) all.symbols.push_back(buffer.name);
+    }
+    return all;
+  }
 
   /// The bytes of all its buffers.
   double bytes() const {
@@ -231,6 +253,15 @@ std::optional<std::string> why_buffers_are_unfit(const LaunchPlan& plan, const D
 
 /// A message that says why the device cannot run a step, or nullopt if no cause shows before the build.
 std::optional<std::string> why_unfit(const StepPlan& step, bool requires_group_size, const DeviceLimits& limits);
+
+/// The most workgroups in each dimension, which is the same on every device of a language.
+constexpr std::array<std::uint64_t, 3> most_groups(Language language) {
+  constexpr std::uint64_t any = (std::uint64_t{1} << 63) - 1;
+  return language == Language::cuda ? std::array<std::uint64_t, 3>{(1U << 31) - 1, 65535, 65535}
+                                    : std::array{any, any, any};
+}
+
+std::optional<std::string> why_too_many_groups(const StepPlan& step, Language language);
 
 /// A message that says why the device cannot run the plan, or nullopt if no cause shows before the build.
 std::optional<std::string> why_unfit(const LaunchPlan& plan, const DeviceLimits& limits);

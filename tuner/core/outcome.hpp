@@ -38,7 +38,7 @@ struct Failure {
   Status status = Status::launch_failed;
   Phase phase = Phase::plan;
   std::string detail;       ///< The cause, for people. Its first line is a complete summary.
-  std::optional<int> code;  ///< The OpenCL error code.
+  std::optional<int> code;  ///< The driver's error code.
   std::string log;          ///< What the compiler or the dying worker printed.
   Problem problem;          ///< Empty unless it happened at one of the space's check_at problems.
 };

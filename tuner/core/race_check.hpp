@@ -11,10 +11,10 @@ namespace cltune {
 struct RaceCheck {
   enum class Ending : std::uint8_t {
     passed,
-    too_slow,          ///< Oclgrind found nothing in the time that it had.
-    not_possible,      ///< Oclgrind cannot run the kernel, or not at a small problem.
-    failed_elsewhere,  ///< It is at fault only at other sizes than the tuned one.
-    unavailable,       ///< Oclgrind is absent, broken or switched off.
+    too_slow,          ///< The watcher, Oclgrind or compute-sanitizer, found nothing in the time that it had.
+    not_possible,      ///< It cannot run the kernel, or not at a small problem.
+    failed_elsewhere,  ///< The kernel is at fault only at other sizes than the tuned one.
+    unavailable,       ///< The watcher is absent, broken or switched off.
   };
 
   Ending ending = Ending::unavailable;

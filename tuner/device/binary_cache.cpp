@@ -8,6 +8,7 @@
 
 #include "platform/files.hpp"
 #include "support/hash.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {
@@ -21,7 +22,7 @@ constexpr std::size_t checksum_size = 32;
 constexpr std::uint64_t trim_share = 64;
 
 // Changes whenever the layout of a program's entry does.
-constexpr std::string_view entry_format = "3";
+constexpr std::string_view entry_format = "4";
 
 // A key is a digest. The name of a temporary file goes on after the suffix.
 bool is_entry_name(std::string_view name) {
@@ -30,8 +31,15 @@ bool is_entry_name(std::string_view name) {
 
 }  // namespace
 
-std::string program_key(const DeviceInfo& device, const std::string& source, const std::string& options) {
-  return Fingerprint().add(entry_format).add(describe(device)).add(source).add(options).digest();
+std::string program_key(const DeviceInfo& device, const std::string& source, const BuildOptions& options) {
+  return Fingerprint()
+      .add(entry_format)
+      .add(describe(device))
+      .add(source)
+      .add(options.text)
+      .add(join(options.kernels, "\n"))
+      .add(join(options.symbols, "\n"))
+      .digest();
 }
 
 BinaryCache::BinaryCache(std::string folder, std::uint64_t capacity)

@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "core/device_info.hpp"
+#include "core/launch_plan.hpp"
 
 namespace cltune {
 
 /// The key under which a build is cached.
-std::string program_key(const DeviceInfo& device, const std::string& source, const std::string& options);
+std::string program_key(const DeviceInfo& device, const std::string& source, const BuildOptions& options);
 
 /// A bounded folder of checksummed entries that any number of processes may share. It never fails: an entry that is
 /// missing, damaged or cannot be written is a miss.

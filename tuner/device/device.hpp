@@ -14,14 +14,15 @@
 #include "device/signature.hpp"
 #include "platform/sensors.hpp"
 
-/// The seam between cltune and a device's own API. opencl/ implements it, and nothing above it makes a driver's call.
+/// The seam between cltune and a device's own API. opencl/ and cuda/ implement it, and nothing above it makes a
+/// driver's call.
 ///
 /// Each function is one or a few calls of the driver, and decides nothing. Checks, caches, guards, poison, scratch
 /// memory and streams are policy, which launch/, worker/ and the runtime library write once on top of these functions.
 /// A function throws Rejected for a fault of the configuration that it can name, and DriverError for any other refusal.
 namespace cltune {
 
-/// A pointer to one of these is the driver's own handle, so it costs nothing to pass. They are never defined.
+/// A pointer to one of these is the implementation's own handle, so it costs nothing to pass. They are never defined.
 struct DeviceProgram;
 struct DeviceKernel;
 struct DeviceMemory;
@@ -56,18 +57,31 @@ struct Discovery {
   std::vector<std::map<std::string, std::string>> versions;
 };
 
+inline constexpr const char* missing_cuda_driver =
+    "libcuda.so.1 cannot be loaded. It comes with NVIDIA's driver (sudo apt install nvidia-driver); a container gets "
+    "it "
+    "with --gpus all";
+
 /// What is known of an open device.
 struct DeviceFacts {
   DeviceInfo info;
   std::uint64_t part_alignment = 1;  ///< A part of a buffer starts at a multiple of this many bytes.
   std::string hardware_identity;     ///< The same in every process, however each numbers its devices.
   SensorAddress sensors;
+
+  /// An event's times come from commands of its own, before and after the timed one. Those take time themselves, and
+  /// the first does not wait for the host to enqueue what follows it.
+  bool events_are_commands = false;
 };
+
+inline constexpr std::size_t max_log_bytes = 1 << 16;
 
 /// What a build gives besides the program. The binary cache stores it.
 struct BuildProducts {
   std::string binary;  ///< Empty unless it was asked for.
   std::vector<Signature> signatures;
+  std::vector<Declaration>
+      symbols;  ///< Each of the options' symbols that the source has, as a pointer to its elements.
   std::string log;
 };
 
@@ -76,6 +90,7 @@ struct KernelFacts {
   std::uint64_t local_bytes = 0;
   std::uint64_t advised_group_size = 0;       ///< Some drivers launch far larger groups, and others refuse them.
   std::vector<std::uint64_t> required_local;  ///< The three sizes of reqd_work_group_size, or none.
+  std::string why_no_larger_group;            ///< Set if the advised size is known to be a limit.
 };
 
 struct MemoryFacts {
@@ -117,8 +132,9 @@ struct BoundArgument {
   enum class Kind : std::uint8_t { memory, value, local, sampler };
 
   Kind kind;
-  const void* data;   ///< The DeviceMemory, the value's bytes, null, or the SamplerArgument.
-  std::size_t bytes;  ///< Of a value, or of local memory.
+  const void* data;         ///< The DeviceMemory, the value's bytes, null, or the SamplerArgument.
+  std::size_t bytes;        ///< Of a value, or of local memory.
+  const BufferPlan* image;  ///< Set if the memory is an image.
 };
 
 /// The work-items of a kernel call.
@@ -148,7 +164,7 @@ class Device {
   const DeviceInfo& info() const { return facts_.info; }
 
   /// Compiles a source, and sets `products`. Throws std::system_error if the compiler lacked memory or disk space.
-  virtual Owned<DeviceProgram> build(const std::string& source, const std::string& options, bool with_binary,
+  virtual Owned<DeviceProgram> build(const std::string& source, const BuildOptions& options, bool with_binary,
                                      BuildProducts& products) = 0;
 
   /// The program of a binary that build() gave for the same options.
@@ -157,6 +173,9 @@ class Device {
   /// Makes a kernel, and sets the `facts` that hold when it gets the local memory among `arguments`.
   virtual Owned<DeviceKernel> make_kernel(DeviceProgram* program, const std::string& name,
                                           std::span<const Argument> arguments, KernelFacts& facts) = 0;
+
+  /// The memory of one of BuildProducts::symbols, which lives as long as the program, and its size in bytes.
+  virtual std::pair<DeviceMemory*, std::uint64_t> symbol(DeviceProgram* program, const std::string& name) = 0;
 
   /// Why the device cannot hold a buffer that is an image, if it cannot.
   virtual std::optional<std::string> why_no_image(const BufferPlan& buffer) = 0;
@@ -170,8 +189,8 @@ class Device {
   /// Lets the host read, or also write, a buffer's first `bytes` while the result lives. `queue` must outlive it.
   virtual std::shared_ptr<char> map(DeviceQueue* queue, DeviceMemory* buffer, std::uint64_t bytes, bool writable) = 0;
 
-  /// Nothing if `memory` is null, or if the driver does not know it.
-  virtual std::optional<MemoryFacts> describe(DeviceMemory* memory) = 0;
+  /// Nothing if `memory` is null, or if the driver does not know it. It was given for the buffer `use`.
+  virtual std::optional<MemoryFacts> describe(DeviceMemory* memory, const BufferPlan& use) = 0;
 
   /// A new queue that is in order and profiles, or else a reference to the application's `existing` one. Throws
   /// InputError if that belongs to another device or context.

@@ -8,7 +8,7 @@
 namespace cltune {
 
 bool shows(const std::string& output, DriverSign sign) {
-  constexpr std::array<std::pair<DriverSign, const char*>, 18> words{{
+  constexpr std::array<std::pair<DriverSign, const char*>, 21> words{{
       {DriverSign::exhaustion, "bad_alloc"},
       {DriverSign::exhaustion, "ERROR: out of memory"},
       {DriverSign::exhaustion, "Cannot allocate memory"},
@@ -27,6 +27,9 @@ bool shows(const std::string& output, DriverSign sign) {
       {DriverSign::typo, "expected expression"},
       {DriverSign::typo, "expected identifier"},
       {DriverSign::typo, "extraneous "},
+      {DriverSign::typo, "has no member"},
+      {DriverSign::typo, "could not open source file"},
+      {DriverSign::typo, "error: expected a"},
   }};
   return std::any_of(words.begin(), words.end(), [&](const auto& entry) {
     return entry.first == sign && output.find(entry.second) != std::string::npos;

@@ -9,7 +9,8 @@ namespace {
 
 std::string spell(const Declaration& declaration) {
   constexpr std::array prefixes{"", "global ", "constant ", "local "};
-  if (declaration.type.starts_with("image")) return declaration.type + " " + declaration.name;
+  // Only CUDA's compiler gives sizes, and that language has no address spaces.
+  if (declaration.type.starts_with("image") || declaration.bytes > 0) return declaration.type + " " + declaration.name;
   return fmt::format("{}{} {}", prefixes[static_cast<std::size_t>(declaration.space)], declaration.type,
                      declaration.name);
 }
@@ -21,7 +22,7 @@ bool same_but_for_sign(ScalarType a, ScalarType b) {
 // A pointer may see a buffer at another vector width, as bytes, or with the other sign, and halves as 16-bit integers.
 bool pointer_fits(ScalarType pointer, ScalarType buffer) {
   return pointer == buffer || same_but_for_sign(pointer, buffer) || size_of(pointer) == 1 ||
-         (buffer == ScalarType::f16 && size_of(pointer) == 2);
+         (size_of(buffer) == 2 && size_of(pointer) == 2 && !is_floating(pointer));
 }
 
 bool value_fits(ElementType declared, const ValueArgument& value) {
@@ -64,6 +65,9 @@ std::optional<std::string> remedy(const Declaration& declaration, const Argument
     return R"(write {"local": bytes})";
   }
   if (declaration.space == AddressSpace::value) {
+    const std::string* bytes = value_bytes(argument);
+    if (!type && value != nullptr && declaration.bytes > 0 && declaration.bytes != bytes->size())
+      return fmt::format("give a value or a struct of {}", count_of(declaration.bytes, "byte"));
     if (!type &&
         (std::holds_alternative<StructArgument>(argument) || std::holds_alternative<SamplerArgument>(argument)))
       return std::nullopt;
@@ -85,11 +89,43 @@ std::string base_type(const Declaration& declaration) {
   return name.starts_with("unsigned ") ? "u" + name.substr(9) : name;
 }
 
+std::string probe_heading(Language language) {
+  return language == Language::cuda ? fmt::format("__global__ void {}(unsigned char* cltune_out)", probe_kernel)
+                                    : fmt::format("__kernel void {}(__global uchar* cltune_out)", probe_kernel);
+}
+
+Signature as_launched(Signature signature, const StepPlan& step, const std::vector<BufferPlan>& buffers) {
+  std::vector<Declaration>& declared = signature.arguments;
+  for (std::size_t k = 0; k < step.arguments.size() && k <= declared.size(); ++k) {
+    const auto at = declared.begin() + static_cast<std::ptrdiff_t>(k);
+    const auto* named = std::get_if<BufferArgument>(&step.arguments[k]);
+    if (std::holds_alternative<LocalArgument>(step.arguments[k])) {
+      declared.insert(at, {"", "[dynamic shared memory]", AddressSpace::local, false, 1});
+    } else if (std::holds_alternative<SamplerArgument>(step.arguments[k])) {
+      declared.insert(at, {"", "sampler_t"});
+    } else if (named != nullptr && buffers[named->buffer].image && k < declared.size() && at->type == "ulong") {
+      *at = {at->name, fmt::format("image{}d_t", buffers[named->buffer].image->extents.size()), AddressSpace::global};
+    }
+  }
+  signature.count = static_cast<std::uint32_t>(declared.size());
+  return signature;
+}
+
+std::optional<std::string> explain_mismatch(const Declaration& symbol, const BufferPlan& buffer) {
+  const auto type = parse_element_type(base_type(symbol));
+  const bool fits = buffer.structs ? type || symbol.bytes == buffer.structs->bytes
+                                   : !type || pointer_fits(type->scalar, buffer.type.scalar);
+  if (fits) return std::nullopt;
+  return fmt::format("the source's '{}' has elements of type {} ({}), but the buffer's are {} ({})", symbol.name,
+                     base_type(symbol), count_of(symbol.bytes, "byte"), buffer.type_name(),
+                     count_of(buffer.element_layout().bytes, "byte"));
+}
+
 std::optional<std::string> explain_mismatch(const Signature& signature, const StepPlan& step,
                                             const std::vector<BufferPlan>& buffers) {
   if (signature.count != step.arguments.size()) {
     std::vector<std::string> declarations;
-    for (const auto& declaration : signature.arguments) declarations.push_back(spell(declaration));
+    for (const auto& declaration : signature.arguments) declarations.emplace_back(trim(spell(declaration)));
     return fmt::format("{}({}) takes {}, but 'args' lists {}", step.kernel, join(declarations, ", "),
                        count_of(signature.count, "argument"), step.arguments.size());
   }

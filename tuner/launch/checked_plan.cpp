@@ -56,7 +56,9 @@ void check_structs(ProgramCache& programs, const BuiltProgram& program, const Si
     if (named != nullptr && buffers[named->buffer].structs) bytes = buffers[named->buffer].structs->bytes;
     const std::string type = base_type(signature.arguments[k]);
     if (bytes == 0 || type == "void" || parse_element_type(type)) continue;
-    if (const auto declared = programs.other_size_of(program, type, bytes)) {
+    const std::uint64_t told = signature.arguments[k].bytes;
+    if (const auto declared = told > 0 ? told : programs.other_size_of(program, type, bytes);
+        declared && declared != bytes) {
       refuse(Status::launch_failed,
              fmt::format("{}: the argument '{}' has the type {} of {}, but the struct of args[{}] has {}; list the "
                          "same fields in the same order",
@@ -66,7 +68,7 @@ void check_structs(ProgramCache& programs, const BuiltProgram& program, const Si
   }
 }
 
-// The advised group size is not checked: drivers launch kernels well beyond it, so the launch itself decides.
+// OpenCL's drivers launch kernels well beyond the advised group size, so there the launch itself decides.
 void check_resources(const StepPlan& step, const KernelFacts& facts, const DeviceLimits& limits) {
   // PoCL aborts the process rather than refuse this.
   if (facts.local_bytes > limits.local_mem_size) {
@@ -75,6 +77,10 @@ void check_resources(const StepPlan& step, const KernelFacts& facts, const Devic
   }
   std::vector<std::uint64_t> local = step.local;
   local.resize(3, step.local.empty() ? 0 : 1);
+  if (!facts.why_no_larger_group.empty() && local[0] * local[1] * local[2] > facts.advised_group_size) {
+    refuse(Status::unfit, fmt::format("{}: a block of {} threads is too large: {}", step.kernel,
+                                      format_sizes(step.local), facts.why_no_larger_group));
+  }
   if (!facts.required_local.empty() && facts.required_local != local) {
     refuse(Status::launch_failed,
            fmt::format("{} has reqd_work_group_size {}, but the launch {}", step.kernel,
@@ -121,6 +127,7 @@ CheckedPlan::CheckedPlan(ProgramCache& programs, std::shared_ptr<BuiltProgram> p
                          std::optional<Scope> loops)
     : buffers_(plan.buffers), is_streamed_(plan.stream), has_loops_(loops), program_(std::move(program)) {
   if (plan.stream) chunks_ = {*plan.stream, plan.chunks.front().count};
+  find_symbols(programs.device());
   Checker checker{programs, plan.requires_group_size, std::move(loops)};
   if (checker.loops && write_loops_out(checker)) return;
   for (std::uint32_t chunk = 0; chunk < plan.chunks.size(); ++chunk) {
@@ -128,6 +135,20 @@ CheckedPlan::CheckedPlan(ProgramCache& programs, std::shared_ptr<BuiltProgram> p
       check(checker, step, [&](const CheckedStep& checked) { steps_.emplace_back(checked).chunk = chunk; });
   }
   if (checker.loops) walked_ = std::make_unique<Checker>(std::move(checker));
+}
+
+void CheckedPlan::find_symbols(Device& device) {
+  for (const Declaration& declared : program_->products.symbols) {
+    const auto buffer = std::ranges::find(buffers_, declared.name, &BufferPlan::name);
+    if (const auto cause = explain_mismatch(declared, *buffer)) refuse(Status::launch_failed, *cause);
+    const auto [memory, bytes] = device.symbol(program_->handle.get(), declared.name);
+    if (buffer->bytes() > bytes) {
+      refuse(Status::unfit, fmt::format("the buffer '{}' has {}, but the source's variable has only {}", buffer->name,
+                                        count_of(buffer->bytes(), "byte"), with_commas(bytes)));
+    }
+    symbols_.resize(buffers_.size());
+    symbols_[buffer - buffers_.begin()] = memory;
+  }
 }
 
 // Then a fault in a late pass shows before anything is launched, and a launch evaluates no expression.
@@ -162,6 +183,8 @@ void CheckedPlan::walk_loops(Checker& checker, const std::function<void(const Ch
 
 void CheckedPlan::check(Checker& checker, StepPlan step, const std::function<void(const CheckedStep&)>& take) const {
   if (std::count(step.global.begin(), step.global.end(), 0) > 0) return;  // A late pass may have nothing left to do.
+  if (const auto cause = why_too_many_groups(step, checker.programs.device().info().language()))
+    refuse(Status::unfit, *cause);
   std::pair shape(step.kernel, shape_of(step));
   auto known = checker.shapes.find(shape);
   if (known == checker.shapes.end()) {
@@ -183,14 +206,16 @@ void CheckedPlan::check(Checker& checker, StepPlan step, const std::function<voi
 CheckedStep CheckedPlan::check_kernel(const Checker& checker, const StepPlan& step) const {
   const DeviceLimits& limits = checker.programs.device().info().limits;
   if (const auto cause = why_unfit(step, checker.requires_group_size, limits)) refuse(Status::unfit, *cause);
-  const Signature& signature = find_signature(*program_, step.kernel);
+  const auto signature = std::make_shared<Signature>(find_signature(*program_, step.kernel));
   KernelFacts facts;
   DeviceKernel* kernel = checker.programs.kernel(*program_, step.kernel, step.arguments, facts);
-  if (const auto cause = explain_mismatch({step.kernel, facts.argument_count, signature.arguments}, step, buffers_))
-    refuse(Status::launch_failed, *cause);
-  check_structs(checker.programs, *program_, signature, step, buffers_);
+  signature->count = facts.argument_count;
+  if (checker.programs.device().info().language() == Language::cuda)
+    *signature = as_launched(*signature, step, buffers_);
+  if (const auto cause = explain_mismatch(*signature, step, buffers_)) refuse(Status::launch_failed, *cause);
+  check_structs(checker.programs, *program_, *signature, step, buffers_);
   check_resources(step, facts, limits);
-  return {.kernel = kernel, .signature = &signature, .local_bytes = facts.local_bytes};
+  return {.kernel = kernel, .signature = signature, .local_bytes = facts.local_bytes};
 }
 
 }  // namespace cltune

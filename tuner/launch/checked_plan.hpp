@@ -14,7 +14,7 @@ struct CheckedStep {
   std::uint32_t chunk = 0;
   std::vector<Argument> arguments;
   DeviceKernel* kernel = nullptr;
-  const Signature* signature = nullptr;
+  std::shared_ptr<const Signature> signature;  ///< With an entry for each of `arguments`, if the driver tells.
   Grid grid;
   std::uint64_t local_bytes = 0;  ///< What the kernel uses, as far as the driver tells.
   std::string name;
@@ -58,6 +58,10 @@ class CheckedPlan {
   bool is_streamed() const { return is_streamed_; }
   bool has_loops() const { return has_loops_; }
 
+  /// The program's variable for a buffer that is a symbol. Null also if this configuration's source leaves it out.
+  DeviceMemory* symbol(std::size_t buffer) const { return symbols_.empty() ? nullptr : symbols_[buffer]; }
+  bool has_symbols() const { return !symbols_.empty(); }
+
   /// The steps that have work-items, chunk after chunk. Short loops are written out.
   const std::vector<CheckedStep>& steps() const { return steps_; }
 
@@ -88,14 +92,16 @@ class CheckedPlan {
 
   void check(Checker& checker, StepPlan step, const std::function<void(const CheckedStep&)>& take) const;
   CheckedStep check_kernel(const Checker& checker, const StepPlan& step) const;
+  void find_symbols(Device& device);
   void walk_loops(Checker& checker, const std::function<void(const CheckedStep&)>& run,
                   const std::function<ArrayView(std::size_t)>& read);
   bool write_loops_out(Checker& checker);
 
   std::vector<BufferPlan> buffers_;
   std::vector<CheckedStep> steps_;
-  std::vector<std::size_t> holders_;  ///< Empty if the plan has no loop.
-  std::unique_ptr<Checker> walked_;   ///< Kept only if steps are left to check.
+  std::vector<DeviceMemory*> symbols_;  ///< For each buffer, unless the program has none.
+  std::vector<std::size_t> holders_;    ///< Empty if the plan has no loop.
+  std::unique_ptr<Checker> walked_;     ///< Kept only if steps are left to check.
   bool is_streamed_;
   bool has_loops_;
   std::shared_ptr<BuiltProgram> program_;

@@ -21,13 +21,26 @@ std::size_t buffer_in(const Argument& argument) { return std::get<BufferArgument
 
 }  // namespace
 
+// An input is the same in both places, and a kernel's pointer should not lead into constant memory.
+DeviceMemory* Launcher::memory_for_steps(std::size_t buffer, std::size_t slot) {
+  DeviceMemory* variable = plan_.symbol(buffer);
+  return variable != nullptr && plan_.buffers()[buffer].access != Access::in ? variable : memory(buffer, slot);
+}
+
+void Launcher::copy_symbol(std::size_t buffer, bool to_variable, const Order& order) {
+  const CopyEnd own{memory(buffer, 0)};
+  const CopyEnd variable{plan_.symbol(buffer)};
+  device_.copy(order, to_variable ? own : variable, to_variable ? variable : own, plan_.buffers()[buffer].bytes());
+}
+
 BoundArgument Launcher::bind(const CheckedStep& step, std::size_t index) {
   using Kind = BoundArgument::Kind;
   const Argument& argument = step.arguments[index];
   if (const auto* named = std::get_if<BufferArgument>(&argument)) {
-    const bool has_slots = plan_.is_streamed() && plan_.buffers()[named->buffer].streamed;
-    DeviceMemory* given = memory(named->buffer, has_slots ? plan_.chunks().slot_of(step.chunk) : 0);
-    if (!named->part) return {Kind::memory, given, 0};
+    const BufferPlan& buffer = plan_.buffers()[named->buffer];
+    const bool has_slots = plan_.is_streamed() && buffer.streamed;
+    DeviceMemory* given = memory_for_steps(named->buffer, has_slots ? plan_.chunks().slot_of(step.chunk) : 0);
+    if (!named->part) return {Kind::memory, given, 0, buffer.image ? &buffer : nullptr};
     Owned<DeviceMemory>& part = parts_[{given, named->part->offset, named->part->bytes}];
     if (!part) part = device_.part_of(given, *named->part);
     return {Kind::memory, part.get(), 0};
@@ -44,7 +57,8 @@ void Launcher::enqueue_step(const CheckedStep& step, const Order& order) {
     const std::uint64_t bytes = plan_.buffers()[first].bytes();
     if (step.kind == StepKind::copy)
       return device_.copy(order, whole(first), whole(buffer_in(step.arguments.back())), bytes);
-    return device_.fill(order, memory(first, 0), {0, bytes}, std::get<ValueArgument>(step.arguments.back()).bytes);
+    return device_.fill(order, memory_for_steps(first), {0, bytes},
+                        std::get<ValueArgument>(step.arguments.back()).bytes);
   }
   const std::size_t count = step.arguments.size();
   std::array<BoundArgument, usual_argument_count> few;
@@ -57,7 +71,7 @@ void Launcher::enqueue_step(const CheckedStep& step, const Order& order) {
 
 CopyEnd Launcher::whole(std::size_t buffer) {
   const auto& image = plan_.buffers()[buffer].image;
-  return {memory(buffer, 0), 0, image ? &*image : nullptr};
+  return {memory_for_steps(buffer), 0, image ? &*image : nullptr};
 }
 
 ArrayView Launcher::read(std::size_t buffer, Order order) {

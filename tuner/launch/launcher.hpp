@@ -28,6 +28,7 @@ struct EnqueuedCommand {
   Owned<DeviceEvent> event;
   bool is_kernel = false;
   bool timed = true;
+  Owned<DeviceEvent> opening;  ///< If set, this stands for all commands between two marks, and `event` is the second.
 };
 
 class Launcher {
@@ -56,6 +57,9 @@ class Launcher {
   /// Binds a step's arguments, and enqueues it.
   void enqueue_step(const CheckedStep& step, const Order& order);
 
+  /// Copies a buffer to the variable that it stands for, or back. In between, steps work on the variable.
+  void copy_symbol(std::size_t buffer, bool to_variable, const Order& order);
+
   /// Adds to `queues` until they are as many as the plan needs.
   void open_queues(std::vector<OpenQueue>& queues);
 
@@ -73,6 +77,7 @@ class Launcher {
   CheckedPlan& plan_;
 
  private:
+  DeviceMemory* memory_for_steps(std::size_t buffer, std::size_t slot = 0);
   BoundArgument bind(const CheckedStep& step, std::size_t index);
 
   /// A kernel does not keep its arguments alive, so this does.

@@ -4,16 +4,29 @@
 
 #include <algorithm>
 
+#include "space/source/identifier.hpp"
+#include "space/source/outline.hpp"
 #include "support/wire.hpp"
 
 namespace cltune {
 
-CLTUNE_WIRE_FIELDS(BuildProducts, binary, signatures, log)
+CLTUNE_WIRE_FIELDS(BuildProducts, binary, signatures, symbols, log)
 
 constexpr std::size_t programs_kept = 64;
 constexpr std::size_t facts_kept = 1024;  // Local memory may follow the problem, and so have sizes without end.
 
-std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const std::string& options,
+// CUDA's compiler gives the types of a kernel's arguments, but not their names.
+static void name_arguments(const std::string& source, std::vector<Signature>& signatures) {
+  const Outline outline = outline_of(source, Language::cuda);
+  for (Signature& signature : signatures) {
+    const FunctionText* text = outline.function(plain_kernel_name(signature.kernel));
+    if (text == nullptr || text->parameters.size() != signature.count || !has_one_signature(source, text->name))
+      continue;
+    for (std::size_t k = 0; k < signature.count; ++k) signature.arguments[k].name = declared_name(text->parameters[k]);
+  }
+}
+
+std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const BuildOptions& options,
                                                 bool for_others) {
   const std::lock_guard lock(mutex_);
   const auto known = std::find_if(recent_.begin(), recent_.end(), [&](const auto& entry) {
@@ -33,7 +46,10 @@ std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const
     // To give a binary, a CPU driver generates code a second time, which is slower than relying on the driver's own
     // cache.
     const bool with_binary = for_others || device_.info().type == DeviceType::gpu;
-    if (!load(*program)) program->handle = device_.build(source, options, with_binary, program->products);
+    if (!load(*program)) {
+      program->handle = device_.build(source, options, with_binary, program->products);
+      if (device_.info().language() == Language::cuda) name_arguments(source, program->products.signatures);
+    }
   } catch (const Rejected& rejected) {
     failed_.emplace_front(key, rejected.failure);
     failed_.resize(std::min(failed_.size(), programs_kept));
@@ -55,8 +71,9 @@ bool ProgramCache::load(BuiltProgram& program) const try {
   const auto bytes = cache_.load(program.key);
   auto stored = bytes ? wire::decode<BuildProducts>(*bytes) : std::nullopt;
   if (!stored) return false;
-  program.handle = device_.load(stored->binary, program.options);
-  program.products = {"", std::move(stored->signatures), std::move(stored->log)};
+  program.handle = device_.load(stored->binary, program.options.text);
+  stored->binary.clear();
+  program.products = std::move(*stored);
   return true;
 } catch (const DriverError&) {
   return false;

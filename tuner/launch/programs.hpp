@@ -13,7 +13,7 @@ namespace cltune {
 struct BuiltProgram {
   std::string key;
   std::string source;
-  std::string options;
+  BuildOptions options;
   Owned<DeviceProgram> handle;
   BuildProducts products;
   std::map<std::string, Owned<DeviceKernel>> kernels;  ///< ProgramCache::kernel() adds to it, and to `facts`.
@@ -30,7 +30,7 @@ class ProgramCache {
   Device& device() const { return device_; }
 
   /// Throws Rejected if the build fails. With `for_others`, the binary is stored even on a driver where that is slow.
-  std::shared_ptr<BuiltProgram> get(const std::string& source, const std::string& options, bool for_others = false);
+  std::shared_ptr<BuiltProgram> get(const std::string& source, const BuildOptions& options, bool for_others = false);
 
   /// A program's one kernel of that name, which all plans share. Sets the `facts` that hold with `arguments`.
   DeviceKernel* kernel(BuiltProgram& program, const std::string& name, std::span<const Argument> arguments,

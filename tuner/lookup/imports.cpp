@@ -161,6 +161,20 @@ Revisions find_revisions(const db::Reader& reader, const std::string& name, Revi
   return revisions;
 }
 
+Revisions in_language(const db::Reader& reader, Revisions revisions, Language language) {
+  const StoredSpace* measured = measured_of(revisions);
+  if (measured == nullptr || measured->program.language == language) return revisions;
+  const std::string name = measured->program.name;
+  revisions.erase(revisions.begin());
+  for (const db::SpaceRow& row : reader.spaces(name)) {
+    auto earlier = restore_revision(row);
+    if (earlier->program.language != language) continue;
+    revisions.insert(revisions.begin(), std::move(earlier));
+    break;
+  }
+  return revisions;
+}
+
 std::optional<Answer> look_up(const db::Reader& reader, const Revisions& revisions, const Query& query,
                               std::string* cause) {
   const StoredSpace* measured = measured_of(revisions);

@@ -57,4 +57,7 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
 /// Sets a query's device. Its limits are unknown if it is absent, and so has only `name`, or comes from an import.
 void set_device(Query& query, const std::optional<DeviceInfo>& device, std::string_view name);
 
+/// The same with the name's latest revision in that language, if the first is in the other.
+Revisions in_language(const db::Reader& reader, Revisions revisions, Language language);
+
 }  // namespace cltune

@@ -181,7 +181,7 @@ std::shared_ptr<char> OpenclDevice::map(DeviceQueue* queue, DeviceMemory* buffer
           }};
 }
 
-std::optional<MemoryFacts> OpenclDevice::describe(DeviceMemory* memory) {
+std::optional<MemoryFacts> OpenclDevice::describe(DeviceMemory* memory, const BufferPlan& /*use*/) {
   std::optional<MemoryFacts> facts(std::in_place);
   facts->bytes = size_of_memory(native(memory));
   if (facts->bytes == 0) return std::nullopt;

@@ -14,17 +14,20 @@ class OpenclDevice final : public Device {
   OpenclDevice(DeviceFacts facts, cl_context context, cl_device_id id);
   ~OpenclDevice() override;
 
-  Owned<DeviceProgram> build(const std::string& source, const std::string& options, bool with_binary,
+  Owned<DeviceProgram> build(const std::string& source, const BuildOptions& options, bool with_binary,
                              BuildProducts& products) override;
   Owned<DeviceProgram> load(const std::string& binary, const std::string& options) override;
   Owned<DeviceKernel> make_kernel(DeviceProgram* program, const std::string& name, std::span<const Argument> arguments,
                                   KernelFacts& facts) override;
+  std::pair<DeviceMemory*, std::uint64_t> symbol(DeviceProgram* /*program*/, const std::string& /*name*/) override {
+    throw std::logic_error("an OpenCL build gives no symbols");
+  }
 
   std::optional<std::string> why_no_image(const BufferPlan& buffer) override;
   Owned<DeviceMemory> allocate(std::uint64_t bytes, Memory where, const BufferPlan* image) override;
   Owned<DeviceMemory> part_of(DeviceMemory* buffer, BufferPart part) override;
   std::shared_ptr<char> map(DeviceQueue* queue, DeviceMemory* buffer, std::uint64_t bytes, bool writable) override;
-  std::optional<MemoryFacts> describe(DeviceMemory* memory) override;
+  std::optional<MemoryFacts> describe(DeviceMemory* memory, const BufferPlan& use) override;
   void fill(const Order& order, DeviceMemory* buffer, BufferPart part, std::string_view pattern) override;
   void copy(const Order& order, const CopyEnd& from, const CopyEnd& to, std::uint64_t bytes) override;
 

@@ -9,8 +9,6 @@
 namespace cltune {
 namespace {
 
-constexpr std::size_t max_log_bytes = 1 << 16;
-
 // Only a program built from source is promised to describe its arguments, and only when asked to.
 constexpr const char* describing_option = " -cl-kernel-arg-info";
 
@@ -64,13 +62,13 @@ std::string binary_of(cl_program program) {
 
 }  // namespace
 
-Owned<DeviceProgram> OpenclDevice::build(const std::string& source, const std::string& options, bool with_binary,
+Owned<DeviceProgram> OpenclDevice::build(const std::string& source, const BuildOptions& options, bool with_binary,
                                          BuildProducts& products) {
   const char* text = source.c_str();
   const std::size_t length = source.size();
   cl_program handle = create("clCreateProgramWithSource", clCreateProgramWithSource, context_, 1U, &text, &length);
   auto program = own<DeviceProgram, clReleaseProgram>(handle);
-  const std::string all_options = options + describing_option;
+  const std::string all_options = options.text + describing_option;
   errno = 0;
   const cl_int code = clBuildProgram(handle, 1, &id_, all_options.c_str(), nullptr, nullptr);
   // A compiler that cannot write its files reports an ordinary failure.

@@ -116,10 +116,12 @@ void* library_function(const std::string& library, const char* name, bool global
   return dlsym(handle, name);
 }
 
-std::string own_binary() {
+std::string own_binary() { return binary_that_holds(reinterpret_cast<void*>(&own_binary)); }
+
+std::string binary_that_holds(void* function) {
   Dl_info info{};
   link_map* binary = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_binary), &info, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP);
+  dladdr1(function, &info, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP);
   return absolute_path(binary != nullptr && *binary->l_name != '\0' ? binary->l_name : "/proc/self/exe");
 }
 

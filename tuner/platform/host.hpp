@@ -38,6 +38,9 @@ std::size_t output_width();
 /// DeviceError if the library cannot be loaded. `global` lets libraries loaded later see its symbols.
 void* library_function(const std::string& library, const char* name, bool global = false);
 
+/// The file of the program or the shared library that a function is part of.
+std::string binary_that_holds(void* function);
+
 /// The file of the program or the shared library that this code is part of.
 std::string own_binary();
 

@@ -37,6 +37,10 @@ std::optional<std::string> unregistered_driver_advice(const std::vector<DeviceIn
          "or put that file in a folder of your own, and set OCL_ICD_VENDORS to the folder (for mpirun, with -x)";
 }
 
+std::string no_cuda_advice(const std::vector<std::string>& problems) {
+  return "no CUDA device was found: " + (problems.empty() ? missing_cuda_driver : join(problems, "\n"));
+}
+
 std::string no_device_advice(const std::vector<std::string>& problems) {
   const auto vendors = environment("OCL_ICD_VENDORS");
   // Without a slash, the variable may name a library, or a file in the system's folder.
@@ -52,8 +56,8 @@ std::string no_device_advice(const std::vector<std::string>& problems) {
 
 }  // namespace
 
-LocalDevices::LocalDevices(const RunOptions& options, bool one_queue)
-    : options_(options), worker_settings_(worker_settings(options, one_queue)) {
+LocalDevices::LocalDevices(const RunOptions& options, Language language, bool one_queue)
+    : options_(options), language_(language), worker_settings_(worker_settings(options, one_queue)) {
   worker_settings_.is_kept = options.keeps_worker;
   worker_ = std::make_unique<Worker>(worker_settings_);
   for (const auto& [option, limit] :
@@ -67,14 +71,17 @@ LocalDevices::LocalDevices(const RunOptions& options, bool one_queue)
 const Discovery& LocalDevices::discovery() {
   if (!discovery_) {
     sheet_.begin("starting the driver");
-    discovery_ = worker_->discover();
-    if (auto advice = unregistered_driver_advice(discovery_->devices)) discovery_->problems.push_back(*advice);
+    discovery_ = worker_->discover(language_);
+    if (auto advice = unregistered_driver_advice(discovery_->devices); advice && language_ == Language::opencl)
+      discovery_->problems.push_back(*advice);
   }
   return *discovery_;
 }
 
 const std::vector<DeviceInfo>& LocalDevices::all() {
-  if (discovery().devices.empty()) throw DeviceError(no_device_advice(discovery().problems));
+  if (discovery().devices.empty())
+    throw DeviceError(language_ == Language::cuda ? no_cuda_advice(discovery().problems)
+                                                  : no_device_advice(discovery().problems));
   return discovery().devices;
 }
 
@@ -86,8 +93,9 @@ std::vector<DeviceInfo> LocalDevices::chosen(bool widen) {
     for (std::size_t k = 0; k < all().size(); ++k)
       list += fmt::format("\n  {}  {}  {}", k, keyword(all()[k].type), describe(all()[k]));
     for (const auto& problem : discovery().problems) list += "\n" + problem;
-    throw Diagnosed<DeviceError>({"no device matches '" + unmatched_part(all(), selector) + "'; give ", Option::device,
-                                  " the index, type or part of the name of one of:" + list});
+    throw Diagnosed<DeviceError>({(language_ == Language::cuda ? "no CUDA device matches '" : "no device matches '") +
+                                      unmatched_part(all(), selector) + "'; give ",
+                                  Option::device, " the index, type or part of the name of one of:" + list});
   }
   // Someone who chose no device and gets no GPU may have expected one.
   if (selector.empty() && devices.front().type != DeviceType::gpu) {

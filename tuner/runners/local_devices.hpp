@@ -11,11 +11,11 @@
 
 namespace cltune {
 
-/// This machine's devices, which a worker lists so that no driver is loaded into this process.
+/// This machine's devices for one language, which a worker lists so that no driver is loaded into this process.
 class LocalDevices {
  public:
   /// `options` must outlive it. With `one_queue`, drivers start sooner, but cannot run a space that streams.
-  explicit LocalDevices(const RunOptions& options, bool one_queue = false);
+  LocalDevices(const RunOptions& options, Language language, bool one_queue = false);
 
   /// Records where the time goes while the devices are listed, and while a single device is tuned.
   TimeSheet& sheet() { return sheet_; }
@@ -45,6 +45,7 @@ class LocalDevices {
   std::unique_ptr<Runner> start_runner(const DeviceInfo& device, std::size_t sharing_cores, TimeSheet* sheet);
 
   const RunOptions& options_;
+  Language language_;
   TimeSheet sheet_;
   WorkerSettings worker_settings_;
   std::optional<TemporaryFolder> temporary_cache_;

@@ -20,7 +20,7 @@ class LocalRunner final : public Runner {
               TimeSheet* sheet)
       : worker_(std::move(worker)), settings_(std::move(settings)), builders_(builders), sheet_(sheet) {
     const DeviceAddress address = device.address.value();
-    info_ = {device, fmt::format("device {}:{}", address.platform, address.device), builders.most(device.type)};
+    info_ = {device, "device " + id_of(address), builders.most(device.type)};
     WorkerSettings& worker_settings = worker_->settings();
     worker_settings.stop = Stop(&interrupted_);
     worker_settings.on_activity = [this](std::string_view activity) { note(activity); };
@@ -95,7 +95,7 @@ class LocalRunner final : public Runner {
   void handle(Incoming incoming) {
     if (auto* given = std::get_if<Given>(&incoming)) {
       const bool screens = given->job.task == Task::screen;
-      if (screens) given->build = pool().request(given->job.source, given->job.plan.options);
+      if (screens) given->build = pool().request(given->job.source, given->job.plan.build());
       (screens ? screenings_ : immediate_).push_back(std::move(*given));
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
       for (const auto& options : ahead->options) pool().request(ahead->source, options);

@@ -1,11 +1,9 @@
-#include "runners/oclgrind.hpp"
-
 #include <algorithm>
 
 #include <cltune/error.hpp>
 
 #include "platform/files.hpp"
-#include "platform/host.hpp"
+#include "runners/watched_run.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
@@ -38,8 +36,8 @@ bool is_deliberate_access(std::string_view line) {
 }
 
 // The first line is "Invalid read of size 4 at global memory address 0x10", or "Read-write data race at local ...".
-std::optional<OclgrindReport> report_in(const Lines& message) {
-  using Kind = OclgrindReport::Kind;
+std::optional<WatchReport> report_in(const Lines& message) {
+  using Kind = WatchReport::Kind;
   const std::string& title = message.front();
   const std::size_t at = title.find(" at ");
   const std::size_t address = title.find(" memory address");
@@ -52,24 +50,16 @@ std::optional<OclgrindReport> report_in(const Lines& message) {
   const auto place =
       std::ranges::find_if(message, [](const std::string& line) { return line.starts_with("\tAt line "); });
   if (place != message.end()) summary += ", at " + place->substr(4, place->size() - 5);
-  return OclgrindReport{!is_race                     ? Kind::invalid_access
-                        : title.starts_with("Write") ? Kind::write_write_race
-                                                     : Kind::read_write_race,
-                        std::ranges::any_of(message, is_deliberate_access), summary, join(message, "\n")};
+  return WatchReport{!is_race                     ? Kind::invalid_access
+                     : title.starts_with("Write") ? Kind::write_write_race
+                                                  : Kind::read_write_race,
+                     std::ranges::any_of(message, is_deliberate_access), summary, join(message, "\n")};
 }
 
 }  // namespace
 
-std::optional<std::string> find_oclgrind() {
-  if (auto chosen = environment("CLTUNE_OCLGRIND")) return is_file(*chosen) ? chosen : std::nullopt;
-  for (const std::string& folder : split(environment("PATH").value_or(""), ':')) {
-    if (folder.starts_with('/') && is_file(folder + "/oclgrind")) return folder + "/oclgrind";
-  }
-  return std::nullopt;
-}
-
-OclgrindRun run_under_oclgrind(const std::string& oclgrind, WorkerSettings settings, const DeviceInfo& device,
-                               Watch watch, const Job& job, const JobData& data) {
+WatchedRun run_under_oclgrind(const std::string& oclgrind, WorkerSettings settings, const DeviceInfo& device,
+                              Watch watch, const Job& job, const JobData& data) {
   const TemporaryFolder folder;
   const std::string log = path_from(folder.path(), "oclgrind.log");
   const auto bounded = [](std::uint64_t limit) { return std::to_string(std::min<std::uint64_t>(limit, 1 << 27)); };
@@ -77,7 +67,7 @@ OclgrindRun run_under_oclgrind(const std::string& oclgrind, WorkerSettings setti
                        "--log",
                        log,
                        "--global-mem-size",
-                       std::to_string(2 * most_bytes_for_oclgrind),
+                       std::to_string(2 * most_watched_bytes),
                        "--max-errors",
                        most_reports,
                        "--max-wgsize",
@@ -88,25 +78,8 @@ OclgrindRun run_under_oclgrind(const std::string& oclgrind, WorkerSettings setti
                        bounded(device.limits.max_constant_buffer_size)};
   if (watch == Watch::races_and_accesses) settings.launcher.emplace_back("--data-races");
   if (watch == Watch::accesses_of_end_groups) settings.launcher.emplace_back("--quick");
-  // To the launcher, "/proc/self/exe" would be the launcher itself.
-  if (settings.program.starts_with("/proc/self/")) settings.program = own_binary();
-  OclgrindRun run{.outcome = {Failure()}};
-  try {
-    Worker worker(std::move(settings));
-    // Without guard bytes, an access beside a buffer is outside all memory. Like a builder, the worker takes
-    // turns on the cores only for a device that runs on them.
-    worker.open({{},
-                 {.cache = CacheMode::warm, .guard_bytes = 0, .takes_turns = shares_cores(device.type)},
-                 /*measures=*/false});
-    Ending ending = worker.run(job, data);
-    if (const auto* fault = std::get_if<EnvironmentFault>(&ending)) {
-      run.machine_fault = fault->cause;
-    } else {
-      run.outcome = std::get<Outcome>(std::move(ending));
-    }
-  } catch (const DeviceError& error) {
-    run.machine_fault = error.what();
-  }
+  // Like a builder, the worker takes turns on the cores only for a device that runs on them.
+  WatchedRun run = run_under_launcher(std::move(settings), {{}, {.takes_turns = shares_cores(device.type)}}, job, data);
   if (!is_file(log)) return run;
   for (const Lines& message : messages_in(MappedFile(log).bytes())) {
     if (message.front().starts_with("OCLGRIND FATAL ERROR") ||

@@ -30,7 +30,7 @@ namespace cltune {
 /// Start building these options for `source`, since jobs that need them will follow.
 struct BuildAhead {
   std::string source;
-  std::vector<std::string> options;
+  std::vector<BuildOptions> options;
   bool is_last = false;  ///< No later job will need another build.
 };
 
@@ -38,7 +38,7 @@ struct BuildAhead {
 /// the next forecast drops them unless they have begun.
 struct Forecast {
   std::string source;
-  std::vector<std::string> options;
+  std::vector<BuildOptions> options;
 };
 
 /// Run a queued screening job, with `best_ms` as the time to beat. A GPU then continues with the jobs that are built

@@ -58,7 +58,7 @@ void Scheduler::submit(const Parameters& parameters) {
     const std::string& source = planned.scope.program().source;
     if (unrequested_builds_.empty() || unrequested_builds_.back().source != source)
       unrequested_builds_.push_back({source});
-    unrequested_builds_.back().options.push_back(planned.plan.options);
+    unrequested_builds_.back().options.push_back(planned.plan.build());
   }
   queued_.push_back({parameters, std::move(planned)});
 }
@@ -74,7 +74,7 @@ void Scheduler::forecast(const std::vector<Parameters>& likely) {
   unsent_forecast_ = {space_.source};
   for (const auto& parameters : likely) {
     const JobFactory::Planned planned = factory_.plan(space_, parameters, problem_);
-    if (!planned.failure) unsent_forecast_->options.push_back(planned.plan.options);
+    if (!planned.failure) unsent_forecast_->options.push_back(planned.plan.build());
   }
 }
 
@@ -115,7 +115,7 @@ void Scheduler::keep_busy(const Member* except) {
     auto [job, data] = job_for(Task::screen, queued.planned);
     if (!std::exchange(has_screened_, true)) warn_of_vacuous_checks(queued.planned.plan, data);
     ++member->load;
-    member->builds.insert(queued.planned.plan.options);
+    member->builds.insert(queued.planned.plan.build());
     job.least_samples = settings_.least_samples;
     const Ticket ticket = give(*member, std::move(job), std::move(data));
     given_.emplace(ticket, std::move(queued));
@@ -145,7 +145,7 @@ Scheduler::Member* Scheduler::least_busy(const Member* except) {
 std::deque<Scheduler::Queued>::iterator Scheduler::best_for(const Member& member) {
   if (members_.size() == 1) return queued_.begin();
   const auto has_build = [](const Member& holder, const Queued& one) {
-    return holder.builds.contains(one.planned.plan.options);
+    return holder.builds.contains(one.planned.plan.build());
   };
   const auto is_new = [&](const Queued& one) {
     return std::none_of(members_.begin(), members_.end(), [&](const Member& any) { return has_build(any, one); });

@@ -143,7 +143,7 @@ class Scheduler {
     bool awaits_proceed = true;
     bool left_out = false;
     std::size_t faults_in_a_row = 0;
-    std::set<std::string> builds;  ///< The options of every screening that it was given.
+    std::set<BuildOptions> builds;  ///< The options of every screening that it was given.
   };
 
   struct Queued {

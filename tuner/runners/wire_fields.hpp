@@ -12,15 +12,16 @@ void serialize(Archive& archive, DeviceLimits& limits) {
   for (const auto& field : limit_fields()) archive(limits.*field.member);
 }
 
-CLTUNE_WIRE_FIELDS(DeviceAddress, platform, device)
+CLTUNE_WIRE_FIELDS(DeviceAddress, platform, device, language)
 CLTUNE_WIRE_FIELDS(DeviceInfo, name, vendor, platform, driver, type, limits, address)
-CLTUNE_WIRE_FIELDS(DeviceSettings, cache, guard_bytes, binary_cache, compare_on_device, takes_turns, most_slack_bytes)
+CLTUNE_WIRE_FIELDS(DeviceSettings, cache, guard_bytes, binary_cache, compare_on_device, takes_turns, most_slack_bytes,
+                   is_watched)
 CLTUNE_WIRE_FIELDS(ElementType, scalar, width)
 CLTUNE_WIRE_FIELDS(Tolerance, rtol, atol, total_atol, is_complex)
 CLTUNE_WIRE_FIELDS(ImagePlan, extents, normalized)
 CLTUNE_WIRE_FIELDS(StructScalar, name, type, offset)
 CLTUNE_WIRE_FIELDS(StructLayout, scalars, bytes)
-CLTUNE_WIRE_FIELDS(BufferPlan, name, type, size, access, memory, streamed, image, structs)
+CLTUNE_WIRE_FIELDS(BufferPlan, name, type, size, access, memory, streamed, image, structs, is_symbol)
 CLTUNE_WIRE_FIELDS(BufferPart, offset, bytes)
 CLTUNE_WIRE_FIELDS(BufferArgument, buffer, part)
 CLTUNE_WIRE_FIELDS(LocalArgument, bytes)
@@ -34,7 +35,8 @@ CLTUNE_WIRE_FIELDS(VerifyCommandPlan, words, folder, is_function)
 CLTUNE_WIRE_FIELDS(CheckPlan, buffer, reduce, tolerances, unordered, partial, verify_command)
 CLTUNE_WIRE_FIELDS(LoopScript, path, definition, reference_steps, problem, parameters)
 CLTUNE_WIRE_FIELDS(LaunchPlan, options, buffers, chunks, stream, checks, requires_group_size, loops, unchecked,
-                   changed_to_the_end)
+                   changed_to_the_end, language, kernels)
+CLTUNE_WIRE_FIELDS(BuildOptions, text, kernels, symbols)
 CLTUNE_WIRE_FIELDS(Job, task, source, plan, best_ms, produced, produces_a_part, energy_window, least_samples,
                    tells_moments)
 CLTUNE_WIRE_FIELDS(Failure, status, phase, detail, code, log, problem)

@@ -26,6 +26,7 @@ FingerprintWalk walk_whole_space(const Space& space, const std::string& source_d
 }
 
 void add_source(const Program& program, FingerprintWalk& walk) {
+  if (program.language == Language::cuda) walk.add("CUDA");
   program.generator ? walk.add("generator", program.generator->words) : walk.add("source", code_of(program.source));
 }
 
@@ -135,6 +136,8 @@ std::set<std::size_t> step_reads(const Program& program, const StepSpec& step) {
 std::vector<bool> compiled_parameters(const Program& program) {
   FingerprintWalk walk(program);
   walk.add_build_options();
+  if (program.language == Language::cuda)
+    for_each_step(program.steps, [&](const StepSpec& step) { walk.add(step.kernel); });
   // A generated source may name any parameter.
   std::vector<bool> is_compiled;
   is_compiled.reserve(program.parameters.size());

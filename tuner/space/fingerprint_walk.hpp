@@ -44,6 +44,7 @@ class FingerprintWalk {
     add("buffer", buffer.name, buffer.type, buffer.size, keyword(buffer.access), buffer.memory, contents,
         buffer.streamed ? "streamed" : "resident");
     if (!buffer.image.empty()) add("image", buffer.image);
+    if (buffer.is_symbol) add("symbol");
     add_if("normalized", buffer.normalized);
     add_if("struct", buffer.structs);
     if (buffer.structs) add_offsets(buffer.structs->fields, buffer.structs->bytes);
@@ -53,6 +54,7 @@ class FingerprintWalk {
   void add_buffer_from_call(const BufferSpec& buffer) {
     add("from call", buffer.name, buffer.type, buffer.memory, buffer.streamed ? "streamed" : "resident",
         std::to_string(buffer.image.size()));
+    if (buffer.is_symbol) add("symbol");
     add_if("normalized", buffer.normalized);
     add_if("struct", buffer.structs);
   }

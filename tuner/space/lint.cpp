@@ -8,13 +8,14 @@
 
 #include "space/fingerprint.hpp"
 #include "space/read/formula_reader.hpp"
+#include "space/source/identifier.hpp"
 #include "space/source/source.hpp"
 
 namespace cltune {
 namespace {
 
 bool is_argument(const Space& space, std::size_t buffer) {
-  bool found = false;
+  bool found = space.buffers[buffer].is_symbol;
   for_each_step(space.steps, [&](const StepSpec& step) {
     for (const auto& argument : step.arguments) {
       for (const std::size_t named : buffers_of(argument)) found |= named == buffer;
@@ -100,7 +101,7 @@ void warn_of_likely_mistakes(const Space& space, const std::set<std::string>& id
                                       definition.place, definition.name, guard_advice(definition.name)));
   }
   for_each_step(space.steps, [&](const StepSpec& step) {
-    const std::string kernel = fixed_text(step.kernel).value_or("");
+    const std::string kernel = plain_kernel_name(fixed_text(step.kernel).value_or(""));
     if (kernel.empty() || identifiers.contains(kernel) || space.source.find("##") != std::string::npos) return;
     warnings.emplace_back(fmt::format("{}: the source has no kernel '{}'{}", step.kernel.place, kernel,
                                       did_you_mean(kernel, {identifiers.begin(), identifiers.end()})));
@@ -146,6 +147,17 @@ void require_free_macros(const Space& space) {
             fmt::format("{}: this option overrides the tuned value of {}; remove it", option.place, macro.name));
       }
     }
+  }
+}
+
+void require_symbols(const Space& space) {
+  if (space.generator || std::ranges::none_of(space.buffers, &BufferSpec::is_symbol)) return;
+  const std::set<std::string> identifiers = identifiers_of(space.source);
+  for (const BufferSpec& buffer : space.buffers) {
+    if (!buffer.is_symbol || identifiers.contains(buffer.name)) continue;
+    throw InputError(fmt::format("{}: the source has no __constant__ or __device__ variable '{}'{}",
+                                 place_in(space.path, "buffers." + buffer.name, &space.translated_places), buffer.name,
+                                 did_you_mean(buffer.name, {identifiers.begin(), identifiers.end()})));
   }
 }
 

@@ -100,6 +100,7 @@ struct BufferSpec {
   std::optional<StructSpec> structs;  ///< Replaces `type`.
   bool needs_data = false;            ///< Its kernels read contents that the application, or the test, must give.
   std::optional<Formula> constant;    ///< The one value that a scratch buffer starts with, if its fill is such a value.
+  bool is_symbol = false;             ///< See BufferPlan.
 
   bool is_output() const { return access == Access::out || access == Access::inout; }
 };
@@ -214,6 +215,7 @@ struct Program {
   std::optional<FilesInMemory> in_memory;  ///< Set if the space came from memory. `path` is then only its name.
   /// Set if each configuration has a source of its own. `source` is then empty, and with_source() fills it in.
   std::optional<SourceGenerator> generator;
+  Language language = Language::opencl;
   bool requires_group_size = false;  ///< The source uses reqd_work_group_size.
   std::string fingerprint;           ///< See fingerprint_of.
   bool is_t1 = false;

@@ -160,7 +160,7 @@ std::vector<std::optional<ArgumentType>> argument_types(Worker& compiler, const 
   const auto ask = [&](const std::string& name) -> std::optional<ArgumentType> {
     if (const auto plain = parse_element_type(name)) return ArgumentType{plain->bytes(), {{*plain}}};
     if (name == "void" || name == "sampler_t" || is_image_type(name)) return std::nullopt;
-    const auto answer = compiler.inspect(source + probe_for(name), options + " -w", probed_bytes);
+    const auto answer = compiler.inspect(source + probe_for(name), {options + " -w"}, probed_bytes);
     const auto* inspection = std::get_if<Inspection>(&answer);
     const auto type = inspection != nullptr ? std::optional(read_type(inspection->probed)) : std::nullopt;
     return type && type->bytes > 0 ? type : std::nullopt;
@@ -169,6 +169,10 @@ std::vector<std::optional<ArgumentType>> argument_types(Worker& compiler, const 
   std::vector<std::optional<ArgumentType>> types;
   for (const auto& declared : signature.arguments) {
     const std::string name = base_type(declared);
+    if (declared.bytes > 0 && name == "struct") {
+      types.emplace_back(opaque_type(declared.bytes));  // CUDA's compiler gives only the size.
+      continue;
+    }
     types.push_back(known.contains(name) ? known[name] : known[name] = ask(name));
   }
   return types;

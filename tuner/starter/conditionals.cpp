@@ -64,10 +64,10 @@ void Conditionals::resolve(Worker& compiler, const std::string& options) {
   std::vector<std::string> asked;
   for (std::size_t k = 0; k < branches_.size(); ++k) asked.push_back(fmt::format("CLTUNE_BRANCH_{}", k));
   asked.insert(asked.end(), tested_.begin(), tested_.end());
-  std::string probe = fmt::format("{}__kernel void {}(__global uchar* cltune_out) {{\n", directives_, probe_kernel);
+  std::string probe = fmt::format("{}{} {{\n", directives_, probe_heading(compiler.language()));
   for (std::size_t k = 0; k < asked.size(); ++k)
     probe += fmt::format("#ifdef {}\ncltune_out[{}] = 1;\n#endif\n", asked[k], k);
-  const auto answer = compiler.inspect(probe + "}\n", options + " -w", asked.size());
+  const auto answer = compiler.inspect(probe + "}\n", {options + " -w", {probe_kernel}}, asked.size());
   if (const auto* failure = std::get_if<Failure>(&answer))
     throw InputError("the compiler refuses the source's directives: " + failure->detail);
   const std::string& is_defined = std::get<Inspection>(answer).probed;

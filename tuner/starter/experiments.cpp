@@ -110,8 +110,8 @@ std::optional<Status> Experiments::launch(Job job, JobData data) {
   require_time();
   // A CPU driver is slow to give a binary, and passes the build on through a cache of its own.
   if (shared_.is_on_host) {
-    if (std::holds_alternative<Failure>(builder_.inspect(job.source, job.plan.options))) return Status::build_failed;
-  } else if (const auto built = builder_.build(job.source, job.plan.options); !built || built->failure() != nullptr) {
+    if (std::holds_alternative<Failure>(builder_.inspect(job.source, job.plan.build()))) return Status::build_failed;
+  } else if (const auto built = builder_.build(job.source, job.plan.build()); !built || built->failure() != nullptr) {
     return Status::build_failed;
   }
   // Screening compares on the device, and ends at once with a launch that cannot beat this time.

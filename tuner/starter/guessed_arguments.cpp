@@ -161,7 +161,11 @@ class ArgumentGuesser {
   Json image(std::size_t k) {
     const std::string& kind = declared_[k].type;
     if (kind != "image1d_t" && kind != "image2d_t" && kind != "image3d_t") refuse(k);
-    std::string type = "float4";
+    const auto fetches = [](const std::string& word) { return word.starts_with("tex") || word.starts_with("surf"); };
+    const auto fetch = std::ranges::adjacent_find(
+        code_, [&](const auto& word, const auto& next) { return fetches(word) && next == "<"; });
+    std::string type =
+        code_.end() - fetch > 2 && parse_element_type(fetch[2]) ? fetch[2] : "float4";  // As in tex2D<float>.
     for (std::size_t at = 2; at < code_.size(); ++at) {
       if (code_[at] != declared_[k].name || code_[at - 1] != "(") continue;
       if (code_[at - 2].ends_with("_imagei")) type = "int4";
@@ -170,7 +174,7 @@ class ArgumentGuesser {
     std::vector<std::string> extents = sizes_;
     extents.resize(kind[5] - '0', "1");
     return add_buffer(k, Json::Object{{"type", type}, {"image", extents}}, !declared_[k].is_read_only,
-                      random_fill(type == "float4"));
+                      random_fill(type.starts_with("float")));
   }
 
   // An output is "inout", since an "out" buffer would fail wherever the guessed size is more than the kernel writes.

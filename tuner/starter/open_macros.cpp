@@ -7,6 +7,8 @@
 
 #include <cltune/error.hpp>
 
+#include "space/source/identifier.hpp"
+#include "starter/cuda_drafts.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
@@ -32,6 +34,7 @@ std::set<std::string> undefined_in(const std::vector<std::string>& errors) {
       const std::size_t at = error.find(phrase);
       if (at != std::string::npos) names.insert(split(error.substr(at + phrase.size()), '\'').front());
     }
+    if (error.ends_with("\" is undefined")) names.insert(split(error, '"').end()[-2]);  // NVRTC's.
   }
   return names;
 }
@@ -83,12 +86,20 @@ class MacroSearch {
  public:
   MacroSearch(Worker& compiler, const std::string& source, Conditionals& conditionals, const MacroValues& given)
       : compiler_(compiler), source_(source), conditionals_(conditionals), found_{given} {
-    for (const auto& function : outline_of(source).functions) {
+    for (const auto& function : outline_of(source, language_).functions) {
       if (function.is_kernel) add_kernel(function.name);
+      if (function.is_kernel) instances_.try_emplace(function.name, guessed_instance(function));
     }
   }
 
-  BuildableSource run(const std::string& kernel, const FindDefinition& find_definition) {
+  BuildableSource run(const std::string& wanted, const FindDefinition& find_definition) {
+    const std::string kernel = plain_kernel_name(wanted);
+    if (language_ == Language::cuda) {
+      if (found_.kernels.empty() && wanted.empty())
+        throw InputError("no kernel was found; it should hold `__global__ void NAME(...) {...}`");
+      const auto guess = instances_.find(wanted.empty() ? found_.kernels.front() : wanted);
+      built_kernels_ = {guess != instances_.end() ? guess->second : wanted};
+    }
     for (;;) {
       conditionals_.resolve(compiler_, as_options(found_.macros));
       if (switch_on_kernel(kernel) || avoid_error_directive()) continue;
@@ -111,7 +122,7 @@ class MacroSearch {
 
   std::variant<Inspection, Failure> build(const MacroValues& macros) {
     ++builds_;
-    return compiler_.inspect(source_, as_options(macros));
+    return compiler_.inspect(source_, {as_options(macros), built_kernels_});
   }
 
   Tokens compiled_tokens() const {
@@ -192,7 +203,7 @@ class MacroSearch {
       if (switch_on([&](const Conditionals::Line& line) { return defines(line, name); })) return true;
     }
     // After a parameter whose type is unknown, the compiler calls the parameter undefined too.
-    for (const auto& function : outline_of(conditionals_.compiled_text()).functions) {
+    for (const auto& function : outline_of(conditionals_.compiled_text(), language_).functions) {
       for (const Tokens& parameter : function.parameters) {
         if (parameter.size() > 1) names.erase(parameter.back());
       }
@@ -222,7 +233,7 @@ class MacroSearch {
   // A macro for `restrict` makes a syntax error, which names nothing.
   std::set<std::string> qualifier_macros() const {
     std::set<std::string> names;
-    const Outline outline = outline_of(conditionals_.compiled_text());
+    const Outline outline = outline_of(conditionals_.compiled_text(), language_);
     for (const auto& function : outline.functions) {
       for (const Tokens& parameter : function.parameters) {
         if (parameter.size() < 4 || parameter.end()[-3] != "*") continue;
@@ -262,14 +273,17 @@ class MacroSearch {
     errors.resize(std::min(errors.size(), errors_shown));
     const bool guessed = !found_.guessed.empty() && found_.guessed.size() <= most_guesses_shown;
     throw InputError(fmt::format(
-        "it does not build as OpenCL C{}:\n  {}\nGive macros with -D NAME=VALUE, and folders of includes with -I. If a "
-        "program makes or holds the source, `cltune capture` takes it from there.",
-        guessed ? ", even with " + as_options(found_.macros) : "", join(errors, "\n  ")));
+        "it does not build as {}{}:\n  {}\nGive macros with -D NAME=VALUE, and folders of includes with -I. {}",
+        language_ == Language::cuda ? "CUDA" : "OpenCL C", guessed ? ", even with " + as_options(found_.macros) : "",
+        join(errors, "\n  "),
+        language_ == Language::cuda ? "--kernel takes a template's arguments too, as in 'fir<4, float>'."
+                                    : "If a program makes or holds the source, `cltune capture` takes it from there."));
   }
 
   BuildableSource finish(const Inspection& inspection, const std::string& kernel) {
     std::map<std::string, Signature> built;
-    for (const auto& signature : inspection.signatures) {
+    for (Signature signature : inspection.signatures) {
+      signature.kernel = plain_kernel_name(signature.kernel);
       built[signature.kernel] = signature;
       add_kernel(signature.kernel);
     }
@@ -285,6 +299,9 @@ class MacroSearch {
   }
 
   Worker& compiler_;
+  const Language language_ = compiler_.language();
+  std::map<std::string, std::string> instances_;  // By each kernel's plain name.
+  std::vector<std::string> built_kernels_;
   const std::string& source_;
   Conditionals& conditionals_;
   BuildableSource found_;

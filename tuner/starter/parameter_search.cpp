@@ -89,7 +89,7 @@ class ParameterSearch {
   // A worker must end on the thread that started it.
   struct Bench {
     explicit Bench(ParameterSearch& search)
-        : devices(search.options_, /*one_queue=*/true),
+        : devices(search.options_, Language::opencl, /*one_queue=*/true),
           worker(devices.open_worker(search.searched_.device)),
           experiments(*worker, search.shared_) {}
 
@@ -321,7 +321,7 @@ class ParameterSearch {
     std::optional<std::array<int, 3>> local;
     if (requires_local_size_ && candidate.kind == Kind::macro) {
       const auto built =
-          bench.worker->inspect(originals_.jobs.front().job.source, bench.experiments.options_for(candidate, value));
+          bench.worker->inspect(originals_.jobs.front().job.source, {bench.experiments.options_for(candidate, value)});
       if (std::holds_alternative<Failure>(built)) return Status::build_failed;
       for (const Signature& signature : std::get<Inspection>(built).signatures) {
         if (signature.kernel == kernel_) local = local_tie(geometry, candidate, value, signature.required_local);
@@ -354,7 +354,7 @@ class ParameterSearch {
   const std::function<void(const Candidate&)>& tell_;
   Conditionals conditionals_;
   Parameters own_;
-  LocalDevices devices_{options_, /*one_queue=*/true};
+  LocalDevices devices_{options_, Language::opencl, /*one_queue=*/true};
   SharedBench shared_;
   OriginalLaunches& originals_ = shared_.originals;
   std::string kernel_;

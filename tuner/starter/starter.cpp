@@ -10,6 +10,7 @@
 
 #include "platform/files.hpp"
 #include "space/source/source.hpp"
+#include "starter/cuda_drafts.hpp"
 #include "starter/guessed_arguments.hpp"
 #include "starter/neighbours.hpp"
 #include "starter/numeric_macros.hpp"
@@ -38,7 +39,9 @@ class Drafter {
     if (built_.signature.arguments.size() != built_.signature.count)
       throw InputError("this device's driver does not describe a kernel's arguments; choose another with --device");
     kernel_ = {built_.signature, argument_types(compiler_, source_, as_options(built_.macros), built_.signature),
-               outline_of(conditionals_.compiled_text())};
+               is_cuda_ ? outline_of(in_opencl_words(conditionals_.compiled_text()), Language::cuda)
+                        : outline_of(conditionals_.compiled_text())};
+    if (is_cuda_) describe_from_the_text(kernel_);
     kernel_.dimensions = dimensions_of(kernel_.outline, kernel_.signature);
     const Tokens reached = reachable_from(kernel_.outline, kernel_.signature.kernel);
     used_.insert(reached.begin(), reached.end());
@@ -50,9 +53,15 @@ class Drafter {
           fmt::format("It is for '{}'; --kernel picks another of {}.", draft_.kernel, join(built_.kernels, ", ")));
     advice_.emplace_back("The sizes, values, fills and parameter lists are guesses: correct them.");
     add_parameters();
-    const std::optional<DraftToTry> to_try = draft_to_try();
+    const std::optional<DraftToTry> to_try = is_cuda_ ? std::nullopt : draft_to_try();
+    const FunctionText* text = kernel_.outline.function(draft_.kernel);
+    const bool is_named_in_full = !request_.kernel.empty() && request_.kernel != draft_.kernel;
+    if (is_cuda_)
+      draft_.kernel =
+          is_named_in_full || text == nullptr ? request_.kernel : add_template_parameters(*text, draft_, advice_);
     for (const auto& folder : request_.include_folders) draft_.add_option("-I " + from_the_space(folder));
     add_arguments_and_checks(GuessedSizes::for_tuning, draft_, advice_);
+    if (is_cuda_) add_shared_and_constant_memory(kernel_, built_.macros, draft_, advice_);
     return {draft_.text(), advice_, to_try};
   }
 
@@ -140,7 +149,7 @@ class Drafter {
   }
 
   bool builds(const MacroValues& macros) const {
-    return std::holds_alternative<Inspection>(compiler_.inspect(source_, as_options(macros)));
+    return std::holds_alternative<Inspection>(compiler_.inspect(source_, {as_options(macros)}));
   }
 
   // The first guess for a macro was 1, which makes a poor workgroup. A tile that the workgroup divides grows with it.
@@ -226,6 +235,14 @@ class Drafter {
     std::vector<Sizes> values{{32, 64, 128, 256}};
     if (kernel_.dimensions > 1) values = {{8, 16, 32}, {1, 4, 8}, {1, 2, 4}};
     values.resize(kernel_.dimensions);
+    if (is_cuda_) {
+      Sizes second;
+      for (const Sizes& sizes : values) second.push_back(sizes[1]);
+      draft_.add_local_sizes(values, second);
+      if (used_.contains("__local"))
+        advice_.emplace_back("The kernel may need a certain block size, since it uses shared memory.");
+      return;
+    }
     const auto tie = why_tied_to_local_size(kernel_.outline, kernel_.signature);
     Sizes chosen;
     for (auto& sizes : values) {
@@ -281,6 +298,7 @@ class Drafter {
   }
 
   Worker& compiler_;
+  const bool is_cuda_ = compiler_.language() == Language::cuda;
   const StarterRequest& request_;
   std::vector<DataFile> files_;
   std::string source_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "core/values.hpp"
 #include "platform/host.hpp"
@@ -14,7 +15,7 @@
 namespace cltune {
 namespace {
 
-using Kind = OclgrindReport::Kind;
+using Kind = WatchReport::Kind;
 
 // To find races, Oclgrind keeps about 50 bytes for each byte of the buffers.
 constexpr double most_bytes_for_races = 8 << 20;
@@ -65,24 +66,35 @@ class RaceSearch {
         round_problem_(candidate.round_problem),
         settings_(settings) {}
 
-  RaceFindings under_oclgrind() {
-    RaceFindings findings{.check = not_checked("no problem at which it works is small enough for Oclgrind")};
+  RaceFindings under_the_watcher() {
+    RaceFindings findings{.check = not_checked("no problem at which it works is small enough for " + watcher_)};
     std::vector<std::string> clean;
     bool has_excused_a_race = false;
-    for (const auto& [problem, launch] : small_launches()) {
-      const OclgrindRun run = simulate(launch, space_.test.allows_races ? Watch::accesses : Watch::races_and_accesses);
+    const auto launches = small_launches();
+    const Watch watch = space_.test.allows_races ? Watch::accesses : Watch::races_and_accesses;
+    // compute-sanitizer takes long to start, and leaves the host's cores idle, so its runs overlap.
+    std::vector<std::future<WatchedRun>> runs;
+    runs.reserve(launches.size());
+    for (const auto& one : launches)
+      runs.push_back(std::async(is_cuda_ ? std::launch::async : std::launch::deferred,
+                                [&] { return simulate(one.second, watch); }));
+    for (std::size_t k = 0; k < launches.size(); ++k) {
+      const auto& [problem, launch] = launches[k];
+      const WatchedRun run = runs[k].get();
       if (const auto race = harmful_race(run, launch)) return {failure_of(*race, problem)};
-      if (const OclgrindReport* access = first_of(run, Kind::invalid_access)) return judge_access(*access, problem);
+      if (const WatchReport* access = first_of(run, Kind::invalid_access)) return judge_access(*access, problem);
       if (run.outcome.status() == Status::timed_out && findings.check.ending == RaceCheck::Ending::passed)
         return findings;
       if (run.outcome.failure()) return {.check = why_unfinished(run, problem)};
       if (!problem.empty()) clean.push_back(to_text(problem));
       has_excused_a_race |= !run.reports.empty();
-      findings.check = {RaceCheck::Ending::passed, fmt::format("Oclgrind found no {}invalid access in it{}{}",
-                                                               space_.test.allows_races ? ""
-                                                               : has_excused_a_race     ? "harmful data race or "
-                                                                                        : "data race or ",
-                                                               clean.empty() ? "" : " at ", join(clean, " and at "))};
+      findings.check = {
+          RaceCheck::Ending::passed,
+          fmt::format("{} found no {}invalid access in it{}{}", watcher_,
+                      space_.test.allows_races ? ""
+                                               : fmt::format("{}data race{} or ", has_excused_a_race ? "harmful " : "",
+                                                             is_cuda_ ? " in shared memory" : ""),
+                      clean.empty() ? "" : " at ", join(clean, " and at "))};
     }
     // Beside data that may be indices, the inputs keep their tuned lengths, and a read past their ends cannot show.
     const bool may_hide_accesses =
@@ -130,32 +142,32 @@ class RaceSearch {
 
   // Of a large problem, the first and the last group are quick to simulate, and make most invalid accesses. The others
   // are simulated, for as long as the time lasts, only if an access was `seen` at a small problem.
-  std::optional<Failure> invalid_access_when_tuned(const OclgrindReport* seen) {
-    const auto tuned = prepare(scope_.problem(), most_bytes_for_oclgrind);
+  std::optional<Failure> invalid_access_when_tuned(const WatchReport* seen) {
+    const auto tuned = prepare(scope_.problem(), most_watched_bytes);
     if (!tuned) return std::nullopt;
     const LaunchPlan& plan = tuned->job.plan;
-    if (plan.bytes() > most_bytes_for_all_groups) {
+    if (!is_cuda_ && plan.bytes() > most_bytes_for_all_groups) {
       // The groups that are left out can leave a later step with bad indices.
       const bool takes_any = plan.chunks.front().steps.size() == 1 && !plan.loops;
       if (!takes_any && seen == nullptr) return std::nullopt;
-      for (const OclgrindReport& report : simulate(*tuned, Watch::accesses_of_end_groups).reports) {
+      for (const WatchReport& report : simulate(*tuned, Watch::accesses_of_end_groups).reports) {
         if (takes_any || report.summary == seen->summary) return failure_of(report, scope_.problem());
       }
       if (seen == nullptr) return std::nullopt;
     }
-    const OclgrindRun run = simulate(*tuned, Watch::accesses);
+    const WatchedRun run = simulate(*tuned, Watch::accesses);
     if (run.reports.empty()) return std::nullopt;
     return failure_of(run.reports.front(), scope_.problem());
   }
 
   // Only the tuned problem itself can show that an access is invalid there, since a kernel may rely on anything that
   // holds of its sizes.
-  RaceFindings judge_access(const OclgrindReport& access, const Problem& problem) {
+  RaceFindings judge_access(const WatchReport& access, const Problem& problem) {
     const Failure failure = failure_of(access, problem);
     if (problem == scope_.problem()) return {failure};
     if (auto tuned = invalid_access_when_tuned(&access)) return {std::move(tuned)};
     return {.failed_trial = {{problem, trial_occasion(scaling_space_.test), failure.status,
-                              "Oclgrind found " + access.summary}},
+                              watcher_ + " found " + access.summary}},
             .check = {RaceCheck::Ending::failed_elsewhere, failure.detail + ", so it is not served at such sizes"}};
   }
 
@@ -171,53 +183,55 @@ class RaceSearch {
     return std::nullopt;  // Its inputs or references cannot be made there.
   }
 
-  OclgrindRun simulate(const JobWithData& launch, Watch watch) const {
-    return run_under_oclgrind(settings_.oclgrind.value_or(""), settings_.worker, scheduler_.device(), watch, launch.job,
-                              launch.data);
+  WatchedRun simulate(const JobWithData& launch, Watch watch) const {
+    const std::string path = settings_.watcher.value_or("");
+    return is_cuda_ ? run_under_sanitizer(path, settings_.worker, settings_.device, watch, launch.job, launch.data)
+                    : run_under_oclgrind(path, settings_.worker, settings_.device, watch, launch.job, launch.data);
   }
 
-  static const OclgrindReport* first_of(const OclgrindRun& run, Kind kind) {
-    const auto found = std::ranges::find(run.reports, kind, &OclgrindReport::kind);
+  static const WatchReport* first_of(const WatchedRun& run, Kind kind) {
+    const auto found = std::ranges::find(run.reports, kind, &WatchReport::kind);
     return found != run.reports.end() ? &*found : nullptr;
   }
 
-  std::optional<OclgrindReport> harmful_race(const OclgrindRun& run, JobWithData launch) const {
-    if (const OclgrindReport* race = first_of(run, Kind::write_write_race)) return *race;
-    const OclgrindReport* race = first_of(run, Kind::read_write_race);
+  std::optional<WatchReport> harmful_race(const WatchedRun& run, JobWithData launch) const {
+    if (const WatchReport* race = first_of(run, Kind::write_write_race)) return *race;
+    const WatchReport* race = first_of(run, Kind::read_write_race);
     if (race == nullptr) return std::nullopt;
     Status status = run.outcome.status();
-    if (status == Status::ok && can_be_reversed(launch.job.source)) {
+    if (status == Status::ok && !is_cuda_ && can_be_reversed(launch.job.source)) {
       launch.job.source = in_reverse_order(launch.job.source, /*groups_too=*/true);
       // In `if (x > *most) *most = x`, the order decides how many work-items write.
-      const OclgrindRun reversed = simulate(launch, Watch::races_and_accesses);
-      if (const OclgrindReport* writes = first_of(reversed, Kind::write_write_race)) return *writes;
+      const WatchedRun reversed = simulate(launch, Watch::races_and_accesses);
+      if (const WatchReport* writes = first_of(reversed, Kind::write_write_race)) return *writes;
       status = reversed.outcome.status();
       if (status == Status::ok && space_.verified()) return std::nullopt;
     }
-    const auto suspect = std::ranges::find_if(run.reports, [](const OclgrindReport& report) {
+    const auto suspect = std::ranges::find_if(run.reports, [](const WatchReport& report) {
       return report.kind == Kind::read_write_race && !report.looks_deliberate;
     });
     if (suspect != run.reports.end()) return *suspect;
     return status == Status::wrong_result ? std::optional(*race) : std::nullopt;
   }
 
-  static Failure failure_of(const OclgrindReport& report, const Problem& problem) {
+  Failure failure_of(const WatchReport& report, const Problem& problem) const {
     const bool is_race = report.kind != Kind::invalid_access;
-    return {is_race ? Status::wrong_result : Status::out_of_bounds, Phase::verify,
-            fmt::format("Oclgrind found {}{}{}", report.summary, problem.empty() ? "" : " (" + to_text(problem) + ")",
-                        is_race ? R"(; if that is meant, give the space "allow_races": true)" : ""),
-            std::nullopt, report.text};
+    return {
+        is_race ? Status::wrong_result : Status::out_of_bounds, Phase::verify,
+        fmt::format("{} found {}{}{}", watcher_, report.summary, problem.empty() ? "" : " (" + to_text(problem) + ")",
+                    is_race ? R"(; if that is meant, give the space "allow_races": true)" : ""),
+        std::nullopt, report.text};
   }
 
-  RaceCheck why_unfinished(const OclgrindRun& run, const Problem& problem) const {
+  RaceCheck why_unfinished(const WatchedRun& run, const Problem& problem) const {
     if (!run.machine_fault.empty())
-      return not_checked("Oclgrind does not work here: " + first_line(run.machine_fault),
+      return not_checked(watcher_ + " does not work here: " + first_line(run.machine_fault),
                          RaceCheck::Ending::unavailable);
     const Failure* failure = run.outcome.failure();
     if (failure->status != Status::timed_out)
       return not_checked(
-          fmt::format("Oclgrind cannot run it ({}: {})", keyword(failure->status), first_line(failure->detail)));
-    return not_checked(fmt::format("Oclgrind found nothing in {:.2g} s, but did not finish{}",
+          fmt::format("{} cannot run it ({}: {})", watcher_, keyword(failure->status), first_line(failure->detail)));
+    return not_checked(fmt::format("{} found nothing in {:.2g} s, but did not finish{}", watcher_,
                                    settings_.worker.limits.launch.count(), at_problem(problem)),
                        RaceCheck::Ending::too_slow);
   }
@@ -228,6 +242,8 @@ class RaceSearch {
   const Problem& round_problem_;
   const RaceSettings& settings_;
   const Space& space_ = scheduler_.space();
+  const bool is_cuda_ = space_.language == Language::cuda;
+  const std::string watcher_ = watcher_name(space_.language);
   const Space scaling_space_ = with_scaling_test(space_, scope_, parameters_, settings_.baseline);
 };
 
@@ -239,17 +255,21 @@ RaceCandidate::RaceCandidate(const Scope& tuned, const Parameters& configuration
       round_problem(problem_like_the_tuned(tuned, configuration, Tiles::of_the_workgroup)) {}
 
 std::optional<RaceSettings> race_settings(const RunOptions& options, const DeviceInfo& device, Parameters baseline) {
-  if (device.type == DeviceType::simulator || environment("CLTUNE_OCLGRIND") == "off") return std::nullopt;
+  if (device.type == DeviceType::simulator || environment(watcher_variable(device.language())) == "off")
+    return std::nullopt;
   WorkerSettings worker = worker_settings(options);
   worker.limits = {share_of_the_timeout * options.timeout, options.timeout};
-  return RaceSettings{find_oclgrind(), std::move(worker), std::move(baseline)};
+  return RaceSettings{device, find_watcher(device.language()), std::move(worker), std::move(baseline)};
 }
 
-RaceCheck without_oclgrind() { return not_checked("Oclgrind is not installed", RaceCheck::Ending::unavailable); }
+RaceCheck without_watcher(Language language) {
+  return not_checked(fmt::format("{} is not installed", watcher_name(language)), RaceCheck::Ending::unavailable);
+}
 
 RaceFindings look_for_races(Scheduler& scheduler, const RaceCandidate& candidate, const RaceSettings& settings) {
   RaceSearch search(scheduler, candidate, settings);
-  RaceFindings findings = settings.oclgrind ? search.under_oclgrind() : RaceFindings{.check = without_oclgrind()};
+  RaceFindings findings = settings.watcher ? search.under_the_watcher()
+                                           : RaceFindings{.check = without_watcher(settings.device.language())};
   if (!findings.failure && !findings.failed_trial && findings.check.ending != RaceCheck::Ending::passed)
     findings.failure = search.provoked_on_the_device();
   return findings;

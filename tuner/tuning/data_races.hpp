@@ -4,14 +4,15 @@
 
 #include "core/race_check.hpp"
 #include "db/rows.hpp"
-#include "runners/oclgrind.hpp"
 #include "runners/run_options.hpp"
 #include "runners/scheduler.hpp"
+#include "runners/watched_run.hpp"
 
 /// Looks for the faults that leave the output right: a data race that does not strike, and a read beside a buffer.
 ///
-/// Oclgrind sees both, but is many thousand times slower than a device. So it gets small problems, and only those at
-/// which the real device gives the right output, since a kernel need not work at every size. What it reports counts so:
+/// A watcher (runners/watched_run.hpp) sees both, but can be many thousand times slower than a device. So it gets small
+/// problems, and only those at which the real device gives the right output, since a kernel need not work at every
+/// size. What it reports counts so:
 ///
 ///  - A race between two writes of different values refutes the configuration.
 ///  - A race between a read and a write refutes it, unless the output is right with the work-items in either order.
@@ -24,9 +25,10 @@
 namespace cltune {
 
 struct RaceSettings {
-  std::optional<std::string> oclgrind;  ///< Its path, if it is installed.
-  WorkerSettings worker;                ///< Its limit for a launch is how long Oclgrind may simulate.
-  Parameters baseline;                  ///< Its output stands in for references that do not scale.
+  DeviceInfo device;
+  std::optional<std::string> watcher;  ///< Its path, if it is installed.
+  WorkerSettings worker;               ///< Its limit for a launch is how long one may be watched.
+  Parameters baseline;                 ///< Its output stands in for references that do not scale.
 };
 
 /// A configuration that has passed at the tuned problem. The arguments must outlive it.
@@ -48,11 +50,11 @@ struct RaceFindings {
 /// The occasion of a launch at a problem that cltune chose, under the test that with_scaling_test gives.
 inline Occasion trial_occasion(const Test& test) { return test.data_problem ? Occasion::cut_data : Occasion::awkward; }
 
-/// Nothing if no check is to be made: on a simulator, or if $CLTUNE_OCLGRIND is "off".
+/// Nothing if no check is to be made: on a simulator, or if the watcher's variable is "off".
 std::optional<RaceSettings> race_settings(const RunOptions& options, const DeviceInfo& device, Parameters baseline);
 
-/// What becomes of the check on a machine that lacks Oclgrind.
-RaceCheck without_oclgrind();
+/// What becomes of the check on a machine that lacks the watcher.
+RaceCheck without_watcher(Language language);
 
 /// Throws as the scheduler does.
 RaceFindings look_for_races(Scheduler& scheduler, const RaceCandidate& candidate, const RaceSettings& settings);

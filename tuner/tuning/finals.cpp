@@ -297,7 +297,7 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, W
           !verify_all(results, scheduler, {stored.front().configuration}, verified))
         continue;
       const RaceFindings& findings =
-          check.findings(stored.front().configuration, WinnerCheck::Launching::only_under_oclgrind);
+          check.findings(stored.front().configuration, WinnerCheck::Launching::only_if_watched);
       if (findings.failure) continue;
       std::erase_if(stored, [&](const Finalist& place) { return !results.may_win(place.configuration); });
       return {stored, results.writer().reader().steadiness(results.writer().tuning()).value_or(Steadiness()),

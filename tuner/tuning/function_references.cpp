@@ -33,7 +33,7 @@ class Buffers final : public ReferenceBuffers {
   }
 
   void require_type(ScalarType type, std::size_t size, bool floating) const {
-    if (size == size_of(type) && floating == (is_floating(type) && type != ScalarType::f16)) return;
+    if (size == size_of(type) && floating == (is_floating(type) && size_of(type) > 2)) return;
     throw InputError(fmt::format("{}: host reference: a buffer of {} was asked for as {}-byte {}", space_.path,
                                  name_of(type), size, floating ? "floats" : "integers"));
   }

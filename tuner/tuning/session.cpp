@@ -23,7 +23,7 @@ namespace cltune {
 Session::Session(Space space, RunOptions options, mpi::RankCoordinator* ranks)
     : options_(with_serial_callbacks(std::move(options))),
       space_(std::move(space)),
-      devices_(options_, /*one_queue=*/!space_.stream),
+      devices_(options_, space_.language, /*one_queue=*/!space_.stream),
       ranks_(ranks) {
   check_search_options(options_.strategy, options_.budget, options_.time);
   if (options_.least_samples > 100'000) throw Diagnosed<InputError>({Option::least_samples, ": give at most 100,000"});
@@ -51,8 +51,8 @@ RunOptions Session::with_serial_callbacks(RunOptions options) {
 void Session::start_runners(bool only_first) {
   if (!runners_.empty()) return;
   if (ranks_ != nullptr) {
-    const mpi::Setup setup{options_.device, options_.time_limits(), options_.cache, options_.guard_bytes,
-                           options_.builders};
+    const mpi::Setup setup{options_.device,      options_.time_limits(), options_.cache,
+                           options_.guard_bytes, options_.builders,      space_.language};
     const auto start_own = [&](const mpi::Setup&) {
       return devices_.start_rank_runner(ranks_->place().local_rank, ranks_->place().local_ranks);
     };

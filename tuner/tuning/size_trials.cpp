@@ -272,7 +272,7 @@ std::optional<std::string> try_awkward_sizes(RunResults& results, Scheduler& sch
     const Parameters parameters = domain.parameters_of(order[k]);
     if (k < finalists.size() || trials.needs(parameters))
       trials.make(parameters, [&]() -> const RaceFindings& {
-        return check.findings(order[k], WinnerCheck::Launching::only_under_oclgrind);
+        return check.findings(order[k], WinnerCheck::Launching::only_if_watched);
       });
   }
   return trials.finish(domain.parameters_of(order.front()));

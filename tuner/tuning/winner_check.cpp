@@ -6,7 +6,7 @@ namespace cltune {
 namespace {
 
 constexpr double share_of_the_run = 0.1;
-// Where one configuration was too slow for Oclgrind, so are most others. Their first groups still show some faults.
+// Where one configuration was too slow for the watcher, so are most others. Their first groups still show some faults.
 constexpr double share_after_a_time_out = 0.2;
 
 }  // namespace
@@ -19,8 +19,8 @@ const RaceFindings& WinnerCheck::findings(const ValueIndices& configuration, Lau
   const RaceCandidate candidate(results_.domain().scope(), parameters);
   const auto stored =
       force_ ? std::nullopt : writer.reader().race_check(writer.key().space, parameters, candidate.round_problem);
-  if (stored || (!settings_->oclgrind && launching == Launching::only_under_oclgrind))
-    return findings_[configuration] = {.check = stored.value_or(without_oclgrind())};
+  if (stored || (!settings_->watcher && launching == Launching::only_if_watched))
+    return findings_[configuration] = {.check = stored.value_or(without_watcher(settings_->device.language()))};
 
   RaceSettings settings = *settings_;
   TimeLimits::Seconds& limit = settings.worker.limits.launch;

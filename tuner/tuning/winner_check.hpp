@@ -8,15 +8,15 @@
 namespace cltune {
 
 /// Gives the configurations that a run would have served the check of data_races.hpp, and stores what it finds. A
-/// configuration that an earlier run has put to Oclgrind, at a problem like this one, is not checked again.
+/// configuration that an earlier run has put to a watcher, at a problem like this one, is not checked again.
 class WinnerCheck {
  public:
   /// Without settings, every configuration passes unchecked. With `force`, stored checks are made again.
   WinnerCheck(RunResults& results, Scheduler& scheduler, std::optional<RaceSettings> settings, bool force)
       : results_(results), scheduler_(scheduler), settings_(std::move(settings)), force_(force) {}
 
-  /// A run that has measured nothing new does not try the lesser means that stand in for Oclgrind again.
-  enum class Launching : std::uint8_t { by_any_means, only_under_oclgrind };
+  /// A run that has measured nothing new does not try the lesser means that stand in for a watcher again.
+  enum class Launching : std::uint8_t { by_any_means, only_if_watched };
 
   /// A failure among the findings has been stored as the configuration's result.
   const RaceFindings& findings(const ValueIndices& configuration, Launching launching = Launching::by_any_means);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <limits>
 
@@ -32,18 +33,22 @@ std::array<std::uint32_t, 2> halves_of(std::uint64_t size) {
 
 }  // namespace
 
-const DeviceChecks::OwnKernel& DeviceChecks::kernel(const std::string& name, const char* options) try {
+const DeviceChecks::OwnKernel& DeviceChecks::kernel(const std::string& name) try {
   OwnKernel& known = kernels_[name];
   if (known.handle != nullptr) return known;
   if (!result_) result_ = queue_.device.allocate(sizeof(std::uint32_t), Memory::device, nullptr);
   KernelFacts facts;
-  known.program = programs_.get(checks_source, options);
+  known.program = programs_.get(
+      checks_source, name == "compare" ? BuildOptions{"-D COMPARING", {name}}
+                                       : BuildOptions{"", {"sweep", "poison_local", "checksum", "wait_for_host"}});
   known.handle = programs_.kernel(*known.program, name, {}, facts);
   // A power of two, which divides every global size here. Mali refuses groups above a kernel's own limit.
   known.group_size = std::bit_floor(std::clamp<std::size_t>(facts.advised_group_size, 1, 256));
   return known;
 } catch (const Rejected& rejected) {
-  throw DeviceError("the driver cannot build OpenCL C 1.2: " + rejected.failure.detail);
+  throw DeviceError((info_.language() == Language::cuda ? "NVRTC cannot build a simple kernel: "
+                                                        : "the driver cannot build OpenCL C 1.2: ") +
+                    rejected.failure.detail);
 }
 
 void DeviceChecks::launch(DeviceQueue* queue, const OwnKernel& kernel, std::vector<BoundArgument> arguments,
@@ -70,6 +75,18 @@ void DeviceChecks::flush() {
   const OwnKernel& sweep = kernel("sweep");
   const std::size_t size = sweep.group_size;
   launch(queue_.handle, sweep, {memory_argument(zeros_.get())}, zeros_bytes_ / bytes_per_item / size, size);
+}
+
+std::shared_ptr<void> DeviceChecks::hold() {
+  const OwnKernel& waiting = kernel("wait_for_host");
+  if (!released_) {
+    released_ = queue_.device.allocate(sizeof holds_, Memory::mapped, nullptr);
+    released_on_host_ = queue_.device.map(queue_.handle, released_.get(), sizeof holds_, /*writable=*/true);
+  }
+  const std::atomic_ref released(*reinterpret_cast<std::uint32_t*>(released_on_host_.get()));
+  released = holds_++;
+  launch(queue_.handle, waiting, {memory_argument(released_.get()), value_argument(holds_)}, 1, 1);
+  return {this, [released, number = holds_](void* /*checks*/) { released = number; }};
 }
 
 void DeviceChecks::poison_local_memory(DeviceQueue* queue, std::uint64_t bytes, std::uint32_t salt) {
@@ -114,9 +131,9 @@ std::optional<double> DeviceChecks::if_surely_matches(const Block& actual, const
     // A subnormal float can round up by more than the margin.
     return bound < std::numeric_limits<float>::min() ? 0.0F : static_cast<float>(std::min(bound, most) * 0.999);
   };
-  const auto kind = static_cast<std::uint32_t>(is_floating(type) ? size_of(type) : 0);
+  const auto kind = static_cast<std::uint32_t>(type == ScalarType::bf16 ? 3 : is_floating(type) ? size_of(type) : 0);
   const std::uint32_t bits =
-      result_of(kernel("compare", "-D COMPARING"),
+      result_of(kernel("compare"),
                 {memory_argument(actual.buffer.get()), memory_argument(expected.buffer.get()),
                  value_argument(halves_of(actual.bytes)), value_argument(kind),
                  value_argument(tightened(tolerance.rtol, 1)), value_argument(tightened(tolerance.atol, 1e30))});

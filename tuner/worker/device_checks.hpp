@@ -23,6 +23,10 @@ class DeviceChecks {
   /// Enqueues a kernel that evicts everything from the device's caches.
   void flush();
 
+  /// Keeps the commands that are enqueued from now on waiting while the result lives, so that the host leaves no gaps
+  /// between them. They wait for a few milliseconds at most, since a driver's call may itself wait for them. CUDA only.
+  std::shared_ptr<void> hold();
+
   /// Enqueues a kernel on `queue` that overwrites what a kernel with `bytes` of local memory would find there.
   void poison_local_memory(DeviceQueue* queue, std::uint64_t bytes, std::uint32_t salt);
 
@@ -40,7 +44,7 @@ class DeviceChecks {
     std::size_t group_size = 0;
   };
 
-  const OwnKernel& kernel(const std::string& name, const char* options = "");
+  const OwnKernel& kernel(const std::string& name);
   /// Launches `groups` groups of `size` work-items, with `result_` as a further last argument.
   void launch(DeviceQueue* queue, const OwnKernel& kernel, std::vector<BoundArgument> arguments, std::size_t groups,
               std::size_t size);
@@ -53,6 +57,9 @@ class DeviceChecks {
   Owned<DeviceMemory> result_;
   Owned<DeviceMemory> zeros_;
   std::uint64_t zeros_bytes_ = 0;
+  Owned<DeviceMemory> released_;  ///< The number of the last hold that has ended, in the host's memory.
+  std::shared_ptr<char> released_on_host_;
+  std::uint32_t holds_ = 0;
 };
 
 }  // namespace cltune

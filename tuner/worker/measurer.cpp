@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t most_provoking_launches = 200;
 constexpr std::chrono::milliseconds longest_provoking{100};
+constexpr double longest_setup_in_a_launch_ms = 100;
 
 // Whether the buffers take under half of the device's memory. If so, a failed allocation is another program's fault.
 bool should_fit(const LaunchPlan& plan, DeviceLimits limits) {
@@ -55,7 +56,7 @@ protocol::Done Measurer::build(const protocol::Build& request) {
 
 Outcome Measurer::run(const Job& job, const JobData& data) {
   return attempt(&job.plan, [&](Outcome& outcome) {
-    const auto program = timed_build(job.source, job.plan.options, /*for_others=*/false, outcome);
+    const auto program = timed_build(job.source, job.plan.build(), /*for_others=*/false, outcome);
     // Workers that were not warmed up time nothing, so on a card they need only keep clear of those that do.
     const auto turn = take_turn(clock_ || is_host_ ? DeviceLock::Mode::exclusive : DeviceLock::Mode::shared);
     enter({Phase::setup});
@@ -145,7 +146,10 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   }
   if (largest_error) metrics[error_metric] = {*largest_error};
   // A driver may compile inside a first launch, or between its commands. CPU drivers are known to.
-  const bool first_is_trusted = !is_host_ && first_launches_.are_trusted() && outcome.timeline.size() == 1;
+  // CUDA's may allocate a kernel's stack there, which events that are commands do not leave out.
+  const bool first_is_trusted =
+      !is_host_ && first_launches_.are_trusted() && outcome.timeline.size() == 1 &&
+      (!worker_.device->facts().events_are_commands || first_ms > longest_setup_in_a_launch_ms);
   if (job.task == Task::verify || (first_is_trusted && job.least_samples <= 1 && hopeless(first_ms, job.best_ms)))
     return metrics;
   std::vector<double> samples_ms;
@@ -226,14 +230,18 @@ double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool fi
   enter({Phase::setup});
   launch.reset(salt);
   const auto start = std::chrono::steady_clock::now();
-  outcome.timeline = launch.launch(settings_.cache == CacheMode::cold, first, std::bind_front(&Measurer::enter, this));
+  auto timeline = launch.launch(settings_.cache == CacheMode::cold, first, std::bind_front(&Measurer::enter, this));
   const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
+  const double time_ms = span_ms(timeline);
+  // Where events take time, only a first launch has one for each step.
+  if (!worker_.device->facts().events_are_commands || timeline.size() >= outcome.timeline.size())
+    outcome.timeline = std::move(timeline);
   outcome.device_state.host_clock = !worker_.has_profiling_clock;
-  if (!is_host_ && launch.is_all_timed()) outcome.device_state.overhead_ms = wall.count() - span_ms(outcome.timeline);
-  return span_ms(outcome.timeline);
+  if (!is_host_ && launch.is_all_timed()) outcome.device_state.overhead_ms = wall.count() - time_ms;
+  return time_ms;
 }
 
-std::shared_ptr<BuiltProgram> Measurer::timed_build(const std::string& source, const std::string& options,
+std::shared_ptr<BuiltProgram> Measurer::timed_build(const std::string& source, const BuildOptions& options,
                                                     bool for_others, Outcome& outcome) {
   // On a CPU device, a build would disturb another process's timing.
   const auto turn = is_host_ ? take_turn(DeviceLock::Mode::shared) : DeviceLock::Turn();

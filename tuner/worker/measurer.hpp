@@ -38,7 +38,7 @@ class Measurer {
  private:
   Outcome attempt(const LaunchPlan* plan, const std::function<void(Outcome&)>& work);
   Failure classify(const DriverError& error, const LaunchPlan* plan);
-  std::shared_ptr<BuiltProgram> timed_build(const std::string& source, const std::string& options, bool for_others,
+  std::shared_ptr<BuiltProgram> timed_build(const std::string& source, const BuildOptions& options, bool for_others,
                                             Outcome& outcome);
   Metrics measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
   std::vector<double> sample(const Job& job, PreparedLaunch& launch, Outcome& outcome);

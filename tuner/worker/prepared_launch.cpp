@@ -13,12 +13,14 @@ namespace {
 
 // Below this size, a copy to the host is as quick as a launch of a checking kernel.
 constexpr std::uint64_t least_bytes_checked_on_device = 1 << 18;
+constexpr std::uint64_t least_ns_between_events = 500;
+
 constexpr std::size_t steps_in_a_batch = 1 << 15;
 // A long launch keeps only this many first commands, and those at which timing starts or stops.
 constexpr std::size_t commands_kept = 1200;
 
 // The ended commands' times, as if the untimed ones took none.
-std::vector<TimelineEvent> timeline_of(Device& device, const std::vector<EnqueuedCommand>& commands) {
+std::vector<TimelineEvent> timeline_of(const WorkerDevice& worker, const std::vector<EnqueuedCommand>& commands) {
   std::vector<TimelineEvent> timeline;
   std::vector<EventTimes> stamps;
   std::uint64_t origin = std::numeric_limits<std::uint64_t>::max();
@@ -26,7 +28,9 @@ std::vector<TimelineEvent> timeline_of(Device& device, const std::vector<Enqueue
   bool backwards = false;
   for (std::size_t k = 0; k < commands.size(); ++k) {
     if (!commands[k].timed) continue;
-    const auto [start, end] = device.times_of(commands[k].event.get());
+    auto [start, end] = worker.device->times_of(commands[k].event.get());
+    if (commands[k].opening) start = worker.device->times_of(commands[k].opening.get()).end;
+    if (worker.event_ns) end = std::max(end - *worker.event_ns, start + least_ns_between_events);
     if (!stamps.empty() && !commands[k - 1].timed) left_out = start - stamps.back().end;
     stamps.push_back({start - left_out, end - left_out});
     origin = std::min(origin, start - left_out);
@@ -51,17 +55,53 @@ void PreparedLaunch::reset(std::uint32_t salt) {
   buffers_.poison(salt);
   buffers_.restore();
   buffers_.load_images();
+  copy_symbols(/*to_variables=*/true, /*with_inputs=*/true);
   worker_.queue.finish();
 }
 
+void PreparedLaunch::copy_symbols(bool to_variables, bool with_inputs) {
+  for (std::size_t k = 0; k < plan_.buffers().size(); ++k) {
+    if (plan_.symbol(k) != nullptr && (with_inputs || plan_.buffers()[k].access != Access::in))
+      copy_symbol(k, to_variables, {worker_.queue.handle});
+  }
+}
+
+bool PreparedLaunch::may_use_local_memory() const {
+  return !worker_.is_watched && (is_cuda() || mentions_local_memory(plan_.program().source));
+}
+
+// CUDA's driver counts all shared memory, also that of a header which the source only includes.
 void PreparedLaunch::before_kernel(const CheckedStep& step, DeviceQueue* queue) {
-  if (kernels_to_poison_ == 0 || step.chunk > 0) return;
+  if (kernels_to_poison_ == 0 || step.chunk > 0 || (is_cuda() && step.local_bytes == 0)) return;
   --kernels_to_poison_;
   worker_.checks.poison_local_memory(queue, step.local_bytes, salt_);
 }
 
-PreparedLaunch::Commands PreparedLaunch::enqueue(bool first, const std::function<void()>& begin_timing) {
-  kernels_to_poison_ = first && mentions_local_memory(plan_.program().source) ? commands_kept : 0;
+void PreparedLaunch::enqueue_with_event(const CheckedStep& step, Commands& commands) {
+  if (commands.size() >= commands_kept && commands.back().timed == step.timed && commands.end()[-2].timed == step.timed)
+    commands.pop_back();
+  commands.push_back({{step.name}, nullptr, step.kind == StepKind::kernel, step.timed});
+  enqueue_step(step, {worker_.queue.handle, {}, &commands.back().event});
+}
+
+// An application has no events between its steps, so none may lengthen them here.
+void PreparedLaunch::enqueue_between_marks(const CheckedStep& step, Commands& commands) {
+  if (commands.empty() || commands.back().timed != step.timed) {
+    close_marks(commands);
+    commands.push_back({{step.name}, nullptr, step.kind == StepKind::kernel, step.timed});
+    device_.mark({worker_.queue.handle, {}, &commands.back().opening});
+  } else {
+    commands.back().label.name = "several steps";
+  }
+  enqueue_step(step, {worker_.queue.handle});
+}
+
+void PreparedLaunch::close_marks(Commands& commands) const {
+  if (!commands.empty() && !commands.back().event) device_.mark({worker_.queue.handle, {}, &commands.back().event});
+}
+
+PreparedLaunch::Commands PreparedLaunch::enqueue(bool first, const std::function<void()>& begin_timing, bool holds) {
+  kernels_to_poison_ = first && may_use_local_memory() ? commands_kept : 0;
   if (plan_.is_streamed()) {
     open_queues(worker_.queues);
     begin_timing();
@@ -70,14 +110,15 @@ PreparedLaunch::Commands PreparedLaunch::enqueue(bool first, const std::function
   }
   Commands commands;
   bool is_timing = false;
+  std::shared_ptr<void> held;
   const auto enqueue_all = [&](const std::vector<CheckedStep>& steps) {
     for (const auto& step : steps) {
-      if (step.timed && !std::exchange(is_timing, true)) begin_timing();
-      if (commands.size() >= commands_kept && commands.back().timed == step.timed &&
-          commands.end()[-2].timed == step.timed)
-        commands.pop_back();
-      commands.push_back({{step.name}, nullptr, step.kind == StepKind::kernel, step.timed});
-      enqueue_step(step, {worker_.queue.handle, {}, &commands.back().event});
+      if (step.timed && !std::exchange(is_timing, true)) {
+        if (holds && worker_.event_ns) held = worker_.checks.hold();
+        begin_timing();
+      }
+      first || !device_.facts().events_are_commands ? enqueue_with_event(step, commands)
+                                                    : enqueue_between_marks(step, commands);
     }
   };
   // Steps are worked out in batches before they are enqueued, so that this work does not slow the launch down.
@@ -86,14 +127,17 @@ PreparedLaunch::Commands PreparedLaunch::enqueue(bool first, const std::function
       [&](const CheckedStep& step) {
         batch.push_back(step);
         if (batch.size() < steps_in_a_batch) return;
+        held.reset();
         worker_.queue.finish();
         enqueue_all(std::exchange(batch, {}));
       },
       [&](std::size_t buffer) {
         enqueue_all(std::exchange(batch, {}));
+        held.reset();
         return read(buffer, {worker_.queue.handle});
       });
   enqueue_all(batch);
+  close_marks(commands);
   if (!is_timing) throw Rejected{{Status::unfit, Phase::launch, "no timed step runs"}};
   return commands;
 }
@@ -120,26 +164,29 @@ void PreparedLaunch::await_compiling(const Commands& commands, const Announce& a
 
 std::vector<TimelineEvent> PreparedLaunch::launch(bool flush_caches, bool first, const Announce& announce) {
   // The poisoning kernel's own first launch compiles it, which must not count against the plan's deadline.
-  if (first && mentions_local_memory(plan_.program().source) &&
-      !std::exchange(worker_.has_poisoned_local_memory, true)) {
+  if (first && may_use_local_memory() && !std::exchange(worker_.has_poisoned_local_memory, true)) {
     announce({Phase::setup});
     worker_.checks.poison_local_memory(worker_.queue.handle, 1, salt_);
     worker_.queue.finish();
   }
   announce({Phase::launch, /*running=*/true});
   std::chrono::steady_clock::time_point start;
-  const Commands commands = enqueue(first, [&] {
-    // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between
-    // them.
-    if (flush_caches) worker_.checks.flush();
-    if (!worker_.has_profiling_clock) worker_.queue.finish();
-    start = std::chrono::steady_clock::now();
-  });
+  const Commands commands = enqueue(
+      first,
+      [&] {
+        // The flush is not waited for, so that the steps are enqueued while it runs and the host leaves no gap between
+        // them.
+        if (flush_caches) worker_.checks.flush();
+        if (!worker_.has_profiling_clock) worker_.queue.finish();
+        start = std::chrono::steady_clock::now();
+      },
+      /*holds=*/true);
   if (first && device_.info().type == DeviceType::cpu) await_compiling(commands, announce);
   wait_for(commands);
   const std::chrono::duration<double, std::milli> span = std::chrono::steady_clock::now() - start;
   buffers_.store_images(/*with_inputs=*/first);
-  if (worker_.has_profiling_clock) return timeline_of(device_, commands);
+  copy_symbols(/*to_variables=*/false, /*with_inputs=*/true);
+  if (worker_.has_profiling_clock) return timeline_of(worker_, commands);
   return {{.name = "the whole launch, by the host's clock", .end_ms = span.count()}};
 }
 
@@ -147,17 +194,21 @@ double PreparedLaunch::launch_back_to_back(std::size_t count) {
   const auto start = std::chrono::steady_clock::now();
   std::vector<Commands> launches;
   while (launches.size() < count) {
-    if (buffers_.restore()) buffers_.load_images();
+    if (buffers_.restore()) {
+      buffers_.load_images();
+      copy_symbols(/*to_variables=*/true, /*with_inputs=*/false);
+    }
     launches.push_back(enqueue(/*first=*/false, [] {}));
     if (plan_.is_streamed()) wait_for(launches.back());  // The host restores a streamed buffer.
   }
   wait_for(launches.back());
   const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
   buffers_.store_images(/*with_inputs=*/false);
+  copy_symbols(/*to_variables=*/false, /*with_inputs=*/false);
   double total_ms = 0;
   for (const Commands& commands : launches) {
     wait_for(commands);
-    if (worker_.has_profiling_clock) total_ms += span_ms(timeline_of(device_, commands));
+    if (worker_.has_profiling_clock) total_ms += span_ms(timeline_of(worker_, commands));
   }
   return (worker_.has_profiling_clock ? total_ms : wall.count()) / static_cast<double>(count);
 }

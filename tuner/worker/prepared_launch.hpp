@@ -82,8 +82,15 @@ class PreparedLaunch final : Launcher {
   CopyEnd home_of(std::size_t buffer) override { return on_host(buffers_.buffers()[buffer].host->host.get()); }
   void before_kernel(const CheckedStep& step, DeviceQueue* queue) override;
 
-  /// `begin_timing` is called once, just before the first timed step is enqueued.
-  Commands enqueue(bool first, const std::function<void()>& begin_timing);
+  /// `begin_timing` is called once, just before the first timed step is enqueued. The queue is held from then on, if
+  /// `holds` is set and the device's times would otherwise include the host's.
+  Commands enqueue(bool first, const std::function<void()>& begin_timing, bool holds = false);
+  void enqueue_with_event(const CheckedStep& step, Commands& commands);
+  void enqueue_between_marks(const CheckedStep& step, Commands& commands);
+  void close_marks(Commands& commands) const;
+  void copy_symbols(bool to_variables, bool with_inputs);
+  bool is_cuda() const { return device_.info().language() == Language::cuda; }
+  bool may_use_local_memory() const;
   void await_compiling(const Commands& commands, const Announce& announce) const;
   void wait_for(const Commands& commands) const;
   const LaunchBuffer& named(std::size_t index) const { return buffers_.buffers()[plan_.holder_of(index)]; }

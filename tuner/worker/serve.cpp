@@ -7,6 +7,7 @@
 
 #include <cltune/error.hpp>
 
+#include "cuda/discovery.hpp"
 #include "opencl/discovery.hpp"
 #include "platform/channel.hpp"
 #include "platform/loader_environment.hpp"
@@ -15,6 +16,12 @@
 
 namespace cltune {
 namespace {
+
+std::unique_ptr<Device> device_for(const protocol::Open& request) {
+  if (request.only_builds_for) return cuda::compiler_for(*request.only_builds_for);
+  return request.address.language == Language::cuda ? cuda::open_device(static_cast<int>(request.address.device))
+                                                    : open_device(request.address);
+}
 
 class Server {
  public:
@@ -41,8 +48,11 @@ class Server {
     }
   }
 
-  protocol::Reply answer(const protocol::ListDevices& /*request*/) {
-    return discovery_ ? *discovery_ : discovery_.emplace(discover_devices());
+  protocol::Reply answer(const protocol::ListDevices& request) {
+    if (!discoveries_.contains(request.language))
+      discoveries_[request.language] =
+          request.language == Language::cuda ? cuda::discover_devices() : discover_devices();
+    return discoveries_[request.language];
   }
 
   protocol::Reply answer(const protocol::EndRun& /*request*/) {
@@ -55,7 +65,7 @@ class Server {
     const std::string opening = protocol::encode(protocol::Request(request));
     if (opened_ == opening) return protocol::Opened{};
     try {
-      measurer_.emplace(open_device(request.address), request.settings, [this](Activity activity) {
+      measurer_.emplace(device_for(request), request.settings, [this](Activity activity) {
         reclaim_abort_handler();
         channel_.send(protocol::encode(protocol::Reply(activity)));
       });
@@ -110,7 +120,7 @@ class Server {
 
   Channel channel_{become_worker()};
   std::vector<Descriptor> descriptors_;
-  std::optional<Discovery> discovery_;
+  std::map<Language, Discovery> discoveries_;
   std::string opened_;  // The encoded request that measurer_ was made for.
   std::optional<Measurer> measurer_;
   std::map<std::uint64_t, std::shared_ptr<SharedArray>> arrays_;

@@ -1,12 +1,15 @@
 #include "worker/worker_device.hpp"
 
+#include "core/estimate.hpp"
+
 namespace cltune {
 
 WorkerDevice::WorkerDevice(std::unique_ptr<Device> opened, const DeviceSettings& settings)
     : device(std::move(opened)),
       queue{*device, queues.emplace_back(device->open_queue(nullptr)).handle.get()},
       programs(*device, settings.binary_cache),
-      blocks(queue, settings.guard_bytes, settings.most_slack_bytes) {}
+      blocks(queue, settings.guard_bytes, settings.most_slack_bytes),
+      is_watched(settings.is_watched) {}
 
 // Some drivers give every command the same timestamps, or none. No device fills a buffer in under 0.1 us.
 void WorkerDevice::check_profiling_clock() {
@@ -22,6 +25,18 @@ void WorkerDevice::check_profiling_clock() {
   const auto& [first, second] = fills;
   has_profiling_clock = (first.start != second.start || first.end != second.end) &&
                         (first.end > first.start + 100 || second.end > second.start + 100);
+  if (!device->facts().events_are_commands) return;
+  std::array<Owned<DeviceEvent>, 16> marks;
+  {
+    const auto held = checks.hold();
+    for (auto& mark : marks) device->mark({queue.handle, {}, &mark});
+  }
+  queue.finish();
+  std::vector<double> gaps;
+  for (std::size_t k = 1; k < marks.size(); ++k)
+    gaps.push_back(
+        static_cast<double>(device->times_of(marks.at(k).get()).end - device->times_of(marks.at(k - 1).get()).end));
+  event_ns = estimate_median(gaps).median;
 }
 
 bool WorkerDevice::still_works() const try {

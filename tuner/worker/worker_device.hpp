@@ -23,6 +23,10 @@ struct WorkerDevice {
   DeviceChecks checks{queue, programs};
   bool has_poisoned_local_memory = false;
   bool has_profiling_clock = true;
+  bool is_watched;  ///< See DeviceSettings.
+
+  /// What events that are commands add to the time between them. Set by check_profiling_clock(), for such a device.
+  std::optional<std::uint64_t> event_ns;
 };
 
 }  // namespace cltune

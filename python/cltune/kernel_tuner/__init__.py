@@ -1,4 +1,4 @@
-"""Kernel Tuner's calls for OpenCL, on cltune's engine. In a script, change only the import."""
+"""Kernel Tuner's calls for OpenCL and CUDA, on cltune's engine. In a script, change only the import."""
 
 from . import file_utils, util
 from ._from_files import tune_cache, tune_kernel_T1

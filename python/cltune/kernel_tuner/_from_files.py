@@ -86,12 +86,16 @@ def _call_of(document: Mapping[str, Any], path: Path, has_strategy: bool, needs_
         options[_BUDGETS[budget["Type"]]] = budget["BudgetValue"]
     files = [folder / kernel["KernelFile"] for folder in (Path(), path.parent, path.parent.parent)]
     names = {**lists, "ProblemSize": kernel["ProblemSize"]}
-    entries = enumerate(kernel["Arguments"] if needs_kernel else ())
+    entries = kernel["Arguments"] if needs_kernel else ()
+    arguments = [_argument(one, names, f"{path}: Arguments[{k}]") for k, one in enumerate(entries)]
+    is_cuda = kernel["Language"].lower() == "cuda"
+    constant = [(one, array) for one, array in zip(entries, arguments, strict=True) if one.get("MemType") == "Constant"]
     return {
         "kernel_name": kernel["KernelName"],
         "kernel_source": next((file for file in files if file.exists()), files[1]),
         "problem_size": kernel["ProblemSize"],
-        "arguments": [_argument(one, names, f"{path}: Arguments[{k}]") for k, one in entries],
+        "arguments": arguments,
+        "cmem_args": {one["Name"]: array for one, array in constant if is_cuda},
         "tune_params": lists,
         "restrictions": [one["Expression"] for one in space.get("Conditions", ())],
         **{f"grid_div_{axis}": kernel.get(f"GridDiv{axis.upper()}") or None for axis in "xyz"},

@@ -6,8 +6,8 @@ import contextlib
 import functools
 import keyword
 import logging
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,23 +25,26 @@ from .._running import Running
 from .._source import Source, is_swapped, space_name
 from .._tuning import tune_space
 from ._macros import Macros
-from ._parameters import Call, Values, evaluated, listed
+from ._parameters import WORD, Call, Values, evaluated, listed
 
 LAUNCH_SECONDS = 120  # Kernel Tuner has no limit, and its scripts size a launch for a GPU.
 DEFAULT_BLOCK = {"block_size_x": 256, "block_size_y": 1, "block_size_z": 1}
 _RESERVED_NAMES = ("i", "device", "stream", "time_ms", "energy_mj", "error", "ceil", "int", *keyword.kwlist)
+_LANGUAGES = {"none": None, "opencl": "opencl", **dict.fromkeys(("cuda", "pycuda", "cupy", "nvcuda"), "cuda")}
 _PLACES = {"parameters": "tune_params", "constraints": "restrictions", "launch.groups": "problem_size or grid_div"}
 _LEAST_MAPPED_BYTES = 4 << 20  # A script may keep more small outputs than a process may have mappings.
 _OF_EVERY_RUN = {"cache": "warm", "progress": False, "keeps_worker": True}
 
 
-def _device_of(call: Call) -> dict[str, Any]:
+def _device_of(call: Call, language: str) -> dict[str, Any]:
     """Kernel Tuner counts platforms as PyOpenCL does, whose loader may have another order than the system's."""
-    if (devices := Running("devices", _OF_EVERY_RUN, None).call(lambda run: run.devices())) is None:
+    if (devices := Running("devices", _OF_EVERY_RUN, None).call(lambda run: run.devices(language))) is None:
         raise KeyboardInterrupt
     devices = [one | one["env"] for one in devices]
     found = [one for one in devices if one["platform"] == call.platform]
-    if call.platform != 0 or len(found) < len(devices):  # Starting PyOpenCL's drivers takes long.
+    if language == "cuda":
+        found = devices
+    elif call.platform != 0 or len(found) < len(devices):  # Starting PyOpenCL's drivers takes long.
         with contextlib.suppress(ImportError):
             import pyopencl
 
@@ -88,19 +91,21 @@ class _AsGiven(Mapping[str, Any]):
 class Translation:
     def __init__(self, call: Call) -> None:
         self._call, lists, (source, *_) = call, call.lists, listed(call.kernel_source)  # The first includes the rest.
-        if str(call.lang or "OpenCL").lower() != "opencl":
-            raise InputError(f"lang: cltune runs only OpenCL, not {call.lang}")
-        for name in (name for name in ("smem_args", "cmem_args", "texmem_args") if getattr(call, name)):
-            raise InputError(f"{name}: cltune does not support this; it does not apply to OpenCL")
+        if str(call.lang).lower() not in _LANGUAGES:
+            raise InputError(f"lang: cltune runs kernels in OpenCL and CUDA, not {call.lang}")
+        if call.texmem_args:
+            raise InputError("texmem_args: CUDA 12 dropped texture references; take a cudaTextureObject_t, and give cltune.tune a cltune.image")
         if is_swapped(source, call.kernel_name):
             raise InputError(f"kernel_source: {source!r} looks like a kernel's name; here the name comes first")
         if call.log is not None:
             logging.basicConfig()
             logging.getLogger("cltune").setLevel(call.log)
         self._generate = Function(source, list(lists), takes_mapping=True) if callable(source) else None
-        self._source = Source(self._generate or source, "source", listed(call.compiler_options), lists)
-        if re.search(r"\b__global__\b", self._source.text) and not self._source.kernels:
-            raise InputError("kernel_source: this is CUDA or HIP, and cltune runs only OpenCL")
+        language = _LANGUAGES[str(call.lang).lower()]
+        self._source = Source(self._generate or source, "source", listed(call.compiler_options), lists, language)
+        self.is_cuda = self._source.is_cuda
+        for name in (name for name in ("smem_args", "cmem_args") if getattr(call, name) and not self.is_cuda):
+            raise InputError(f"{name}: this does not apply to OpenCL")
         self._declared = {space_name(one.name): one for one in self._source.signature(call.kernel_name) or ()}
         names = list(self._declared) or [f"argument_{k}" for k, _ in enumerate(call.arguments)]
         if not isinstance(call.arguments, (list, tuple)) or len(names) != len(call.arguments):
@@ -115,7 +120,7 @@ class Translation:
         self._formulas = Formulas()
         self._formulas.parameters = {self.names[name]: list(self.by_text.get(name, lists[name])) for name in lists}
         self._formulas.unlisted = {"time_ms": [0.003, 0.7, 250.0], "energy_mj": [0.2, 900.0]}
-        self._warn_once, self.device = functools.cache(warn), _device_of(call)
+        self._warn_once, self.device = functools.cache(warn), _device_of(call, self._source.language)
 
     def as_given(self, held: Values) -> dict[str, Any]:
         return dict(_AsGiven(self, held))
@@ -178,7 +183,7 @@ class Translation:
         varies = generate or macros.vary
         source = Function(generated, [*self.names.values()], True) if varies else macros.added_to(text, {})
         options |= {"name": call.kernel_name, "parameters": self._formulas.parameters, "defines": macros.options}
-        options |= {"sizes": sizes, "groups": formulas[:3], "local_size": formulas[3:]}
+        options |= {"language": self._source.language, "sizes": sizes, "groups": formulas[:3], "local_size": formulas[3:]}
         options["options"] = [one.replace("{", "{{").replace("}", "}}") for one in listed(call.compiler_options)]
         options["options"] += ["-D kernel_tuner=1"] if call.defines is None else []
         options["constraints"] = [*conditions, " * ".join(map(str, formulas[3:])) + " <= device.max_work_group_size"]
@@ -186,14 +191,27 @@ class Translation:
         access = {name: "scratch" if one.written else "in" for name, one in self._declared.items()}
         access |= dict.fromkeys(options.get("expected", ()), "inout")
         args = self.arguments | {name: _buffer(self.arguments[name], access.get(name)) for name in self.arrays}
-        kernel = f"{{{self.names[call.kernel_name]}}}" if call.kernel_name in self.names else call.kernel_name
+        args |= self._shared_and_constant_memory(args)
+        kernel = WORD.sub(lambda word: f"{{{self.names[word[0]]}}}" if word[0] in self.names else word[0], call.kernel_name)
         places = _PLACES | {"check": "verify" if getattr(call, "verify", None) else "answer"}
         self._description = Description(Program(source, kernel, options), args, places=places, formulas=self._formulas)
         self._description.out_marker, self._description.files.tests_judges = None, False
         self.space = self._description.space()
 
+    def _shared_and_constant_memory(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        added: dict[str, Any] = {}
+        for name, array in (self._call.cmem_args or {}).items():
+            if name in args:
+                continue  # That argument hides any constant array from the kernel.
+            added[name] = replace(_buffer(np.asarray(array), "in"), is_symbol=True)
+        if self._call.smem_args:
+            if not isinstance(self._call.smem_args, Mapping) or "size" not in self._call.smem_args:
+                raise InputError("smem_args: give the bytes of dynamic shared memory, as in {'size': 1024}")
+            added["dynamic_shared_memory"] = {"local": self._factor(self._call.smem_args["size"], "smem_args")}
+        return added
+
     def _running(self, **options: Any) -> Running:
-        options |= _OF_EVERY_RUN | {"device": "{platform}:{device}".format(**self.device)}
+        options |= _OF_EVERY_RUN | {"device": ("cuda:{device}" if self.is_cuda else "{platform}:{device}").format(**self.device)}
         options["timeout"] = self._call.timeout
         # Scripts often check nothing, and mean to. Nor do they say how their arrays would change with the size.
         return Running(self._call.kernel_name, options, self._description, ignored=("no_check", "other_sizes"))
@@ -212,6 +230,8 @@ class Translation:
         if trial["failure"]:
             raise DeviceError(f"{self._call.kernel_name}: {trial['failure'].strip()}")
         for (name, buffer), data in zip(self._description.buffers.by_name.items(), trial["buffers"], strict=True):
+            if name not in left:
+                continue
             dtype = left[name].dtype if isinstance(left[name], np.ndarray) else None
             data = data if data.size >= _LEAST_MAPPED_BYTES else data.copy()
             left[name] = np.asarray(buffer.shaped(data), dtype).reshape(np.shape(left[name]), order="A")

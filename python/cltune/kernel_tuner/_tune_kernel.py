@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
+from .._arrays import as_numpy
 from .._errors import InputError
 from .._options import whole_number
 from ._cache import Cache
@@ -64,7 +63,7 @@ def tune_kernel(
     """Returns a dict for each correct configuration, and a dict that describes the run and has its "best_config"."""
     call, began = Call(**locals()), time.monotonic()
     call.lists = lists = lists_of(tune_params)
-    call.answer = None if answer is None else [one if one is None else np.asarray(one) for one in answer] or None
+    call.answer = None if answer is None else [one if one is None else as_numpy(one) for one in answer] or None
     # Unlike run_kernel, Kernel Tuner's tune_kernel finds the block sizes in any case of letters.
     in_other_case = [name for name in lists if name.lower() in DEFAULT_BLOCK and name not in DEFAULT_BLOCK]
     call.block_size_names = block_size_names or sorted(in_other_case, key=str.lower)

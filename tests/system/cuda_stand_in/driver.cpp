@@ -13,9 +13,9 @@ constexpr Word ns_per_event = 500;
 
 // The stack of contexts has no destructor, since it is used while a thread exits.
 thread_local std::array<Context*, 64> stack;
-thread_local std::size_t depth = 0;
+thread_local std::size_t stack_depth = 0;
 
-Context* top() { return depth > 0 ? stack[depth - 1] : nullptr; }
+Context* top() { return stack_depth > 0 ? stack[stack_depth - 1] : nullptr; }
 
 Context& device(int ordinal) {
   require(static_cast<std::size_t>(ordinal) < driver().contexts.size(), Error::invalid_device);
@@ -158,16 +158,16 @@ int cuCtxGetDevice(int* ordinal) {
 int cuCtxPushCurrent_v2(Context* context) {
   return call([&](Driver& d) {
     require(std::ranges::count(d.contexts, context, &std::unique_ptr<Context>::get) > 0, Error::invalid_context);
-    require(depth < stack.size(), Error::out_of_memory);
-    stack[depth++] = context;
+    require(stack_depth < stack.size(), Error::out_of_memory);
+    stack[stack_depth++] = context;
   });
 }
 
 int cuCtxPopCurrent_v2(Context** context) {
   return call([&](Driver&) {
-    require(depth > 0, Error::invalid_context);
+    require(stack_depth > 0, Error::invalid_context);
     if (context != nullptr) *context = top();
-    --depth;
+    --stack_depth;
   });
 }
 

@@ -14,7 +14,7 @@ using cltune::cuda::MemoryType;
 using cltune::cuda::PointerAttribute;
 using cltune::cuda::Sampling;
 
-constexpr Word alignment = 256;
+constexpr Word allocation_alignment = 256;
 constexpr Word bytes_per_ns = 16;
 constexpr unsigned usable_as_surface = 2;
 
@@ -81,10 +81,11 @@ Region Driver::allocate(Word bytes, bool is_on_host) {
   Context& context = current();
   require(bytes > 0);
   if (!is_on_host) claim(context, bytes);
-  Allocation made{std::make_unique<char[]>(bytes + alignment), {}, is_on_host};
-  char* data = &made.storage[-reinterpret_cast<Word>(made.storage.get()) % alignment];
+  Allocation made{std::make_unique<char[]>(bytes + allocation_alignment), {}, is_on_host};
+  char* data = &made.storage[-reinterpret_cast<Word>(made.storage.get()) % allocation_alignment];
   const Region region = made.region = {is_on_host ? reinterpret_cast<Word>(data) : next_address, {data, bytes}};
-  if (!is_on_host) next_address += (bytes / alignment + 16) * alignment;  // An overrun lands in a gap.
+  if (!is_on_host)
+    next_address += (bytes / allocation_alignment + 16) * allocation_alignment;  // An overrun lands in a gap.
   allocations.entries[region.start] = {&context, std::move(made)};
   return region;
 }

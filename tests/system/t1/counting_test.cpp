@@ -46,13 +46,12 @@ TEST_F(T1Counting, ARepeatedValueCountsOnce) {
   EXPECT_TRUE(contains(warnings(), "TuningParameters[0].Values: a value that is listed again counts once"));
 }
 
-TEST_F(T1Counting, CudaIsCountedButNotRun) {
-  kernel_ = R"("Language": "CUDA", "KernelName": "k", "KernelFile": "absent.cu")";
+TEST_F(T1Counting, HipIsCountedButNotRun) {
+  kernel_ = R"("Language": "HIP", "KernelName": "k", "KernelFile": "absent.cu")";
   EXPECT_EQ(counts(), "2 2");
   EXPECT_EQ(check().json()["runnable"].text(), "false");
   for (const char* command : {"run", "try"}) {
-    EXPECT_TRUE(
-        refused(cltune({command, "t1.json"}), 2, "KernelSpecification.Language: the kernel is written in CUDA"));
+    EXPECT_TRUE(refused(cltune({command, "t1.json"}), 2, "KernelSpecification.Language: the kernel is written in HIP"));
   }
 }
 

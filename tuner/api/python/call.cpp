@@ -111,20 +111,26 @@ GivenMemory read_array(nb::handle array, Call::Key& key) {
   return given;
 }
 
+}  // namespace
+
 // Only an integer from 0 to 2^63 - 1 can be a size. A long takes those below too, and a ulong those above.
 void read_value(nb::handle value, Call::Key& key) {
   if (PyFloat_CheckExact(value.ptr()) != 0) return;
   std::int64_t number = 0;
   append(key, PyIndex_Check(value.ptr()) != 0 && nb::try_cast(value, number) ? 1 + static_cast<int>(number >= 0) : 0);
-  if (PyLong_CheckExact(value.ptr()) == 0) append(key, nb::hash(nb::getattr(value, pyopencl().dtype, nb::none())));
+  if (PyLong_CheckExact(value.ptr()) != 0) return;
+  static PyObject* const dtype = PyUnicode_InternFromString("dtype");
+  append(key, nb::hash(nb::getattr(value, dtype, nb::none())));
 }
 
-}  // namespace
-
 Call::Call(nb::tuple given) : values(std::move(given)) {
+  key.reserve(8 * values.size());
+  if (!values.empty() && (values[0].is_none() || PyLong_CheckExact(values[0].ptr()))) {
+    read_cuda_call(*this);
+    return;
+  }
   const PyOpenCl& cl = pyopencl();
   queue = handle_of<_cl_command_queue>(values.empty() ? nb::none() : values[0], cl.queue);
-  key.reserve(8 * values.size());
   const auto [context, device] = context_and_device_of(queue);
   append(key, context);
   append(key, device);

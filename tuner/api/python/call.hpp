@@ -6,7 +6,8 @@
 #include "api/runtime/application_launch.hpp"
 #include "opencl/handles.hpp"
 
-/// Reads PyOpenCL's objects, and follows its manners. This is in C++ because every launch pays for it.
+/// Reads the objects of PyOpenCL, PyTorch and CuPy, and follows their manners. This is in C++ because every launch pays
+/// for it.
 namespace cltune::python {
 
 /// An array, a buffer or an image of a call.
@@ -15,12 +16,14 @@ struct GivenMemory {
   MemoryPlace place;          ///< Of the bytes that the call means. For a view, they are a part of the handle's.
   bool starts_at_handle = true;
   bool fills_handle = true;
-  nb::object events;  ///< An array's list of the commands that write it.
+  void* address = nullptr;  ///< For CUDA, in place of the handle. It is also the place's offset.
+  nb::object events;        ///< An array's list of the commands that write it.
 };
 
 /// The queue and the arguments of one call of a Kernel.
 struct Call {
-  /// `given` starts with the queue. It accepts any objects, but may throw what their attributes do.
+  /// `given` starts with the queue, or for CUDA with a stream's handle, or None for the arrays' current stream. It
+  /// accepts any objects, but may throw what their attributes do.
   explicit Call(nb::tuple given);
 
   nb::handle value(std::size_t k) const { return PyTuple_GET_ITEM(values.ptr(), static_cast<Py_ssize_t>(k) + 1); }
@@ -36,13 +39,35 @@ struct Call {
   mutable std::pmr::monotonic_buffer_resource arena{room.data(), room.size()};
 
   nb::tuple values;
-  _cl_command_queue* queue = nullptr;
+  _cl_command_queue* queue = nullptr;  ///< Null for CUDA.
+  DeviceQueue* stream = nullptr;
   std::pmr::vector<GivenMemory> memory{&arena};  ///< For each argument.
 
   /// Calls with equal keys have the same space, apart from their numbers and lengths. The key holds the context, the
   /// device, each argument's type, dtype, order or image format, which arrays are empty, and which overlap.
   using Key = std::pmr::vector<std::int64_t>;
   Key key{&arena};
+};
+
+/// Appends what decides how a value that is no array can be passed.
+void read_value(nb::handle value, Call::Key& key);
+
+/// Sets the stream, the memory and the key of a call with PyTorch's or CuPy's arrays.
+void read_cuda_call(Call& call);
+
+/// Gives a CUDA call's arrays to a launch. One that is not aligned as a tuning's buffers are is copied, and back.
+class LentTensors {
+ public:
+  LentTensors(const Call& call, Device& device) : call_(call), device_(device) {}
+
+  const void* lend(std::size_t k, bool is_written);
+  void take_back();
+
+ private:
+  const Call& call_;
+  Device& device_;
+  std::vector<Owned<DeviceMemory>> copies_;
+  std::vector<std::pair<const GivenMemory*, DeviceMemory*>> written_;
 };
 
 /// Gives a call's arrays to a launch, and keeps their events.

@@ -32,13 +32,17 @@ struct Launches {
   std::shared_ptr<KernelState> state;
 };
 
+// For CUDA, `device` is an ordinal.
 Launches make_launches(const Space& space, std::intptr_t context, std::intptr_t device, const std::string& database,
                        const std::vector<std::string>& shipped, const std::optional<std::string>& cache, bool race) {
   KernelOptions::Data options{.database = database, .shipped = shipped, .program = space, .reach = shared_sizes};
   if (race) options.on_miss = OnMiss::race;
   if (cache) options.cache = parse_keyword<CacheMode>(*cache);
-  auto* state =
-      new KernelState(space.name, handle_from<_cl_context>(context), handle_from<_cl_device_id>(device), options);
+  const ApplicationDevice chosen =
+      space.language == Language::cuda
+          ? ApplicationDevice{Language::cuda, nullptr, nullptr, device}
+          : ApplicationDevice{Language::opencl, handle_from<_cl_context>(context), handle_from<_cl_device_id>(device)};
+  auto* state = new KernelState(space.name, chosen, options);
   return {{state, [](KernelState* held) {
              if (held->is_in_own_process()) delete held;
            }}};
@@ -78,16 +82,14 @@ class Form {
   nb::object launch(const Call& call, nb::handle wait_for, const Problem* sizes) {
     Request request(call);
     if (!read(call, sizes, request)) return nb::none();
+    if (call.stream != nullptr)
+      return launch_on_stream(call, request, declines_a_miss_ && sizes == nullptr) ? nb::object(nb::bool_(true))
+                                                                                   : nb::none();
     LentArrays arrays(call, wait_for, state_->device());
     std::optional<SharedEvent> end;
     {
       const nb::gil_scoped_release unlocked;
-      for (std::size_t k = 0; k < arguments_.size(); ++k) {
-        const Kind kind = arguments_[k].kind;
-        if (kind != Kind::read && kind != Kind::written) continue;
-        request.arguments.emplace_back(arguments_[k].name, arrays.lend(k, kind == Kind::written)).size =
-            call.memory[k].place.bytes;
-      }
+      add_arrays(arrays, call, request);
       end = enqueue(request.with(declines_a_miss_ && sizes == nullptr),
                     {from_application(call.queue), request.arguments, arrays.wait_list(), true});
       if (end) end = arrays.take_back(std::move(*end));
@@ -128,6 +130,25 @@ class Form {
 
     LaunchRequest with(bool declines_a_miss) const { return {sizes, &values, declines_a_miss}; }
   };
+
+  template <class Lent>
+  void add_arrays(Lent& arrays, const Call& call, Request& request) const {
+    for (std::size_t k = 0; k < arguments_.size(); ++k) {
+      const Kind kind = arguments_[k].kind;
+      if (kind != Kind::read && kind != Kind::written) continue;
+      request.arguments.emplace_back(arguments_[k].name, arrays.lend(k, kind == Kind::written)).size =
+          call.memory[k].place.bytes;
+    }
+  }
+
+  bool launch_on_stream(const Call& call, Request& request, bool declines_a_miss) {
+    const nb::gil_scoped_release unlocked;
+    LentTensors tensors(call, state_->device());
+    add_arrays(tensors, call, request);
+    if (!enqueue(request.with(declines_a_miss), {call.stream, request.arguments})) return false;
+    tensors.take_back();
+    return true;
+  }
 
   std::optional<SharedEvent> enqueue(const LaunchRequest& request, const ApplicationCall& call) try {
     return state_->enqueue(request, call);
@@ -214,6 +235,8 @@ struct Launcher {
   // A Form's functions often refer to its Kernel, so the collector of cycles must see the Forms.
   std::map<std::vector<std::int64_t>, nb::object, KeyOrder> forms;
 
+  bool is_cuda = false;
+
   static Launcher* of(PyObject* self) { return nb::inst_ready(self) ? nb::inst_ptr<Launcher>(self) : nullptr; }
 
   static int traverse_slot(PyObject* self, visitproc visit, void* arg) {
@@ -262,10 +285,22 @@ struct Launcher {
                     [&](Form& form, const Call& call) { return form.launch(call, wait_for, nullptr); });
   }
 
+  static nb::tuple on_the_current_stream(PyObject* values) {
+    auto call = nb::steal<nb::tuple>(PyTuple_New(PyTuple_GET_SIZE(values) + 1));
+    if (!call) throw nb::python_error();
+    for (Py_ssize_t k = 0; k <= PyTuple_GET_SIZE(values); ++k)
+      PyTuple_SET_ITEM(call.ptr(), k, Py_NewRef(k == 0 ? Py_None : PyTuple_GET_ITEM(values, k - 1)));
+    return call;
+  }
+
   // The type's own call slot, since a __call__ method would make a launch cost more than PyOpenCL's.
   static PyObject* call_slot(PyObject* self, PyObject* values, PyObject* keywords) noexcept {
     try {
       const Py_ssize_t count = keywords != nullptr ? PyDict_Size(keywords) : 0;
+      if (of(self) != nullptr && of(self)->is_cuda) {
+        if (count == 0 && !of(self)->launch(on_the_current_stream(values), Py_None).is_none()) Py_RETURN_NONE;
+        return PyObject_Call(nb::getattr(self, "_call_cuda").ptr(), values, keywords);
+      }
       PyObject* wait_for = count == 0 ? Py_None : count == 1 ? PyDict_GetItemString(keywords, "wait_for") : nullptr;
       // An iterator could be read only once.
       if (wait_for == Py_None || (wait_for != nullptr && (PyList_Check(wait_for) || PyTuple_Check(wait_for)))) {
@@ -330,6 +365,7 @@ void bind_launcher(nb::module_& module) {
                                                  {}}};
   nb::class_<Launcher>(module, "Launcher", nb::type_slots(slots.data()))
       .def(nb::init<>())
+      .def_rw("_is_cuda", &Launcher::is_cuda)
       .def("_keep", [](Launcher& self, const nb::tuple& call, Form& form) { self.keep(call, nb::find(form)); })
       .def("_forget_forms", [](Launcher& self) { std::exchange(self.forms, {}).clear(); })
       .def("_launch", &Launcher::launch)

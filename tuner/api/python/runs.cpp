@@ -154,9 +154,9 @@ class Run {
   }
 
   // Lists the devices in a worker, which the next run can take over.
-  std::string devices() const {
+  std::string devices(const std::string& language) const {
     return unless_interrupted([&] {
-      LocalDevices local(options_, /*one_queue=*/true);
+      LocalDevices local(options_, parse_keyword<Language>(language).value(), /*one_queue=*/true);
       Json::Array listed;
       for (const DeviceInfo& device : local.all()) {
         Json::Object env{

@@ -13,7 +13,27 @@
 namespace cltune::python {
 namespace {
 
+// A type's words in C or C++, as a space names the type.
 std::string type_word(std::span<const std::string> words) {
+  static const std::map<std::string, std::string, std::less<>> of_cuda{{"int8_t", "char"},
+                                                                       {"uint8_t", "uchar"},
+                                                                       {"int16_t", "short"},
+                                                                       {"uint16_t", "ushort"},
+                                                                       {"int32_t", "int"},
+                                                                       {"uint32_t", "uint"},
+                                                                       {"int64_t", "long"},
+                                                                       {"uint64_t", "ulong"},
+                                                                       {"size_t", "ulong"},
+                                                                       {"bool", "uchar"},
+                                                                       {"__half", "half"},
+                                                                       {"__half2", "half2"},
+                                                                       {"__nv_bfloat16", "bfloat16"},
+                                                                       {"nv_bfloat16", "bfloat16"},
+                                                                       {"__nv_bfloat162", "bfloat162"},
+                                                                       {"cudaTextureObject_t", "image"},
+                                                                       {"cudaSurfaceObject_t", "image"}};
+  if (words.size() > 1 && words[0] == "std") words = words.subspan(1);
+  if (const auto known = of_cuda.find(words[0]); known != of_cuda.end()) return known->second;
   return words.size() > 1 && words[0] == "unsigned" ? "u" + words[1] : words[0] == "unsigned" ? "uint" : words[0];
 }
 
@@ -30,64 +50,73 @@ std::optional<ElementType> written_type(const Outline& outline, std::string name
   return parse_element_type(name);
 }
 
-Json argument_json(const Outline& outline, const FunctionText& kernel, const Tokens& declaration) {
-  const Tokens qualifiers{"global",     "local",    "constant",  "private",    "const",  "restrict",
-                          "restrict__", "volatile", "read_only", "write_only", "signed", "struct"};
+Json argument_json(const Outline& outline, const FunctionText& kernel, Tokens declaration, Language language) {
+  const bool is_cuda = language == Language::cuda;
+  const bool is_array = has_word(declaration, "[");
+  if (is_cuda)
+    declaration.erase(std::ranges::find_if(declaration, [](const auto& token) { return token == "=" || token == "["; }),
+                      declaration.end());
+  Tokens qualifiers{"const", "restrict", "restrict__", "grid_constant__", "volatile", "signed", "struct"};
+  if (!is_cuda)
+    qualifiers.insert(qualifiers.end(), {"global", "local", "constant", "private", "read_only", "write_only"});
   Tokens words;
   std::copy_if(declaration.begin(), declaration.end(), std::back_inserter(words), [&](const std::string& token) {
     return is_identifier(token) && !has_word(qualifiers, token.substr(token.starts_with("__") ? 2 : 0));
   });
   words.resize(std::max<std::size_t>(words.size(), 2));
   const std::string spelling = type_word(std::span(words).first(words.size() - 1));
-  const auto type = written_type(outline, spelling, outline.macros);
-  const bool is_global = has_word(declaration, "global");
+  const auto of_template = std::ranges::find(kernel.template_parameters, spelling, declared_name);
+  const bool is_of_template = of_template != kernel.template_parameters.end();
+  auto type = is_of_template ? std::nullopt : written_type(outline, spelling, outline.macros);
+  if (is_cuda && type && type->width == 3) type.reset();  // It has no padding, unlike a space's.
+  const bool is_global = is_cuda ? is_array || has_word(declaration, "*") : has_word(declaration, "global");
   const bool is_const =
       has_word({declaration.begin(), std::find(declaration.begin(), declaration.end(), "*")}, "const");
-  const char* kind = is_global || has_word(declaration, "constant") ? "buffer"
-                     : has_word(declaration, "local")               ? "local"
-                                                                    : "value";
+  const char* kind = is_global || (!is_cuda && has_word(declaration, "constant")) ? "buffer"
+                     : !is_cuda && has_word(declaration, "local")                 ? "local"
+                                                                                  : "value";
   return Json::Object{
       {"name", words.back()},
       {"kind", kind},
       {"type", type ? Json(name_of(*type)) : Json()},
       {"spelling", spelling},
-      {"is_certain", written_type(outline, spelling, {}).has_value()},  // A parameter may set any macro.
-      {"written", is_global && !is_const && may_write(outline, kernel, words.back())}};
+      {"template_position", is_of_template ? Json(of_template - kernel.template_parameters.begin()) : Json()},
+      {"is_certain", type && written_type(outline, spelling, {}).has_value()},  // A parameter may set any macro.
+      {"written", has_word(declaration, "cudaSurfaceObject_t") ||
+                      (is_global && !is_const && may_write(outline, kernel, words.back()))}};
 }
 
-// False if the kernel is defined twice, or has a directive among its arguments, as where an #if chooses them.
-bool has_one_signature(const std::vector<std::string>& lines, const std::string& kernel) {
-  Tokens code;
-  for (const auto& line : lines) {
-    const Tokens tokens = line.starts_with('#') ? Tokens{"#"} : tokens_of(line);
-    code.insert(code.end(), tokens.begin(), tokens.end());
-  }
-  const Tokens start{"void", kernel, "("};
-  const Tokens ends{"{", ";"};
-  int definitions = 0;
-  for (auto at = code.begin(); (at = std::search(at, code.end(), start.begin(), start.end())) != code.end(); ++at) {
-    const auto end = std::find_first_of(at, code.end(), ends.begin(), ends.end());
-    if (end != code.end() && *end == "{" && (++definitions > 1 || std::find(at, end, "#") != end)) return false;
-  }
-  return true;
+Language language_of_text(const std::string& source, const std::vector<std::string>& paths) {
+  const auto has_kernels = [&](Language language) {
+    const Outline outline = outline_of(source, language);
+    return std::ranges::any_of(outline.functions, &FunctionText::is_kernel);
+  };
+  const bool is_cuda =
+      std::ranges::count(paths, Language::cuda, language_of_file) > 0 ||
+      (source.find("__global__") != std::string::npos && has_kernels(Language::cuda) && !has_kernels(Language::opencl));
+  return is_cuda ? Language::cuda : Language::opencl;
 }
 
 std::string outline_json(const std::vector<std::string>& paths, const std::map<std::string, std::string>& sources,
-                         const std::vector<std::string>& include_folders) {
+                         const std::vector<std::string>& include_folders, const std::string& given_language) {
   std::vector<DataFile> files;
   files.reserve(paths.size());
   for (const auto& path : paths) files.push_back({path, "source"});
-  const std::string source = flatten_source(files, include_folders, sources).text;
-  const Outline outline = outline_of(source);
-  const std::vector<std::string> lines = logical_lines(source);
+  std::vector<std::string> folders = include_folders;
+  std::erase_if(folders, is_toolkit_folder);
+  const std::string source = flatten_source(files, folders, sources).text;
+  const Language language =
+      given_language.empty() ? language_of_text(source, paths) : parse_keyword<Language>(given_language).value();
+  const Outline outline = outline_of(source, language);
   Json kernels = Json::Object{};
   for (const auto& kernel : outline.functions) {
     if (!kernel.is_kernel || kernels.find(kernel.name) != nullptr) continue;
     Json::Array arguments;
-    for (const auto& declaration : kernel.parameters) arguments.push_back(argument_json(outline, kernel, declaration));
-    kernels.add(kernel.name, has_one_signature(lines, kernel.name) ? Json(std::move(arguments)) : Json());
+    for (const auto& declaration : kernel.parameters)
+      arguments.push_back(argument_json(outline, kernel, declaration, language));
+    kernels.add(kernel.name, has_one_signature(source, kernel.name) ? Json(std::move(arguments)) : Json());
   }
-  return Json(Json::Object{{"kernels", kernels}, {"text", source}}).dump();
+  return Json(Json::Object{{"kernels", kernels}, {"text", source}, {"language", keyword(language)}}).dump();
 }
 
 }  // namespace

@@ -19,7 +19,10 @@ nb::object copy_of(const SharedArray& array) {
 }  // namespace
 
 Trials::Trials(const Space& space, const RunOptions& options, bool driver_cache)
-    : space_(space), options_(options), devices_(options, /*one_queue=*/true), device_(devices_.chosen().front()) {
+    : space_(space),
+      options_(options),
+      devices_(options, space.language, /*one_queue=*/true),
+      device_(devices_.chosen().front()) {
   worker_ = devices_.open_worker(device_, /*measures=*/true);
   if (driver_cache) return;
   worker_->discard();

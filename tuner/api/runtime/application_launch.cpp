@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cuda/handles.hpp"
 #include "launch/launcher.hpp"
 
 namespace cltune {
@@ -26,13 +27,14 @@ class ApplicationLaunch final : Launcher {
     keeps_events_ = call_.wants_event || is_timed || detours || !caller_.queue.is_in_order;
     // The usual launch is one command. Binding its arguments checks them, and doing that twice adds a third to its
     // cost.
-    if (plan_.steps().size() == 1 && !plan_.has_loops() && ready_.own_scratch.empty() && !is_timed && !detours &&
-        caller_.queue.is_in_order) {
+    if (plan_.steps().size() == 1 && !plan_.has_loops() && !plan_.has_symbols() && ready_.own_scratch.empty() &&
+        !is_timed && !detours && caller_.queue.is_in_order) {
       Owned<DeviceEvent> end;
       enqueue_step(plan_.steps().front(), {queue_, waits_, call_.wants_event ? &end : nullptr});
       return {std::move(end)};
     }
     for (const auto& step : plan_.steps()) check_arguments(step);
+    if (is_timed || plan_.has_symbols()) refuse_capture();
     if (detours || !plan_.lists_all_steps()) workspace();
     if (workspace_ != nullptr && !caller_.queue.is_in_order) follow_workspace();
     if (detours) start_detour();
@@ -54,8 +56,19 @@ class ApplicationLaunch final : Launcher {
     }
   }
 
+  // A graph would go on using memory and events that later calls share or free.
+  void refuse_capture() const {
+    if (device_.info().language() == Language::cuda && cuda::is_being_captured(call_.queue)) {
+      throw InputError(
+          "this launch cannot be captured in a graph: give its scratch buffers yourself, and use no symbol, 'until', "
+          "'stream' or race");
+    }
+  }
+
   Workspace& workspace() {
-    if (workspace_ == nullptr) workspace_ = &caller_.workspace_for(device_, call_.wait_list);
+    if (workspace_ != nullptr) return *workspace_;
+    refuse_capture();
+    workspace_ = &caller_.workspace_for(device_, call_.wait_list);
     return *workspace_;
   }
 
@@ -131,7 +144,19 @@ class ApplicationLaunch final : Launcher {
       const BufferPart all{0, plan_.buffers()[buffer].bytes()};
       submit([&](const Order& order) { device_.fill(order, memory(buffer, 0), all, scratch.second); });
     }
-    if (plan_.is_streamed()) return enqueue_chunks();
+    copy_symbols(/*to_variables=*/true);
+    plan_.is_streamed() ? enqueue_chunks() : walk_plan();
+    copy_symbols(/*to_variables=*/false);
+  }
+
+  void copy_symbols(bool to_variables) {
+    for (std::size_t k = 0; plan_.has_symbols() && k < plan_.buffers().size(); ++k) {
+      if (plan_.symbol(k) != nullptr && (to_variables || plan_.buffers()[k].access != Access::in))
+        submit([&](const Order& order) { copy_symbol(k, to_variables, order); });
+    }
+  }
+
+  void walk_plan() {
     const auto run = [this](const CheckedStep& step) {
       submit([&](const Order& order) { enqueue_step(step, order); });
     };
@@ -197,7 +222,15 @@ class ApplicationLaunch final : Launcher {
 LaunchEvents ApplicationLauncher::enqueue(ReadyLaunch& launch, const ApplicationCall& call, bool is_timed) {
   ApplicationQueue& queue = find_queue(queues_, device_, call.queue);
   arguments_.take(device_, launch.plan, call.arguments);
-  return ApplicationLaunch(device_, launch, arguments_, queue, call).enqueue(is_timed);
+  if (!launch.plan.has_symbols()) return ApplicationLaunch(device_, launch, arguments_, queue, call).enqueue(is_timed);
+  std::vector<DeviceEvent*> waits(call.wait_list.begin(), call.wait_list.end());
+  if (symbols_are_free_) waits.push_back(symbols_are_free_.get());
+  const ApplicationCall in_turn{call.queue, call.arguments, waits, call.wants_event};
+  LaunchEvents events = ApplicationLaunch(device_, launch, arguments_, queue, in_turn).enqueue(is_timed);
+  Owned<DeviceEvent> end;
+  device_.mark({call.queue, {}, &end});
+  symbols_are_free_ = std::move(end);
+  return events;
 }
 
 SharedEvent ApplicationLauncher::enqueue_nothing(const ApplicationCall& call) {

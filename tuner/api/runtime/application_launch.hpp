@@ -43,6 +43,7 @@ class ApplicationLauncher {
   Device& device_;
   std::list<ApplicationQueue> queues_;
   CallArguments arguments_;
+  SharedEvent symbols_are_free_;  ///< The end of the last launch that had any. All queues share a program's variables.
 };
 
 }  // namespace cltune

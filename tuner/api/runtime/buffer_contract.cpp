@@ -62,7 +62,8 @@ std::optional<std::size_t> BufferContracts::of(const Problem& problem, const Par
   for (std::size_t k = 0; k < plan.buffers.size(); ++k) {
     if (is_own_scratch(program_.buffers[k])) continue;
     const BufferPlan& buffer = plan.buffers[k];
-    text += fmt::format(", {} {} {}", used.contains(k), buffer.bytes(), name_of(buffer.type.scalar));
+    text +=
+        fmt::format(", {} {} {}", used.contains(k) || buffer.is_symbol, buffer.bytes(), name_of(buffer.type.scalar));
   }
   return std::hash<std::string>()(text);
 } catch (const InputError&) {

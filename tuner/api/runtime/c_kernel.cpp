@@ -38,6 +38,16 @@ const std::vector<KernelArgument>& given_arguments(const cltune_argument* argume
   return list;
 }
 
+const std::vector<KernelArgument>& given_arguments(const cltune_cuda_argument* arguments, std::size_t count) {
+  thread_local std::vector<KernelArgument> list;
+  list.clear();
+  for (const auto& [name, address, size] : given_array(arguments, count, "arguments")) {
+    given(name, "arguments[].name");
+    list.push_back(size == 0 ? KernelArgument(name, address) : KernelArgument(name, address, size));
+  }
+  return list;
+}
+
 }  // namespace
 }  // namespace cltune
 
@@ -100,6 +110,22 @@ cltune_code cltune_enqueue(const cltune_kernel* kernel, _cl_command_queue* queue
         ->kernel.enqueue(queue, given_sizes(sizes, size_count).data(), size_count,
                          given_arguments(arguments, argument_count).data(), argument_count,
                          given_array(wait_list, wait_count, "wait_list").data(), wait_count, event);
+  });
+}
+
+cltune_code cltune_new_cuda_kernel(const char* space, const cltune_kernel_options* options, cltune_kernel** kernel) {
+  return guarded([&] {
+    *given(kernel, "kernel") = nullptr;
+    *kernel = new cltune_kernel{Kernel(given(space, "space"), options != nullptr ? options->options : KernelOptions())};
+  });
+}
+
+cltune_code cltune_launch(const cltune_kernel* kernel, CUstream_st* stream, const cltune_size* sizes, size_t size_count,
+                          const cltune_cuda_argument* arguments, size_t argument_count) {
+  return guarded([&] {
+    given(kernel, "kernel")
+        ->kernel.launch(stream, given_sizes(sizes, size_count).data(), size_count,
+                        given_arguments(arguments, argument_count).data(), argument_count);
   });
 }
 

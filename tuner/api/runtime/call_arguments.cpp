@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "api/runtime/buffer_contract.hpp"
+#include "cuda/handles.hpp"
 #include "opencl/handles.hpp"
 #include "support/text.hpp"
 
@@ -22,8 +23,8 @@ std::uint64_t converted(const KernelArgument& given, ElementType type) {
   const double real = given.kind == ArgumentKind::real ? given.real : static_cast<double>(given.integer);
   return visit_type(type.scalar, [&]<class T>(T scalar) {
     bool fits = type.width == 1;
-    if constexpr (std::is_same_v<T, Half>) {
-      scalar = to_half(real);
+    if constexpr (std::is_class_v<T>) {
+      scalar = narrowed<T>(real);
     } else if constexpr (std::is_floating_point_v<T>) {
       fits &= !std::isfinite(real) || std::abs(real) <= std::numeric_limits<T>::max();
       scalar = fits ? static_cast<T>(real) : 0;
@@ -63,9 +64,29 @@ bool is_of_planned_kind(const MemoryFacts& facts, const BufferPlan& plan) {
                     std::greater_equal<>());
 }
 
-void check_given_memory(const std::optional<MemoryFacts>& facts, const BufferPlan& plan) {
+// The memory that an argument gives, if it is meant as a buffer. CUDA's driver interface has addresses as integers.
+std::optional<DeviceMemory*> memory_in(const KernelArgument& given, const std::vector<BufferPlan>& buffers,
+                                       Language language) {
+  const bool is_cuda = language == Language::cuda;
+  if (given.kind == (is_cuda ? ArgumentKind::buffer : ArgumentKind::device_memory) &&
+      (given.buffer != nullptr || given.bytes != nullptr)) {
+    throw InputError(fmt::format("'{}' {}", given.name,
+                                 is_cuda ? "is a cl_mem, but CUDA takes a pointer to the device's memory"
+                                         : "is a pointer; give a cl_mem, or a value's address and its size"));
+  }
+  if (given.kind == ArgumentKind::buffer) return from_application(given.buffer);
+  if (given.kind == ArgumentKind::device_memory) return static_cast<DeviceMemory*>(const_cast<void*>(given.bytes));
+  if (!is_cuda || given.kind != ArgumentKind::integer ||
+      std::ranges::count(buffers, given.name, &BufferPlan::name) == 0)
+    return std::nullopt;
+  return reinterpret_cast<DeviceMemory*>(given.integer);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void check_given_memory(const std::optional<MemoryFacts>& facts, const BufferPlan& plan, Language language) {
   const auto wrong = [&](const std::string& cause) { return InputError(fmt::format("'{}' {}", plan.name, cause)); };
-  if (!facts) throw wrong("is null, or is not a memory object");
+  if (!facts)
+    throw wrong(language == Language::cuda ? "is null, or is not memory of this CUDA device"
+                                           : "is null, or is not a memory object");
   if (!is_of_planned_kind(*facts, plan)) {
     throw wrong(fmt::format("is {}, but this launch needs {}", kind_of_memory(facts->image, facts->pixel),
                             kind_of_memory(plan.image, plan.type)));
@@ -75,7 +96,8 @@ void check_given_memory(const std::optional<MemoryFacts>& facts, const BufferPla
         fmt::format("has {}, but this launch needs {}", count_of(facts->bytes, "byte"), with_commas(plan.bytes())));
   }
   if (plan.access != Access::in && !facts->kernels_may_write)
-    throw wrong("was made CL_MEM_READ_ONLY, but the launch writes it");
+    throw wrong(fmt::format("was made {}, but the launch writes it",
+                            language == Language::cuda ? "without cudaArraySurfaceLoadStore" : "CL_MEM_READ_ONLY"));
   if (plan.access != Access::out && !facts->kernels_may_read)
     throw wrong("was made CL_MEM_WRITE_ONLY, but the launch reads it");
 }
@@ -87,12 +109,13 @@ CopyEnd find_home(Device& device, const BufferPlan& plan, std::span<const Kernel
   if (given == arguments.end())
     throw InputError(fmt::format("the buffer '{}' is missing from the arguments", plan.name));
   if (std::any_of(given + 1, arguments.end(), is_it)) throw InputError(fmt::format("'{}' is given twice", plan.name));
-  if (given->bytes == nullptr && given->buffer == nullptr)
+  const Language language = device.info().language();
+  DeviceMemory* memory = memory_in(*given, {}, language).value_or(nullptr);
+  if (given->bytes == nullptr && memory == nullptr)
     throw InputError(fmt::format("'{}' is streamed, so give the address and the size of the host's memory", plan.name));
-  DeviceMemory* memory = from_application(given->buffer);
-  auto facts = memory != nullptr ? device.describe(memory) : MemoryFacts{given->size};
+  auto facts = memory != nullptr ? device.describe(memory, plan) : MemoryFacts{given->size};
   if (facts) facts->kernels_may_read = facts->kernels_may_write = true;
-  check_given_memory(facts, plan);
+  check_given_memory(facts, plan, language);
   return memory != nullptr ? CopyEnd{memory} : on_host(given->bytes);
 }
 
@@ -108,18 +131,24 @@ void CallArguments::take(Device& device, const CheckedPlan& plan, std::span<cons
   for (const KernelArgument& one : given) {
     const auto is_home = [&](const BufferPlan& buffer) { return buffer.streamed && buffer.name == one.name; };
     if (plan.is_streamed() && std::any_of(buffers.begin(), buffers.end(), is_home)) continue;
-    if (one.kind != ArgumentKind::buffer) {
+    const std::optional<DeviceMemory*> memory = memory_in(one, buffers, program_.language);
+    if (!memory) {
       take_value(plan, one);
       continue;
     }
     const std::size_t k = position_of_buffer(buffers, one.name);
-    auto facts = device.describe(from_application(one.buffer));
+    auto facts = device.describe(*memory, buffers[k]);
     if (facts && one.size != 0) facts->bytes = std::min<std::uint64_t>(facts->bytes, one.size);  // A view of its start.
     const auto fits = [&] { return is_of_planned_kind(*facts, buffers[k]) && facts->bytes >= buffers[k].bytes(); };
     if (replaces_scratch_ && is_own_scratch(program_.buffers[k]) && facts && !fits()) continue;
-    check_given_memory(facts, buffers[k]);
-    if (std::exchange(memory_[k], from_application(one.buffer)) != nullptr)
-      throw InputError(fmt::format("'{}' is given twice", one.name));
+    check_given_memory(facts, buffers[k], program_.language);
+    if (program_.language == Language::cuda && !buffers[k].image &&
+        reinterpret_cast<std::uintptr_t>(*memory) % cuda::buffer_alignment != 0) {
+      throw InputError(fmt::format(
+          "'{}' is not aligned to {} bytes, as the buffers of its tuning were; pass the whole buffer and an offset",
+          one.name, cuda::buffer_alignment));
+    }
+    if (std::exchange(memory_[k], *memory) != nullptr) throw InputError(fmt::format("'{}' is given twice", one.name));
   }
 }
 
@@ -136,7 +165,8 @@ void CallArguments::take_value(const CheckedPlan& plan, const KernelArgument& gi
   }
   for (const auto& buffer : plan.buffers()) {
     if (buffer.name == given.name)
-      throw InputError(fmt::format("'{}' is a buffer, so give its cl_mem itself", given.name));
+      throw InputError(fmt::format("'{}' is a buffer, so give its {} itself", given.name,
+                                   program_.language == Language::cuda ? "pointer" : "cl_mem"));
   }
   throw InputError(fmt::format("no kernel in the source takes a value named '{}'", given.name));
 }

@@ -66,7 +66,7 @@ class Database::State {
   // `identify(reader, space, query)` fills in the query's device.
   template <class Identify>
   std::optional<Winner> best(const std::string& key, std::string_view space, const Problem& sizes,
-                             std::optional<CacheMode> cache, Identify identify) {
+                             std::optional<CacheMode> cache, std::optional<Language> language, Identify identify) {
     {
       const std::shared_lock lock(answers_mutex_);
       if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
@@ -77,7 +77,7 @@ class Database::State {
     if (connection_) {
       const db::Transaction one_view(*connection_, db::Connection::Mode::read);
       const db::Reader reader(*connection_);
-      if (const Revisions* revisions = space_named(reader, std::string(space))) {
+      if (const Revisions* revisions = space_named(reader, std::string(space), language)) {
         check_sizes(*revisions, sizes, std::string(space));
         Query query{.problem = sizes, .cache = cache};
         identify(reader, revisions->front()->id, query);
@@ -92,11 +92,12 @@ class Database::State {
 
  private:
   // The stored programs are parsed once. A revision that was deleted since has an id that nothing else will get.
-  const Revisions* space_named(const db::Reader& reader, const std::string& name) {
-    if (const auto known = spaces_.find(name); known != spaces_.end()) return &known->second;
+  const Revisions* space_named(const db::Reader& reader, const std::string& name, std::optional<Language> language) {
+    if (const auto known = spaces_.find({name, language}); known != spaces_.end()) return &known->second;
     Revisions revisions = find_revisions(reader, name);
+    if (language) revisions = in_language(reader, std::move(revisions), *language);
     if (!with_imports_) revisions = without_imports(std::move(revisions));
-    return revisions.empty() ? nullptr : &(spaces_[name] = std::move(revisions));
+    return revisions.empty() ? nullptr : &(spaces_[{name, language}] = std::move(revisions));
   }
 
   const std::string path_;
@@ -104,7 +105,7 @@ class Database::State {
 
   std::mutex connection_mutex_;
   std::unique_ptr<db::Connection> connection_;
-  std::map<std::string, Revisions> spaces_;
+  std::map<std::pair<std::string, std::optional<Language>>, Revisions> spaces_;
   bool with_imports_ = true;
 
   std::shared_mutex answers_mutex_;
@@ -122,13 +123,13 @@ void Database::refresh() { state_->refresh(); }
 
 std::optional<Winner> Database::best(std::string_view space, _cl_device_id* device, const Problem& problem,
                                      std::optional<CacheMode> cache) const {
-  return state_->best(cache_key(space, 'h', bytes_of(device), problem, cache), space, problem, cache,
+  return state_->best(cache_key(space, 'h', bytes_of(device), problem, cache), space, problem, cache, Language::opencl,
                       [&](const db::Reader&, db::Id, Query& query) { query.device = query_device(device); });
 }
 
 std::optional<Winner> Database::best(std::string_view space, std::string_view device, const Problem& problem,
                                      std::optional<CacheMode> cache) const {
-  return state_->best(cache_key(space, 'n', device, problem, cache), space, problem, cache,
+  return state_->best(cache_key(space, 'n', device, problem, cache), space, problem, cache, std::nullopt,
                       [&](const db::Reader& reader, db::Id space_id, Query& query) {
                         if (trim(device).empty()) throw InputError("the device's name is empty");
                         // Match whole names only, or an untuned "RTX 4070" would get an exact match from a tuned "RTX

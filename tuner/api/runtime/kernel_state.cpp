@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "cuda/discovery.hpp"
 #include "opencl/discovery.hpp"
 
 namespace cltune {
@@ -36,6 +37,15 @@ auto naming_the_space(const std::string& name, Action action) {
       throw InputError(name + ": " + error.what());
     }
   });
+}
+
+std::unique_ptr<Device> adopt(const ApplicationDevice& device, Language of_space) {
+  if (device.language == of_space)
+    return of_space == Language::cuda ? cuda::open_device(device.cuda_ordinal)
+                                      : adopt_device(device.context, device.device);
+  throw InputError(of_space == Language::cuda
+                       ? "this is a space for CUDA, so give its Kernel no OpenCL context or device"
+                       : "this is a space for OpenCL, so give its Kernel a context and a device");
 }
 
 // A service often has no home folder, and so no default database. Only tuning needs one.
@@ -86,20 +96,20 @@ void add_to_key(const expr::Value& value, SizesKey& key) {
 
 }  // namespace
 
-KernelState::KernelState(const std::string& space, _cl_context* context, _cl_device_id* device,
-                         const KernelOptions::Data& options)
+KernelState::KernelState(const std::string& space, const ApplicationDevice& device, const KernelOptions::Data& options)
     : program_(read_program(space, options)),
-      device_(naming_the_space(program_.name, [&] { return adopt_device(context, device); })),
+      device_(naming_the_space(program_.name, [&] { return adopt(device, program_.language); })),
       waits_for_tuning_(options.on_miss == OnMiss::tune),
       database_(own_database(options)),
       preparer_(program_, *device_, {program_, database_, shipped_databases(options)}, options),
       launcher_(*device_, {program_, /*replaces_scratch=*/options.on_miss != OnMiss::guess}) {
   if (!database_ || (!waits_for_tuning_ && options.on_miss != OnMiss::tune_in_background)) return;
-  TuningCommand command{
-      program_.path,
-      {},
-      *database_,
-      {"--device=" + selector_of(device), "--cache=" + keyword(options.cache.value_or(CacheMode::cold))}};
+  TuningCommand command{program_.path,
+                        {},
+                        *database_,
+                        {"--device=" + (device.language == Language::cuda ? id_of(device_->info().address.value())
+                                                                          : selector_of(device.device)),
+                         "--cache=" + keyword(options.cache.value_or(CacheMode::cold))}};
   if (options.files.contains(inner_path(space))) {
     command.space = inner_path(space);
     command.files = options.files;
@@ -137,7 +147,8 @@ void KernelState::wait() {
 // OpenCL has no buffer of no bytes, so the buffers may be null.
 SharedEvent KernelState::enqueue_nothing(const ApplicationCall& call) {
   for (const KernelArgument& given : call.arguments) {
-    if (given.kind == KernelArgument::Kind::buffer) position_of_buffer(program_.buffers, given.name);
+    if (given.kind == KernelArgument::Kind::buffer || given.kind == KernelArgument::Kind::device_memory)
+      position_of_buffer(program_.buffers, given.name);
   }
   return launcher_.enqueue_nothing(call);
 }

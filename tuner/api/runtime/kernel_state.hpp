@@ -6,6 +6,14 @@
 
 namespace cltune {
 
+/// The device that an application launches on.
+struct ApplicationDevice {
+  Language language = Language::opencl;
+  _cl_context* context = nullptr;
+  _cl_device_id* device = nullptr;
+  std::optional<int> cuda_ordinal;  ///< If absent, the thread's current device.
+};
+
 /// What a call says that decides its launch.
 struct LaunchRequest {
   std::span<const NamedSize> sizes;
@@ -17,8 +25,7 @@ struct LaunchRequest {
 /// functions throw what Kernel's do, and give nothing for a miss that the request declines.
 class KernelState {
  public:
-  KernelState(const std::string& space, _cl_context* context, _cl_device_id* device,
-              const KernelOptions::Data& options);
+  KernelState(const std::string& space, const ApplicationDevice& device, const KernelOptions::Data& options);
 
   const Program& program() const { return program_; }
   Device& device() const { return *device_; }

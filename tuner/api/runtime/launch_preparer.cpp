@@ -16,7 +16,7 @@ void add_own_scratch(const Scope& scope, ReadyLaunch& launch) {
   for (std::size_t k = 0; k < launch.plan.buffers().size(); ++k) {
     const BufferPlan& buffer = launch.plan.buffers()[k];
     const BufferSpec& spec = scope.program().buffers[k];
-    if (!is_own_scratch(spec) || (launch.plan.lists_all_steps() && !used.contains(k))) continue;
+    if (!is_own_scratch(spec) || (launch.plan.lists_all_steps() && !used.contains(k) && !spec.is_symbol)) continue;
     launch.own_scratch.emplace_back(k, spec.constant ? plan_value(scope, buffer.type, *spec.constant).bytes : "");
   }
 }
@@ -109,7 +109,7 @@ LaunchCandidate LaunchPreparer::make_ready(const Answer& answer, bool with_winne
     scope.bind(answer.parameters);
     return scope;
   };
-  const auto program = programs_.get(answer.program->source, plan.options);
+  const auto program = programs_.get(answer.program->source, plan.build());
   const bool has_new_program = program.use_count() == 2;  // Only the cache of programs has it too.
   ReadyLaunch launch{CheckedPlan(programs_, program, plan, plan.loops ? std::optional(bound_scope()) : std::nullopt)};
   if (std::ranges::any_of(program_.buffers, is_own_scratch)) add_own_scratch(bound_scope(), launch);

@@ -7,6 +7,8 @@
 
 #include "formats/exporters/c_expression.hpp"
 #include "formats/exporters/c_text.hpp"
+#include "space/plan/planner.hpp"
+#include "space/plan/step_walk.hpp"
 #include "space/plan/values.hpp"
 
 namespace cltune::formats {
@@ -60,10 +62,12 @@ class CPlanWriter {
 
   void write_limits() {
     const DeviceLimits own = limits();
-    line(fmt::format("static const {}_limits limits = {{{}, {}, {{{}, {}, {}}}, {}}};", settings_.prefix,
-                     limit(std::max<std::uint64_t>(own.compute_units, 1)),
+    const auto groups = most_groups(scope_.program().language);
+    line(fmt::format("static const {}_limits limits = {{{}, {}, {{{}, {}, {}}}, {}, {{{}, {}, {}}}}};",
+                     settings_.prefix, limit(std::max<std::uint64_t>(own.compute_units, 1)),
                      limit(own.largest_group(scope_.program().requires_group_size)), limit(own.max_work_item_size_x),
-                     limit(own.max_work_item_size_y), limit(own.max_work_item_size_z), limit(own.local_mem_size)));
+                     limit(own.max_work_item_size_y), limit(own.max_work_item_size_z), limit(own.local_mem_size),
+                     groups[0], groups[1], groups[2]));
     line("(void)limits;");
   }
 
@@ -107,7 +111,7 @@ class CPlanWriter {
 
   void write_options() {
     for (const auto& [name, formula] : scope_.program().macros) {
-      add_option_text((plan_.option_bytes > 1 ? " -D " : "-D ") + name + "=");
+      add_option_text((plan_.option_bytes > 1 ? " " : "") + macro_option(scope_.program().language, name));
       if (!c_.varies(formula.reads)) {
         add_option_text(scope_.token(formula));
         continue;
@@ -158,9 +162,10 @@ class CPlanWriter {
       for (const auto& formula : formulas) items.push_back(count(formula));
       return braced(items);
     };
+    fixed(step.kernel);
     line(fmt::format("  const unsigned long long range[3] = {}, local[3] = {};", list(step.range), list(step.local)));
     line(fmt::format("  {}_add_step(w, &limits, {}, {}, range, local, {:d}, {:d});", settings_.prefix,
-                     string_literal(fixed(step.kernel)), step.range.size(), step.counts_groups, step.timed));
+                     string_literal(kernel_name(scope_, step)), step.range.size(), step.counts_groups, step.timed));
     for (std::size_t k = 0; k < step.arguments.size(); ++k) {
       if (const auto* local = std::get_if<LocalSpec>(&step.arguments[k]))
         line(fmt::format("  {}_add_local(w, &limits, {}, {});", settings_.prefix, k, count(local->bytes)));

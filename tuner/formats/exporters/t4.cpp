@@ -52,12 +52,13 @@ Exported export_t4(const ExportRequest& request) {
     lines.push_back(result_json(row).dump());
     latest = std::max(latest, row.started_at);
   }
-  const Json metadata = Json::Object{{"timeunit", "milliseconds"},
-                                     {"compute_api", request.stored.program.has_launch() ? "OpenCL" : ""},
-                                     {"platform", tuning.device.platform},
-                                     {"device", tuning.device.name},
-                                     {"timestamp", latest},
-                                     {own_header_key, own_header(tuning)}};
+  const Json metadata = Json::Object{
+      {"timeunit", "milliseconds"},
+      {"compute_api", request.stored.program.has_launch() ? title_of(request.stored.program.language) : ""},
+      {"platform", tuning.device.platform},
+      {"device", tuning.device.name},
+      {"timestamp", latest},
+      {own_header_key, own_header(tuning)}};
   return {"{\n\"schema_version\": \"1.0.0\",\n\"metadata\": " + metadata.dump() + ",\n\"results\": [\n" +
               join(lines, ",\n") + "\n]\n}\n",
           lines.size()};

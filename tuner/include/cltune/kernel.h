@@ -16,6 +16,9 @@ struct _cl_command_queue;
 struct _cl_mem;
 struct _cl_event;
 
+/* What a cudaStream_t and a CUstream point to. */
+struct CUstream_st;
+
 /** A file's bytes under a relative path. A list of these ends with a null name. */
 typedef struct cltune_file {
   const char* name;
@@ -39,6 +42,14 @@ typedef struct cltune_argument {
   const void* value;
   size_t size;
 } cltune_argument;
+
+/** The same for CUDA. A buffer is the device's pointer with the size 0, as {"x", x, 0}, and a value is given as
+ * {"alpha", &alpha, sizeof alpha}. */
+typedef struct cltune_cuda_argument {
+  const char* name;
+  const void* address;
+  size_t size;
+} cltune_cuda_argument;
 
 typedef struct cltune_kernel_options cltune_kernel_options;
 
@@ -65,6 +76,12 @@ CLTUNE_API cltune_code cltune_enqueue(const cltune_kernel* kernel, struct _cl_co
                                       const cltune_size* sizes, size_t size_count, const cltune_argument* arguments,
                                       size_t argument_count, uint32_t wait_count, struct _cl_event* const* wait_list,
                                       struct _cl_event** event);
+
+/** The same two for a CUDA space, on the thread's current device. A null stream is the legacy default stream. */
+CLTUNE_API cltune_code cltune_new_cuda_kernel(const char* space, const cltune_kernel_options* options,
+                                              cltune_kernel** kernel);
+CLTUNE_API cltune_code cltune_launch(const cltune_kernel* kernel, struct CUstream_st* stream, const cltune_size* sizes,
+                                     size_t size_count, const cltune_cuda_argument* arguments, size_t argument_count);
 
 /** What cltune_enqueue() launches at that problem now. Free it with cltune_free_winner(). */
 CLTUNE_API cltune_code cltune_kernel_winner(const cltune_kernel* kernel, const cltune_size* sizes, size_t size_count,

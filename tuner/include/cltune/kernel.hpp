@@ -12,6 +12,8 @@
 #include <cltune/kernel.h>
 #include <cltune/runtime.hpp>
 
+struct CUstream_st;  // What a cudaStream_t and a CUstream point to.
+
 namespace cltune {
 
 /// What a Kernel does at a problem that no finished tuning on its device and driver covers.
@@ -75,6 +77,9 @@ class CLTUNE_API Kernel {
   /// DeviceError.
   Kernel(const std::string& space, _cl_context* context, _cl_device_id* device, const KernelOptions& options = {});
 
+  /// The same for a CUDA space, on the thread's current device, as cudaSetDevice chooses it.
+  explicit Kernel(const std::string& space, const KernelOptions& options = {});
+
   Kernel(Kernel&&) noexcept;
   Kernel& operator=(Kernel&&) noexcept;
 
@@ -96,6 +101,16 @@ class CLTUNE_API Kernel {
   void enqueue(_cl_command_queue* queue, const NamedSize* sizes, std::size_t size_count,
                const KernelArgument* arguments, std::size_t argument_count, _cl_event* const* wait_list,
                std::size_t wait_count, _cl_event** event) const;
+
+  /// What enqueue() is for OpenCL, this is for CUDA. The launch follows the stream's earlier work, and the call returns
+  /// without waiting for it. A null stream is the legacy default stream. Each buffer is a pointer to the device's
+  /// memory, aligned to 16 bytes.
+  void launch(CUstream_st* stream, std::initializer_list<NamedSize> sizes,
+              std::initializer_list<KernelArgument> arguments) const {
+    launch(stream, sizes.begin(), sizes.size(), arguments.begin(), arguments.size());
+  }
+  void launch(CUstream_st* stream, const NamedSize* sizes, std::size_t size_count, const KernelArgument* arguments,
+              std::size_t argument_count) const;
 
   /// What enqueue() launches at that problem now. During a race, that is the first guess.
   Winner winner(std::initializer_list<NamedSize> sizes = {}) const { return winner(sizes.begin(), sizes.size()); }

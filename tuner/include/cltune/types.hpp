@@ -65,10 +65,16 @@ struct Steadiness {
 
 /// A buffer or an image under its name in the space, or a value under its name in the kernel's signature.
 struct KernelArgument {
-  enum class Kind { buffer, integer, real, bytes };
+  enum class Kind { buffer, integer, real, bytes, device_memory };
 
   KernelArgument(std::string_view buffer_name, _cl_mem* memory)
       : name(buffer_name), kind(Kind::buffer), buffer(memory) {}
+
+  /// Memory of a CUDA device, as cudaMalloc gives it. For an image, a cudaArray_t.
+  KernelArgument(std::string_view buffer_name, const volatile void* device_memory)
+      : name(buffer_name), kind(Kind::device_memory), bytes(const_cast<const void*>(device_memory)) {}
+
+  KernelArgument(std::string_view buffer_name, std::nullptr_t) : name(buffer_name), kind(Kind::buffer) {}
 
   /// A number, which is converted to the type that the space gives the argument.
   template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>

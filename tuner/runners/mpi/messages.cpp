@@ -17,7 +17,7 @@ namespace mpi {
 using cltune::serialize;  // cereal finds it here by argument-dependent lookup.
 
 CLTUNE_WIRE_FIELDS(ProducedArray, type, size)
-CLTUNE_WIRE_FIELDS(Setup, device, limits, cache, guard_bytes, builders)
+CLTUNE_WIRE_FIELDS(Setup, device, limits, cache, guard_bytes, builders, language)
 CLTUNE_WIRE_FIELDS(Assignment, ticket, job, produced)
 CLTUNE_WIRE_FIELDS(Hello, runner, error)
 CLTUNE_WIRE_FIELDS(Result, ticket, answer)

@@ -15,6 +15,7 @@ struct Setup {
   CacheMode cache = CacheMode::cold;
   std::uint64_t guard_bytes = 0;
   std::optional<std::size_t> builders;
+  Language language = Language::opencl;
 };
 
 /// The array that a reference's kernels are to fill.

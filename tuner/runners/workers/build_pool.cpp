@@ -12,6 +12,7 @@ using Seconds = std::chrono::duration<double>;
 
 // How long a builder's start and exit block a GPU driver for all other processes.
 constexpr Seconds start_cost{0.06};
+constexpr Seconds start_cost_without_driver{0.005};
 constexpr Seconds first_guess{0.15};
 constexpr std::size_t batch_per_builder = 4;
 constexpr std::size_t opening_at_once = 4;
@@ -41,11 +42,12 @@ std::size_t BuilderLimits::most(DeviceType type) const {
   return cores - 1;  // The measuring worker spins on one core while it waits for the device.
 }
 
-std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores, DeviceType type) {
+std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores, DeviceType type, Language language) {
   const std::size_t most = BuilderLimits{.cores = cores}.most(type);
   if (shares_cores(type)) return builds >= 8 ? std::min(most, builds / 2) : 0;
   // k builders take k * start_cost + builds * each / k, which is least at this root.
-  const auto best = static_cast<std::size_t>(std::sqrt(static_cast<double>(builds) * each / start_cost));
+  const Seconds cost = language == Language::cuda ? start_cost_without_driver : start_cost;
+  const auto best = static_cast<std::size_t>(std::sqrt(static_cast<double>(builds) * each / cost));
   return builds < 3 ? 0 : std::min({best, builds - 1, most});
 }
 
@@ -79,7 +81,7 @@ void BuildPool::drop(std::deque<std::string>& keys) {
 }
 
 // Returns whether the build is new, and needs a builder.
-bool BuildPool::add(const std::string& key, const std::string& source, const std::string& options) {
+bool BuildPool::add(const std::string& key, const std::string& source, const BuildOptions& options) {
   const auto [entry, added] = builds_.try_emplace(key);
   if (!added) return false;
   if (cache_.has(key)) {
@@ -92,14 +94,14 @@ bool BuildPool::add(const std::string& key, const std::string& source, const std
   return true;
 }
 
-std::string BuildPool::request(const std::string& source, const std::string& options) {
+std::string BuildPool::request(const std::string& source, const BuildOptions& options) {
   std::string key = program_key(device_, source, options);
   const std::lock_guard lock(mutex_);
   if (add(key, source, options) || std::erase(forecast_, key) > 0) queue_.push_back(key);
   return key;
 }
 
-void BuildPool::forecast(const std::string& source, const std::vector<std::string>& options) {
+void BuildPool::forecast(const std::string& source, const std::vector<BuildOptions>& options) {
   const std::lock_guard lock(mutex_);
   drop(forecast_);
   std::deque<std::string> first;
@@ -139,8 +141,9 @@ void BuildPool::add_builders_locked(Seconds unfinished_for) {
       timed_ > 0 ? Seconds(total_ms_ / 1000 / static_cast<double>(timed_)) : std::max(first_guess, 2 * unfinished_for);
   // An adaptive search requests a few builds at a time. Expect somewhat more than it has requested so far.
   const std::size_t to_come = expects_more_ ? builds_.size() * 4 / 3 : queue_.size();
-  const std::size_t wanted = std::min(
-      limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type)), waiting() + building_);
+  const std::size_t wanted =
+      std::min(limits_.fixed.value_or(builders_wanted(to_come, each, limits_.cores, device_.type, device_.language())),
+               waiting() + building_);
   const auto guarded_work = [this] {
     try {
       work();
@@ -161,13 +164,16 @@ void BuildPool::work() {
   Worker worker({worker_.program, worker_.limits, /*one_queue=*/true, Stop(&shut_down_), worker_.front_end});
   Lock lock(mutex_);
   // Builders open the device a few at a time, so the first can start building. Otherwise all would wait for the last.
-  changed_.wait(lock,
-                [&] { return shut_down_ || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once); });
+  const bool needs_driver = device_.language() != Language::cuda;
+  changed_.wait(lock, [&] {
+    return shut_down_ || !needs_driver || opening_ < (shares_cores(device_.type) ? starting_ : opening_at_once);
+  });
   bool able = !shut_down_ && waiting() > 0;
   if (able) {
     ++opening_;
     able = unlocked(lock, [&] {
-      worker.open({*device_.address, settings_, /*measures=*/false});
+      worker.open(
+          {*device_.address, settings_, /*measures=*/false, needs_driver ? std::nullopt : std::optional(device_)});
       worker.await_open();
     });
     broken_ |= !able;
@@ -194,7 +200,7 @@ void BuildPool::work() {
 
 bool BuildPool::disturbs_the_device() {
   const std::lock_guard lock(mutex_);
-  return opening_ + closing_ > 0;
+  return device_.language() != Language::cuda && opening_ + closing_ > 0;
 }
 
 void BuildPool::build_next(Worker& worker, Lock& lock) {

@@ -25,7 +25,8 @@ struct BuilderLimits {
 };
 
 /// How many builders are worth their start-up cost, for `builds` builds that take `each`.
-std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> each, std::size_t cores, DeviceType type);
+std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> each, std::size_t cores, DeviceType type,
+                            Language language = Language::opencl);
 
 /// Builds programs ahead of the worker that measures them.
 ///
@@ -40,7 +41,7 @@ std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> ea
 ///   pool.record_build(key, outcome);        // if it did
 ///
 /// - A builder costs a driver's start, and drivers start one at a time. Builders are added only as the waiting builds
-///   pay for them, and a small space gets none.
+///   pay for them, and a small space gets none. CUDA's builders need no driver, and so cost far less.
 /// - A CPU device shares its cores with the builders, so there they work in batches, and never during a measurement.
 /// - If a builder fails, the caller builds the rest. A failed build is an ordinary result of its configuration.
 /// - Only one thread may use a pool.
@@ -51,11 +52,11 @@ class BuildPool {
   ~BuildPool();
 
   /// Asks for a build, and returns its key. Asking again changes nothing.
-  std::string request(const std::string& source, const std::string& options);
+  std::string request(const std::string& source, const BuildOptions& options);
 
   /// Names builds to make next. Those that were asked for go first, and the others once no such build is waiting. Drops
   /// the last forecast's builds that were not asked for and have not begun.
-  void forecast(const std::string& source, const std::vector<std::string>& options);
+  void forecast(const std::string& source, const std::vector<BuildOptions>& options);
 
   /// Says that no new build will be asked for. Until then, idle builders stay for a while, and the caller is kept free
   /// to measure, since its results decide what is asked for.
@@ -99,12 +100,12 @@ class BuildPool {
     std::optional<Failure> failure;
     double build_ms = 0;
     std::shared_ptr<const std::string> source;
-    std::string options;
+    BuildOptions options;
   };
 
   using Lock = std::unique_lock<std::mutex>;
 
-  bool add(const std::string& key, const std::string& source, const std::string& options);
+  bool add(const std::string& key, const std::string& source, const BuildOptions& options);
   void drop(std::deque<std::string>& keys);
   std::size_t waiting() const { return queue_.size() + forecast_.size(); }
   void add_builders_locked(std::chrono::duration<double> unfinished_for = {});

@@ -11,7 +11,8 @@ namespace protocol {
 
 using cltune::serialize;  // cereal finds it here by argument-dependent lookup.
 
-CLTUNE_WIRE_FIELDS(Open, address, settings, measures)
+CLTUNE_WIRE_FIELDS(ListDevices, language)
+CLTUNE_WIRE_FIELDS(Open, address, settings, measures, only_builds_for)
 CLTUNE_WIRE_FIELDS(Build, source, options, for_others, probe_bytes)
 CLTUNE_WIRE_FIELDS(Run, job, initial, expected, produced, live_arrays)
 CLTUNE_WIRE_FIELDS(ArrayHandle, id, size, type)

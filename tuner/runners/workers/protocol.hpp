@@ -27,22 +27,25 @@ namespace cltune::protocol {
 
 /// The argument that makes the cltune program a worker. It names the protocol's version, since a library may start a
 /// program from another release.
-inline constexpr const char* worker_argument = "--worker-protocol-6";
+inline constexpr const char* worker_argument = "--worker-protocol-7";
 
 /// Answered by Discovery.
-struct ListDevices {};
+struct ListDevices {
+  Language language = Language::opencl;
+};
 
 /// Answered by Opened. Comes before any Build or Run. A worker that has the same request's device open keeps it.
 struct Open {
   DeviceAddress address;
   DeviceSettings settings;
-  bool measures = false;  ///< False for a worker whose times count for nothing.
+  bool measures = false;                      ///< False for a worker whose times count for nothing.
+  std::optional<DeviceInfo> only_builds_for;  ///< If set, a worker for this CUDA device does without the driver.
 };
 
 /// Answered by Done, with an inspection.
 struct Build {
   std::string source;
-  std::string options;
+  BuildOptions options;
   bool for_others = false;  ///< Another worker is to load the program from the binary cache.
   std::size_t probe_bytes = 0;
 };

@@ -72,9 +72,9 @@ std::string cause_in(const protocol::Reply& reply) {
   return as_environment_fault(std::get<Failure>(std::get<protocol::Done>(reply).outcome.verdict)).cause;
 }
 
-[[noreturn]] void driver_failed(const protocol::Reply& reply) {
-  throw DeviceError(
-      fmt::format("the OpenCL driver does not start: {}\nCheck the driver with `clinfo`.", cause_in(reply)));
+[[noreturn]] void driver_failed(const protocol::Reply& reply, Language language) {
+  throw DeviceError(fmt::format("the {} driver does not start: {}\nCheck the driver with `{}`.", title_of(language),
+                                cause_in(reply), language == Language::cuda ? "nvidia-smi" : "clinfo"));
 }
 
 }  // namespace
@@ -128,17 +128,24 @@ Outcome Worker::outcome_of(const Job& job, const JobData& data) {
   return std::get<Outcome>(std::move(ending));
 }
 
+void Worker::close() {
+  channel_.reset();
+  for (const auto since = Clock::now(); process_ && !process_->ended() && Clock::now() - since < long_wait;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  discard();
+}
+
 void Worker::discard() {
   process_.reset();
   channel_.reset();
 }
 
-Discovery Worker::discover() {
+Discovery Worker::discover(Language language) {
   start();
-  send(protocol::ListDevices{});
+  send(protocol::ListDevices{language});
   const protocol::Reply reply = await(Phase::plan);
-  if (!process_ && jobs_sent_ > 0) return discover();  // A kept process was already dying.
-  if (!std::holds_alternative<Discovery>(reply)) driver_failed(reply);
+  if (!process_ && jobs_sent_ > 0) return discover(language);  // A kept process was already dying.
+  if (!std::holds_alternative<Discovery>(reply)) driver_failed(reply, language);
   return std::get<Discovery>(reply);
 }
 
@@ -155,7 +162,7 @@ void Worker::await_open() {
   const protocol::Reply reply = await(Phase::plan);
   opening_ = false;
   if (std::holds_alternative<protocol::Opened>(reply)) return;
-  if (!process_) driver_failed(reply);
+  if (!process_) driver_failed(reply, language());
   discard();
   throw DeviceError(
       fmt::format("cannot open the device: {}. It may be busy or out of memory; `cltune devices` lists the others",
@@ -286,13 +293,14 @@ Ending Worker::exchange(const protocol::Request& request, const std::vector<int>
 
 // Whether the machine can still build and launch a kernel that no cache holds.
 bool Worker::runs_a_trivial_kernel() try {
-  const std::string source = fmt::format("kernel void {}(global uint* out) {{ *out = {}u; }}", probe_kernel,
+  const protocol::Open& device = device_.value();
+  const std::string source = fmt::format("{} {{ *cltune_out = {}u % 255; }}", probe_heading(language()),
                                          static_cast<std::uint32_t>(Clock::now().time_since_epoch().count()));
   // A worker that has ended stays so, since that tells the callers how its job went.
   Worker replacement(settings_);
-  if (!process_) replacement.open({device_.value().address, device_.value().settings});
-  const Ending ending = (process_ ? *this : replacement)
-                            .exchange(protocol::Build{source, "", /*for_others=*/false, sizeof(std::uint32_t)}, {});
+  if (!process_) replacement.open({device.address, device.settings, /*measures=*/false, device.only_builds_for});
+  const protocol::Build build{source, {"", {probe_kernel}}, /*for_others=*/false, device.only_builds_for ? 0U : 1U};
+  const Ending ending = (process_ ? *this : replacement).exchange(build, {});
   const auto* outcome = std::get_if<Outcome>(&ending);
   return outcome != nullptr && outcome->failure() == nullptr;
 } catch (const DeviceError&) {
@@ -311,7 +319,7 @@ Ending Worker::request(const protocol::Request& request, const std::vector<int>&
   return as_environment_fault(*failure);
 }
 
-std::variant<Inspection, Failure> Worker::inspect(const std::string& source, const std::string& options,
+std::variant<Inspection, Failure> Worker::inspect(const std::string& source, const BuildOptions& options,
                                                   std::size_t probe_bytes) {
   Inspection inspection;
   const Ending ending =
@@ -321,7 +329,7 @@ std::variant<Inspection, Failure> Worker::inspect(const std::string& source, con
   return inspection;
 }
 
-std::optional<Outcome> Worker::build(const std::string& source, const std::string& options) {
+std::optional<Outcome> Worker::build(const std::string& source, const BuildOptions& options) {
   Ending ending = request(protocol::Build{source, options, /*for_others=*/true}, {});
   return process_ || is_stalled_build(ending) ? std::optional(std::get<Outcome>(std::move(ending))) : std::nullopt;
 }

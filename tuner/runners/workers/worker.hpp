@@ -39,7 +39,7 @@ class Worker {
 
   WorkerSettings& settings() { return settings_; }
 
-  Discovery discover();
+  Discovery discover(Language language);
 
   /// Starts opening a device, and does not wait. Every replacement worker opens that device too.
   void open(protocol::Open request);
@@ -48,10 +48,10 @@ class Worker {
   void await_open();
 
   /// Builds a program into the binary cache. Returns nullopt if the worker crashed in the build, or the machine failed.
-  std::optional<Outcome> build(const std::string& source, const std::string& options);
+  std::optional<Outcome> build(const std::string& source, const BuildOptions& options);
 
   /// Builds a program, and asks the compiler about it. None of the user's kernels is launched.
-  std::variant<Inspection, Failure> inspect(const std::string& source, const std::string& options,
+  std::variant<Inspection, Failure> inspect(const std::string& source, const BuildOptions& options,
                                             std::size_t probe_bytes = 0);
 
   /// Runs a job. If an earlier job or the machine may have caused a failure, retries once in a new worker.
@@ -59,6 +59,12 @@ class Worker {
 
   /// The same for a caller that has no other device to turn to. Throws DeviceError for a fault of the machine.
   Outcome outcome_of(const Job& job, const JobData& data);
+
+  /// The language of the device that it was told to open.
+  Language language() const { return device_.value().address.language; }
+
+  /// Lets the worker process end by itself, so that a launcher can finish its log.
+  void close();
 
   /// Ends the worker process. The next request starts another.
   void discard();

@@ -22,7 +22,7 @@ constexpr std::uint64_t max_size = std::numeric_limits<std::int64_t>::max();
 std::string build_options(const Scope& scope) {
   std::vector<std::string> words;
   for (const auto& macro : scope.program().macros) {
-    words.push_back(fmt::format("-D {}={}", macro.name, scope.token(macro.formula)));
+    words.push_back(macro_option(scope.program().language, macro.name) + scope.token(macro.formula));
   }
   for (const auto& option : scope.program().options) {
     if (std::string word = scope.text(option, true); !word.empty()) words.push_back(std::move(word));
@@ -38,6 +38,7 @@ void plan_image(const Scope& scope, const BufferSpec& spec, BufferPlan& buffer) 
   if (buffer.type.width == 3 || buffer.type.width > 4)
     fail("an image has 1, 2 or 4 channels, so it cannot hold " + name_of(buffer.type));
   if (scalar_size == 8) fail("an image's channels have at most 32 bits, so it cannot hold " + name_of(buffer.type));
+  if (buffer.type.scalar == ScalarType::bf16) fail("an image cannot hold bfloat16");
   if (image.normalized && (scalar_size > 2 || is_floating(buffer.type.scalar)))
     fail("a normalized image holds char, uchar, short or ushort, not " + name_of(buffer.type));
   buffer.size = 1;
@@ -55,6 +56,7 @@ BufferPlan plan_buffer(const Scope& scope, const BufferSpec& spec) {
                     spec.access,
                     scope.choice<Memory>(spec.memory, "memory"),
                     spec.streamed};
+  buffer.is_symbol = spec.is_symbol;
   if (!spec.image.empty()) {
     plan_image(scope, spec, buffer);
     return buffer;
@@ -67,8 +69,24 @@ BufferPlan plan_buffer(const Scope& scope, const BufferSpec& spec) {
   return buffer;
 }
 
-LaunchPlan plan_build_and_buffers(const Scope& scope) {
+// A step whose condition depends on a loop's index or on the chunk counts as launched.
+void add_kernels(const Scope& scope, const std::vector<StepSpec>& steps, std::vector<std::string>& kernels) {
+  const auto varies = [&](std::size_t slot) { return slot >= scope.program().slots.stream; };
+  for (const StepSpec& step : steps) {
+    if (step.condition && std::ranges::none_of(step.condition->reads, varies) &&
+        !expr::truthy(scope.evaluate(*step.condition)))
+      continue;
+    add_kernels(scope, step.body, kernels);
+    if (step.kind != StepKind::kernel || !step.body.empty()) continue;
+    if (std::string name = kernel_name(scope, step); std::ranges::count(kernels, name) == 0)
+      kernels.push_back(std::move(name));
+  }
+}
+
+LaunchPlan plan_build_and_buffers(const Scope& scope, const std::vector<StepSpec>& steps) {
   LaunchPlan plan{.options = build_options(scope), .requires_group_size = scope.program().requires_group_size};
+  plan.language = scope.program().language;
+  if (plan.language == Language::cuda) add_kernels(scope, steps, plan.kernels);
   plan.buffers.reserve(scope.program().buffers.size());
   for (const auto& spec : scope.program().buffers) plan.buffers.push_back(plan_buffer(scope, spec));
   return plan;
@@ -120,7 +138,7 @@ void plan_stream(Scope& scope, const StreamSpec& spec, LaunchPlan& plan) {
 
 LaunchPlan make_plan(const Scope& scope) {
   const Program& program = scope.program();
-  LaunchPlan plan = plan_build_and_buffers(scope);
+  LaunchPlan plan = plan_build_and_buffers(scope, program.steps);
   Scope chunk_scope = scope;
   if (program.stream) {
     plan_stream(chunk_scope, *program.stream, plan);
@@ -154,7 +172,7 @@ std::optional<LaunchPlan> valid_plan(const Program& program, const Problem& prob
 }
 
 LaunchPlan make_reference_plan(const Scope& scope, const KernelReference& reference) {
-  LaunchPlan plan = plan_build_and_buffers(scope);
+  LaunchPlan plan = plan_build_and_buffers(scope, reference.steps);
   for (auto& buffer : plan.buffers) buffer.streamed = false;
   const auto& stream = scope.program().stream;
   Scope chunk_scope = scope;

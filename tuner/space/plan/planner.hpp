@@ -37,4 +37,9 @@ inline std::optional<double> billions_per_second(std::optional<double> amount, d
   return amount ? std::optional(*amount / time_ms * 1e-6) : std::nullopt;
 }
 
+/// The start of the option that defines a macro. NVRTC takes an option and its value as one word.
+inline std::string macro_option(Language language, const std::string& name) {
+  return (language == Language::cuda ? "-D" : "-D ") + name + "=";
+}
+
 }  // namespace cltune

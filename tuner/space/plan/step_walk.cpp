@@ -133,6 +133,8 @@ class StepWalk {
         const std::size_t a = name_of_buffer(loop.arguments[k]);
         const std::size_t b = name_of_buffer(loop.arguments[k + 1]);
         require_alike(loop, buffers_[a], buffers_[b]);
+        if (buffers_[a].is_symbol || buffers_[b].is_symbol)
+          scope_.fail(loop.place, {}, "a symbol cannot be swapped, since kernels name it themselves");
         if (visitor_.read) std::swap(holders_[a], holders_[b]);
       }
       if ((loop.until && has_ended(*loop.until)) || !visitor_.read) break;
@@ -161,15 +163,33 @@ class StepWalk {
 
 }  // namespace
 
-StepPlan plan_kernel_call(const Scope& scope, const StepSpec& spec) {
-  StepPlan step{.kernel = scope.text(spec.kernel)};
-  if (!is_source_identifier(step.kernel)) {
-    scope.fail(spec.kernel.place, {}, fmt::format("'{}' cannot be a kernel's name", step.kernel));
+std::string kernel_name(const Scope& scope, const StepSpec& spec) {
+  std::string name = scope.text(spec.kernel);
+  const bool is_cuda = scope.program().language == Language::cuda;
+  const auto suits_cuda = [](char c) {
+    return is_word_character(c) || std::string_view("<>,: *+-/%().").find(c) != std::string_view::npos;
+  };
+  if (is_cuda ? !is_source_identifier(plain_kernel_name(name)) || !std::ranges::all_of(name, suits_cuda)
+              : !is_source_identifier(name))
+    scope.fail(spec.kernel.place, {}, fmt::format("'{}' cannot be a kernel's name", name));
+  // An expression's True and False, in a template's arguments.
+  for (std::size_t at = is_cuda ? name.find('<') : std::string::npos; at < name.size(); ++at) {
+    const auto end = std::find_if_not(name.begin() + static_cast<std::ptrdiff_t>(at), name.end(), is_word_character);
+    const std::string_view word(&name[at], std::to_address(end));
+    if (word == "True" || word == "False") name[at] = word == "True" ? 't' : 'f';
+    at += word.size();
   }
+  return name;
+}
+
+StepPlan plan_kernel_call(const Scope& scope, const StepSpec& spec) {
+  StepPlan step{.kernel = kernel_name(scope, spec)};
   step.local.reserve(spec.local.size());
   step.global.reserve(spec.range.size());
   for (const auto& size : spec.local) step.local.push_back(scope.count(size));
   const auto zeros = static_cast<std::size_t>(std::ranges::count(step.local, 0));
+  if (zeros > 0 && scope.program().language == Language::cuda)
+    scope.fail(spec.local.front(), "CUDA needs the size of a block, so a local size cannot be 0");
   if (zeros > 0 && (zeros < step.local.size() || spec.counts_groups)) {
     scope.fail(spec.local.front(),
                "a local size of 0 lets the driver choose, but only in every dimension at once, and "

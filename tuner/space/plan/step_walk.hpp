@@ -22,4 +22,7 @@ StepPlan plan_kernel_call(const Scope& scope, const StepSpec& spec);
 std::vector<std::size_t> walk_steps(Scope scope, const std::vector<StepSpec>& steps,
                                     const std::vector<BufferPlan>& buffers, const StepVisitor& visitor);
 
+/// The name of a step's kernel. In CUDA it may have a namespace and a template's arguments.
+std::string kernel_name(const Scope& scope, const StepSpec& spec);
+
 }  // namespace cltune

@@ -15,12 +15,9 @@ constexpr std::size_t max_struct_scalars = 4096;
 std::string scalar_bytes(ScalarType type, const expr::Value& value) {
   if (!value.is_number()) return "";
   return visit_type(type, [&]<class T>(T scalar) -> std::string {
-    if constexpr (std::is_same_v<T, Half>) {
-      scalar = to_half(expr::to_double(value));
-      if (std::isinf(to_float(scalar)) && !std::isinf(expr::to_double(value))) return "";
-    } else if constexpr (std::is_floating_point_v<T>) {
-      scalar = static_cast<T>(expr::to_double(value));
-      if (std::isinf(scalar) && !std::isinf(expr::to_double(value))) return "";
+    if constexpr (!std::is_integral_v<T>) {
+      scalar = narrowed<T>(expr::to_double(value));
+      if (std::isinf(widened(scalar)) && !std::isinf(expr::to_double(value))) return "";
     } else {
       const auto number = whole_number(value);
       if (!number || *number < std::numeric_limits<T>::min() || *number > std::numeric_limits<T>::max()) return "";
@@ -69,7 +66,10 @@ LaidOut lay_out_fields(const Scope& scope, const std::vector<FieldSpec>& fields,
   };
   for (const auto& field : fields) {
     const ElementType type = field.type ? resolve_type(scope, *field.type) : ElementType();
-    const LaidOut one = field.type ? LaidOut{layout_of(type), type.bytes(), std::string(type.bytes(), '\0')}
+    // CUDA aligns even a double4 to 16 bytes.
+    const std::uint64_t alignment =
+        scope.program().language == Language::cuda ? std::min<std::uint64_t>(type.bytes(), 16) : type.bytes();
+    const LaidOut one = field.type ? LaidOut{layout_of(type), alignment, std::string(type.bytes(), '\0')}
                                    : lay_out_fields(scope, field.fields, field.bytes, place);
     const std::uint64_t count = field.count ? scope.count(*field.count, 1) : 1;
     if (count > max_struct_scalars ||
@@ -101,6 +101,13 @@ bool is_constant(const Slots& slots, const Formula& formula) {
 ElementType resolve_type(const Scope& scope, const Template& name) {
   const auto type = parse_element_type(scope.text(name));
   if (!type) scope.fail(name.place, {}, fmt::format("'{}' is not an OpenCL C type", scope.text(name)));
+  if (type->width == 3 && scope.program().language == Language::cuda) {
+    scope.fail(
+        name.place, {},
+        fmt::format(
+            R"(a {0}3 here is padded to four numbers, and CUDA's is not; give three times as many of {0}, or a struct of "{0}[3]")",
+            name_of(type->scalar)));
+  }
   return *type;
 }
 

@@ -20,7 +20,7 @@ void read_image(const Program& program, const JsonNode& node, const JsonNode& ex
 }
 
 BufferSpec read_buffer(const Program& program, const JsonNode& node) {
-  node.allow_only({"type", "size", "image", "normalized", "access", "fill", "memory"});
+  node.allow_only({"type", "size", "image", "normalized", "access", "fill", "memory", "symbol"});
   BufferSpec buffer{.name = node.key()};
   const JsonNode type = node.at("type", "give an OpenCL C type such as \"float\"");
   if (type.is_object()) {
@@ -37,6 +37,11 @@ BufferSpec read_buffer(const Program& program, const JsonNode& node) {
   }
   buffer.access = read_keyword<Access>(node.at("access", "give \"in\", \"out\", \"inout\" or \"scratch\""), "access");
   buffer.memory = read_choice(program, node, "memory", "memory", Memory::device);
+  buffer.is_symbol = read_flag(node, "symbol", false);
+  if (buffer.is_symbol && program.language != Language::cuda)
+    node.at("symbol", "").fail("only CUDA has symbols; an OpenCL kernel takes constant memory as an argument");
+  if (buffer.is_symbol && (!buffer.image.empty() || node.find("memory")))
+    node.at("symbol", "").fail("a symbol lives in the program, so it takes neither 'image' nor 'memory'");
   const auto fill = node.find("fill");
   if (buffer.access == Access::scratch && fill && !fill->is_object() && !fill->is_array()) {
     Formula formula = read_formula(program, *fill, Sees::fill);
@@ -104,7 +109,8 @@ void read_stream(Program& program, const JsonNode& node) {
   for (const auto& name : streamed.items()) {
     BufferSpec& buffer = program.buffers[read_buffer_name(program, name)];
     if (buffer.access == Access::scratch) name.fail("a scratch buffer is never copied, so it cannot be streamed");
-    if (!buffer.image.empty() || buffer.structs) name.fail("images and buffers of structs cannot be streamed");
+    if (!buffer.image.empty() || buffer.structs || buffer.is_symbol)
+      name.fail("images, symbols and buffers of structs cannot be streamed");
     buffer.streamed = true;
   }
   const auto formula_or_one = [&](std::string_view key) {

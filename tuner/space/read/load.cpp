@@ -15,6 +15,7 @@
 #include "space/read/names_reader.hpp"
 #include "space/read/step_reader.hpp"
 #include "space/scope.hpp"
+#include "space/source/outline.hpp"
 #include "space/source/passed_macros.hpp"
 #include "space/source/source.hpp"
 #include "space/space.hpp"
@@ -137,7 +138,8 @@ std::vector<std::string> read_options(Program& program, const JsonNode& root) {
       std::string folder(trim(text.substr(folder_follows ? 0 : 2)));
       std::erase(folder, '"');
       folder_follows = folder.empty();
-      if (!folder_follows) include_folders.push_back(path_from(folder_of(program.path), folder));
+      folder = path_from(folder_of(program.path), folder);
+      if (!folder_follows && !is_toolkit_folder(folder)) include_folders.push_back(folder);
     } else if (!text.empty()) {
       program.options.push_back(read_template(program, option, std::string(text)));
     }
@@ -147,7 +149,11 @@ std::vector<std::string> read_options(Program& program, const JsonNode& root) {
 }
 
 void read_macros(Program& program, const JsonNode& root) {
-  const auto identifiers = identifiers_of(program.source);
+  auto identifiers = identifiers_of(program.source);
+  // A macro would turn the declaration `template <int TILE>` into nonsense.
+  if (program.language == Language::cuda) {
+    for (const std::string& name : template_parameters(program.source)) identifiers.erase(name);
+  }
   program.macros.clear();
   program.requires_group_size = identifiers.contains("reqd_work_group_size");
   if (root.find("defines")) {
@@ -230,9 +236,19 @@ std::vector<DataFile> read_source_files(Program& program, const JsonNode& node,
   return {};
 }
 
+Language read_language(const JsonNode& root) {
+  if (const auto language = root.find("language")) return read_keyword<Language>(*language, "language");
+  const auto source = root.find("source");
+  const auto is_cuda = [](const JsonNode& file) {
+    return file.is_string() && language_of_file(file.string()) == Language::cuda;
+  };
+  return source && std::ranges::any_of(source->items(), is_cuda) ? Language::cuda : Language::opencl;
+}
+
 // Reads all of a program but its source and the macros, which depend on the source. Returns the folders of includes.
 std::vector<std::string> read_all_but_source(Program& program, const JsonNode& root, const HostFunctions& host) {
   if (!root.is_object()) root.fail_type("a search space, which is a JSON object");
+  program.language = read_language(root);
   read_domain(program, root, host);
   read_from_call(program, root);
   read_buffers(program, root);
@@ -281,7 +297,7 @@ void read_with_files(Space& space, const JsonNode& root, Parts parts) {
   if (root.is_object()) {
     root.allow_only({"name",        "source",  "problem", "variables", "parameters", "constraints", "defines",
                      "options",     "default", "buffers", "stream",    "launch",     "check",       "check_at",
-                     "allow_races", "bytes",   "flops",   "objective", "from_call",  "$schema"});
+                     "allow_races", "bytes",   "flops",   "objective", "from_call",  "language",    "$schema"});
   }
   const expr::HostFunction host = space.in_memory ? space.in_memory->functions : nullptr;
   const auto include_folders = read_all_but_source(space, root, {host, host});
@@ -295,6 +311,7 @@ void read_with_files(Space& space, const JsonNode& root, Parts parts) {
   space.source_warnings.insert(space.source_warnings.end(), flat.warnings.begin(), flat.warnings.end());
   read_macros(space, root);
   require_free_macros(space);
+  require_symbols(space);
   space.fingerprint = fingerprint_of(space);
   if (space.generator) space.generator->digest = generator_digest(space);
 }
@@ -310,6 +327,7 @@ Space load_t1(Space bare, const Json& document, Parts parts) {
   bare.refusals = translation.refusals;
   Space whole = bare;
   read_domain(bare, JsonNode(Json(translation.counting), path, &bare.translated_places));
+  bare.language = translation.language;
   if (!bare.refusals.empty()) return bare;
   try {
     const Json definition = translation.definition();
@@ -323,7 +341,7 @@ Space load_t1(Space bare, const Json& document, Parts parts) {
 }
 
 Space load_file(const std::string& path, Parts parts, std::map<std::string, std::string> files = {}) {
-  if (path.ends_with(".cl")) {
+  if (path.ends_with(".cl") || path.ends_with(".cu")) {
     throw InputError(path + ": this is a kernel; give its space's JSON file, which `cltune init` can write");
   }
   const BeingRead reading(path);

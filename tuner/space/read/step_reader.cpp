@@ -37,7 +37,7 @@ PartSpec read_part(const Program& program, const JsonNode& node) {
 
 ArgumentSpec read_argument(const Program& program, const JsonNode& node) {
   if (node.is_null()) {
-    // OpenCL takes a handle of zeros as a null pointer.
+    // A driver takes a handle of zeros as a null pointer.
     const Json zero(0);
     return ValueSpec{read_type(program, node, "ulong"), read_value(program, JsonNode(zero, node.place()))};
   }
@@ -124,11 +124,32 @@ class StepReader {
         local->fail(fmt::format("it has {}, but '{}' has {}", count_of(step.local.size(), "dimension"),
                                 groups ? "groups" : "global", step.range.size()));
       }
+    } else if (program_.language == Language::cuda) {
+      node.fail("the key 'local' is missing: CUDA needs the size of a block");
     } else if (groups) {
       node.fail("'groups' needs 'local'; to let the driver choose the local size, give 'global' instead");
     }
     for (const auto& argument : node.at("args", "list the kernel's arguments in order").items())
       step.arguments.push_back(read_argument(program_, argument));
+    if (program_.language == Language::cuda) check_cuda_call(node, step);
+  }
+
+  void check_cuda_call(const JsonNode& node, const StepSpec& step) const {
+    if (std::ranges::any_of(reads_of(step.kernel), [&](std::size_t slot) { return slot >= program_.slots.stream; }))
+      node.at("kernel", "")
+          .fail(
+              "a CUDA kernel is chosen before the build, so its name cannot depend on a loop's index or a chunk; give "
+              "a step for each, with 'if'");
+    const std::vector<JsonNode> nodes = node.at("args", "").items();
+    const auto is_image = [&](std::size_t buffer) { return !program_.buffers[buffer].image.empty(); };
+    bool has_local = false;
+    for (std::size_t k = 0; k < nodes.size(); ++k) {
+      if (std::holds_alternative<LocalSpec>(step.arguments[k]) && std::exchange(has_local, true))
+        nodes[k].fail("a CUDA kernel has one piece of dynamic shared memory; give all its bytes at once");
+      if (std::holds_alternative<SamplerSpec>(step.arguments[k]) &&
+          (k == 0 || std::ranges::none_of(buffers_of(step.arguments[k - 1]), is_image)))
+        nodes[k].fail("in CUDA a sampler is part of a texture object, so it must follow its image");
+    }
   }
 
   // A whole buffer is always true and never equal to a number, so a loop that tested one would not end as meant.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <string>
 #include <string_view>
 
 namespace cltune {
@@ -16,6 +17,13 @@ inline bool is_word_character(char c) {
 inline bool is_source_identifier(std::string_view text) {
   return !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) == 0 &&
          std::ranges::all_of(text, is_word_character);
+}
+
+/// "fir" for the CUDA kernel "filters::fir<4, float>".
+inline std::string plain_kernel_name(std::string_view kernel) {
+  kernel = kernel.substr(0, kernel.find('<'));
+  kernel = kernel.substr(0, kernel.find_last_not_of(' ') + 1);
+  return std::string(kernel.substr(kernel.rfind(':') + 1));
 }
 
 }  // namespace cltune

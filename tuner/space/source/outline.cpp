@@ -16,16 +16,43 @@ int bracket_step(const std::string& token) {
   return token == "(" || token == "[" || token == "{" ? 1 : token == ")" || token == "]" || token == "}" ? -1 : 0;
 }
 
+// The parameters of the `template <...>` that starts at `at`, which is moved past its end.
+std::vector<Tokens> read_template_parameters(TokenSpan tokens, std::size_t& at) {
+  std::vector<Tokens> parameters(1);
+  int depth = 1;
+  for (at += 2; at < tokens.size(); ++at) {
+    depth += tokens[at] == "<" ? 1 : tokens[at] == ">" ? -1 : tokens[at] == ">>" ? -2 : 0;
+    if (depth <= 0) break;
+    depth == 1 && tokens[at] == "," ? static_cast<void>(parameters.emplace_back())
+                                    : parameters.back().push_back(tokens[at]);
+  }
+  ++at;
+  std::erase(parameters, Tokens());
+  return parameters;
+}
+
+bool marks_a_kernel(const std::string& token, Language language) {
+  return language == Language::cuda ? token == "__global__" : token == "kernel" || token == "__kernel";
+}
+
 // `heading` is all between the previous definition and a brace. The last call-like name in it is the function's.
-std::optional<FunctionText> read_function(TokenSpan heading, TokenSpan body) {
+std::optional<FunctionText> read_function(TokenSpan heading, TokenSpan body, Language language) {
   std::optional<FunctionText> function;
-  for (std::size_t at = 0; at + 1 < heading.size(); ++at) {
+  std::size_t at = 0;
+  const bool is_template = language == Language::cuda && !heading.empty() && heading.front() == "template";
+  const auto of_template = is_template ? read_template_parameters(heading, at) : std::vector<Tokens>();
+  const auto marks = [&](const std::string& token) { return marks_a_kernel(token, language); };
+  for (; at + 1 < heading.size(); ++at) {
     if (heading[at] == "=") return std::nullopt;
     if (heading[at + 1] != "(") continue;
     const TokenSpan parameters = inside(heading, at + 1);
     if (is_source_identifier(heading[at]) && !heading[at].starts_with("__attribute")) {
-      function = {heading[at], has_word(heading.first(at), "kernel"), Tokens(heading.begin(), heading.end()),
-                  split_at(parameters, ","), Tokens(body.begin(), body.end())};
+      function = {heading[at],
+                  std::ranges::any_of(heading.first(at), marks),
+                  Tokens(heading.begin(), heading.end()),
+                  split_at(parameters, ","),
+                  Tokens(body.begin(), body.end()),
+                  of_template};
     }
     at += parameters.size() + 2;
   }
@@ -148,7 +175,7 @@ const FunctionText* Outline::function(const std::string& name) const {
   return found != functions.end() ? &*found : nullptr;
 }
 
-Outline outline_of(const std::string& source) {
+Outline outline_of(const std::string& source, Language language) {
   Outline outline;
   for (const auto& line : logical_lines(source)) {
     const Tokens tokens = tokens_of(line);
@@ -158,20 +185,61 @@ Outline outline_of(const std::string& source) {
   }
   const TokenSpan code = outline.code;
   for (std::size_t begin = 0, at = 0; at < code.size(); ++at) {
-    if (code[at] == "{") {
+    const bool opens_a_scope = language == Language::cuda && code[at] == "{" && at > begin &&
+                               (code[at - 1] == "\"C\"" || has_word(code.subspan(begin, at - begin), "namespace"));
+    if (code[at] == "{" && !opens_a_scope) {
       // The branches of an #if can leave braces unbalanced, so a body also ends where the next kernel starts.
       TokenSpan body = inside(code, at);
-      const auto starts_kernel = [](const std::string& token) { return token == "kernel" || token == "__kernel"; };
+      const auto starts_kernel = [&](const std::string& token) { return marks_a_kernel(token, language); };
       body = {body.begin(), std::ranges::find_if(body, starts_kernel)};
-      if (auto function = read_function(code.subspan(begin, at - begin), body))
+      if (auto function = read_function(code.subspan(begin, at - begin), body, language))
         outline.functions.push_back(std::move(*function));
       at += body.size();
       begin = at + 1;
-    } else if (code[at] == ";" || code[at] == "}") {
+    } else if (code[at] == ";" || code[at] == "}" || opens_a_scope) {
       begin = at + 1;
     }
   }
   return outline;
+}
+
+bool has_one_signature(const std::string& source, const std::string& kernel) {
+  Tokens code;
+  for (const auto& line : logical_lines(source)) {
+    const Tokens tokens = line.starts_with('#') ? Tokens{"#"} : tokens_of(line);
+    code.insert(code.end(), tokens.begin(), tokens.end());
+  }
+  const Tokens start{kernel, "("};
+  const Tokens ends{"{", ";"};
+  int definitions = 0;
+  for (auto at = code.begin(); (at = std::search(at, code.end(), start.begin(), start.end())) != code.end(); ++at) {
+    const auto end = std::find_first_of(at, code.end(), ends.begin(), ends.end());
+    if (end != code.end() && *end == "{" && (++definitions > 1 || std::find(at, end, "#") != end)) return false;
+  }
+  return true;
+}
+
+std::string declared_name(const Tokens& parameter) {
+  std::string name;
+  for (std::size_t at = 0; at < parameter.size() && parameter[at] != "=" && parameter[at] != "["; ++at) {
+    if (is_source_identifier(parameter[at])) name = parameter[at];
+  }
+  return name;
+}
+
+std::set<std::string> template_parameters(const std::string& source) {
+  const Tokens tokens = tokens_of(source);
+  std::set<std::string> names;
+  for (std::size_t at = 0; at + 1 < tokens.size();) {
+    if (tokens[at] != "template" || tokens[at + 1] != "<") {
+      ++at;
+      continue;
+    }
+    for (const Tokens& parameter : read_template_parameters(tokens, at)) {
+      if (parameter.size() > 1) names.insert(declared_name(parameter));
+    }
+  }
+  return names;
 }
 
 Tokens reachable_from(const Outline& outline, const std::string& kernel) {

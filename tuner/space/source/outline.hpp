@@ -1,11 +1,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-/// What OpenCL C's tokens show without a compiler. A macro or an #if can hide any of it.
+#include "core/device_info.hpp"
+
+/// What a source's tokens show without a compiler. A macro or an #if can hide any of it.
 namespace cltune {
 
 using Tokens = std::vector<std::string>;
@@ -17,6 +20,7 @@ struct FunctionText {
   Tokens head;  ///< All that stands before its body.
   std::vector<Tokens> parameters;
   Tokens body;
+  std::vector<Tokens> template_parameters;
 };
 
 struct Outline {
@@ -28,7 +32,16 @@ struct Outline {
   const FunctionText* function(const std::string& name) const;
 };
 
-Outline outline_of(const std::string& source);
+Outline outline_of(const std::string& source, Language language = Language::opencl);
+
+/// False if the kernel is defined twice, or has a directive among its arguments, as where an #if chooses them.
+bool has_one_signature(const std::string& source, const std::string& kernel);
+
+/// The name that one of a function's parameters declares.
+std::string declared_name(const Tokens& parameter);
+
+/// The names that any `template <...>` of a CUDA source declares.
+std::set<std::string> template_parameters(const std::string& source);
 
 /// `source` without comments, and with each line that ends in a backslash joined to the next.
 std::vector<std::string> logical_lines(const std::string& source);

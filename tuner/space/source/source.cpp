@@ -39,6 +39,15 @@ std::size_t literal_end(std::string_view text, std::size_t at) {
   return std::min(at + 1, text.size());
 }
 
+// Whether the apostrophe at `at` is inside a number, as in C++'s 1'000.
+bool separates_digits(std::string_view text, std::size_t at) {
+  std::size_t start = at;
+  while (start > 0 && (is_word_character(text[start - 1]) ||
+                       (text[start - 1] == '\'' && start > 1 && is_word_character(text[start - 2]))))
+    --start;
+  return std::isdigit(static_cast<unsigned char>(text[start])) != 0;
+}
+
 struct Directive {
   std::string_view name;
   std::string_view rest;
@@ -239,11 +248,15 @@ FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<
   return flattener.finish();
 }
 
+bool is_toolkit_folder(const std::string& folder) {
+  return is_file(path_from(folder, "cuda_runtime_api.h")) || is_file(path_from(folder, "cub/cub.cuh"));
+}
+
 std::string without_comments(std::string_view source, bool keeps_lines) {
   std::string code(source);
   for (std::size_t at = 0; at < code.size();) {
     std::size_t end = at;
-    if (source[at] == '"' || source[at] == '\'') {
+    if (source[at] == '"' || (source[at] == '\'' && !separates_digits(source, at))) {
       at = literal_end(source, at);
     } else if (source.substr(at, 2) == "/*") {
       end = std::min(source.find("*/", at + 2), source.size() - 2) + 2;
@@ -271,7 +284,9 @@ std::vector<std::string> tokens_of(std::string_view source) {
         end = at + operator_length(std::string_view(line).substr(at));
       } else if (is_word_character(line[at])) {
         const bool number = std::isdigit(static_cast<unsigned char>(line[at])) != 0;
-        while (end < line.size() && (is_word_character(line[end]) || (number && line[end] == '.'))) ++end;
+        while (end < line.size() &&
+               (is_word_character(line[end]) || (number && (line[end] == '.' || line[end] == '\''))))
+          ++end;
       }
       if (std::isspace(static_cast<unsigned char>(line[at])) == 0) tokens.push_back(line.substr(at, end - at));
       at = end;

@@ -30,6 +30,9 @@ FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<
                           const std::map<std::string, std::string>& in_memory = {},
                           const PossibleDefinitions& passed = {});
 
+/// Whether a folder holds the CUDA toolkit's headers. Those are far too many to inline, and the compiler has its own.
+bool is_toolkit_folder(const std::string& folder);
+
 /// `source` with comments turned into spaces, so that every position stays, and with `keeps_lines` every line.
 std::string without_comments(std::string_view source, bool keeps_lines = true);
 

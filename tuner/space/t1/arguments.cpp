@@ -20,26 +20,37 @@ struct Buffer {
   bool is_written = false;
   bool is_filled = true;
   std::optional<Json> fill;
+  bool is_symbol = false;
 };
 
 class ArgumentReader {
  public:
-  ArgumentReader(Reader& reader, Dialect dialect) : reader_(reader), dialect_(dialect) {}
+  ArgumentReader(Reader& reader, Dialect dialect, const std::set<std::string>& identifiers)
+      : reader_(reader), dialect_(dialect), identifiers_(identifiers) {}
 
   void add_argument(const JsonNode& node) {
-    reader_.trace(fmt::format("launch.args[{}]", result_.args.size()), node);
+    if (!reader_.is_cuda() || reader_.word(node, {"MemoryType"}) != "symbol")
+      reader_.trace(fmt::format("launch.args[{}]", result_.args.size()), node);
     // If this argument cannot be translated, the "?" stays, so the later arguments keep their positions.
     result_.args.emplace_back("?");
     const auto name = reader_.find(node, {"Name"});
     const Type type = read_type(reader_, node);
     const auto size = reader_.find(node, {"Size", "length"});
     std::string memory = reader_.word(node, {"MemoryType"}, size ? "vector" : "scalar");
+    if (memory == "symbol" && reader_.is_cuda()) {
+      add_buffer(node, reader_.at(node, {"Name"}, "name the kernel's variable").string(), type, /*is_symbol=*/true);
+      result_.args.pop_back();
+      return;
+    }
     if (memory == "symbol") {
       memory = size && reader_.expression(*size, Use::size) != "1" ? "vector" : "scalar";
       reader_.warn(node, fmt::format("OpenCL has no symbols, so it is passed as a {} argument", memory));
     }
     if (memory == "vector") {
-      add_buffer(node, name ? name->string() : "", type);
+      // In OpenCL the signature says what is constant memory. In CUDA such an argument also fills its namesake.
+      const bool is_constant = reader_.word(node, {"MemType"}) == "constant";
+      add_buffer(node, name ? name->string() : "", type,
+                 is_constant && reader_.is_cuda() && name && identifiers_.contains(name->string()));
     } else if (memory == "local") {
       const std::string count =
           reader_.expression(reader_.at(node, {"Size", "length"}, "count its elements"), Use::size);
@@ -80,6 +91,7 @@ class ArgumentReader {
       const char* access = !buffer.is_written ? "in" : buffer.is_filled ? "inout" : "out";
       Json json =
           Json::Object{{"type", name_of(buffer.type.element)}, {"size", to_json(buffer.size)}, {"access", access}};
+      if (buffer.is_symbol) json.add("symbol", true);
       if (buffer.fill) json.add("fill", *buffer.fill);
       result_.buffers.emplace_back(buffer.name, std::move(json));
     }
@@ -87,15 +99,21 @@ class ArgumentReader {
   }
 
  private:
-  void add_buffer(const JsonNode& node, const std::string& given_name, const Type& type) {
-    const std::string access = reader_.word(node, {"AccessType"}, "readwrite");
+  void add_buffer(const JsonNode& node, const std::string& given_name, const Type& type, bool is_symbol) {
+    const std::string access = reader_.word(node, {"AccessType"}, is_symbol ? "readonly" : "readwrite");
     if (access != "readonly" && access != "writeonly" && access != "readwrite") {
       reader_.at(node, {"AccessType"}, "").fail_type("ReadOnly, WriteOnly or ReadWrite");
     }
     const auto output = reader_.find(node, {"Output"});
-    reader_.find(node, {"MemType"});  // In OpenCL the kernel's signature says what is constant memory.
-    Buffer buffer{.given_name = given_name, .type = type, .size = read_size(node, type)};
+    const bool is_scalar =
+        is_symbol && !reader_.find(node, {"Size", "length"}) && read_fill_type(reader_, node) != Fill::raw;
+    Buffer buffer{.given_name = given_name,
+                  .type = type,
+                  .size = is_scalar ? "1" : read_size(node, type),
+                  .is_symbol = is_symbol};
     buffer.name = reader_.fresh_name(given_name.empty() ? fmt::format("arg{}", result_.args.size() - 1) : given_name);
+    if (is_symbol && buffer.name != given_name)
+      node.fail(fmt::format("the name '{}' is taken, so cltune cannot fill that variable; rename it", given_name));
     buffer.is_written = access != "readonly" || (output && !is_blank(output->json()));
     const std::string path = "buffers." + buffer.name;
     reader_.trace(path, node);
@@ -156,6 +174,7 @@ class ArgumentReader {
 
   Reader& reader_;
   Dialect dialect_;
+  const std::set<std::string>& identifiers_;
   std::vector<Buffer> buffers_;
   Arguments result_;
 };
@@ -176,8 +195,9 @@ std::vector<JsonNode> in_kernel_order(Reader& reader, const std::vector<JsonNode
 
 }  // namespace
 
-Arguments read_arguments(Reader& reader, const JsonNode& kernel, Dialect dialect) {
-  ArgumentReader arguments(reader, dialect);
+Arguments read_arguments(Reader& reader, const JsonNode& kernel, Dialect dialect,
+                         const std::set<std::string>& identifiers) {
+  ArgumentReader arguments(reader, dialect, identifiers);
   for (const auto& node : in_kernel_order(reader, reader.items(kernel, {"Arguments"}))) {
     reader.attempt(node, [&] { arguments.add_argument(node); });
   }

@@ -41,6 +41,8 @@ class Reader {
 
   bool is_parameter(std::string_view name) const { return std::ranges::count(parameters, name) > 0; }
 
+  bool is_cuda() const { return result.language == Language::cuda; }
+
   /// Finds a member, whatever the case of its key, and marks it as read. A null member counts as absent.
   std::optional<JsonNode> find(const JsonNode& object, Keys keys);
 

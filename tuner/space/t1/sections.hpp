@@ -38,7 +38,8 @@ struct Arguments {
   Json::Array checks;
 };
 
-/// Reads Arguments and ReferenceArguments.
-Arguments read_arguments(Reader& reader, const JsonNode& kernel, Dialect dialect);
+/// Reads Arguments and ReferenceArguments. `identifiers` are the source's.
+Arguments read_arguments(Reader& reader, const JsonNode& kernel, Dialect dialect,
+                         const std::set<std::string>& identifiers);
 
 }  // namespace cltune::t1

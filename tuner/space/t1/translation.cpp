@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/files.hpp"
+#include "space/source/identifier.hpp"
 #include "space/source/source.hpp"
 #include "space/t1/sections.hpp"
 #include "support/text.hpp"
@@ -30,7 +31,7 @@ Options read_options(Reader& reader, const JsonNode& kernel) {
   for (const auto& node : reader.items(kernel, {"CompilerOptions"})) {
     const std::string_view text = trim(node.string());
     if (text.empty()) continue;
-    if (text.starts_with("-std=") && text.find(' ') == std::string_view::npos) {
+    if (!reader.is_cuda() && text.starts_with("-std=") && text.find(' ') == std::string_view::npos) {
       reader.warn(node, fmt::format("{} is ignored: it is no option of an OpenCL compiler", text));
       continue;
     }
@@ -40,6 +41,7 @@ Options read_options(Reader& reader, const JsonNode& kernel) {
       std::erase(folder, '"');
       folder_follows = folder.empty();
       if (folder_follows) continue;
+      if (is_toolkit_folder(reader.local_path(folder))) continue;
       options.include_folders.push_back(reader.local_path(folder));
       word = "-I " + reader.definition_path(folder);
     }
@@ -52,10 +54,24 @@ Options read_options(Reader& reader, const JsonNode& kernel) {
   return options;
 }
 
-void require_opencl(Reader& reader, const JsonNode& kernel) {
-  if (reader.word(kernel, {"Language"}, "opencl") == "opencl") return;
+void read_language(Reader& reader, const JsonNode& kernel) {
+  const auto known = parse_keyword<Language>(reader.word(kernel, {"Language"}, "opencl"));
+  reader.result.language = known.value_or(Language::opencl);
+  if (known) return;
   const JsonNode language = reader.at(kernel, {"Language"}, "");
-  language.fail(fmt::format("the kernel is written in {}, and cltune runs only OpenCL", language.string()));
+  language.fail(fmt::format("the kernel is written in {}, and cltune runs only OpenCL and CUDA", language.string()));
+}
+
+// A template's arguments may be parameters, as in "add<float, block_size_x>".
+std::string kernel_template(const Reader& reader, const std::string& name) {
+  const std::size_t open = std::min(name.find('<'), name.size());
+  std::string text = verbatim(name.substr(0, open));
+  for (auto at = name.begin() + static_cast<std::ptrdiff_t>(open); at != name.end();) {
+    const std::string word(at, std::max(at + 1, std::find_if_not(at, name.end(), is_word_character)));
+    text += reader.is_parameter(word) ? "{" + word + "}" : verbatim(word);
+    at += std::ssize(word);
+  }
+  return text;
 }
 
 void read_kernel(Reader& reader, const JsonNode& kernel) {
@@ -72,16 +88,27 @@ void read_kernel(Reader& reader, const JsonNode& kernel) {
     const JsonNode file = reader.at(kernel, {"KernelFile"}, "name the kernel's file");
     reader.trace("source", file);
     keys.emplace_back("source", reader.definition_path(file.string()));
+    if (language_of_file(file.string()) != reader.result.language)
+      keys.emplace_back("language", keyword(reader.result.language));
     const DataFile source{reader.local_path(file.string()), file.place()};
     identifiers = identifiers_of(flatten_source({source}, options.include_folders).text);
   });
   reader.attempt([&] {
     const JsonNode name = reader.at(kernel, {"KernelName"}, "name the kernel");
     reader.trace("launch.kernel", name);
-    step.add("kernel", verbatim(name.string()));
+    step.add("kernel", kernel_template(reader, name.string()));
   });
   reader.attempt(kernel, [&] { macros = read_sizes(reader, kernel, dialect, step); });
-  reader.attempt(kernel, [&] { arguments = read_arguments(reader, kernel, dialect); });
+  reader.attempt(kernel, [&] { arguments = read_arguments(reader, kernel, dialect, identifiers); });
+  reader.attempt([&] {
+    const auto shared = reader.find(kernel, {"SharedMemory"});
+    if (!shared || is_blank(shared->json())) return;
+    if (!reader.is_cuda())
+      return reader.warn(*shared,
+                         "it is ignored: an OpenCL kernel gets local memory as an argument with the MemoryType Local");
+    reader.trace(fmt::format("launch.args[{}]", arguments.args.size()), *shared);
+    arguments.args.push_back(Json().add("local", to_json(reader.expression(*shared))));
+  });
 
   for (const auto& [name, value] : macros) {
     if (!identifiers.contains(name)) continue;
@@ -93,9 +120,6 @@ void read_kernel(Reader& reader, const JsonNode& kernel) {
   keys.emplace_back("launch", step.add("args", arguments.args));
   keys.emplace_back("check", arguments.checks);
   reader.find(kernel, {"BenchmarkName"});
-  if (const auto shared = reader.find(kernel, {"SharedMemory"}); shared && !is_blank(shared->json())) {
-    reader.warn(*shared, "it is ignored: an OpenCL kernel gets local memory as an argument with the MemoryType Local");
-  }
 }
 
 }  // namespace
@@ -141,7 +165,7 @@ Translation translate(const Json& document, const std::string& path, const std::
     kernel = node;
   });
   if (kernel) {
-    reader.attempt([&] { require_opencl(reader, *kernel); });
+    reader.attempt([&] { read_language(reader, *kernel); });
     reader.attempt(*kernel, [&] { read_problem(reader, *kernel); });
   }
   read_conditions(reader, configuration_space);

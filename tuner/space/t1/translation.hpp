@@ -12,6 +12,7 @@ namespace cltune::t1 {
 struct Translation {
   Json::Object counting;  ///< The keys that determine which configurations exist.
   Json::Object running;   ///< The other keys, without the parts that could not be translated.
+  Language language = Language::opencl;
   SearchRequest search;
   std::vector<std::pair<std::string, std::string>> t1_places;  ///< Paths in those keys, and their places in the file.
   std::vector<std::string> warnings;

@@ -1,0 +1,76 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "cuda/described_build.hpp"
+#include "cuda/nvrtc.hpp"
+#include "platform/files.hpp"
+
+namespace cltune::cuda {
+namespace {
+
+// These build machine code for a real card, with the real compiler.
+class Building : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!is_file(TEST_NVRTC)) GTEST_SKIP() << "Skipped because NVRTC is not installed";
+    setenv("CLTUNE_NVRTC", TEST_NVRTC, 1);
+  }
+
+  Binary build(const std::string& source, const BuildOptions& options) {
+    products_ = {};
+    try {
+      return described_build({.driver = "13.0", .limits = {.compute_capability = 80}}, source, options, products_);
+    } catch (const Rejected& rejected) {
+      throw std::runtime_error(rejected.failure.detail + "\n" + rejected.failure.log);
+    }
+  }
+
+  BuildProducts products_;
+};
+
+TEST_F(Building, DescribesEveryKindOfArgumentAlsoOfAKernelThatIsExternC) {
+  const Binary binary = build(R"(
+    struct Pair { float a; double b; }; struct Opaque; enum Mode { on }; typedef unsigned char byte;
+    extern "C" __global__ void k(const float* __restrict__ a, volatile byte* b, const size_t c, bool d, Pair e, Pair* f,
+                                 Opaque* g, Mode h, float3 i, double2 j, void* l) {})",
+                              {"-std=c++11 -D T=1 -D N=2", {"k"}});
+  EXPECT_TRUE(binary.image.starts_with("\177ELF"));
+  std::string told;
+  for (const Declaration& one : products_.signatures.at(0).arguments)
+    told += one.type + (one.is_read_only ? " const " : " ") + std::to_string(one.bytes) + ", ";
+  EXPECT_EQ(told,
+            "float* const 4, uchar* 1, ulong 8, uchar 1, struct 16, struct* 16, void* 1, struct 4, struct 12, double2 "
+            "16, void* 1, ");
+}
+
+TEST_F(Building, FindsTheToolkitsHeadersAndStandsInForTheHosts) {
+  const Binary binary = build(R"(
+    #include <stdio.h>
+    #include <stdint.h>
+    #include <float.h>
+    #include <cmath>
+    #include <type_traits>
+    #include <mma.h>
+    #include <cub/block/block_reduce.cuh>
+    float helper(float x) { return std::sqrt(x) + FLT_EPSILON * M_PI; }
+    template <int THREADS> __global__ void k(const half* a, float* c, std::uint32_t n) {
+      using namespace nvcuda::wmma;
+      static_assert(std::is_same<uint8_t, unsigned char>::value, "");
+      fragment<matrix_a, 16, 16, 16, half, row_major> tile;
+      load_matrix_sync(tile, a, 16);
+      __shared__ typename cub::BlockReduce<float, THREADS>::TempStorage room;
+      *c = cub::BlockReduce<float, THREADS>(room).Sum(helper(tile.x[0]));
+    })",
+                              {"", {"k<64>"}});
+  EXPECT_EQ(binary.kernels.at("k<64>").argument_count, 3U);
+  EXPECT_EQ(products_.signatures.at(0).arguments.at(0).type, "half*");
+}
+
+TEST(NvrtcOptions, JoinEachOptionWithItsValueAndLeaveOutThoseForTheHost) {
+  EXPECT_EQ(nvrtc_options(R"(-D A=1  -O3 -arch sm_80 -Xptxas -v -Xcompiler -Wall "-DB=unsigned int" -DC=\"x\")"),
+            (std::vector<std::string>{"-DA=1", "-arch=sm_80", "-Xptxas=-v", "-DB=unsigned int", "-DC=\"x\""}));
+}
+
+}  // namespace
+}  // namespace cltune::cuda
