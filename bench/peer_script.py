@@ -41,7 +41,11 @@ __kernel void filter(__global float* out, __global const float* in, __constant f
 }
 """
 IN_CUDA = {"__kernel": 'extern "C" __global__', "__global ": "", "__constant": "const"}
-IN_CUDA |= {f"get_{word}_id({k})": f"{name}Idx.{axis}" for word, name in (("group", "block"), ("local", "thread")) for k, axis in enumerate("xy")}
+IN_CUDA |= {
+    f"get_{word}_id({k})": f"{name}Idx.{axis}"
+    for word, name in (("group", "block"), ("local", "thread"))
+    for k, axis in enumerate("xy")
+}
 LISTS = {"block_size_x": [16, 32, 64], "block_size_y": [1, 2, 4], "COLUMNS": [1, 2, 4], "ROWS": [1, 2, 4, 8]}
 
 
@@ -100,7 +104,9 @@ def main() -> None:
     for _ in range(5):
         for module, run in runs.items():
             lists = {name: [value] for name, value in run["winner"].items()}
-            times[module].append(script("kernel_tuner", arguments.side, arguments.platform, arguments.lang, lists)["time_ms"])
+            times[module].append(
+                script("kernel_tuner", arguments.side, arguments.platform, arguments.lang, lists)["time_ms"]
+            )
     for module, samples in times.items():
         print(f"{module}'s winner: {statistics.median(samples):.4f} ms")
 

@@ -6,19 +6,13 @@ device with their clocks stopped. The best finds of all searches are then timed 
 Needs NumPy, PyOpenCL and Kernel Tuner.
 """
 
-import fcntl
 import json
-import math
 import multiprocessing
 import os
-import random
 import re
-import statistics
 import tempfile
-import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,20 +20,14 @@ from typing import Any
 from unittest import mock
 
 import careful
-import numpy as np
 import stored_spaces
 import workloads
-from harness import Result, argument_parser, describe, follow, isolated, opencl_device, spell
+from harness import Result, argument_parser, describe, follow, isolated, opencl_device
+from peer_search import best_finds, peer_in_turns, report
 
 SPACES = {"gemm": stored_spaces.gemm, "convolution": stored_spaces.convolution}
 LAUNCHES = {"gemm": workloads.gemm_launch, "convolution": workloads.convolution_launch}
 WORKLOADS = {"gemm": workloads.gemm, "convolution": workloads.unrolled_convolution}
-NEAR = 1.02
-WORTH_TIMING_AGAIN = 1.06
-
-
-class OutOfTime(BaseException):
-    """Ends a search from inside Kernel Tuner."""
 
 
 @dataclass(frozen=True)
@@ -64,30 +52,9 @@ def peer_results(search: PeerSearch, seed: int) -> list[Result]:
     workload = WORKLOADS[search.case]([], search.n)
     launch: Any = partial(LAUNCHES[search.case], search.n)
     platform, device = opencl_device(search.device_name)
-    random.seed(seed)
-    np.random.seed(seed)
-    results = []
-    benchmark = kernel_tuner.core.DeviceInterface.benchmark
-    start = time.perf_counter()
-
-    def benchmark_in_turn(interface: Any, function: Any, values: Any, instance: Any, *rest: Any, **named: Any) -> Any:
-        nonlocal start
-        asked = time.perf_counter()
-        if asked - start > search.seconds:
-            raise OutOfTime
-        with (search.folder / "turn").open("w") as turn:
-            fcntl.flock(turn, fcntl.LOCK_EX)
-            start += time.perf_counter() - asked
-            found = benchmark(interface, function, values, instance, *rest, **named)
-        if isinstance(found.get("time"), float | np.floating):
-            parameters = {name: int(instance.params[name]) for name in space["parameters"]}
-            results.append(Result(time.perf_counter() - start, parameters, float(found["time"])))
-        return found
-
     # It takes the local size only from parameters. A tied one would spoil most of its crossovers and mutations.
     local_size = mock.patch("kernel_tuner.util.get_thread_block_dimensions", lambda p, _=None: (*launch(p).local, 1))
-    in_turn = mock.patch("kernel_tuner.core.DeviceInterface.benchmark", benchmark_in_turn)
-    with local_size, in_turn, suppress(OutOfTime):
+    with local_size, peer_in_turns(search.folder, search.seconds, space["parameters"], seed) as results:
         kernel_tuner.tune_kernel(
             search.case,
             workload.source,
@@ -105,11 +72,6 @@ def peer_results(search: PeerSearch, seed: int) -> list[Result]:
             quiet=True,
         )
     return results
-
-
-def leaders_in(results: list[Result]) -> list[Result]:
-    """The results that were the best so far, or within the noise of it."""
-    return [one for k, one in enumerate(results) if one.time_ms <= 1.005 * min(r.time_ms for r in results[: k + 1])]
 
 
 def main() -> None:
@@ -136,30 +98,11 @@ def main() -> None:
         with ProcessPoolExecutor(len(seeds), multiprocessing.get_context("spawn")) as pool:
             theirs = list(pool.map(partial(peer_results, search), seeds))
 
-    finds: list[dict[str, int]] = []
-    for searches in (ours, theirs):
-        leaders = [one for results in searches for one in leaders_in(results)]
-        for one in leaders:
-            if one.time_ms <= WORTH_TIMING_AGAIN * min(r.time_ms for r in leaders) and one.parameters not in finds:
-                finds.append(one.parameters)
-    print(f"Timing the {len(finds)} best finds side by side", flush=True)
+    finds = best_finds(ours, theirs)
     workload = WORKLOADS[arguments.case](finds, n)
     careful.build_ahead(device, workload)
     times_ms = careful.measure(careful.Timer(device), workload, False, arguments.rounds)
-    near = [find for find, ms in zip(finds, times_ms, strict=True) if ms <= NEAR * min(times_ms)]
-    print(f"The best takes {min(times_ms):.4f} ms: {' '.join(spell(finds[times_ms.index(min(times_ms))]))}")
-
-    def median_seconds(tuner: str, searches: list[list[Result]]) -> float:
-        seconds = [next((one.seconds for one in results if one.parameters in near), math.inf) for results in searches]
-        for results, after in zip(searches, seconds, strict=True):
-            best_ms = min((one.time_ms for one in results), default=math.inf)
-            print(f"{tuner:13}{len(results):5} correct, the best {best_ms:.4f} ms; within 2% after {after:.1f} s")
-        return statistics.median(seconds)
-
-    our_seconds, their_seconds = median_seconds("cltune", ours), median_seconds("Kernel Tuner", theirs)
-    ratio = min(their_seconds, arguments.peer_time) / our_seconds
-    bound = "more than " if math.isinf(their_seconds) else ""
-    print(f"By the medians, cltune is {bound}{ratio:.1f}x as soon" if ratio else "Most of cltune's searches fell short")
+    report(ours, theirs, finds, times_ms, arguments.peer_time)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,12 @@ def buffer(contents: Any = None, *, type: Any = None, size: Formula | None = Non
 
 
 def image(
-    contents: Any = None, *, type: Any = None, extents: Sequence[Formula] | None = None, normalized: bool = False, sampler: dict[str, Any] | None = None,
+    contents: Any = None,
+    *,
+    type: Any = None,
+    extents: Sequence[Formula] | None = None,
+    normalized: bool = False,
+    sampler: dict[str, Any] | None = None,
 ) -> Buffer:
     """An image, from an array whose last axis is x, or with 3 or more axes holds 2 or 4 channels.
 

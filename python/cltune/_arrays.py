@@ -44,7 +44,9 @@ def is_array(value: Any) -> bool:
 
 def is_null(value: Any) -> bool:
     """Whether a pointer gets no memory. OpenCL has no buffer for an empty array."""
-    return value is None or (is_array(value) and (value.numel() if is_tensor(value) else getattr(value, "size", None)) == 0)
+    return value is None or (
+        is_array(value) and (value.numel() if is_tensor(value) else getattr(value, "size", None)) == 0
+    )
 
 
 def as_numpy(value: Any) -> NDArray[Any]:
@@ -56,7 +58,9 @@ def array_of(value: Any, place: str, element: Element | None = None, queue: Any 
     if is_on_cuda(value):
         require_plain(value, place)
         shape = tuple(value.shape) or (1,)
-        return Array(dtype_of(value, place), shape, functools.cache(lambda: on_host(value).reshape(shape)), is_on_device=True)
+        return Array(
+            dtype_of(value, place), shape, functools.cache(lambda: on_host(value).reshape(shape)), is_on_device=True
+        )
     if not is_on_device(value):
         is_bfloat16 = str(getattr(value, "dtype", "")).endswith("bfloat16")
         host = (on_host(value) if is_tensor(value) else np.asarray(value, np.float32 if is_bfloat16 else None)).view()

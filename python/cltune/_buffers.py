@@ -60,7 +60,12 @@ class BufferArgument:
             return flat
         if element.width == 3 and like.shape[-1] == 3 and like.dtype.kind != "V":
             flat = flat.reshape(-1, 4)[:, :3]
-        if not element.fields and like.dtype.kind in "cV" and like.dtype != BFLOAT16 and like.dtype.itemsize == element.dtype.itemsize:
+        if (
+            not element.fields
+            and like.dtype.kind in "cV"
+            and like.dtype != BFLOAT16
+            and like.dtype.itemsize == element.dtype.itemsize
+        ):
             flat = data.view(like.dtype)
         if like.is_image and like.shape[-1] == 1:
             return flat.reshape(like.shape[:-1])
@@ -129,7 +134,8 @@ class Buffers:
             if not alike and theirs.itemsize > 1:
                 right = np.result_type(theirs, np.complex64) if element.is_complex else theirs
                 raise InputError(
-                    f"{place}: the array holds {'bfloat16' if array.dtype == BFLOAT16 else array.dtype}, but the kernel takes {pointed.name}*; "
+                    f"{place}: the array holds {'bfloat16' if array.dtype == BFLOAT16 else array.dtype}, "
+                    f"but the kernel takes {pointed.name}*; "
                     f"convert it {'to bfloat16' if pointed.scalar == 'bfloat16' else f'with .astype(np.{right})'}"
                 )
             # Rows are vectors where that matters: a 3-vector is padded, and in any order a vector moves as a whole.

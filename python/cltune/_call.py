@@ -192,7 +192,9 @@ class CudaCall(Call):
 
     def _check_memory(self, value: Any, place: str) -> None:
         if not is_on_cuda(value):
-            raise InputError(f"{place}: give an array of PyTorch or CuPy on a CUDA device, or None, not {type(value).__name__}")
+            raise InputError(
+                f"{place}: give an array of PyTorch or CuPy on a CUDA device, or None, not {type(value).__name__}"
+            )
         array_of(value, place)
 
     @property

@@ -36,8 +36,8 @@ class Kernel(Launcher):
         axpy(queue, 2.5, dx, dy, n)
 
     A call also takes arguments by name, and events in `wait_for`. It returns the event of the launch's end.
-    A CUDA kernel takes PyTorch's or CuPy's arrays and no queue, as in axpy(2.5, x, y, n), and returns nothing. It runs on
-    their current stream, or on `stream`.
+    A CUDA kernel takes PyTorch's or CuPy's arrays and no queue, as in axpy(2.5, x, y, n), and returns nothing.
+    It runs on their current stream, or on `stream`.
     The constructor takes the keywords of tune(). `args` holds only what a call cannot say: local memory, samplers,
     scratch buffers and values that are formulas, which calls leave out, and markers such as cltune.out().
     With `on_miss`, it can launch the best guess or race a few configurations instead of tuning.
@@ -104,7 +104,11 @@ class Kernel(Launcher):
             values = (*values[:1], *self._signature.in_order(values[1:], named))
         if (found := self._parameters(values)) is None:
             queue, *rest = values or (None,)
-            call = CudaCall(self._signature, queue, (*rest,)) if self._is_cuda else Call(self._signature, queue, (*rest,), ())
+            call = (
+                CudaCall(self._signature, queue, (*rest,))
+                if self._is_cuda
+                else Call(self._signature, queue, (*rest,), ())
+            )
             found = self._serve(call, False)
         return self._as_given(found)
 
@@ -120,7 +124,9 @@ class Kernel(Launcher):
         if call.has_no_output:
             return self._serve_nothing(call, launches)
         with self._lock:
-            description = Description(self._signature.program, call.arguments, call.device if self._is_cuda else call.queue, call.aliases)
+            description = Description(
+                self._signature.program, call.arguments, call.device if self._is_cuda else call.queue, call.aliases
+            )
             serving, sizes = self._serving_for(description, call), description.sizes
             form = call.form(description, serving.launches, [], serving.tunes)
             if form.is_empty(call.values, sizes):

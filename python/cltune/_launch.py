@@ -70,7 +70,11 @@ class Launch:
         return step
 
     def _with_sampler(self, argument: Any) -> list[Any]:
-        return [argument, self.samplers[argument]] if isinstance(argument, str) and argument in self.samplers else [argument]
+        return (
+            [argument, self.samplers[argument]]
+            if isinstance(argument, str) and argument in self.samplers
+            else [argument]
+        )
 
     def _extents(self, value: Any, place: str, is_local: bool) -> list[Any]:
         if value is None and is_local:
@@ -108,5 +112,7 @@ class Launch:
             if space_name(declared.name) not in self._passed:
                 taken = ", ".join(one.name for one in signature)
                 raise InputError(f"args: '{declared.name}' is missing; the kernel is {kernel}({taken})")
-        shared = [one for one in self._passed.values() if self._source.is_cuda and isinstance(one, dict) and "local" in one]
+        shared = [
+            one for one in self._passed.values() if self._source.is_cuda and isinstance(one, dict) and "local" in one
+        ]
         return [*(self._passed[space_name(declared.name)] for declared in signature), *shared]

@@ -73,9 +73,7 @@ class Serving:
         self.tunes = settings.on_miss == "tune"
         self.result: Result | None = None
         cache, race = settings.run_options.get("cache"), settings.on_miss == "race"
-        self.launches = make_launches(
-            space, *call.handles, settings.database, settings.shipped, cache, race
-        )
+        self.launches = make_launches(space, *call.handles, settings.database, settings.shipped, cache, race)
         self.launches.files = files
         own = None
         with contextlib.suppress(*([DatabaseError] if settings.shipped else [])):

@@ -53,7 +53,14 @@ class Declaration:
 class Source:
     """Text, files, or a function that returns the text for a configuration."""
 
-    def __init__(self, given: Any, stem: str, options: Sequence[str], parameters: Mapping[str, Sequence[Any]], language: str | None = None) -> None:
+    def __init__(
+        self,
+        given: Any,
+        stem: str,
+        options: Sequence[str],
+        parameters: Mapping[str, Sequence[Any]],
+        language: str | None = None,
+    ) -> None:
         if language not in (None, "opencl", "cuda"):
             raise unknown("language", "language", language, ("opencl", "cuda"))
         self.language: str = language or ""
@@ -127,6 +134,8 @@ class Source:
             if position is not None and position < len(of_template) and of_template[position] in SCALARS:
                 kind, is_certain = of_template[position], True
             element = element_of(kind, "source") if kind else None
-            return Declaration(argument["name"], argument["kind"], element, argument["spelling"], argument["written"], is_certain)
+            return Declaration(
+                argument["name"], argument["kind"], element, argument["spelling"], argument["written"], is_certain
+            )
 
         return [declaration(argument) for argument in arguments]

@@ -62,7 +62,9 @@ class ValueType:
         packed = pack(given, self.element, self.place)
         if self.is_scalar:
             return packed.tobytes(), packed.item() if self.is_integer else float(str(np.asarray(given).flat[0] + 0))
-        numbers = packed.view(np.uint8) if self.element.fields else self.element.numbers_in(packed)[0, : self.element.width]
+        numbers = (
+            packed.view(np.uint8) if self.element.fields else self.element.numbers_in(packed)[0, : self.element.width]
+        )
         return packed.tobytes(), numbers.tolist()
 
     def decode(self, variable: Any) -> Any:

@@ -13,10 +13,12 @@ assert _driver.cuCtxPushCurrent_v2(_context) == 0
 
 
 def _copy(to, source, size):
+    assert _driver.cuCtxPushCurrent_v2(_context) == 0  # CuPy works in any thread.
     assert _driver.cuMemcpyAsync(ctypes.c_void_p(to), ctypes.c_void_p(source), ctypes.c_size_t(size), None) == 0
+    assert _driver.cuCtxPopCurrent_v2(ctypes.byref(ctypes.c_void_p())) == 0
 
 
-class ndarray:  # noqa: N801
+class ndarray:
     device = types.SimpleNamespace(id=0)
 
     def __init__(self, like, address):

@@ -5,9 +5,10 @@ import os
 import sys
 import types
 
-import cltune
 import numpy as np
 import pytest
+
+import cltune
 from cltune import kernel_tuner
 from cltune.kernel_tuner.kernelbuilder import PythonKernel
 
@@ -60,15 +61,29 @@ def arrays(request, monkeypatch):
 
 
 def axpy_kernel():
-    return cltune.Kernel(AXPY, "axpy<{WORK}, float>", parameters={"WORK": [1, 4]}, global_size="ceil_div(n, WORK)",
-                         local_size=32, expected=lambda a, x, y: y + a * x)
+    return cltune.Kernel(
+        AXPY,
+        "axpy<{WORK}, float>",
+        parameters={"WORK": [1, 4]},
+        global_size="ceil_div(n, WORK)",
+        local_size=32,
+        expected=lambda a, x, y: y + a * x,
+    )
 
 
 def test_tune_takes_cuda_with_constant_and_shared_memory(driver):
     result = cltune.tune(
         FILTER,
-        args={"x": X, "y": cltune.out(X), "n": len(X), "weights": cltune.symbol(WEIGHTS), "staged": cltune.local("4 * block_size_x")},
-        parameters={"block_size_x": [32, 64]}, global_size="n", local_size="block_size_x",
+        args={
+            "x": X,
+            "y": cltune.out(X),
+            "n": len(X),
+            "weights": cltune.symbol(WEIGHTS),
+            "staged": cltune.local("4 * block_size_x"),
+        },
+        parameters={"block_size_x": [32, 64]},
+        global_size="n",
+        local_size="block_size_x",
         expected=lambda x, weights: weights[0] * x + weights[1],
     )
     assert (len(result.timings), result.failures) == (2, [])
@@ -80,8 +95,13 @@ def test_an_image_takes_its_sampler_and_a_bfloat16_is_given_as_floats(driver):
       y[threadIdx.x] = __float2bfloat16(tex2D<float>(picture, threadIdx.x - 0.5f, 0.5f));
     }"""
     picture = cltune.image(X[:64].reshape(2, 32), sampler=cltune.sampler("clamp"))
-    result = cltune.tune(source, args={"picture": picture, "y": cltune.out(size=32)}, global_size=32, local_size=32,
-                         expected={"y": np.append(0, X[:31])})
+    result = cltune.tune(
+        source,
+        args={"picture": picture, "y": cltune.out(size=32)},
+        global_size=32,
+        local_size=32,
+        expected={"y": np.append(0, X[:31])},
+    )
     assert result.timings and not result.failures
 
 
@@ -92,7 +112,7 @@ def test_a_kernel_tunes_once_and_then_works_in_place(arrays):
     axpy(3.0, x, y, 300)
     axpy(x=x, y=y, a=4, n=300, stream=0)
     assert np.allclose(arrays.back(y), 10 * X)
-    assert axpy.result is tuned and axpy.parameters(2.0, x, y, 300) == tuned.best
+    assert axpy.result is tuned and axpy.parameters(2.0, x, y, 300) == tuned.best.parameters
 
 
 def test_a_view_that_is_not_aligned_gives_the_same_and_an_empty_call_does_nothing(arrays):
@@ -106,8 +126,12 @@ def test_a_view_that_is_not_aligned_gives_the_same_and_an_empty_call_does_nothin
 def test_a_wrong_array_is_refused_also_after_a_right_call(arrays):
     axpy, x, y = axpy_kernel(), arrays.to(X), arrays.to(X.copy())
     axpy(1.0, x, y, 300)
-    for wrong, cause in ((X, "give an array of PyTorch or CuPy"), (arrays.to(X.astype(np.float64)), "holds float64"),
-                         (arrays.to(np.repeat(X, 2))[::2], "C order"), (x[:100], "too short")):
+    for wrong, cause in (
+        (X, "give an array of PyTorch or CuPy"),
+        (arrays.to(X.astype(np.float64)), "holds float64"),
+        (arrays.to(np.repeat(X, 2))[::2], "C order"),
+        (x[:100], "too short"),
+    ):
         with pytest.raises(cltune.InputError, match=cause):
             axpy(1.0, wrong, y, 300)
     assert np.allclose(arrays.back(y), 2 * X)
@@ -138,7 +162,9 @@ def test_a_kernel_takes_bfloat16_tensors():
     __global__ void twice(const __nv_bfloat16* x, __nv_bfloat16* y, int n) {
       if (const int i = blockIdx.x * blockDim.x + threadIdx.x; i < n) y[i] = x[i] + x[i];
     }"""
-    twice = cltune.Kernel(source, parameters={"ls": [32, 64]}, global_size="n", local_size="ls", expected=lambda x: 2 * x)
+    twice = cltune.Kernel(
+        source, parameters={"ls": [32, 64]}, global_size="n", local_size="ls", expected=lambda x: 2 * x
+    )
     x = torch.rand(1000, device="cuda").bfloat16()
     twice(x, y := torch.empty_like(x), 1000)
     assert torch.equal(y, 2 * x)
@@ -148,19 +174,37 @@ def test_a_kernel_takes_bfloat16_tensors():
 def test_kernel_tuners_scripts_have_constant_and_shared_memory(driver, lang):
     arguments, more = [X, np.zeros_like(X), np.int32(300)], {"cmem_args": {"weights": WEIGHTS}, "lang": lang}
     more["smem_args"] = {"size": lambda p: 4 * p["block_size_x"]}
-    results, _ = kernel_tuner.tune_kernel("blend", FILTER, 300, arguments, {"block_size_x": [32, 64]},
-                                          answer=[None, 3 * X + 5, None], quiet=True, **more)
+    results, _ = kernel_tuner.tune_kernel(
+        "blend", FILTER, 300, arguments, {"block_size_x": [32, 64]}, answer=[None, 3 * X + 5, None], quiet=True, **more
+    )
     assert len(results) == 2
-    assert np.allclose(kernel_tuner.run_kernel("blend", FILTER, 300, arguments, {"block_size_x": 32}, **more)[1], 3 * X + 5)
+    assert np.allclose(
+        kernel_tuner.run_kernel("blend", FILTER, 300, arguments, {"block_size_x": 32}, **more)[1], 3 * X + 5
+    )
 
 
 def test_kernel_tuners_templates_take_parameters(driver):
     arguments = [np.float32(2), X, X, np.uint32(300)]
     lists = {"block_size_x": [32], "work": [1, 2]}
-    results, _ = kernel_tuner.tune_kernel("axpy<work, float>", AXPY, 300, arguments, lists, quiet=True,
-                                          grid_div_x=list(lists), answer=[None, None, 3 * X, None])
+    results, _ = kernel_tuner.tune_kernel(
+        "axpy<work, float>",
+        AXPY,
+        300,
+        arguments,
+        lists,
+        quiet=True,
+        grid_div_x=list(lists),
+        answer=[None, None, 3 * X, None],
+    )
     assert len(results) == 2
-    axpy = PythonKernel("axpy<1, float>", AXPY, 300, arguments, {"block_size_x": 32},
-                        inputs=[True, True, False, True], outputs=[False, False, True, False])
+    axpy = PythonKernel(
+        "axpy<1, float>",
+        AXPY,
+        300,
+        arguments,
+        {"block_size_x": 32},
+        inputs=[True, True, False, True],
+        outputs=[False, False, True, False],
+    )
     axpy(*arguments)
     assert np.allclose(axpy(*arguments), 5 * X)

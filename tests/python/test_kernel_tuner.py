@@ -10,7 +10,7 @@ import pytest
 from conftest import command
 
 import cltune
-from cltune.kernel_tuner import file_utils, run_kernel, tune_kernel, util
+from cltune.kernel_tuner import file_utils, run_kernel, strategies, tune_kernel, util
 from cltune.kernel_tuner._strategies import search_for
 
 ADD = """
@@ -104,6 +104,13 @@ def test_run_kernel_returns_every_argument_and_raises_for_a_kernel_that_does_not
     assert not args[0].any()
     with pytest.raises(RuntimeError, match="oops"):
         run_kernel("add", ADD.replace("b[i]", "oops"), 1000, args, {"block_size_x": 8})
+
+
+def test_a_macro_that_must_be_written_into_the_source_does_not_limit_the_size_of_the_space():
+    source = "#ifndef SHIFT\n#define SHIFT 1\n#endif\n" + ADD.replace("b[i]", "b[i] + SHIFT * sizeof(kind)")
+    lists = {"SHIFT": [0], "kind": ["unsigned short", "int"], **BLOCKS, "u": list(range(400)), "v": list(range(400))}
+    results, _ = tune(source, lists, restrictions=["u + v == 0"], parallel=True, strategy=strategies.brute_force)
+    assert len(results) == 6
 
 
 def test_defines_options_values_with_spaces_and_unrolling():

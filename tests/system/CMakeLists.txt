@@ -13,6 +13,7 @@ file(GLOB stand_in_sources CONFIGURE_DEPENDS cuda_stand_in/*.cpp)
 add_library(cuda_stand_in MODULE ${stand_in_sources})
 target_include_directories(cuda_stand_in PRIVATE ${PROJECT_SOURCE_DIR}/tuner ${PROJECT_SOURCE_DIR}/tuner/include)
 target_compile_options(cuda_stand_in PRIVATE -O2)
+target_link_options(cuda_stand_in PRIVATE -Wl,-soname,libcuda.so.1)
 set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY cuda_stand_in)
 foreach(stub cuda_stand_in driver_stub nvml_stub captured_program tunable_program)
   # They stand for other people's code, and the stubs are also loaded into programs that have no sanitizer.

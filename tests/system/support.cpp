@@ -312,6 +312,7 @@ void Sandbox::use_target(Target target) {
   auto& variables = surroundings_.environment;
   variables["CUDA_VISIBLE_DEVICES"] = environment("CUDA_VISIBLE_DEVICES").value_or("0");
   if (is_file(TEST_NVRTC)) variables["CLTUNE_NVRTC"] = TEST_NVRTC;
+  variables["LD_LIBRARY_PATH"] = environment("LD_LIBRARY_PATH").value_or("");  // A card has its real NVML.
   if (target == Target::stand_in) {
     variables["LD_LIBRARY_PATH"] = folder_of(CUDA_STAND_IN);
     if (!is_file(TEST_NVRTC)) skip("NVRTC is not installed");

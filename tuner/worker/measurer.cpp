@@ -233,8 +233,7 @@ double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool fi
   auto timeline = launch.launch(settings_.cache == CacheMode::cold, first, std::bind_front(&Measurer::enter, this));
   const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
   const double time_ms = span_ms(timeline);
-  // Where events take time, only a first launch has one for each step.
-  if (!worker_.device->facts().events_are_commands || timeline.size() >= outcome.timeline.size())
+  if (launch.has_an_event_for_each_step() || timeline.size() >= outcome.timeline.size())
     outcome.timeline = std::move(timeline);
   outcome.device_state.host_clock = !worker_.has_profiling_clock;
   if (!is_host_ && launch.is_all_timed()) outcome.device_state.overhead_ms = wall.count() - time_ms;

@@ -117,8 +117,8 @@ PreparedLaunch::Commands PreparedLaunch::enqueue(bool first, const std::function
         if (holds && worker_.event_ns) held = worker_.checks.hold();
         begin_timing();
       }
-      first || !device_.facts().events_are_commands ? enqueue_with_event(step, commands)
-                                                    : enqueue_between_marks(step, commands);
+      first || has_an_event_for_each_step() ? enqueue_with_event(step, commands)
+                                            : enqueue_between_marks(step, commands);
     }
   };
   // Steps are worked out in batches before they are enqueued, so that this work does not slow the launch down.

@@ -59,6 +59,9 @@ class PreparedLaunch final : Launcher {
   /// Whether the host's time for a launch is little more than the device's: it has no loop and no untimed step.
   bool is_all_timed() const;
 
+  /// Where events take time, only a stream and a first launch do.
+  bool has_an_event_for_each_step() const { return plan_.is_streamed() || !device_.facts().events_are_commands; }
+
   /// The contents of the buffer that a name stands for after the launch's swaps.
   BufferContents contents(std::size_t index) const;
 

@@ -34,7 +34,11 @@ class Macros:
             elif isinstance(value, str) and value in names and self._are_options(name, call.lists[value], names):
                 self.options[name] = names[self._lines.pop(name)]
         self._is_default = call.defines is None
-        self.vary = any(callable(one) or {*names} & {*WORD.findall(str(one))} for one in self._lines.values())
+        values = [*self._lines.values(), *(one for each in call.lists.values() for one in each if isinstance(one, str))]
+        read = set(WORD.findall(" ".join(map(str, values)))) if self._lines else set()
+        may_read_any = is_generated or any(map(callable, self._lines.values()))
+        #: The parameters on which the text depends.
+        self.varying = [name for name in names if may_read_any or (name in read and len(call.lists[name]) > 1)]
 
     def _are_options(self, name: str, values: list[Any], names: Mapping[str, str]) -> bool:
         """The engine refuses a source that overrides an option, which is right only if the macro is tuned."""

@@ -57,7 +57,9 @@ def registers_in(build_log: str, kernel: str) -> int:
     """Reads what NVIDIA's assembler says when it is verbose. CUDA's names are mangled."""
     name = re.escape(kernel.partition("<")[0].rpartition(":")[2])
     found = re.search(
-        rf"entry function '(?:{name}|_Z\w*\d{name}[A-Za-z]\w*)'(?:(?!entry function).)*?Used (\d+) registers", build_log, re.S
+        rf"entry function '(?:{name}|_Z\w*\d{name}[A-Za-z]\w*)'(?:(?!entry function).)*?Used (\d+) registers",
+        build_log,
+        re.S,
     )
     if found is None:
         raise InputError(f"observers: num_regs: the driver's build log does not give the registers of {kernel!r}")
@@ -86,7 +88,12 @@ class Observation:
         facts = translation.device
         maker = next((name for name, words in _MAKERS.items() if words in facts["vendor"]), "")
         self._hardware = "CPU" if facts["type"] == "cpu" else maker
-        where = {"device": call.device, "platform": call.platform, "compiler": None, "lang": "CUDA" if translation.is_cuda else "OPENCL"}
+        where = {
+            "device": call.device,
+            "platform": call.platform,
+            "compiler": None,
+            "lang": "CUDA" if translation.is_cuda else "OPENCL",
+        }
         self._observers = [
             one(where) if callable(one) and not isinstance(one, BenchmarkObserver) else one for one in given or ()
         ]
@@ -157,7 +164,9 @@ class Observation:
 
         @functools.cache
         def count_registers() -> int:
-            log = _checked(trials.observe(held, 0, " -Xptxas=-v" if self._translation.is_cuda else " -cl-nv-verbose", None))["build_log"]
+            log = _checked(
+                trials.observe(held, 0, " -Xptxas=-v" if self._translation.is_cuda else " -cl-nv-verbose", None)
+            )["build_log"]
             return registers_in(log, parameters.get(self._kernel, self._kernel))
 
         self._device.count_registers = count_registers if self._hardware == "NVIDIA" else None

@@ -33,6 +33,7 @@ _DEFAULT_POPULATIONS = {
     "genetic_algorithm": (26, 90),
     "pso": (50, 190),
 }
+STRATEGIES = ["brute_force", "random_sample", *_DEFAULT_LIMITS, *_DEFAULT_POPULATIONS]
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,9 @@ def _generations_limit(strategy: str, options: dict[str, Any], dimensions: int) 
 
 def search_for(strategy: Any, options: Mapping[str, Any] | None, dimensions: int, seed: int | None = None) -> Search:
     """`dimensions` is the number of parameters that have several values."""
-    own = ["brute_force", "random_sample", *_DEFAULT_LIMITS, *_DEFAULT_POPULATIONS]
     strategy, rest = strategy or "brute_force", dict(options or {})
-    if not isinstance(strategy, str) or strategy not in own:
-        raise unknown("strategy", "or unsupported strategy", strategy, own)
+    if not isinstance(strategy, str) or strategy not in STRATEGIES:
+        raise unknown("strategy", "or unsupported strategy", strategy, STRATEGIES)
     known = ["max_fevals", "time_limit", "budget", "fraction", *_ALGORITHMS_OPTIONS.split()]
     for key in (key for key in rest if key not in known):
         raise unknown("strategy_options", "option", key, known)

@@ -94,7 +94,10 @@ class Translation:
         if str(call.lang).lower() not in _LANGUAGES:
             raise InputError(f"lang: cltune runs kernels in OpenCL and CUDA, not {call.lang}")
         if call.texmem_args:
-            raise InputError("texmem_args: CUDA 12 dropped texture references; take a cudaTextureObject_t, and give cltune.tune a cltune.image")
+            raise InputError(
+                "texmem_args: CUDA 12 dropped texture references; take a cudaTextureObject_t, "
+                "and give cltune.tune a cltune.image"
+            )
         if is_swapped(source, call.kernel_name):
             raise InputError(f"kernel_source: {source!r} looks like a kernel's name; here the name comes first")
         if call.log is not None:
@@ -178,12 +181,18 @@ class Translation:
         macros, formulas = Macros(call, text, bool(generate), self.names, launch), list(launch.values())
 
         def generated(held: Values) -> str:
-            return macros.added_to(generate(self.as_given(held)) if generate else text, self.as_given(held))
+            given = self.as_given({name: values[0] for name, values in self._formulas.parameters.items()} | dict(held))
+            return macros.added_to(generate(given) if generate else text, given)
 
-        varies = generate or macros.vary
-        source = Function(generated, [*self.names.values()], True) if varies else macros.added_to(text, {})
+        varying = [self.names[name] for name in macros.varying]
+        source = Function(generated, varying, True) if varying else generated({})
         options |= {"name": call.kernel_name, "parameters": self._formulas.parameters, "defines": macros.options}
-        options |= {"language": self._source.language, "sizes": sizes, "groups": formulas[:3], "local_size": formulas[3:]}
+        options |= {
+            "language": self._source.language,
+            "sizes": sizes,
+            "groups": formulas[:3],
+            "local_size": formulas[3:],
+        }
         options["options"] = [one.replace("{", "{{").replace("}", "}}") for one in listed(call.compiler_options)]
         options["options"] += ["-D kernel_tuner=1"] if call.defines is None else []
         options["constraints"] = [*conditions, " * ".join(map(str, formulas[3:])) + " <= device.max_work_group_size"]
@@ -192,7 +201,9 @@ class Translation:
         access |= dict.fromkeys(options.get("expected", ()), "inout")
         args = self.arguments | {name: _buffer(self.arguments[name], access.get(name)) for name in self.arrays}
         args |= self._shared_and_constant_memory(args)
-        kernel = WORD.sub(lambda word: f"{{{self.names[word[0]]}}}" if word[0] in self.names else word[0], call.kernel_name)
+        kernel = WORD.sub(
+            lambda word: f"{{{self.names[word[0]]}}}" if word[0] in self.names else word[0], call.kernel_name
+        )
         places = _PLACES | {"check": "verify" if getattr(call, "verify", None) else "answer"}
         self._description = Description(Program(source, kernel, options), args, places=places, formulas=self._formulas)
         self._description.out_marker, self._description.files.tests_judges = None, False
@@ -211,7 +222,9 @@ class Translation:
         return added
 
     def _running(self, **options: Any) -> Running:
-        options |= _OF_EVERY_RUN | {"device": ("cuda:{device}" if self.is_cuda else "{platform}:{device}").format(**self.device)}
+        options |= _OF_EVERY_RUN | {
+            "device": ("cuda:{device}" if self.is_cuda else "{platform}:{device}").format(**self.device)
+        }
         options["timeout"] = self._call.timeout
         # Scripts often check nothing, and mean to. Nor do they say how their arrays would change with the size.
         return Running(self._call.kernel_name, options, self._description, ignored=("no_check", "other_sizes"))

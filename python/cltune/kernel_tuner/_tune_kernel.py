@@ -67,8 +67,6 @@ def tune_kernel(
     # Unlike run_kernel, Kernel Tuner's tune_kernel finds the block sizes in any case of letters.
     in_other_case = [name for name in lists if name.lower() in DEFAULT_BLOCK and name not in DEFAULT_BLOCK]
     call.block_size_names = block_size_names or sorted(in_other_case, key=str.lower)
-    if parallel:
-        raise InputError("parallel: builds are always parallel; for several devices, use cltune.tune(device='all')")
     if objectives:
         if not isinstance(objectives, Mapping) or len(objectives) > 1:
             raise InputError("objectives: give a dict of one objective; combine several in one of the metrics")

@@ -51,12 +51,16 @@ class PythonKernel:
         return Translation(Call(**self._keywords | {"arguments": self._held, "lists": lists}))
 
     def run_kernel(self, args: Sequence[Any]) -> list[Any]:
-        self._held = [new if is_input else old for new, old, is_input in zip(args, self._held, self.inputs, strict=True)]
+        self._held = [
+            new if is_input else old for new, old, is_input in zip(args, self._held, self.inputs, strict=True)
+        ]
         translation = self._translation()
         translation.load()
         self._held, printed = translation.with_trials(lambda trials: translation.launch(trials, self.params))
         print(printed, end="")
-        return [one.copy() for one, is_output in zip(self._held, self.outputs, strict=True) if is_output and is_array(one)]
+        return [
+            one.copy() for one, is_output in zip(self._held, self.outputs, strict=True) if is_output and is_array(one)
+        ]
 
     def __call__(self, *args: Any) -> list[Any]:
         return self.run_kernel(args)

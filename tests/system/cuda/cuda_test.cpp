@@ -61,7 +61,7 @@ TEST_IN_CUDA(Cuda, ATemplateWithConstantAndDynamicSharedMemoryIsTunedWithColdCac
 }
 
 TEST_IN_CUDA(Cuda, TheHeaderNamesTheInstanceAndTheSharedMemory) {
-  change(R"({"parameters": {"TILE": [4], "threads": [32]}})", "fir.json");
+  change(R"({"parameters": {"TILE": [4], "threads": [32]}, "default": null})", "fir.json");
   ASSERT_TRUE(exited(tune("fir.json"), 0));
   const std::string header = cltune({"export", "fir", "--format", "header", "-o", "-"}).out;
   EXPECT_TRUE(contains(header, R"("filters::fir<4, float>")"));
