@@ -61,7 +61,7 @@ TEST(Half, SpansTheRangeOfBinary16) {
 }
 
 TEST(ElementType, EveryNameReadsBack) {
-  EXPECT_EQ(element_type_names().size(), 66U);
+  EXPECT_EQ(element_type_names().size(), 72U);
   for (const auto& name : element_type_names()) EXPECT_EQ(name_of(must(parse_element_type(name))), name);
   for (const char* name : {"float1", "float5", "bool", "size_t", ""}) EXPECT_FALSE(parse_element_type(name)) << name;
 }

@@ -148,7 +148,8 @@ class Ranks : public ManyDevices {
 
 TEST_IN_EACH_LANGUAGE(Ranks, MeasureEachConfigurationOnceIntoOneDatabaseAndOnlyTheFirstPrints) {
   use_ids(30);
-  change(R"({"problem": {"n": 1500000}, "check_at": [{"n": 7}], "check": [{"buffer": "y", "kernel": "marked"}]})");
+  change(R"({"check_at": [{"n": 7}], "check": [{"buffer": "y", "kernel": "marked"}]})");
+  if (target_ != Target::stand_in) change(R"({"problem": {"n": 1500000}})");
   use_stub();
   surroundings_.environment.erase("LD_PRELOAD");
   const Ran ran =

@@ -73,7 +73,7 @@ const std::string& preamble() {
     for (std::size_t k = 1; k < known_types().size(); ++k)
       all += fmt::format("template <> struct cltune_position<{}> {{ static const int cltune_v = {}; }};\n",
                          known_types()[k].first, k);
-    return all + describing_templates + "#line 1 \"kernel.cu\"\n";
+    return all + describing_templates;
   }();
   return text;
 }
@@ -129,8 +129,8 @@ Binary described_build(const DeviceInfo& device, const std::string& source, cons
         {"&::" + symbol,
          fmt::format("cltune_describe<cltune_list<cltune_variable<decltype(::{})>::cltune_v>>", symbol)});
   }
-  Compiled compiled = compile(find_nvrtc(std::stoi(device.driver)), device.limits.compute_capability,
-                              preamble() + source + fallbacks_for(options.symbols), options.text, expressions);
+  Compiled compiled = compile(find_nvrtc(std::stoi(device.driver)), device.limits.compute_capability, preamble(),
+                              source + fallbacks_for(options.symbols), options.text, expressions);
   products.log = compiled.log.substr(0, max_log_bytes);
   if (!compiled.succeeded) throw Rejected{failure_in(products.log, options)};
 

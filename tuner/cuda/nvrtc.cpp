@@ -123,6 +123,26 @@ std::vector<std::string> all_options(const Nvrtc& nvrtc, std::uint64_t capabilit
   return options;
 }
 
+// NVRTC reads a header of its own after the options, and a macro such as T or x would break that. So macros become the
+// source's first lines, but for those that are meant for that header or would not end with their line.
+std::string take_macros(std::vector<std::string>& options) {
+  std::string lines;
+  const auto is_any = [&](std::string_view start) {
+    return std::ranges::any_of(options, [&](const std::string& one) { return one.starts_with(start); });
+  };
+  if (is_any("-include") || is_any("--pre-include") || is_any("-U") || is_any("--undefine")) return lines;
+  std::erase_if(options, [&](const std::string& option) {
+    if (!option.starts_with("-D") || option.starts_with("-D_") || option.starts_with("-DNDEBUG") ||
+        option.find_first_of("\\\r\n") != std::string::npos || option.find("/*") != std::string::npos)
+      return false;
+    const std::size_t equals = option.find('=');
+    lines += fmt::format("#define {} {}\n", option.substr(2, equals - 2),
+                         equals == std::string::npos ? "1" : option.substr(equals + 1));
+    return true;
+  });
+  return lines;
+}
+
 std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
   std::vector<const char*> pointers;
   pointers.reserve(texts.size());
@@ -172,12 +192,14 @@ const Nvrtc& find_nvrtc(int driver_major) {
   return found;
 }
 
-Compiled compile(const Nvrtc& nvrtc, std::uint64_t capability, const std::string& source, const std::string& options,
-                 const std::vector<std::string>& expressions) {
+Compiled compile(const Nvrtc& nvrtc, std::uint64_t capability, const std::string& preamble, const std::string& source,
+                 const std::string& options, const std::vector<std::string>& expressions) {
   const auto call = [&](const char* name, auto... arguments) { return call_nvrtc(nvrtc.library, name, arguments...); };
   const StandardHeaders& headers = standard_headers();
+  std::vector<std::string> words = all_options(nvrtc, capability, options);
+  const std::string text = preamble + take_macros(words) + "#line 1 \"kernel.cu\"\n" + source;
   void* program = nullptr;
-  if (call("nvrtcCreateProgram", &program, source.c_str(), "kernel.cu", static_cast<int>(headers.names.size()),
+  if (call("nvrtcCreateProgram", &program, text.c_str(), "kernel.cu", static_cast<int>(headers.names.size()),
            c_strings(headers.texts).data(), c_strings(headers.names).data()) != 0)
     throw std::bad_alloc();
   const std::shared_ptr<void> owner(program, [&](void* held) { call("nvrtcDestroyProgram", &held); });
@@ -190,7 +212,6 @@ Compiled compile(const Nvrtc& nvrtc, std::uint64_t capability, const std::string
   };
 
   for (const std::string& expression : expressions) call("nvrtcAddNameExpression", program, expression.c_str());
-  const std::vector<std::string> words = all_options(nvrtc, capability, options);
   const int code = call("nvrtcCompileProgram", program, static_cast<int>(words.size()), c_strings(words).data());
   if (code == nvrtc_out_of_memory) throw std::bad_alloc();
   Compiled compiled{code == 0, std::string(trim(product("nvrtcGetProgramLog").c_str()))};

@@ -28,8 +28,8 @@ struct Compiled {
 };
 
 /// Compiles for a compute capability such as 90. `expressions` name kernels and variables in C++.
-Compiled compile(const Nvrtc& nvrtc, std::uint64_t capability, const std::string& source, const std::string& options,
-                 const std::vector<std::string>& expressions);
+Compiled compile(const Nvrtc& nvrtc, std::uint64_t capability, const std::string& preamble, const std::string& source,
+                 const std::string& options, const std::vector<std::string>& expressions);
 
 /// Options as a command line has them, in the form that NVRTC takes: one word for each option and its value.
 std::vector<std::string> nvrtc_options(const std::string& text);
