@@ -32,7 +32,7 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 
 def isolated(folder: Path) -> dict[str, str]:
     """The environment with the database and every compiler cache under `folder`, so empty if that is new."""
-    caches = ("CLTUNE_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR", "XDG_CACHE_HOME")
+    caches = ("CLTUNE_CACHE_DIR", "CUDA_CACHE_PATH", "CUPY_CACHE_DIR", "POCL_CACHE_DIR", "XDG_CACHE_HOME")
     for name in caches:
         (folder / name).mkdir(parents=True, exist_ok=True)
     return os.environ | {name: str(folder / name) for name in caches} | {"CLTUNE_DB": str(folder / "results.db")}

@@ -10,7 +10,6 @@ import argparse
 import functools
 import importlib
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from harness import isolated
 
 SOURCE = """
 __kernel void filter(__global float* out, __global const float* in, __constant float* weights, int side) {
@@ -92,8 +92,7 @@ def main() -> None:
     runs = {}
     for module in ("kernel_tuner", "cltune.kernel_tuner"):
         with tempfile.TemporaryDirectory() as folder:
-            names = ("CLTUNE_DB", "CLTUNE_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME")
-            variables = os.environ | {name: str(Path(folder, name)) for name in names}
+            variables = isolated(Path(folder))
             printed = subprocess.check_output([sys.executable, *sys.argv, "--module", module], env=variables)
         runs[module] = json.loads(printed.splitlines()[-1])
         print(module, runs[module], flush=True)

@@ -5,7 +5,7 @@
 Both search with empty compiler caches, time with warm device caches, and verify every result against the default
 configuration's output, or the first one's. Only cltune's time includes starting the process and making the data. Kernel
 Tuner uses one core, so all its searches run at once, and take turns at the device with their clocks stopped.
-cltune then times the best finds of all searches in one run. Needs NumPy, Kernel Tuner and cuda-bindings.
+cltune then times the best finds of all searches in one run. Needs NumPy, Kernel Tuner and CuPy.
 """
 
 import itertools
@@ -67,7 +67,7 @@ def peer_results(case: Case, strategy: str, seed: int) -> list[Result]:
     space, kernel = json.loads(case.space_file.read_text()), json.loads(case.t1_file.read_text())["KernelSpecification"]
     source, lists = folder / space["source"], {name: eval(values) for name, values in space["parameters"].items()}
     arrays = {name: array_for(buffer, space["variables"]) for name, buffer in space["buffers"].items()}
-    # Its NVRTC back end has no stand-in for the header that sources for both HIP and CUDA include.
+    # It has no stand-in for the header that sources for both HIP and CUDA include.
     text = source.read_text().replace('#include "hip/hip_runtime.h"', "")
     call = (kernel["KernelName"], text, kernel["ProblemSize"], [arrays[name] for name in space["launch"]["args"]])
     symbols = [name for name, buffer in space["buffers"].items() if buffer.get("symbol")]
@@ -76,7 +76,7 @@ def peer_results(case: Case, strategy: str, seed: int) -> list[Result]:
         "grid_div_y": kernel["GridDivY"],
         "cmem_args": {name: arrays[name] for name in symbols if "__constant__" in text},
         "compiler_options": [f"-I{source.resolve().parent}"],
-        "lang": "nvcuda",
+        "lang": "cupy",  # Its other back end overlooks a launch with too many registers, and then fails to verify.
         "quiet": True,
     }
     points = (dict(zip(lists, values, strict=True)) for values in itertools.product(*lists.values()))

@@ -68,6 +68,13 @@ def on_host(array: Any) -> NDArray[Any]:
     return np.asarray(array.get(), np.float32 if is_bfloat16 else None)
 
 
+def overwrite(array: Any, contents: NDArray[Any]) -> None:
+    if is_tensor(array):
+        array.detach().copy_(sys.modules["torch"].from_numpy(contents))
+    else:
+        array.set(contents.astype(array.dtype, copy=False))
+
+
 def stream_handle(stream: Any) -> int | None:
     """None stands for the current stream of the call's arrays."""
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))

@@ -32,6 +32,9 @@ class ndarray:
     def __getitem__(self, part):
         return ndarray(self._like[part], self.data.ptr + self._like[part].ctypes.data - self._like.ctypes.data)
 
+    def set(self, host):
+        _copy(self.data.ptr, host.ctypes.data, self.nbytes)
+
     def get(self):
         host = np.empty_like(self._like)
         _copy(host.ctypes.data, self.data.ptr, self.nbytes)

@@ -208,3 +208,11 @@ def test_kernel_tuners_templates_take_parameters(driver):
     )
     axpy(*arguments)
     assert np.allclose(axpy(*arguments), 5 * X)
+
+
+def test_kernel_tuners_python_kernel_changes_an_array_on_the_device_in_place(arrays):
+    arguments = [np.float32(2), arrays.to(X), arrays.to(X.copy()), np.uint32(300)]
+    axpy = PythonKernel("axpy<1, float>", AXPY, 300, arguments, {"block_size_x": 32})
+    axpy(*arguments)
+    axpy(*arguments)
+    assert np.allclose(arrays.back(arguments[2]), 5 * X)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._arrays import is_array
+from .._cuda import is_on_cuda, overwrite
 from ._parameters import Call, lists_of
 from ._translation import LAUNCH_SECONDS, Translation
 from .integration import TuneResults
@@ -14,8 +15,8 @@ from .integration import TuneResults
 class PythonKernel:
     """Each call copies the `inputs` to the device, launches once, and returns a list of the `outputs`.
 
-    An argument that is no input keeps what the call before left in it. A call takes some milliseconds, so a program
-    that launches often should use cltune.Kernel.
+    An argument that is no input keeps what the call before left in it, and an array on the device is changed in place.
+    A call takes some milliseconds, so a program that launches often should use cltune.Kernel.
     """
 
     def __init__(
@@ -56,11 +57,14 @@ class PythonKernel:
         ]
         translation = self._translation()
         translation.load()
-        self._held, printed = translation.with_trials(lambda trials: translation.launch(trials, self.params))
+        left, printed = translation.with_trials(lambda trials: translation.launch(trials, self.params))
         print(printed, end="")
-        return [
-            one.copy() for one, is_output in zip(self._held, self.outputs, strict=True) if is_output and is_array(one)
-        ]
+        for k, array in enumerate(left):
+            if is_on_cuda(self._held[k]):
+                overwrite(self._held[k], array)
+            else:
+                self._held[k] = array
+        return [one.copy() for one, is_output in zip(left, self.outputs, strict=True) if is_output and is_array(one)]
 
     def __call__(self, *args: Any) -> list[Any]:
         return self.run_kernel(args)
