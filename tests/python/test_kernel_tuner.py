@@ -1,6 +1,8 @@
+import contextlib
 import json
 import os
 import re
+import sqlite3
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -380,3 +382,9 @@ def test_a_large_output_is_whole_and_is_the_callers_own():
 def test_objectives_may_name_one_objective_and_an_empty_answer_checks_nothing():
     results, environment = tune(objectives={"time": True}, answer=[])
     assert environment["best_config"]["time"] == max(row["time"] for row in results)
+
+
+def test_only_the_winner_is_tried_at_other_sizes():
+    tune(ADD.replace("if (i < n)", ""), {"block_size_x": [1, 2, 4, 5, 8, 10, 20, 25, 40, 50]})
+    with contextlib.closing(sqlite3.connect(os.environ["CLTUNE_DB"])) as database:
+        assert database.execute("SELECT count(DISTINCT configuration_id) FROM size_trials").fetchone() == (1,)

@@ -15,7 +15,10 @@ struct RunOptions : TunerOptions {
 
   bool keeps_worker = false;        ///< The measuring worker waits a few seconds for this process's next run.
   bool commits_in_batches = false;  ///< Even on a CPU, results that come within 0.1 s are stored together.
-  bool repeats_trials = true;  ///< With `force`, stored race checks and failed trials at other sizes are made again.
+
+  /// The caller wants only this problem, and its kernels often fail at others, which costs a worker each time. So only
+  /// the winner has trials, and `force` repeats neither those nor a race check.
+  bool trials_are_incidental = false;
 
   /// The most unchecked memory behind a buffer, to catch a launch that runs far past it.
   std::uint64_t most_slack_bytes = 0;

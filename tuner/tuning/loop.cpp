@@ -37,8 +37,8 @@ class TuningLoop {
       search_end = screen();  // Steps 1 to 3: prepare, verify and screen each configuration.
       reporter_.finals_begin(search_end);
       finals = hold_finals();  // Steps 4 and 5: hold the finals, and name the winner.
-      if (const auto warning =
-              try_awkward_sizes(results_, scheduler_, winner_check_, finals.finalists, settings_.force))
+      if (const auto warning = try_awkward_sizes(results_, scheduler_, winner_check_, finals.finalists, settings_.force,
+                                                 settings_.tries_only_the_winner))
         reporter_.size_trials_failed(*warning);
       std::erase_if(finals.finalists, [&](const Finalist& place) { return !results_.is_ok(place.configuration); });
       verify_error_front(results_, scheduler_);

@@ -21,6 +21,7 @@ struct LoopSettings {
   std::chrono::duration<double> commit_interval{0};  ///< The least time between commits.
   double finals_share = 1;                           ///< Of the time that finals usually take.
   bool force = false;                                ///< Stored trials and searches for races are made again.
+  bool tries_only_the_winner = false;                ///< At other sizes.
   std::size_t most_results_without_finals = 0;
   std::optional<RaceSettings> races;
 };

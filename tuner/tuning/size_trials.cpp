@@ -260,10 +260,11 @@ class SizeTrials {
 }  // namespace
 
 std::optional<std::string> try_awkward_sizes(RunResults& results, Scheduler& scheduler, WinnerCheck& check,
-                                             const std::vector<Finalist>& finalists, bool force) {
+                                             const std::vector<Finalist>& finalists, bool force, bool only_the_winner) {
   const Domain& domain = results.domain();
-  const std::vector<ValueIndices> order = in_serving_order(results, finalists);
+  std::vector<ValueIndices> order = in_serving_order(results, finalists);
   if (order.empty()) return std::nullopt;
+  if (only_the_winner) order.resize(1);
   // Where the references do not scale, the default's output stands in for them, unless the default has failed.
   const auto given = domain.default_configuration();
   SizeTrials trials(results, scheduler, force,

@@ -15,6 +15,6 @@ namespace cltune {
 /// Makes and stores the trials. The finals' order stands either way. Returns a warning if any trial has failed.
 /// With `force`, a stored trial that failed, but not by a wrong output, is made again.
 std::optional<std::string> try_awkward_sizes(RunResults& results, Scheduler& scheduler, WinnerCheck& check,
-                                             const std::vector<Finalist>& finalists, bool force);
+                                             const std::vector<Finalist>& finalists, bool force, bool only_the_winner);
 
 }  // namespace cltune

@@ -119,7 +119,9 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
   RunResults results(domain, writer, options.time_limits());
   ProposalSource source(space, results, enumeration, options, strategy.get(), listed);
   RunReporter reporter(results, source, options);
-  LoopSettings settings{.time = options.time, .seed = options.seed, .force = options.force && options.repeats_trials};
+  LoopSettings settings{
+      .time = options.time, .seed = options.seed, .force = options.force && !options.trials_are_incidental};
+  settings.tries_only_the_winner = options.trials_are_incidental;
   settings.races = race_settings(options, device, baseline);
   if (device.type == DeviceType::gpu || options.commits_in_batches) settings.commit_interval = quick_commit_interval;
   settings.most_results_without_finals = options.most_results_without_finals;
