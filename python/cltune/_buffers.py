@@ -214,6 +214,7 @@ class Buffers:
                 array
                 and array.is_on_device
                 and not array.is_image
+                and "symbol" not in argument.entry
                 and len(flat) == math.prod(self._shape(argument, array))
             ):
                 flat = flat[:needed]  # As in a launch, it may be longer than its stated size.

@@ -55,8 +55,9 @@ def dtype_of(array: Any, place: str) -> np.dtype[Any]:
 
 def require_plain(array: Any, place: str) -> None:
     """A kernel sees an array's memory, and knows nothing of strides."""
-    if not (array.is_contiguous() and not array.is_conj() if is_tensor(array) else array.flags.c_contiguous):
-        remedy = ".resolve_conj().contiguous()" if is_tensor(array) else "cupy.ascontiguousarray"
+    is_lazy = is_tensor(array) and (array.is_conj() or array.is_neg())
+    if is_lazy or not (array.is_contiguous() if is_tensor(array) else array.flags.c_contiguous):
+        remedy = ".resolve_conj().resolve_neg().contiguous()" if is_tensor(array) else "cupy.ascontiguousarray"
         raise InputError(f"{place}: its memory does not hold its elements in C order; use {remedy}")
 
 
@@ -64,7 +65,7 @@ def on_host(array: Any) -> NDArray[Any]:
     """A copy, once the current stream has written the array. A bfloat16 becomes a float32."""
     is_bfloat16 = str(array.dtype).endswith("bfloat16")
     if is_tensor(array):
-        return np.asarray((array.float() if is_bfloat16 else array).detach().cpu().resolve_conj().numpy())
+        return np.asarray((array.float() if is_bfloat16 else array).detach().cpu().resolve_conj().resolve_neg().numpy())
     return np.asarray(array.get(), np.float32 if is_bfloat16 else None)
 
 

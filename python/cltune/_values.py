@@ -19,8 +19,8 @@ def value_element(given: Any, declared: Declaration, place: str) -> Element:
     element = declared.element if own is None or declared.is_certain else own
     if element is None:
         raise InputError(
-            f"{place}: a macro or an #if hides this value's type; give a NumPy value, such as np.int32(1) or "
-            "np.float32(1)"
+            f"{place}: a macro, a typedef or an #if hides this value's type; give a NumPy value, such as "
+            "np.int32(1) or np.float32(1)"
         )
     return element
 

@@ -67,6 +67,18 @@ TEST_F(Building, FindsTheToolkitsHeadersAndStandsInForTheHosts) {
   EXPECT_EQ(products_.signatures.at(0).arguments.at(0).type, "half*");
 }
 
+TEST_F(Building, GivesWhatNvccGivesWithoutAnInclude) {
+  for (const std::string head :
+       {"", "typedef unsigned long uint64_t; typedef unsigned uint32_t; typedef unsigned uint;",
+        "#include <cuda/std/cstdint>\n#include <cuda/std/limits>\n#include <algorithm>"}) {
+    build(head + R"(
+      constexpr float lowest = -INFINITY, unknown = NAN;
+      __global__ void k(float* y, uint n, uint32_t m) { *y = n < INT_MAX ? lowest * M_PI : unknown; })",
+          {"-g -gencode arch=compute_80,code=sm_80 -arch=native", {"k"}});
+    EXPECT_EQ(products_.log, "");
+  }
+}
+
 TEST(NvrtcOptions, JoinEachOptionWithItsValueAndLeaveOutThoseForTheHost) {
   EXPECT_EQ(nvrtc_options(R"(-D A=1  -O3 -arch sm_80 -Xptxas -v -Xcompiler -Wall "-DB=unsigned int" -DC=\"x\")"),
             (std::vector<std::string>{"-DA=1", "-arch=sm_80", "-Xptxas=-v", "-DB=unsigned int", "-DC=\"x\""}));

@@ -216,3 +216,28 @@ def test_kernel_tuners_python_kernel_changes_an_array_on_the_device_in_place(arr
     axpy(*arguments)
     axpy(*arguments)
     assert np.allclose(arrays.back(arguments[2]), 5 * X)
+
+
+def test_a_kernel_copies_all_of_a_symbols_array_and_no_more(arrays):
+    source = """__constant__ float w[4];
+    __global__ void total(float* y, int n) { if (threadIdx.x < n) y[threadIdx.x] = w[0] + w[1] + w[2] + w[3]; }"""
+    markers = {"y": cltune.out(), "w": cltune.symbol()}
+    total = cltune.Kernel(
+        source, args=markers, global_size=32, local_size=32, expected=lambda w, n: np.full(n, w.sum())
+    )
+    y = arrays.to(np.zeros(20, np.float32))
+    for count in (2, 4):
+        total(y, 20, w=arrays.to(X[:count]))
+        assert np.allclose(arrays.back(y), X[:count].sum())
+    with pytest.raises(cltune.InputError, match="variable has only 16"):
+        total(y, 20, w=arrays.to(X[:5]))
+
+
+def test_kernel_tuners_constant_may_have_the_name_of_an_argument(driver):
+    source = """__constant__ float w[2];
+    __device__ float second() { return w[1]; }
+    __global__ void k(float* y, float* w) { *y = w[0] * second(); }"""
+    call = ("k", source, 1, [np.zeros(1, np.float32), WEIGHTS], {"block_size_x": 1})
+    assert kernel_tuner.run_kernel(*call, cmem_args={"w": WEIGHTS})[0] == 15
+    with pytest.raises(cltune.InputError, match="rename the argument"):
+        kernel_tuner.run_kernel(*call, cmem_args={"w": 2 * WEIGHTS})

@@ -25,7 +25,7 @@ constexpr const char* title_of(Language language) { return language == Language:
 
 /// The language of a source file, by its name.
 constexpr Language language_of_file(std::string_view path) {
-  return path.ends_with(".cu") ? Language::cuda : Language::opencl;
+  return path.ends_with(".cu") || path.ends_with(".cuh") ? Language::cuda : Language::opencl;
 }
 
 /// A device that reports several types at once, as Oclgrind does, counts as a simulator.

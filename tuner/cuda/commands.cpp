@@ -51,7 +51,8 @@ float ms_between(const SharedStamp& from, const SharedStamp& to) {
 
 bool is_being_captured(DeviceQueue* stream) {
   int status = 0;
-  return driver().capture_status.unchecked(native(stream), &status) == success && status != 0;
+  return reinterpret_cast<std::uintptr_t>(stream) != legacy_stream &&
+         driver().capture_status.unchecked(native(stream), &status) == success && status != 0;
 }
 
 CudaDevice::~CudaDevice() {
@@ -120,7 +121,8 @@ void CudaDevice::launch(const Order& order, DeviceKernel* kernel, std::span<cons
       parameters[count++] = argument.kind == Kind::memory ? &argument.data : argument.data;
     }
   }
-  auto& [function, allowed_bytes] = *reinterpret_cast<LoadedKernel*>(kernel);
+  auto& [function, allowed_bytes, is_in_a_graph] = *reinterpret_cast<LoadedKernel*>(kernel);
+  if (!*is_in_a_graph) *is_in_a_graph = is_being_captured(order.queue);
   if (dynamic_bytes > allowed_bytes) {
     driver().set_function_attribute(function, FunctionAttribute::most_dynamic_bytes, static_cast<int>(dynamic_bytes));
     allowed_bytes = dynamic_bytes;

@@ -12,6 +12,7 @@ namespace cltune::cuda {
 struct LoadedKernel {
   CUfunc_st* function = nullptr;
   std::size_t allowed_dynamic_bytes = 0;  ///< Of shared memory. More must be asked for before a launch.
+  bool* is_in_a_graph = nullptr;          ///< Its program's. A graph may be replayed at any time, so that stays loaded.
 };
 
 using SharedStamp = std::shared_ptr<CUevent_st>;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cuda/nvrtc.hpp"
+#include "cuda/standard_headers.hpp"
 #include "device/driver_words.hpp"
 #include "support/text.hpp"
 
@@ -80,10 +81,21 @@ const std::string& preamble() {
 
 // A name with `::` before it finds one of these only if the source has no variable of that name.
 std::string fallbacks_for(const std::vector<std::string>& symbols) {
-  if (symbols.empty()) return "";
-  return fmt::format(
-      "\n\n#undef {}\nnamespace cltune_absent {{ __device__ char {}; }}\nusing namespace cltune_absent;\n",
-      join(symbols, "\n#undef "), join(symbols, ", "));
+  std::string text = "\n\nnamespace cltune_absent {}\nusing namespace cltune_absent;\n";
+  for (const std::string& symbol : symbols)
+    text += fmt::format("#ifndef {0}\nnamespace cltune_absent {{ __device__ char {0}; }}\n#endif\n", symbol);
+  return text;
+}
+
+// Whether the code has a variable of that name inside one of the source's namespaces. Its linker's name is "_ZN", the
+// length and the name of each namespace and of itself, and "E".
+bool has_in_a_namespace(std::string_view image, const std::string& symbol) {
+  const std::string ending = fmt::format("{}{}E", symbol.size(), symbol);
+  for (std::size_t at = 0; (at = image.find("_ZN", at)) != std::string::npos; ++at) {
+    const std::string_view name = image.substr(at, image.find_first_of(std::string_view("\0 [;]+,", 7), at) - at);
+    if (name.ends_with(ending) && !name.starts_with("_ZN13cltune_absent")) return true;
+  }
+  return false;
 }
 
 // A number stands in a linker's name as "Ly", its digits and "E".
@@ -103,13 +115,18 @@ std::vector<Declaration> declarations_in(std::string_view lowered) {
 }
 
 // The log without the errors that follow in cltune's own expressions when a kernel's name is wrong.
-Failure failure_in(std::string log, const BuildOptions& options) {
+Failure failure_in(std::string log, const std::string& source, const BuildOptions& options) {
   constexpr std::string_view place_of_expressions = "__nv_name_map(";
   const std::size_t own = log.find(place_of_expressions);
   std::string detail = first_error(log);
   if (detail.starts_with(place_of_expressions)) {
-    detail = fmt::format("'{}' is no single __global__ function of the source:{}", join(options.kernels, "' or '"),
-                         detail.substr(detail.find(':', detail.find("error")) + 1));
+    const std::string cause = detail.substr(detail.find(':', detail.find("error")) + 1);
+    detail = fmt::format(
+        "'{}' is no single __global__ function of the source{}:{}", join(options.kernels, "' or '"),
+        options.symbols.empty() ? "" : ", or a symbol is no __constant__ or __device__ variable at global scope",
+        cause.find("cltune_") != std::string::npos ? " is it overloaded, or a template without its arguments?" : cause);
+  } else if (const std::string advice = advice_on_host_code(source); !advice.empty()) {
+    detail += ". " + advice;
   }
   log.resize(std::min(own, log.size()));
   return {Status::build_failed, Phase::build, detail, std::nullopt, std::string(trim(log))};
@@ -129,10 +146,11 @@ Binary described_build(const DeviceInfo& device, const std::string& source, cons
         {"&::" + symbol,
          fmt::format("cltune_describe<cltune_list<cltune_variable<decltype(::{})>::cltune_v>>", symbol)});
   }
-  Compiled compiled = compile(find_nvrtc(std::stoi(device.driver)), device.limits.compute_capability, preamble(),
-                              source + fallbacks_for(options.symbols), options.text, expressions);
+  Compiled compiled = compile(find_nvrtc(std::stoi(device.driver)), device.limits.compute_capability,
+                              preamble() + implicit_headers(source), source + fallbacks_for(options.symbols),
+                              options.text, expressions);
   products.log = compiled.log.substr(0, max_log_bytes);
-  if (!compiled.succeeded) throw Rejected{failure_in(products.log, options)};
+  if (!compiled.succeeded) throw Rejected{failure_in(products.log, source, options)};
 
   Binary binary{std::move(compiled.image)};
   auto lowered = compiled.lowered_names.begin();
@@ -147,6 +165,9 @@ Binary described_build(const DeviceInfo& device, const std::string& source, cons
     if (lowered[0].find("cltune_absent") == std::string::npos) {
       products.symbols.emplace_back(declarations_in(lowered[1]).at(0)).name = symbol;
       binary.symbols[symbol] = lowered[0];
+    } else if (has_in_a_namespace(binary.image, symbol)) {
+      throw Rejected{{Status::build_failed, Phase::build,
+                      fmt::format("the variable '{}' is in a namespace; a symbol must be at global scope", symbol)}};
     }
     lowered += 2;
   }

@@ -9,7 +9,7 @@ namespace cltune::cuda {
 void* driver_function(const char* name) {
   void* address = library_function(driver_library, name);
   if (address == nullptr)
-    throw DeviceError(fmt::format("NVIDIA's driver lacks {}; install version 470 or later", name));
+    throw DeviceError(fmt::format("NVIDIA's driver lacks {}; install version {} or later", name, oldest_driver));
   return address;
 }
 

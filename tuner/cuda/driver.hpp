@@ -19,6 +19,7 @@ struct CUstream_st;
 namespace cltune::cuda {
 
 inline constexpr const char* driver_library = "libcuda.so.1";
+inline constexpr int oldest_driver = 525;  ///< The first for CUDA 12.
 
 enum Result : int { success = 0, out_of_memory = 2, no_device = 100, not_ready = 600, launch_out_of_resources = 701 };
 

@@ -12,8 +12,8 @@ namespace cltune::cuda {
 inline constexpr std::uintptr_t legacy_stream = 1;
 inline constexpr std::uintptr_t per_thread_stream = 2;
 
-/// A kernel is tuned on buffers with at least this alignment, so it may load that many bytes at once.
-inline constexpr std::uintptr_t buffer_alignment = 16;
+/// A kernel is tuned on buffers with at least this alignment, so it may rely on it, as the matrix instructions do.
+inline constexpr std::uintptr_t buffer_alignment = 32;
 
 /// No queue is null, so the default stream goes by its other handle.
 inline DeviceQueue* from_application(CUstream_st* stream) {

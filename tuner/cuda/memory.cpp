@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <cltune/error.hpp>
+
 #include "cuda/cuda_device.hpp"
 
 namespace cltune::cuda {
@@ -10,6 +12,7 @@ namespace {
 
 constexpr unsigned mapped_into_the_device = 2;
 constexpr unsigned usable_as_surface = 2;
+constexpr unsigned layers_or_faces = 1 | 4;
 constexpr unsigned reads_integers = 1;
 constexpr unsigned normalized_coordinates = 2;
 
@@ -71,6 +74,8 @@ ArrayCopy copy_with_array(const CopyEnd& from, const CopyEnd& to, std::uint64_t 
 MemoryFacts describe_array(CUarray_st* array, const BufferPlan& use) {
   ArrayDescription description;
   driver().describe_array(&description, array);
+  if ((description.flags & layers_or_faces) != 0)
+    throw InputError(fmt::format("'{}' is a layered array or a cubemap, which no image of a space is", use.name));
   // Whether integers are read as floats belongs to the texture object, and not to the array.
   MemoryFacts facts{.bytes = use.type.bytes(),
                     .kernels_may_write = (description.flags & usable_as_surface) != 0,

@@ -9,9 +9,11 @@
 
 #include <cltune/error.hpp>
 
+#include "cuda/driver.hpp"
 #include "cuda/standard_headers.hpp"
 #include "platform/files.hpp"
 #include "platform/host.hpp"
+#include "platform/installation.hpp"
 #include "support/text.hpp"
 
 namespace cltune::cuda {
@@ -35,10 +37,8 @@ std::vector<std::string> places_of_nvrtc(int major) {
     for (const std::string& package : {fmt::format("cu{}", major), std::string("cuda_nvrtc")})
       folders.push_back(fmt::format("{}{}/nvidia/{}/lib", folder_of(own_binary()), up, package));
   }
-  for (const auto& toolkit :
-       {environment("CUDA_HOME"), environment("CUDA_PATH"), std::optional<std::string>("/usr/local/cuda")}) {
-    if (toolkit) folders.insert(folders.end(), {*toolkit + "/lib64", *toolkit + "/lib"});
-  }
+  for (const std::string& toolkit : cuda_toolkits())
+    folders.insert(folders.end(), {toolkit + "/lib64", toolkit + "/lib"});
   const std::string name = fmt::format("libnvrtc.so.{}", major);
   std::vector<std::string> places;
   for (const std::string& folder : folders) {
@@ -88,7 +88,8 @@ Nvrtc search_nvrtc(int driver_major) {
     }
   }
   if (places.empty())
-    throw DeviceError(fmt::format("NVIDIA's driver is for CUDA {}; install version 525 or later", driver_major));
+    throw DeviceError(
+        fmt::format("NVIDIA's driver is for CUDA {}; install version {} or later", driver_major, oldest_driver));
   throw DeviceError(
       fmt::format("NVRTC, which compiles CUDA, cannot be loaded ({0}). Install the CUDA {1} toolkit, or beside "
                   "cltune's Python package "
@@ -127,10 +128,8 @@ std::vector<std::string> all_options(const Nvrtc& nvrtc, std::uint64_t capabilit
 // source's first lines, but for those that are meant for that header or would not end with their line.
 std::string take_macros(std::vector<std::string>& options) {
   std::string lines;
-  const auto is_any = [&](std::string_view start) {
-    return std::ranges::any_of(options, [&](const std::string& one) { return one.starts_with(start); });
-  };
-  if (is_any("-include") || is_any("--pre-include") || is_any("-U") || is_any("--undefine")) return lines;
+  const auto undefines = [](const std::string& one) { return one.starts_with("-U") || one.starts_with("--undefine"); };
+  if (std::ranges::any_of(options, undefines)) return lines;
   std::erase_if(options, [&](const std::string& option) {
     if (!option.starts_with("-D") || option.starts_with("-D_") || option.starts_with("-DNDEBUG") ||
         option.find_first_of("\\\r\n") != std::string::npos || option.find("/*") != std::string::npos)
@@ -182,7 +181,8 @@ std::vector<std::string> nvrtc_options(const std::string& text) {
   // These are for nvcc's host compiler, or say what NVRTC always does.
   std::erase_if(options, [](const std::string& option) {
     return (option.starts_with("-O") && option.size() == 3) || option.starts_with("-Xcompiler") ||
-           option.starts_with("--expt-");
+           option.starts_with("--expt-") || option == "-g" || option.starts_with("-Wno-") || option == "-Wall" ||
+           option.starts_with("-gencode") || option.starts_with("--generate-code") || option.ends_with("arch=native");
   });
   return options;
 }

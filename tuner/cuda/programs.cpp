@@ -11,12 +11,14 @@ struct LoadedProgram {
   CUctx_st* context = nullptr;
   CUmod_st* module = nullptr;
   Binary binary;  // Without its image.
+  bool is_in_a_graph = false;
 };
 
 LoadedProgram& loaded(DeviceProgram* program) { return *reinterpret_cast<LoadedProgram*>(program); }
 
 void unload(DeviceProgram* program) {
   const std::unique_ptr<LoadedProgram> owned(&loaded(program));
+  if (owned->is_in_a_graph) return;
   const InContext current(owned->context);
   driver().finish_context.unchecked();
   driver().unload_module.unchecked(owned->module);
@@ -61,7 +63,8 @@ Owned<DeviceKernel> CudaDevice::make_kernel(DeviceProgram* program, const std::s
   for (const Argument& argument : arguments) {
     if (const auto* local = std::get_if<LocalArgument>(&argument)) facts.local_bytes += local->bytes;
   }
-  return {reinterpret_cast<DeviceKernel*>(new LoadedKernel{function, attribute(FunctionAttribute::most_dynamic_bytes)}),
+  return {reinterpret_cast<DeviceKernel*>(new LoadedKernel{function, attribute(FunctionAttribute::most_dynamic_bytes),
+                                                           &loaded(program).is_in_a_graph}),
           {[](DeviceKernel* kernel) { delete reinterpret_cast<LoadedKernel*>(kernel); }}};
 }
 

@@ -12,9 +12,20 @@ constexpr const char* integers = R"(
 typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long long int64_t;
 typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;
 typedef unsigned long long uint64_t; typedef int64_t intptr_t; typedef uint64_t uintptr_t;
+#define INT32_C(number) number
+#define UINT32_C(number) number##U
+#define INT64_C(number) number##LL
+#define UINT64_C(number) number##ULL
 namespace std {
 using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t;
 using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;
+}
+)";
+
+constexpr const char* extremes = R"(
+namespace std {
+template <class _T> constexpr const _T& min(const _T& _a, const _T& _b) { return _b < _a ? _b : _a; }
+template <class _T> constexpr const _T& max(const _T& _a, const _T& _b) { return _a < _b ? _b : _a; }
 }
 )";
 
@@ -22,6 +33,7 @@ constexpr const char* integer_limits =
     "INT8_MIN=(-128) INT8_MAX=127 UINT8_MAX=255 INT16_MIN=(-32768) INT16_MAX=32767 UINT16_MAX=65535 "
     "INT32_MIN=(-2147483647-1) INT32_MAX=2147483647 UINT32_MAX=4294967295U INT64_MIN=(-9223372036854775807LL-1) "
     "INT64_MAX=9223372036854775807LL UINT64_MAX=18446744073709551615ULL SIZE_MAX=18446744073709551615UL CHAR_BIT=8 "
+    "CHAR_MIN=(-128) CHAR_MAX=127 "
     "SCHAR_MIN=(-128) SCHAR_MAX=127 UCHAR_MAX=255 SHRT_MIN=(-32768) SHRT_MAX=32767 USHRT_MAX=65535 "
     "INT_MIN=(-2147483647-1) INT_MAX=2147483647 UINT_MAX=4294967295U LONG_MIN=(-9223372036854775807L-1) "
     "LONG_MAX=9223372036854775807L ULONG_MAX=18446744073709551615UL LLONG_MIN=(-9223372036854775807LL-1) "
@@ -32,7 +44,7 @@ constexpr const char* float_limits =
     "DBL_MIN=2.2250738585072014e-308 DBL_MAX=1.7976931348623157e308 DBL_EPSILON=2.2204460492503131e-16 DBL_MANT_DIG=53";
 
 constexpr const char* constants =
-    "INFINITY=__int_as_float(0x7f800000) HUGE_VALF=INFINITY HUGE_VAL=((double)INFINITY) NAN=__int_as_float(0x7fc00000) "
+    "INFINITY=__INFINITY__ HUGE_VALF=INFINITY HUGE_VAL=((double)INFINITY) NAN=__NAN__ "
     "M_PI=3.14159265358979323846 M_PI_2=1.57079632679489661923 M_PI_4=0.78539816339744830962 "
     "M_1_PI=0.31830988618379067154 M_2_PI=0.63661977236758134308 M_2_SQRTPI=1.12837916709551257390 "
     "M_E=2.7182818284590452354 M_LOG2E=1.4426950408889634074 M_LOG10E=0.43429448190325182765 "
@@ -74,7 +86,9 @@ StandardHeaders make_standard_headers() {
       headers.texts.push_back("#pragma once\n" + text);
     }
   };
-  add("stdio.h cstdio stdlib.h cstdlib string.h cstring assert.h cassert stdbool.h hip/hip_runtime.h", "");
+  add("stdlib.h cstdlib", as_macros("RAND_MAX=2147483647"));
+  add("algorithm", extremes);
+  add("stdio.h cstdio string.h cstring assert.h cassert stdbool.h hip/hip_runtime.h", "");
   add("stddef.h cstddef", "typedef long ptrdiff_t;\nnamespace std { using ::size_t; using ::ptrdiff_t; }\n");
   add("stdint.h cstdint inttypes.h", integers + as_macros(integer_limits));
   add("limits.h climits", as_macros(integer_limits));
@@ -87,6 +101,13 @@ StandardHeaders make_standard_headers() {
 }
 
 }  // namespace
+
+std::string implicit_headers(const std::string& source) {
+  const bool has_own_integers = source.find("int64_t;") != std::string::npos;
+  return fmt::format(
+      "#include <math.h>\n#include <limits.h>\ntypedef unsigned uint; typedef unsigned short ushort;\n{}",
+      has_own_integers ? "" : "#include <stdint.h>\n");
+}
 
 const StandardHeaders& standard_headers() {
   static const StandardHeaders headers = make_standard_headers();

@@ -13,4 +13,7 @@ struct StandardHeaders {
 
 const StandardHeaders& standard_headers();
 
+/// The lines that give a source what nvcc gives it without an #include.
+std::string implicit_headers(const std::string& source);
+
 }  // namespace cltune::cuda

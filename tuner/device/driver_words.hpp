@@ -18,6 +18,9 @@ bool shows(const std::string& output, DriverSign sign);
 /// The start of a build log's first error, or else of its first line.
 std::string first_error(const std::string& log);
 
+/// A sentence for a CUDA source that does not build and seems to hold host code. Otherwise empty.
+std::string advice_on_host_code(const std::string& source);
+
 /// The name that the source gives an argument which the driver reports as `reported`.
 std::string argument_name_in_source(const std::string& reported);
 

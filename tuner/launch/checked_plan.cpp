@@ -123,11 +123,18 @@ void check_memory(const CheckedStep& step, const CheckedPlan& plan, const Device
 
 }  // namespace
 
+std::optional<std::string> why_too_large(const std::string& buffer, std::uint64_t bytes,
+                                         const ProgramVariable& variable) {
+  if (bytes <= variable.bytes) return std::nullopt;
+  return fmt::format("the buffer '{}' has {}, but the source's variable has only {}", buffer, count_of(bytes, "byte"),
+                     with_commas(variable.bytes));
+}
+
 CheckedPlan::CheckedPlan(ProgramCache& programs, std::shared_ptr<BuiltProgram> program, const LaunchPlan& plan,
                          std::optional<Scope> loops)
     : buffers_(plan.buffers), is_streamed_(plan.stream), has_loops_(loops), program_(std::move(program)) {
   if (plan.stream) chunks_ = {*plan.stream, plan.chunks.front().count};
-  find_symbols(programs.device());
+  find_symbols();
   Checker checker{programs, plan.requires_group_size, std::move(loops)};
   if (checker.loops && write_loops_out(checker)) return;
   for (std::uint32_t chunk = 0; chunk < plan.chunks.size(); ++chunk) {
@@ -137,17 +144,14 @@ CheckedPlan::CheckedPlan(ProgramCache& programs, std::shared_ptr<BuiltProgram> p
   if (checker.loops) walked_ = std::make_unique<Checker>(std::move(checker));
 }
 
-void CheckedPlan::find_symbols(Device& device) {
+void CheckedPlan::find_symbols() {
   for (const Declaration& declared : program_->products.symbols) {
     const auto buffer = std::ranges::find(buffers_, declared.name, &BufferPlan::name);
     if (const auto cause = explain_mismatch(declared, *buffer)) refuse(Status::launch_failed, *cause);
-    const auto [memory, bytes] = device.symbol(program_->handle.get(), declared.name);
-    if (buffer->bytes() > bytes) {
-      refuse(Status::unfit, fmt::format("the buffer '{}' has {}, but the source's variable has only {}", buffer->name,
-                                        count_of(buffer->bytes(), "byte"), with_commas(bytes)));
-    }
+    ProgramVariable& variable = program_->variables.at(declared.name);
+    if (const auto cause = why_too_large(buffer->name, buffer->bytes(), variable)) refuse(Status::unfit, *cause);
     symbols_.resize(buffers_.size());
-    symbols_[buffer - buffers_.begin()] = memory;
+    symbols_[buffer - buffers_.begin()] = &variable;
   }
 }
 

@@ -59,7 +59,7 @@ class CheckedPlan {
   bool has_loops() const { return has_loops_; }
 
   /// The program's variable for a buffer that is a symbol. Null also if this configuration's source leaves it out.
-  DeviceMemory* symbol(std::size_t buffer) const { return symbols_.empty() ? nullptr : symbols_[buffer]; }
+  ProgramVariable* symbol(std::size_t buffer) const { return symbols_.empty() ? nullptr : symbols_[buffer]; }
   bool has_symbols() const { return !symbols_.empty(); }
 
   /// The steps that have work-items, chunk after chunk. Short loops are written out.
@@ -92,16 +92,16 @@ class CheckedPlan {
 
   void check(Checker& checker, StepPlan step, const std::function<void(const CheckedStep&)>& take) const;
   CheckedStep check_kernel(const Checker& checker, const StepPlan& step) const;
-  void find_symbols(Device& device);
+  void find_symbols();
   void walk_loops(Checker& checker, const std::function<void(const CheckedStep&)>& run,
                   const std::function<ArrayView(std::size_t)>& read);
   bool write_loops_out(Checker& checker);
 
   std::vector<BufferPlan> buffers_;
   std::vector<CheckedStep> steps_;
-  std::vector<DeviceMemory*> symbols_;  ///< For each buffer, unless the program has none.
-  std::vector<std::size_t> holders_;    ///< Empty if the plan has no loop.
-  std::unique_ptr<Checker> walked_;     ///< Kept only if steps are left to check.
+  std::vector<ProgramVariable*> symbols_;  ///< For each buffer, unless the program has none.
+  std::vector<std::size_t> holders_;       ///< Empty if the plan has no loop.
+  std::unique_ptr<Checker> walked_;        ///< Kept only if steps are left to check.
   bool is_streamed_;
   bool has_loops_;
   std::shared_ptr<BuiltProgram> program_;
@@ -145,5 +145,9 @@ void CheckedPlan::visit_fields(Fixed fixed, Number number) {
     }
   }
 }
+
+/// Why a buffer of so many bytes cannot fill the variable.
+std::optional<std::string> why_too_large(const std::string& buffer, std::uint64_t bytes,
+                                         const ProgramVariable& variable);
 
 }  // namespace cltune

@@ -23,14 +23,23 @@ std::size_t buffer_in(const Argument& argument) { return std::get<BufferArgument
 
 // An input is the same in both places, and a kernel's pointer should not lead into constant memory.
 DeviceMemory* Launcher::memory_for_steps(std::size_t buffer, std::size_t slot) {
-  DeviceMemory* variable = plan_.symbol(buffer);
-  return variable != nullptr && plan_.buffers()[buffer].access != Access::in ? variable : memory(buffer, slot);
+  const ProgramVariable* variable = plan_.symbol(buffer);
+  return variable != nullptr && plan_.buffers()[buffer].access != Access::in ? variable->memory : memory(buffer, slot);
 }
 
+// Behind the buffer's end, a variable holds what the source gave it, whatever an earlier launch filled it with.
 void Launcher::copy_symbol(std::size_t buffer, bool to_variable, const Order& order) {
+  ProgramVariable& variable = *plan_.symbol(buffer);
   const CopyEnd own{memory(buffer, 0)};
-  const CopyEnd variable{plan_.symbol(buffer)};
-  device_.copy(order, to_variable ? own : variable, to_variable ? variable : own, plan_.buffers()[buffer].bytes());
+  const std::uint64_t bytes = symbol_bytes(buffer);
+  if (!to_variable) return device_.copy(order, {variable.memory}, own, bytes);
+  if (!variable.initial) {
+    variable.initial = device_.allocate(variable.bytes, Memory::device, nullptr);
+    device_.copy({order.queue, order.after}, {variable.memory}, {variable.initial.get()}, variable.bytes);
+  }
+  if (const std::uint64_t before = std::exchange(variable.filled_bytes, bytes); before > bytes)
+    device_.copy({order.queue, order.after}, {variable.initial.get(), bytes}, {variable.memory, bytes}, before - bytes);
+  device_.copy(order, own, {variable.memory}, bytes);
 }
 
 BoundArgument Launcher::bind(const CheckedStep& step, std::size_t index) {

@@ -59,6 +59,7 @@ class Launcher {
 
   /// Copies a buffer to the variable that it stands for, or back. In between, steps work on the variable.
   void copy_symbol(std::size_t buffer, bool to_variable, const Order& order);
+  virtual std::uint64_t symbol_bytes(std::size_t buffer) const { return plan_.buffers()[buffer].bytes(); }
 
   /// Adds to `queues` until they are as many as the plan needs.
   void open_queues(std::vector<OpenQueue>& queues);

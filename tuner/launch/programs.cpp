@@ -55,6 +55,10 @@ std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const
     failed_.resize(std::min(failed_.size(), programs_kept));
     throw;
   }
+  for (const Declaration& symbol : program->products.symbols) {
+    ProgramVariable& variable = program->variables[symbol.name];
+    if (program->handle) std::tie(variable.memory, variable.bytes) = device_.symbol(program->handle.get(), symbol.name);
+  }
   if (!program->products.binary.empty()) cache_.store(key, wire::encode(program->products));
   std::string().swap(program->products.binary);
   recent_.resize(std::min(recent_.size(), programs_kept - 1));

@@ -10,12 +10,21 @@
 
 namespace cltune {
 
+/// One of a program's symbols.
+struct ProgramVariable {
+  DeviceMemory* memory = nullptr;
+  std::uint64_t bytes = 0;
+  Owned<DeviceMemory> initial;     ///< What the source gave it, once that is overwritten.
+  std::uint64_t filled_bytes = 0;  ///< By the last launch.
+};
+
 struct BuiltProgram {
   std::string key;
   std::string source;
   BuildOptions options;
   Owned<DeviceProgram> handle;
   BuildProducts products;
+  std::map<std::string, ProgramVariable> variables;
   std::map<std::string, Owned<DeviceKernel>> kernels;  ///< ProgramCache::kernel() adds to it, and to `facts`.
   /// By a kernel's name, and all that the device reads of the arguments: their kinds, and the sizes of local memory.
   std::map<std::pair<std::string, std::vector<std::uint64_t>>, KernelFacts> facts;

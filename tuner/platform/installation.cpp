@@ -39,4 +39,13 @@ std::optional<std::string> writable_cache_folder() {
   return folder && make_writable_folder(*folder) ? folder : std::nullopt;
 }
 
+std::vector<std::string> cuda_toolkits() {
+  std::vector<std::string> folders;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const auto folder = environment(variable)) folders.push_back(*folder);
+  }
+  folders.emplace_back("/usr/local/cuda");
+  return folders;
+}
+
 }  // namespace cltune

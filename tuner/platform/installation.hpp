@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 /// Where cltune's own files are.
 namespace cltune {
@@ -17,5 +18,8 @@ std::optional<std::string> database_in_data_folder();
 
 /// The folder for program binaries, which is made if need be. Nothing if it cannot be written.
 std::optional<std::string> writable_cache_folder();
+
+/// The folders in which a CUDA toolkit may be, with the user's choices first.
+std::vector<std::string> cuda_toolkits();
 
 }  // namespace cltune

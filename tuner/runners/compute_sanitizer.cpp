@@ -42,20 +42,20 @@ std::string source_place_in(const std::vector<std::string>& message) {
 // 0x10 in block (0,0,0) :". A hazard within a warp is a warning, and two writes of one value are a note.
 std::optional<WatchReport> sanitizer_report(const std::vector<std::string>& message) {
   using Kind = WatchReport::Kind;
-  const std::string& title = message.front();
+  const std::string title = lower_case(message.front());
   const auto has = [&](const char* part) { return title.find(part) != std::string::npos; };
   WatchReport report{.text = join(message, "\n")};
-  if (title.starts_with("Invalid __")) {
+  if (title.starts_with("invalid __")) {
     const std::string space = split(title.substr(10), '_').front();
     report.summary = fmt::format("an invalid {} in {} memory",
                                  has(" read ")    ? "read"
                                  : has(" write ") ? "write"
                                                   : "access",
                                  space);
-  } else if (has(" hazard detected") && (title.starts_with("Error") || title.starts_with("Warning"))) {
-    report.looks_deliberate = title.starts_with("Warning");
-    report.kind = has("WAW") && !report.looks_deliberate ? Kind::write_write_race : Kind::read_write_race;
-    report.summary = fmt::format("a {}-write data race in shared memory", has("WAW") ? "write" : "read");
+  } else if (has(" hazard detected") && (title.starts_with("error") || title.starts_with("warning"))) {
+    report.looks_deliberate = title.starts_with("warning");
+    report.kind = has("waw") && !report.looks_deliberate ? Kind::write_write_race : Kind::read_write_race;
+    report.summary = fmt::format("a {}-write data race in shared memory", has("waw") ? "write" : "read");
   } else {
     return std::nullopt;
   }
@@ -63,27 +63,41 @@ std::optional<WatchReport> sanitizer_report(const std::vector<std::string>& mess
   return report;
 }
 
+// From "ERROR SUMMARY: 2 errors", or "RACECHECK SUMMARY: 9 hazards displayed (8 errors, 1 warning)".
+std::optional<std::uint64_t> errors_counted_in(const std::string& line) {
+  const std::size_t end = line.rfind(" error");
+  if (line.find(" SUMMARY: ") == std::string::npos || end == std::string::npos) return std::nullopt;
+  const std::size_t begin = line.find_last_of(" (", end - 1) + 1;
+  return parse_number<std::uint64_t>(line.substr(begin, end - begin));
+}
+
 WatchedRun run_tool(std::vector<std::string> command, WorkerSettings settings, const DeviceInfo& device, const Job& job,
                     const JobData& data) {
   const TemporaryFolder folder;
   const std::string log = path_from(folder.path(), "sanitizer.log");
   command.insert(command.end(), {"--log-file", log, "--show-backtrace", "no", "--print-limit", "1000"});
+  const bool seeks_races = std::ranges::count(command, "racecheck") > 0;
   settings.launcher = std::move(command);
   settings.one_queue = !job.plan.stream;
   const protocol::Open open{device.address.value(), {.binary_cache = writable_cache_folder().value_or("")}};
   WatchedRun run = run_under_launcher(std::move(settings), open, job, data);
-  bool has_summary = false;
+  std::optional<std::uint64_t> errors;
   for (const auto& message : is_file(log) ? sanitizer_messages(MappedFile(log).bytes()) : sanitizer_messages("")) {
     if (auto report = sanitizer_report(message)) {
       run.reports.push_back(std::move(*report));
     } else if (message.front().starts_with("Error: ") && run.reports.empty()) {
       run.machine_fault = message.front().substr(7);  // Such as "Device not supported".
     }
-    has_summary |= message.back().find(" SUMMARY: ") != std::string::npos;
+    for (const std::string& line : message) errors = std::max(errors, errors_counted_in(line));
   }
-  // A log that breaks off proves nothing.
-  if (!has_summary && !run.outcome.failure() && run.reports.empty() && run.machine_fault.empty())
-    run.machine_fault = "its log has no summary";
+  // Warnings can use up the limit of messages, and a log that breaks off proves nothing.
+  const bool seems_clean = std::ranges::all_of(run.reports, &WatchReport::looks_deliberate) &&
+                           run.machine_fault.empty() && !run.outcome.failure();
+  if (seems_clean && errors > 0U && seeks_races) {
+    run.reports.push_back({.kind = WatchReport::Kind::read_write_race, .summary = "a data race in shared memory"});
+  } else if (seems_clean && errors != 0U) {
+    run.machine_fault = errors ? "its log counts errors of an unknown kind" : "its log has no summary";
+  }
   if (!run.machine_fault.empty()) run.outcome = {Failure()};
   return run;
 }

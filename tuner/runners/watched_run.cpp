@@ -2,6 +2,7 @@
 
 #include "platform/files.hpp"
 #include "platform/host.hpp"
+#include "platform/installation.hpp"
 #include "support/text.hpp"
 
 namespace cltune {
@@ -9,7 +10,9 @@ namespace cltune {
 std::optional<std::string> find_watcher(Language language) {
   if (auto chosen = environment(watcher_variable(language))) return is_file(*chosen) ? chosen : std::nullopt;
   std::vector<std::string> folders = split(environment("PATH").value_or(""), ':');
-  if (language == Language::cuda) folders.push_back(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/bin");
+  if (language == Language::cuda) {
+    for (const std::string& toolkit : cuda_toolkits()) folders.push_back(toolkit + "/bin");
+  }
   for (const std::string& folder : folders) {
     const std::string path = folder + "/" + lower_case(watcher_name(language));
     if (folder.starts_with('/') && is_file(path)) return path;

@@ -11,15 +11,16 @@
 namespace cltune {
 namespace {
 
+bool is_block_size(const std::string& name) { return std::regex_search(lower_case(name), std::regex("block|thread")); }
+
 // The parameters before the first that has a default, each with its guessed value.
 std::vector<std::pair<std::string, std::string>> template_guesses(const FunctionText& kernel) {
   std::vector<std::pair<std::string, std::string>> guesses;
   for (const Tokens& parameter : kernel.template_parameters) {
     if (has_word(parameter, "=")) break;
     const std::string name = declared_name(parameter);
-    const bool is_block = std::regex_search(lower_case(name), std::regex("block|thread"));
     guesses.emplace_back(name, has_word(parameter, "typename") || has_word(parameter, "class") ? "float"
-                               : is_block                                                      ? "128"
+                               : is_block_size(name)                                           ? "32"
                                                                                                : "1");
   }
   return guesses;
@@ -50,10 +51,15 @@ std::string guessed_instance(const FunctionText& kernel) {
 
 std::string add_template_parameters(const FunctionText& kernel, Draft& draft, std::vector<std::string>& advice) {
   std::vector<std::string> arguments;
-  for (const auto& [name, value] : template_guesses(kernel))
-    arguments.push_back(value != "float" && draft.add_macro(name, {value}, value) ? "{" + name + "}" : value);
+  for (const auto& [name, value] : template_guesses(kernel)) {
+    if (value != "float" && is_block_size(name)) {
+      arguments.push_back("{" + draft.local_size().front() + "}");
+    } else {
+      arguments.push_back(value != "float" && draft.add_macro(name, {value}, value) ? "{" + name + "}" : value);
+    }
+  }
   if (!arguments.empty())
-    advice.push_back(fmt::format("The template's arguments are guesses: {}.", guessed_instance(kernel)));
+    advice.push_back(fmt::format("The template's arguments are guesses: {}.", instance_of(kernel, arguments)));
   return instance_of(kernel, arguments);
 }
 
@@ -89,7 +95,10 @@ void add_shared_and_constant_memory(const KnownKernel& kernel, const MacroValues
     if (code[at] != "extern" && code[at] != "__constant__") continue;
     const Tokens statement(code.begin() + at, std::find(code.begin() + at, code.end(), ";"));
     const std::string name = declared_name(statement);
-    if (name.empty() || !has_word(reached, name)) continue;
+    const auto uses_it = [&](const FunctionText& function) { return has_word(function.body, name); };
+    // What no function uses may be in a struct's, as in the usual helper for templates.
+    const bool is_elsewhere = code[at] != "extern" || std::ranges::any_of(kernel.outline.functions, uses_it);
+    if (name.empty() || (!has_word(reached, name) && is_elsewhere)) continue;
     if (code[at] == "extern" && code[at + 1] == "__local" && !std::exchange(has_dynamic_memory, true)) {
       draft.arguments.push_back(Json().add("local", fmt::format("8 * ({})", join(draft.local_size(), ") * ("))));
       advice.push_back(fmt::format("Make sure that '{}' gets enough dynamic shared memory.", name));

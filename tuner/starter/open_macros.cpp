@@ -7,6 +7,7 @@
 
 #include <cltune/error.hpp>
 
+#include "device/driver_words.hpp"
 #include "space/source/identifier.hpp"
 #include "starter/cuda_drafts.hpp"
 #include "support/text.hpp"
@@ -271,6 +272,8 @@ class MacroSearch {
 
   [[noreturn]] void give_up(std::vector<std::string> errors) const {
     errors.resize(std::min(errors.size(), errors_shown));
+    if (const std::string advice = advice_on_host_code(source_); language_ == Language::cuda && !advice.empty())
+      throw InputError(fmt::format("it does not build as CUDA:\n  {}\n{}", join(errors, "\n  "), advice));
     const bool guessed = !found_.guessed.empty() && found_.guessed.size() <= most_guesses_shown;
     throw InputError(fmt::format(
         "it does not build as {}{}:\n  {}\nGive macros with -D NAME=VALUE, and folders of includes with -I. {}",

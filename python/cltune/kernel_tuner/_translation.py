@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._arguments import Buffer
-from .._arrays import is_array
+from .._arrays import as_numpy, is_array
 from .._description import Description
 from .._errors import DeviceError, InputError, warn
 from .._formulas import Formulas
@@ -212,8 +212,8 @@ class Translation:
     def _shared_and_constant_memory(self, args: Mapping[str, Any]) -> dict[str, Any]:
         added: dict[str, Any] = {}
         for name, array in (self._call.cmem_args or {}).items():
-            if name in args:
-                continue  # That argument hides any constant array from the kernel.
+            if name in args and not np.array_equal(as_numpy(self.arguments[name]), array):
+                raise InputError(f"cmem_args: {name!r} is also an argument, with other contents; rename the argument")
             added[name] = replace(_buffer(np.asarray(array), "in"), is_symbol=True)
         if self._call.smem_args:
             if not isinstance(self._call.smem_args, Mapping) or "size" not in self._call.smem_args:

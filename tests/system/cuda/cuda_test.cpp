@@ -55,7 +55,7 @@ TEST_IN_CUDA(Cuda, ATemplateWithConstantAndDynamicSharedMemoryIsTunedWithColdCac
   const Ran launched = execute({CUDA_PROGRAM, "fir.json"});
   ASSERT_TRUE(exited(launched, 0));
   for (const char* line : {"on a stream: 30\n", "on the default stream: 200\n", "from C: 50\n", "exact: 1\n",
-                           "'x' is null, or is not memory of this CUDA device", "'y' is not aligned to 16 bytes",
+                           "'x' is null, or is not memory of this CUDA device", "'y' is not aligned to 32 bytes",
                            "but this launch needs 3,108,000", "the buffer 'weights' is missing", "so call launch()"})
     EXPECT_TRUE(contains(launched.out, line));
 }
@@ -79,6 +79,9 @@ TEST_IN_CUDA(Cuda, ArgumentsAndSymbolsAreCheckedAgainstTheCompilersTypes) {
   EXPECT_TRUE(
       contains(failure_after("fir.cu", "float weights[16]", "float weights[3]"), "the source's variable has only 12"));
   EXPECT_TRUE(contains(failure_after("fir.json", "filters::fir", "fir"), "is no single __global__ function"));
+  EXPECT_TRUE(
+      contains(failure_after("fir.cu", "namespace filters {", "int main() { cudaMalloc(); }\nnamespace filters {"),
+               "inside #ifndef __CUDACC_RTC__"));
   EXPECT_TRUE(contains(failure_after("fir.cu", "T total = 0", "T total = nought"), "fir.cu(13): error"));
 }
 
@@ -113,15 +116,42 @@ TEST_IN_CUDA(Cuda, ADeviceVariableIsAnOutputAndAConfigurationMayLackASymbol) {
       R"(__device__ int total;
     #if CONSTANT
     __constant__ int step;
+    #define STEP step
     #else
-    #define step 3
+    #define STEP 3
     #endif
-    __global__ void k() { atomicAdd(&total, step + WRONG); })",
+    __global__ void k() { atomicAdd(&total, STEP + WRONG); })",
       "",
       R"("parameters": {"CONSTANT": [0, 1], "WRONG": [0, 1]}, "check": {"buffer": "total", "expected": "5 + 3 * n"},
     "buffers": {"total": {"type": "int", "size": 1, "access": "inout", "fill": 5, "symbol": true},
                 "step": {"type": "int", "size": 1, "access": "in", "fill": 3, "symbol": true}})");
   EXPECT_EQ(counts("k.json"), R"({"ok":2,"wrong_result":2})");
+}
+
+TEST_IN_CUDA(Cuda, BehindAShortSymbolItsVariableHoldsWhatTheSourceGaveIt) {
+  write_space(R"(__constant__ int real[4] = {1, 1, 1, 1};
+    #define w real
+    __global__ void k(int* y) { y[blockIdx.x * blockDim.x + threadIdx.x] = w[0] + w[1] + w[2] + w[3]; })",
+              R"("y")", R"-("check": {"buffer": "y", "expected": "10 * m + 4 - m"}, "check_at": [{"m": 1}],
+    "buffers": {"y": {"type": "int", "size": "n", "access": "out"},
+                "w": {"type": "int", "size": "m", "access": "in", "fill": 10, "symbol": true}})-");
+  edit("k.json", R"("n": 256)", R"("n": 256, "m": 3)");
+  EXPECT_EQ(counts("k.json"), R"({"ok":1})");
+  write("k.cu", "namespace a { __constant__ int w[4]; }\n__global__ void k(int* y) { *y = a::w[*y]; }");
+  EXPECT_TRUE(contains(trial("k.json").out, "a symbol must be at global scope"));
+}
+
+TEST_IN_CUDA(Cuda, AParameterThatAnIfTestsIsAMacroWhateverATemplateIsCalled) {
+  write_space(R"(#ifndef TILE
+    #define TILE 1
+    #endif
+    #ifdef UNUSED
+    template <int TILE> void helper() {}
+    #endif
+    __global__ void k(int* y) { y[blockIdx.x * blockDim.x + threadIdx.x] = TILE; })",
+              R"("y")", R"("parameters": {"TILE": [1, 4]}, "check": {"buffer": "y", "expected": 1},
+    "buffers": {"y": {"type": "int", "size": "n", "access": "out"}})");
+  EXPECT_EQ(counts("k.json"), R"({"ok":1,"wrong_result":1})");
 }
 
 // The buffers are large enough to be compared on the device.
@@ -229,6 +259,9 @@ TEST_IN_CUDA(Cuda, TheSanitizerRefutesARaceAndAReadBesideABuffer) {
       check_with("race", "  __syncthreads();",
                  "  __syncthreads(); ((volatile T*)staged)[threadIdx.x] = ((volatile T*)staged)[threadIdx.x];"),
       "compute-sanitizer found a read-write data race in shared memory, at line 1"));
+  if (target_ == Target::stand_in) {
+    EXPECT_TRUE(contains(check_with("unlisted", "T total = 0", "T total = 0.0"), "found a data race in shared memory"));
+  }
   EXPECT_TRUE(contains(check_with("read", "first + k < n + 3 ?", "first + k < n + 4 ?"),
                        "compute-sanitizer found an invalid read in global memory, at line 10 of fir.cu"));
 }
@@ -254,6 +287,10 @@ TEST_F(Cuda, AMistakeInASpaceIsNamed) {
       contains(failure_after("fir.json", R"("source")", R"("language": "opencl", "source")"), "only CUDA has symbols"));
   EXPECT_TRUE(
       contains(failure_after("fir.json", R"("source")", R"("language": "hip", "source")"), "unknown language 'hip'"));
+  for (const std::string option : {"--include-path=inc", "-w -include a.h", "--pre-include=a.h"}) {
+    EXPECT_TRUE(contains(failure_after("fir.json", R"("source")", R"("options": [")" + option + R"("], "source")"),
+                         "would not notice an edit"));
+  }
   write("fir.cu", "__constant__ float weight[4];");
   EXPECT_TRUE(refused(cltune({"check", "fir.json"}), 2, "no __constant__ or __device__ variable 'weights'"));
 }

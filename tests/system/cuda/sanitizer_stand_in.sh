@@ -14,6 +14,10 @@ done
     memcheck:read) printf '%s\n' "Invalid __global__ read of size 4 bytes" \
       "    at void filters::fir<(int)1, float>(const T2 *, T2 *, T2, int)+0x140 in fir.cu:10" "" ;;
   esac
-  echo "ERROR SUMMARY: see above"
+  case $tool:${STAND_IN_FINDS:-} in
+    racecheck:race | racecheck:unlisted) echo "RACECHECK SUMMARY: 1 hazard displayed (8 errors, 0 warnings)" ;;
+    memcheck:read) echo "ERROR SUMMARY: 1 error" ;;
+    *) echo "ERROR SUMMARY: 0 errors" ;;
+  esac
 } | sed 's/^/========= /' >"$log"
 exec "$@"

@@ -13,6 +13,7 @@ struct AttributeNames {
   PyObject* get_device = interned("get_device");
   PyObject* is_contiguous = interned("is_contiguous");
   PyObject* is_conj = interned("is_conj");
+  PyObject* is_neg = interned("is_neg");
   PyObject* nbytes = interned("nbytes");
   PyObject* dtype = interned("dtype");
   PyObject* data = interned("data");
@@ -69,7 +70,8 @@ struct Tensor {
 Tensor read_torch(nb::handle tensor) {
   return {nb::cast<std::intptr_t>(result_of(tensor, names().data_ptr)),
           nb::cast<std::int64_t>(result_of(tensor, names().get_device)),
-          result_of(tensor, names().is_contiguous).is(Py_True) && result_of(tensor, names().is_conj).is(Py_False)};
+          result_of(tensor, names().is_contiguous).is(Py_True) && result_of(tensor, names().is_conj).is(Py_False) &&
+              result_of(tensor, names().is_neg).is(Py_False)};
 }
 
 Tensor read_cupy(nb::handle array) {
@@ -117,6 +119,8 @@ void read_cuda_call(Call& call) {
 const void* LentTensors::lend(std::size_t k, bool is_written) {
   const GivenMemory& given = call_.memory[k];
   if (given.place.offset % cuda::buffer_alignment == 0) return given.address;
+  if (cuda::is_being_captured(call_.stream))
+    throw InputError("a view that starts at an odd address is copied, so its launch cannot be captured in a graph");
   DeviceMemory* own = copies_.emplace_back(device_.allocate(given.place.bytes, Memory::device, nullptr)).get();
   device_.copy({call_.stream}, {static_cast<DeviceMemory*>(given.address)}, {own}, given.place.bytes);
   if (is_written) written_.emplace_back(&given, own);

@@ -82,6 +82,10 @@ class ApplicationLaunch final : Launcher {
     return workspace().scratch(device_, buffer, slot, plan, plan_.chunks().bytes_in(slot, plan));
   }
 
+  std::uint64_t symbol_bytes(std::size_t buffer) const override {
+    return std::max(Launcher::symbol_bytes(buffer), arguments_.stated_bytes(buffer));
+  }
+
   CopyEnd home_of(std::size_t buffer) override { return arguments_.home_of(buffer); }
 
   const void* value(const CheckedStep& step, std::size_t index, const std::string& planned) override {

@@ -119,11 +119,21 @@ CopyEnd find_home(Device& device, const BufferPlan& plan, std::span<const Kernel
   return memory != nullptr ? CopyEnd{memory} : on_host(given->bytes);
 }
 
+bool is_an_argument(const CheckedPlan& plan, std::size_t buffer) {
+  const auto names_it = [&](const Argument& one) {
+    return std::holds_alternative<BufferArgument>(one) && std::get<BufferArgument>(one).buffer == buffer;
+  };
+  return !plan.lists_all_steps() || std::ranges::any_of(plan.steps(), [&](const auto& step) {
+    return std::ranges::any_of(step.arguments, names_it);
+  });
+}
+
 }  // namespace
 
 void CallArguments::take(Device& device, const CheckedPlan& plan, std::span<const KernelArgument> given) {
   const std::vector<BufferPlan>& buffers = plan.buffers();
   memory_.assign(buffers.size(), nullptr);
+  if (plan.has_symbols()) stated_bytes_.assign(buffers.size(), 0);
   values_.clear();
   homes_.clear();
   for (std::size_t k = 0; plan.is_streamed() && k < buffers.size(); ++k)
@@ -142,7 +152,12 @@ void CallArguments::take(Device& device, const CheckedPlan& plan, std::span<cons
     const auto fits = [&] { return is_of_planned_kind(*facts, buffers[k]) && facts->bytes >= buffers[k].bytes(); };
     if (replaces_scratch_ && is_own_scratch(program_.buffers[k]) && facts && !fits()) continue;
     check_given_memory(facts, buffers[k], program_.language);
+    if (const ProgramVariable* variable = plan.symbol(k)) {
+      if (const auto cause = why_too_large(buffers[k].name, one.size, *variable)) throw InputError(*cause);
+      stated_bytes_[k] = one.size;
+    }
     if (program_.language == Language::cuda && !buffers[k].image &&
+        (plan.symbol(k) == nullptr || is_an_argument(plan, k)) &&
         reinterpret_cast<std::uintptr_t>(*memory) % cuda::buffer_alignment != 0) {
       throw InputError(fmt::format(
           "'{}' is not aligned to {} bytes, as the buffers of its tuning were; pass the whole buffer and an offset",

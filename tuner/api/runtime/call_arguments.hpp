@@ -36,6 +36,9 @@ class CallArguments {
   /// The host's memory, or the buffer, that the call gives for a streamed buffer.
   CopyEnd home_of(std::size_t buffer) const { return homes_[buffer]; }
 
+  /// The length of a symbol's array, where the caller knows it, as Python does. Otherwise 0.
+  std::uint64_t stated_bytes(std::size_t buffer) const { return stated_bytes_[buffer]; }
+
   bool has_values() const { return !values_.empty(); }
 
   /// The bytes that the call gives for a step's argument, or else the `planned` ones. They last until the next step.
@@ -53,6 +56,7 @@ class CallArguments {
   const Program& program_;
   bool replaces_scratch_;
   std::vector<DeviceMemory*> memory_;
+  std::vector<std::uint64_t> stated_bytes_;
   std::vector<CopyEnd> homes_;
   std::vector<GivenValue> values_;
 };

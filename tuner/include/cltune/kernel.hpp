@@ -104,7 +104,7 @@ class CLTUNE_API Kernel {
 
   /// What enqueue() is for OpenCL, this is for CUDA. The launch follows the stream's earlier work, and the call returns
   /// without waiting for it. A null stream is the legacy default stream. Each buffer is a pointer to the device's
-  /// memory, aligned to 16 bytes.
+  /// memory, aligned to 32 bytes.
   void launch(CUstream_st* stream, std::initializer_list<NamedSize> sizes,
               std::initializer_list<KernelArgument> arguments) const {
     launch(stream, sizes.begin(), sizes.size(), arguments.begin(), arguments.size());

@@ -125,6 +125,13 @@ bool mixes_include_folder(std::string_view text) {
   return false;
 }
 
+bool names_headers(std::string_view text) {
+  return std::ranges::any_of(split(text, ' '), [](const std::string& word) {
+    return word.starts_with("-include") || word.starts_with("--include-path") || word.starts_with("--pre-include") ||
+           word.starts_with("-isystem");
+  });
+}
+
 // Reads the options. The folders of -I options are returned instead: includes are inlined, so the compiler needs none.
 std::vector<std::string> read_options(Program& program, const JsonNode& root) {
   std::vector<std::string> include_folders;
@@ -139,7 +146,14 @@ std::vector<std::string> read_options(Program& program, const JsonNode& root) {
       std::erase(folder, '"');
       folder_follows = folder.empty();
       folder = path_from(folder_of(program.path), folder);
-      if (!folder_follows && !is_toolkit_folder(folder)) include_folders.push_back(folder);
+      if (folder_follows || is_toolkit_folder(folder)) continue;
+      if (is_library_folder(folder)) {
+        program.options.push_back({{"\"-I" + folder + "\""}});
+      } else {
+        include_folders.push_back(folder);
+      }
+    } else if (program.language == Language::cuda && names_headers(text)) {
+      option.fail("cltune would not notice an edit of these headers; use -I, and #include them in the source");
     } else if (!text.empty()) {
       program.options.push_back(read_template(program, option, std::string(text)));
     }
@@ -341,7 +355,7 @@ Space load_t1(Space bare, const Json& document, Parts parts) {
 }
 
 Space load_file(const std::string& path, Parts parts, std::map<std::string, std::string> files = {}) {
-  if (path.ends_with(".cl") || path.ends_with(".cu")) {
+  if (path.ends_with(".cl") || language_of_file(path) == Language::cuda) {
     throw InputError(path + ": this is a kernel; give its space's JSON file, which `cltune init` can write");
   }
   const BeingRead reading(path);

@@ -239,6 +239,11 @@ std::set<std::string> template_parameters(const std::string& source) {
       if (parameter.size() > 1) names.insert(declared_name(parameter));
     }
   }
+  for (const auto& line : logical_lines(source)) {
+    const Tokens words = line.starts_with('#') ? tokens_of(line) : Tokens();
+    if (words.size() < 3 || !(words[1].starts_with("if") || words[1].starts_with("elif"))) continue;
+    for (const std::string& word : words) names.erase(word);
+  }
   return names;
 }
 

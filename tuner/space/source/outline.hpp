@@ -40,7 +40,7 @@ bool has_one_signature(const std::string& source, const std::string& kernel);
 /// The name that one of a function's parameters declares.
 std::string declared_name(const Tokens& parameter);
 
-/// The names that any `template <...>` of a CUDA source declares.
+/// The names that any `template <...>` of a CUDA source declares, and that no #if treats as a macro.
 std::set<std::string> template_parameters(const std::string& source);
 
 /// `source` without comments, and with each line that ends in a backslash joined to the next.

@@ -248,9 +248,9 @@ FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<
   return flattener.finish();
 }
 
-bool is_toolkit_folder(const std::string& folder) {
-  return is_file(path_from(folder, "cuda_runtime_api.h")) || is_file(path_from(folder, "cub/cub.cuh"));
-}
+bool is_toolkit_folder(const std::string& folder) { return is_file(path_from(folder, "cuda_runtime_api.h")); }
+
+bool is_library_folder(const std::string& folder) { return is_file(path_from(folder, "cub/cub.cuh")); }
 
 std::string without_comments(std::string_view source, bool keeps_lines) {
   std::string code(source);

@@ -33,6 +33,9 @@ FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<
 /// Whether a folder holds the CUDA toolkit's headers. Those are far too many to inline, and the compiler has its own.
 bool is_toolkit_folder(const std::string& folder);
 
+/// Whether it holds another copy of CUB, which is too large as well. The compiler is given that folder.
+bool is_library_folder(const std::string& folder);
+
 /// `source` with comments turned into spaces, so that every position stays, and with `keeps_lines` every line.
 std::string without_comments(std::string_view source, bool keeps_lines = true);
 
