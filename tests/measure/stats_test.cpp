@@ -82,6 +82,12 @@ TEST(Screening, TheFurtherBehindTheFewerSamples) {
   EXPECT_EQ(samples_taken(100, std::nullopt), 7U);
 }
 
+TEST(Screening, ALongLaunchThatAgreesWithTheVerifyingOneNeedsOneSample) {
+  EXPECT_TRUE(screened({30}, 29, 30.1));
+  EXPECT_FALSE(screened({30}, 29, 31));
+  EXPECT_FALSE(screened({3}, 2.9, 3.01));
+}
+
 TEST(Screening, SpikesDoNotRuleOutAContender) { EXPECT_FALSE(screened({1, 50, 50}, 1)); }
 
 TEST(Screening, AQuickFirstLaunchShowsThatASlowSampleWasAStall) {

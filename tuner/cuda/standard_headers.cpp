@@ -103,9 +103,11 @@ StandardHeaders make_standard_headers() {
 }  // namespace
 
 std::string implicit_headers(const std::string& source) {
+  // CUDA's own C++ library defines the same macros in other words, which gives warning 47.
   const bool has_own_integers = source.find("int64_t;") != std::string::npos;
   return fmt::format(
-      "#include <math.h>\n#include <limits.h>\ntypedef unsigned uint; typedef unsigned short ushort;\n{}",
+      "#pragma nv_diag_suppress 47\n#include <math.h>\n#include <limits.h>\ntypedef unsigned uint; typedef unsigned "
+      "short ushort;\n{}",
       has_own_integers ? "" : "#include <stdint.h>\n");
 }
 

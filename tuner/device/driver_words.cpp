@@ -44,13 +44,13 @@ std::string first_error(const std::string& log) {
   return first_line(log).substr(0, longest);
 }
 
-// PoCL puts _cl_ before a name that a built-in function has too, such as `length`.
 std::string advice_on_host_code(const std::string& source) {
   const auto has = [&](const char* text) { return source.find(text) != std::string::npos; };
   const bool has_host_code = (has("<<<") || has(" main(") || has("cudaMalloc")) && !has("__CUDACC_RTC__");
   return has_host_code ? "NVRTC builds no host code, so put that and its includes inside #ifndef __CUDACC_RTC__." : "";
 }
 
+// PoCL puts _cl_ before a name that a built-in function has too, such as `length`.
 std::string argument_name_in_source(const std::string& reported) {
   return reported.substr(reported.starts_with("_cl_") ? 4 : 0);
 }

@@ -15,6 +15,8 @@ constexpr std::size_t contender_samples = 7;
 constexpr std::size_t steady_samples = 3;
 constexpr double steady_spread = 0.01;
 constexpr double long_enough_ms = 1000;
+// A launch this long hides its own warm-up, so the verifying one can confirm a single sample.
+constexpr double long_launch_ms = 10;
 
 // A first launch also loads code and fills the TLB, which takes long compared with a tiny kernel.
 constexpr double warm_up_ms = 0.1;
@@ -38,6 +40,7 @@ bool screened(const std::vector<double>& samples_ms, std::optional<double> best_
   const auto [fastest, slowest] = std::minmax_element(samples_ms.begin(), samples_ms.end());
   const double least_ms = std::min(*fastest, first_ms);
   if (best_ms && least_ms > losing_factor[std::min(count, losing_factor.size()) - 1] * *best_ms) return true;
+  if (least_ms >= long_launch_ms && std::max(*slowest, first_ms) <= least_ms * (1 + steady_spread)) return true;
   if (count >= steady_samples && *slowest <= *fastest * (1 + steady_spread)) return true;
   return count >= contender_samples || least_ms * static_cast<double>(count) >= long_enough_ms;
 }
