@@ -26,3 +26,8 @@ target_link_libraries(bench_launches PRIVATE OpenCL::OpenCL)
 target_include_directories(bench_launches SYSTEM PRIVATE ${CLTUNE_CLHPP_INCLUDE_DIR})
 set_target_properties(bench_launches PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 cltune_warnings(bench_launches)
+
+add_executable(bench_list_ends EXCLUDE_FROM_ALL list_ends.cpp)
+target_link_libraries(bench_list_ends PRIVATE cltune_formats cltune_tuning)
+set_target_properties(bench_list_ends PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+cltune_warnings(bench_list_ends)

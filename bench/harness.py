@@ -31,11 +31,15 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def isolated(folder: Path) -> dict[str, str]:
-    """The environment with the database and every compiler cache under `folder`, so empty if that is new."""
+    """The environment with the database and every compiler cache under `folder`, so empty if that is new.
+
+    A device's ceilings are measured only once for a database, so that is left out.
+    """
     caches = ("CLTUNE_CACHE_DIR", "CUDA_CACHE_PATH", "CUPY_CACHE_DIR", "POCL_CACHE_DIR", "XDG_CACHE_HOME")
     for name in caches:
         (folder / name).mkdir(parents=True, exist_ok=True)
-    return os.environ | {name: str(folder / name) for name in caches} | {"CLTUNE_DB": str(folder / "results.db")}
+    own = {"CLTUNE_DB": str(folder / "results.db"), "CLTUNE_CEILINGS": "off"}
+    return os.environ | {name: str(folder / name) for name in caches} | own
 
 
 def cltune(program: Path, environment: dict[str, str], *arguments: object) -> Run:

@@ -14,7 +14,7 @@ namespace {
 const std::string ending_columns = "ended_at, interrupted, measured, energy_sensor, " + steadiness_columns;
 const std::string starting_columns = "started_at, version, strategy, seed, timeout_s, valid";
 const std::string result_columns =
-    "status, passed_check_at, time_ms, build_ms, elapsed_s, error, energy_mj, objective, source";
+    "status, passed_check_at, time_ms, build_ms, elapsed_s, error, energy_mj, objective, source, " + resource_columns;
 const std::string finalist_columns =
     "place, time_ms, low_ms, high_ms, samples, low_ratio, high_ratio, energy_mj, objective";
 
@@ -46,6 +46,9 @@ Id Copier::device(Id id) {
               row.from(0));
   const auto copy = target_.run("SELECT id FROM devices WHERE name = ? AND platform = ? AND driver = ?", row.text(0),
                                 row.text(1), row.text(2));
+  for (Rows rows = source_.query("SELECT name, value, steady FROM device_ceilings WHERE device_id = ?", id);
+       rows.next();)
+    add_ceiling(target_, copy.value(), rows.text(0), rows.real(1), rows.integer(2) != 0);
   return devices_[id] = copy.value();
 }
 

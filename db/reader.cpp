@@ -126,6 +126,14 @@ std::map<Id, DeviceInfo> Reader::devices() const {
   return devices;
 }
 
+Ceilings Reader::ceilings(Id device) const {
+  Ceilings ceilings;
+  for (Rows rows = connection_.query("SELECT name, value, steady FROM device_ceilings WHERE device_id = ?", device);
+       rows.next();)
+    ceilings[connection_.parse_word<Limit>(rows.text(0))] = {rows.real(1), rows.integer(2) != 0};
+  return ceilings;
+}
+
 std::vector<Id> Reader::latest_devices() const {
   return connection_.query("SELECT id FROM devices ORDER BY used_at DESC, name, platform, driver")
       .collect([](const Rows& row) { return row.integer(0); });
@@ -233,7 +241,8 @@ bool Reader::find_in_ranking(Id tuning, const std::function<bool(const RankedRow
 std::vector<ResultRow> Reader::results(Id tuning) const {
   Rows rows = connection_.query(R"(
     SELECT w.status, f.phase, f.detail, f.code, f.log, nullif(f.problem, t.problem), c.id, c.parameters, w.time_ms,
-           w.passed_check_at, u.timeout_s, w.build_ms, r.run_id, w.error, w.energy_mj, w.objective, r.suspect
+           w.passed_check_at, u.timeout_s, w.build_ms, r.run_id, w.error, w.energy_mj, w.objective, r.suspect,
+           r.registers, r.spill_bytes, r.local_bytes, r.private_bytes, r.occupancy, r.occupancy_limit, r.rounds
     FROM tunings t
     CROSS JOIN results r ON r.tuning_id = t.id AND r.superseded = 0
     CROSS JOIN results w ON w.id = coalesce(r.refuted_by, r.id)
@@ -244,16 +253,19 @@ std::vector<ResultRow> Reader::results(Id tuning) const {
   return rows.collect([&](const Rows& row) {
     auto failure = row.text(0) == keyword(Status::ok) ? std::nullopt : std::optional(failure_in(connection_, row));
     if (failure && !row.is_null(5)) failure->problem = connection_.parse_numbers(row.text(5));
-    return ResultRow{.configuration = row.integer(6),
-                     .parameters = connection_.parse_stored(parse_parameters, row.text(7)),
-                     .failure = std::move(failure),
-                     .time_ms = row.optional_real(8),
-                     .passed_check_at = row.integer(9) != 0,
-                     .timeout_s = row.real(10),
-                     .build_ms = row.real(11),
-                     .run = row.integer(12),
-                     .metrics = metrics_in(row, 13),
-                     .suspect = row.integer(16) != 0};
+    return ResultRow{
+        .configuration = row.integer(6),
+        .parameters = connection_.parse_stored(parse_parameters, row.text(7)),
+        .failure = std::move(failure),
+        .time_ms = row.optional_real(8),
+        .passed_check_at = row.integer(9) != 0,
+        .timeout_s = row.real(10),
+        .build_ms = row.real(11),
+        .run = row.integer(12),
+        .metrics = metrics_in(row, 13),
+        .suspect = row.integer(16) != 0,
+        .resources = {row.optional_integer(17), row.optional_integer(18), row.optional_integer(19),
+                      row.optional_integer(20), row.optional_real(21), row.optional_text(22), row.optional_real(23)}};
   });
 }
 

@@ -9,6 +9,7 @@
 
 #include <cltune/types.hpp>
 
+#include "core/ceilings.hpp"
 #include "core/coverage.hpp"
 #include "core/device_info.hpp"
 #include "core/estimate.hpp"
@@ -80,6 +81,7 @@ struct ResultRow {
   std::optional<std::size_t> place;  ///< Its place in the finals, from 1. Only ranked_results sets it.
   OtherMetrics metrics;
   bool suspect = false;  ///< See Judgement.
+  Resources resources;
 
   /// What it is ranked by. A failure has nothing.
   std::optional<double> score() const { return metrics.objective ? metrics.objective : time_ms; }
@@ -125,6 +127,8 @@ class Reader {
   std::optional<SpaceRow> serving_space(const std::string& name) const;
 
   std::map<Id, DeviceInfo> devices() const;
+
+  Ceilings ceilings(Id device) const;
 
   /// Every device, most recently used first.
   std::vector<Id> latest_devices() const;

@@ -35,14 +35,18 @@ void add_result(Connection& connection, const TuningKey& key, Id tuning, Id run,
   connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
                  tuning, configuration);
   const auto& failure = result.failure;
-  const Id id = connection.insert(
-      "results",
+  const auto& [registers, spill_bytes, local_bytes, private_bytes, occupancy, occupancy_limit, rounds] =
+      result.resources;
+  static const std::string columns =
       "tuning_id, configuration_id, run_id, status, time_ms, build_ms, passed_check_at, elapsed_s, error, energy_mj, "
-      "objective, source",
-      tuning, configuration, run, keyword(failure ? failure->status : Status::ok),
+      "objective, source, " +
+      resource_columns;
+  const Id id = connection.insert(
+      "results", columns, tuning, configuration, run, keyword(failure ? failure->status : Status::ok),
       failure ? std::nullopt : std::optional(result.time_ms), result.build_ms, result.passed_check_at && !failure,
       result.elapsed_s, result.metrics.error, result.metrics.energy_mj, result.metrics.objective,
-      failure || result.source.empty() ? std::nullopt : std::optional(result.source));
+      failure || result.source.empty() ? std::nullopt : std::optional(result.source), registers, spill_bytes,
+      local_bytes, private_bytes, occupancy, occupancy_limit, rounds);
   if (failure) {
     connection.insert("failures", "result_id, phase, detail, code, log, problem", id, keyword(failure->phase),
                       failure->detail, failure->code, failure->log,
@@ -66,6 +70,13 @@ void add_samples(Connection& connection, Id run, Id configuration, std::string_v
 void add_size_trial(Connection& connection, Id run, Id configuration, const SizeTrial& trial) {
   connection.run("INSERT OR REPLACE INTO size_trials VALUES (?, ?, ?, ?, ?, ?)", run, configuration,
                  to_json(trial.problem).dump(), keyword(trial.kind), keyword(trial.status), trial.detail);
+}
+
+void add_ceiling(Connection& connection, Id device, std::string_view name, double value, bool is_steady) {
+  connection.run(R"(
+    INSERT INTO device_ceilings VALUES (?1, ?2, ?3, ?4)
+    ON CONFLICT DO UPDATE SET value = iif(name = 'launch_ms', min(value, ?3), max(value, ?3)), steady = max(steady, ?4))",
+                 device, name, value, is_steady);
 }
 
 std::string date_after(const std::string& column, const std::string& rows) {

@@ -39,6 +39,7 @@ struct NewResult {
   std::optional<double> elapsed_s;  ///< How long the run had been measuring.
   OtherMetrics metrics;
   std::string source;  ///< Empty unless the space generates one for each configuration.
+  Resources resources;
 };
 
 /// Adds a result, which supersedes the configuration's current one in the tuning.
@@ -57,6 +58,13 @@ struct SizeTrial {
 };
 
 void add_size_trial(Connection& connection, Id run, Id configuration, const SizeTrial& trial);
+
+/// Keeps the better of a ceiling and the one that is stored.
+void add_ceiling(Connection& connection, Id device, std::string_view name, double value, bool is_steady);
+
+/// The columns of `results` that hold its Resources, in the order of their fields.
+inline const std::string resource_columns =
+    "registers, spill_bytes, local_bytes, private_bytes, occupancy, occupancy_limit, rounds";
 
 /// SQL for the present time or, if a clock was wrong, for just after the latest `column` in `rows`.
 std::string date_after(const std::string& column, const std::string& rows);

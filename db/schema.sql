@@ -15,6 +15,15 @@ CREATE TABLE devices (
   UNIQUE (name, platform, driver)
 );
 
+-- The best that cltune's own kernels have reached on a device.
+CREATE TABLE device_ceilings (
+  device_id INTEGER NOT NULL REFERENCES devices ON DELETE CASCADE,
+  name      TEXT NOT NULL,     -- read_gb_per_s, copy_gb_per_s, float_gflop_per_s, double_gflop_per_s or launch_ms
+  value     REAL NOT NULL CHECK (value > 0),
+  steady    INTEGER NOT NULL,  -- 0 while it was measured only after runs that were disturbed
+  PRIMARY KEY (device_id, name)
+) WITHOUT ROWID;
+
 -- One revision of a space: a program. The revision that was used last is the current one.
 CREATE TABLE spaces (
   id          INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -99,6 +108,9 @@ CREATE TABLE results (
   energy_mj        REAL,              -- of one launch; measured only if the objective names it and the result could win
   objective        REAL,              -- NULL in a space that ranks by time
   source           TEXT,              -- of a correct result, in a space that generates one for each configuration
+  -- What its longest kernel takes of the device, as far as the driver tells. docs/advice.md describes these.
+  registers INTEGER, spill_bytes INTEGER, local_bytes INTEGER, private_bytes INTEGER, occupancy REAL,
+  occupancy_limit TEXT, rounds REAL,
   superseded       INTEGER NOT NULL DEFAULT 0,  -- 1 once it was measured again
   refuted_by       INTEGER,                     -- settled: another result, whose failure counts against this pass
   suspect          INTEGER NOT NULL DEFAULT 0,  -- settled: 1 if it passed here, but gave a wrong output elsewhere

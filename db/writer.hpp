@@ -77,6 +77,10 @@ class RunWriter {
 
   void record_race_check(const Parameters& parameters, const Problem& problem, const RaceCheck& check);
 
+  void record_ceiling(Limit limit, Ceiling ceiling) {
+    add_ceiling(connection_, key_.device, keyword(limit), ceiling.value, ceiling.is_steady);
+  }
+
   /// `measured` counts the valid configurations that have a result, from any run.
   void end(bool interrupted, const Steadiness& steadiness = {}, std::optional<std::uint64_t> measured = {},
            const std::string& energy_sensor = "");

@@ -30,14 +30,14 @@ cltune_list_folder(search/strategies strategies)
 cltune_list_folder(formats/importers importers)
 
 # The report's scripts share one scope, and run in this order.
-set(scripts dom.js format.js dataset.js query.js statistics.js chart.js commands.js winner.js heatmap.js importance.js
+set(scripts dom.js format.js dataset.js query.js statistics.js chart.js commands.js winner.js roofline.js heatmap.js importance.js
             spread.js progress.js front.js served.js comparison.js timeline.js
             failures.js table.js code.js main.js)
 set(web page.html page.css charts.css ${scripts})
 list(TRANSFORM web PREPEND report/web/)
 set(header_templates types numbers plans look_up)
 list(TRANSFORM header_templates REPLACE ".+" "formats/exporters/header_\\0.h.in")
-cltune_string_literals(${web} worker/device_checks.cl ${header_templates}
+cltune_string_literals(${web} worker/device_checks.cl tuning/ceilings.cl ${header_templates}
                        ../db/schema.sql ../db/migrations/from_format_1.sql)
 list(TRANSFORM scripts REPLACE ".+" "#include \"\\0.inc\"\n")
 list(JOIN scripts "" includes)

@@ -5,13 +5,14 @@ from ._errors import DatabaseError, DeviceError, Error, InputError, NoMatch, Tun
 from ._export import export
 from ._kernel import Kernel
 from ._native import version as _version
-from ._result import Failure, Interrupted, NoWinner, Result, Timing
+from ._result import Advice, Failure, Interrupted, NoWinner, Result, Timing
 from ._stored import Winner, best
 from ._tuning import run, tune
 
 __version__: str = _version
 
 __all__ = [
+    "Advice",
     "DatabaseError",
     "DeviceError",
     "Error",

@@ -45,6 +45,17 @@ class Timing:
     objective: float | None = None
     gb_per_s: float | None = None
     gflop_per_s: float | None = None
+    #: As far as the driver tells: registers, spill_bytes, local_bytes, private_bytes, occupancy and occupancy_limit.
+    resources: dict[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Advice:
+    """One thing to do next, with its evidence."""
+
+    kind: str  #: Such as "list_end", "no_effect" or "at_ceiling".
+    parameter: str | None
+    text: str
 
 
 @dataclass(frozen=True)
@@ -96,6 +107,7 @@ class Result:
             for row in rows
             if row["status"] != "ok"
         ]
+        self.advice = [Advice(**one) for one in summary["advice"]]
         #: For a range of sizes, the configurations that serve it.
         self.portfolio = [given(one) for one in summary.get("range", {}).get("portfolio", [])]
 
@@ -135,14 +147,15 @@ class Result:
 
         columns = ["status", "time_ms", "place", "error", "energy_mj", "objective", "detail"]
         names = list(self._definition.get("parameters", {}))
-        rows = self._stored["results"]
+        rows = [row | row["resources"] for row in self._stored["results"]]
+        columns += dict.fromkeys(name for row in rows for name in row["resources"])
         values = [as_given(self._definition)(row["parameters"]) for row in rows]
         frame = pandas.DataFrame(
             {name: pandas.array([one[name] for one in values]) for name in names}, index=range(len(rows))
         )
         for column in columns:
-            if column in ("status", "time_ms") or any(row[column] not in (None, "") for row in rows):
-                frame[column + "_" if column in names else column] = [row[column] for row in rows]
+            if column in ("status", "time_ms") or any(row.get(column) not in (None, "") for row in rows):
+                frame[column + "_" if column in names else column] = [row.get(column) for row in rows]
         return frame
 
     def to_html(self) -> str:
@@ -192,7 +205,7 @@ class Result:
             lines.append(f"{len(self.portfolio)} configurations serve the range {self.summary['range']['ranges']}")
         if not self.verified:
             lines.append("UNVERIFIED: nothing checks the output, so the kernel's results may be wrong")
-        return "\n".join(lines)
+        return "\n".join(lines + [one.text for one in self.advice])
 
 
 class NoWinner(Error, RuntimeError):

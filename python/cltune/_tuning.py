@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 SourceLike: TypeAlias = "str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Callable[..., str]"
 
 _MOST_RANGES = 6
+_ADVISED = {"measures_ceilings": True}  # A Kernel has nobody to advise.
 
 
 def tune_space(
@@ -75,7 +76,7 @@ def tune(source: SourceLike, kernel: str | None = None, **options: Unpack[TuneOp
     stored = stored_program(native_options(of_run).get("database", ""), description.name, description.space())
     if stored and not stored.differences:
         description.buffers.recall(stored.definition.get("buffers", {}))
-    return tune_description(description, of_run)
+    return tune_description(description, of_run | _ADVISED)
 
 
 def run(space: str | os.PathLike[str], sizes: Mapping[str, int | range] | None = None, **options: Any) -> Result:
@@ -92,4 +93,4 @@ def run(space: str | os.PathLike[str], sizes: Mapping[str, int | range] | None =
     given = {**(sizes or {}), **{key: value for key, value in options.items() if key not in of_run}}
     ranges = {name: size_range(value, name) for name, value in given.items() if isinstance(value, range)}
     fixed = {name: ranges[name][1] if name in ranges else whole_number(value, name) for name, value in given.items()}
-    return _with_winner(tune_space(Running(loaded.name, of_run, None), loaded, None, fixed, ranges))
+    return _with_winner(tune_space(Running(loaded.name, of_run | _ADVISED, None), loaded, None, fixed, ranges))

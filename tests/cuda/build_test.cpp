@@ -79,6 +79,26 @@ TEST_F(Building, GivesWhatNvccGivesWithoutAnInclude) {
   }
 }
 
+TEST_F(Building, ReportsRegistersAndSpillsAndTooMuchSharedMemory) {
+  const std::string source = R"(__global__ void k(volatile float* y) {
+      __shared__ float room[WORDS];
+      float held[60];
+      _Pragma("unroll") for (int j = 0; j < 60; ++j) held[j] = y[j];
+      room[threadIdx.x] = 0;
+      _Pragma("unroll") for (int j = 0; j < 60; ++j) y[j] = held[59 - j] + room[j];
+    })";
+  build(source, {"-DWORDS=64", {"k"}});
+  EXPECT_GT(products_.reports.at("k").registers, 60);
+  EXPECT_EQ(products_.reports.at("k").spill_bytes, 0);
+  EXPECT_EQ(products_.log, "");
+  build(source, {"-DWORDS=64 -maxrregcount=32 -Xptxas -v", {"k"}});
+  EXPECT_EQ(products_.reports.at("k").registers, 32);
+  EXPECT_GT(products_.reports.at("k").spill_bytes, 0);
+  EXPECT_NE(products_.log.find("Used 32 registers"), std::string::npos);
+  EXPECT_THROW(build(source, {"-DWORDS=50000", {"k"}}), std::runtime_error);
+  EXPECT_EQ(excess_of_local_memory(products_.log).value_or(std::pair(0, 0)).first, 200'000U) << products_.log;
+}
+
 TEST(NvrtcOptions, JoinEachOptionWithItsValueAndLeaveOutThoseForTheHost) {
   EXPECT_EQ(nvrtc_options(R"(-D A=1  -O3 -arch sm_80 -Xptxas -v -Xcompiler -Wall "-DB=unsigned int" -DC=\"x\")"),
             (std::vector<std::string>{"-DA=1", "-arch=sm_80", "-Xptxas=-v", "-DB=unsigned int", "-DC=\"x\""}));

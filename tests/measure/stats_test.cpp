@@ -117,8 +117,8 @@ TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {
 
 // `time_ms(finalist, round)` scripts the samples, and each round is said to take `round_time`.
 Race run(std::size_t finalists, const std::function<double(std::size_t, int)>& time_ms,
-         std::chrono::duration<double> round_time = 1ms) {
-  Race race(finalists, {});
+         std::chrono::duration<double> round_time = 1ms, Race::Rules rules = {}) {
+  Race race(finalists, rules);
   for (int round = 0; !race.running().empty(); race.end_round(++round * round_time)) {
     for (const std::size_t k : race.running()) race.add(k, time_ms(k, round));
   }
@@ -137,6 +137,22 @@ TEST(Race, EqualSteadyFinalistsEndEarlyAndKeepTheirOrder) {
   const Race race = run(3, [](std::size_t, int) { return 1.0; });
   EXPECT_EQ(race.ranking(), Places({0, 1, 2}));
   EXPECT_EQ(race.rounds_of(2), 15U);
+}
+
+TEST(Race, APreferredFinalistWinsUnlessItIsShownToBeBehind) {
+  Random random(3);
+  const auto wins_of_40 = [&](double factor) {
+    int wins = 0;
+    for (int trial = 0; trial < 40; ++trial) {
+      Race race =
+          run(8, [&](std::size_t k, int) { return (k == 5 ? factor : 1) * (1 + 0.1 * random.fraction()); }, 1ms, {5});
+      race.prefer(5);
+      wins += static_cast<int>(race.ranking().front() == 5);
+    }
+    return wins;
+  };
+  EXPECT_GE(wins_of_40(1), 36);
+  EXPECT_EQ(wins_of_40(1.05), 0);
 }
 
 TEST(Race, EqualNoisyFinalistsEndAtTheLimitOfRounds) {

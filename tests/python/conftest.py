@@ -24,6 +24,7 @@ def own_folder_and_database(tmp_path, monkeypatch):
     monkeypatch.delenv("CLTUNE_DEVICE", raising=False)
     monkeypatch.setenv("CLTUNE_OCLGRIND", "off")  # It would add half a second to each run.
     monkeypatch.setenv("CLTUNE_SANITIZER", "off")
+    monkeypatch.setenv("CLTUNE_CEILINGS", "off")
     monkeypatch.setenv("CLTUNE_LOCK_DIR", str(tmp_path))  # So that tests do not wait for each other.
     monkeypatch.setenv("POCL_WORK_GROUP_SPECIALIZATION", "0")  # One compilation serves every local size.
     monkeypatch.chdir(tmp_path)

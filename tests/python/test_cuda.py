@@ -241,3 +241,20 @@ def test_kernel_tuners_constant_may_have_the_name_of_an_argument(driver):
     assert kernel_tuner.run_kernel(*call, cmem_args={"w": WEIGHTS})[0] == 15
     with pytest.raises(cltune.InputError, match="rename the argument"):
         kernel_tuner.run_kernel(*call, cmem_args={"w": 2 * WEIGHTS})
+
+
+def test_a_result_has_resources_and_advice(driver):
+    result = cltune.tune(
+        AXPY,
+        "axpy<{WORK}, float>",
+        args={"a": 2.0, "x": X, "y": cltune.inout(X), "n": len(X)},
+        parameters={"WORK": [1, 2]},
+        global_size="ceil_div(n, WORK)",
+        local_size=64,
+        expected={"y": 3 * X},
+        objective="1 / WORK + 0 * time_ms",
+    )
+    assert result.best.resources["registers"] == result.timings[0].resources["registers"] > 0
+    assert [(one.kind, one.parameter) for one in result.advice] == [("list_end", "WORK")]
+    assert "Add 4 to the list." in repr(result)
+    assert list(result.to_pandas()["occupancy"]) == [1, 1]

@@ -265,6 +265,7 @@ void Sandbox::SetUp() {
   variables["CLTUNE_LOCK_DIR"] = folder_.path();  // So that tests do not wait for each other.
   variables["CLTUNE_OCLGRIND"] = "off";           // It would add half a second to each run.
   variables["CLTUNE_SANITIZER"] = "off";
+  variables["CLTUNE_CEILINGS"] = "off";
   variables["CUDA_VISIBLE_DEVICES"] = "";  // Only a test that asks for a card sees this machine's.
   variables["POCL_CACHE_DIR"] = POCL_CACHE_FOLDER;
   variables["POCL_WORK_GROUP_SPECIALIZATION"] = "0";  // One compilation serves every local size.

@@ -28,6 +28,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .sizes("Change a problem size, as in n=1e6; or tune a list, n=1e4,1e6, or a range, n=128..4096")
       .searching()
       .flag("--force", options.force, "Measure again what is stored")
+      .flag("--widen", options.widens, "Extend a list at whose end the winner stands, for as long as that gains")
       .device("; or a list of these, all, or all:gpu")
       .measuring()
       .builders("Processes that build ahead for each device (default: as many as pay)")
@@ -39,6 +40,12 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .target("SPACE", "A space's JSON file, a T1 file, or a shipped space's name")
       .operands("PARAMETER", "Parameter values, each as NAME=VALUE; the rest come from the space's default", false)
       .flag("--best", arguments.best, "Take the other values from the stored winner instead")
+      .option("--code", "FILE", "Write the compiled code there: PTX, or whatever the driver gives",
+              [&arguments](const std::string& given) {
+                if (given.empty()) throw InputError("--code: the name is blank");
+                arguments.output = given;
+              })
+      .flag("--force", options.force, "Let --code overwrite a file")
       .database()
       .sizes()
       .device()

@@ -119,14 +119,6 @@ std::string indented(const std::string& text, const std::string& prefix, std::si
   return prefix + join(lines, "\n" + prefix);
 }
 
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=./:,").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
-  return "'" + join(split(word, '\''), R"('\'')") + "'";
-}
-
 std::string describe(const StepPlan& step) {
   std::string text = step.kernel;
   if (step.kind == StepKind::kernel) {

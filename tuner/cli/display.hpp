@@ -13,6 +13,7 @@
 #include "platform/files.hpp"
 #include "summary/summary_json.hpp"
 #include "support/json.hpp"
+#include "support/text.hpp"
 
 /// Pieces of output that several commands share.
 namespace cltune::cli {
@@ -52,9 +53,6 @@ Json with_coverage(Json json, std::optional<Coverage> coverage);
 
 /// Each of the first `most_lines` lines with `prefix` before it, and a count of the rest.
 std::string indented(const std::string& text, const std::string& prefix, std::size_t most_lines = 1000);
-
-/// `word`, quoted if a POSIX shell needs that.
-std::string shell_word(const std::string& word);
 
 /// Prints rows in columns, with the first as the heading. Columns that are empty below the heading are left out.
 /// `alignment` has 'r' for each column that is set flush right. Text wraps, so that the table fits output_width().

@@ -67,14 +67,24 @@ Json result_json(const Shown& shown, bool verified) {
       {"origin", origin_json(origin)},
       {"fronts", fronts},
       {"build_ms", row.build_ms},
+      {"resources", to_json(row.resources)},
   };
   if (failure) json.add("phase", keyword(failure->phase)).add("code", failure->code);
   return with_metrics(std::move(json), row.metrics);
 }
 
+std::string unless_zero(std::optional<std::int64_t> amount) { return amount > 0 ? std::to_string(*amount) : ""; }
+
+std::string occupancy_cell(const Resources& resources) {
+  if (!resources.occupancy) return "";
+  return std::string(
+      trim(fmt::format("{:.0f}% {}", 100 * *resources.occupancy, resources.occupancy_limit.value_or(""))));
+}
+
 void say_results(const std::vector<Shown>& results, const Scope& scope, bool with_files) {
   std::vector<std::vector<std::string>> rows{{"place", "objective", "time", "error", "energy", "GB/s", "GFLOP/s",
-                                              "status", "front", "from", "parameters", "detail"}};
+                                              "registers", "spills", "local", "private", "occupancy", "status", "front",
+                                              "from", "parameters", "detail"}};
   const bool any_error = std::ranges::any_of(results, [](const Shown& shown) { return shown.row.metrics.error > 0; });
   for (const auto& [row, origin, fronts, is_ruled_out] : results) {
     const Workload workload = row.time_ms && !origin ? workload_for(scope, row.parameters) : Workload();
@@ -83,14 +93,16 @@ void say_results(const std::vector<Shown>& results, const Scope& scope, bool wit
                     format_energy(row.metrics.energy_mj),
                     format_rate(billions_per_second(workload.bytes, row.time_ms.value_or(1))),
                     format_rate(billions_per_second(workload.flops, row.time_ms.value_or(1))),
-                    keyword(row.failure ? row.failure->status : Status::ok),
+                    unless_zero(row.resources.registers), unless_zero(row.resources.spill_bytes),
+                    unless_zero(row.resources.local_bytes), unless_zero(row.resources.private_bytes),
+                    occupancy_cell(row.resources), keyword(row.failure ? row.failure->status : Status::ok),
                     fronts.empty() ? "" : "time/" + join(fronts, "/"), origin && with_files ? origin->file : "",
                     to_text(row.parameters),
                     row.failure    ? first_line(row.failure->detail)
                     : is_ruled_out ? ruled_out_detail
                                    : ""});
   }
-  say_table(rows, "rrrrrrr");
+  say_table(rows, "rrrrrrrrrrr");
 }
 
 }  // namespace

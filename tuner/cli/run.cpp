@@ -80,6 +80,7 @@ ExitCode run_command(const Arguments& arguments) {
 
   ProgressDisplay progress(arguments.quiet, /*names_problem=*/!ranges.empty());
   RunOptions options = arguments.options;
+  options.measures_ceilings = true;
   options.on_progress = [&](const Progress& latest) { progress.take(latest); };
   options.on_finals = [&] { progress.begin_finals(); };
   const Stop stop(options.cancel);

@@ -106,6 +106,21 @@ void say_failures(const RunReport& report, const Arguments& arguments) {
   say("  To look into one: " + try_line(*causes.front().example, report, arguments));
 }
 
+void say_what_to_do(const RunReport& report) {
+  if (!report.widened_lists.empty()) {
+    say();
+    say("Keep these lists in the space, since a look-up by its file serves only what it lists:");
+    for (const auto& [name, list] : report.widened_lists) {
+      const std::string text = list.dump();
+      say(fmt::format("  \"{}\": {}", name, list.get_if<std::string>() ? text : join(split(text, ','), ", ")));
+    }
+  }
+  if (report.advice.empty()) return;
+  say();
+  say("Advice:");
+  for (const Advice& advice : report.advice) say("  " + advice.text);
+}
+
 // The other ends have messages of their own.
 const char* limit_reached(SearchEnd end) {
   if (end == SearchEnd::budget) return " It ended at its budget.";
@@ -173,6 +188,8 @@ void say_summary(const RunReport& report, const Arguments& arguments) {
   } else {
     say_ranking(report);
   }
+  if (report.ceiling) say("  " + describe(*report.ceiling));
+  if (report.resources.registers) say("  It has " + describe(report.resources) + ".");
   if (!report.race_check.detail.empty()) say("  " + report.race_check.detail + ".");
   if (!report.verified) say(std::string("  ") + unverified_mark + ".");
   for (const auto& caveat : caveats_of(report.steadiness)) say("  " + caveat);
@@ -183,6 +200,7 @@ void say_summary(const RunReport& report, const Arguments& arguments) {
           (arguments.options.database.empty() ? "" : " --db " + shell_word(arguments.options.database)));
   }
   if (!report.rejections.empty()) say_failures(report, arguments);
+  say_what_to_do(report);
   say();
   if (report.interrupted) {
     say(arguments.options.force

@@ -11,6 +11,8 @@
 #include "core/estimate.hpp"
 #include "core/steadiness.hpp"
 #include "core/values.hpp"
+#include "platform/host.hpp"
+#include "space/privacy.hpp"
 #include "tuning/session.hpp"
 
 namespace cltune::cli {
@@ -119,9 +121,11 @@ void say_trial(const Space& space, const Trial& trial) {
   say("Configuration: " + in_words(trial.parameters));
   if (!trial.plan.options.empty()) say("Options: " + trial.plan.options);
   for (const auto& step : trial.plan.chunks.front().steps) say("Launch: " + describe(step));
-  const bool unbuilt = outcome.status() == Status::build_failed;
+  const bool unbuilt = outcome.status() == Status::build_failed ||
+                       (outcome.status() == Status::unfit && outcome.failure()->phase == Phase::build);
   const std::string& build_log = unbuilt ? outcome.failure()->log : outcome.build_log;
   say(build_log.empty() ? "Build log: empty" : "Build log:\n" + indented(build_log, "  "));
+  if (const std::string used = describe(outcome.resources); !used.empty()) say("Resources: " + used);
   if (!trial.outcome.printed.empty() && !unbuilt) say("The worker printed:\n" + indented(trial.outcome.printed, "  "));
   if (!outcome.checks.empty()) say("Checks passed:\n" + indented(join(outcome.checks, "\n"), "  "));
   if (!trial.race_check.detail.empty()) say(trial.race_check.detail + ".");
@@ -163,10 +167,22 @@ Json trial_json(const Space& space, const Trial& trial) {
       {"verified", space.verified()},
       {"race_check", to_json(trial.race_check)},
       {"checks", outcome.checks},
+      {"resources", to_json(outcome.resources)},
       {"options", trial.plan.options},
       {"launch", launch_json(trial.plan)},
       {"timeline", to_json(outcome.timeline)}};
   return with_metrics(json, trial.metrics);
+}
+
+void require_writable_code(const std::string& file, const Space& space, const Arguments& arguments) {
+  std::vector<std::string> kept = space.source_paths;
+  kept.insert(kept.end(), {space.path, arguments.options.database.empty() ? environment("CLTUNE_DB").value_or("")
+                                                                          : arguments.options.database});
+  if (std::ranges::any_of(kept, [&](const std::string& path) { return is_same_file(file, path); }))
+    throw InputError(file + ": that is the space, its source or the database; give --code another file");
+  const std::function<bool(std::string_view)> is_empty = [](std::string_view bytes) { return bytes.empty(); };
+  require_replaceable(file, arguments.options.force ? nullptr : is_empty,
+                      "that file exists; name another, or overwrite it with --force");
 }
 
 }  // namespace
@@ -174,12 +190,23 @@ Json trial_json(const Space& space, const Trial& trial) {
 ExitCode try_command(const Arguments& arguments) {
   Session session(load_space(space_file(arguments.target)), arguments.options);
   const Space& space = session.space();
+  const std::string& file = arguments.output;
+  if (!file.empty()) require_writable_code(file, space, arguments);
   const Trial trial = session.try_configuration(
-      with_set_sizes(space.problem, parse_one_set(arguments.sets)), [&](const Domain& domain) {
+      with_set_sizes(space.problem, parse_one_set(arguments.sets)),
+      [&](const Domain& domain) {
         const Parameters rest = arguments.best ? stored_best(space, domain, session.first_device(), arguments)
                                                : space.default_parameters.value_or(Parameters());
         return choose_parameters(domain, arguments.operands, rest);
-      });
+      },
+      /*wants_code=*/!file.empty());
+  if (!trial.code.empty()) {
+    write_file(file, trial.code, readers_of(space.definition, space.path));
+    log::note("The compiled code is in " + file);
+  } else if (!file.empty()) {
+    log::warning(file + " is not written, since " +
+                 (trial.outcome.failure() ? "nothing was built" : "the driver gives no code"));
+  }
   if (trial.device.type == DeviceType::simulator && !trial.outcome.printed.empty()) {
     log::warning("the simulator printed something; the status and the exit code do not take its reports into account");
   }

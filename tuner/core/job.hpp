@@ -39,6 +39,7 @@ enum class Task : std::uint8_t {
   produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.
   launch,   ///< Launch once, check the guards, and copy each buffer that kernels may change over its initial contents.
   observe,  ///< Launch a plan that was verified before `least_samples` times, and read the card while it runs.
+  compile,  ///< Launch nothing, and give the compiled code.
 };
 
 /// One piece of work for a device.

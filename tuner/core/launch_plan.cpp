@@ -7,6 +7,10 @@
 #include "support/text.hpp"
 
 namespace cltune {
+std::string beyond_the_limit(std::uint64_t needed, std::string_view what, std::uint64_t limit) {
+  return fmt::format("{} {} exceed the device's {} by {}", needed, what, limit, needed - limit);
+}
+
 std::optional<std::string> why_unfit(const StepPlan& step, bool requires_group_size, const DeviceLimits& limits) {
   const std::uint64_t largest_group = limits.largest_group(requires_group_size);
   // OpenCL 2.1 and later run an empty range as a success that takes no time, so it would win.
@@ -16,8 +20,8 @@ std::optional<std::string> why_unfit(const StepPlan& step, bool requires_group_s
   double group = 1;
   for (const auto size : step.local) group *= static_cast<double>(size);
   if (group > static_cast<double>(largest_group)) {
-    return fmt::format("{}: the local size {} exceeds the device's limit of {} work-items", step.kernel,
-                       format_sizes(step.local), largest_group);
+    return fmt::format("{}: the local size {} exceeds the device's limit of {} work-items by {:.0f}", step.kernel,
+                       format_sizes(step.local), largest_group, group - static_cast<double>(largest_group));
   }
   for (std::size_t axis = 0; axis < step.local.size(); ++axis) {
     if (step.local[axis] > limits.max_work_item_sizes()[axis]) {
@@ -30,8 +34,9 @@ std::optional<std::string> why_unfit(const StepPlan& step, bool requires_group_s
     if (const auto* local = std::get_if<LocalArgument>(&argument)) local_bytes += static_cast<double>(local->bytes);
   }
   if (local_bytes > static_cast<double>(limits.local_mem_size)) {
-    return fmt::format("{}: {:.0f} bytes of local memory exceed the device's {}", step.kernel, local_bytes,
-                       limits.local_mem_size);
+    return step.kernel + ": " +
+           beyond_the_limit(static_cast<std::uint64_t>(std::min(local_bytes, 1e19)), "bytes of local memory",
+                            limits.local_mem_size);
   }
   return std::nullopt;
 }

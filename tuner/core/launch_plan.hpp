@@ -269,4 +269,7 @@ std::optional<std::string> why_unfit(const LaunchPlan& plan, const DeviceLimits&
 /// "64 x 4".
 std::string format_sizes(const std::vector<std::uint64_t>& sizes);
 
+/// "600 bytes of local memory exceed the device's 512 by 88".
+std::string beyond_the_limit(std::uint64_t needed, std::string_view what, std::uint64_t limit);
+
 }  // namespace cltune

@@ -13,6 +13,7 @@
 #include <cltune/error.hpp>
 #include <cltune/types.hpp>
 
+#include "core/resources.hpp"
 #include "platform/clock_sensor.hpp"
 #include "support/keywords.hpp"
 
@@ -94,6 +95,8 @@ struct Outcome {
   double build_ms = 0;
   std::string printed;  ///< What the worker printed during the job.
   DeviceState device_state;
+  Resources resources;
+  std::string code;  ///< For Task::compile.
 
   /// Null if the configuration is correct.
   const Failure* failure() const { return std::get_if<Failure>(&verdict); }

@@ -146,18 +146,30 @@ Binary described_build(const DeviceInfo& device, const std::string& source, cons
         {"&::" + symbol,
          fmt::format("cltune_describe<cltune_list<cltune_variable<decltype(::{})>::cltune_v>>", symbol)});
   }
-  Compiled compiled = compile(find_nvrtc(std::stoi(device.driver)), device.limits.compute_capability,
-                              preamble() + implicit_headers(source), source + fallbacks_for(options.symbols),
-                              options.text, expressions);
+  const bool is_verbose = std::ranges::any_of(nvrtc_options(options.text), [](const std::string& option) {
+    return option.find("ptxas") != std::string::npos && (option.ends_with("-v") || option.ends_with("--verbose"));
+  });
+  const auto compile_with = [&](const char* more) {
+    return compile(find_nvrtc(std::stoi(device.driver)), device.limits.compute_capability,
+                   preamble() + implicit_headers(source), source + fallbacks_for(options.symbols), options.text + more,
+                   expressions);
+  };
+  Compiled compiled = compile_with(is_verbose ? "" : " -Xptxas=-v");
+  // The assembler's report takes the place of its errors in the log.
+  if (!compiled.succeeded && !is_verbose && compiled.log.find("ptxas info") != std::string::npos)
+    compiled = compile_with("");
+  auto reports = assembler_reports(compiled.log, /*removes_them=*/!is_verbose);
   products.log = compiled.log.substr(0, max_log_bytes);
   if (!compiled.succeeded) throw Rejected{failure_in(products.log, source, options)};
 
+  products.readable_code = compiled.ptx.substr(0, compiled.ptx.find('\0'));
   Binary binary{std::move(compiled.image)};
   auto lowered = compiled.lowered_names.begin();
   for (const std::string& kernel : options.kernels) {
     const std::vector<Declaration> arguments = declarations_in(lowered[1]);
     const auto count = static_cast<std::uint32_t>(arguments.size());
     products.signatures.push_back({kernel, count, arguments});
+    products.reports[kernel] = reports[lowered[0]];
     binary.kernels[kernel] = {lowered[0], count};
     lowered += 2;
   }

@@ -85,6 +85,11 @@ std::unique_ptr<Device> open_device(std::optional<int> ordinal) {
   DeviceFacts facts{
       .info = query_device(chosen), .hardware_identity = std::string(16, '\0'), .events_are_commands = true};
   driver().device_uuid(facts.hardware_identity.data(), chosen);  // NVIDIA's OpenCL gives the same bytes.
+  const auto number = [&](DeviceAttribute which) { return static_cast<std::uint64_t>(attribute_of(chosen, which)); };
+  using enum DeviceAttribute;
+  facts.multiprocessor = {number(threads_per_multiprocessor) / 32, number(blocks_per_multiprocessor),
+                          number(shared_bytes_per_multiprocessor), number(reserved_shared_bytes),
+                          number(registers_per_multiprocessor)};
   facts.sensors.nvidia_uuid = facts.hardware_identity;
   const bool is_primary = context == nullptr;
   if (is_primary) driver().retain_primary_context(&context, chosen);

@@ -32,13 +32,24 @@ enum class DeviceAttribute : int {
   multiprocessors = 16,
   texture_1d_width = 21,  ///< Then come the two extents in two dimensions, and the three in three.
   l2_bytes = 38,
+  threads_per_multiprocessor = 39,
   surface_1d_width = 55,  ///< Likewise.
   capability_major = 75,
   capability_minor = 76,
+  shared_bytes_per_multiprocessor = 81,
+  registers_per_multiprocessor = 82,
   most_shared_bytes = 97,
+  blocks_per_multiprocessor = 106,
+  reserved_shared_bytes = 111,
 };
 
-enum class FunctionAttribute : int { threads_per_block = 0, shared_bytes = 1, registers = 4, most_dynamic_bytes = 8 };
+enum class FunctionAttribute : int {
+  threads_per_block = 0,
+  shared_bytes = 1,
+  private_bytes = 3,
+  registers = 4,
+  most_dynamic_bytes = 8
+};
 enum class PointerAttribute : int { context = 1, memory_type = 2, is_managed = 8, ordinal = 9, start = 11, bytes = 12 };
 enum class MemoryType : int { unknown = 0, host = 1, device = 2, array = 3 };
 

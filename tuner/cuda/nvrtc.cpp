@@ -217,7 +217,8 @@ Compiled compile(const Nvrtc& nvrtc, std::uint64_t capability, const std::string
   Compiled compiled{code == 0, std::string(trim(product("nvrtcGetProgramLog").c_str()))};
   if (!compiled.succeeded) return compiled;
   compiled.image = product("nvrtcGetCUBIN");
-  if (compiled.image.empty()) compiled.image = product("nvrtcGetPTX");
+  compiled.ptx = product("nvrtcGetPTX");
+  if (compiled.image.empty()) compiled.image = compiled.ptx;
   for (const std::string& expression : expressions) {
     const char* lowered = "";
     call("nvrtcGetLoweredName", program, expression.c_str(), &lowered);

@@ -23,7 +23,8 @@ const Nvrtc& find_nvrtc(int driver_major);
 struct Compiled {
   bool succeeded = false;
   std::string log;
-  std::string image;                       ///< Machine code, or PTX for a device that is newer than the compiler.
+  std::string image;  ///< Machine code, or PTX for a device that is newer than the compiler.
+  std::string ptx;
   std::vector<std::string> lowered_names;  ///< For each of the expressions.
 };
 

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "cuda/cuda_device.hpp"
 #include "cuda/described_build.hpp"
 
@@ -58,8 +56,9 @@ Owned<DeviceKernel> CudaDevice::make_kernel(DeviceProgram* program, const std::s
   };
   facts = {built.argument_count, attribute(FunctionAttribute::shared_bytes),
            attribute(FunctionAttribute::threads_per_block)};
-  facts.why_no_larger_group = fmt::format("its {} registers for each thread, or its __launch_bounds__, allow {}",
-                                          attribute(FunctionAttribute::registers), facts.advised_group_size);
+  facts.refuses_larger_groups = true;
+  facts.registers = attribute(FunctionAttribute::registers);
+  facts.private_bytes = attribute(FunctionAttribute::private_bytes);
   for (const Argument& argument : arguments) {
     if (const auto* local = std::get_if<LocalArgument>(&argument)) facts.local_bytes += local->bytes;
   }

@@ -11,6 +11,8 @@
 
 #include "core/launch_plan.hpp"
 #include "core/outcome.hpp"
+#include "device/driver_words.hpp"
+#include "device/occupancy.hpp"
 #include "device/signature.hpp"
 #include "platform/sensors.hpp"
 
@@ -72,6 +74,7 @@ struct DeviceFacts {
   /// An event's times come from commands of its own, before and after the timed one. Those take time themselves, and
   /// the first does not wait for the host to enqueue what follows it.
   bool events_are_commands = false;
+  std::optional<Multiprocessor> multiprocessor;
 };
 
 inline constexpr std::size_t max_log_bytes = 1 << 16;
@@ -83,6 +86,8 @@ struct BuildProducts {
   std::vector<Declaration>
       symbols;  ///< Each of the options' symbols that the source has, as a pointer to its elements.
   std::string log;
+  std::map<std::string, AssemblerReport> reports;  ///< By the names of the signatures.
+  std::string readable_code;                       ///< Set with the binary, if that is not the text to show.
 };
 
 struct KernelFacts {
@@ -90,7 +95,9 @@ struct KernelFacts {
   std::uint64_t local_bytes = 0;
   std::uint64_t advised_group_size = 0;       ///< Some drivers launch far larger groups, and others refuse them.
   std::vector<std::uint64_t> required_local;  ///< The three sizes of reqd_work_group_size, or none.
-  std::string why_no_larger_group;            ///< Set if the advised size is known to be a limit.
+  bool refuses_larger_groups = false;
+  std::optional<std::int64_t> registers;
+  std::optional<std::int64_t> private_bytes;
 };
 
 struct MemoryFacts {
@@ -142,6 +149,10 @@ struct Grid {
   std::uint32_t dimensions = 1;
   std::array<std::size_t, 3> global{};
   std::array<std::size_t, 3> local{};  ///< Zeros if the driver chooses.
+
+  std::uint64_t group_size() const {
+    return local[0] * (dimensions > 1 ? local[1] : 1) * (dimensions > 2 ? local[2] : 1);
+  }
 };
 
 enum class EventStage : std::uint8_t { waiting, running, ended };

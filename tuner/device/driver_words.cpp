@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <utility>
 
 #include "support/text.hpp"
 
@@ -42,6 +44,49 @@ std::string first_error(const std::string& log) {
     if (lower_case(line).find("error") != std::string::npos) return line.substr(0, longest);
   }
   return first_line(log).substr(0, longest);
+}
+
+// A kernel's report is "ptxas info : Compiling entry function 'k' for 'sm_90'", "ptxas info : Function properties for
+// k", "8 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads" and "ptxas info : Used 32 registers, ...". The
+// functions that it calls have properties too.
+std::map<std::string, AssemblerReport> assembler_reports(std::string& log, bool removes_them) {
+  std::map<std::string, AssemblerReport> reports;
+  std::vector<std::string> others;
+  std::string kernel;
+  std::string function;
+  for (const std::string& line : split(log, '\n')) {
+    const auto number_before = [&](std::string_view words) {
+      const std::size_t end = line.find(words);
+      if (end == std::string::npos || end == 0) return std::optional<std::int64_t>();
+      const std::size_t begin = line.rfind(' ', end - 1) + 1;
+      return parse_number<std::int64_t>(line.substr(begin, end - begin));
+    };
+    const auto spilled = !function.empty() ? number_before(" bytes spill stores") : std::nullopt;
+    if (!line.starts_with("ptxas info") && !spilled) {
+      others.push_back(line);
+    } else if (line.find("Compiling entry function '") != std::string::npos) {
+      kernel = split(line, '\'')[1];
+    } else if (line.find("Function properties for ") != std::string::npos) {
+      function = line.substr(line.rfind(' ') + 1);
+    } else if (spilled) {
+      reports[std::exchange(function, {})].spill_bytes = spilled;
+    } else if (const auto registers = number_before(" registers")) {
+      reports[kernel].registers = registers;
+    }
+  }
+  if (removes_them && !kernel.empty()) log = trim(join(others, "\n"));
+  return reports;
+}
+
+std::optional<std::pair<std::uint64_t, std::uint64_t>> excess_of_local_memory(const std::string& log) {
+  constexpr std::string_view words = " uses too much shared data (0x";
+  for (const std::string& line : split(log, '\n')) {
+    const std::size_t used = line.find(words);
+    const std::size_t most = line.rfind("0x");
+    if (!line.starts_with("ptxas error") || used == std::string::npos) continue;
+    return std::pair(std::strtoull(&line[used + words.size()], nullptr, 16), std::strtoull(&line[most], nullptr, 16));
+  }
+  return std::nullopt;
 }
 
 std::string advice_on_host_code(const std::string& source) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include <cltune/error.hpp>
 
@@ -69,17 +70,24 @@ void check_structs(ProgramCache& programs, const BuiltProgram& program, const Si
 }
 
 // OpenCL's drivers launch kernels well beyond the advised group size, so there the launch itself decides.
-void check_resources(const StepPlan& step, const KernelFacts& facts, const DeviceLimits& limits) {
+void check_resources(const StepPlan& step, const KernelFacts& facts, const DeviceFacts& device) {
+  const auto refuse_for = [&](std::uint64_t needed, const std::string& what, std::uint64_t limit) {
+    if (needed > limit) refuse(Status::unfit, step.kernel + ": " + beyond_the_limit(needed, what, limit));
+  };
   // PoCL aborts the process rather than refuse this.
-  if (facts.local_bytes > limits.local_mem_size) {
-    refuse(Status::unfit, fmt::format("{}: {} bytes of local memory exceed the device's {}", step.kernel,
-                                      facts.local_bytes, limits.local_mem_size));
-  }
+  refuse_for(facts.local_bytes, "bytes of local memory", device.info.limits.local_mem_size);
   std::vector<std::uint64_t> local = step.local;
   local.resize(3, step.local.empty() ? 0 : 1);
-  if (!facts.why_no_larger_group.empty() && local[0] * local[1] * local[2] > facts.advised_group_size) {
-    refuse(Status::unfit, fmt::format("{}: a block of {} threads is too large: {}", step.kernel,
-                                      format_sizes(step.local), facts.why_no_larger_group));
+  const std::uint64_t size = local[0] * local[1] * local[2];
+  if (device.multiprocessor && facts.registers && size > 0) {
+    refuse_for(residence_on(*device.multiprocessor, size, *facts.registers, 0).registers_of_a_group,
+               fmt::format("registers, at {} for each of {} work-items,", *facts.registers, size),
+               device.multiprocessor->registers);
+  }
+  if (facts.refuses_larger_groups && size > facts.advised_group_size) {
+    refuse(Status::unfit,
+           fmt::format("{}: a block of {} threads exceeds the kernel's limit of {} by {}; see its __launch_bounds__",
+                       step.kernel, size, facts.advised_group_size, size - facts.advised_group_size));
   }
   if (!facts.required_local.empty() && facts.required_local != local) {
     refuse(Status::launch_failed,
@@ -115,8 +123,8 @@ void check_memory(const CheckedStep& step, const CheckedPlan& plan, const Device
     }
     if (step.signature != nullptr && k < step.signature->arguments.size() &&
         step.signature->arguments[k].space == AddressSpace::constant && bytes > constant_limit) {
-      refuse(Status::unfit, fmt::format("{}: the {} bytes of '{}' exceed the device's {} of constant memory", step.name,
-                                        bytes, buffer.name, constant_limit));
+      refuse(Status::unfit, fmt::format("{}: the {} bytes of '{}' exceed the device's {} of constant memory by {}",
+                                        step.name, bytes, buffer.name, constant_limit, bytes - constant_limit));
     }
   }
 }
@@ -218,8 +226,31 @@ CheckedStep CheckedPlan::check_kernel(const Checker& checker, const StepPlan& st
     *signature = as_launched(*signature, step, buffers_);
   if (const auto cause = explain_mismatch(*signature, step, buffers_)) refuse(Status::launch_failed, *cause);
   check_structs(checker.programs, *program_, *signature, step, buffers_);
-  check_resources(step, facts, limits);
-  return {.kernel = kernel, .signature = signature, .local_bytes = facts.local_bytes};
+  const auto report = program_->products.reports.find(step.kernel);
+  if (!facts.registers && report != program_->products.reports.end()) facts.registers = report->second.registers;
+  check_resources(step, facts, checker.programs.device().facts());
+  return {.kernel = kernel, .signature = signature, .facts = std::make_shared<KernelFacts>(std::move(facts))};
+}
+
+Resources CheckedPlan::resources_of(const CheckedStep& step, const DeviceFacts& device) const {
+  const KernelFacts& facts = *step.facts;
+  Resources resources{
+      .registers = facts.registers, .local_bytes = facts.local_bytes, .private_bytes = facts.private_bytes};
+  if (const auto report = program_->products.reports.find(step.name); report != program_->products.reports.end())
+    resources.spill_bytes = report->second.spill_bytes;
+  const std::uint64_t size = step.grid.group_size();
+  if (size == 0) return resources;
+  std::uint64_t resident = device.info.type == DeviceType::cpu ? 1 : 0;
+  if (device.multiprocessor && facts.registers) {
+    const Residence residence = residence_on(*device.multiprocessor, size, *facts.registers, facts.local_bytes);
+    resident = residence.groups;
+    resources.occupancy = residence.occupancy;
+    if (residence.limit != nullptr) resources.occupancy_limit = residence.limit;
+  }
+  const double items = std::accumulate(step.grid.global.begin(), step.grid.global.begin() + step.grid.dimensions, 1.0,
+                                       std::multiplies());
+  if (resident > 0) resources.rounds = items / static_cast<double>(size * resident * device.info.limits.compute_units);
+  return resources;
 }
 
 }  // namespace cltune

@@ -16,7 +16,7 @@ struct CheckedStep {
   DeviceKernel* kernel = nullptr;
   std::shared_ptr<const Signature> signature;  ///< With an entry for each of `arguments`, if the driver tells.
   Grid grid;
-  std::uint64_t local_bytes = 0;  ///< What the kernel uses, as far as the driver tells.
+  std::shared_ptr<const KernelFacts> facts;
   std::string name;
 };
 
@@ -57,6 +57,9 @@ class CheckedPlan {
   const Chunks& chunks() const { return chunks_; }
   bool is_streamed() const { return is_streamed_; }
   bool has_loops() const { return has_loops_; }
+
+  /// Of one of its kernel calls.
+  Resources resources_of(const CheckedStep& step, const DeviceFacts& device) const;
 
   /// The program's variable for a buffer that is a symbol. Null also if this configuration's source leaves it out.
   ProgramVariable* symbol(std::size_t buffer) const { return symbols_.empty() ? nullptr : symbols_[buffer]; }

@@ -10,7 +10,8 @@
 
 namespace cltune {
 
-CLTUNE_WIRE_FIELDS(BuildProducts, binary, signatures, symbols, log)
+CLTUNE_WIRE_FIELDS(AssemblerReport, registers, spill_bytes)
+CLTUNE_WIRE_FIELDS(BuildProducts, binary, signatures, symbols, log, reports, readable_code)
 
 constexpr std::size_t programs_kept = 64;
 constexpr std::size_t facts_kept = 1024;  // Local memory may follow the problem, and so have sizes without end.
@@ -50,7 +51,11 @@ std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const
       program->handle = device_.build(source, options, with_binary, program->products);
       if (device_.info().language() == Language::cuda) name_arguments(source, program->products.signatures);
     }
-  } catch (const Rejected& rejected) {
+  } catch (Rejected& rejected) {
+    if (const auto excess = excess_of_local_memory(rejected.failure.log)) {
+      rejected.failure.status = Status::unfit;
+      rejected.failure.detail = beyond_the_limit(excess->first, "bytes of declared local memory", excess->second);
+    }
     failed_.emplace_front(key, rejected.failure);
     failed_.resize(std::min(failed_.size(), programs_kept));
     throw;
@@ -59,10 +64,17 @@ std::shared_ptr<BuiltProgram> ProgramCache::get(const std::string& source, const
     ProgramVariable& variable = program->variables[symbol.name];
     if (program->handle) std::tie(variable.memory, variable.bytes) = device_.symbol(program->handle.get(), symbol.name);
   }
+  std::string().swap(program->products.readable_code);
   if (!program->products.binary.empty()) cache_.store(key, wire::encode(program->products));
   std::string().swap(program->products.binary);
   recent_.resize(std::min(recent_.size(), programs_kept - 1));
   return recent_.emplace_front(program);
+}
+
+std::string ProgramCache::code_of(const BuiltProgram& program) {
+  BuildProducts products;
+  device_.build(program.source, program.options, /*with_binary=*/true, products);
+  return products.readable_code.empty() ? products.binary : products.readable_code;
 }
 
 void ProgramCache::forget_verdicts() {

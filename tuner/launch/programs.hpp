@@ -54,6 +54,9 @@ class ProgramCache {
   std::optional<std::uint64_t> other_size_of(const BuiltProgram& program, const std::string& type,
                                              std::uint64_t expected);
 
+  /// The compiled code: PTX, or whatever binary the driver gives.
+  std::string code_of(const BuiltProgram& program);
+
   /// Forgets the failed builds and the sizes of types, which need not hold for another space.
   void forget_verdicts();
 

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t usual_rounds = 15;
 constexpr double tight_width = 0.015;
+// A baseline wins a tie, so a few unlucky rounds must not put it out.
+constexpr double near_factor_of_the_baseline = 1.05;
 
 struct RaceLimits {
   std::size_t rounds;
@@ -62,7 +64,9 @@ void Race::end_round(std::chrono::duration<double> spent) {
   }
   const std::size_t rounds = rounds_of(leader_);
   std::erase_if(running_, [&](std::size_t k) {
-    return clearly_behind(ratio(k)) && (k != rules_.baseline || rounds >= least_samples_for_interval);
+    const Estimate behind = ratio(k);
+    return clearly_behind(behind) &&
+           (k != rules_.baseline || (rounds >= least_samples_for_interval && behind.low > near_factor_of_the_baseline));
   });
   const bool tight = std::all_of(running_.begin(), running_.end(), [&](std::size_t k) {
     const Estimate summary = ratio(k);
@@ -71,6 +75,15 @@ void Race::end_round(std::chrono::duration<double> spent) {
   const RaceLimits limits = rules_.disturbed ? disturbed_limits : steady_limits;
   const bool out_of_time = rounds >= least_samples_for_interval && spent >= rules_.time_share * limits.time;
   if ((rounds >= usual_rounds && tight) || rounds >= limits.rounds || out_of_time) running_.clear();
+}
+
+// The leader is the luckiest of several, so an interval that lies just above 1 shows nothing. Nor does a wide one show
+// that a far slower finalist is as good.
+void Race::prefer(std::size_t finalist) {
+  const Estimate behind = ratio(finalist);
+  const bool has_dropped_out = rounds_of(finalist) < rounds_of(leader_);
+  if (has_dropped_out || behind.count < least_samples_for_interval || clearly_behind(behind)) return;
+  if (behind.median <= (is_tie(behind) ? 1.25 : 1.1)) leader_ = finalist;
 }
 
 std::vector<std::size_t> Race::ranking() const {

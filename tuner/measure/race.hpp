@@ -18,7 +18,7 @@ Estimate paired_ratio(const std::vector<double>& samples, const std::vector<doub
 class Race {
  public:
   struct Rules {
-    std::optional<std::size_t> baseline;  ///< A finalist that stays until it has an interval, however slow it is.
+    std::optional<std::size_t> baseline;  ///< A finalist that stays until it has an interval, and while it is near.
     bool disturbed = false;               ///< The samples are noisy, so the race may last longer.
     double time_share = 1;                ///< Of the usual time limit.
   };
@@ -33,6 +33,9 @@ class Race {
 
   /// `spent` is the time that all rounds so far took.
   void end_round(std::chrono::duration<double> spent);
+
+  /// Once the race is over: makes a finalist the leader, unless the samples show that it is behind.
+  void prefer(std::size_t finalist);
 
   std::size_t rounds_of(std::size_t finalist) const { return samples_[finalist].size(); }
 

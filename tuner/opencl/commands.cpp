@@ -22,7 +22,11 @@ cl_event for_application(DeviceEvent* event) {
 }
 
 OpenclDevice::OpenclDevice(DeviceFacts facts, cl_context context, cl_device_id id)
-    : Device(std::move(facts)), context_(context), id_(id) {
+    : Device(std::move(facts)),
+      context_(context),
+      id_(id),
+      takes_nvidias_options_(ask_text(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cl_nv_compiler_options") !=
+                             std::string::npos) {
   clRetainDevice(id_);
 }
 

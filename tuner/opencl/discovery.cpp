@@ -115,7 +115,10 @@ void add_hardware(DeviceFacts& facts, const std::vector<cl_platform_id>& all, De
 
 DeviceFacts facts_of(cl_device_id device) {
   // The driver gives the alignment in bits.
-  return {query_device(device), std::max(ask<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U)};
+  DeviceFacts facts{query_device(device),
+                    std::max(ask<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U)};
+  facts.multiprocessor = multiprocessor_of(facts.info.limits.compute_capability);
+  return facts;
 }
 
 }  // namespace

@@ -40,12 +40,14 @@ class OpenclDevice final : public Device {
   EventTimes times_of(DeviceEvent* event) override;
 
  private:
+  std::string with_own_options(const std::string& options) const;
   bool has_images() const { return ask<cl_bool>(clGetDeviceInfo, id_, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE; }
   cl_int set_argument(cl_kernel kernel, cl_uint index, const BoundArgument& argument);
   cl_sampler sampler_for(const SamplerArgument& sampler);
 
   cl_context context_;
   cl_device_id id_;
+  bool takes_nvidias_options_;
   std::map<std::tuple<Addressing, Filtering, bool>, cl_sampler> samplers_;
 };
 

@@ -11,6 +11,7 @@ namespace {
 
 // Only a program built from source is promised to describe its arguments, and only when asked to.
 constexpr const char* describing_option = " -cl-kernel-arg-info";
+constexpr std::string_view verbose_option = "-cl-nv-verbose";
 
 AddressSpace address_space(cl_kernel_arg_address_qualifier qualifier) {
   switch (qualifier) {
@@ -62,13 +63,18 @@ std::string binary_of(cl_program program) {
 
 }  // namespace
 
+std::string OpenclDevice::with_own_options(const std::string& options) const {
+  const bool asks_for_reports = takes_nvidias_options_ && options.find(verbose_option) == std::string::npos;
+  return options + describing_option + (asks_for_reports ? " " + std::string(verbose_option) : "");
+}
+
 Owned<DeviceProgram> OpenclDevice::build(const std::string& source, const BuildOptions& options, bool with_binary,
                                          BuildProducts& products) {
   const char* text = source.c_str();
   const std::size_t length = source.size();
   cl_program handle = create("clCreateProgramWithSource", clCreateProgramWithSource, context_, 1U, &text, &length);
   auto program = own<DeviceProgram, clReleaseProgram>(handle);
-  const std::string all_options = options.text + describing_option;
+  const std::string all_options = with_own_options(options.text);
   errno = 0;
   const cl_int code = clBuildProgram(handle, 1, &id_, all_options.c_str(), nullptr, nullptr);
   // A compiler that cannot write its files reports an ordinary failure.
@@ -78,8 +84,9 @@ Owned<DeviceProgram> OpenclDevice::build(const std::string& source, const BuildO
   const bool refused =
       code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_BINARY;
   if (!refused) succeed(code, "clBuildProgram");
-  const std::string& log = products.log =
-      ask_text(clGetProgramBuildInfo, handle, id_, CL_PROGRAM_BUILD_LOG).substr(0, max_log_bytes);
+  std::string& log = products.log = ask_text(clGetProgramBuildInfo, handle, id_, CL_PROGRAM_BUILD_LOG);
+  products.reports = assembler_reports(log, /*removes_them=*/options.text.find(verbose_option) == std::string::npos);
+  log.resize(std::min(log.size(), max_log_bytes));
   if (refused)
     throw Rejected{{Status::build_failed, Phase::build, log.empty() ? error_name(code) : first_error(log), code, log}};
 
@@ -95,7 +102,7 @@ Owned<DeviceProgram> OpenclDevice::load(const std::string& binary, const std::st
   const std::size_t size = binary.size();
   auto program = own<DeviceProgram, clReleaseProgram>(
       create("clCreateProgramWithBinary", clCreateProgramWithBinary, context_, 1U, &id_, &size, &bytes, nullptr));
-  succeed(clBuildProgram(native(program.get()), 1, &id_, (options + describing_option).c_str(), nullptr, nullptr),
+  succeed(clBuildProgram(native(program.get()), 1, &id_, with_own_options(options).c_str(), nullptr, nullptr),
           "clBuildProgram");
   return program;
 }
@@ -117,6 +124,9 @@ Owned<DeviceKernel> OpenclDevice::make_kernel(DeviceProgram* program, const std:
            ask<cl_ulong>(clGetKernelWorkGroupInfo, handle, id_, CL_KERNEL_LOCAL_MEM_SIZE),
            ask<std::size_t>(clGetKernelWorkGroupInfo, handle, id_, CL_KERNEL_WORK_GROUP_SIZE),
            {required.begin(), required[0] != 0 ? required.end() : required.begin()}};
+  // PoCL gives every kernel the same number here.
+  if (info().type == DeviceType::gpu)
+    facts.private_bytes = ask<cl_ulong>(clGetKernelWorkGroupInfo, handle, id_, CL_KERNEL_PRIVATE_MEM_SIZE);
   return kernel;
 }
 

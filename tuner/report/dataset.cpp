@@ -13,7 +13,7 @@
 #include "platform/files.hpp"
 #include "report/columns.hpp"
 #include "report/failures.hpp"
-#include "space/scope.hpp"
+#include "space/plan/planner.hpp"
 
 namespace cltune::report {
 namespace {
@@ -132,6 +132,39 @@ Json work_of(Scope scope, const std::optional<Formula>& formula, const Rows& row
   return {std::move(amounts)};
 }
 
+// A column for each resource of which any row has some.
+Json resource_columns(const Rows& rows) {
+  std::map<std::string, Json::Array> columns;
+  for (std::size_t k = 0; k < rows.results.size(); ++k) {
+    const Json known = to_json(rows.results[k].resources);
+    for (const auto& [name, figure] : *known.get_if<Json::Object>()) {
+      columns[name].resize(rows.results.size());
+      columns[name][k] = figure;
+    }
+  }
+  const auto is_nothing = [](const Json& figure) {
+    return figure.get_if<std::nullptr_t>() != nullptr ||
+           (figure.get_if<std::int64_t>() != nullptr && *figure.get_if<std::int64_t>() == 0);
+  };
+  std::erase_if(columns, [&](const auto& column) { return std::ranges::all_of(column.second, is_nothing); });
+  return Json::Object(columns.begin(), columns.end());
+}
+
+// The device's ceilings for the winner's buffers, by the units of the page's rates.
+Json roof_json(const db::Reader& reader, const StoredTuning& tuning, Scope scope, const Parameters& winner) try {
+  const Ceilings ceilings = reader.ceilings(tuning.row.device);
+  if (ceilings.empty()) return {};
+  scope.bind(winner);
+  const Roof roof = roof_over(make_plan(scope));
+  Json json = Json::Object{};
+  for (const auto& [unit, limit] : {std::pair("GB/s", roof.bandwidth), std::pair("GFLOP/s", roof.rate)}) {
+    if (limit && ceilings.contains(*limit)) json.add(unit, ceilings.at(*limit).value);
+  }
+  return json;
+} catch (const InputError&) {
+  return {};  // The space has changed since, and no longer holds this configuration.
+}
+
 Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows, Texts& texts) {
   const StoredSpace& stored = *tuning.stored;
   const auto position_of = [&](std::optional<db::Id> configuration) {
@@ -181,6 +214,8 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
       .add("fronts", fronts_json(ranked, rows))
       .add("bytes", work_of(scope, stored.program.bytes, rows))
       .add("flops", work_of(scope, stored.program.flops, rows))
+      .add("resources", resource_columns(rows))
+      .add("roof", leaders.empty() ? Json() : roof_json(reader, tuning, scope, leaders.front().parameters))
       .add("causes", failure_causes(rows.results, texts));
   return json;
 }

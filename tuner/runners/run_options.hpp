@@ -16,6 +16,9 @@ struct RunOptions : TunerOptions {
   bool keeps_worker = false;        ///< The measuring worker waits a few seconds for this process's next run.
   bool commits_in_batches = false;  ///< Even on a CPU, results that come within 0.1 s are stored together.
 
+  bool widens = false;             ///< A list at whose end the winner stands is extended, for as long as that gains.
+  bool measures_ceilings = false;  ///< The device's ceilings are measured if the advice needs them, and lacks them.
+
   /// The caller wants only this problem, and its kernels often fail at others, which costs a worker each time. So only
   /// the winner has trials, and `force` repeats neither those nor a race check.
   bool trials_are_incidental = false;

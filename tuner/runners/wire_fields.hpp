@@ -43,7 +43,8 @@ CLTUNE_WIRE_FIELDS(Failure, status, phase, detail, code, log, problem)
 CLTUNE_WIRE_FIELDS(TimelineEvent, name, queue, chunk, start_ms, end_ms)
 CLTUNE_WIRE_FIELDS(ClockReading, mhz, throttle_reasons)
 CLTUNE_WIRE_FIELDS(DeviceState, host_clock, overhead_ms, clock, energy_sensor)
-CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed, device_state)
+CLTUNE_WIRE_FIELDS(Resources, registers, spill_bytes, local_bytes, private_bytes, occupancy, occupancy_limit, rounds)
+CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed, device_state, resources, code)
 CLTUNE_WIRE_FIELDS(EnvironmentFault, cause)
 
 }  // namespace cltune

@@ -61,6 +61,9 @@ Space with_fills_of(Program program, const Space& present);
 /// them, since the definition may have come from a database. Throws InputError.
 Test stated_test(const Program& program);
 
+/// Adds a number to one end of a parameter's list, in the space's definition too, and returns the list as that has it.
+Json widen_list(Space& space, const std::string& parameter, const Value& value, bool at_the_front);
+
 /// Whether any of the space's expressions names `device.*`.
 bool uses_device(const Space& space);
 

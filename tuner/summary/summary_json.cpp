@@ -22,6 +22,12 @@ Json timing_json(const Timing& timing) {
   return with_metrics(json, {timing.error, timing.energy_mj, timing.objective});
 }
 
+Json ceiling_json(const CeilingShare& reached) {
+  return Json::Object{{"limit", reached.is_of_bandwidth ? "bandwidth" : "arithmetic"},
+                      {"share", reached.share},
+                      {reached.is_of_bandwidth ? "gb_per_s" : "gflop_per_s", reached.ceiling.value}};
+}
+
 }  // namespace
 
 std::vector<Cause> causes_of(const RunReport& report) {
@@ -70,10 +76,15 @@ Json summary_json(const RunReport& report) {
       if (timing.tied) ties.push_back(timing_json(timing));
     }
     best = timing_json(report.ranking.front()).add("ties", ties).add("speed_up", speed_up(report));
+    best.add("resources", to_json(report.resources));
   }
   Json::Array failures;
   for (const auto& cause : causes_of(report))
     failures.push_back(rejection_json(*cause.example).add("count", cause.count).add("log", cause.example->log));
+  Json::Array advice;
+  for (const auto& [kind, parameter, text] : report.advice)
+    advice.emplace_back(
+        Json::Object{{"kind", keyword(kind)}, {"parameter", parameter.empty() ? Json() : parameter}, {"text", text}});
   Json time_spent = Json::Object{};
   for (const auto& [activity, span] : report.time_spent) time_spent.add(activity, span.count());
   return Json::Object{{"space", report.space},
@@ -91,6 +102,9 @@ Json summary_json(const RunReport& report) {
                       {"objective", report.objective.empty() ? time_metric : report.objective},
                       {"best", best},
                       {"default", report.default_timing ? timing_json(*report.default_timing) : Json()},
+                      {"ceiling", report.ceiling ? ceiling_json(*report.ceiling) : Json()},
+                      {"advice", advice},
+                      {"widened", Json::Object(report.widened_lists.begin(), report.widened_lists.end())},
                       {"failures", failures},
                       {"steadiness", to_json(report.steadiness)},
                       {"previous", report.previous ? comparison_json(*report.previous) : Json()},

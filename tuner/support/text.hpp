@@ -66,4 +66,7 @@ std::string count_of(std::uint64_t count, std::string_view noun);
 /// "12,345".
 std::string with_commas(std::uint64_t count);
 
+/// `word`, quoted if a POSIX shell needs that.
+std::string shell_word(const std::string& word);
+
 }  // namespace cltune

@@ -128,6 +128,7 @@ std::optional<std::vector<Raced>> run_race(RunResults& results, Scheduler& sched
       race.add(k, *score);
     }
   }
+  if (rules.baseline && *rules.baseline < finalists.size()) race.prefer(*rules.baseline);
   std::vector<Raced> ranking;
   for (const std::size_t k : race.ranking()) {
     control.monitor().add_series(raced[k].samples_ms);

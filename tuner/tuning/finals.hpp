@@ -14,7 +14,8 @@
 ///  2. The host verifies each of them again, also at the space's check_at problems.
 ///  3. They race (measure/race.hpp). Each round takes one sample of every finalist, in a shuffled order.
 ///  4. Only ratios within a round count, so a device that changes its speed favours no finalist.
-///  5. The winner is checked for data races (tuning/data_races.hpp).
+///  5. If the default cannot be told from the leader, it wins. The winner is checked for data races
+///  (tuning/data_races.hpp).
 ///
 /// A finalist that fails is stored as failed, and the finals start again without it. They also start again if they are
 /// the first to show that the device is not steady. On such a device the results are retimed first

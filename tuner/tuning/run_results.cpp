@@ -59,6 +59,7 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
              std::move(row.failure),
              row.passed_check_at && has_passed_check_at(row.parameters)};
     entry.run = row.run;
+    entry.resources = std::move(row.resources);
     note_power(entry);
   }
   const Problem& problem = writer.key().problem;
@@ -131,6 +132,7 @@ void RunResults::commit() {
 void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, bool passed_check_at, double slowdown,
                      std::string source) {
   Entry entry{{}, std::nullopt, passed_check_at, /*measured=*/true};
+  entry.resources = outcome.resources;
   if (outcome.failure()) {
     entry.failure = *outcome.failure();
   } else {
@@ -143,7 +145,7 @@ void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, 
   uncommitted_.push_back({domain_.parameters_of(configuration), entry.failure,
                           entry.failure ? std::vector<double>() : outcome.times_ms(), entry.time.median,
                           outcome.build_ms, passed_check_at, elapsed.count(),
-                          entry.failure ? OtherMetrics() : with_objective(entry), std::move(source)});
+                          entry.failure ? OtherMetrics() : with_objective(entry), std::move(source), entry.resources});
   entries_[configuration] = std::move(entry);
 }
 

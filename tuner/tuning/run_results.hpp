@@ -39,6 +39,7 @@ class RunResults {
     bool passed_check_at = false;  ///< Verified at every check_at problem.
     bool measured = false;         ///< Measured by this run, rather than reused.
     db::Id run = 0;                ///< The earlier run that measured it.
+    Resources resources;
 
     /// An earlier run saw it wrong, so it is never measured again.
     bool is_refuted() const { return !measured && failure && is_wrong_output(failure->status); }

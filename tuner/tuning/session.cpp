@@ -84,12 +84,41 @@ std::vector<RunReport> Session::tune(const Problem& sizes, const std::optional<s
   } catch (const Interrupted&) {
     return {labelled({{.interrupted = true}}, problem, {})};
   }
+  if (options_.widens) return {tune_and_widen(problem)};
   if (groups_.size() == 1) return {tune_group(problem, groups_.front(), devices_.sheet(), options_)};
   if (one_model_advice) throw InputError("the devices are of several models, " + *one_model_advice);
   return tune_side_by_side(problem);
 }
 
+RunReport Session::tune_and_widen(const Problem& problem) {
+  constexpr int most_rounds = 12;
+  if (groups_.size() > 1) throw InputError("--widen: the devices are of several models; choose one with --device");
+  RunOptions options = options_;
+  RunReport report = tune_group(problem, groups_.front(), devices_.sheet(), options);
+  options.force = false;
+  for (int round = 0; round < most_rounds && !report.next_values.empty(); ++round) {
+    // Nobody wrote the kernel for the new values, so only a check can tell whether it does all its work with them.
+    if (!report.verified) {
+      options.audience.warn("--widen needs a check that can fail, so the lists stay as they are");
+      break;
+    }
+    auto lists = std::move(report.widened_lists);
+    for (const auto& [name, value] : report.next_values) {
+      const bool is_lower = number_of(value) < number_of(report.ranking.front().parameters.at(name));
+      lists[name] = widen_list(space_, name, value, is_lower);
+    }
+    options.audience.note("Widening to " + to_text(report.next_values));
+    const std::size_t measured = report.measured;
+    report = tune_group(problem, groups_.front(), devices_.sheet(), options);
+    report.measured += measured;
+    report.reused -= std::min(report.reused, measured);
+    report.widened_lists = std::move(lists);
+  }
+  return report;
+}
+
 std::vector<RangeReport> Session::tune_ranges(const SizeRanges& ranges, const Problem& sizes) {
+  if (options_.widens) throw InputError("--widen takes single sizes; widen the lists first, and then tune the range");
   const Problem problem = problem_for_database(sizes);
   start_runners(/*only_first=*/false);
   std::vector<RangeReport> reports;
@@ -190,7 +219,8 @@ ComparisonResult Session::compare(const Problem& sizes, const std::string& other
   return compare_winners(domain, first_device(), scheduler, options_, other_database);
 }
 
-Trial Session::try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose) {
+Trial Session::try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose,
+                                 bool wants_code) {
   const Problem problem = with_sizes(space_.problem, sizes, "sizes");
   const DeviceInfo& device = first_device();
   const Domain domain(Scope(space_, problem, device), Stop(options_.cancel));
@@ -206,6 +236,8 @@ Trial Session::try_configuration(const Problem& sizes, const std::function<Param
 
   Scheduler scheduler = scheduler_on_first_device(domain);
   if (space_.generator) trial.plan.options = scheduler.plan(parameters).plan.options;
+  if (JobFactory::Planned planned = scheduler.plan(parameters); wants_code && !planned.failure)
+    trial.code = scheduler.await({Task::compile, planned.scope.program().source, planned.plan}, {}).code;
   trial.outcome = scheduler.verify(parameters, problem);
   if (trial.outcome.failure()) return trial;
   scheduler.submit(parameters);

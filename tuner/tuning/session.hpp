@@ -21,6 +21,7 @@ struct Trial {
   Outcome outcome;
   OtherMetrics metrics;
   RaceCheck race_check;
+  std::string code;  ///< Empty unless it was asked for, and the configuration builds.
 };
 
 /// The one way to run anything: a space, and the devices that it runs on. `cltune run`, `cltune try`, MPI jobs and the
@@ -40,7 +41,8 @@ class Session {
   std::vector<RangeReport> tune_ranges(const SizeRanges& ranges, const Problem& sizes);
 
   /// Verifies and times the configuration that `choose` picks, on the first device, and stores nothing.
-  Trial try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose);
+  Trial try_configuration(const Problem& sizes, const std::function<Parameters(const Domain&)>& choose,
+                          bool wants_code = false);
 
   /// Compares the stored winner with an earlier one, on the first device. See compare_winners.
   ComparisonResult compare(const Problem& sizes, const std::string& other_database);
@@ -55,6 +57,7 @@ class Session {
   void start_runners(bool only_first);
   RunReport tune_group(const Problem& problem, const DeviceGroup& group, TimeSheet& sheet, RunOptions options,
                        const Shortlist& shortlist = {}) const;
+  RunReport tune_and_widen(const Problem& problem);
   std::vector<RunReport> tune_side_by_side(const Problem& problem) const;
   RunReport labelled(RunReport report, const Problem& problem, const DeviceGroup& group) const;
 

@@ -5,7 +5,10 @@
 #include "core/values.hpp"
 #include "db/schema.hpp"
 #include "lookup/lookup.hpp"
+#include "platform/host.hpp"
+#include "tuning/advice.hpp"
 #include "tuning/comparison.hpp"
+#include "tuning/device_ceilings.hpp"
 #include "tuning/loop.hpp"
 #include "tuning/preflight.hpp"
 #include "tuning/priors.hpp"
@@ -16,6 +19,10 @@
 namespace cltune {
 namespace {
 
+// No device takes longer to launch an empty kernel than half of this.
+constexpr double longest_empty_launch_ms = 0.2;
+// A widened list is measured at once, so a smaller gain will do than for advice.
+constexpr double least_gain_to_widen = 1.03;
 constexpr std::size_t planned_in_advance = 500;
 // A shortlist comes from a range of sizes, where more sizes tell more than longer finals.
 constexpr double shortlist_finals_share = 0.1;
@@ -73,6 +80,37 @@ void mention_other_test(const db::RunWriter& writer, const RunOptions& options) 
     if (is_a_file && key.test.differs({{{part, digest}}})) what = part.substr(part.find(' ') + 1);
   }
   options.audience.note(what + " differs from the last run's, so this problem is measured afresh.");
+}
+
+// Adds the winner's resources, its share of the device's ceiling, and the advice.
+void explain_winner(const ValueIndices& winner, const RunResults& results, Scheduler& scheduler,
+                    const RunOptions& options, RunReport& report) {
+  const Timing& timing = report.ranking.front();
+  const LaunchPlan plan = scheduler.plan(timing.parameters).plan;
+  const Roof roof = roof_over(plan);
+  std::set<Limit> wanted;
+  if (timing.time_ms < longest_empty_launch_ms) wanted.insert(Limit::launch);
+  for (const auto& limit : {roof.bandwidth, roof.rate}) {
+    if (limit && (timing.gb_per_s || timing.gflop_per_s)) wanted.insert(*limit);
+  }
+  db::RunWriter& writer = results.writer();
+  try {
+    if (options.measures_ceilings && environment("CLTUNE_CEILINGS") != "off" &&
+        writer.device().type != DeviceType::simulator)
+      measure_ceilings(scheduler, writer, wanted, report.steadiness.steady, options.force);
+  } catch (const Interrupted&) {
+    // The run itself is complete.
+  }
+  const Ceilings ceilings = writer.reader().ceilings(writer.key().device);
+  report.resources = results.entries().at(winner).resources;
+  report.ceiling = share_of(ceilings, roof, timing.gb_per_s, timing.gflop_per_s);
+  const auto cache_bytes = static_cast<double>(writer.device().limits.global_mem_cache_size);
+  WinnerFacts facts{timing, report.ceiling, options.cache == CacheMode::warm && plan.bytes() < 4 * cache_bytes};
+  if (ceilings.contains(Limit::launch)) facts.empty_launch_ms = ceilings.at(Limit::launch).value;
+  const ResultTable table = table_of(results, winner);
+  report.advice = advice_on(results.domain(), table, facts);
+  for (const ListEnd& end : options.widens ? list_ends(table, least_gain_to_widen) : std::vector<ListEnd>())
+    report.next_values[scheduler.space().parameters[end.parameter].name] = end.next;
 }
 
 }  // namespace
@@ -135,6 +173,7 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
   const auto winner = report.ranking.empty() ? std::nullopt : domain.find(report.ranking.front().parameters);
   if (const Verdict* wrong = winner ? results.suspicion(*winner) : nullptr)
     options.audience.warn(suspect_warning(*wrong));
+  if (winner && searches && !report.interrupted) explain_winner(*winner, results, scheduler, options, report);
   if (const WinnerPair pair = present_and_earlier_winners(reader, space, device, problem, options.cache);
       pair.present && pair.earlier && !report.interrupted && searches) {
     report.previous = compare_stored(*pair.present, *pair.earlier, pair.against);

@@ -1,5 +1,7 @@
 #include "worker/measurer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstring>
@@ -23,6 +25,18 @@ constexpr double longest_setup_in_a_launch_ms = 100;
 bool should_fit(const LaunchPlan& plan, DeviceLimits limits) {
   limits.global_mem_size /= 2;
   return !why_buffers_are_unfit(plan, limits);
+}
+
+// What can be said of a launch that the driver has refused for want of resources.
+std::string excess_over_advice(const CheckedPlan& plan) {
+  for (const CheckedStep& step : plan.steps()) {
+    const std::uint64_t size = step.facts ? step.grid.group_size() : 0;
+    if (size > 0 && size > step.facts->advised_group_size) {
+      return fmt::format("; the resources of {} suffice for groups of {} work-items, which {} exceeds by {}", step.name,
+                         step.facts->advised_group_size, size, size - step.facts->advised_group_size);
+    }
+  }
+  return "";
 }
 
 }  // namespace
@@ -57,6 +71,10 @@ protocol::Done Measurer::build(const protocol::Build& request) {
 Outcome Measurer::run(const Job& job, const JobData& data) {
   return attempt(&job.plan, [&](Outcome& outcome) {
     const auto program = timed_build(job.source, job.plan.build(), /*for_others=*/false, outcome);
+    if (job.task == Task::compile) {
+      outcome.code = worker_.programs.code_of(*program);
+      return;
+    }
     // Workers that were not warmed up time nothing, so on a card they need only keep clear of those that do.
     const auto turn = take_turn(clock_ || is_host_ ? DeviceLock::Mode::exclusive : DeviceLock::Mode::shared);
     enter({Phase::setup});
@@ -69,6 +87,10 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
     try {
       outcome.verdict = measure(job, data, launch, outcome);
       if (clock_) outcome.device_state.clock = clock_->reading(/*wait_for_sensor=*/job.task == Task::sample);
+    } catch (DriverError& error) {
+      if (error.kind == DriverError::Kind::exceeds_device_limit) error.text += excess_over_advice(plan);
+      launch.invalidate_inputs();
+      throw;
     } catch (...) {
       launch.invalidate_inputs();
       throw;
@@ -233,6 +255,7 @@ double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool fi
   auto timeline = launch.launch(settings_.cache == CacheMode::cold, first, std::bind_front(&Measurer::enter, this));
   const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
   const double time_ms = span_ms(timeline);
+  if (first) outcome.resources = launch.resources(timeline);
   if (launch.has_an_event_for_each_step() || timeline.size() >= outcome.timeline.size())
     outcome.timeline = std::move(timeline);
   outcome.device_state.host_clock = !worker_.has_profiling_clock;

@@ -72,9 +72,18 @@ bool PreparedLaunch::may_use_local_memory() const {
 
 // CUDA's driver counts all shared memory, also that of a header which the source only includes.
 void PreparedLaunch::before_kernel(const CheckedStep& step, DeviceQueue* queue) {
-  if (kernels_to_poison_ == 0 || step.chunk > 0 || (is_cuda() && step.local_bytes == 0)) return;
+  if (is_first_ && step.timed && !resources_.contains(step.name))
+    resources_[step.name] = plan_.resources_of(step, device_.facts());
+  if (kernels_to_poison_ == 0 || step.chunk > 0 || (is_cuda() && step.facts->local_bytes == 0)) return;
   --kernels_to_poison_;
-  worker_.checks.poison_local_memory(queue, step.local_bytes, salt_);
+  worker_.checks.poison_local_memory(queue, step.facts->local_bytes, salt_);
+}
+
+Resources PreparedLaunch::resources(const std::vector<TimelineEvent>& timeline) const {
+  std::map<std::string, double> spent_ms;
+  for (const TimelineEvent& event : timeline) spent_ms[event.name] += event.end_ms - event.start_ms;
+  const auto longest = std::ranges::max_element(resources_, {}, [&](const auto& one) { return spent_ms[one.first]; });
+  return longest != resources_.end() ? longest->second : Resources();
 }
 
 void PreparedLaunch::enqueue_with_event(const CheckedStep& step, Commands& commands) {
@@ -101,6 +110,7 @@ void PreparedLaunch::close_marks(Commands& commands) const {
 }
 
 PreparedLaunch::Commands PreparedLaunch::enqueue(bool first, const std::function<void()>& begin_timing, bool holds) {
+  is_first_ = first;
   kernels_to_poison_ = first && may_use_local_memory() ? commands_kept : 0;
   if (plan_.is_streamed()) {
     open_queues(worker_.queues);

@@ -59,6 +59,9 @@ class PreparedLaunch final : Launcher {
   /// Whether the host's time for a launch is little more than the device's: it has no loop and no untimed step.
   bool is_all_timed() const;
 
+  /// Of the kernel that takes longest in a first launch's timeline, at its first call.
+  Resources resources(const std::vector<TimelineEvent>& timeline) const;
+
   /// Where events take time, only a stream and a first launch do.
   bool has_an_event_for_each_step() const { return plan_.is_streamed() || !device_.facts().events_are_commands; }
 
@@ -104,7 +107,9 @@ class PreparedLaunch final : Launcher {
   LaunchBuffers buffers_;
   bool device_checks_ = false;
   std::uint32_t salt_ = 0;
-  std::size_t kernels_to_poison_ = 0;  ///< How many more kernels of this launch get poisoned local memory.
+  bool is_first_ = false;
+  std::map<std::string, Resources> resources_;  ///< By the kernel.
+  std::size_t kernels_to_poison_ = 0;           ///< How many more kernels of this launch get poisoned local memory.
 };
 
 }  // namespace cltune

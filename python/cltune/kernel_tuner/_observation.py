@@ -53,19 +53,6 @@ class _Device:
         )
 
 
-def registers_in(build_log: str, kernel: str) -> int:
-    """Reads what NVIDIA's assembler says when it is verbose. CUDA's names are mangled."""
-    name = re.escape(kernel.partition("<")[0].rpartition(":")[2])
-    found = re.search(
-        rf"entry function '(?:{name}|_Z\w*\d{name}[A-Za-z]\w*)'(?:(?!entry function).)*?Used (\d+) registers",
-        build_log,
-        re.S,
-    )
-    if found is None:
-        raise InputError(f"observers: num_regs: the driver's build log does not give the registers of {kernel!r}")
-    return int(found[1])
-
-
 def _of_energy(energy_mj: Any, time_ms: Any) -> dict[str, Any]:
     return {"joules": energy_mj / 1000, "watts": energy_mj / time_ms}
 
@@ -164,10 +151,11 @@ class Observation:
 
         @functools.cache
         def count_registers() -> int:
-            log = _checked(
-                trials.observe(held, 0, " -Xptxas=-v" if self._translation.is_cuda else " -cl-nv-verbose", None)
-            )["build_log"]
-            return registers_in(log, parameters.get(self._kernel, self._kernel))
+            # The option makes it a new build, of which neither cache knows.
+            option = "" if self._translation.is_cuda else " -cl-nv-verbose"
+            if (registers := _checked(trials.observe(held, 0, option, None))["registers"]) is None:
+                raise InputError(f"observers: num_regs: the driver does not give the registers of {self._kernel!r}")
+            return int(registers)
 
         self._device.count_registers = count_registers if self._hardware == "NVIDIA" else None
         if self.judges_outputs:

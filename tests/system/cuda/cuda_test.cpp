@@ -29,8 +29,8 @@ class Cuda : public Sandbox {
   }
 
   // A space of one kernel `k`, for n = 256 in blocks of 64. `rest` has its buffers, its check and any parameters.
-  void write_space(const std::string& source, const std::string& arguments, const std::string& rest) const {
-    write("k.cu", source);
+  void write_space(const std::string& kernel, const std::string& arguments, const std::string& rest) const {
+    write("k.cu", kernel);
     write(
         "k.json",
         R"({"source": "k.cu", "problem": {"n": 256}, "launch": {"kernel": "k", "global": ["n"], "local": [64], "args": [)" +
@@ -108,7 +108,8 @@ TEST_F(Cuda, Card) {  // Too many registers, which only a real compiler's output
       R"("parameters": {"threads": [1024, 64]}, "buffers": {"y": {"type": "float", "size": 2000, "access": "inout", "fill": 0}})");
   edit("k.json", "[64], \"args", "[\"threads\"], \"args");
   EXPECT_EQ(counts("k.json"), R"({"ok":1,"unfit":1})");
-  EXPECT_TRUE(contains(results_by("threads", "k").at("1024")["detail"].text(), "registers for each thread"));
+  EXPECT_TRUE(contains(results_by("threads", "k").at("1024")["detail"].text(),
+                       "for each of 1024 work-items, exceed the device's 65536 by"));
 }
 
 TEST_IN_CUDA(Cuda, ADeviceVariableIsAnOutputAndAConfigurationMayLackASymbol) {

@@ -34,6 +34,11 @@ Word attribute_value(cltune::cuda::DeviceAttribute attribute) {
     case block_z: return 64;
     case constant_bytes: return 64 << 10;
     case multiprocessors: return 2;
+    case threads_per_multiprocessor: return 2048;
+    case blocks_per_multiprocessor: return 32;
+    case registers_per_multiprocessor: return 1 << 16;
+    case reserved_shared_bytes: return 1024;
+    case shared_bytes_per_multiprocessor: return stand_in::most_shared_bytes + 1024;
     case l2_bytes: return 16 << 10;
     case capability_major: return 99;  // No compiler has machine code for this, so it gives PTX.
     case capability_minor: return 0;

@@ -94,6 +94,7 @@ int cuFuncGetAttribute(int* value, FunctionAttribute attribute, Word handle) {
     switch (attribute) {
       case FunctionAttribute::threads_per_block: *value = static_cast<int>(function.kernel.most_threads); break;
       case FunctionAttribute::shared_bytes: *value = static_cast<int>(function.kernel.shared_bytes); break;
+      case FunctionAttribute::private_bytes: *value = static_cast<int>(function.kernel.local_bytes); break;
       case FunctionAttribute::registers: *value = 32; break;
       case FunctionAttribute::most_dynamic_bytes: *value = static_cast<int>(function.most_dynamic_bytes); break;
       default: throw Error{Error::invalid_value};

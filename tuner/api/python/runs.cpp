@@ -35,6 +35,7 @@ RunOptions read_options(const nb::dict& given) {
   read("worker", options.worker);
   read("least_samples", options.least_samples);
   read("leave_out", options.leave_out);
+  read("measures_ceilings", options.measures_ceilings);
   read("keeps_worker", options.keeps_worker);
   read("commits_in_batches", options.commits_in_batches);
   read("trials_are_incidental", options.trials_are_incidental);
@@ -88,6 +89,7 @@ Json stored_json(const Space& space, const RunReport& report) {
                                                {"status", keyword(failure ? failure->status : Status::ok)},
                                                {"time_ms", row.time_ms},
                                                {"place", row.place},
+                                               {"resources", to_json(row.resources)},
                                                {"detail", failure ? failure->detail : ""},
                                                {"log", failure ? failure->log : ""}},
                                   row.metrics));

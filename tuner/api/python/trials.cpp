@@ -59,7 +59,7 @@ nb::dict Trials::run(Task task, const Parameters& parameters, const std::functio
   result["failure"] = failure != nullptr ? text(failure->detail + "\n" + failure->log) : nb::none();
   result["metrics"] = failure != nullptr ? Metrics() : std::get<Metrics>(outcome.verdict);
   result["printed"] = text(outcome.printed);
-  result["build_log"] = text(outcome.build_log);
+  result["registers"] = outcome.resources.registers;
   return result;
 }
 

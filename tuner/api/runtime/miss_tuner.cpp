@@ -89,7 +89,7 @@ void MissTuner::tune(const Problem& problem, const std::stop_token& stop) const 
   words.push_back(fmt::format("--time={}", searching_share_of_limit * time_limit_.count()));
   for (const auto& [name, size] : problem) words.push_back(fmt::format("--set={}={}", name, size));
   try {
-    Process process(words, "", -1, {"CLTUNE_MPI=0"});
+    Process process(words, "", -1, {"CLTUNE_MPI=0", "CLTUNE_CEILINGS=off"});
     if (clean_up) clean_up->watch(process);
     const auto runs_on = [&](std::chrono::duration<double> limit, const std::stop_token& unless) {
       const auto began = std::chrono::steady_clock::now();

@@ -45,15 +45,17 @@ Cells heading(const ExportedColumns& columns) {
   const Cells before{"space", "device", "platform", "driver", "cache", "verified"};
   Cells after{"status", "place", "time_ms", "low_ms", "high_ms", "detail"};
   if (columns.metrics) after.insert(after.end(), {error_metric, energy_metric, "objective"});
-  after.emplace_back(checksum_column);
   Cells cells = before;
   const auto add = [&](const std::string& kind, const std::string& name) {
-    const bool taken = std::ranges::count(cells, name) + std::ranges::count(after, name) > 0;
+    const bool taken = std::ranges::count(cells, name) + std::ranges::count(after, name) > 0 || name == checksum_column;
     cells.push_back(text_cell(taken ? kind + name : name));
   };
   for (const auto& name : columns.sizes) add("problem.", name);
   for (const auto& name : columns.parameters) add("parameter.", name);
   cells.insert(cells.end(), after.begin(), after.end());
+  for (const std::string name : resource_names)
+    cells.push_back(std::ranges::count(cells, name) > 0 ? "resources." + name : name);
+  cells.emplace_back(checksum_column);
   return cells;
 }
 
@@ -114,6 +116,12 @@ Exported export_csv(const ExportRequest& request) {
       add_outcome(cells, result, finalists, ruled_out.contains(result.configuration));
       for (const auto& figure : {result.metrics.error, result.metrics.energy_mj, result.score()}) {
         if (columns.metrics) cells.push_back(figure ? format_float(*figure) : "");
+      }
+      const Json resources = to_json(result.resources);
+      for (const char* name : resource_names) {
+        const Json* figure = resources.find(name);
+        const auto* word = figure != nullptr ? figure->get_if<std::string>() : nullptr;
+        cells.push_back(word != nullptr ? text_cell(*word) : figure != nullptr ? figure->dump() : "");
       }
       cells.emplace_back(csv.rows == 0 ? checksum_blank : "");
       csv.bytes += join(cells, ",") + "\r\n";

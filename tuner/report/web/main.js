@@ -3,6 +3,7 @@
 /** Each function returns {title, body}, optionally with `lead`, `link` and `half`, or null to show nothing. */
 const sections = {
   winner: winnerSection,
+  roofline: rooflineSection,
   heatmap: heatMapSection,
   parameters: importanceSection,
   spread: spreadSection,

@@ -127,6 +127,9 @@ function resultColumns(tuning) {
 
   const number = (title, key, format, more) =>
     ({title, kind: "number", key, cell: (row) => !Number.isNaN(key(row)) && format(key(row)), ...more});
+  const resource = (title, name, format) =>
+    tuning.resources[name] && number(title, (row) => tuning.resources[name][row] ?? NaN, format);
+  const limits = tuning.resources.occupancy_limit;
   const statuses = ["ok", ...new Set(tuning.causes.map(({status}) => status).sort())];
   const status = (row) => [tuning.isCorrect(row) ? "ok " : tag(tuning.status(row), "bad"), rowTags(tuning, row)];
   return [
@@ -137,6 +140,16 @@ function resultColumns(tuning) {
     energies && number("Energy", (row) => energies[row], formatEnergy),
     number("÷ winner", (row) => tuning.slowDown(row), formatRatio),
     ...tuning.rates.map(({unit, of}) => number(unit, of, fourDigits, {largestFirst: true})),
+    resource("Registers", "registers", commas),
+    resource("Spilled bytes", "spill_bytes", commas),
+    resource("Local bytes", "local_bytes", commas),
+    resource("Private bytes", "private_bytes", commas),
+    resource("Occupancy", "occupancy", formatShare),
+    limits && {
+      title: "Limited by",
+      key: (row) => limits[row]?.charCodeAt(0) ?? NaN,
+      cell: (row) => limits[row]?.replace("_", " "),
+    },
     {title: "Status", key: (row) => statuses.indexOf(tuning.status(row)), cell: status},
     ...(tuning.varying.length ? tuning.varying : tuning.parameters).map((parameter) => ({
       title: parameter.name,

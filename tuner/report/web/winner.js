@@ -27,6 +27,13 @@ function speedUpFigure(tuning) {
   return figure(formatRatio(tuning.slowDown(tuning.default)), remark);
 }
 
+function occupancyFigure({resources, best}) {
+  const limit = resources.occupancy_limit?.[best];
+  return resources.occupancy?.[best] > 0 &&
+    figureOf("occupancy", "Occupancy", formatShare(resources.occupancy[best]),
+      `${resources.registers[best]} registers${limit ? `; limited by ${limit.replace("_", " ")}` : ""}`);
+}
+
 function winnerFigures(tuning) {
   const {best, count, correct} = tuning;
   const finalist = tuning.finalist(best);
@@ -46,6 +53,8 @@ function winnerFigures(tuning) {
     tuning.errors?.[best] > 0 &&
       figureOf("error", "Error", formatError(tuning.errors[best]), "the largest difference from the reference"),
     rates.map((rate) => figureOf(null, "Throughput", `${fourDigits(rate.of(best))} ${rate.unit}`, "")),
+    ceilingFigure(tuning),
+    occupancyFigure(tuning),
     tuning.finalists.length > 1 && hasInterval(finalist) && figureOf("ties", "Ties", String(ties || "None"), tieRemark),
     figureOf(
       "count", "Configurations", tuning.coverage ?? commas(count), failed ? `${commas(failed)} failed` : allWell),

@@ -27,7 +27,7 @@ namespace cltune::protocol {
 
 /// The argument that makes the cltune program a worker. It names the protocol's version, since a library may start a
 /// program from another release.
-inline constexpr const char* worker_argument = "--worker-protocol-7";
+inline constexpr const char* worker_argument = "--worker-protocol-8";
 
 /// Answered by Discovery.
 struct ListDevices {
