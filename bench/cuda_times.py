@@ -16,7 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import cupy
 import numpy as np
@@ -42,7 +42,8 @@ LAUNCH: dict[str, Any] = {
 
 
 SIZES = ((1 << 16, 4000), (1 << 18, 4000), (1 << 22, 0), (1 << 24, 0), (1 << 22, 400), (1 << 20, 20000), (1 << 26, 200))
-CASES = list(itertools.product(("cold", "warm"), SIZES))
+CACHES: tuple[Literal["cold", "warm"], ...] = ("cold", "warm")
+CASES = list(itertools.product(CACHES, SIZES))
 LAUNCHES = 15
 
 
@@ -98,7 +99,7 @@ def compare_calls() -> None:
     x, y = torch.rand(n, device="cuda"), torch.empty(n, device="cuda")
     own_x, own_y = cupy.asarray(x), cupy.asarray(y)
     ours, raw = cltune.Kernel(SOURCE, key="n", expected=lambda x: x, **LAUNCH), cupy.RawKernel(SOURCE, "work")
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "Kernel on PyTorch's tensors": functools.partial(ours, x, y, n, 0),
         "Kernel on CuPy's arrays": functools.partial(ours, own_x, own_y, n, 0),
         "RawKernel on PyTorch's tensors": lambda: raw(

@@ -147,7 +147,7 @@ void time_case(const cl::Context& context, const cl::Device& device, const Case&
   const std::string file = tuned_on("");
   const auto print_time = [&](KernelOptions::Data options, bool declines_a_miss) {
     options.program = space;
-    KernelState kernel("scale", context(), device(), options);
+    KernelState kernel("scale", {Language::opencl, context(), device()}, options);
     fmt::print("{:>10.1f}", time_calls(kernel, context, one, declines_a_miss));
   };
   print_time({.database = file}, false);

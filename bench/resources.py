@@ -29,7 +29,7 @@ def own_figures(program: Path, environment: dict[str, str], space: Path, folder:
     step = cltune(program, environment, "try", space, *words, "--set", "n=256", "--code", ptx).output["launch"][0]
     ptx.write_bytes(ptx.read_bytes().rstrip(b"\0"))
     capability = "{}{}".format(*torch.cuda.get_device_capability())
-    command = ["ptxas", "-v", f"-arch=sm_{capability}", ptx, "-o", cubin]
+    command = ["ptxas", "-v", f"-arch=sm_{capability}", str(ptx), "-o", str(cubin)]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     pattern = r"entry function '(\w*gemm\w*)'.*?(\d+) bytes spill stores.*?Used (\d+) registers"
     name, spill_bytes, registers = next(one for one in re.findall(pattern, log, re.S) if step["kernel"][:4] in one[0])

@@ -48,7 +48,7 @@ Id Copier::device(Id id) {
                                 row.text(1), row.text(2));
   for (Rows rows = source_.query("SELECT name, value, steady FROM device_ceilings WHERE device_id = ?", id);
        rows.next();)
-    add_ceiling(target_, copy.value(), rows.text(0), rows.real(1), rows.integer(2) != 0);
+    add_ceiling(target_, copy.value(), source_.parse_word<Limit>(rows.text(0)), rows.real(1), rows.integer(2) != 0);
   return devices_[id] = copy.value();
 }
 

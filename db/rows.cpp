@@ -72,11 +72,11 @@ void add_size_trial(Connection& connection, Id run, Id configuration, const Size
                  to_json(trial.problem).dump(), keyword(trial.kind), keyword(trial.status), trial.detail);
 }
 
-void add_ceiling(Connection& connection, Id device, std::string_view name, double value, bool is_steady) {
+void add_ceiling(Connection& connection, Id device, Limit limit, double value, bool is_steady) {
   connection.run(R"(
     INSERT INTO device_ceilings VALUES (?1, ?2, ?3, ?4)
-    ON CONFLICT DO UPDATE SET value = iif(name = 'launch_ms', min(value, ?3), max(value, ?3)), steady = max(steady, ?4))",
-                 device, name, value, is_steady);
+    ON CONFLICT DO UPDATE SET value = iif(?5, min(value, ?3), max(value, ?3)), steady = max(steady, ?4))",
+                 device, keyword(limit), value, is_steady, /*lower is better:*/ limit == Limit::launch);
 }
 
 std::string date_after(const std::string& column, const std::string& rows) {

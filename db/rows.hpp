@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/ceilings.hpp"
 #include "core/objective.hpp"
 #include "db/sqlite.hpp"
 #include "db/standing.hpp"
@@ -60,7 +61,7 @@ struct SizeTrial {
 void add_size_trial(Connection& connection, Id run, Id configuration, const SizeTrial& trial);
 
 /// Keeps the better of a ceiling and the one that is stored.
-void add_ceiling(Connection& connection, Id device, std::string_view name, double value, bool is_steady);
+void add_ceiling(Connection& connection, Id device, Limit limit, double value, bool is_steady);
 
 /// The columns of `results` that hold its Resources, in the order of their fields.
 inline const std::string resource_columns =

@@ -78,7 +78,7 @@ class RunWriter {
   void record_race_check(const Parameters& parameters, const Problem& problem, const RaceCheck& check);
 
   void record_ceiling(Limit limit, Ceiling ceiling) {
-    add_ceiling(connection_, key_.device, keyword(limit), ceiling.value, ceiling.is_steady);
+    add_ceiling(connection_, key_.device, limit, ceiling.value, ceiling.is_steady);
   }
 
   /// `measured` counts the valid configurations that have a result, from any run.

@@ -36,7 +36,14 @@ TEST_F(Advised, ARunAdvisesALongerListAndWidensItUntilTheGainEnds) {
   EXPECT_EQ(widened["advice"].text(), "[]");
   EXPECT_EQ(cltune({"best", "k", "--json"}).json()["parameters"]["WORK"].text(), "16");
   EXPECT_EQ(read("k.json"), before);
+  EXPECT_TRUE(contains(cltune({"run", "k.json", "--cache", "warm"}).err, "WORK=16 is stored with a better result"));
   EXPECT_TRUE(contains(cltune({"run", "k.json", "--cache", "warm", "--widen"}).out, R"("WORK": [1, 2, 4, 8, 16, 32])"));
+}
+
+TEST_F(Advised, AValueThatHasFailedIsNotAdvisedAgain) {
+  edit("k.cl", "staged[0] = 3;", "staged[0] = WORK < 8 ? 3 : 4;");
+  EXPECT_EQ(tune("k.json", {"--widen"}).json()["best"]["parameters"]["WORK"].text(), "4");
+  EXPECT_EQ(tune("k.json").json()["advice"].text(), "[]");
 }
 
 TEST_F(Advised, WideningKeepsAnExpressionAndTheConstraintsAndNeedsACheck) {
@@ -45,10 +52,10 @@ TEST_F(Advised, WideningKeepsAnExpressionAndTheConstraintsAndNeedsACheck) {
   EXPECT_EQ(widened["widened"]["WORK"].text(), "[32] + [v for v in ([n, 2 * n]) if v != 32]");
   EXPECT_EQ(widened["best"]["parameters"]["WORK"].text(), "32");
   EXPECT_TRUE(refused(tune("k.json", {"--widen", "--set", "n=8..64"}), 2, "--widen takes single sizes"));
+  change(R"({"check": {"buffer": "y", "kernel": "k"}})", "k.json");
+  EXPECT_TRUE(refused(tune("k.json", {"--widen"}), 2, "give the space a default"));
   change(R"({"check": null})", "k.json");
-  const Ran unchecked = tune("k.json", {"--widen"});
-  EXPECT_TRUE(contains(unchecked.err, "--widen needs a check"));
-  EXPECT_EQ(unchecked.json()["widened"].text(), "{}");
+  EXPECT_TRUE(refused(tune("k.json", {"--widen"}), 2, "every output needs a check"));
 }
 
 TEST_IN_EACH_LANGUAGE(Advised, ResourcesAreShownEverywhereAndSurviveAMerge) {
@@ -73,7 +80,7 @@ TEST_IN_EACH_LANGUAGE(Advised, TryWritesTheCodeAndReplacesNoFileUnasked) {
   EXPECT_TRUE(contains(read("k.out"), target_ == Target::pocl ? "poclbin" : ".entry"));
   EXPECT_TRUE(refused(trial("k.json", {"WORK=2", "--code", "k.out"}), 2, "--force"));
   EXPECT_TRUE(exited(trial("k.json", {"WORK=2", "--code", "k.out", "--force"}), 0));
-  EXPECT_TRUE(refused(trial("k.json", {"WORK=2", "--code", "k.cl", "--force"}), 2, "its source"));
+  EXPECT_TRUE(refused(trial("k.json", {"WORK=2", "--code", "k.cl", "--force"}), 2, "that file exists"));
 }
 
 TEST_F(Advised, TheCeilingsAreMeasuredOnceAndReachTheReport) {

@@ -34,8 +34,7 @@ std::string in_cuda(const std::string& name, const std::string& text) {
                                           {R"(\blocal (\w+ \w+\[))", "__shared__ $1"}});
   }
   if (!name.ends_with(".json")) return text;
-  const std::string with_blocks =
-      replaced(text, {{R"(("global":\s*\[[^\]]*\],)(\s*"args"))", R"($1 "local": [1],$2)"}});
+  std::string with_blocks = replaced(text, {{R"(("global":\s*\[[^\]]*\],)(\s*"args"))", R"($1 "local": [1],$2)"}});
   if (text.find(R"("language")") != std::string::npos || text.find(".cl\"") == std::string::npos) return with_blocks;
   return replaced(with_blocks, {{R"(^\s*\{)", R"({"language": "cuda",)"}});
 }

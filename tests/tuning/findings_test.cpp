@@ -145,7 +145,7 @@ TEST(Occupancy, IsBoundByWhatRunsOutFirst) {
   EXPECT_FALSE(multiprocessor_of(999));
 }
 
-TEST(AssemblerReports, AreTakenOutOfTheLogAndTellAKernelFromTheFunctionsThatItCalls) {
+TEST(AssemblerReports, AreTakenOutOfTheLogAndCountTheSpillsOfCalledFunctions) {
   std::string log = R"(warning: unused
 ptxas info    : Compiling entry function 'k' for 'sm_90'
 ptxas info    : Function properties for k
@@ -156,7 +156,7 @@ ptxas info    : Function properties for helper
 )";
   const AssemblerReport report = assembler_reports(log, /*removes_them=*/true).at("k");
   EXPECT_EQ(report.registers, 40);
-  EXPECT_EQ(report.spill_bytes, 16);
+  EXPECT_EQ(report.spill_bytes, 20);
   EXPECT_EQ(log, "warning: unused");
 }
 

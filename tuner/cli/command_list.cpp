@@ -42,10 +42,10 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .flag("--best", arguments.best, "Take the other values from the stored winner instead")
       .option("--code", "FILE", "Write the compiled code there: PTX, or whatever the driver gives",
               [&arguments](const std::string& given) {
-                if (given.empty()) throw InputError("--code: the name is blank");
+                if (given.empty() || given == "-") throw InputError("--code: give the name of a file");
                 arguments.output = given;
               })
-      .flag("--force", options.force, "Let --code overwrite a file")
+      .flag("--force", options.force, "Let --code overwrite earlier code")
       .database()
       .sizes()
       .device()

@@ -76,9 +76,7 @@ Json result_json(const Shown& shown, bool verified) {
 std::string unless_zero(std::optional<std::int64_t> amount) { return amount > 0 ? std::to_string(*amount) : ""; }
 
 std::string occupancy_cell(const Resources& resources) {
-  if (!resources.occupancy) return "";
-  return std::string(
-      trim(fmt::format("{:.0f}% {}", 100 * *resources.occupancy, resources.occupancy_limit.value_or(""))));
+  return resources.occupancy ? fmt::format("{:.0f}%", 100 * *resources.occupancy) : "";
 }
 
 void say_results(const std::vector<Shown>& results, const Scope& scope, bool with_files) {
@@ -102,7 +100,7 @@ void say_results(const std::vector<Shown>& results, const Scope& scope, bool wit
                     : is_ruled_out ? ruled_out_detail
                                    : ""});
   }
-  say_table(rows, "rrrrrrrrrrr");
+  say_table(rows, "rrrrrrrrrrrr");
 }
 
 }  // namespace

@@ -11,7 +11,6 @@
 #include "core/estimate.hpp"
 #include "core/steadiness.hpp"
 #include "core/values.hpp"
-#include "platform/host.hpp"
 #include "space/privacy.hpp"
 #include "tuning/session.hpp"
 
@@ -174,15 +173,14 @@ Json trial_json(const Space& space, const Trial& trial) {
   return with_metrics(json, trial.metrics);
 }
 
-void require_writable_code(const std::string& file, const Space& space, const Arguments& arguments) {
-  std::vector<std::string> kept = space.source_paths;
-  kept.insert(kept.end(), {space.path, arguments.options.database.empty() ? environment("CLTUNE_DB").value_or("")
-                                                                          : arguments.options.database});
-  if (std::ranges::any_of(kept, [&](const std::string& path) { return is_same_file(file, path); }))
-    throw InputError(file + ": that is the space, its source or the database; give --code another file");
-  const std::function<bool(std::string_view)> is_empty = [](std::string_view bytes) { return bytes.empty(); };
-  require_replaceable(file, arguments.options.force ? nullptr : is_empty,
-                      "that file exists; name another, or overwrite it with --force");
+// Even --force replaces only what starts as the new code does, and so never one of the space's own files.
+void write_code(const std::string& file, const std::string& code, const Space& space, bool force) {
+  constexpr std::size_t telling_bytes = 16;
+  require_replaceable(
+      file, [&](std::string_view old) { return force && old.starts_with(code.substr(0, telling_bytes)); },
+      "that file exists; name another, or if it holds such code, overwrite it with --force");
+  write_file(absolute_path(file), code, readers_of(space.definition, space.path));
+  log::note("The compiled code is in " + file);
 }
 
 }  // namespace
@@ -191,7 +189,6 @@ ExitCode try_command(const Arguments& arguments) {
   Session session(load_space(space_file(arguments.target)), arguments.options);
   const Space& space = session.space();
   const std::string& file = arguments.output;
-  if (!file.empty()) require_writable_code(file, space, arguments);
   const Trial trial = session.try_configuration(
       with_set_sizes(space.problem, parse_one_set(arguments.sets)),
       [&](const Domain& domain) {
@@ -201,8 +198,7 @@ ExitCode try_command(const Arguments& arguments) {
       },
       /*wants_code=*/!file.empty());
   if (!trial.code.empty()) {
-    write_file(file, trial.code, readers_of(space.definition, space.path));
-    log::note("The compiled code is in " + file);
+    write_code(file, trial.code, space, arguments.options.force);
   } else if (!file.empty()) {
     log::warning(file + " is not written, since " +
                  (trial.outcome.failure() ? "nothing was built" : "the driver gives no code"));

@@ -25,8 +25,9 @@ std::optional<std::string> why_unfit(const StepPlan& step, bool requires_group_s
   }
   for (std::size_t axis = 0; axis < step.local.size(); ++axis) {
     if (step.local[axis] > limits.max_work_item_sizes()[axis]) {
-      return fmt::format("{}: the local size {} exceeds the device's limit of {} in dimension {}", step.kernel,
-                         format_sizes(step.local), limits.max_work_item_sizes()[axis], axis);
+      return fmt::format("{}: the local size {} exceeds the device's limit of {} in dimension {} by {}", step.kernel,
+                         format_sizes(step.local), limits.max_work_item_sizes()[axis], axis,
+                         step.local[axis] - limits.max_work_item_sizes()[axis]);
     }
   }
   double local_bytes = 0;

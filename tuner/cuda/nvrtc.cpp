@@ -214,7 +214,8 @@ Compiled compile(const Nvrtc& nvrtc, std::uint64_t capability, const std::string
   for (const std::string& expression : expressions) call("nvrtcAddNameExpression", program, expression.c_str());
   const int code = call("nvrtcCompileProgram", program, static_cast<int>(words.size()), c_strings(words).data());
   if (code == nvrtc_out_of_memory) throw std::bad_alloc();
-  Compiled compiled{code == 0, std::string(trim(product("nvrtcGetProgramLog").c_str()))};
+  const std::string log = product("nvrtcGetProgramLog");
+  Compiled compiled{code == 0, std::string(trim(std::string_view(log).substr(0, log.find('\0'))))};
   if (!compiled.succeeded) return compiled;
   compiled.image = product("nvrtcGetCUBIN");
   compiled.ptx = product("nvrtcGetPTX");

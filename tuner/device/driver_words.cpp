@@ -48,12 +48,12 @@ std::string first_error(const std::string& log) {
 
 // A kernel's report is "ptxas info : Compiling entry function 'k' for 'sm_90'", "ptxas info : Function properties for
 // k", "8 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads" and "ptxas info : Used 32 registers, ...". The
-// functions that it calls have properties too.
+// properties of the functions that it calls follow, and their spills count as its own.
 std::map<std::string, AssemblerReport> assembler_reports(std::string& log, bool removes_them) {
   std::map<std::string, AssemblerReport> reports;
   std::vector<std::string> others;
   std::string kernel;
-  std::string function;
+  bool awaits_spills = false;
   for (const std::string& line : split(log, '\n')) {
     const auto number_before = [&](std::string_view words) {
       const std::size_t end = line.find(words);
@@ -61,17 +61,19 @@ std::map<std::string, AssemblerReport> assembler_reports(std::string& log, bool 
       const std::size_t begin = line.rfind(' ', end - 1) + 1;
       return parse_number<std::int64_t>(line.substr(begin, end - begin));
     };
-    const auto spilled = !function.empty() ? number_before(" bytes spill stores") : std::nullopt;
+    const auto spilled = awaits_spills ? number_before(" bytes spill stores") : std::nullopt;
     if (!line.starts_with("ptxas info") && !spilled) {
       others.push_back(line);
     } else if (line.find("Compiling entry function '") != std::string::npos) {
       kernel = split(line, '\'')[1];
     } else if (line.find("Function properties for ") != std::string::npos) {
-      function = line.substr(line.rfind(' ') + 1);
+      awaits_spills = true;
     } else if (spilled) {
-      reports[std::exchange(function, {})].spill_bytes = spilled;
+      reports[kernel].spill_bytes = reports[kernel].spill_bytes.value_or(0) + *spilled;
+      awaits_spills = false;
     } else if (const auto registers = number_before(" registers")) {
       reports[kernel].registers = registers;
+      reports[kernel].barriers = number_before(" barriers").value_or(0);
     }
   }
   if (removes_them && !kernel.empty()) log = trim(join(others, "\n"));

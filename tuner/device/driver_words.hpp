@@ -25,6 +25,7 @@ std::string first_error(const std::string& log);
 struct AssemblerReport {
   std::optional<std::int64_t> registers;
   std::optional<std::int64_t> spill_bytes;
+  std::int64_t barriers = 0;
 };
 
 /// The reports in a build log, by the linker's names. With `removes_them`, the log is left as it would be without.

@@ -38,6 +38,11 @@ std::vector<std::uint64_t> shape_of(const StepPlan& step) {
   return shape;
 }
 
+AssemblerReport report_on(const BuiltProgram& program, const std::string& kernel) {
+  const auto found = program.products.reports.find(kernel);
+  return found != program.products.reports.end() ? found->second : AssemblerReport();
+}
+
 const Signature& find_signature(const BuiltProgram& program, const std::string& kernel) {
   std::vector<std::string> names;
   for (const auto& signature : program.products.signatures) {
@@ -226,8 +231,7 @@ CheckedStep CheckedPlan::check_kernel(const Checker& checker, const StepPlan& st
     *signature = as_launched(*signature, step, buffers_);
   if (const auto cause = explain_mismatch(*signature, step, buffers_)) refuse(Status::launch_failed, *cause);
   check_structs(checker.programs, *program_, *signature, step, buffers_);
-  const auto report = program_->products.reports.find(step.kernel);
-  if (!facts.registers && report != program_->products.reports.end()) facts.registers = report->second.registers;
+  if (!facts.registers) facts.registers = report_on(*program_, step.kernel).registers;
   check_resources(step, facts, checker.programs.device().facts());
   return {.kernel = kernel, .signature = signature, .facts = std::make_shared<KernelFacts>(std::move(facts))};
 }
@@ -236,12 +240,13 @@ Resources CheckedPlan::resources_of(const CheckedStep& step, const DeviceFacts& 
   const KernelFacts& facts = *step.facts;
   Resources resources{
       .registers = facts.registers, .local_bytes = facts.local_bytes, .private_bytes = facts.private_bytes};
-  if (const auto report = program_->products.reports.find(step.name); report != program_->products.reports.end())
-    resources.spill_bytes = report->second.spill_bytes;
+  const AssemblerReport report = report_on(*program_, step.name);
+  resources.spill_bytes = report.spill_bytes;
   const std::uint64_t size = step.grid.group_size();
   if (size == 0) return resources;
   std::uint64_t resident = device.info.type == DeviceType::cpu ? 1 : 0;
-  if (device.multiprocessor && facts.registers) {
+  // Several named barriers limit the resident groups too, by rules that differ from card to card.
+  if (device.multiprocessor && facts.registers && report.barriers <= 1) {
     const Residence residence = residence_on(*device.multiprocessor, size, *facts.registers, facts.local_bytes);
     resident = residence.groups;
     resources.occupancy = residence.occupancy;

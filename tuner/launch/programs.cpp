@@ -10,7 +10,7 @@
 
 namespace cltune {
 
-CLTUNE_WIRE_FIELDS(AssemblerReport, registers, spill_bytes)
+CLTUNE_WIRE_FIELDS(AssemblerReport, registers, spill_bytes, barriers)
 CLTUNE_WIRE_FIELDS(BuildProducts, binary, signatures, symbols, log, reports, readable_code)
 
 constexpr std::size_t programs_kept = 64;

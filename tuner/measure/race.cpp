@@ -44,6 +44,7 @@ Race::Race(std::size_t finalists, Rules rules) : rules_(rules), samples_(finalis
 
 Estimate Race::ratio(std::size_t finalist) const {
   Estimate ratio = paired_ratio(samples_[finalist], samples_[leader_]);
+  if (leader_is_preferred_) return ratio;
   ratio.median = std::max(ratio.median, 1.0);
   ratio.high = std::max(ratio.high, 1.0);
   return ratio;
@@ -83,7 +84,9 @@ void Race::prefer(std::size_t finalist) {
   const Estimate behind = ratio(finalist);
   const bool has_dropped_out = rounds_of(finalist) < rounds_of(leader_);
   if (has_dropped_out || behind.count < least_samples_for_interval || clearly_behind(behind)) return;
-  if (behind.median <= (is_tie(behind) ? 1.25 : 1.1)) leader_ = finalist;
+  if (finalist == leader_ || behind.median > (is_tie(behind) ? 1.25 : 1.1)) return;
+  leader_ = finalist;
+  leader_is_preferred_ = true;
 }
 
 std::vector<std::size_t> Race::ranking() const {

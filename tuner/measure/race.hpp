@@ -39,7 +39,8 @@ class Race {
 
   std::size_t rounds_of(std::size_t finalist) const { return samples_[finalist].size(); }
 
-  /// A finalist's samples over the leader's, in the rounds that both ran. The median is at least 1.
+  /// A finalist's samples over the leader's, in the rounds that both ran. The median is at least 1, unless
+  /// prefer() has chosen the leader.
   Estimate ratio(std::size_t finalist) const;
 
   /// The leader, and then the others by their ratios.
@@ -50,6 +51,7 @@ class Race {
   std::vector<std::vector<double>> samples_;
   std::vector<std::size_t> running_;
   std::size_t leader_ = 0;
+  bool leader_is_preferred_ = false;
 };
 
 }  // namespace cltune

@@ -90,7 +90,7 @@ Json finalists_of(const db::Reader& reader, db::Id tuning, const Rows& rows) {
 }
 
 // A metric of every row, or null if no row has a value other than zero.
-Json metric_column(const Rows& rows, std::optional<double> OtherMetrics::*metric) {
+Json metric_column(const Rows& rows, std::optional<double> OtherMetrics::* metric) {
   Json::Array column;
   bool any = false;
   for (const auto& row : rows.results) {
@@ -158,7 +158,8 @@ Json roof_json(const db::Reader& reader, const StoredTuning& tuning, Scope scope
   const Roof roof = roof_over(make_plan(scope));
   Json json = Json::Object{};
   for (const auto& [unit, limit] : {std::pair("GB/s", roof.bandwidth), std::pair("GFLOP/s", roof.rate)}) {
-    if (limit && ceilings.contains(*limit)) json.add(unit, ceilings.at(*limit).value);
+    if (limit && ceilings.contains(*limit))
+      json.add(unit, Json::Object{{"ceiling", ceilings.at(*limit).value}, {"steady", ceilings.at(*limit).is_steady}});
   }
   return json;
 } catch (const InputError&) {

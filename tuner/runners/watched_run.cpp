@@ -14,7 +14,7 @@ std::optional<std::string> find_watcher(Language language) {
     for (const std::string& toolkit : cuda_toolkits()) folders.push_back(toolkit + "/bin");
   }
   for (const std::string& folder : folders) {
-    const std::string path = folder + "/" + lower_case(watcher_name(language));
+    std::string path = folder + "/" + lower_case(watcher_name(language));
     if (folder.starts_with('/') && is_file(path)) return path;
   }
   return std::nullopt;

@@ -89,10 +89,11 @@ class Adviser {
     for (const ListEnd& end : list_ends(table_, promising_gain)) {
       const std::string& name = name_of(end.parameter);
       advice_.push_back({Advice::Kind::list_end, name,
-                         fmt::format("{}={} ends its list, and the best with {} is {:.2f}x {}. Add {} to the list{}.",
-                                     name, to_text(winner_.timing.parameters.at(name)), to_text(end.neighbour),
-                                     end.gain, program_.objective ? "worse" : "slower", to_text(end.next),
-                                     program_.in_memory ? "" : ", or run with --widen")});
+                         fmt::format("{}={} ends its list, and the best with {} is {} {}. Add {} to the list{}.", name,
+                                     to_text(winner_.timing.parameters.at(name)), to_text(end.neighbour),
+                                     end.gain < incomparably_worse ? fmt::format("{:.2f}x", end.gain) : "far",
+                                     program_.objective ? "worse" : "slower", to_text(end.next),
+                                     winner_.can_be_widened ? ", or run with --widen" : "")});
     }
   }
 
@@ -155,20 +156,34 @@ ResultTable table_of(const RunResults& results, const ValueIndices& winner) {
   table.rows.reserve(results.entries().size());
   for (const auto& [configuration, entry] : results.entries())
     table.rows.push_back({configuration, entry.score_if_correct(), entry.resources});
-  table.allows_instead = [&domain, &device = results.writer().device(), winner](std::size_t parameter,
-                                                                                const Value& value) {
+  table.allows_instead = [&domain, &writer = results.writer(), winner](std::size_t parameter, const Value& value) {
     Scope scope = domain.scope();
     Parameters parameters = domain.parameters_of(winner);
     parameters[scope.program().parameters[parameter].name] = value;
+    const auto stored = writer.reader().configuration(writer.key().space, parameters);
+    if (stored && writer.reader().screening_score(writer.tuning(), *stored) == HUGE_VAL)
+      return false;  // It has failed.
     try {
       if (scope.broken_constraint(parameters) != nullptr) return false;
       scope.bind(parameters);
-      return !why_unfit(make_plan(scope), device.limits);
+      return !why_unfit(make_plan(scope), writer.device().limits);
     } catch (const InputError&) {
       return false;  // The space has no meaning for that value.
     }
   };
   return table;
+}
+
+// Nobody wrote the kernel for the new values, so only a check can tell whether it does all its work with them.
+std::optional<std::string> why_not_to_widen(const Space& space) {
+  const auto is_by_kernel = [](const CheckSpec& check) {
+    return std::holds_alternative<KernelReference>(check.reference);
+  };
+  if (space.is_t1) return "a T1 file's sizes may follow its lists; make it a space with `cltune init` first";
+  if (!space.verified()) return "every output needs a check, since the kernel may be wrong with new values";
+  if (!space.default_parameters && std::ranges::any_of(space.test.checks, is_by_kernel))
+    return "give the space a default, or else a new value could become part of the reference kernel";
+  return std::nullopt;
 }
 
 std::vector<Advice> advice_on(const Domain& domain, const ResultTable& table, const WinnerFacts& winner) {

@@ -15,7 +15,11 @@ struct WinnerFacts {
   std::optional<CeilingShare> ceiling;
   bool may_run_from_a_cache = false;
   std::optional<double> empty_launch_ms;
+  bool can_be_widened = false;
 };
+
+/// Why cltune must not extend a space's lists by itself.
+std::optional<std::string> why_not_to_widen(const Space& space);
 
 /// At most three things to do, the most rewarding first.
 std::vector<Advice> advice_on(const Domain& domain, const ResultTable& table, const WinnerFacts& winner);

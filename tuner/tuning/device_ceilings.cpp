@@ -6,6 +6,8 @@
 #include <bit>
 
 #include "core/estimate.hpp"
+#include "measure/screening.hpp"
+#include "support/text.hpp"
 
 namespace cltune {
 namespace {
@@ -17,12 +19,14 @@ constexpr const char* ceilings_source =
 constexpr std::uint64_t mebibyte = 1 << 20;
 constexpr std::uint64_t vector_bytes = 16;
 constexpr double flops_in_a_round = 2 * 96;
-constexpr double arithmetic_ms = 10;
 
 // The kernels run as a space of their own, so they are timed exactly as the user's are.
 class CeilingKernels {
  public:
   CeilingKernels(Scheduler& scheduler, Limit limit) : scheduler_(scheduler), limit_(limit) {}
+
+  /// Whether the best two of the last samples agree, as they rarely do beside another program.
+  bool was_steady() const { return was_steady_; }
 
   /// Throws Error.
   double measure() {
@@ -47,7 +51,9 @@ class CeilingKernels {
 
   double gflop_per_s() {
     const std::uint64_t items = device_.limits.compute_units * (is_cpu_ ? 16 : 8192);
-    const std::uint64_t size = is_cpu_ ? 1 : group_size_;
+    const std::uint64_t size = is_cpu_ ? 1 : std::min<std::uint64_t>(group_size_, 64);  // It needs many registers.
+    // On a GPU, a short launch can fit between those of another process.
+    const double arithmetic_ms = is_cpu_ ? 10 : 1;
     for (double rounds = 16;;) {
       const std::string arguments = fmt::format(R"("x", {{"{}": 0.5}}, {{"int": {:.0f}}})", real_, rounds);
       const double time_ms = std::ranges::min(times_ms("multiply_add", items * width_, items, size, arguments));
@@ -74,11 +80,15 @@ class CeilingKernels {
     const auto [job, data] = scheduler_.job_for(Task::control, planned);
     const Outcome outcome = scheduler_.await(job, data);
     if (outcome.failure()) throw DeviceError(outcome.failure()->detail);
-    return outcome.times_ms();
+    std::vector<double> samples_ms = outcome.times_ms();
+    std::ranges::sort(samples_ms);
+    was_steady_ = samples_ms.size() < 2 || !differs(samples_ms[1], samples_ms[0]);
+    return samples_ms;
   }
 
   Scheduler& scheduler_;
   const Limit limit_;
+  bool was_steady_ = false;
   const DeviceInfo device_ = scheduler_.device();
   const bool is_cpu_ = device_.type == DeviceType::cpu;
   const std::uint64_t run_ = is_cpu_ ? 64 : 1;
@@ -92,15 +102,18 @@ class CeilingKernels {
 }  // namespace
 
 void measure_ceilings(Scheduler& scheduler, db::RunWriter& writer, const std::set<Limit>& wanted, bool is_steady,
-                      bool force) {
+                      const RunOptions& options) {
   const Ceilings stored = writer.reader().ceilings(writer.key().device);
   for (const Limit limit : wanted) {
     const auto known = stored.find(limit);
-    if (known != stored.end() && !force && (known->second.is_steady || !is_steady)) continue;
+    if (known != stored.end() && !options.force && (known->second.is_steady || !is_steady)) continue;
     try {
-      writer.record_ceiling(limit, {CeilingKernels(scheduler, limit).measure(), is_steady});
-    } catch (const DeviceError&) {
-      return;
+      CeilingKernels kernels(scheduler, limit);
+      const double value = kernels.measure();
+      writer.record_ceiling(limit, {value, is_steady && kernels.was_steady()});
+    } catch (const DeviceError& error) {
+      options.audience.note(
+          fmt::format("The device's {} cannot be measured now: {}", keyword(limit), first_line(error.what())));
     }
   }
 }

@@ -183,7 +183,7 @@ std::vector<Finalist> finalists_of(const RunResults& results, const std::vector<
     if (!winners_mj.empty())
       metrics.energy_mj = estimate_median(winners_mj).median * paired_ratio(finalist.energies_mj, winners_mj).median;
     double score = results.score_at(finalist.configuration, time.median, metrics);
-    if (!placed.empty()) score = std::max(score, placed.back().score);
+    if (!placed.empty() && finalist.ratio.median >= 1) score = std::max(score, placed.back().score);
     placed.push_back({{time, metrics, score}, finalist.configuration, !placed.empty() && is_tie(finalist.ratio)});
   }
   return placed;
@@ -322,7 +322,7 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, W
     std::vector<Finalist> placed = finalists_of(results, *ranking, winner);
     if (slowdown != 1) results.scale_stored_times(slowdown);  // So that they can be read beside the finalists' times.
     store_finals(results, *ranking, placed);
-    keep_others_behind(results, placed.front());
+    keep_others_behind(results, std::ranges::min(placed, {}, &Finalist::score));
     for (const auto& place : placed) results.mark_passed_check_at(place.configuration);
     return {std::move(placed), steadiness(), /*reused=*/false, findings.check};
   }

@@ -12,6 +12,7 @@
 #include "search/strategy.hpp"
 #include "space/lint.hpp"
 #include "space/objective.hpp"
+#include "tuning/advice.hpp"
 #include "tuning/data_races.hpp"
 #include "tuning/energy.hpp"
 #include "tuning/finals.hpp"
@@ -93,26 +94,37 @@ std::vector<RunReport> Session::tune(const Problem& sizes, const std::optional<s
 RunReport Session::tune_and_widen(const Problem& problem) {
   constexpr int most_rounds = 12;
   if (groups_.size() > 1) throw InputError("--widen: the devices are of several models; choose one with --device");
+  if (const auto cause = why_not_to_widen(space_)) throw InputError("--widen: " + *cause);
   RunOptions options = options_;
   RunReport report = tune_group(problem, groups_.front(), devices_.sheet(), options);
   options.force = false;
   for (int round = 0; round < most_rounds && !report.next_values.empty(); ++round) {
-    // Nobody wrote the kernel for the new values, so only a check can tell whether it does all its work with them.
     if (!report.verified) {
       options.audience.warn("--widen needs a check that can fail, so the lists stay as they are");
       break;
     }
-    auto lists = std::move(report.widened_lists);
+    auto lists = report.widened_lists;
     for (const auto& [name, value] : report.next_values) {
       const bool is_lower = number_of(value) < number_of(report.ranking.front().parameters.at(name));
       lists[name] = widen_list(space_, name, value, is_lower);
     }
     options.audience.note("Widening to " + to_text(report.next_values));
-    const std::size_t measured = report.measured;
-    report = tune_group(problem, groups_.front(), devices_.sheet(), options);
+    RunReport next = tune_group(problem, groups_.front(), devices_.sheet(), options);
+    if (next.interrupted && next.ranking.empty()) {
+      report.interrupted = true;
+      break;
+    }
+    const std::size_t measured = std::exchange(report, std::move(next)).measured;
     report.measured += measured;
     report.reused -= std::min(report.reused, measured);
     report.widened_lists = std::move(lists);
+  }
+  if (report.verified && !report.interrupted) {
+    options.audience.note(
+        report.next_values.empty()
+            ? "No list is widened further: at no end do the scores still fall towards a value that the "
+              "space and the device allow."
+            : fmt::format("Widening ends at its limit of {} rounds.", most_rounds));
   }
   return report;
 }

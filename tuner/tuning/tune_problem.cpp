@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/values.hpp"
 #include "db/schema.hpp"
 #include "lookup/lookup.hpp"
@@ -82,6 +85,18 @@ void mention_other_test(const db::RunWriter& writer, const RunOptions& options) 
   options.audience.note(what + " differs from the last run's, so this problem is measured afresh.");
 }
 
+// An earlier run may have widened the lists, and its winner is no longer served once the space's own lists are back.
+void mention_better_unlisted_result(const RunResults& results, const Timing& winner, const RunOptions& options) {
+  const std::vector<db::ResultRow> rows = results.writer().reader().results(results.writer().tuning());
+  const auto score_of = [&](const db::ResultRow& row) {
+    return row.failure || results.domain().find(row.parameters) ? HUGE_VAL : row.score().value_or(HUGE_VAL);
+  };
+  const auto best = std::ranges::min_element(rows, {}, score_of);
+  if (best != rows.end() && score_of(*best) < winner.objective.value_or(winner.time_ms))
+    options.audience.note(to_text(best->parameters) +
+                          " is stored with a better result, but is served only if the lists hold it.");
+}
+
 // Adds the winner's resources, its share of the device's ceiling, and the advice.
 void explain_winner(const ValueIndices& winner, const RunResults& results, Scheduler& scheduler,
                     const RunOptions& options, RunReport& report) {
@@ -97,7 +112,7 @@ void explain_winner(const ValueIndices& winner, const RunResults& results, Sched
   try {
     if (options.measures_ceilings && environment("CLTUNE_CEILINGS") != "off" &&
         writer.device().type != DeviceType::simulator)
-      measure_ceilings(scheduler, writer, wanted, report.steadiness.steady, options.force);
+      measure_ceilings(scheduler, writer, wanted, report.steadiness.steady && report.measured > 0, options);
   } catch (const Interrupted&) {
     // The run itself is complete.
   }
@@ -106,9 +121,13 @@ void explain_winner(const ValueIndices& winner, const RunResults& results, Sched
   report.ceiling = share_of(ceilings, roof, timing.gb_per_s, timing.gflop_per_s);
   const auto cache_bytes = static_cast<double>(writer.device().limits.global_mem_cache_size);
   WinnerFacts facts{timing, report.ceiling, options.cache == CacheMode::warm && plan.bytes() < 4 * cache_bytes};
-  if (ceilings.contains(Limit::launch)) facts.empty_launch_ms = ceilings.at(Limit::launch).value;
+  if (ceilings.contains(Limit::launch) && ceilings.at(Limit::launch).is_steady)
+    facts.empty_launch_ms = ceilings.at(Limit::launch).value;
+  facts.can_be_widened = report.verified && !scheduler.space().in_memory && !why_not_to_widen(scheduler.space());
   const ResultTable table = table_of(results, winner);
   report.advice = advice_on(results.domain(), table, facts);
+  if (!options.widens && std::ranges::count(report.advice, Advice::Kind::list_end, &Advice::kind) > 0)
+    mention_better_unlisted_result(results, timing, options);
   for (const ListEnd& end : options.widens ? list_ends(table, least_gain_to_widen) : std::vector<ListEnd>())
     report.next_values[scheduler.space().parameters[end.parameter].name] = end.next;
 }

@@ -1,8 +1,10 @@
 // The results against the device's ceilings.
 
-/** [{unit, of(row), ceiling}] for each of the winner's rates that has a ceiling. */
-const ratesUnderRoof = (tuning) => tuning.rates.map((rate) => ({...rate, ceiling: tuning.roof?.[rate.unit]}))
-                                     .filter(({of, ceiling}) => ceiling > 0 && of(tuning.best) > 0);
+/** [{unit, of(row), ceiling, steady}] for each of the winner's rates that has a ceiling. */
+function ratesUnderRoof(tuning) {
+  const rates = tuning.rates.map((rate) => ({...rate, ...tuning.roof?.[rate.unit]}));
+  return rates.filter(({of, ceiling}) => ceiling > 0 && of(tuning.best) > 0);
+}
 
 function ceilingFigure(tuning) {
   const share = ({of, ceiling}) => of(tuning.best) / ceiling;
@@ -10,7 +12,7 @@ function ceilingFigure(tuning) {
   return nearest &&
     figureOf("ceiling", "Of the ceiling", `${Math.round(100 * share(nearest))}%`,
       `the device's ${nearest.unit === "GB/s" ? "bandwidth" : "arithmetic rate"} is ` +
-        `${fourDigits(nearest.ceiling)} ${nearest.unit}`);
+        `${fourDigits(nearest.ceiling)} ${nearest.unit}${nearest.steady ? "" : " or more"}`);
 }
 
 const extremesOf = (values) => [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b)));

@@ -140,6 +140,13 @@ function resultColumns(tuning) {
     energies && number("Energy", (row) => energies[row], formatEnergy),
     number("÷ winner", (row) => tuning.slowDown(row), formatRatio),
     ...tuning.rates.map(({unit, of}) => number(unit, of, fourDigits, {largestFirst: true})),
+    {title: "Status", key: (row) => statuses.indexOf(tuning.status(row)), cell: status},
+    ...(tuning.varying.length ? tuning.varying : tuning.parameters).map((parameter) => ({
+      title: parameter.name,
+      kind: isNumeric(parameter) ? "number" : "value",
+      key: (row) => parameter.codes[row],
+      cell: (row) => parameter.labels[parameter.codes[row]],
+    })),
     resource("Registers", "registers", commas),
     resource("Spilled bytes", "spill_bytes", commas),
     resource("Local bytes", "local_bytes", commas),
@@ -150,13 +157,6 @@ function resultColumns(tuning) {
       key: (row) => limits[row]?.charCodeAt(0) ?? NaN,
       cell: (row) => limits[row]?.replace("_", " "),
     },
-    {title: "Status", key: (row) => statuses.indexOf(tuning.status(row)), cell: status},
-    ...(tuning.varying.length ? tuning.varying : tuning.parameters).map((parameter) => ({
-      title: parameter.name,
-      kind: isNumeric(parameter) ? "number" : "value",
-      key: (row) => parameter.codes[row],
-      cell: (row) => parameter.labels[parameter.codes[row]],
-    })),
   ].filter(Boolean);
 }
 
