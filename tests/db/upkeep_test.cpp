@@ -217,9 +217,10 @@ TEST_F(Shipping, CsvQuotesTextAndDisarmsFormulasButNotNumbers) {
   run.record({{"WIDTH", -2}, {"status", "@x"}}, failed(Status::crashed, "-one\ntwo"), false);
   EXPECT_EQ(exported(formats::export_csv),
             "space,device,platform,driver,cache,verified,n,WIDTH,local_size,parameter.status,status,place,time_ms,"
-            "low_ms,high_ms,detail,cltune_checksum\r\n"
+            "low_ms,high_ms,detail,registers,spill_bytes,local_bytes,private_bytes,occupancy,occupancy_limit,"
+            "cltune_checksum\r\n"
             "scale,\"'=Acme, \"\"G\"\"\",\"'=Acme, "
-            "OpenCL\",'+1,cold,true,1000,-2,,'@x,crashed,,,,,\"'-one\ntwo\",cltune-checksum:blank\r\n");
+            "OpenCL\",'+1,cold,true,1000,-2,,'@x,crashed,,,,,\"'-one\ntwo\",,,,,,,cltune-checksum:blank\r\n");
 }
 
 TEST_F(Deletion, NeverMakesAnOldRevisionCurrent) {
