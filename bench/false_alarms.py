@@ -47,7 +47,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cltune", type=Path, default=ROOT / "build/cltune")
     parser.add_argument("--budget", type=int, default=20)
-    parser.add_argument("spaces", nargs="*", type=Path, default=sorted(ROOT.glob("search_spaces/*.json")))
+    in_opencl = [space for space in sorted(ROOT.glob("search_spaces/*.json")) if not space.stem.endswith("_cuda")]
+    parser.add_argument("spaces", nargs="*", type=Path, default=in_opencl)
     arguments = parser.parse_args()
     total: collections.Counter[str] = collections.Counter()
     with tempfile.TemporaryDirectory() as folder:

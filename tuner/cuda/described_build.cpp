@@ -163,6 +163,7 @@ Binary described_build(const DeviceInfo& device, const std::string& source, cons
   if (!compiled.succeeded) throw Rejected{failure_in(products.log, source, options)};
 
   products.readable_code = compiled.ptx.substr(0, compiled.ptx.find('\0'));
+  products.may_keep_state = compiled.ptx.find(".global .") != std::string::npos;
   Binary binary{std::move(compiled.image)};
   auto lowered = compiled.lowered_names.begin();
   for (const std::string& kernel : options.kernels) {

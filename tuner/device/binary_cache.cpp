@@ -22,7 +22,7 @@ constexpr std::size_t checksum_size = 32;
 constexpr std::uint64_t trim_share = 64;
 
 // Changes whenever the layout of a program's entry does.
-constexpr std::string_view entry_format = "6";
+constexpr std::string_view entry_format = "7";
 
 // A key is a digest. The name of a temporary file goes on after the suffix.
 bool is_entry_name(std::string_view name) {

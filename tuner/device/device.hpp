@@ -88,6 +88,7 @@ struct BuildProducts {
   std::string log;
   std::map<std::string, AssemblerReport> reports;  ///< By the names of the signatures.
   std::string readable_code;                       ///< Set with the binary, if that is not the text to show.
+  bool may_keep_state = false;                     ///< It has variables in the device's memory, which outlast a launch.
 };
 
 struct KernelFacts {

@@ -11,7 +11,7 @@
 namespace cltune {
 
 CLTUNE_WIRE_FIELDS(AssemblerReport, registers, spill_bytes, barriers)
-CLTUNE_WIRE_FIELDS(BuildProducts, binary, signatures, symbols, log, reports, readable_code)
+CLTUNE_WIRE_FIELDS(BuildProducts, binary, signatures, symbols, log, reports, readable_code, may_keep_state)
 
 constexpr std::size_t programs_kept = 64;
 constexpr std::size_t facts_kept = 1024;  // Local memory may follow the problem, and so have sizes without end.
@@ -75,6 +75,14 @@ std::string ProgramCache::code_of(const BuiltProgram& program) {
   BuildProducts products;
   device_.build(program.source, program.options, /*with_binary=*/true, products);
   return products.readable_code.empty() ? products.binary : products.readable_code;
+}
+
+void ProgramCache::forget_state(const std::string& source, const BuildOptions& options) {
+  const std::lock_guard lock(mutex_);
+  recent_.remove_if([&](const auto& entry) {
+    return entry->products.may_keep_state && !entry->kernels.empty() && entry->options == options &&
+           entry->source == source;
+  });
 }
 
 void ProgramCache::forget_verdicts() {

@@ -57,6 +57,9 @@ class ProgramCache {
   /// The compiled code: PTX, or whatever binary the driver gives.
   std::string code_of(const BuiltProgram& program);
 
+  /// The next get() gives a program whose variables hold what the source gave them.
+  void forget_state(const std::string& source, const BuildOptions& options);
+
   /// Forgets the failed builds and the sizes of types, which need not hold for another space.
   void forget_verdicts();
 

@@ -12,6 +12,7 @@ namespace {
 // Only a program built from source is promised to describe its arguments, and only when asked to.
 constexpr const char* describing_option = " -cl-kernel-arg-info";
 constexpr std::string_view verbose_option = "-cl-nv-verbose";
+constexpr cl_program_build_info bytes_of_variables = 0x1185;  // CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE
 
 AddressSpace address_space(cl_kernel_arg_address_qualifier qualifier) {
   switch (qualifier) {
@@ -93,6 +94,10 @@ Owned<DeviceProgram> OpenclDevice::build(const std::string& source, const BuildO
   for (const auto& name : split(ask_text(clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES), ';')) {
     if (!name.empty()) products.signatures.push_back(read_signature(*this, program.get(), name));
   }
+  // Drivers before OpenCL 2.0 have neither such variables nor this query.
+  std::size_t bytes = 0;
+  products.may_keep_state =
+      clGetProgramBuildInfo(handle, id_, bytes_of_variables, sizeof bytes, &bytes, nullptr) == CL_SUCCESS && bytes > 0;
   if (with_binary) products.binary = binary_of(handle);
   return program;
 }

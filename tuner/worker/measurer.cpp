@@ -70,6 +70,10 @@ protocol::Done Measurer::build(const protocol::Build& request) {
 
 Outcome Measurer::run(const Job& job, const JobData& data) {
   return attempt(&job.plan, [&](Outcome& outcome) {
+    // Configurations may share a program, and none may pass on what another left in its variables. Later checks keep
+    // what is there, as an application's later launches do.
+    if (job.task == Task::screen || job.task == Task::produce || job.task == Task::launch)
+      worker_.programs.forget_state(job.source, job.plan.build());
     const auto program = timed_build(job.source, job.plan.build(), /*for_others=*/false, outcome);
     if (job.task == Task::compile) {
       outcome.code = worker_.programs.code_of(*program);

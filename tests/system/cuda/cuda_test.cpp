@@ -142,6 +142,30 @@ TEST_IN_CUDA(Cuda, BehindAShortSymbolItsVariableHoldsWhatTheSourceGaveIt) {
   EXPECT_TRUE(contains(trial("k.json").out, "a symbol must be at global scope"));
 }
 
+TEST_IN_CUDA(Cuda, NoConfigurationPassesOnWhatAnotherLeftInAVariable) {
+  write_space(R"(__global__ void k(int* y, int skips) {
+      static int kept[256];
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (!skips) kept[i] = 7;
+      y[i] = kept[i];
+    })",
+              R"("y", {"int": "SKIPS"})", R"("parameters": {"SKIPS": [0, 1]}, "default": {"SKIPS": 0},
+    "check": {"buffer": "y", "expected": 7}, "buffers": {"y": {"type": "int", "size": "n", "access": "out"}})");
+  EXPECT_EQ(counts("k.json"), R"({"ok":1,"wrong_result":1})");
+}
+
+TEST_IN_CUDA(Cuda, AKernelThatDoesNotResetItsCounterLoses) {
+  write_space(R"(__device__ int next;
+    __global__ void k(int* y) {
+      const int i = atomicAdd(&next, 1);
+      if (i < 256) y[i] = 7;
+      if (RESETS && i == 255) next = 0;
+    })",
+              R"("y")", R"("parameters": {"RESETS": [0, 1]},
+    "check": {"buffer": "y", "expected": 7}, "buffers": {"y": {"type": "int", "size": "n", "access": "out"}})");
+  EXPECT_EQ(counts("k.json"), R"({"ok":1,"wrong_result":1})");
+}
+
 TEST_IN_CUDA(Cuda, AParameterThatAnIfTestsIsAMacroWhateverATemplateIsCalled) {
   write_space(R"(#ifndef TILE
     #define TILE 1
