@@ -90,7 +90,7 @@ Json finalists_of(const db::Reader& reader, db::Id tuning, const Rows& rows) {
 }
 
 // A metric of every row, or null if no row has a value other than zero.
-Json metric_column(const Rows& rows, std::optional<double> OtherMetrics::* metric) {
+Json metric_column(const Rows& rows, std::optional<double> OtherMetrics::*metric) {
   Json::Array column;
   bool any = false;
   for (const auto& row : rows.results) {
