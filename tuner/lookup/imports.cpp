@@ -80,7 +80,7 @@ bool has_names(const Problem& problem, const Problem& sizes) {
 bool is_own_device(const std::optional<Answer>& answer) { return answer && answer->match <= Match::nearest_size; }
 
 const StoredSpace* measured_of(const Revisions& revisions) {
-  return is_import(*revisions.front()) ? nullptr : revisions.front().get();
+  return revisions.empty() || is_import(*revisions.front()) ? nullptr : revisions.front().get();
 }
 
 // Completes the query's problem. An import has no default sizes, so a missing size comes from the measured space, or

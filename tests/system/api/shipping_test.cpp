@@ -95,6 +95,13 @@ TEST_F(Shipping, ARunningApplicationNeverGetsTheWinnerOfASpaceThatCameAfterADele
   EXPECT_TRUE(!by_name || by_name->get<int>("id") != 6);
 }
 
+TEST_F(Shipping, ASpaceThatIsNotStoredHasNoWinnerForADevicesHandleOrItsName) {
+  ship();
+  const Database database(path("shipped.db"));
+  EXPECT_FALSE(database.best("absent", device_()));
+  EXPECT_FALSE(database.best("absent", database.best("affine", device_()).value().device()));
+}
+
 TEST_F(Shipping, TheNearerSizeIsServedWhicheverDatabaseHasIt) {
   ship();
   use_ids("[4]");
