@@ -53,9 +53,14 @@ class Adviser {
 
   // Under an objective, a short or a fast launch need not be the aim.
   std::vector<Advice> all() {
-    if (!program_.objective && is_too_short()) return advice_;
-    if (program_.objective || !is_at_the_ceiling()) add_list_ends();
-    if (!program_.objective && (advice_.empty() || advice_.front().kind != Advice::Kind::at_ceiling)) add_traits();
+    if (program_.objective) {
+      add_list_ends();
+    } else if (is_too_short()) {
+      return advice_;
+    } else if (!is_at_the_ceiling()) {
+      add_list_ends();
+      add_traits();
+    }
     add_idle_parameters();
     advice_.resize(std::min(advice_.size(), most_advice));
     return advice_;
