@@ -86,16 +86,17 @@ struct TuningSettings {
   std::function<void(const std::string&)> on_note = [](const std::string&) {};
   std::vector<Parameters> only;  // If not empty, a fixed list in place of the search.
   std::size_t most_results_without_finals = 0;
+  std::string known_as = "v";  // What the script takes for v. Configurations that agree in it are twins.
 };
 
 class Tuning : public ::testing::Test {
  protected:
   // Tunes v over range(count) at n = 1000, in that order.
   RunReport tune(int count, const std::string& patch = "", const TuningSettings& settings = {}) {
-    const Space space =
-        project_.load_bare(R"("problem": {"n": 1000}, "launch": {"global": ["v + 1", "n"], "local": [1, 1]},
-        "parameters": {"v": "range()" +
-                           std::to_string(count) + ")\"}," + patch);
+    const Space space = project_.load_bare(R"("problem": {"n": 1000}, "launch": {"global": ["()" + settings.known_as +
+                                           R"() + 1", "n"], "local": [1, 1]},
+        "parameters": {"v": "range()" + std::to_string(count) +
+                                           ")\"}," + patch);
     const Domain domain(Scope(space, space.problem, device_));
     const Enumeration enumeration(domain);
     StoredRun writer = store_.begin_run(space, device_, space.problem, cache_, settings.limits.launch.count());

@@ -45,6 +45,7 @@ JobFactory::Planned JobFactory::plan(const Space& space, const Parameters& param
     if (space.generator) planned.scope = with_own_source(planned.scope);
     status = Status::unfit;
     planned.plan = make_plan(planned.scope, space.test);
+    if (space.source == space_.source) twins_.share_build(planned.plan);
     if (auto cause = why_unfit(planned.plan, device_.limits)) planned.failure = {Status::unfit, Phase::plan, *cause};
   } catch (const InputError& error) {
     // The preflight plans only some configurations of a large space. An error that it missed must not end the run.

@@ -6,6 +6,7 @@
 
 #include "core/outcome.hpp"
 #include "measure/host_data.hpp"
+#include "runners/twins.hpp"
 #include "space/space.hpp"
 
 namespace cltune {
@@ -28,7 +29,11 @@ class JobFactory {
              Stop stop, Produce produce);
 
   /// `space` is the factory's own, the same with another test, or an earlier program with no checks and no generator.
+  /// The plan may have the options of another configuration that makes the same program.
   Planned plan(const Space& space, const Parameters& parameters, const Problem& problem);
+
+  /// A text that only twins have in common, for a plan of the factory's own space that the device can take.
+  std::string twin_key(const Planned& planned) const { return twins_.key(planned.scope, planned.plan); }
 
   /// Whether the plan's arrays are cached, so that job_for() would compute nothing.
   bool has_data(const Planned& planned) const {
@@ -50,6 +55,7 @@ class JobFactory {
   Produce produce_;
   CommandLimits limits_;
   HostData host_data_;
+  TwinFinder twins_{space_};
   std::map<std::string, Program> generated_;  ///< By the values that the source depends on.
 };
 

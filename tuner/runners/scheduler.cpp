@@ -53,6 +53,7 @@ void Scheduler::submit(const Parameters& parameters) {
     screened_.push_back({parameters, Outcome{*planned.failure}, verifying_member_});
     return;
   }
+  if (twins_.hold_back(factory_.twin_key(planned), parameters)) return;
   // With several devices, it is not yet known which device will need the build.
   if (members_.size() == 1) {
     const std::string& source = planned.scope.program().source;
@@ -83,12 +84,15 @@ Scheduler::Screened Scheduler::next(std::optional<double> best_ms) {
   best_ms_ = best_ms;
   // A CPU device must be idle while the caller works on a result that is ready.
   if (!shares_cores(members_.front().runner->info().device.type)) keep_busy(nullptr);
+  if (auto twin = twins_.take())
+    return {std::move(twin->parameters), std::move(twin->ending), verifying_member_, false, std::move(twin->first)};
   while (screened_.empty()) {
     keep_busy(nullptr);
     if (screened_.empty()) receive();
   }
   Screened screened = std::move(screened_.front());
   screened_.pop_front();
+  if (!screened.is_control) twins_.answer(screened.parameters, screened.ending);
   verifying_member_ = screened.device;  // If the result is verified at other sizes next, this member has its build.
   return screened;
 }
@@ -245,6 +249,7 @@ void Scheduler::end_screening() {
   }
   unrequested_builds_.clear();
   unsent_forecast_.reset();
+  twins_ = {};
   queued_.clear();
   given_.clear();
   due_controls_.clear();

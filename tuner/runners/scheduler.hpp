@@ -51,8 +51,9 @@ class Scheduler {
   struct Screened {
     Parameters parameters;
     Ending ending;
-    std::size_t device = 0;   ///< The position in the group of the device that measured it.
-    bool is_control = false;  ///< It answers queue_control(), not submit().
+    std::size_t device = 0;             ///< The position in the group of the device that measured it.
+    bool is_control = false;            ///< It answers queue_control(), not submit().
+    std::optional<Parameters> twin_of;  ///< Set if the ending is that of a twin, which next() has returned before.
   };
 
   /// `space`, the runners and `sheet` must outlive it.
@@ -118,6 +119,9 @@ class Scheduler {
   JobFactory::Planned plan(const Space& space, const Parameters& parameters, const Problem& problem) {
     return factory_.plan(space, parameters, problem);
   }
+
+  /// A text that only twins (runners/twins.hpp) have in common. The device must be able to take the configuration.
+  std::string twin_key(const Parameters& parameters) { return factory_.twin_key(plan(parameters)); }
 
   /// A plan's job, with its arrays. The device must be able to take the plan. Throws InputError.
   JobWithData job_for(Task task, JobFactory::Planned& planned, std::optional<double> best_ms = {});
@@ -186,6 +190,7 @@ class Scheduler {
   std::optional<Forecast> unsent_forecast_;
   bool has_forecast_ = false;
   bool has_ended_submissions_ = false;
+  TwinOutcomes twins_;
   std::deque<Queued> queued_;
   std::map<Ticket, Queued> given_;
   std::vector<DueControl> due_controls_;

@@ -9,6 +9,7 @@
 #include "core/values.hpp"
 #include "measure/race.hpp"
 #include "support/random.hpp"
+#include "tuning/distinct_results.hpp"
 #include "tuning/energy.hpp"
 #include "tuning/retiming.hpp"
 
@@ -25,10 +26,9 @@ constexpr std::size_t most_stored_events = 1200;
 // A screening time rests on few samples, so anything this near the fastest may in truth be ahead of it.
 constexpr double finalist_factor = 1.5;
 
-std::vector<ValueIndices> choose_finalists(const RunResults& results,
+std::vector<ValueIndices> choose_finalists(const RunResults& results, Scheduler& scheduler,
                                            const std::vector<ValueIndices>& always_included) {
-  std::vector<ValueIndices> finalists = results.ranked();
-  finalists.resize(std::min(finalists.size(), most_finalists));
+  std::vector<ValueIndices> finalists = best_distinct(results, scheduler, most_finalists);
   if (!finalists.empty()) {
     const double best = results.entries().at(finalists.front()).score;
     std::erase_if(finalists,
@@ -277,7 +277,7 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, W
   // Retiming stores no times for earlier runs' results. If it kept their fastest out of these finals, the next
   // repeat would find them missing and hold finals again, and so would every repeat after it.
   if (std::ranges::none_of(results.entries(), [](const auto& entry) { return entry.second.measured; }))
-    always_included = choose_finalists(results, always_included);
+    always_included = choose_finalists(results, scheduler, always_included);
   Random random(settings.seed);
   std::optional<std::size_t> measured_again;
   const auto steadiness = [&] {
@@ -290,7 +290,7 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, W
     const bool has_choice = results.ranked().size() > 1;
     if (has_choice && !measured_again && control.is_disturbed())
       measured_again = retime_results(results, control, settings.retiming_time);
-    const std::vector<ValueIndices> finalists = choose_finalists(results, always_included);
+    const std::vector<ValueIndices> finalists = choose_finalists(results, scheduler, always_included);
     if (finalists.empty()) return {{}, steadiness()};
     if (stored_finals_suffice(stored, finalists, results, settings)) {
       if (scheduler.space().has_verify_function() && !verify_all(results, scheduler, finalists, verified)) continue;

@@ -139,8 +139,10 @@ class TuningLoop {
       if (outcome.failure()) find_leader();
       return;
     }
-    add_result(configuration, screened.parameters, outcome, control_.monitor().slowdown(screened.device));
-    control_.after_screening(configuration, outcome, screened.device);
+    double slowdown = control_.monitor().slowdown(screened.device);
+    if (screened.twin_of) results_.follow_twin(configuration, *screened.twin_of, outcome, slowdown);
+    add_result(configuration, screened.parameters, outcome, slowdown);
+    if (!screened.twin_of) control_.after_screening(configuration, outcome, screened.device);
     const std::optional<double> score = results_.entries().at(configuration).score_if_correct();
     if (score) consider_as_leader(configuration, *score);
     proposals_.answer(configuration, score, cost_of(outcome));

@@ -100,6 +100,10 @@ void RunReporter::finals_begin(SearchEnd search_end) {
     options_.audience.note(
         fmt::format("The search stops, since the last {} configurations {}.", proposals.results_without_gain(), what));
   }
+  if (results_.twins() > 0) {
+    options_.audience.note(fmt::format("No time was spent on {} with the same program and launch as another.",
+                                       count_of(results_.twins(), "configuration")));
+  }
   if (options_.on_finals) options_.on_finals();
 }
 

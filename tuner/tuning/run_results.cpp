@@ -149,8 +149,25 @@ void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, 
   entries_[configuration] = std::move(entry);
 }
 
+void RunResults::follow_twin(const ValueIndices& configuration, const Parameters& first, Outcome& outcome,
+                             double& slowdown) {
+  constexpr double keeps_behind = 1 - 1e-12;  // Rounding must not let a twin take the lead from the first.
+  const Entry& entry = entries_.at(first_twins_[configuration] = domain_.find(first).value());
+  if (entry.failure && entry.failure->problem.empty()) outcome.verdict = *entry.failure;
+  if (!entry.failure && !outcome.failure())
+    slowdown = keeps_behind * estimate_median(outcome.times_ms()).median / entry.time.median;
+}
+
 void RunResults::reject(const ValueIndices& configuration, const Outcome& outcome) {
   add(configuration, outcome, /*passed_check_at=*/false);
+  // A twin could pass by luck where this one has failed. At another problem it may be no twin.
+  if (outcome.failure() && outcome.failure()->problem.empty()) {
+    const ValueIndices& first = first_twins_.contains(configuration) ? first_twins_.at(configuration) : configuration;
+    if (is_ok(first)) add(first, outcome, /*passed_check_at=*/false);
+    for (const auto& [twin, its_first] : first_twins_) {
+      if (its_first == first && is_ok(twin)) add(twin, outcome, /*passed_check_at=*/false);
+    }
+  }
   commit();
 }
 

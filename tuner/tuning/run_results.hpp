@@ -86,7 +86,14 @@ class RunResults {
   void add(const ValueIndices& configuration, const Outcome& outcome, bool passed_check_at, double slowdown = 1,
            std::string source = "");
 
-  /// Stores at once that a configuration has failed after all.
+  /// Prepares to add the result of a twin (runners/twins.hpp) of `first`. Amends the outcome that `first` had, and the
+  /// slowdown, so that they give the result which `first` has now.
+  void follow_twin(const ValueIndices& configuration, const Parameters& first, Outcome& outcome, double& slowdown);
+
+  /// How many of this run's results are those of an earlier twin.
+  std::size_t twins() const { return first_twins_.size(); }
+
+  /// Stores at once that a configuration has failed after all, and with it its twins.
   void reject(const ValueIndices& configuration, const Outcome& outcome);
 
   /// Replaces the time of a result. If it is this run's, the next call of commit() stores it, with the new samples.
@@ -122,6 +129,7 @@ class RunResults {
   TimeLimits limits_;
   std::map<ValueIndices, Entry> entries_;
   std::map<ValueIndices, Verdict> suspects_;
+  std::map<ValueIndices, ValueIndices> first_twins_;  ///< For each configuration that took its result from another.
   std::optional<double> least_watts_;
   std::string energy_sensor_;
   std::vector<db::NewResult> uncommitted_;
