@@ -29,6 +29,12 @@ TEST_F(Lookup, AConfigurationThatWasMeasuredAllAroundBeatsASlightlyBetterOneSeen
   EXPECT_EQ(best(gpu(), 1004), "1 nearest_size");
 }
 
+TEST_F(Lookup, OneLuckyTimeNearbyDoesNotOutweighAllTheOthers) {
+  for (const int n : {920, 960, 1080, 1120}) tuned(gpu(), n, {{1, 1.0}, {2, 1.05}});
+  tuned(gpu(), 1016, {{2, 1.0}, {1, 1.02}});
+  EXPECT_EQ(best(gpu(), 1020), "1 nearest_size");
+}
+
 TEST_F(Lookup, AnOddSizeFollowsOddSizesAndARoundOneRoundSizes) {
   for (const int n : {1000, 1100, 1200}) {
     tuned(gpu(), n, {{4, 1.0}, {1, 1.2}});

@@ -24,12 +24,6 @@ TEST(Portfolio, ThePoolTakesEachProblemsBestInTurnAndAnotherKindBeforeANearRepea
   EXPECT_EQ(leaders_in_turn({favouring_variety(small, kind_of)}, 2), (std::vector{width(1), width(2)}));
 }
 
-TEST(Portfolio, TheNextSearchGoesWhereTheTimeChangesMost) {
-  std::vector<Problem> candidates{{{"n", 30}}, {{"n", 120}}, {{"n", 300}}};
-  EXPECT_EQ(least_like(candidates, {{{{"n", 10}}, 1}, {{{"n", 100}}, 1.1}, {{{"n", 1000}}, 50}})->at("n"), 300);
-  EXPECT_EQ(least_like(candidates, {{{{"n", 10}}, 1}, {{{"n", 100}}, 50}, {{{"n", 1000}}, 55}})->at("n"), 30);
-}
-
 TEST(Portfolio, SizesStayInTheirRangesAndLeaveNoWideGap) {
   const SizeRanges ranges{{"h", {0, 3}}, {"w", {100, 100'000}}};
   std::set<std::int64_t> widths;

@@ -28,6 +28,8 @@ TEST_F(Ranges, APortfolioCoversTheRangeAndWhatIsWrongAtOneSizeIsServedAtNoOther)
   EXPECT_EQ(ran.json()["portfolio"].text(), R"([{"id":0,"variant":"right"},{"id":0,"variant":"marked"}])");
   EXPECT_EQ(ran.json()["sizes"].number(), 56);
   EXPECT_EQ(count("SELECT count(*) FROM tunings WHERE json_extract(problem, '$.n') BETWEEN 128 AND 4096"), 56);
+  // Each visit makes a problem's data anew, so only the searched problems have a second.
+  EXPECT_EQ(count("SELECT count(*) FROM runs"), 56 + ran.json()["searched"].size());
   for (const char* part : {"128 AND 300", "300 AND 700", "700 AND 1700", "1700 AND 4096"}) {
     std::string there = "SELECT count(*) FROM (SELECT json_extract(problem, '$.n') AS n FROM tunings) WHERE n BETWEEN ";
     there += part;

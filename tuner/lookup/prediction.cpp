@@ -165,7 +165,8 @@ class Predictor::Prediction {
       return std::transform_reduce(weights.begin(), weights.end(), values.begin(), 0.0);
     };
     for (std::size_t k = 0; k < count; ++k)
-      nearness_[k] = 1 / (neighbours_[k].squared_distance + std::pow(neighbours_[k].log_rounds, 2) + 1e-12);
+      nearness_[k] =
+          1 / (neighbours_[k].squared_distance + std::pow(neighbours_[k].log_rounds, 2) + least_squared_distance);
     const double sum = std::reduce(nearness_.begin(), nearness_.end());
     for (std::size_t k = 0; k < count; ++k) weights_[k] = nearness_[k] /= sum;
     for (auto& [apart, pull, spread] : axes_) {

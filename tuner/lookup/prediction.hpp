@@ -22,6 +22,9 @@ constexpr std::size_t neighbours_for(std::size_t dimensions) { return 4 + 2 * di
 /// next counts as this much distance between the sizes' logarithms.
 inline constexpr double alignment_distance = 0.15;
 
+/// Times are noisy, so the nearest tuning must not outweigh all the others. This is added to each squared distance.
+inline constexpr double least_squared_distance = 0.01;
+
 /// What is assumed of a configuration where it was not measured: this loss, on top of its losses elsewhere.
 inline constexpr double unmeasured_penalty = 1.5;
 

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <set>
 
-#include "core/values.hpp"
-
 namespace cltune {
 namespace {
 
@@ -14,7 +12,7 @@ namespace {
 constexpr double uncovered_loss = 100;
 // Once no configuration helps anywhere, this picks those that are good on average.
 constexpr double weight_of_own_losses = 1e-3;
-constexpr double penalty_for_a_repeat = 1.04;
+constexpr double penalty_for_a_repeat = 1.06;
 
 std::multimap<double, Parameters> in_order(const Losses& losses) {
   std::multimap<double, Parameters> ordered;
@@ -48,22 +46,6 @@ Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t positio
     size = std::clamp<std::int64_t>(std::llround(std::round(exact / step) * step), least, most);
   }
   return others;
-}
-
-std::vector<Problem>::iterator least_like(std::vector<Problem>& candidates,
-                                          const std::map<Problem, double>& winning_ms) {
-  const auto unlikeness = [&](const Problem& candidate) {
-    std::multimap<double, Problem> near;
-    for (const auto& entry : winning_ms) near.emplace(shape_distance(entry.first, candidate), entry.first);
-    if (near.size() < 2) return 0.0;
-    const auto& [distance, first] = *near.begin();
-    const Problem& second = std::next(near.begin())->second;
-    const double slope =
-        std::abs(std::log(winning_ms.at(first) / winning_ms.at(second))) / shape_distance(first, second);
-    return distance * std::sqrt(1 + slope);
-  };
-  return std::ranges::max_element(candidates,
-                                  [&](const Problem& a, const Problem& b) { return unlikeness(a) < unlikeness(b); });
 }
 
 Losses favouring_variety(const Losses& losses, const std::function<std::string(const Parameters&)>& kind_of) {

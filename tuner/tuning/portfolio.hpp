@@ -23,11 +23,6 @@ struct Shortlist {
 /// scale. It begins with the largest and the smallest problem. Sizes are rounded to `bits` significant bits.
 Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t position, int bits);
 
-/// The candidate that is farthest from the problems in `winning_ms`. A distance counts for more where the best time
-/// changes quickly, since small problems that all take the time of a launch mostly share their winners.
-std::vector<Problem>::iterator least_like(std::vector<Problem>& candidates,
-                                          const std::map<Problem, double>& winning_ms);
-
 /// For each correct configuration at one problem, how many times worse it is than the best.
 using Losses = std::map<Parameters, double>;
 

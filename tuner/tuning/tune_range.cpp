@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "core/values.hpp"
@@ -26,18 +27,23 @@ constexpr double searching_share = 0.6;
 constexpr double comparing_share = 0.92;
 // A search's finals come after its own time limit.
 constexpr double screening_share = 0.9;
-constexpr std::size_t largest_pool = 32;
+constexpr std::size_t largest_pool = 48;
 // Searches with few results show a slow device or a small budget, where a large pool would reach few sizes.
-constexpr std::size_t results_for_each_pooled = 24;
+constexpr std::size_t results_for_each_pooled = 20;
 constexpr std::size_t least_sizes_for_an_estimate = 6;
+// A prediction needs the times of losers too, since those may win at the next size.
+constexpr std::size_t least_compared_samples = 2;
 // Each problem offers this many of its best results to the pool, so that there are several launches to choose from.
-constexpr std::size_t offered_at_each_problem = 4 * largest_pool;
+constexpr std::size_t offered_at_each_problem = 128;
 // However late it is, a search gets this share of the whole time.
 constexpr double least_search_share = 0.02;
-// A search is worth starting only with a budget of this many results.
-constexpr std::size_t least_search_budget = 4 * portfolio_size;
+// A search is worth starting only if the time and the budget allow it this many results.
+constexpr double least_search_results = 4 * portfolio_size;
+// The first search has nothing to start from, and its problem is the largest, whose data take longest to make.
+constexpr double shares_of_the_first_search = 2;
 // A search starts with the best of the earlier searches: one for every so many results that each of those had.
 constexpr std::size_t results_for_each_start = 3;
+constexpr std::size_t most_starts = 32;
 // The sequence of problems starts with the two ends of the ranges, which the user named.
 constexpr std::size_t named_ends = 2;
 
@@ -50,7 +56,9 @@ struct ProblemCount {
     return std::min(available, fixed + per_range * ranges.size());
   }
 };
-constexpr ProblemCount searched_problems{5, 2};
+// Each search goes on from those before it, and refines what leads at its own problem. So many short searches serve a
+// range better than a few long ones.
+constexpr ProblemCount searched_problems{9, 2};
 constexpr ProblemCount compared_problems{24, 16};
 constexpr ProblemCount portfolio_problems{32, 24};
 constexpr std::size_t most_portfolio_problems = 112;
@@ -72,19 +80,22 @@ class RangeTuning {
   RangeReport run(const SizeRanges& ranges, const Problem& others) {
     const std::vector<Problem> problems =
         problems_in(ranges, others, portfolio_problems.among(most_portfolio_problems, ranges));
-    const std::size_t affordable =
-        options_.budget ? std::max<std::size_t>(*options_.budget / least_search_budget, named_ends) : problems.size();
-    search(problems, std::min(searched_problems.among(problems.size(), ranges), affordable));
-    const std::size_t compared = compared_problems.among(problems.size(), ranges);
-    measure(pool(std::max(static_cast<std::size_t>(spent_) / results_for_each_pooled, portfolio_size)), problems,
-            compared, comparing_share);
-    report_.portfolio = choose_portfolio(losses(), portfolio_size);
+    search(problems, searched_problems.among(problems.size(), ranges));
+    const std::vector<Parameters> pooled =
+        pool(std::clamp(static_cast<std::size_t>(spent_) / results_for_each_pooled, portfolio_size, largest_pool));
+    const std::size_t compared =
+        measure(pooled, std::span(problems).first(compared_problems.among(problems.size(), ranges)), comparing_share);
+    // Only the pool is known at every problem so far, and a problem's data take too long to make again for one more.
+    std::vector<Losses> of_the_pool = losses();
+    for (Losses& here : of_the_pool)
+      std::erase_if(here, [&](const auto& entry) { return std::ranges::count(pooled, entry.first) == 0; });
+    report_.portfolio = choose_portfolio(of_the_pool, portfolio_size);
     if (!report_.interrupted && !report_.portfolio.empty()) {
       options_.audience.note(fmt::format("Timing a portfolio of {} at up to {}",
                                          count_of(report_.portfolio.size(), "configuration"),
                                          count_of(problems.size(), "size")));
     }
-    measure(report_.portfolio, problems, problems.size(), 1);
+    measure(report_.portfolio, std::span(problems).subspan(compared), 1);
     const std::vector<Losses> measured = losses();
     std::erase_if(report_.portfolio, [&](const Parameters& parameters) {
       return is_wrong(parameters) ||
@@ -140,25 +151,35 @@ class RangeTuning {
     return static_cast<std::uint64_t>(std::max(std::ceil(share * static_cast<double>(*options_.budget)) - spent_, 0.0));
   }
 
-  void search(std::vector<Problem> untried, std::size_t count) {
-    std::map<Problem, double> winning_ms;
+  // How many more searches the budget allows, and the time too, at the pace so far.
+  double affordable_searches() const {
+    auto results = static_cast<double>(budget_left(searching_share));
+    if (options_.time && spent_ > 0)
+      results = std::min(results, spent_ * (time_left(searching_share) / (*options_.time - time_left(1))));
+    return std::floor(results / least_search_results);
+  }
+
+  void search(const std::vector<Problem>& problems, std::size_t count) {
     for (std::size_t k = 0; k < count && !report_.interrupted; ++k) {
-      if (k > 0 && (time_left(k < named_ends ? 1 : searching_share).count() <= 0 || budget_left(1) == 0)) break;
+      const double share = k < named_ends ? 1 : searching_share;
+      if (k > 0 && (time_left(share).count() <= 0 || budget_left(share) == 0)) break;
+      const double others = std::min(std::max(affordable_searches() - 1, k + 1 < named_ends ? 1.0 : 0.0),
+                                     static_cast<double>(count - k - 1));
       RunOptions options = options_;
-      const std::size_t left = count - k;
-      if (options.time)
-        options.time =
-            screening_share * std::max(time_left(searching_share) / left, least_search_share * *options.time);
-      if (options.budget) options.budget = std::max<std::uint64_t>(budget_left(searching_share) / left, 1);
-      const auto next = k < named_ends ? untried.begin() : least_like(untried, winning_ms);
-      const Shortlist shortlist{
-          pool(static_cast<std::size_t>(spent_) / std::max<std::size_t>(results_for_each_start * k, 1))};
-      // The user named the two ends, so a mistake there ends the run.
-      if (auto report = attempt(*next, options, shortlist, /*must_work=*/k < named_ends)) {
-        if (!report->ranking.empty()) winning_ms[*next] = report->ranking.front().time_ms;
-        report_.searched.push_back(std::move(*report));
+      if (options.time) {
+        const double own = k == 0 ? shares_of_the_first_search : 1;
+        options.time = screening_share *
+                       std::max(time_left(searching_share) * own / (own + others), least_search_share * *options.time);
       }
-      untried.erase(next);
+      if (options.budget)
+        options.budget =
+            std::max<std::uint64_t>(budget_left(searching_share) / static_cast<std::uint64_t>(1 + others), 1);
+      const std::size_t starts =
+          static_cast<std::size_t>(spent_) / std::max<std::size_t>(results_for_each_start * k, 1);
+      // The user named the two ends, so a mistake there ends the run.
+      if (auto report =
+              attempt(problems[k], options, {pool(std::min(starts, most_starts))}, /*must_work=*/k < named_ends))
+        report_.searched.push_back(std::move(*report));
     }
   }
 
@@ -175,17 +196,19 @@ class RangeTuning {
         return launches;
       }));
     }
-    return leaders_in_turn(problems, std::min(count, largest_pool));
+    return leaders_in_turn(problems, count);
   }
 
-  void measure(std::vector<Parameters> configurations, const std::vector<Problem>& problems, std::size_t count,
-               double share) {
-    for (std::size_t k = 0; k < count && !report_.interrupted && time_left(share).count() > 0; ++k) {
+  // Goes through the problems until that share of the time or the budget is spent. Returns how many it has finished.
+  std::size_t measure(std::vector<Parameters> configurations, std::span<const Problem> problems, double share) {
+    std::size_t k = 0;
+    for (; k < problems.size() && !report_.interrupted && time_left(share).count() > 0; ++k) {
       std::erase_if(configurations, [&](const Parameters& parameters) { return is_wrong(parameters); });
       if (configurations.empty() || budget_left(share) < configurations.size()) break;
       RunOptions options = options_;
       options.force = options_.force && !visited_.contains(problems[k]);
       options.audience.note = Audience().note;
+      options.least_samples = std::max(options.least_samples, least_compared_samples);
       if (options.time) options.time = time_left(share);
       const auto report = attempt(problems[k], options, {configurations, /*then_search=*/false}, /*must_work=*/false);
       for (const auto& rejection : report ? report->rejections : std::vector<Rejection>()) {
@@ -194,7 +217,9 @@ class RangeTuning {
         report_.wrong.push_back(rejection);
         report_.wrong.back().detail = "at " + to_text(problems[k]) + ": " + rejection.detail;
       }
+      if (report && report->search_end == SearchEnd::time) break;
     }
+    return k;
   }
 
   std::optional<RunReport> attempt(const Problem& problem, RunOptions& options, const Shortlist& shortlist,

@@ -132,6 +132,7 @@ void fill_prediction(const StoredSpace& stored, Placeholders& text) {
   text["neighbours_per_size"] = std::to_string(neighbours_for(1) - neighbours_for(0));
   text["most_neighbours"] = std::to_string(neighbours_for(stored.program.problem.size()));
   text["alignment_distance"] = format_float(alignment_distance);
+  text["least_squared_distance"] = format_float(least_squared_distance);
   text["unmeasured_penalty"] = format_float(unmeasured_penalty);
   text["least_known_share"] = format_float(least_known_share);
   text["weight_corrections"] = std::to_string(weight_corrections);
