@@ -2,10 +2,17 @@
 
 Both get the same kernel, configurations, inputs and stored reference, and both verify every configuration. Each starts
 with empty compiler caches, and times with warm device caches. Needs NumPy, PyOpenCL and Kernel Tuner.
-With --baseline, another cltune program takes Kernel Tuner's place, and the two programs run in turn.
+With --baseline, another cltune program takes Kernel Tuner's place, and the two programs run in turn. A case may also be
+a shipped space, such as add.json.
+
+A case's floor is the least that any tuner needs: starting the driver and opening the device, the builds divided among
+the cores, and one launch of each configuration.
 """
 
+import os
 import statistics
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +23,10 @@ import numpy as np
 import peer
 import stored_spaces
 import workloads
-from harness import ROOT, SPACES, Run, argument_parser, cltune, describe, isolated
+from harness import ROOT, SPACES, Run, argument_parser, cltune, describe, isolated, spell
+
+
+ONE_QUEUE = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}  # NVIDIA's driver then opens a device sooner.
 
 
 @dataclass(frozen=True)
@@ -62,8 +72,30 @@ def gemm_case(folder: Path, n: int, count: int) -> Case:
 def timed_run(program: Path, folder: Path, case: Case) -> Run:
     """A run with a new database and empty caches, which are all in `folder`."""
     run = cltune(program, isolated(folder), "run", *case.arguments)
-    print(f"  {program} on {run.output['device']}: {describe(run)}", flush=True)
+    winner = " ".join(spell(run.output["best"]["parameters"]))
+    print(f"  {program} on {run.output['device']}: {describe(run)}; {winner}", flush=True)
     return run
+
+
+OPENING = """
+import sys, time, pyopencl
+start = time.perf_counter()
+devices = [device for platform in pyopencl.get_platforms() for device in platform.get_devices()]
+pyopencl.CommandQueue(pyopencl.Context([next(device for device in devices if device.name.strip() in sys.argv[1])]))
+print(time.perf_counter() - start)
+"""
+
+
+def floor(program: Path, folder: Path, case: Case, run: Run) -> str:
+    """Takes the builds and launches from a run whose database and caches are in `folder`."""
+    rows = cltune(program, isolated(folder), "results", case.arguments[0]).output
+    command = [sys.executable, "-c", OPENING, run.output["device"]]
+    driver = min(float(subprocess.check_output(command, env=os.environ | ONE_QUEUE)) for _ in range(3))
+    builds = sum(row["build_ms"] for row in rows) / 1000 / len(os.sched_getaffinity(0))
+    launches = sum(row["time_ms"] or 0 for row in rows) / 1000
+    return (
+        f"floor {driver + builds + launches:.2f} s (driver {driver:.2f}, builds {builds:.2f}, launches {launches:.2f})"
+    )
 
 
 def median_seconds(runs: list[Run]) -> float:
@@ -75,6 +107,20 @@ def spread(runs: list[Run]) -> str:
     return f"{median_seconds(runs):6.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
 
 
+def ratio_of_winners(program: Path, case: Case, folder: Path, ours: Run, theirs: Run) -> float:
+    """Times the two winners in turn."""
+
+    def time_ms(run: Run) -> float:
+        parameters = spell(run.output["best"]["parameters"])
+        environment = isolated(folder) | {"CLTUNE_OCLGRIND": "off"}
+        return float(cltune(program, environment, "try", *case.arguments[:1], *parameters, *cache).output["time_ms"])
+
+    cache = ["--cache", ours.output["cache"]]
+    if ours.output["best"]["parameters"] == theirs.output["best"]["parameters"]:
+        return 1
+    return statistics.median(time_ms(ours) / time_ms(theirs) for _ in range(9))
+
+
 def against_baseline(program: Path, baseline: Path, case: Case, folder: Path, repeats: int) -> str:
     ours: list[Run] = []
     theirs: list[Run] = []
@@ -82,16 +128,22 @@ def against_baseline(program: Path, baseline: Path, case: Case, folder: Path, re
         # The programs take turns at going first, so that a card that drifts favours neither.
         for runs, which in [(ours, program), (theirs, baseline)][:: -1 if k % 2 else 1]:
             runs.append(timed_run(which, folder / f"cltune-{len(ours) + len(theirs)}", case))
-    return f"cltune {spread(ours)}   baseline {spread(theirs)}   {median_seconds(ours) / median_seconds(theirs):.3f}"
+    ratio = median_seconds(theirs) / median_seconds(ours)
+    winners = ratio_of_winners(program, case, folder / "winners", ours[0], theirs[0])
+    return (
+        f"cltune {spread(ours)}   baseline {spread(theirs)}   {ratio:.1f}x   winner over the baseline's {winners:.2f}   "
+        + floor(program, folder / "cltune-0", case, ours[0])
+    )
 
 
 def against_peer(program: Path, case: Case, folder: Path, repeats: int) -> str:
     ours = [timed_run(program, folder / f"cltune-{k}", case) for k in range(repeats)]
     first = isolated(folder / "cltune-0")
+    least = floor(program, folder / "cltune-0", case, ours[0])
     if case.for_peer is None:
         cached = cltune(program, first, "run", *case.arguments, "--db", folder / "new.db")
         print(f"  builds cached: {describe(cached)}")
-        return f"cltune {spread(ours)}   {cached.seconds:.2f} s with the builds cached"
+        return f"cltune {spread(ours)}   {cached.seconds:.2f} s with the builds cached   {least}"
     workload, reference = case.for_peer(cltune(program, first, "results", case.arguments[0]).output)
     theirs = peer.tune(workload, ours[0].output["device"], isolated(folder / "peer"), reference)[0]
     spent = ", ".join(f"{phase} {seconds:.2f}" for phase, seconds in theirs.spent.items())
@@ -100,7 +152,7 @@ def against_peer(program: Path, case: Case, folder: Path, repeats: int) -> str:
         f"best {min(theirs.times_ms.values()):.4f} ms against cltune's {ours[0].output['best']['time_ms']:.4f}"
     )
     ratio = theirs.seconds / median_seconds(ours)
-    return f"cltune {spread(ours)}   Kernel Tuner {theirs.seconds:6.2f} s   {ratio:5.1f}x"
+    return f"cltune {spread(ours)}   Kernel Tuner {theirs.seconds:6.2f} s   {ratio:5.1f}x   {least}"
 
 
 def main() -> None:
@@ -112,7 +164,6 @@ def main() -> None:
     parser.add_argument("--gemm-count", type=int, default=100)
     arguments = parser.parse_args()
     cases: dict[str, Callable[[Path], Case]] = {
-        "sum.json": lambda _: Case([SPACES / "sum.json"]),
         "sum": sum_case,
         "gemm": lambda folder: gemm_case(folder, arguments.gemm_size, arguments.gemm_count),
     }
@@ -120,7 +171,8 @@ def main() -> None:
     for name in arguments.cases:
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            common = (cases[name](Path(folder)), Path(folder), arguments.repeats)
+            case = cases[name](Path(folder)) if name in cases else Case([SPACES / name])
+            common = (case, Path(folder), arguments.repeats)
             if arguments.baseline:
                 rows.append(f"{name:10} {against_baseline(arguments.cltune, arguments.baseline, *common)}")
             else:
