@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "opencl/handles.hpp"
 #include "opencl/opencl_device.hpp"
@@ -194,6 +195,13 @@ std::optional<MemoryFacts> OpenclDevice::describe(DeviceMemory* memory, const Bu
 }
 
 void OpenclDevice::fill(const Order& order, DeviceMemory* buffer, BufferPart part, std::string_view pattern) {
+  // PoCL copies the pattern again and again, so the longest that OpenCL allows is the quickest.
+  constexpr std::size_t longest = 128;
+  std::array<char, longest> repeated{};
+  if (info().type == DeviceType::cpu && longest % pattern.size() == 0 && (part.offset | part.bytes) % longest == 0) {
+    for (std::size_t k = 0; k < longest; ++k) repeated.at(k) = pattern[k % pattern.size()];
+    pattern = {repeated.data(), longest};
+  }
   enqueue_command("clEnqueueFillBuffer", clEnqueueFillBuffer, order, native(buffer), pattern.data(), pattern.size(),
                   part.offset, part.bytes);
 }
