@@ -4,9 +4,11 @@ import argparse
 import json
 import os
 import re
+import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,10 +63,16 @@ class Result:
     time_ms: float
 
 
-def follow(program: Path, environment: dict[str, str], *arguments: object) -> tuple[Run, list[Result]]:
-    """Runs `cltune run` on a space of integer parameters, and notes when each result appears."""
+def follow(
+    program: Path, environment: dict[str, str], *arguments: object, until: Callable[[Result], bool] = lambda _: False
+) -> tuple[Run, list[Result]]:
+    """Runs `cltune run` on a space of integer parameters, and notes when each result appears.
+
+    The run is interrupted at the first result for which `until` holds.
+    """
     command = [str(program), "run", *map(str, arguments), "--verbose", "--json"]
     results, log = [], []
+    is_interrupted = False
     start = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
         with subprocess.Popen(command, env=environment, stdout=output, stderr=subprocess.PIPE, text=True) as process:
@@ -74,8 +82,10 @@ def follow(program: Path, environment: dict[str, str], *arguments: object) -> tu
                     parameters = {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", found[1])}
                     time_ms = float(found[2]) * {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}[found[3]]
                     results.append(Result(time.perf_counter() - start, parameters, time_ms))
+                    if not is_interrupted and (is_interrupted := until(results[-1])):
+                        process.send_signal(signal.SIGINT)
         seconds = time.perf_counter() - start
-        if process.returncode != 0 or not results:
+        if (process.returncode != 0 and not is_interrupted) or not results:
             raise RuntimeError(f"{' '.join(command)} ended with {process.returncode}:\n{''.join(log)}")
         output.seek(0)
         return Run(json.load(output), seconds), results

@@ -90,9 +90,10 @@ class PlaybackRunner final : public Runner {
     double launches_ms = recorded.time_ms.value_or(0);
     if (recorded.time_ms) {
       std::vector<double> samples_ms{*recorded.time_ms};
-      if (job.task == Task::screen && !hopeless(*recorded.time_ms, job.best_ms)) {
-        while (!screened(samples_ms, job.best_ms)) samples_ms.push_back(*recorded.time_ms);
-        launches_ms *= static_cast<double>(samples_ms.size() + 1);
+      if (job.task == Task::screen) {
+        const auto later_ms =
+            screening_.samples({samples_ms.front()}, job.best_ms, 0, [&] { return samples_ms.front(); });
+        launches_ms *= static_cast<double>(later_ms.size() + 1);
       }
       outcome.verdict = Metrics{{time_metric, samples_ms}};
     } else {
@@ -107,6 +108,7 @@ class PlaybackRunner final : public Runner {
   RunnerInfo info_{simulated_device(), "playback"};
   std::set<std::string> built_;
   std::deque<std::pair<Job, Reply>> held_;
+  Screening screening_;
   std::atomic<double> best_ms_{0};
   BlockingQueue<std::optional<std::pair<Job, Reply>>> orders_;
   std::thread thread_;

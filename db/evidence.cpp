@@ -91,7 +91,8 @@ std::optional<Verdict> EvidenceReader::fair_verdict(Source& source, const Rows& 
   if (verdict.status == Status::ok) return verdict;
 
   const bool is_trial = row.integer(result_column) == 0;
-  if (outdated == "arrays" || (verdict.status == Status::wrong_result && verdict.has_old_check) ||
+  if (verdict.status == Status::too_slow || outdated == "arrays" ||
+      (verdict.status == Status::wrong_result && verdict.has_old_check) ||
       (verdict.occasion == Occasion::cut_data && row.integer(current_column) == 0) ||
       (is_trial && verdict.status == Status::unfit) ||
       (verdict.occasion != Occasion::import && !admits(program_, verdict.problem, device, configuration)))

@@ -23,8 +23,14 @@ class DriftingSpeed {
   double launch_ms(int configuration) {
     const int place = (configuration + 24 - best_of(seed_)) * 7 % 24;
     ++launches_;
-    return std::pow(1.03, place) * slowdown() * (1 + 0.01 * draw());
+    const double factor = slowdown();
+    if (launches_ == 1) first_factor_ = factor;
+    changed_launches_ += std::abs(factor / first_factor_ - 1) > 0.2 ? 1 : 0;
+    return std::pow(1.03, place) * factor * (1 + 0.01 * draw());
   }
+
+  /// How many launches so far were not at the speed of the first.
+  int changed_launches() const { return changed_launches_; }
 
  private:
   double draw() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
@@ -42,6 +48,8 @@ class DriftingSpeed {
   double shape_ = draw();  // Sets the length of a spell, the period of the wave, or how often it stalls.
   double phase_ = draw();
   double launches_ = 0;
+  double first_factor_ = 1;
+  int changed_launches_ = 0;
 };
 
 }  // namespace cltune::test

@@ -27,6 +27,7 @@ class RunOptions(TypedDict, total=False):
     build_timeout: float | None
     cache: Literal["cold", "warm"]
     force: bool
+    whole_launches: bool
     builders: int | None
     guard_bytes: int
     database: str | os.PathLike[str] | None
@@ -137,7 +138,7 @@ def native_options(given: Mapping[str, Any]) -> dict[str, Any]:
             value = float(value)
         elif key == "cache" and value not in ("cold", "warm"):
             raise unknown(key, "cache mode", value, ("cold", "warm"))
-        elif key in ("force", "auto_stop", "strategy"):
+        elif key in ("force", "whole_launches", "auto_stop", "strategy"):
             value = str(value) if key == "strategy" else bool(value)
         options[key] = value
     return options

@@ -10,7 +10,6 @@
 namespace cltune::test {
 namespace {
 
-using namespace std::chrono_literals;
 using Places = std::vector<std::size_t>;
 
 Estimate summary_of_one_to(std::size_t count) {
@@ -59,49 +58,73 @@ TEST(Estimate, IntervalsThatTouchAreTied) {
   EXPECT_FALSE(tied({4, 3.1, 5}, {2, 1, 3}));
 }
 
-// How many samples screening takes of a configuration whose samples are `time_ms` and up to `spread` more.
-std::size_t samples_taken(double time_ms, std::optional<double> best_ms, double spread = 0.1) {
-  std::vector<double> samples;
-  while (!screened(samples, best_ms)) samples.push_back(time_ms * (1 + (samples.size() % 2 == 0 ? 0 : spread)));
-  return samples.size();
+// Forty launches, of which the first few take `delay` times as long as they should.
+Noise noise_with(int delayed, double delay) {
+  Noise noise;
+  for (int k = 0; k < 40; ++k) noise.add(k < delayed ? delay : 1, 1);
+  return noise;
 }
 
-TEST(Screening, OnlyAFarSlowerFirstLaunchIsHopeless) {
-  EXPECT_TRUE(hopeless(100, 1));
-  EXPECT_FALSE(hopeless(3, 1));
-  EXPECT_FALSE(hopeless(100, std::nullopt));
+TEST(Noise, ALoserIsWorthASampleOnlyIfTheDelaysThatWereSeenCouldHideAWinner) {
+  EXPECT_LT(noise_with(0, 1).expected_gain({2}, 100), negligible_gain);
+  EXPECT_LT(noise_with(20, 1.1).expected_gain({2}, 100), negligible_gain);
+  EXPECT_GT(noise_with(4, 3).expected_gain({2}, 100), negligible_gain);
+  EXPECT_LT(noise_with(4, 3).expected_gain({20}, 100), negligible_gain);
+  EXPECT_LT(noise_with(4, 3).expected_gain({2, 2, 2}, 100), negligible_gain);
 }
 
-TEST(Screening, ATinyKernelIsForgivenItsWarmUp) { EXPECT_FALSE(hopeless(0.08, 0.005)); }
-
-TEST(Screening, TheFurtherBehindTheFewerSamples) {
-  EXPECT_EQ(samples_taken(100, 1), 1U);
-  EXPECT_EQ(samples_taken(3, 1), 2U);
-  EXPECT_EQ(samples_taken(1.5, 1), 3U);
-  EXPECT_EQ(samples_taken(1.1, 1), 7U);
-  EXPECT_EQ(samples_taken(100, std::nullopt), 7U);
+TEST(Noise, AShortLaunchIsEasierToHoldUpThanALongOne) {
+  EXPECT_GT(Noise().expected_gain({5}, 0.1), negligible_gain);
+  EXPECT_LT(Noise().expected_gain({5}, 100), negligible_gain);
 }
 
-TEST(Screening, ALongLaunchThatAgreesWithTheVerifyingOneNeedsOneSample) {
-  EXPECT_TRUE(screened({30}, 29, 30.1));
-  EXPECT_FALSE(screened({30}, 29, 31));
-  EXPECT_FALSE(screened({3}, 2.9, 3.01));
+TEST(Noise, TheExpectedGainOfATieIsAboutWhatChoosingAtRandomLoses) {
+  // The median of these has a deviation of 2%, with which a normal distribution loses 0.8%.
+  std::vector<double> ratios;
+  for (int k = -12; k <= 12; ++k) ratios.push_back(1 + 0.008 * k);
+  EXPECT_NEAR(noise_with(0, 1).expected_gain(ratios, 1), 0.008, 0.001);
+  EXPECT_NEAR(noise_with(0, 1).expected_gain(std::vector(20, 0.8), 1), 0.2, 0.001);
 }
 
-TEST(Screening, SpikesDoNotRuleOutAContender) { EXPECT_FALSE(screened({1, 50, 50}, 1)); }
+// A device that has screened thirty contenders, whose first launches took `first_factor` times as long as the others.
+Screening experienced(double spread, double first_factor = 1) {
+  Screening screening;
+  Random random(1);
+  const auto launch = [&] { return 10 * (1 + spread * random.fraction()); };
+  for (int k = 0; k < 30; ++k) screening.samples({first_factor * launch()}, std::nullopt, 0, launch);
+  return screening;
+}
+
+// How many samples follow the first launch, if they take `times_ms` in turn.
+std::size_t samples_taken(Screening screening, Screening::FirstLaunch first, const std::vector<double>& times_ms,
+                          std::optional<double> best_ms = 10) {
+  std::size_t taken = 0;
+  return screening.samples(first, best_ms, 0, [&] { return times_ms[taken++ % times_ms.size()]; }).size();
+}
+
+TEST(Screening, TheFirstLaunchSufficesForALoserOnlyWhereItCanBeBelieved) {
+  EXPECT_EQ(samples_taken(experienced(0.01), {100}, {100}), 0U);
+  EXPECT_EQ(samples_taken(experienced(0.01), {100, /*may_include_setup=*/true}, {100}), 1U);
+  EXPECT_EQ(samples_taken(experienced(0.01, 70), {100}, {100}), 1U);
+  EXPECT_EQ(samples_taken(Screening(), {1e5}, {1e5}), 1U);
+}
+
+TEST(Screening, ATinyKernelIsForgivenItsWarmUp) {
+  EXPECT_GT(samples_taken(experienced(0.01), {0.08}, {0.005}, 0.005), 0U);
+}
+
+TEST(Screening, AContenderGetsMoreSamplesOnANoisierDevice) {
+  EXPECT_EQ(samples_taken(experienced(0.002), {10.01}, {10.02, 10}), 1U);
+  EXPECT_EQ(samples_taken(experienced(0.3), {10}, {12, 9}), 3U);
+  EXPECT_EQ(samples_taken(experienced(0.3), {10}, {12, 9}, std::nullopt), 7U);
+}
 
 TEST(Screening, AQuickFirstLaunchShowsThatASlowSampleWasAStall) {
-  EXPECT_TRUE(screened({50}, 1, 50));
-  EXPECT_FALSE(screened({50}, 1, 1));
+  EXPECT_EQ(samples_taken(experienced(0.002), {10}, {500, 10, 10}), 3U);
 }
 
-TEST(Screening, FirstLaunchesAreTrustedOnlyWhileNoneHasIncludedCompiling) {
-  FirstLaunches launches;
-  EXPECT_FALSE(launches.are_trusted());
-  for (int k = 0; k < 3; ++k) launches.add(2.6, 2.4);
-  EXPECT_TRUE(launches.are_trusted());
-  launches.add(682, 2.4);
-  EXPECT_FALSE(launches.are_trusted());
+TEST(Screening, ACallerMayAskForMoreSamples) {
+  EXPECT_EQ(experienced(0.01).samples({1000}, 10, 20, [] { return 1000; }).size(), 20U);
 }
 
 TEST(Screening, WarmingTakesAFewLaunchesAndAtMostAMillisecond) {
@@ -110,33 +133,54 @@ TEST(Screening, WarmingTakesAFewLaunchesAndAtMostAMillisecond) {
   EXPECT_EQ(warming_launches(3), 0U);
 }
 
-TEST(Screening, SteadyOrSlowKernelsNeedFewSamples) {
-  EXPECT_EQ(samples_taken(1, 1, 0.001), 3U);
-  EXPECT_EQ(samples_taken(3000, 3000), 1U);
-}
-
-// `time_ms(finalist, round)` scripts the samples, and each round is said to take `round_time`.
-Race run(std::size_t finalists, const std::function<double(std::size_t, int)>& time_ms,
-         std::chrono::duration<double> round_time = 1ms, Race::Rules rules = {}) {
-  Race race(finalists, rules);
-  for (int round = 0; !race.running().empty(); race.end_round(++round * round_time)) {
+// `time_ms(entrant, round)` scripts the samples, and each round takes `time_share` of the race's time.
+Race run(std::size_t entrants, const std::function<double(std::size_t, int)>& time_ms, double time_share = 0.001,
+         std::optional<std::size_t> baseline = {}) {
+  Race race(entrants, {baseline, noise_with(0, 1)});
+  for (int round = 0; !race.running().empty(); race.end_round(++round * time_share)) {
     for (const std::size_t k : race.running()) race.add(k, time_ms(k, round));
   }
   return race;
 }
 
-TEST(Race, DropsFinalistsAsSoonAsTheyAreClearlyBehind) {
-  const Race race = run(3, [](std::size_t k, int) { return std::vector{100.0, 1.0, 1.2}.at(k); });
-  EXPECT_EQ(race.ranking(), Places({1, 2, 0}));
+TEST(Race, DropsEntrantsAsSoonAsTheyCannotGain) {
+  const Race race = run(4, [](std::size_t k, int) { return std::vector{100.0, 1.0, 1.2, 1.02}.at(k); });
+  EXPECT_EQ(race.ranking(), Places({1, 3, 2, 0}));
   EXPECT_EQ(race.rounds_of(0), 2U);
-  EXPECT_EQ(race.rounds_of(2), 6U);
-  EXPECT_EQ(race.rounds_of(1), 15U);
+  EXPECT_EQ(race.rounds_of(2), 3U);
+  EXPECT_EQ(race.rounds_of(3), 6U);
+  EXPECT_EQ(race.rounds_of(1), 6U);
 }
 
-TEST(Race, EqualSteadyFinalistsEndEarlyAndKeepTheirOrder) {
+TEST(Race, EqualSteadyEntrantsEndEarlyAndKeepTheirOrder) {
   const Race race = run(3, [](std::size_t, int) { return 1.0; });
   EXPECT_EQ(race.ranking(), Places({0, 1, 2}));
-  EXPECT_EQ(race.rounds_of(2), 15U);
+  EXPECT_EQ(race.rounds_of(2), 6U);
+}
+
+TEST(Race, TheWinnerLosesUnderOnePercentOnAverageAndNearTiesCostFewRounds) {
+  Random random(2);
+  for (const double noise : {0.01, 0.05, 0.2}) {
+    double loss = 0;
+    std::size_t rounds = 0;
+    for (int trial = 0; trial < 40; ++trial) {
+      const auto behind = [&](std::size_t k) { return 0.01 * static_cast<double>((k + trial) % 8); };
+      const Race race = run(8, [&](std::size_t k, int) { return (1 + behind(k)) * (1 + noise * random.fraction()); });
+      loss += behind(race.ranking().front()) / 40;
+      rounds = std::max(rounds, race.rounds_of(race.ranking().front()));
+    }
+    EXPECT_LT(loss, tolerable_loss) << noise;
+    EXPECT_TRUE(noise > 0.01 || rounds == 6) << rounds;
+  }
+}
+
+TEST(Race, OnlyTheMostPromisingStayOnceHalfOfTheTimeHasPassed) {
+  const Race race = run(
+      20, [](std::size_t k, int round) { return 1 + 0.01 * static_cast<double>(k) + 0.3 * ((k + round) % 2 == 0); },
+      0.3);
+  Places rounds(20);
+  for (std::size_t k = 0; k < 20; ++k) rounds[k] = race.rounds_of(k);
+  EXPECT_EQ(std::ranges::count(rounds, 2U), 20 - Race::most_finalists);
 }
 
 TEST(Race, APreferredFinalistWinsUnlessItIsShownToBeBehind) {
@@ -144,8 +188,8 @@ TEST(Race, APreferredFinalistWinsUnlessItIsShownToBeBehind) {
   const auto wins_of_40 = [&](double factor) {
     int wins = 0;
     for (int trial = 0; trial < 40; ++trial) {
-      Race race =
-          run(8, [&](std::size_t k, int) { return (k == 5 ? factor : 1) * (1 + 0.1 * random.fraction()); }, 1ms, {5});
+      Race race = run(
+          8, [&](std::size_t k, int) { return (k == 5 ? factor : 1) * (1 + 0.1 * random.fraction()); }, 0.001, 5);
       race.prefer(5);
       wins += static_cast<int>(race.ranking().front() == 5);
     }
@@ -162,7 +206,7 @@ TEST(Race, EqualNoisyFinalistsEndAtTheLimitOfRounds) {
 
 TEST(Race, SlowKernelsStillGetEnoughRoundsForAnInterval) {
   EXPECT_EQ(run(
-                2, [](std::size_t, int) { return 3000.0; }, 6s)
+                2, [](std::size_t, int) { return 3000.0; }, 6)
                 .rounds_of(1),
             6U);
 }

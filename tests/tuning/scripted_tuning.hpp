@@ -22,6 +22,7 @@ class Script {
  public:
   std::function<double(std::int64_t)> time_ms = [](std::int64_t v) { return 10 + static_cast<double>(v); };
   std::map<std::int64_t, double> screening_ms;  // Lucky or unlucky times, which the finals do not confirm.
+  std::map<std::int64_t, double> estimates_ms;  // Of those that a part of the grid dismisses.
   std::map<std::int64_t, Status> fails;
   std::set<std::int64_t> meets_a_full_disk;
   std::set<std::int64_t> crashes_in_finals;
@@ -40,6 +41,7 @@ class Script {
     screenings.clear();
     controls.clear();
     finals.clear();
+    screening_ = {};
   }
 
   // The space passes v + 1 and n as the launch's two global sizes.
@@ -61,8 +63,12 @@ class Script {
     screenings.push_back(v);
     if (meets_a_full_disk.contains(v)) return EnvironmentFault{"the disk is full"};
     if (fails.contains(v)) return failed(fails[v]);
-    std::vector<double> samples;
-    while (!screened(samples, job.best_ms)) samples.push_back(screening_ms.contains(v) ? screening_ms[v] : time_ms(v));
+    if (job.may_be_cut && estimates_ms.contains(v))
+      return Outcome{.verdict = Failure{Status::too_slow}, .estimated_ms = estimates_ms[v]};
+    const auto launch = [&] { return screening_ms.contains(v) ? screening_ms[v] : time_ms(v); };
+    const double first_ms = launch();
+    std::vector<double> samples = screening_.samples({first_ms}, job.best_ms, 0, launch);
+    if (samples.empty()) samples.push_back(first_ms);
     screening_samples[v] = samples.size();
     return Outcome{Metrics{{time_metric, samples}}};
   }
@@ -71,6 +77,8 @@ class Script {
   void check_interruption() const {
     if (interrupt_after == screenings.size() + finals.size()) throw Interrupted{};
   }
+
+  Screening screening_;
 };
 
 // What a test may choose of a run.
@@ -87,6 +95,7 @@ struct TuningSettings {
   std::vector<Parameters> only;  // If not empty, a fixed list in place of the search.
   std::size_t most_results_without_finals = 0;
   std::string known_as = "v";  // What the script takes for v. Configurations that agree in it are twins.
+  bool whole_launches = false;
 };
 
 class Tuning : public ::testing::Test {
@@ -106,7 +115,8 @@ class Tuning : public ::testing::Test {
     runner.newest_first = script_.newest_first;
     runner.answer = [this](const Job& job) { return script_.answer(job); };
     TimeSheet sheet;
-    Scheduler scheduler(space, space.problem, {&runner}, sheet, {.pass_time = [&] { clock.advance(); }});
+    Scheduler scheduler(space, space.problem, {&runner}, sheet,
+                        {.pass_time = [&] { clock.advance(); }, .cuts_launches = !settings.whole_launches});
     const RunOptions options{
         {.budget = settings.budget,
          .time = settings.time,
@@ -115,7 +125,7 @@ class Tuning : public ::testing::Test {
         {.note = [&](const Diagnostic& note) { settings.on_note(note.render(FrontEnd::library)); },
          .warn = [&](const Diagnostic& warning) { settings.on_warning(warning.render(FrontEnd::library)); }}};
     const auto strategy = settings.only.empty() ? strategy_named("exhaustive").make(enumeration, 0, {}) : nullptr;
-    RunResults results(domain, writer, settings.limits);
+    RunResults results(domain, writer, settings.limits, !settings.whole_launches);
     ProposalSource source(space, results, enumeration, options, strategy.get(), settings.only);
     RunReporter reporter(results, source, options);
     LoopSettings loop{settings.time, settings.seed, settings.commit_interval};

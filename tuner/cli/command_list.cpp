@@ -28,6 +28,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .sizes("Change a problem size, as in n=1e6; or tune a list, n=1e4,1e6, or a range, n=128..4096")
       .searching()
       .flag("--force", options.force, "Measure again what is stored")
+      .flag("--whole-launches", options.whole_launches, "Never dismiss a configuration by a part of its launch")
       .flag("--widen", options.widens, "Extend a list at whose end the winner stands, for as long as that gains")
       .device("; or a list of these, all, or all:gpu")
       .measuring()

@@ -28,7 +28,7 @@ bool holds(const std::string& name, const std::string& part) {
 
 // PoCL is known by a short name that its platform's name does not hold.
 bool is_on_platform(const DeviceInfo& device, const std::string& part) {
-  return holds(device.platform, part) || (part == "pocl" && device.platform == "Portable Computing Language");
+  return holds(device.platform, part) || (part == "pocl" && is_pocl(device));
 }
 
 std::optional<DeviceInfo> select_by_name(const std::vector<DeviceInfo>& devices, const std::string& part) {
@@ -56,6 +56,8 @@ std::vector<DeviceInfo> all_that_fit(std::vector<DeviceInfo> devices, const std:
 }
 
 }  // namespace
+
+bool is_pocl(const DeviceInfo& device) { return device.platform == "Portable Computing Language"; }
 
 const std::vector<LimitField>& limit_fields() {
   static const std::vector<LimitField> fields{

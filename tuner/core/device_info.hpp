@@ -103,6 +103,8 @@ struct DeviceInfo {
   Language language() const { return platform == title_of(Language::cuda) ? Language::cuda : Language::opencl; }
 };
 
+bool is_pocl(const DeviceInfo& device);
+
 /// Whether `a` and `b` are the same product under the same driver.
 bool same_device(const DeviceInfo& a, const DeviceInfo& b);
 

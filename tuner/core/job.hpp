@@ -30,16 +30,18 @@ struct DeviceSettings {
 };
 
 enum class Task : std::uint8_t {
-  screen,   ///< Verify one launch, take samples until the screening rule says to stop, and check the last.
-  verify,   ///< Verify one launch, on the host.
-  provoke,  ///< Verify many launches, with a CPU driver's threads pinned to different cores.
-  sample,   ///< Time one launch of a plan that was verified before, and check its outputs.
-  control,  ///< Like `sample`, but take three samples unless the first takes about `best_ms`.
-  energy,   ///< Launch a plan that was verified before again and again, and measure the energy of one launch.
-  produce,  ///< Launch a reference's kernels, and copy the buffer `produced` out.
-  launch,   ///< Launch once, check the guards, and copy each buffer that kernels may change over its initial contents.
-  observe,  ///< Launch a plan that was verified before `least_samples` times, and read the card while it runs.
-  compile,  ///< Launch nothing, and give the compiled code.
+  screen,    ///< Verify one launch, take samples until the screening rule says to stop, and check the last.
+  part,      ///< Time one launch of a plan whose grid was cut, and check only the guards and the inputs.
+  rehearse,  ///< The same beside other processes' rehearsals, only to fill the driver's cache with compiled code.
+  verify,    ///< Verify one launch, on the host.
+  provoke,   ///< Verify many launches, with a CPU driver's threads pinned to different cores.
+  sample,    ///< Time one launch of a plan that was verified before, and check its outputs.
+  control,   ///< Like `sample`, but take three samples unless the first takes about `best_ms`.
+  energy,    ///< Launch a plan that was verified before again and again, and measure the energy of one launch.
+  produce,   ///< Launch a reference's kernels, and copy the buffer `produced` out.
+  launch,    ///< Launch once, check the guards, and copy each buffer that kernels may change over its initial contents.
+  observe,   ///< Launch a plan that was verified before `least_samples` times, and read the card while it runs.
+  compile,   ///< Launch nothing, and give the compiled code.
 };
 
 /// One piece of work for a device.
@@ -56,6 +58,8 @@ struct Job {
   /// Task::observe calls the VerifyFunction around each launch, and waits for it. The only word is "before_start",
   /// "after_start", "during" or "after_finish".
   bool tells_moments = false;
+
+  bool may_be_cut = false;  ///< A part of the grid may stand in for Task::screen. See runners/grid_parts.hpp.
 };
 
 /// A function of the application that judges an output in place of a command. It gets the command's words without the

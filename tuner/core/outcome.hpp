@@ -23,7 +23,7 @@ template <>
 struct Keywords<Status> {
   static constexpr std::array names{"ok",           "unfit",         "build_failed",   "launch_failed",
                                     "wrong_result", "out_of_bounds", "input_modified", "crashed",
-                                    "timed_out"};
+                                    "timed_out",    "too_slow"};
 };
 
 /// The steps that a configuration goes through, in order.
@@ -96,7 +96,8 @@ struct Outcome {
   std::string printed;  ///< What the worker printed during the job.
   DeviceState device_state;
   Resources resources;
-  std::string code;  ///< For Task::compile.
+  std::string code;                    ///< For Task::compile.
+  std::optional<double> estimated_ms;  ///< Of the whole launch, by a part of it. Status::too_slow has one.
 
   /// Null if the configuration is correct.
   const Failure* failure() const { return std::get_if<Failure>(&verdict); }

@@ -1,6 +1,8 @@
 #include "measure/race.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -10,52 +12,59 @@
 namespace cltune {
 namespace {
 
-constexpr std::size_t usual_rounds = 15;
-constexpr double tight_width = 0.015;
-// A baseline wins a tie, so a few unlucky rounds must not put it out.
-constexpr double near_factor_of_the_baseline = 1.05;
+constexpr std::size_t most_rounds = 100;
 
-struct RaceLimits {
-  std::size_t rounds;
-  std::chrono::seconds time;
-};
-constexpr RaceLimits steady_limits{100, std::chrono::seconds(1)};
-constexpr RaceLimits disturbed_limits{150, std::chrono::seconds(4)};
+// The baseline wins a tie, but a wide interval does not show that a far slower one is as good.
+constexpr double furthest_tie_of_the_baseline = 1.25;
+constexpr double furthest_near_tie_of_the_baseline = 1.1;
 
-// The interval is looked at after every round, so noise alone would carry it past 1 sooner or later. The margin, which
-// grows with the noise, prevents that.
-bool clearly_behind(const Estimate& ratio) {
-  if (ratio.count < least_samples_for_interval) return ratio.count >= 2 && ratio.low > 3;
-  return ratio.low > (ratio.count < usual_rounds ? 1.02 : 1) + (ratio.median - ratio.low) / 2;
+// An entrant that drops out never returns, and the race decides that anew for each entrant in each round.
+constexpr double least_gain_to_stay = negligible_gain / 10;
+
+std::vector<double> ratios_of(const std::vector<double>& samples, const std::vector<double>& others) {
+  std::vector<double> ratios(std::min(samples.size(), others.size()));
+  for (std::size_t round = 0; round < ratios.size(); ++round)
+    ratios[round] = times_worse(samples[round], others[round]);
+  return ratios;
 }
 
 }  // namespace
 
 Estimate paired_ratio(const std::vector<double>& samples, const std::vector<double>& others) {
-  std::vector<double> ratios(std::min(samples.size(), others.size()));
-  for (std::size_t round = 0; round < ratios.size(); ++round)
-    ratios[round] = times_worse(samples[round], others[round]);
-  return estimate_median(std::move(ratios));
+  return estimate_median(ratios_of(samples, others));
 }
 
-Race::Race(std::size_t finalists, Rules rules) : rules_(rules), samples_(finalists), running_(finalists) {
+Race::Race(std::size_t entrants, Rules rules) : rules_(rules), samples_(entrants), running_(entrants) {
   std::iota(running_.begin(), running_.end(), 0);
 }
 
-Estimate Race::ratio(std::size_t finalist) const {
-  Estimate ratio = paired_ratio(samples_[finalist], samples_[leader_]);
+std::size_t Race::enter() {
+  samples_.emplace_back();
+  return running_.emplace_back(samples_.size() - 1);
+}
+
+Estimate Race::ratio(std::size_t entrant) const {
+  Estimate ratio = paired_ratio(samples_[entrant], samples_[leader_]);
   if (leader_is_preferred_) return ratio;
   ratio.median = std::max(ratio.median, 1.0);
   ratio.high = std::max(ratio.high, 1.0);
   return ratio;
 }
 
-void Race::end_round(std::chrono::duration<double> spent) {
-  // The leader is the finalist that does best against its strongest rival.
-  const auto worst_ratio = [&](std::size_t finalist) {
+// As if the entrant were `allowance` times better than its samples say.
+double Race::expected_gain(std::size_t entrant, double allowance) const {
+  if (entrant == leader_) return 0;
+  std::vector<double> ratios = ratios_of(samples_[entrant], samples_[leader_]);
+  for (double& ratio : ratios) ratio /= allowance;
+  return rules_.noise.expected_gain(std::move(ratios), rules_.best_ms);
+}
+
+// The leader is the entrant that does best against its strongest rival.
+void Race::find_leader() {
+  const auto worst_ratio = [&](std::size_t entrant) {
     double worst = 0;
     for (const std::size_t rival : running_)
-      worst = std::max(worst, paired_ratio(samples_[finalist], samples_[rival]).median);
+      worst = std::max(worst, paired_ratio(samples_[entrant], samples_[rival]).median);
     return worst;
   };
   double least = worst_ratio(leader_);
@@ -63,29 +72,45 @@ void Race::end_round(std::chrono::duration<double> spent) {
     if (least <= 1) break;
     if (const double worst = worst_ratio(k); worst < least) std::tie(least, leader_) = std::pair(worst, k);
   }
-  const std::size_t rounds = rounds_of(leader_);
-  std::erase_if(running_, [&](std::size_t k) {
-    const Estimate behind = ratio(k);
-    return clearly_behind(behind) &&
-           (k != rules_.baseline || (rounds >= least_samples_for_interval && behind.low > near_factor_of_the_baseline));
-  });
-  const bool tight = std::all_of(running_.begin(), running_.end(), [&](std::size_t k) {
-    const Estimate summary = ratio(k);
-    return summary.high - summary.low <= tight_width;
-  });
-  const RaceLimits limits = rules_.disturbed ? disturbed_limits : steady_limits;
-  const bool out_of_time = rounds >= least_samples_for_interval && spent >= rules_.time_share * limits.time;
-  if ((rounds >= usual_rounds && tight) || rounds >= limits.rounds || out_of_time) running_.clear();
 }
 
-// The leader is the luckiest of several, so an interval that lies just above 1 shows nothing. Nor does a wide one show
-// that a far slower finalist is as good.
-void Race::prefer(std::size_t finalist) {
-  const Estimate behind = ratio(finalist);
-  const bool has_dropped_out = rounds_of(finalist) < rounds_of(leader_);
-  if (has_dropped_out || behind.count < least_samples_for_interval || clearly_behind(behind)) return;
-  if (finalist == leader_ || behind.median > (is_tie(behind) ? 1.25 : 1.1)) return;
-  leader_ = finalist;
+void Race::end_round(double time_spent) {
+  find_leader();
+  const std::size_t rounds = rounds_of(leader_);
+  // A stall that is the first of the run would otherwise put an entrant out.
+  if (rounds < 2) return;
+  const bool has_intervals = rounds >= least_samples_for_interval;
+  std::vector<double> gains(samples_.size());
+  for (const std::size_t k : running_) gains[k] = expected_gain(k);
+  std::ranges::stable_sort(running_, std::greater(), [&](std::size_t k) { return k == leader_ ? HUGE_VAL : gains[k]; });
+  std::size_t place = 0;
+  std::vector<std::size_t> staying;
+  double loss = 0;
+  for (const std::size_t k : running_) {
+    const bool is_baseline = k == rules_.baseline;
+    const bool has_room = ++place <= most_finalists || time_spent < 0.5 || is_baseline;
+    // A tie shows only in an interval, and the baseline may yet win one.
+    const double gain = !has_intervals || is_baseline ? expected_gain(k, near_factor) : gains[k];
+    if (k != leader_ && !(is_baseline && !has_intervals) && !(has_room && gain > least_gain_to_stay)) continue;
+    staying.push_back(k);
+    loss += gains[k] + (is_baseline && would_prefer(k) ? ratio(k).median - 1 : 0);
+  }
+  const bool is_over = has_intervals && (loss < tolerable_loss || time_spent >= 1 || rounds >= most_rounds);
+  running_ = is_over ? std::vector<std::size_t>() : std::move(staying);
+}
+
+// The leader is the luckiest of several, so an interval that lies just above 1 shows nothing.
+bool Race::would_prefer(std::size_t entrant) const {
+  const Estimate behind = ratio(entrant);
+  const bool has_dropped_out = rounds_of(entrant) < rounds_of(leader_);
+  const bool is_clearly_behind = behind.low > 1 + (behind.median - behind.low) / 2;
+  return entrant != leader_ && !has_dropped_out && !is_clearly_behind &&
+         behind.median <= (is_tie(behind) ? furthest_tie_of_the_baseline : furthest_near_tie_of_the_baseline);
+}
+
+void Race::prefer(std::size_t entrant) {
+  if (!would_prefer(entrant)) return;
+  leader_ = entrant;
   leader_is_preferred_ = true;
 }
 

@@ -1,23 +1,19 @@
 #include "measure/screening.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 
 #include "core/estimate.hpp"
 
 namespace cltune {
 namespace {
 
-// Screening stops when a configuration's fastest sample is this many times the best time, after 1, 2, and 3 or more
-// samples. Noise only ever adds time, so the fastest sample is the fairest to compare.
-constexpr std::array losing_factor{4.0, 2.0, 1.3};
-constexpr std::size_t contender_samples = 7;
-constexpr std::size_t steady_samples = 3;
-constexpr double steady_spread = 0.01;
-constexpr double long_enough_ms = 1000;
-// A launch this long hides its own warm-up, so the verifying one can confirm a single sample.
-constexpr double long_launch_ms = 10;
+// What these leave open, the finals settle with fewer samples, since they compare launches of the same moment.
+constexpr std::size_t most_samples_against_a_best = 3;
+constexpr std::size_t most_samples_without_a_best = 7;
 
+// Some drivers compile inside a first launch, so a few are compared with later ones before any is believed.
+constexpr std::size_t first_launches_to_compare = 3;
 // A first launch also loads code and fills the TLB, which takes long compared with a tiny kernel.
 constexpr double warm_up_ms = 0.1;
 
@@ -26,32 +22,41 @@ constexpr double most_warming_ms = 1;
 
 }  // namespace
 
-bool hopeless(double first_ms, std::optional<double> best_ms) {
-  return best_ms && first_ms > losing_factor.front() * *best_ms + warm_up_ms;
+std::vector<double> Screening::samples(FirstLaunch first, std::optional<double> best_ms, std::size_t least_samples,
+                                       const std::function<double()>& take_sample) {
+  const double near_ms = near_factor * best_ms.value_or(HUGE_VAL);
+  const double warm_ms = first.time_ms - warm_up_ms;
+  if (const double ratio = warm_ms / near_ms; ratio > 1 && least_samples <= 1 && !first.may_include_setup &&
+                                              first_launches_compared_ >= first_launches_to_compare &&
+                                              first_launches_.expected_gain({ratio}, near_ms) <= negligible_gain)
+    return {};
+
+  std::vector<double> samples_ms;
+  const auto needs_another = [&] {
+    if (samples_ms.size() >= (best_ms ? most_samples_against_a_best : most_samples_without_a_best)) return false;
+    // A contender is sampled until its own time is known, since later configurations are held against that.
+    const double bar_ms = std::min(near_ms, estimate_median(samples_ms).median);
+    std::vector<double> ratios = samples_ms;
+    if (!first.may_include_setup || first.time_ms < std::ranges::min(samples_ms)) ratios.push_back(first.time_ms);
+    for (double& ratio : ratios) ratio /= bar_ms;
+    return later_launches_.expected_gain(std::move(ratios), bar_ms) > negligible_gain;
+  };
+  while (samples_ms.size() < std::max<std::size_t>(least_samples, 1) || needs_another())
+    samples_ms.push_back(take_sample());
+
+  const double median_ms = estimate_median(samples_ms).median;
+  first_launches_.add(warm_ms, median_ms);
+  ++first_launches_compared_;
+  samples_ms.size() > 1 ? later_launches_.add(samples_ms) : later_launches_.add(median_ms, first.time_ms);
+  return samples_ms;
 }
 
 bool takes_the_lead(const Outcome& outcome, std::optional<double> best_ms) {
   return !outcome.failure() && (!best_ms || estimate_median(outcome.times_ms()).median < *best_ms);
 }
 
-bool screened(const std::vector<double>& samples_ms, std::optional<double> best_ms, double first_ms) {
-  const std::size_t count = samples_ms.size();
-  if (count == 0) return false;
-  const auto [fastest, slowest] = std::minmax_element(samples_ms.begin(), samples_ms.end());
-  const double least_ms = std::min(*fastest, first_ms);
-  if (best_ms && least_ms > losing_factor[std::min(count, losing_factor.size()) - 1] * *best_ms) return true;
-  if (least_ms >= long_launch_ms && std::max(*slowest, first_ms) <= least_ms * (1 + steady_spread)) return true;
-  if (count >= steady_samples && *slowest <= *fastest * (1 + steady_spread)) return true;
-  return count >= contender_samples || least_ms * static_cast<double>(count) >= long_enough_ms;
-}
-
 std::size_t warming_launches(double time_ms) {
   return static_cast<std::size_t>(std::min(most_warming_ms / std::max(time_ms, timer_noise_ms), most_warming_launches));
-}
-
-void FirstLaunches::add(double first_ms, double later_ms) {
-  ++seen_;
-  any_slow_ |= first_ms > 2 * later_ms + 1;
 }
 
 bool differs(double time_ms, double expected_ms) {

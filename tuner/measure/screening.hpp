@@ -1,40 +1,40 @@
 #pragma once
 
-#include <cmath>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "core/outcome.hpp"
+#include "measure/noise.hpp"
 
 namespace cltune {
 
-/// Whether the verified launch alone shows that a configuration cannot win. The margin is wide, since that launch is
-/// also the warm-up.
-bool hopeless(double first_ms, std::optional<double> best_ms);
+/// Decides how many samples each configuration gets on one device, by the rule of measure/noise.hpp.
+class Screening {
+ public:
+  /// The verified launch. It is also the warm-up, so it stands in for samples only where it shows a loser.
+  struct FirstLaunch {
+    double time_ms = 0;
+    bool may_include_setup = false;  ///< The driver may have compiled or allocated inside it.
+  };
+
+  /// Calls `take_sample` for as long as that can change how the configuration stands to `best_ms`, and at least
+  /// `least_samples` times. Returns the samples, of which there are none if the first launch shows enough.
+  std::vector<double> samples(FirstLaunch first, std::optional<double> best_ms, std::size_t least_samples,
+                              const std::function<double()>& take_sample);
+
+ private:
+  Noise first_launches_;
+  Noise later_launches_;
+  std::size_t first_launches_compared_ = 0;
+};
 
 /// Whether a screening's result is correct, and faster than the best time so far.
 bool takes_the_lead(const Outcome& outcome, std::optional<double> best_ms);
 
-/// Whether a configuration has enough samples: few for a loser, more for a candidate. The verified launch is no sample,
-/// but its time `first_ms` can show that a slow sample was a stall.
-bool screened(const std::vector<double>& samples_ms, std::optional<double> best_ms, double first_ms = HUGE_VAL);
-
 /// How many launches of a kernel that takes `time_ms` should run back to back before its warm samples. Data that nearly
 /// fills a cache takes several launches to settle there, and a pause between them can keep it from settling.
 std::size_t warming_launches(double time_ms);
-
-/// Learns whether a driver's time for a first launch can be trusted, or includes compiling the kernel.
-class FirstLaunches {
- public:
-  /// Takes a configuration's first launch, and the median of its later ones.
-  void add(double first_ms, double later_ms);
-
-  bool are_trusted() const { return !any_slow_ && seen_ >= 3; }
-
- private:
-  std::size_t seen_ = 0;
-  bool any_slow_ = false;
-};
 
 /// Whether two times of one configuration differ by more than a steady device's noise.
 bool differs(double time_ms, double expected_ms);

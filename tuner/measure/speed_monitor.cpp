@@ -28,6 +28,7 @@ double share_of(std::size_t incidents, std::size_t all) {
 
 void SpeedMonitor::add_reading(std::size_t device, double time_ms, double reference_ms) {
   Readings& readings = devices_[device];
+  noise_.add(time_ms, reference_ms * readings.latest);
   const double slowdown = differs(time_ms, reference_ms) ? time_ms / reference_ms : 1;
   readings.latest = std::clamp(slowdown, 1 / largest_correction, largest_correction);
   readings.least = std::min(readings.least, slowdown);
@@ -35,6 +36,7 @@ void SpeedMonitor::add_reading(std::size_t device, double time_ms, double refere
 }
 
 void SpeedMonitor::add_samples(const std::vector<double>& samples_ms) {
+  noise_.add(samples_ms);
   const std::size_t count = samples_ms.size();
   for (std::size_t k = 0; count > 1 && k < count; ++k) {
     const double beside = std::max(k > 0 ? samples_ms[k - 1] : 0, k + 1 < count ? samples_ms[k + 1] : 0);

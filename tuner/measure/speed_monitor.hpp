@@ -9,6 +9,7 @@
 #include <cltune/types.hpp>
 
 #include "core/outcome.hpp"
+#include "measure/noise.hpp"
 
 namespace cltune {
 
@@ -37,6 +38,9 @@ class SpeedMonitor {
   /// The least and the greatest slowdown that a device has had.
   std::pair<double, double> slowdown_range(std::size_t device) const;
 
+  /// Of all the samples and readings so far.
+  const Noise& noise() const { return noise_; }
+
   /// All but `measured_again`.
   Steadiness steadiness() const;
 
@@ -48,6 +52,7 @@ class SpeedMonitor {
   };
 
   std::map<std::size_t, Readings> devices_;
+  Noise noise_;
   double series_swing_ = 1;
   std::size_t samples_ = 0;
   std::size_t stalls_ = 0;

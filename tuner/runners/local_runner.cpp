@@ -9,6 +9,8 @@
 #include <cltune/error.hpp>
 
 #include "measure/screening.hpp"
+#include "runners/grid_parts.hpp"
+#include "runners/rehearsals.hpp"
 #include "support/blocking_queue.hpp"
 
 namespace cltune {
@@ -18,9 +20,12 @@ class LocalRunner final : public Runner {
  public:
   LocalRunner(std::unique_ptr<Worker> worker, DeviceInfo device, DeviceSettings settings, BuilderLimits builders,
               TimeSheet* sheet)
-      : worker_(std::move(worker)), settings_(std::move(settings)), builders_(builders), sheet_(sheet) {
+      : worker_(std::move(worker)), settings_(std::move(settings)), builders_(builders), sheet_(sheet), parts_(device) {
     const DeviceAddress address = device.address.value();
-    info_ = {device, "device " + id_of(address), builders.most(device.type)};
+    // Unless the user asks for builders, rehearsals take their place on PoCL.
+    may_rehearse_ = device.type == DeviceType::cpu && is_pocl(device) && !builders.fixed && builders.cores > 1;
+    if (may_rehearse_) builders_.fixed = 0;
+    info_ = {device, "device " + id_of(address), may_rehearse_ ? builders.cores : builders.most(device.type)};
     WorkerSettings& worker_settings = worker_->settings();
     worker_settings.stop = Stop(&interrupted_);
     worker_settings.on_activity = [this](std::string_view activity) { note(activity); };
@@ -73,6 +78,7 @@ class LocalRunner final : public Runner {
         answer_all(screenings_, answer);
       }
     }
+    rehearsals_.reset();
     pool_.reset();
     worker_.reset();
   }
@@ -99,6 +105,8 @@ class LocalRunner final : public Runner {
       (screens ? screenings_ : immediate_).push_back(std::move(*given));
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
       for (const auto& options : ahead->options) pool().request(ahead->source, options);
+      if (ahead->many_follow && may_rehearse_ && !rehearsals_)
+        rehearsals_.emplace(*worker_, info_.device, settings_, builders_.cores);
       if (ahead->is_last) pool().expect_no_more();
       pool().add_builders();
     } else if (const auto* forecast = std::get_if<Forecast>(&incoming)) {
@@ -110,6 +118,8 @@ class LocalRunner final : public Runner {
     } else {
       if (pool_) pool_->shut_down();
       answer_all(screenings_, Dropped{});
+      parts_ = GridParts(info_.device);
+      rehearsals_.reset();
       permission_ = Permission::none;
       interrupted_ = closing_.load();
       ++screenings_ended_;
@@ -148,10 +158,17 @@ class LocalRunner final : public Runner {
     current_ = std::move(*chosen);
     screenings_.erase(chosen);
     const std::optional<double> to_beat = current_->job.best_ms = best_ms_;
-    Ending ending = choice->failure ? Outcome{*choice->failure} : worker_->run(current_->job, current_->data);
+    if (rehearsals_ && !choice->failure) {
+      std::vector<Rehearsals::Waiting> waiting{{&current_->job, &current_->data}};
+      for (const Given& given : screenings_) waiting.push_back({&given.job, &given.data});
+      rehearsals_->prepare(waiting);
+    }
+    const auto run = [this](const Job& job) { return worker_->run(job, current_->data); };
+    Ending ending = choice->failure ? Outcome{*choice->failure} : parts_.screen(current_->job, run);
     auto* outcome = std::get_if<Outcome>(&ending);
     if (outcome != nullptr) {
       if (choice->unbuilt) pool_->record_build(current_->build, *outcome);
+      if (rehearsals_) rehearsals_->complete(current_->job, *outcome);
       outcome->build_ms += choice->build_ms;
     }
     // A Proceed that arrived during this job was sent without knowing the job's result, so its permission expires here.
@@ -198,7 +215,10 @@ class LocalRunner final : public Runner {
   DeviceSettings settings_;
   BuilderLimits builders_;
   TimeSheet* sheet_;
+  GridParts parts_;
   std::optional<BuildPool> pool_;
+  bool may_rehearse_ = false;
+  std::optional<Rehearsals> rehearsals_;
   std::deque<Given> immediate_;
   std::deque<Given> screenings_;
   std::optional<Given> current_;

@@ -13,8 +13,8 @@ struct RunOptions : TunerOptions {
   /// Notes and warnings go here. Only the tuner library has on_note and on_warning, which its audience calls.
   Audience audience;
 
-  bool keeps_worker = false;        ///< The measuring worker waits a few seconds for this process's next run.
-  bool commits_in_batches = false;  ///< Even on a CPU, results that come within 0.1 s are stored together.
+  bool keeps_worker = false;    ///< The measuring worker waits a few seconds for this process's next run.
+  bool whole_launches = false;  ///< No configuration is dismissed by a part of its launch.
 
   bool widens = false;             ///< A list at whose end the winner stands is extended, for as long as that gains.
   bool measures_ceilings = false;  ///< The device's ceilings are measured if the advice needs them, and lacks them.

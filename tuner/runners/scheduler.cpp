@@ -58,7 +58,7 @@ void Scheduler::submit(const Parameters& parameters) {
   if (members_.size() == 1) {
     const std::string& source = planned.scope.program().source;
     if (unrequested_builds_.empty() || unrequested_builds_.back().source != source)
-      unrequested_builds_.push_back({source});
+      unrequested_builds_.push_back({.source = source, .many_follow = settings_.screens_many});
     unrequested_builds_.back().options.push_back(planned.plan.build());
   }
   queued_.push_back({parameters, std::move(planned)});
@@ -79,7 +79,7 @@ void Scheduler::forecast(const std::vector<Parameters>& likely) {
   }
 }
 
-Scheduler::Screened Scheduler::next(std::optional<double> best_ms) {
+Scheduler::Screened Scheduler::next(std::optional<double> best_ms, const std::function<void()>& while_waiting) {
   settings_.stop.check();
   best_ms_ = best_ms;
   // A CPU device must be idle while the caller works on a result that is ready.
@@ -88,12 +88,20 @@ Scheduler::Screened Scheduler::next(std::optional<double> best_ms) {
     return {std::move(twin->parameters), std::move(twin->ending), verifying_member_, false, std::move(twin->first)};
   while (screened_.empty()) {
     keep_busy(nullptr);
-    if (screened_.empty()) receive();
+    if (screened_.empty() && !receive() && while_waiting) while_waiting();
   }
   Screened screened = std::move(screened_.front());
   screened_.pop_front();
   if (!screened.is_control) twins_.answer(screened.parameters, screened.ending);
   verifying_member_ = screened.device;  // If the result is verified at other sizes next, this member has its build.
+  return screened;
+}
+
+Scheduler::Screened Scheduler::screen_whole(const Parameters& parameters, std::optional<double> best_ms) {
+  settings_.cuts_launches = settings_.screens_many = false;
+  submit(parameters);
+  Screened screened = next(best_ms);
+  end_screening();
   return screened;
 }
 
@@ -121,6 +129,7 @@ void Scheduler::keep_busy(const Member* except) {
     ++member->load;
     member->builds.insert(queued.planned.plan.build());
     job.least_samples = settings_.least_samples;
+    job.may_be_cut = settings_.cuts_launches && queued.parameters != settings_.baseline;
     const Ticket ticket = give(*member, std::move(job), std::move(data));
     given_.emplace(ticket, std::move(queued));
   }
@@ -187,44 +196,47 @@ Scheduler::Ticket Scheduler::give(Member& member, Job job, JobData data) {
   return tickets_;
 }
 
-// Waits briefly for one answer, and records it.
-void Scheduler::receive() {
+// Waits briefly for one answer, and records it. Returns whether one came.
+bool Scheduler::receive() {
   settings_.stop.check();
   sheet_.begin_waiting();
   auto answered = answers_->pop(settings_.pass_time ? std::chrono::milliseconds(0) : stop_latency);
   if (!answered && settings_.pass_time) settings_.pass_time();
   sheet_.begin("planning");
-  if (!answered) return;
+  if (answered) record(std::move(*answered));
+  return answered.has_value();
+}
 
-  Member& member = members_[answered->member];
-  if (std::holds_alternative<StillWaiting>(answered->answer)) {
+void Scheduler::record(Answered answered) {
+  Member& member = members_[answered.member];
+  if (std::holds_alternative<StillWaiting>(answered.answer)) {
     settings_.audience.note("Another run is using the device, so the two take turns. `lslocks` shows which.");
     return;
   }
-  if (const auto* unusable = std::get_if<Unusable>(&answered->answer)) {
+  if (const auto* unusable = std::get_if<Unusable>(&answered.answer)) {
     if (unusable->internal) throw std::logic_error(unusable->cause);
-    leave_out(answered->member, unusable->cause);
+    leave_out(answered.member, unusable->cause);
   }
-  if (auto control = given_controls_.extract(answered->ticket)) {
-    if (auto* outcome = std::get_if<Outcome>(&answered->answer))
-      screened_.push_back({std::move(control.mapped()), std::move(*outcome), answered->member, /*is_control=*/true});
+  if (auto control = given_controls_.extract(answered.ticket)) {
+    if (auto* outcome = std::get_if<Outcome>(&answered.answer))
+      screened_.push_back({std::move(control.mapped()), std::move(*outcome), answered.member, /*is_control=*/true});
     return;
   }
-  auto screening = given_.extract(answered->ticket);
+  auto screening = given_.extract(answered.ticket);
   if (!screening) {
-    awaited_.emplace(answered->ticket, std::move(answered->answer));
+    awaited_.emplace(answered.ticket, std::move(answered.answer));
     return;
   }
 
   --member.load;
   member.awaits_proceed = true;
-  const auto* fault = std::get_if<EnvironmentFault>(&answered->answer);
+  const auto* fault = std::get_if<EnvironmentFault>(&answered.answer);
   member.faults_in_a_row = fault != nullptr ? member.faults_in_a_row + 1 : 0;
-  if (fault != nullptr && member.faults_in_a_row == most_faults_in_a_row) leave_out(answered->member, fault->cause);
-  if (auto* outcome = std::get_if<Outcome>(&answered->answer)) {
-    screened_.push_back({std::move(screening.mapped().parameters), std::move(*outcome), answered->member});
+  if (fault != nullptr && member.faults_in_a_row == most_faults_in_a_row) leave_out(answered.member, fault->cause);
+  if (auto* outcome = std::get_if<Outcome>(&answered.answer)) {
+    screened_.push_back({std::move(screening.mapped().parameters), std::move(*outcome), answered.member});
   } else if (fault != nullptr && !member.left_out) {
-    screened_.push_back({std::move(screening.mapped().parameters), *fault, answered->member});
+    screened_.push_back({std::move(screening.mapped().parameters), *fault, answered.member});
   } else {
     queued_.push_front(std::move(screening.mapped()));
   }

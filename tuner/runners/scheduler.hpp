@@ -46,6 +46,8 @@ class Scheduler {
     Audience audience;
     std::function<void()> pass_time;  ///< For simulations: called instead of waiting for an answer.
     std::size_t least_samples = 0;    ///< See Job.
+    bool screens_many = false;        ///< See BuildAhead.
+    bool cuts_launches = false;       ///< A part of the grid may dismiss any configuration but the baseline.
   };
 
   struct Screened {
@@ -75,12 +77,15 @@ class Scheduler {
   void forecast(const std::vector<Parameters>& likely);
 
   /// Screens one queued configuration, not always the oldest: a verified launch, and then more samples the nearer its
-  /// time is to `best_ms`.
-  Screened next(std::optional<double> best_ms);
+  /// time is to `best_ms`. `while_waiting` is called now and then if that takes long.
+  Screened next(std::optional<double> best_ms, const std::function<void()>& while_waiting = {});
 
   /// Has a device time a correct configuration again before its next screening. next() returns the outcome, unless the
   /// device fails.
   void queue_control(std::size_t device, const Parameters& parameters, double expected_ms);
+
+  /// Screens one configuration by whole launches. Call it only after end_screening().
+  Screened screen_whole(const Parameters& parameters, std::optional<double> best_ms);
 
   /// Drops what is still queued. Afterwards nothing else competes for the machine.
   void end_screening();
@@ -172,7 +177,8 @@ class Scheduler {
   std::deque<Queued>::iterator best_for(const Member& member);
   void warn_of_vacuous_checks(const LaunchPlan& plan, const JobData& data);
   Ticket give(Member& member, Job job, JobData data);
-  void receive();
+  bool receive();
+  void record(Answered answered);
   void leave_out(std::size_t member, const std::string& cause);
   Outcome run(Task task, const Space& space, const Parameters& parameters, const Problem& problem,
               std::optional<double> best_ms = {}, std::chrono::milliseconds energy_window = {});

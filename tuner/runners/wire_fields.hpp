@@ -38,13 +38,14 @@ CLTUNE_WIRE_FIELDS(LaunchPlan, options, buffers, chunks, stream, checks, require
                    changed_to_the_end, language, kernels)
 CLTUNE_WIRE_FIELDS(BuildOptions, text, kernels, symbols)
 CLTUNE_WIRE_FIELDS(Job, task, source, plan, best_ms, produced, produces_a_part, energy_window, least_samples,
-                   tells_moments)
+                   tells_moments, may_be_cut)
 CLTUNE_WIRE_FIELDS(Failure, status, phase, detail, code, log, problem)
 CLTUNE_WIRE_FIELDS(TimelineEvent, name, queue, chunk, start_ms, end_ms)
 CLTUNE_WIRE_FIELDS(ClockReading, mhz, throttle_reasons)
 CLTUNE_WIRE_FIELDS(DeviceState, host_clock, overhead_ms, clock, energy_sensor)
 CLTUNE_WIRE_FIELDS(Resources, registers, spill_bytes, local_bytes, private_bytes, occupancy, occupancy_limit, rounds)
-CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed, device_state, resources, code)
+CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed, device_state, resources, code,
+                   estimated_ms)
 CLTUNE_WIRE_FIELDS(EnvironmentFault, cause)
 
 }  // namespace cltune

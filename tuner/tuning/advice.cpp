@@ -160,7 +160,7 @@ ResultTable table_of(const RunResults& results, const ValueIndices& winner) {
   ResultTable table{.lists = domain.values(), .winner = winner};
   table.rows.reserve(results.entries().size());
   for (const auto& [configuration, entry] : results.entries())
-    table.rows.push_back({configuration, entry.score_if_correct(), entry.resources});
+    table.rows.push_back({configuration, entry.score_or_estimate(), entry.resources});
   table.allows_instead = [&domain, &writer = results.writer(), winner](std::size_t parameter, const Value& value) {
     Scope scope = domain.scope();
     Parameters parameters = domain.parameters_of(winner);

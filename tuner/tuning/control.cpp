@@ -17,6 +17,9 @@ constexpr double replacing_factor = 4;
 // The control is due when the screenings since the last have cost this many times as much as it does.
 constexpr double steady_cost_ratio = 16;
 constexpr double watchful_cost_ratio = 3;
+// It also waits for some results, the more the longer the device has been steady, unless those take long.
+constexpr std::size_t least_gap = 3;
+constexpr std::size_t largest_gap = 24;
 constexpr double long_gap_ms = 1000;
 
 }  // namespace
@@ -60,10 +63,11 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
   ++backlog.results;
   const Cost cost = cost_of(outcome);
   backlog.cost_ms += cost.build_ms + cost.run_ms;
-  const std::size_t gap = std::clamp<std::size_t>(++screenings_ / 16, 3, 24);
+  ++screenings_;
+  const std::size_t gap = is_watchful_ ? least_gap : std::clamp(screenings_ / 16, least_gap, largest_gap);
   const bool is_worth_it = backlog.cost_ms >= (is_watchful_ ? watchful_cost_ratio : steady_cost_ratio) *
                                                   (reference_ms_ + launch_overhead_ms);
-  if (!is_worth_it || !(is_watchful_ || backlog.results >= gap || backlog.cost_ms >= long_gap_ms)) return;
+  if (!is_worth_it || !(backlog.results >= gap || backlog.cost_ms >= long_gap_ms)) return;
   backlog = {};
   scheduler_.queue_control(device, results_.domain().parameters_of(configuration_.value_or(configuration)),
                            reference_ms_ * monitor_.slowdown(device));

@@ -72,11 +72,11 @@ class RaceSearch {
     bool has_excused_a_race = false;
     const auto launches = small_launches();
     const Watch watch = space_.test.allows_races ? Watch::accesses : Watch::races_and_accesses;
-    // compute-sanitizer takes long to start, and leaves the host's cores idle, so its runs overlap.
+    // A watcher keeps at most one core busy, so its runs overlap.
     std::vector<std::future<WatchedRun>> runs;
     runs.reserve(launches.size());
     for (const auto& one : launches)
-      runs.push_back(std::async(is_cuda_ ? std::launch::async : std::launch::deferred,
+      runs.push_back(std::async(is_cuda_ || usable_cores() > 1 ? std::launch::async : std::launch::deferred,
                                 [&] { return simulate(one.second, watch); }));
     for (std::size_t k = 0; k < launches.size(); ++k) {
       const auto& [problem, launch] = launches[k];

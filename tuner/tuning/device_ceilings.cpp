@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "core/estimate.hpp"
 #include "measure/screening.hpp"

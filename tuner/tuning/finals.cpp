@@ -1,34 +1,25 @@
 #include "tuning/finals.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <map>
 #include <set>
 
 #include "core/values.hpp"
 #include "measure/race.hpp"
-#include "support/random.hpp"
 #include "tuning/distinct_results.hpp"
-#include "tuning/energy.hpp"
-#include "tuning/retiming.hpp"
+#include "tuning/finals_race.hpp"
 
 namespace cltune {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Timeline = std::vector<TimelineEvent>;
-
-constexpr std::size_t most_finalists = 8;
 constexpr std::size_t shown_after_interruption = 5;
-constexpr std::size_t most_stored_events = 1200;
 
 // A screening time rests on few samples, so anything this near the fastest may in truth be ahead of it.
 constexpr double finalist_factor = 1.5;
 
 std::vector<ValueIndices> choose_finalists(const RunResults& results, Scheduler& scheduler,
                                            const std::vector<ValueIndices>& always_included) {
-  std::vector<ValueIndices> finalists = best_distinct(results, scheduler, most_finalists);
+  std::vector<ValueIndices> finalists = best_distinct(results, scheduler, Race::most_finalists);
   if (!finalists.empty()) {
     const double best = results.entries().at(finalists.front()).score;
     std::erase_if(finalists,
@@ -42,23 +33,28 @@ std::vector<ValueIndices> choose_finalists(const RunResults& results, Scheduler&
 }
 
 bool stored_finals_suffice(const std::vector<Finalist>& stored, const std::vector<ValueIndices>& finalists,
-                           const RunResults& results, const FinalsSettings& settings) {
-  const auto compared = [&](const ValueIndices& finalist) {
+                           const std::vector<ValueIndices>& always_included, const RunResults& results,
+                           const FinalsSettings& settings) {
+  if (stored.empty() || !results.may_win(stored.front().configuration)) return false;
+  const auto is_settled = [&](const ValueIndices& finalist) {
     const RunResults::Entry& entry = results.entries().at(finalist);
-    const std::size_t least_samples = finalist == settings.default_configuration ? least_samples_for_interval : 1;
+    if (entry.measured) return false;
     const auto place = std::ranges::find(stored, finalist, &Finalist::configuration);
-    return !entry.measured                         // This run has no newer result of it,
-           && entry.passed_check_at                // it needs no more verification,
-           && place != stored.end()                // it raced against the stored winner,
-           && place->time.count >= least_samples;  // and for long enough to give the default a speed-up.
+    // The race may have left a runner-up out for a challenger.
+    if (place == stored.end()) {
+      return std::ranges::count(always_included, finalist) == 0 && entry.score >= stored.front().score;
+    }
+    const bool gives_a_speed_up = place->time.count >= least_samples_for_interval;
+    return entry.passed_check_at && (finalist != settings.default_configuration || gives_a_speed_up);
   };
-  return !stored.empty() && results.may_win(stored.front().configuration) && std::ranges::all_of(finalists, compared);
+  return std::ranges::all_of(finalists, is_settled);
 }
 
-// Verifies each finalist that is not yet in `verified`. If a finalist fails, records the failure and returns false.
+// Verifies each finalist that is not yet in `verified`. Records every failure, and returns whether there was none.
 bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<ValueIndices>& finalists,
                 std::set<ValueIndices>& verified) {
   const Domain& domain = results.domain();
+  bool all_pass = true;
   for (const auto& finalist : finalists) {
     if (!verified.insert(finalist).second) continue;
     const Parameters parameters = domain.parameters_of(finalist);
@@ -66,78 +62,10 @@ bool verify_all(RunResults& results, Scheduler& scheduler, const std::vector<Val
     if (!results.entries().at(finalist).passed_check_at)
       verify_other_sizes(domain.scope(), scheduler, parameters, outcome);
     if (!outcome.failure()) outcome = scheduler.verify(parameters, domain.scope().problem());
-    if (!outcome.failure()) continue;
-    results.reject(finalist, outcome);
-    return false;
+    if (outcome.failure()) results.reject(finalist, outcome);
+    all_pass &= !outcome.failure();
   }
-  return true;
-}
-
-// What the race showed of one finalist.
-struct Raced {
-  ValueIndices configuration;
-  std::vector<double> samples_ms;
-  std::vector<double> corrected_ms;
-  std::vector<double> energies_mj;
-  std::map<double, Timeline> timelines;  // By the sample's time.
-  Estimate ratio;                        // Of its score to the winner's.
-  Estimate time_ratio;
-};
-
-// Takes one more sample, and returns its score. If a launch fails, returns nothing.
-std::optional<double> take_sample(RunResults& results, Scheduler& scheduler, Control& control, bool bracketed,
-                                  Raced& finalist) {
-  const Domain& domain = results.domain();
-  auto sample = control.sample(finalist.configuration, bracketed);
-  if (!sample) return std::nullopt;
-  Outcome& outcome = sample->outcome;
-  OtherMetrics metrics = results.entries().at(finalist.configuration).metrics;
-  if (const Space& space = scheduler.space(); space.needs_energy()) {
-    add_energy(scheduler, space, domain.parameters_of(finalist.configuration), finals_energy_window, outcome);
-    if (outcome.failure()) {
-      results.reject(finalist.configuration, outcome);
-      return std::nullopt;
-    }
-    metrics.energy_mj = finalist.energies_mj.emplace_back(other_metrics_of(outcome).energy_mj.value_or(0));
-    control.begin_series();
-  }
-  outcome.timeline.resize(std::min(outcome.timeline.size(), most_stored_events));
-  finalist.timelines[finalist.samples_ms.emplace_back(outcome.times_ms().front())] = std::move(outcome.timeline);
-  return results.score_at(finalist.configuration, finalist.corrected_ms.emplace_back(sample->corrected_ms), metrics);
-}
-
-// Races the finalists, and returns them with the winner first. If a launch fails, returns nothing.
-std::optional<std::vector<Raced>> run_race(RunResults& results, Scheduler& scheduler, Control& control,
-                                           const std::vector<ValueIndices>& finalists, Race::Rules rules,
-                                           Random& random) {
-  // The clock starts after the first sample, which also waits for the builders to end.
-  std::optional<Clock::time_point> start;
-  Race race(finalists.size(), rules);
-  std::vector<Raced> raced;
-  raced.reserve(finalists.size());
-  for (const auto& finalist : finalists) raced.push_back({finalist});
-  control.begin_series();
-  for (; !race.running().empty(); race.end_round(Clock::now() - start.value_or(Clock::now()))) {
-    std::vector<std::size_t> order = race.running();
-    random.shuffle(order);
-    for (const std::size_t k : order) {
-      const auto score =
-          take_sample(results, scheduler, control, /*bracketed=*/rules.disturbed && order.size() > 1, raced[k]);
-      if (!score) return std::nullopt;
-      if (!start) start = Clock::now();
-      race.add(k, *score);
-    }
-  }
-  if (rules.baseline && *rules.baseline < finalists.size()) race.prefer(*rules.baseline);
-  std::vector<Raced> ranking;
-  for (const std::size_t k : race.ranking()) {
-    control.monitor().add_series(raced[k].samples_ms);
-    Raced& finalist = ranking.emplace_back(std::move(raced[k]));
-    finalist.ratio = race.ratio(k);
-    finalist.time_ratio =
-        results.score_is_time() ? finalist.ratio : paired_ratio(finalist.corrected_ms, ranking.front().corrected_ms);
-  }
-  return ranking;
+  return all_pass;
 }
 
 // The device's slowdown during the finals: the finalists' times there, over their corrected times from screening. The
@@ -153,6 +81,14 @@ double read_slowdown(const RunResults& results, Control& control, const std::vec
                         results.entries().at(finalist.configuration).time.median);
   control.monitor().add_reading(device, winner_ms, winner_ms / estimate_median(slowdowns).median);
   return control.monitor().slowdown(device);
+}
+
+// Gives each entrant the time that the race has shown, at the speed to which the screening's times are corrected.
+void retime(RunResults& results, const std::vector<Raced>& ranking, double slowdown) {
+  const double winner_ms = estimate_median(ranking.front().samples_ms).median / slowdown;
+  for (const Raced& entrant : ranking)
+    results.retime(entrant.configuration, entrant.samples_ms, winner_ms * entrant.time_ratio.median);
+  results.commit();
 }
 
 // The winner's time, with an interval in which another run's is likely to lie. On a device that was not steady, that
@@ -274,25 +210,23 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, W
   std::vector<ValueIndices> always_included = results.best_of_earlier_runs();
   if (settings.default_configuration) always_included.push_back(*settings.default_configuration);
   if (!stored.empty()) always_included.push_back(stored.front().configuration);
-  // Retiming stores no times for earlier runs' results. If it kept their fastest out of these finals, the next
-  // repeat would find them missing and hold finals again, and so would every repeat after it.
+  std::vector<ValueIndices> kept = always_included;
+  // The race stores no times for earlier runs' results. If it put their fastest out of the finalists, the next repeat
+  // would find them missing and hold finals again, and so would every repeat after it.
   if (std::ranges::none_of(results.entries(), [](const auto& entry) { return entry.second.measured; }))
-    always_included = choose_finalists(results, scheduler, always_included);
+    kept = choose_finalists(results, scheduler, always_included);
   Random random(settings.seed);
-  std::optional<std::size_t> measured_again;
+  std::set<ValueIndices> measured_again;
   const auto steadiness = [&] {
     Steadiness run = control.monitor().steadiness();
-    run.measured_again = measured_again.value_or(0);
+    run.measured_again = measured_again.size();
     return run;
   };
 
-  for (std::set<ValueIndices> verified;;) {
-    const bool has_choice = results.ranked().size() > 1;
-    if (has_choice && !measured_again && control.is_disturbed())
-      measured_again = retime_results(results, control, settings.retiming_time);
+  for (std::set<ValueIndices> verified;; settings.after_a_failure()) {
     const std::vector<ValueIndices> finalists = choose_finalists(results, scheduler, always_included);
     if (finalists.empty()) return {{}, steadiness()};
-    if (stored_finals_suffice(stored, finalists, results, settings)) {
+    if (stored_finals_suffice(stored, finalists, always_included, results, settings)) {
       if (scheduler.space().has_verify_function() && !verify_all(results, scheduler, finalists, verified)) continue;
       if (uses_a_command(scheduler.space().test) &&
           !verify_all(results, scheduler, {stored.front().configuration}, verified))
@@ -306,14 +240,27 @@ Finals run_finals(RunResults& results, Scheduler& scheduler, Control& control, W
     }
     // A race is mostly in code that many configurations share, and holding finals for each of them would be slow.
     if (check.has_refuted_any() && check.findings(finalists.front()).failure) continue;
-    if (!verify_all(results, scheduler, finalists, verified)) continue;
-    const auto baseline = std::ranges::find(finalists, settings.default_configuration);
-    const Race::Rules rules{baseline - finalists.begin(), /*disturbed=*/measured_again.has_value(),
-                            settings.time_share};
-    const auto ranking = run_race(results, scheduler, control, finalists, rules, random);
+    const bool was_disturbed = control.is_disturbed();
+    const Entrants entrants{finalists, settings.default_configuration,
+                            challengers_of(finalists, results, scheduler, control.monitor())};
+    auto ranking = run_race(results, scheduler, control, entrants, settings.time, random);
     if (!ranking) continue;
     const double slowdown = read_slowdown(results, control, *ranking, scheduler.sampling_device());
-    if (has_choice && !rules.disturbed && control.is_disturbed()) continue;  // Only the finals have shown it.
+    if (results.ranked().size() > 1 && !was_disturbed && control.is_disturbed()) continue;
+    if (ranking->size() > finalists.size()) retime(results, *ranking, slowdown);
+
+    std::vector<ValueIndices> best;
+    for (const Raced& entrant : *ranking) {
+      const ValueIndices& configuration = entrant.configuration;
+      if (std::ranges::count(finalists, configuration) == 0) measured_again.insert(configuration);
+      if (best.size() < std::min(finalists.size(), Race::most_finalists) || std::ranges::count(kept, configuration) > 0)
+        best.push_back(configuration);
+    }
+    verify_all(results, scheduler, best, verified);
+    if (!results.is_ok(best.front())) continue;
+    std::erase_if(*ranking, [&](const Raced& entrant) {
+      return std::ranges::count(best, entrant.configuration) == 0 || !results.is_ok(entrant.configuration);
+    });
     const RaceFindings& findings = check.findings(ranking->front().configuration);
     if (findings.failure) continue;
 

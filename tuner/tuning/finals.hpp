@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -10,16 +11,14 @@
 /// The finals choose the winner. Screening cannot: its times rest on few samples from different moments, and the
 /// fastest of many noisy times is mostly a lucky one. So the best results are measured afresh, against each other:
 ///
-///  1. The finalists are the best results, the default, the stored winner and the best of each earlier run.
-///  2. The host verifies each of them again, also at the space's check_at problems.
-///  3. They race (measure/race.hpp). Each round takes one sample of every finalist, in a shuffled order.
-///  4. Only ratios within a round count, so a device that changes its speed favours no finalist.
-///  5. If the default cannot be told from the leader, it wins. The winner is checked for data races
-///  (tuning/data_races.hpp).
+///  1. The best results, the default, the stored winner and the best of each earlier run enter a race
+///     (tuning/finals_race.hpp). So does any other result that the noise of the run may have wronged.
+///  2. The best of the race are the finalists. The host verifies each again, also at the space's check_at problems.
+///  3. If the default cannot be told from the leader, it wins.
+///  4. The winner is checked for data races (tuning/data_races.hpp).
 ///
-/// A finalist that fails is stored as failed, and the finals start again without it. They also start again if they are
-/// the first to show that the device is not steady. On such a device the results are retimed first
-/// (tuning/retiming.hpp), and the control (tuning/control.hpp) is timed before and after each sample.
+/// A configuration that fails is stored as failed. If it failed in the race, or had won it, the finals start again
+/// without it. They also start again if they are the first to show that the device is not steady.
 namespace cltune {
 
 /// A configuration in the finals, with the figures that they gave it.
@@ -31,8 +30,8 @@ struct Finalist : Figures {
 struct FinalsSettings {
   std::optional<ValueIndices> default_configuration;
   std::uint64_t seed = 0;
-  std::chrono::duration<double> retiming_time{0};
-  double time_share = 1;  ///< Of the race's usual time limit.
+  std::chrono::duration<double> time{1};          ///< Only the rounds that an interval needs may take longer.
+  std::function<void()> after_a_failure = [] {};  ///< Called before the finals start again. It may add results.
 };
 
 struct Finals {

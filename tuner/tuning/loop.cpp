@@ -15,8 +15,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-// Retiming the results may take half as long as the screening did, or this if it is longer.
-constexpr Seconds least_retiming_time{3};
+// Noise can keep the expected loss from ever falling far enough, so the finals' race also has a time.
+constexpr Seconds least_time_of_the_finals{1};
+constexpr double finals_share_of_the_screening = 0.1;
+
+// A result waits no longer than this to be stored while the device is at work on the next.
+constexpr Seconds commit_interval_while_waiting{0.1};
 
 class TuningLoop {
  public:
@@ -36,6 +40,7 @@ class TuningLoop {
       resume();
       search_end = screen();  // Steps 1 to 3: prepare, verify and screen each configuration.
       reporter_.finals_begin(search_end);
+      measure_wrongly_dismissed();
       finals = hold_finals();  // Steps 4 and 5: hold the finals, and name the winner.
       if (const auto warning = try_awkward_sizes(results_, scheduler_, winner_check_, finals.finalists, settings_.force,
                                                  settings_.tries_only_the_winner))
@@ -68,8 +73,8 @@ class TuningLoop {
     reporter_.screening_begins();
     try {
       for (top_up(); proposals_.awaits_results() && !must_stop(); top_up()) {
-        take(scheduler_.next(time_to_beat()));
-        if (Clock::now() - committed_at_ >= settings_.commit_interval) commit();
+        take(scheduler_.next(time_to_beat(), [this] { commit_after(commit_interval_while_waiting); }));
+        commit_after(settings_.commit_interval);
       }
     } catch (...) {
       commit();
@@ -83,9 +88,24 @@ class TuningLoop {
     return check_is_suspect_ ? SearchEnd::suspect_check : proposals_.end();
   }
 
+  // A leader that outpaced others may since have failed, or later estimates may have been further off than the first.
+  void measure_wrongly_dismissed() {
+    find_leader();
+    while (const auto configuration =
+               results_.wrongly_dismissed(leader_ ? leading_score_ : HUGE_VAL, must_stop() ? 1 : worst_overestimate_)) {
+      Scheduler::Screened screened = scheduler_.screen_whole(domain_.parameters_of(*configuration), time_to_beat());
+      auto* outcome = std::get_if<Outcome>(&screened.ending);
+      if (outcome == nullptr) throw DeviceError(std::get<EnvironmentFault>(screened.ending).cause);
+      add_result(*configuration, screened.parameters, *outcome, control_.monitor().slowdown(screened.device));
+      results_.commit();
+      find_leader();
+    }
+  }
+
   // The best result of the screening that passes the winner's check.
   Finals without_finals() {
     for (;;) {
+      measure_wrongly_dismissed();
       const std::vector<Finalist> best = best_so_far(results_);
       if (best.empty()) return {{}, control_.monitor().steadiness()};
       const RaceFindings& findings = winner_check_.findings(best.front().configuration);
@@ -102,10 +122,11 @@ class TuningLoop {
 
   Finals hold_finals() {
     if (may_go_without_finals()) return without_finals();
-    const Seconds retiming_time = std::max<Seconds>((Clock::now() - screening_since_) / 2, least_retiming_time);
+    const Seconds time =
+        std::max<Seconds>(finals_share_of_the_screening * (Clock::now() - screening_since_), least_time_of_the_finals);
     return run_finals(results_, scheduler_, control_, winner_check_,
-                      {source_.default_configuration(), settings_.seed, settings_.finals_share * retiming_time,
-                       settings_.finals_share});
+                      {source_.default_configuration(), settings_.seed, settings_.finals_share * time,
+                       [this] { measure_wrongly_dismissed(); }});
   }
 
   // Keeps every device and builder supplied with configurations.
@@ -143,9 +164,11 @@ class TuningLoop {
     if (screened.twin_of) results_.follow_twin(configuration, *screened.twin_of, outcome, slowdown);
     add_result(configuration, screened.parameters, outcome, slowdown);
     if (!screened.twin_of) control_.after_screening(configuration, outcome, screened.device);
-    const std::optional<double> score = results_.entries().at(configuration).score_if_correct();
-    if (score) consider_as_leader(configuration, *score);
-    proposals_.answer(configuration, score, cost_of(outcome));
+    const RunResults::Entry& entry = results_.entries().at(configuration);
+    if (!entry.failure) consider_as_leader(configuration, entry.score);
+    if (!entry.failure && outcome.estimated_ms)
+      worst_overestimate_ = std::max(worst_overestimate_, *outcome.estimated_ms / std::ranges::min(outcome.times_ms()));
+    proposals_.answer(configuration, entry.score_or_estimate(), cost_of(outcome));
     reporter_.screened(configuration, outcome, leader_);
     if (const auto agreement = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {
       check_is_suspect_ = true;
@@ -169,6 +192,10 @@ class TuningLoop {
     if (leads) verify_other_sizes(domain_.scope(), scheduler_, parameters, outcome);
     results_.add(configuration, outcome, leads || space.test.check_at.empty(), slowdown,
                  space.generator && !outcome.failure() ? scheduler_.plan(parameters).scope.program().source : "");
+  }
+
+  void commit_after(Seconds interval) {
+    if (Clock::now() - committed_at_ >= interval) commit();
   }
 
   void commit() {
@@ -218,6 +245,7 @@ class TuningLoop {
   std::map<ValueIndices, EnvironmentFault> postponed_;
   std::optional<ValueIndices> leader_;
   double leading_score_ = 0;
+  double worst_overestimate_ = 1;  // Of a whole launch by a part.
   Clock::time_point screening_since_;
   Clock::time_point committed_at_;
 };

@@ -11,14 +11,10 @@
 /// message and estimates no progress itself.
 namespace cltune {
 
-/// The commit interval for GPUs. A commit takes milliseconds, which is longer than a GPU needs for a small
-/// configuration.
-inline constexpr std::chrono::milliseconds quick_commit_interval{100};
-
 struct LoopSettings {
   std::optional<std::chrono::duration<double>> time;  ///< No new configuration starts after this long.
   std::uint64_t seed = 0;
-  std::chrono::duration<double> commit_interval{0};  ///< The least time between commits.
+  std::chrono::duration<double> commit_interval{0};  ///< The least time between commits, while results come quickly.
   double finals_share = 1;                           ///< Of the time that finals usually take.
   bool force = false;                                ///< Stored trials and searches for races are made again.
   bool tries_only_the_winner = false;                ///< At other sizes.

@@ -44,7 +44,7 @@ bool ProposalSource::is_missing(const ValueIndices& configuration) const {
 
 void ProposalSource::resume() {
   for (const auto& [configuration, entry] : results_.entries()) {
-    if (!is_missing(configuration)) queue_.recall(configuration, entry.score_if_correct());
+    if (!is_missing(configuration)) queue_.recall(configuration, entry.score_or_estimate());
   }
   for (const auto& configuration : left_out_) queue_.exclude(configuration);
   for (const auto& configuration : starts_) queue_.start_with(configuration);

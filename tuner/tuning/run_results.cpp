@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
 #include <utility>
 
+#include "measure/noise.hpp"
 #include "space/objective.hpp"
 #include "space/plan/planner.hpp"
 
 namespace cltune {
 
 namespace {
+
+// No configuration is dismissed unless its estimate is at least this far behind.
+constexpr double least_lead_over_a_dismissal = 1.1;
 
 // Whether a stored failure would come again under these limits and this space.
 bool is_settled(const db::ResultRow& row, const Failure& failure, const db::RunWriter& writer, TimeLimits limits) {
@@ -30,14 +35,14 @@ std::vector<db::ResultRow> stored_results(const db::RunWriter& writer) {
                                    key.cache == CacheMode::cold ? CacheMode::warm : CacheMode::cold);
   std::vector<db::ResultRow> rows;
   if (other && !reader.test(other->id).differs(key.test)) rows = reader.results(other->id);
-  std::erase_if(rows, [](const db::ResultRow& row) { return !row.failure; });
+  std::erase_if(rows, [](const db::ResultRow& row) { return !row.failure || row.failure->status == Status::too_slow; });
   for (auto& row : reader.results(writer.tuning())) rows.push_back(std::move(row));
   return rows;
 }
 
 }  // namespace
 
-RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits limits)
+RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits limits, bool keeps_dismissals)
     : domain_(domain), writer_(writer), limits_(limits) {
   // 1 and 1.0 are different macros, so only the very same values count.
   const auto find = [&](const Parameters& parameters) {
@@ -61,6 +66,14 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
     entry.run = row.run;
     entry.resources = std::move(row.resources);
     note_power(entry);
+  }
+  // Their estimates are not stored, but the last finals found them all out of the winner's reach.
+  const auto finalists = writer.reader().finalists(writer.tuning());
+  const auto winner = finalists.empty() || !keeps_dismissals ? std::nullopt : find(finalists.front().parameters);
+  const double winner_ms = winner && is_ok(*winner) ? entries_.at(*winner).time.median : 0;
+  std::erase_if(entries_, [&](const auto& entry) { return entry.second.is_dismissed() && winner_ms == 0; });
+  for (auto& [configuration, entry] : entries_) {
+    if (entry.is_dismissed()) entry.time.median = least_lead_over_a_dismissal * near_factor * winner_ms;
   }
   const Problem& problem = writer.key().problem;
   for (const Parameters& parameters : evidence.failed_configurations(problem)) {
@@ -135,6 +148,7 @@ void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, 
   entry.resources = outcome.resources;
   if (outcome.failure()) {
     entry.failure = *outcome.failure();
+    entry.time.median = outcome.estimated_ms.value_or(0) / slowdown;
   } else {
     entry.metrics = other_metrics_of(outcome);
     set_time(configuration, entry, scaled(estimate_median(outcome.times_ms()), 1 / slowdown));
@@ -203,6 +217,16 @@ void RunResults::mark_passed_check_at(const ValueIndices& configuration) {
     writer_.record_check_at(domain_.parameters_of(configuration));
 }
 
+std::optional<ValueIndices> RunResults::wrongly_dismissed(double best_ms, double error) const {
+  std::optional<ValueIndices> fastest;
+  double least_ms = least_lead_over_a_dismissal * best_ms;
+  for (const auto& [configuration, entry] : entries_) {
+    const double time_ms = entry.time.median / (entry.measured ? error : 1);
+    if (entry.is_dismissed() && time_ms < least_ms) std::tie(fastest, least_ms) = std::pair(configuration, time_ms);
+  }
+  return fastest;
+}
+
 std::vector<ValueIndices> RunResults::best_of_earlier_runs() const {
   constexpr std::size_t most_runs = 6;
   // No device changes its speed by this much.
@@ -235,7 +259,7 @@ void RunResults::summarise_into(Report& report) const {
   for (const auto& [configuration, entry] : entries_) {
     ++(entry.measured ? report.measured : report.reused);
     ++report.counts[entry.failure ? entry.failure->status : Status::ok];
-    if (const auto& failure = entry.failure) {
+    if (const auto& failure = entry.failure; failure && !entry.is_dismissed()) {
       report.rejections.push_back(
           {domain_.parameters_of(configuration), failure->status, failure->detail, failure->log});
     }

@@ -33,7 +33,7 @@ struct Figures {
 /// What a run knows of its configurations, kept in step with the database.
 class RunResults {
  public:
-  /// The time is from screening, corrected for the device's speed.
+  /// The time is from screening, corrected for the device's speed. That of a too_slow result is its estimate.
   struct Entry : Figures {
     std::optional<Failure> failure;
     bool passed_check_at = false;  ///< Verified at every check_at problem.
@@ -43,11 +43,17 @@ class RunResults {
 
     /// An earlier run saw it wrong, so it is never measured again.
     bool is_refuted() const { return !measured && failure && is_wrong_output(failure->status); }
-    std::optional<double> score_if_correct() const { return failure ? std::nullopt : std::optional(score); }
+    bool is_dismissed() const { return failure && failure->status == Status::too_slow; }
+    /// What a search or advice may learn of it. Nothing if it failed.
+    std::optional<double> score_or_estimate() const {
+      if (is_dismissed()) return time.median;
+      return failure ? std::nullopt : std::optional(score);
+    }
   };
 
-  /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `limits`.
-  RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits limits);
+  /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `limits`. Those
+  /// that are too_slow stand only with `keeps_dismissals`, and while the winner that outpaced them does.
+  RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits limits, bool keeps_dismissals = true);
 
   const Domain& domain() const { return domain_; }
   db::RunWriter& writer() const { return writer_; }
@@ -110,6 +116,9 @@ class RunResults {
 
   /// The configurations that may win, best first. Of equal scores, the faster comes first.
   std::vector<ValueIndices> ranked() const;
+
+  /// The fastest too_slow result that could beat `best_ms` after all, if its estimate were `error` times too high.
+  std::optional<ValueIndices> wrongly_dismissed(double best_ms, double error) const;
 
   /// The best correct configuration of each earlier run, for the few runs that did best.
   std::vector<ValueIndices> best_of_earlier_runs() const;

@@ -27,8 +27,12 @@ constexpr double longest_empty_launch_ms = 0.2;
 // A widened list is measured at once, so a smaller gain will do than for advice.
 constexpr double least_gain_to_widen = 1.03;
 constexpr std::size_t planned_in_advance = 500;
+constexpr std::uint64_t many_configurations = 16;
 // A shortlist comes from a range of sizes, where more sizes tell more than longer finals.
 constexpr double shortlist_finals_share = 0.1;
+// A commit takes milliseconds, which is longer than a small configuration does. A CPU device stands still meanwhile.
+constexpr std::chrono::milliseconds commit_interval_of_a_gpu{100};
+constexpr std::chrono::milliseconds commit_interval_of_a_cpu{1000};
 
 void announce_tuning(const Space& space, const Domain& domain, const Enumeration& enumeration,
                      const RunOptions& options, const DeviceGroup& group) {
@@ -171,16 +175,22 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
   const auto priors = searches && kind->learns ? priors_for(domain, writer, options) : std::vector<Prior>();
   const auto strategy = searches ? kind->make(enumeration, options.seed, priors) : nullptr;
   sheet.begin("planning");
-  Scheduler scheduler(space, problem, group, sheet, scheduler_settings(options, baseline));
+  Scheduler::Settings scheduling = scheduler_settings(options, baseline);
+  // Those that are listed, and those that a caller wants samples of, are measured for their times.
+  scheduling.cuts_launches =
+      !options.whole_launches && listed.empty() && options.least_samples == 0 && !space.objective;
+  scheduling.screens_many = searches && std::min(enumeration.size().value_or(many_configurations),
+                                                 options.budget.value_or(many_configurations)) >= many_configurations;
+  Scheduler scheduler(space, problem, group, sheet, scheduling);
   withdraw_refusals(domain, writer, scheduler);
-  RunResults results(domain, writer, options.time_limits());
+  RunResults results(domain, writer, options.time_limits(), /*keeps_dismissals=*/!options.whole_launches);
   ProposalSource source(space, results, enumeration, options, strategy.get(), listed);
   RunReporter reporter(results, source, options);
   LoopSettings settings{
       .time = options.time, .seed = options.seed, .force = options.force && !options.trials_are_incidental};
   settings.tries_only_the_winner = options.trials_are_incidental;
   settings.races = race_settings(options, device, baseline);
-  if (device.type == DeviceType::gpu || options.commits_in_batches) settings.commit_interval = quick_commit_interval;
+  settings.commit_interval = shares_cores(device.type) ? commit_interval_of_a_cpu : commit_interval_of_a_gpu;
   settings.most_results_without_finals = options.most_results_without_finals;
   if (!listed.empty()) settings.finals_share = shortlist_finals_share;
   run_tuning_loop(results, source, scheduler, sheet, settings, reporter);

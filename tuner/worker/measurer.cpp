@@ -20,6 +20,9 @@ namespace {
 constexpr std::size_t most_provoking_launches = 200;
 constexpr std::chrono::milliseconds longest_provoking{100};
 constexpr double longest_setup_in_a_launch_ms = 100;
+// Launches this long take the same time to within 1%, whatever the caches held before them.
+constexpr double hides_filling_caches_ms = 2;
+constexpr double hides_filling_a_cpus_caches_ms = 200;
 
 // Whether the buffers take under half of the device's memory. If so, a failed allocation is another program's fault.
 bool should_fit(const LaunchPlan& plan, DeviceLimits limits) {
@@ -72,15 +75,16 @@ Outcome Measurer::run(const Job& job, const JobData& data) {
   return attempt(&job.plan, [&](Outcome& outcome) {
     // Configurations may share a program, and none may pass on what another left in its variables. Later checks keep
     // what is there, as an application's later launches do.
-    if (job.task == Task::screen || job.task == Task::produce || job.task == Task::launch)
+    if (job.task == Task::screen || job.task == Task::part || job.task == Task::produce || job.task == Task::launch)
       worker_.programs.forget_state(job.source, job.plan.build());
     const auto program = timed_build(job.source, job.plan.build(), /*for_others=*/false, outcome);
     if (job.task == Task::compile) {
       outcome.code = worker_.programs.code_of(*program);
       return;
     }
-    // Workers that were not warmed up time nothing, so on a card they need only keep clear of those that do.
-    const auto turn = take_turn(clock_ || is_host_ ? DeviceLock::Mode::exclusive : DeviceLock::Mode::shared);
+    // Work that times nothing need only keep clear of the work that does. A worker that was not warmed up has no other.
+    const bool is_timed = clock_ && job.task != Task::rehearse;
+    const auto turn = take_turn(is_timed ? DeviceLock::Mode::exclusive : DeviceLock::Mode::shared);
     enter({Phase::setup});
     // A pause would part a sample from the neighbours that it is compared with.
     if (clock_ && job.task != Task::sample && job.task != Task::control && job.task != Task::launch)
@@ -142,6 +146,7 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   Metrics metrics{{time_metric, {first_ms}}};
   enter({Phase::verify});
   verifier.check_memory();
+  if (job.task == Task::part || job.task == Task::rehearse) return metrics;
 
   if (job.task == Task::launch) {
     for (std::size_t k = 0; k < data.initial.size(); ++k) {
@@ -171,24 +176,29 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
     largest_error = std::max(largest_error, error);
   }
   if (largest_error) metrics[error_metric] = {*largest_error};
-  // A driver may compile inside a first launch, or between its commands. CPU drivers are known to.
-  // CUDA's may allocate a kernel's stack there, which events that are commands do not leave out.
-  const bool first_is_trusted =
-      !is_host_ && first_launches_.are_trusted() && outcome.timeline.size() == 1 &&
-      (!worker_.device->facts().events_are_commands || first_ms > longest_setup_in_a_launch_ms);
-  if (job.task == Task::verify || (first_is_trusted && job.least_samples <= 1 && hopeless(first_ms, job.best_ms)))
-    return metrics;
-  std::vector<double> samples_ms;
-  warm_caches(launch, first_ms);
-  while (samples_ms.size() < job.least_samples || !screened(samples_ms, job.best_ms, first_ms))
-    samples_ms.push_back(time_launch(launch, salt, false, outcome));
-  first_launches_.add(first_ms, estimate_median(samples_ms).median);
+  if (job.task == Task::verify) return metrics;
+  bool is_warmed = false;
+  std::vector<double> samples_ms = screening_.samples({first_ms, first_launch_may_include_setup(first_ms, outcome)},
+                                                      job.best_ms, job.least_samples, [&] {
+                                                        if (!std::exchange(is_warmed, true))
+                                                          warm_caches(launch, first_ms);
+                                                        return time_launch(launch, salt, false, outcome);
+                                                      });
+  if (samples_ms.empty()) return metrics;
   // Damage from a later launch must count against this configuration, not against the next.
   enter({Phase::verify});
   verifier.check_memory();
   verifier.check_repeated_launch(salt);
   metrics[time_metric] = std::move(samples_ms);
   return metrics;
+}
+
+// A driver may compile between a first launch's commands, and a CPU's driver inside one. PoCL does so before it starts.
+// CUDA's may allocate a kernel's stack there, which events that are commands do not leave out.
+bool Measurer::first_launch_may_include_setup(double time_ms, const Outcome& outcome) const {
+  const Device& device = *worker_.device;
+  return outcome.timeline.size() > 1 || !worker_.has_profiling_clock || (is_host_ && !is_pocl(device.info())) ||
+         (device.facts().events_are_commands && time_ms <= longest_setup_in_a_launch_ms);
 }
 
 // The energy is the mean power during back-to-back launches, multiplied by the mean time of those same launches.
@@ -237,8 +247,12 @@ std::vector<double> Measurer::sample(const Job& job, PreparedLaunch& launch, Out
   const bool is_control = job.task == Task::control;
   const bool first = is_control && (!std::exchange(has_timed_control_, true) || !job.best_ms);
   const bool is_warm = settings_.cache == CacheMode::warm;
-  if (first || is_warm) warm_caches(launch, time_launch(launch, 0, first, outcome));
-  std::vector<double> samples_ms{time_launch(launch, 0, false, outcome)};
+  std::vector<double> samples_ms{time_launch(launch, 0, first, outcome)};
+  if (first ||
+      (is_warm && samples_ms.front() < (is_host_ ? hides_filling_a_cpus_caches_ms : hides_filling_caches_ms))) {
+    warm_caches(launch, samples_ms.front());
+    samples_ms.front() = time_launch(launch, 0, false, outcome);
+  }
   // More samples tell a change of speed from a stall, or from caches that were slow to fill.
   while (is_control && differs(samples_ms.back(), job.best_ms.value_or(0)) && samples_ms.size() < (is_warm ? 5U : 3U))
     samples_ms.push_back(time_launch(launch, 0, false, outcome));
@@ -260,6 +274,7 @@ double Measurer::time_launch(PreparedLaunch& launch, std::uint32_t salt, bool fi
   const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
   const double time_ms = span_ms(timeline);
   if (first) outcome.resources = launch.resources(timeline);
+  if (first) outcome.build_ms += launch.compiling_ms();
   if (launch.has_an_event_for_each_step() || timeline.size() >= outcome.timeline.size())
     outcome.timeline = std::move(timeline);
   outcome.device_state.host_clock = !worker_.has_profiling_clock;

@@ -44,6 +44,7 @@ class Measurer {
   std::vector<double> sample(const Job& job, PreparedLaunch& launch, Outcome& outcome);
   Metrics measure_energy(const Job& job, PreparedLaunch& launch, Outcome& outcome);
   Metrics observe(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
+  bool first_launch_may_include_setup(double time_ms, const Outcome& outcome) const;
   void warm_caches(PreparedLaunch& launch, double time_ms);
   double time_launch(PreparedLaunch& launch, std::uint32_t salt, bool first, Outcome& outcome);
   void enter(Activity activity);
@@ -58,7 +59,7 @@ class Measurer {
   std::optional<ClockWatch> clock_;            ///< Not in a builder.
   std::optional<EnergySensor> energy_sensor_;  ///< Opened by the first job that needs it.
   std::optional<CardSensor> card_sensor_;      ///< Likewise.
-  FirstLaunches first_launches_;
+  Screening screening_;
   LoopRunner loops_;
   UserVerifier user_verifier_;
   bool has_timed_control_ = false;

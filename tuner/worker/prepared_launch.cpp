@@ -14,6 +14,8 @@ namespace {
 // Below this size, a copy to the host is as quick as a launch of a checking kernel.
 constexpr std::uint64_t least_bytes_checked_on_device = 1 << 18;
 constexpr std::uint64_t least_ns_between_events = 500;
+// A shorter wait for a kernel to begin is for the flush of the caches.
+constexpr double least_compiling_ms = 20;
 
 constexpr std::size_t steps_in_a_batch = 1 << 15;
 // A long launch keeps only this many first commands, and those at which timing starts or stops.
@@ -159,14 +161,18 @@ void PreparedLaunch::wait_for(const Commands& commands) const {
 }
 
 // A CPU driver compiles a kernel inside its first launch, before the command starts.
-void PreparedLaunch::await_compiling(const Commands& commands, const Announce& announce) const {
+void PreparedLaunch::await_compiling(const Commands& commands, const Announce& announce) {
+  compiling_ms_ = 0;
   std::set<std::string> compiled;  // A loop must not renew its deadline with every pass.
   for (const auto& command : commands) {
     if (!command.is_kernel || (plan_.has_loops() && !compiled.insert(command.label.name).second)) continue;
+    const auto start = std::chrono::steady_clock::now();
     for (int polls = 0; device_.stage_of(command.event.get(), /*wait=*/false) == EventStage::waiting; ++polls) {
       if (polls % 200 == 0) announce({Phase::launch});  // Every 0.1 s, until the kernel has begun.
       std::this_thread::sleep_for(std::chrono::microseconds(500));
     }
+    const std::chrono::duration<double, std::milli> waited = std::chrono::steady_clock::now() - start;
+    if (waited.count() > least_compiling_ms) compiling_ms_ += waited.count();
     announce({Phase::launch, /*running=*/true});
     device_.stage_of(command.event.get(), /*wait=*/true);
   }

@@ -62,6 +62,9 @@ class PreparedLaunch final : Launcher {
   /// Of the kernel that takes longest in a first launch's timeline, at its first call.
   Resources resources(const std::vector<TimelineEvent>& timeline) const;
 
+  /// How long the last first launch waited for a CPU driver to compile its kernels.
+  double compiling_ms() const { return compiling_ms_; }
+
   /// Where events take time, only a stream and a first launch do.
   bool has_an_event_for_each_step() const { return plan_.is_streamed() || !device_.facts().events_are_commands; }
 
@@ -97,7 +100,7 @@ class PreparedLaunch final : Launcher {
   void copy_symbols(bool to_variables, bool with_inputs);
   bool is_cuda() const { return device_.info().language() == Language::cuda; }
   bool may_use_local_memory() const;
-  void await_compiling(const Commands& commands, const Announce& announce) const;
+  void await_compiling(const Commands& commands, const Announce& announce);
   void wait_for(const Commands& commands) const;
   const LaunchBuffer& named(std::size_t index) const { return buffers_.buffers()[plan_.holder_of(index)]; }
   /// The buffer's block if it is worth checking on the device, or else null.
@@ -108,6 +111,7 @@ class PreparedLaunch final : Launcher {
   bool device_checks_ = false;
   std::uint32_t salt_ = 0;
   bool is_first_ = false;
+  double compiling_ms_ = 0;
   std::map<std::string, Resources> resources_;  ///< By the kernel.
   std::size_t kernels_to_poison_ = 0;           ///< How many more kernels of this launch get poisoned local memory.
 };

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <utility>
 
 #include <cltune/error.hpp>
 
@@ -11,6 +12,7 @@
 #include "opencl/discovery.hpp"
 #include "platform/channel.hpp"
 #include "platform/loader_environment.hpp"
+#include "platform/priority.hpp"
 #include "platform/process.hpp"
 #include "worker/measurer.hpp"
 
@@ -77,7 +79,11 @@ class Server {
     }
   }
 
-  protocol::Reply answer(const protocol::Build& request) { return measurer_.value().build(request); }
+  protocol::Reply answer(const protocol::Build& request) {
+    // Builders fill all the cores, but the device stands still while the references or the next job are being made.
+    if (request.for_others && !std::exchange(has_stepped_back_, true)) lower_priority();
+    return measurer_.value().build(request);
+  }
 
   protocol::Reply answer(const protocol::Run& request) {
     const auto& live = request.live_arrays;
@@ -123,6 +129,7 @@ class Server {
   std::map<Language, Discovery> discoveries_;
   std::string opened_;  // The encoded request that measurer_ was made for.
   std::optional<Measurer> measurer_;
+  bool has_stepped_back_ = false;
   std::map<std::uint64_t, std::shared_ptr<SharedArray>> arrays_;
 };
 

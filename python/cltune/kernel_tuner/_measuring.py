@@ -24,7 +24,7 @@ from .util import get_config_string
 
 _ALLCLOSE_RTOL = 1e-5
 # Finals take up to eight configurations, so among so few they would only repeat the search. `iterations` does that.
-_OPTIONS = {"force": True, "trials_are_incidental": True, "commits_in_batches": True, "most_results_without_finals": 8}
+_OPTIONS = {"force": True, "trials_are_incidental": True, "whole_launches": True, "most_results_without_finals": 8}
 _SHARED_DURATIONS = {"verification_time": "verifying", "strategy_time": "searching", "framework_time": "planning"}
 
 

@@ -37,7 +37,7 @@ RunOptions read_options(const nb::dict& given) {
   read("leave_out", options.leave_out);
   read("measures_ceilings", options.measures_ceilings);
   read("keeps_worker", options.keeps_worker);
-  read("commits_in_batches", options.commits_in_batches);
+  read("whole_launches", options.whole_launches);
   read("trials_are_incidental", options.trials_are_incidental);
   read("most_results_without_finals", options.most_results_without_finals);
   read_seconds("time", options.time);

@@ -13,7 +13,11 @@ std::vector<db::ResultDetails> exchanged_results(db::Connection& connection, con
   std::vector<db::ResultRow> results(rows.size());
   std::ranges::transform(rows, results.begin(), &db::ResultDetails::result);
   const std::set<db::Id> ruled_out = ruled_out_leaders(tuning, results);
-  std::erase_if(rows, [&](const db::ResultDetails& row) { return ruled_out.contains(row.result.configuration); });
+  std::erase_if(rows, [&](const db::ResultDetails& row) {
+    // Other tuners have no word for a configuration that was dismissed untested, so it is left for them to measure.
+    const auto& failure = row.result.failure;
+    return ruled_out.contains(row.result.configuration) || (failure && failure->status == Status::too_slow);
+  });
   for (auto& [result, samples_ms, date] : rows) {
     if (result.time_ms && samples_ms.empty())
       samples_ms = {*result.time_ms};  // Exported databases and CLBlast files have no samples.

@@ -6,7 +6,7 @@ namespace cltune {
 
 CLTUNE_WIRE_FIELDS(TimeLimits, launch, chosen_build)
 CLTUNE_WIRE_FIELDS(RunnerInfo, device, place, builders)
-CLTUNE_WIRE_FIELDS(BuildAhead, source, options, is_last)
+CLTUNE_WIRE_FIELDS(BuildAhead, source, options, is_last, many_follow)
 CLTUNE_WIRE_FIELDS(Forecast, source, options)
 CLTUNE_WIRE_FIELDS(Proceed, best_ms)
 CLTUNE_WIRE_FIELDS(EndScreening, abandon)

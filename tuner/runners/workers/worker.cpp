@@ -72,6 +72,16 @@ std::string cause_in(const protocol::Reply& reply) {
   return as_environment_fault(std::get<Failure>(std::get<protocol::Done>(reply).outcome.verdict)).cause;
 }
 
+// The descriptors of the job's arrays are added to `descriptors`.
+protocol::Run request_for(const Job& job, const JobData& data, std::vector<int>& descriptors) {
+  protocol::Run run{.job = job, .live_arrays = data.live_arrays};
+  const auto handle = [&](const SharedArray& array) { return protocol::handle_of(array, descriptors); };
+  for (const auto& array : data.initial) run.initial.push_back(array ? std::optional(handle(*array)) : std::nullopt);
+  for (const auto& array : data.expected) run.expected.push_back(handle(*array));
+  if (data.produced) run.produced = handle(*data.produced);
+  return run;
+}
+
 [[noreturn]] void driver_failed(const protocol::Reply& reply, Language language) {
   throw DeviceError(fmt::format("the {} driver does not start: {}\nCheck the driver with `{}`.", title_of(language),
                                 cause_in(reply), language == Language::cuda ? "nvidia-smi" : "clinfo"));
@@ -334,15 +344,18 @@ std::optional<Outcome> Worker::build(const std::string& source, const BuildOptio
   return process_ || is_stalled_build(ending) ? std::optional(std::get<Outcome>(std::move(ending))) : std::nullopt;
 }
 
-Ending Worker::run(const Job& job, const JobData& data) {
-  protocol::Run run{.job = job, .live_arrays = data.live_arrays};
+std::optional<Outcome> Worker::rehearse(const Job& job, const JobData& data) try {
   std::vector<int> descriptors;
-  const auto handle = [&](const SharedArray& array) { return protocol::handle_of(array, descriptors); };
-  for (const auto& array : data.initial) run.initial.push_back(array ? std::optional(handle(*array)) : std::nullopt);
-  for (const auto& array : data.expected) run.expected.push_back(handle(*array));
-  if (data.produced) run.produced = handle(*data.produced);
+  const protocol::Request message = request_for(job, data, descriptors);
+  Ending ending = exchange(message, descriptors);
+  return process_ ? std::optional(std::get<Outcome>(std::move(ending))) : std::nullopt;
+} catch (const DeviceError&) {
+  return std::nullopt;  // If the cause lasts, the screening meets it too, and reports it.
+}
 
-  const protocol::Request message(std::move(run));
+Ending Worker::run(const Job& job, const JobData& data) {
+  std::vector<int> descriptors;
+  const protocol::Request message = request_for(job, data, descriptors);
   Ending ending = request(message, descriptors, data.verify_function);
   if (is_stalled_build(ending)) return ending;
   const auto* outcome = std::get_if<Outcome>(&ending);

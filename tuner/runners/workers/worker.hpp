@@ -57,6 +57,9 @@ class Worker {
   /// Runs a job. If an earlier job or the machine may have caused a failure, retries once in a new worker.
   Ending run(const Job& job, const JobData& data);
 
+  /// Runs a job that counts for nothing, and so gets no second try. Gives nothing if that has cost the process.
+  std::optional<Outcome> rehearse(const Job& job, const JobData& data);
+
   /// The same for a caller that has no other device to turn to. Throws DeviceError for a fault of the machine.
   Outcome outcome_of(const Job& job, const JobData& data);
 

@@ -1,0 +1,118 @@
+#include "runners/grid_parts.hpp"
+
+#include "support/random.hpp"
+#include "tests/fixtures.hpp"
+
+namespace cltune::test {
+namespace {
+
+using Grid = std::vector<std::uint64_t>;
+
+LaunchPlan plan_with_grid(Grid global, Grid local) {
+  return {.chunks = {{.steps = {{"k", std::move(global), std::move(local)}}}}, .checks = {{}}};
+}
+
+DeviceInfo gpu_of_100_units() {
+  DeviceInfo device = gpu();
+  device.limits.compute_units = 100;
+  return device;
+}
+
+Grid sixteenth_of(const LaunchPlan& plan) {
+  const auto part = part_of(plan, 1.0 / 16, gpu_of_100_units());
+  return part ? part->chunks.front().steps.front().global : Grid();
+}
+
+TEST(PartOf, KeepsWholeGroupsAndCutsTheLastAxisFirst) {
+  EXPECT_EQ(sixteenth_of(plan_with_grid({1 << 24}, {256})), Grid({1 << 20}));
+  EXPECT_EQ(sixteenth_of(plan_with_grid({4096, 4096}, {32, 8})), Grid({4096, 256}));
+  EXPECT_EQ(sixteenth_of(plan_with_grid({1 << 24, 2, 1}, {256, 1, 1})), Grid({1 << 21, 1, 1}));
+  EXPECT_TRUE(must(part_of(plan_with_grid({1 << 24}, {256}), 0.1, gpu_of_100_units())).checks.empty());
+}
+
+TEST(PartOf, LeavesAloneWhatMayDependOnAllItsGroups) {
+  EXPECT_EQ(sixteenth_of(plan_with_grid({3200 * 64}, {64})), Grid());
+  EXPECT_EQ(sixteenth_of(plan_with_grid({1 << 24}, {})), Grid());
+  LaunchPlan two_steps = plan_with_grid({1 << 24}, {256});
+  two_steps.chunks.front().steps.push_back(two_steps.chunks.front().steps.front());
+  EXPECT_EQ(sixteenth_of(two_steps), Grid());
+}
+
+class Parts : public ::testing::Test {
+ protected:
+  static constexpr std::uint64_t items = 1 << 24;
+  using TimeOfShare = std::function<Outcome(double)>;
+
+  // Screens a configuration against a best of 100 ms.
+  Status screen(const TimeOfShare& launch) {
+    const Job job{.plan = plan_with_grid({items}, {256}), .best_ms = 100, .may_be_cut = true};
+    const Ending ending = parts_.screen(job, [&](const Job& one) {
+      const Outcome outcome = launch(static_cast<double>(one.plan.chunks.front().steps.front().global[0]) / items);
+      if (!outcome.failure()) spent_ms_ += outcome.times_ms().front();
+      return outcome;
+    });
+    return std::get<Outcome>(ending).status();
+  }
+
+  Status screen_even(double whole_ms) {
+    return screen([&](double share) { return timed(share * whole_ms); });
+  }
+
+  void compare_three() {
+    for (int k = 0; k < 3; ++k) ASSERT_EQ(screen_even(400), Status::ok);
+  }
+
+  GridParts parts_{gpu_of_100_units()};
+  double spent_ms_ = 0;
+};
+
+TEST_F(Parts, DismissOnlyClearLosersAndOnlyOnceTheyHaveAgreedWithWholeLaunches) {
+  compare_three();
+  spent_ms_ = 0;
+  EXPECT_EQ(screen_even(1000), Status::too_slow);
+  EXPECT_LT(spent_ms_, 100);
+  EXPECT_EQ(screen_even(120), Status::ok);
+}
+
+TEST_F(Parts, SomeOfTheSavedTimeGoesOnWholeLaunchesOfLosers) {
+  compare_three();
+  int whole = 0;
+  for (int k = 0; k < 100; ++k) whole += screen_even(1000) == Status::ok ? 1 : 0;
+  EXPECT_EQ(whole, 4);
+}
+
+TEST_F(Parts, AKernelThatDividesItsWorkByTheGridIsNotTakenForSlow) {
+  compare_three();
+  EXPECT_EQ(screen([](double) { return timed(90); }), Status::ok);
+}
+
+TEST_F(Parts, SoonEndWhereTheySaveNothing) {
+  for (int k = 0; k < 100; ++k) screen([](double) { return timed(100); });
+  EXPECT_LT(spent_ms_, 1.25 * 100 * 100);
+}
+
+TEST_F(Parts, UnevenGroupsDismissNoWinnerAndStillLosersIfAllKernelsShareThem) {
+  const auto triangle = [](double whole_ms) { return [=](double share) { return timed(share * share * whole_ms); }; };
+  for (int k = 0; k < 3; ++k) screen(triangle(400));
+  EXPECT_EQ(screen(triangle(1000)), Status::too_slow);
+  EXPECT_EQ(screen(triangle(99)), Status::ok);
+}
+
+TEST_F(Parts, EstimatesThatAreOftenFarOffDismissNoWinner) {
+  Random random(1);
+  for (int k = 0; k < 200; ++k) {
+    const double error = std::pow(4, random.fraction());
+    const double whole_ms = k > 8 && k % 2 == 0 ? 95 : 300;
+    const Status status = screen([&](double share) { return timed(whole_ms * (share < 1 ? share * error : 1)); });
+    ASSERT_TRUE(status == Status::ok || whole_ms > 100) << k;
+  }
+}
+
+TEST_F(Parts, AFailureOnACutGridIsNotHeldAgainstTheKernelAndEndsTheCutting) {
+  compare_three();
+  EXPECT_EQ(screen([](double share) { return share < 1 ? failed(Status::crashed) : timed(1000); }), Status::ok);
+  EXPECT_EQ(screen_even(1000), Status::ok);
+}
+
+}  // namespace
+}  // namespace cltune::test

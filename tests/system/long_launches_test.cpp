@@ -1,0 +1,32 @@
+#include "support.hpp"
+
+namespace cltune::harness {
+namespace {
+
+// A launch with few passes takes a tenth of a second on two cores. One with many takes fifty times as long.
+class LongLaunches : public Sandbox {
+ protected:
+  void SetUp() override {
+    Sandbox::SetUp();
+    surroundings_.environment["POCL_MAX_PTHREAD_COUNT"] = "2";
+    write("k.cl", R"(kernel void k(global int* y, int passes) {
+      volatile uint x = 1;
+      for (int k = 0; k < passes; ++k) x = x * x + 2;
+      y[get_global_id(0)] = x & 1;
+    })");
+    write("k.json", R"({"source": "k.cl", "parameters": {"passes": [20000, 20001, 20002, 1000000]},
+      "buffers": {"y": {"type": "int", "size": 4096, "access": "out"}}, "check": {"buffer": "y", "expected": 1},
+      "launch": {"kernel": "k", "global": [4096], "local": [4], "args": ["y", {"int": "passes"}]}})");
+  }
+};
+
+TEST_F(LongLaunches, AHopelessOneIsDismissedByAPartAndIsNotExported) {
+  const Printed run = tune("k.json", {"--strategy", "exhaustive"}).json();
+  EXPECT_EQ(run["counts"].text(), R"({"ok":3,"too_slow":1})");
+  EXPECT_TRUE(contains(results_by("passes", "k").at("1000000")["detail"].text(), "a part of its grid shows"));
+  EXPECT_EQ(cltune({"export", "k", "--format", "t4", "-o", "-"}).json()["results"].items().size(), 3U);
+  EXPECT_EQ(tune("k.json").json()["measured"].number(), 0);
+}
+
+}  // namespace
+}  // namespace cltune::harness

@@ -1,0 +1,34 @@
+#include "tests/tuning/scripted_tuning.hpp"
+
+namespace cltune::test {
+namespace {
+
+TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileItsWinnerDoes) {
+  script_.estimates_ms = {{2, 50}, {3, 60}};
+  const RunReport report = tune(4);
+  EXPECT_EQ(report.counts.at(Status::too_slow), 2U);
+  EXPECT_TRUE(report.rejections.empty());
+  EXPECT_EQ(tune(4).measured, 0U);
+  tune(4, R"("constraints": ["v > 0"])");
+  EXPECT_EQ(script_.screenings, Variants({2, 3}));
+}
+
+TEST_F(Tuning, WholeLaunchesMeasureWhatAnEarlierRunDismissed) {
+  script_.estimates_ms = {{2, 50}};
+  tune(3);
+  EXPECT_EQ(tune(3, "", {.whole_launches = true}).counts, (std::map<Status, std::size_t>{{Status::ok, 3}}));
+  EXPECT_EQ(script_.screenings, Variants({2}));
+}
+
+TEST_F(Tuning, WhatAFailedLeaderOutpacedIsMeasuredWholeAndMayWin) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 10.0, 30.0, 90.0}.at(v); };
+  script_.estimates_ms = {{2, 30}, {3, 90}};
+  script_.crashes_in_finals = {1};
+  const RunReport report = tune(4);
+  EXPECT_EQ(winner(report), 2);
+  EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
+  EXPECT_EQ(stored_winners(), Strings({"2"}));
+}
+
+}  // namespace
+}  // namespace cltune::test

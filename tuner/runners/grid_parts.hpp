@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/outcome.hpp"
+
+/// Dismisses slow configurations without waiting for their whole launches.
+///
+/// Where even the best launch is long, most of a run goes on launches of losers. So a configuration first runs its
+/// first workgroups only, a sixteenth and a sixty-fourth of the grid, and the two times give an estimate of the whole:
+///
+///   ending = parts.screen(job, [&](const Job& one) { return worker.run(one, data); });  // too_slow, or the whole
+///
+/// Nothing says that a kernel's first groups stand for the rest, so the run must show it. Each configuration that is
+/// launched whole tells how far off its estimate was, and the rule of measure/noise.hpp dismisses a configuration only
+/// if such errors cannot hide a winner. A small share of the saved time goes on whole launches of would-be losers.
+///
+/// Caveats:
+///  - A part's outputs cannot be checked, so a dismissed configuration is not known to be correct, and is never served.
+///  - A kernel may divide its work by the size of the grid. Its two parts then take equally long, which dismisses
+///  nothing.
+///  - A correct kernel may fail on a cut grid. That is never held against it, and no later launch is cut.
+namespace cltune {
+
+/// The plan with about `share` of its workgroups, and no checks. Nothing if it is not one kernel of many groups.
+std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device);
+
+class GridParts {
+ public:
+  using Run = std::function<Ending(const Job&)>;
+
+  explicit GridParts(DeviceInfo device) : device_(std::move(device)) {}
+
+  /// Does the work of a screening job. A whole launch's outcome also has the estimate, if one was made and believed.
+  Ending screen(const Job& job, const Run& run);
+
+ private:
+  std::optional<double> estimate_ms(const Job& job, const Run& run, Outcome& of_parts);
+  bool cannot_win(double estimated_ms, double best_ms) const;
+
+  DeviceInfo device_;
+  std::vector<double> errors_;  ///< Each estimate that could be compared, over the whole launch's time.
+  bool has_failed_ = false;
+  double parts_ms_ = 0;
+  double wholes_ms_ = 0;
+  double saved_ms_ = 0;
+  double audits_ms_ = 0;
+};
+
+}  // namespace cltune
