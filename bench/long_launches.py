@@ -37,7 +37,7 @@ def gemm(folder: Path, n: int) -> Path:
 
 
 def convolution(folder: Path, n: int) -> Path:
-    """A filter of 121 x 121. Each pixel is a row's number plus a column's, so the reference is two filters of a line."""
+    """A filter of 121 x 121. A pixel is its row's number plus its column's, so the reference filters two lines."""
     side = 2 * RADIUS + 1
     rows, columns = small_numbers(n, 0), small_numbers(n, 1)
     weights = small_numbers(side * side, 2).reshape(side, side)

@@ -25,7 +25,6 @@ import stored_spaces
 import workloads
 from harness import ROOT, SPACES, Run, argument_parser, cltune, describe, isolated, spell
 
-
 ONE_QUEUE = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}  # NVIDIA's driver then opens a device sooner.
 
 
@@ -131,7 +130,7 @@ def against_baseline(program: Path, baseline: Path, case: Case, folder: Path, re
     ratio = median_seconds(theirs) / median_seconds(ours)
     winners = ratio_of_winners(program, case, folder / "winners", ours[0], theirs[0])
     return (
-        f"cltune {spread(ours)}   baseline {spread(theirs)}   {ratio:.1f}x   winner over the baseline's {winners:.2f}   "
+        f"cltune {spread(ours)}   baseline {spread(theirs)}   {ratio:.1f}x   ratio of the winners {winners:.2f}   "
         + floor(program, folder / "cltune-0", case, ours[0])
     )
 
