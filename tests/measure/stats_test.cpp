@@ -106,7 +106,7 @@ TEST(Screening, TheFirstLaunchSufficesForALoserOnlyWhereItCanBeBelieved) {
   EXPECT_EQ(samples_taken(experienced(0.01), {100}, {100}), 0U);
   EXPECT_EQ(samples_taken(experienced(0.01), {100, /*may_include_setup=*/true}, {100}), 1U);
   EXPECT_EQ(samples_taken(experienced(0.01, 70), {100}, {100}), 1U);
-  EXPECT_EQ(samples_taken(Screening(), {1e5}, {1e5}), 1U);
+  EXPECT_EQ(samples_taken(Screening(), {700}, {700}), 1U);
 }
 
 TEST(Screening, ATinyKernelIsForgivenItsWarmUp) {

@@ -11,9 +11,11 @@ namespace {
 // What these leave open, the finals settle with fewer samples, since they compare launches of the same moment.
 constexpr std::size_t most_samples_against_a_best = 3;
 constexpr std::size_t most_samples_without_a_best = 7;
+constexpr double most_ms_of_samples = 250;
 
-// Some drivers compile inside a first launch, so a few are compared with later ones before any is believed.
+// Some drivers compile inside a first launch, so that is allowed for until a few were compared with later ones.
 constexpr std::size_t first_launches_to_compare = 3;
+constexpr double compiling_ms = 2000;
 // A first launch also loads code and fills the TLB, which takes long compared with a tiny kernel.
 constexpr double warm_up_ms = 0.1;
 
@@ -26,14 +28,16 @@ std::vector<double> Screening::samples(FirstLaunch first, std::optional<double> 
                                        const std::function<double()>& take_sample) {
   const double near_ms = near_factor * best_ms.value_or(HUGE_VAL);
   const double warm_ms = first.time_ms - warm_up_ms;
-  if (const double ratio = warm_ms / near_ms; ratio > 1 && least_samples <= 1 && !first.may_include_setup &&
-                                              first_launches_compared_ >= first_launches_to_compare &&
-                                              first_launches_.expected_gain({ratio}, near_ms) <= negligible_gain)
+  const double ratio = (warm_ms - (first_launches_compared_ < first_launches_to_compare ? compiling_ms : 0)) / near_ms;
+  if (ratio > 1 && least_samples <= 1 && !first.may_include_setup &&
+      first_launches_.expected_gain({ratio}, near_ms) <= negligible_gain)
     return {};
 
   std::vector<double> samples_ms;
   const auto needs_another = [&] {
-    if (samples_ms.size() >= (best_ms ? most_samples_against_a_best : most_samples_without_a_best)) return false;
+    if (samples_ms.size() >= (best_ms ? most_samples_against_a_best : most_samples_without_a_best) ||
+        std::ranges::min(samples_ms) * static_cast<double>(samples_ms.size()) >= most_ms_of_samples)
+      return false;
     // A contender is sampled until its own time is known, since later configurations are held against that.
     const double bar_ms = std::min(near_ms, estimate_median(samples_ms).median);
     std::vector<double> ratios = samples_ms;
