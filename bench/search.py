@@ -2,17 +2,18 @@
 
 A score is the table's optimum over the best time found so far. Each figure is the mean over the seeds, and then over
 the tables. Tables with the same parameters are taken as one kernel on several devices, and serve as each other's
-priors.
+priors. With --space, the search sees the launches of every table whose parameters that space or T1 file has.
 """
 
 import csv
 import gzip
+import json
 import os
 import random
 import statistics
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import argument_parser, cltune
@@ -25,6 +26,7 @@ class Table:
     path: Path
     heading: list[str]
     rows: list[list[str]]
+    options: tuple[object, ...] = ()  # that every simulation of it takes
 
     @property
     def time_column(self) -> int:
@@ -38,6 +40,20 @@ def read_table(path: Path) -> Table:
     with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as file:
         heading, *rows = csv.reader(file)
     return Table(path, heading, rows)
+
+
+def parameters_of(space: Path) -> set[str]:
+    keys = json.loads(space.read_text())
+    if "ConfigurationSpace" in keys:
+        return {parameter["Name"] for parameter in keys["ConfigurationSpace"]["TuningParameters"]}
+    return set(keys["parameters"])
+
+
+def with_its_space(table: Table, spaces: Sequence[Path]) -> Table:
+    fitting = [space for space in spaces if parameters_of(space) >= set(table.heading[: table.time_column])]
+    if spaces and len(fitting) != 1:
+        raise SystemExit(f"{table.path}: {len(fitting)} of the spaces have its parameters, but exactly one must")
+    return replace(table, options=tuple(f"--space={space}" for space in fitting))
 
 
 def write_shuffled(table: Table, seed: int, path: Path) -> Path:
@@ -57,7 +73,9 @@ class Outcome:
 
 
 def simulate(program: Path, table: Table, budget: int, options: Sequence[object]) -> Outcome:
-    output = cltune(program, dict(os.environ), "simulate", table.path, "--budget", budget, *options).output
+    output = cltune(
+        program, dict(os.environ), "simulate", table.path, *table.options, "--budget", budget, *options
+    ).output
     trace = output["trace"]
     if len(set(trace)) != min(budget, len(table.rows)):
         raise RuntimeError(f"{table.path}: {len(set(trace))} distinct rows for a budget of {budget}")
@@ -69,7 +87,9 @@ def simulate(program: Path, table: Table, budget: int, options: Sequence[object]
 
 def until_automatic_stop(program: Path, table: Table, seed: int) -> tuple[float, int]:
     """The score, and the number of evaluations."""
-    output = cltune(program, dict(os.environ), "simulate", table.path, "--auto-stop", "--seed", seed).output
+    output = cltune(
+        program, dict(os.environ), "simulate", table.path, *table.options, "--auto-stop", "--seed", seed
+    ).output
     return output["optimum_ms"] / output["best_ms"], len(output["trace"])
 
 
@@ -82,10 +102,12 @@ def line(label: str, outcomes: list[Outcome]) -> str:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("tables", nargs="+", type=Path, help=".csv or .csv.gz files")
+    parser.add_argument("--space", type=Path, action="append", default=[], help="a space or T1 file; repeatable")
+    parser.add_argument("--model-only", action="store_true", help="leave out the variants and the other strategies")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
-    tables = [read_table(path) for path in arguments.tables]
+    tables = [with_its_space(read_table(path), arguments.space) for path in arguments.tables]
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
 
     def others(table: Table) -> list[Table]:
@@ -103,6 +125,8 @@ def main() -> None:
     show("model", [outcome for outcomes in by_table for outcome in outcomes])
     for table, outcomes in zip(tables, by_table, strict=True):
         show(f"  {table.path.name}", outcomes)
+    if arguments.model_only:
+        return
     cases = [(table, seed) for table in tables for seed in seeds]
     show("model, one at a time", [run(*case, 100, "--builders", 0) for case in cases])
     scores, counts = zip(*(until_automatic_stop(arguments.cltune, *case) for case in cases), strict=True)

@@ -83,5 +83,14 @@ TEST(Table, NamesTheLineAndTheCause) {
   }
 }
 
+TEST(Table, ColumnsAfterTheTimeMayGiveResources) {
+  const Folder folder;
+  const auto rows =
+      formats::read_table(folder.write("t.csv", "registers,time_ms,spill_bytes,occupancy\n32,1,8,0.5\n64,2,,7\n"));
+  EXPECT_EQ(to_text(rows.at(0).parameters), "registers=32");
+  EXPECT_EQ(describe(rows.at(0).resources), "8 bytes of spills, 50% occupancy");
+  EXPECT_EQ(describe(rows.at(1).resources), "");
+}
+
 }  // namespace
 }  // namespace cltune::test

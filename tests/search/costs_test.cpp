@@ -43,7 +43,7 @@ Simulated simulate(const Table& rows, const char* kind, SearchLimits limits, Cap
 TEST(Costs, PredictBuildsThatWereNeverMadeAndChargeNothingForFinishedOnes) {
   std::vector<Value> ten;
   for (std::int64_t k = 0; k < 10; ++k) ten.emplace_back(k);
-  Costs costs({ten, ten}, {true, false});
+  Costs costs({ten, ten}, {true, false}, {.timed = true});
   costs.set_capacity(capacity_for(2));
   EXPECT_EQ(costs.expected_ms({{5, 5}}), 0);
   for (const std::uint32_t unroll : {0, 2, 4, 7, 9}) costs.learn({unroll, unroll}, {100 * std::pow(2, unroll), 1});
@@ -51,10 +51,13 @@ TEST(Costs, PredictBuildsThatWereNeverMadeAndChargeNothingForFinishedOnes) {
   const double unbuilt_ms = costs.expected_ms({{8, 0}});
   EXPECT_NEAR(unbuilt_ms, 100 * 256 / 2.0, 4000);
   EXPECT_NEAR(costs.expected_ms(std::vector<ValueIndices>{{8, 0}, {8, 1}}), unbuilt_ms + 1, 0.01);
-  EXPECT_GT(costs.price_ms({8, 0}), 2 * unbuilt_ms);
-  EXPECT_NEAR(costs.price_ms({9, 0}), costs.price_ms({0, 0}), 0.01);
-  costs.waive_surcharge();
-  EXPECT_NEAR(costs.price_ms({8, 0}), unbuilt_ms, 2);
+  EXPECT_GT(costs.price({8, 0}), 2 * unbuilt_ms);
+  EXPECT_NEAR(costs.price({9, 0}), costs.price({0, 0}), 0.01);
+  Costs of_a_whole_run({ten, ten}, {true, false}, {});
+  of_a_whole_run.set_capacity(capacity_for(2));
+  for (const std::uint32_t unroll : {0, 2, 4, 7, 9})
+    of_a_whole_run.learn({unroll, unroll}, {100 * std::pow(2, unroll), 1});
+  EXPECT_NEAR(of_a_whole_run.price({8, 0}), unbuilt_ms, 2);
 }
 
 TEST(TimeLeft, FollowsTheCostsButKeepsWhatTheyLeaveOut) {
@@ -63,14 +66,18 @@ TEST(TimeLeft, FollowsTheCostsButKeepsWhatTheyLeaveOut) {
   EXPECT_DOUBLE_EQ(TimeLeft::next_pace(Seconds(5), Seconds(10), Seconds(40)).count(), 20);
 }
 
-TEST(Costs, ASearchForTimeAvoidsSlowBuildsThatGainNothing) {
+TEST(Costs, ASearchAvoidsSlowBuildsThatGainNothing) {
   const Table rows = table_with_slow_builds();
-  const auto built_s = [&](bool timed) { return simulate(rows, "model", {40, timed}, {}).trace.back().built_s; };
-  EXPECT_LT(built_s(true), built_s(false) / 1.5);
+  const auto built_s = [&](const char* kind, bool timed) {
+    return simulate(rows, kind, {40, timed}, {}).trace.back().built_s;
+  };
+  EXPECT_LT(built_s("model", true), built_s("random", true) / 1.5);
+  EXPECT_LT(built_s("model", false), built_s("random", false) / 1.5);
 }
 
 TEST(SpareBuilders, ShortenASearchWithABudgetAndSpendNoneOfIt) {
-  const Table rows = table_with_slow_builds();
+  Table rows = table_with_slow_builds();
+  for (auto& row : rows) row.build_ms = 1000;
   const auto total_s = [&](bool may_build_in_vain) {
     Capacity capacity = capacity_for(15);
     capacity.may_build_in_vain = may_build_in_vain;

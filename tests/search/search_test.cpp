@@ -227,7 +227,7 @@ TEST(Scores, ExpectedImprovementIsPositiveAndFallsWithTheMean) {
 }
 
 TEST(GaussianProcess, PredictsTheSameWhetherPointsAreWatchedBeforeOrAfterTheObservations) {
-  const Covariance covariance = Covariance::initial({FeatureKind::size, FeatureKind::choice}, 1);
+  const Covariance covariance = Covariance::initial({0.28, 0.08}, 1);
   const std::vector<float> observed{0, 0, 1, 0.5F, 1, -1, 1, 2, 0};
   const std::vector<float> watched{0.5F, 1, -1, 0.2F, 0, 2};
   const std::vector<std::size_t> slots{0, 1};
@@ -249,7 +249,7 @@ TEST(GaussianProcess, PredictsTheSameWhetherPointsAreWatchedBeforeOrAfterTheObse
 }
 
 TEST(GaussianProcess, FittingFindsTheFeatureThatMatters) {
-  const Covariance expected = Covariance::initial({FeatureKind::size, FeatureKind::size}, 0);
+  const Covariance expected = Covariance::initial({0.28, 0.28}, 0);
   Random random(0);
   std::vector<float> points;
   std::vector<double> targets;

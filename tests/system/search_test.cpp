@@ -134,6 +134,31 @@ TEST_F(Searching, ASimulationRefusesOrWarnsOfWhatItCannotUse) {
   EXPECT_TRUE(contains(cltune({"simulate", "t.csv", "--prior", "foreign.csv"}).err, "foreign.csv: not used"));
 }
 
+TEST_F(Searching, ASimulationSeesTheLaunchesOfASpaceOrAT1File) {
+  write_table("t.csv", 300);
+  write("k.cl", "kernel void k() {}");
+  write("s.json", R"json({"source": "k.cl", "parameters": {"x": "range(100)", "y": [0, 1, 2], "z": [1]}, "buffers": {},
+    "launch": {"kernel": "k", "groups": ["y + 1"], "local": ["(x + 1) * z"], "args": []}})json");
+  write("t1.json", R"json({"ConfigurationSpace": {"TuningParameters": [{"Name": "x", "Type": "int", "Values": "[0, 1]"},
+    {"Name": "y", "Type": "int", "Values": "[0, 1]"}]}, "KernelSpecification": {"Language": "OpenCL", "KernelName": "k",
+    "KernelFile": "lost.cl", "LocalSize": {"X": "x + 1"}, "GlobalSize": {"X": "4096"}}})json");
+  const auto simulate = [&](const std::string& space) {
+    return cltune({"simulate", "t.csv", "--space", space, "--budget", "3", "--json"});
+  };
+  for (const char* space : {"s.json", "t1.json"}) {
+    for (const auto& row : simulate(space).json()["trace"].items())
+      EXPECT_EQ((static_cast<int>(row.number()) % 100 + 1) % 32, 0) << space;
+  }
+  EXPECT_EQ(simulate("s.json").err, "");
+  EXPECT_TRUE(contains(simulate("t1.json").err, "sees only the launch's sizes"));
+  edit("s.json", "y + 1", "1");
+  EXPECT_TRUE(contains(simulate("s.json").err, "are twins in s.json, but their times differ"));
+  edit("s.json", "\"z\": [1]", "\"z\": [1, 2]");
+  EXPECT_TRUE(
+      refused(simulate("s.json"), 2, "t.csv: there is no column 'z', but s.json gives that parameter 2 values"));
+  EXPECT_TRUE(refused(simulate("affine.json"), 2, "t.csv: the column 'x' is no parameter or size of affine.json"));
+}
+
 TEST_F(Searching, AnExportedTableCanBeSimulated) {
   use_variants({"wrong", "right"});
   ASSERT_TRUE(exited(tune(), 0));

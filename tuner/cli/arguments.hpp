@@ -61,6 +61,7 @@ struct Arguments {
   std::string name;
   std::optional<std::string> driver;
   std::string against;
+  std::string space;  ///< Of `simulate`.
   std::vector<std::string> winners;
   std::optional<double> fail_slower_percent;
   std::optional<double> max_error;

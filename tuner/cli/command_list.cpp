@@ -78,7 +78,7 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .device();
   Command(app, arguments, "simulate", simulate_command, "Replay a search on a table of recorded times",
           "  cltune simulate gemm_a100.csv.gz --budget 100 --seed 3\n"
-          "  cltune simulate convolution.csv --time 20\n"
+          "  cltune simulate convolution.csv --space convolution.json --time 20\n"
           "  cltune simulate gemm_a100.csv --budget 25 --prior gemm_mi250x.csv\n"
           "A table has a column for each parameter, and time_ms, which is empty for a failure.\n"
           "`cltune export NAME --format csv` writes such a table; choose one size with --set.\n"
@@ -87,6 +87,10 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .target("TABLE", "A .csv or .csv.gz file")
       .searching()
       .list("--prior", "TABLE", arguments.priors, "Results from another device or size to learn from; repeatable")
+      .text("--space", "FILE", arguments.space, "The table's space or T1 file, so that the search sees each launch")
+      .sizes("With --space, the size that the table was recorded at, as in n=1e6")
+      .text("-d,--device", "DEVICE", arguments.options.device,
+            "With --space, take the limits of this device (default: those of any GPU)")
       .builders("Simulate this many builders (default: 15)");
   Command(app, arguments, "devices", devices_command, "List the OpenCL and CUDA devices", "  cltune devices --json");
 }

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
 #include "cli/log.hpp"
+#include "cli/simulated_space.hpp"
 #include "core/values.hpp"
 #include "formats/table.hpp"
 #include "search/recording.hpp"
@@ -49,7 +50,7 @@ void say_improvements(const std::vector<Evaluation>& trace, const std::vector<Na
   std::vector<std::vector<std::string>> table{{"evaluation", "after", "best so far", "score", "parameters"}};
   std::optional<double> best_ms;
   for (std::size_t k = 0; k < trace.size(); ++k) {
-    const auto& [parameters, time_ms, build_ms] = rows[trace[k].row];
+    const auto& [parameters, time_ms, build_ms, resources] = rows[trace[k].row];
     if (!time_ms || (best_ms && *best_ms <= *time_ms)) continue;
     best_ms = time_ms;
     table.push_back({std::to_string(k + 1), format_time(1000 * trace[k].at_s), format_time(*time_ms),
@@ -69,6 +70,11 @@ ExitCode simulate_command(const Arguments& arguments) {
   const std::vector<NamedResult> rows = formats::read_table(arguments.target, log::warning);
   const Recording recording(rows, arguments.target);
   const std::vector<Prior> priors = read_priors(arguments.priors, recording);
+  std::optional<SimulatedSpace> space;
+  if (!arguments.space.empty()) space.emplace(arguments, recording, rows);
+  if (!space && !arguments.sets.empty())
+    throw InputError("--set: it changes the sizes of a space, so give --space too");
+  const Launches launches = space ? space->launches() : Launches();
   SearchLimits limits{options.budget, options.time.has_value(), options.auto_stop};
   if (needs_a_limit(recording, options.strategy, limits)) {
     limits.auto_stop = true;
@@ -85,8 +91,8 @@ ExitCode simulate_command(const Arguments& arguments) {
   if (!priors.empty() && !kind.learns)
     log::warning(fmt::format("--prior: the {} search takes no notice of it", kind.name));
   const auto start = std::chrono::steady_clock::now();
-  const auto strategy = kind.make(recording, options.seed, priors);
-  ProposalQueue proposals(recording, strategy.get(), limits);
+  const auto strategy = kind.make(recording, options.seed, priors, launches);
+  ProposalQueue proposals(recording, strategy.get(), limits, {}, launches);
   const std::vector<Evaluation> trace =
       replay(recording, rows, proposals, capacity_for(options.builders.value_or(default_builders)), options.time,
              Stop(options.cancel));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include <cltune/error.hpp>
@@ -125,6 +126,7 @@ struct Columns {
   std::size_t time = 0;
   std::optional<std::size_t> status;
   std::optional<std::size_t> build;
+  std::array<std::optional<std::size_t>, resource_names.size()> resources;
   std::optional<std::size_t> place;  ///< Only in a cltune export.
   std::size_t context = 0;  ///< The number of leading columns in which a cltune export names the device and so on.
 };
@@ -140,6 +142,11 @@ Columns columns_of(const Cells& heading, const Records& records) {
   }
   if (place_of("status") < heading.size()) columns.status = place_of("status");
   if (place_of("compile_ms") < heading.size()) columns.build = place_of("compile_ms");
+  for (std::size_t k = 0; k < resource_names.size(); ++k) {
+    // Before time_ms, a column of that name is a parameter, as are all if the time comes first.
+    const std::size_t place = place_of(resource_names[k]);
+    if (columns.time > 0 && place > columns.time && place < heading.size()) columns.resources[k] = place;
+  }
   if (place_of("space") == 0 && place_of("device") == 1 && place_of("verified") < columns.time)
     columns.context = place_of("verified") + 1;
   if (columns.context > 0 && place_of("place") < heading.size()) columns.place = place_of("place");
@@ -173,6 +180,16 @@ std::optional<double> time_in(const Cells& cells, const Columns& columns, const 
                              text.substr(0, 60)));
   }
   return time_ms;
+}
+
+Resources resources_in(const Cells& cells, const Columns& columns, char separator) {
+  const auto figure = [&]<class Number>(std::size_t which, Number most) {
+    const auto column = columns.resources.at(which);
+    const auto number = column ? number_in<Number>(cells[*column], separator) : std::nullopt;
+    return number >= 0 && number <= most ? number : std::nullopt;
+  };
+  constexpr std::int64_t any = std::numeric_limits<std::int64_t>::max();
+  return {figure(0, any), figure(1, any), figure(2, any), figure(3, any), figure(4, 1.0)};
 }
 
 // Where times have both points and commas, one such as 1.250 may have a thousands separator, and so be 1000 times as
@@ -222,6 +239,7 @@ std::vector<NamedResult> read_table(const std::string& path,
     NamedResult& row = rows.emplace_back(NamedResult{{}, time_in(cells, columns, records)});
     const auto build_ms = columns.build ? number_in<double>(cells[*columns.build], records.separator()) : std::nullopt;
     if (build_ms >= 0 && build_ms < longest_build_ms) row.build_ms = build_ms;
+    row.resources = resources_in(cells, columns, records.separator());
     for (const std::size_t k : columns.parameters)
       row.parameters.emplace(heading[k], value_in(cells[k], records.separator()));
     if (columns.place && cells[*columns.place] == "1" && ++winners == 2 && on_warning)

@@ -51,6 +51,8 @@ class LocalRunner final : public Runner {
     std::visit([this](auto& held) { inbox_.push(std::move(held)); }, command);
   }
 
+  std::vector<BuildState> build_states() override { return board_.read(); }
+
  private:
   struct Given {
     Job job;
@@ -127,7 +129,8 @@ class LocalRunner final : public Runner {
   }
 
   BuildPool& pool() {
-    if (!pool_ || pool_->is_shut_down()) pool_.emplace(worker_->settings(), info_.device, settings_, builders_);
+    if (!pool_ || pool_->is_shut_down())
+      pool_.emplace(worker_->settings(), info_.device, settings_, builders_, &board_);
     return *pool_;
   }
 
@@ -209,6 +212,7 @@ class LocalRunner final : public Runner {
   std::atomic<bool> closing_{false};
   std::atomic<bool> interrupted_{false};
   BlockingQueue<Incoming> inbox_;
+  BuildBoard board_;
 
   // Only the runner's thread uses these.
   std::unique_ptr<Worker> worker_;

@@ -8,6 +8,7 @@
 
 #include "core/job.hpp"
 #include "core/outcome.hpp"
+#include "runners/workers/build_board.hpp"
 
 /// A runner is one device as the scheduler sees it: jobs and commands go in, and answers come out later. All three are
 /// plain data, so the device may be on this machine (runners/local_runner.hpp) or belong to an MPI rank (runners/mpi/).
@@ -91,6 +92,9 @@ class Runner {
   virtual void give(Job job, JobData data, Reply reply) = 0;
 
   virtual void tell(RunnerCommand command) = 0;
+
+  /// See BuildBoard::read. Empty if the builders are on another machine.
+  virtual std::vector<BuildState> build_states() { return {}; }
 };
 
 using Runners = std::vector<std::unique_ptr<Runner>>;

@@ -84,9 +84,9 @@ Scheduler::Screened Scheduler::next(std::optional<double> best_ms, const std::fu
   best_ms_ = best_ms;
   // A CPU device must be idle while the caller works on a result that is ready.
   if (!shares_cores(members_.front().runner->info().device.type)) keep_busy(nullptr);
-  if (auto twin = twins_.take())
-    return {std::move(twin->parameters), std::move(twin->ending), verifying_member_, false, std::move(twin->first)};
   while (screened_.empty()) {
+    if (auto twin = twins_.take())
+      return {std::move(twin->parameters), std::move(twin->ending), verifying_member_, false, std::move(twin->first)};
     keep_busy(nullptr);
     if (screened_.empty() && !receive() && while_waiting) while_waiting();
   }
@@ -103,6 +103,12 @@ Scheduler::Screened Scheduler::screen_whole(const Parameters& parameters, std::o
   Screened screened = next(best_ms);
   end_screening();
   return screened;
+}
+
+std::vector<BuildState> Scheduler::build_states() {
+  std::vector<BuildState> states;
+  for (const auto& member : members_) std::ranges::move(member.runner->build_states(), std::back_inserter(states));
+  return states;
 }
 
 void Scheduler::queue_control(std::size_t device, const Parameters& parameters, double expected_ms) {

@@ -77,8 +77,11 @@ class Scheduler {
   void forecast(const std::vector<Parameters>& likely);
 
   /// Screens one queued configuration, not always the oldest: a verified launch, and then more samples the nearer its
-  /// time is to `best_ms`. `while_waiting` is called now and then if that takes long.
+  /// time is to `best_ms`. `while_waiting` is called now and then if that takes long, and may submit more.
   Screened next(std::optional<double> best_ms, const std::function<void()>& while_waiting = {});
+
+  /// The builds that have ended since the last call, and those that are under way.
+  std::vector<BuildState> build_states();
 
   /// Has a device time a correct configuration again before its next screening. next() returns the outcome, unless the
   /// device fails.
@@ -135,6 +138,7 @@ class Scheduler {
   Outcome await(const Job& job, const JobData& data);
 
   const DeviceInfo& device() const { return members_.front().runner->info().device; }
+  JobFactory& factory() { return factory_; }
   const Space& space() const { return space_; }
 
   /// Whether the first screening has shown that a kernel which computes nothing would pass every check.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
+#include <utility>
 
 namespace cltune {
 namespace {
@@ -18,11 +18,26 @@ constexpr double least_ms_worth_ordering = 200;
 constexpr double first_surcharge_power = 3;
 constexpr double surcharge_halved_at = 25;
 
+// With only a budget, a candidate whose build needs another second must promise 32 times as much as one that is built.
+// Expected improvements differ by orders of magnitude, so this mostly chooses among near equals.
+constexpr double wait_unit_ms = 1000;
+constexpr double wait_power = 5;
+constexpr double least_ms_worth_avoiding = 100;
+
+// A build is an outlier if it takes this many times as long as a typical one, and long enough to be noticed.
+constexpr double outlying_factor = 2;
+constexpr double least_outlying_ms = 500;
+constexpr std::size_t least_builds_to_compare = 3;
+
+// A build that takes this share of a typical one was shared or cached, or refused at once, and predicts no other.
+constexpr double share_of_no_build = 0.02;
+
 }  // namespace
 
 void DurationModel::learn(const ValueIndices& configuration, double ms) {
   encoding_.append(configuration, points_);
-  logarithms_.push_back(std::log(std::max(ms, shortest_ms)));
+  sum_ += logarithms_.emplace_back(std::log(std::max(ms, shortest_ms)));
+  typical_ms_ = std::exp(sum_ / static_cast<double>(logarithms_.size()));
 }
 
 // Durations are products of the parameters' effects, so the model is of their logarithms. It is fitted to results that
@@ -32,7 +47,7 @@ void DurationModel::fit() {
   predictions_.clear();
   const std::size_t width = encoding_.kinds().size();
   const std::size_t count = std::min(fitted_, most_durations_modelled);
-  mean_ = std::accumulate(logarithms_.begin(), logarithms_.end(), 0.0) / static_cast<double>(fitted_);
+  mean_ = sum_ / static_cast<double>(fitted_);
   if (width == 0) return;
   std::vector<float> points;
   std::vector<std::optional<double>> targets;
@@ -42,7 +57,7 @@ void DurationModel::fit() {
     points.insert(points.end(), point.begin(), point.end());
     targets.emplace_back(logarithms_[taken] - mean_);
   }
-  process_ = std::make_unique<GaussianProcess>(Covariance::initial(encoding_.kinds(), 0), points, count, 0);
+  process_ = std::make_unique<GaussianProcess>(Covariance::initial(encoding_.weights(), 0), points, count, 0);
   process_->set_targets(targets);
 }
 
@@ -65,9 +80,30 @@ ValueIndices Costs::build_of(ValueIndices configuration) const {
   return configuration;
 }
 
+double Costs::outlying_ms() const {
+  if (builds_.count() < least_builds_to_compare) return HUGE_VAL;
+  return std::max(outlying_factor * builds_.typical_ms(), least_outlying_ms);
+}
+
+void Costs::learn_build(const ValueIndices& configuration, double ms, bool has_ended) {
+  const auto found = begun_.try_emplace(build_of(configuration)).first;
+  Build& build = found->second;
+  if (build.has_ended) return;
+  build.ms = ms;
+  build.has_ended = has_ended;
+  changes_ += has_ended ? 1 : 0;
+  // Slow builds end last, so a model that waited for them would go on choosing their like. One that is under way is
+  // taken to be half done.
+  const bool predicts_others = has_ended ? ms > share_of_no_build * builds_.typical_ms() : ms >= outlying_ms();
+  if (!predicts_others || std::exchange(build.is_learnt, true)) return;
+  builds_.learn(found->first, has_ended ? ms : 2 * ms);
+  ++changes_;
+}
+
 void Costs::learn(const ValueIndices& configuration, Cost cost) {
-  const auto [build, is_new] = built_.insert(build_of(configuration));
-  if (is_new) builds_.learn(*build, cost.build_ms);
+  learn_build(configuration, cost.build_ms, /*has_ended=*/true);
+  const bool is_new = !std::exchange(begun_.at(build_of(configuration)).is_measured, true);
+  ++changes_;
   // A driver may compile again at a launch, as for each local size.
   const double run_ms = cost.run_ms + (is_new ? 0 : cost.build_ms);
   runs_.learn(configuration, run_ms);
@@ -75,18 +111,27 @@ void Costs::learn(const ValueIndices& configuration, Cost cost) {
   spent_ms_ += (is_new ? cost.build_ms / compilers() : 0) + run_ms / static_cast<double>(capacity_.devices);
 }
 
-double Costs::build_share_ms(const ValueIndices& build) {
-  return built_.contains(build) ? 0 : builds_.expected_ms(build) / compilers();
+double Costs::build_left_ms(const ValueIndices& build) {
+  const auto found = begun_.find(build);
+  if (found == begun_.end()) return builds_.expected_ms(build);
+  const double spent_ms = found->second.ms;
+  return found->second.has_ended ? 0 : std::max(builds_.expected_ms(build) - spent_ms, spent_ms / 4);
 }
+
+double Costs::build_share_ms(const ValueIndices& build) { return build_left_ms(build) / compilers(); }
 
 double Costs::run_share_ms(const ValueIndices& configuration) {
   return runs_.expected_ms(configuration) / static_cast<double>(capacity_.devices);
 }
 
-double Costs::price_ms(const ValueIndices& configuration) {
+double Costs::price(const ValueIndices& configuration) {
+  if (!limits_.values_time()) {
+    if (builds_.typical_ms() < least_ms_worth_avoiding) return 1;
+    return std::pow(1 + build_left_ms(build_of(configuration)) / wait_unit_ms, wait_power);
+  }
   const double rest_ms = run_share_ms(configuration) + bookkeeping_ms;
   const double build_ms = build_share_ms(build_of(configuration));
-  if (build_ms == 0 || !has_surcharge_) return build_ms + rest_ms;
+  if (build_ms == 0 || !limits_.may_end_early()) return build_ms + rest_ms;
   const double relative = (build_ms + rest_ms) / (builds_.typical_ms() / compilers() + rest_ms);
   const double power = first_surcharge_power / (1 + static_cast<double>(learnt_) / surcharge_halved_at);
   return (build_ms + rest_ms) * std::pow(relative, power);
@@ -106,7 +151,7 @@ std::vector<ValueIndices> Costs::slow_builds_first(const std::set<ValueIndices>&
   std::multimap<double, ValueIndices, std::greater<>> by_ms;
   for (const auto& configuration : configurations) {
     const ValueIndices build = build_of(configuration);
-    if (!built_.contains(build)) by_ms.emplace(builds_.expected_ms(build), configuration);
+    if (const double left_ms = build_left_ms(build); left_ms > 0) by_ms.emplace(left_ms, configuration);
   }
   if (by_ms.empty() || by_ms.begin()->first < least_ms_worth_ordering) return {};
   std::vector<ValueIndices> ordered;

@@ -9,7 +9,9 @@
 
 #include "core/cost.hpp"
 #include "core/job.hpp"
+#include "search/model/encoding.hpp"
 #include "search/model/gaussian_process.hpp"
+#include "search/strategy.hpp"
 
 namespace cltune {
 
@@ -23,8 +25,10 @@ class DurationModel {
   /// 0 until something is learnt.
   double expected_ms(const ValueIndices& configuration);
 
-  /// The geometric mean, as of the last prediction.
-  double typical_ms() const { return std::exp(mean_); }
+  /// The geometric mean, or 0.
+  double typical_ms() const { return typical_ms_; }
+
+  std::size_t count() const { return logarithms_.size(); }
 
  private:
   void fit();
@@ -33,7 +37,9 @@ class DurationModel {
   std::vector<float> points_;
   std::vector<double> logarithms_;
   std::size_t fitted_ = 0;
-  double mean_ = 0;
+  double sum_ = 0;
+  double typical_ms_ = 0;
+  double mean_ = 0;  ///< As of the last fit.
   std::unique_ptr<GaussianProcess> process_;
   std::unordered_map<ValueIndices, double, ValueIndicesHash> predictions_;
 };
@@ -42,23 +48,35 @@ class DurationModel {
 class Costs {
  public:
   /// `is_compiled` says which parameters reach the compiler. Configurations that agree in those share a build.
-  Costs(const std::vector<std::vector<Value>>& values, std::vector<bool> is_compiled)
-      : is_compiled_(std::move(is_compiled)), builds_(values), runs_(values) {}
+  Costs(const std::vector<std::vector<Value>>& values, std::vector<bool> is_compiled, SearchLimits limits)
+      : is_compiled_(std::move(is_compiled)), limits_(limits), builds_(values), runs_(values) {}
+
+  const SearchLimits& limits() const { return limits_; }
 
   Capacity capacity() const { return capacity_; }
   void set_capacity(Capacity capacity) { capacity_ = capacity; }
 
-  /// For a run that will make every build anyway.
-  void waive_surcharge() { has_surcharge_ = false; }
-
   void learn(const ValueIndices& configuration, Cost cost);
+
+  /// Takes the time of a build that has ended, or for which one has been under way.
+  void learn_build(const ValueIndices& configuration, double ms, bool has_ended);
+
+  /// How long a build must take to be an outlier. Infinite until a few have ended.
+  double outlying_ms() const;
+
+  /// Grows whenever prices may have changed.
+  std::size_t changes() const { return changes_; }
 
   /// Their shares of the builders' and the devices' time. Each build counts once, and a finished build costs nothing.
   double expected_ms(const std::vector<ValueIndices>& configurations);
 
-  /// What a search divides its expected gain by: its expected time, with any surcharge on slow builds that fades as
-  /// results come in. Early results serve mainly to teach the model, and a quick build teaches as much as a slow one.
-  double price_ms(const ValueIndices& configuration);
+  /// What a search divides its expected gain by.
+  ///
+  /// If the limits value time, that is the expected time in ms. If they may also end the search early, slow builds have
+  /// a surcharge that fades as results come in: early results serve mainly to teach the model, and a quick build
+  /// teaches as much as a slow one. With only a budget, the price is 1, and more if the search would have to wait for a
+  /// build.
+  double price(const ValueIndices& configuration);
 
   /// Those whose builds are not finished, with the slowest first. None if builds are too quick for their order to
   /// matter.
@@ -73,17 +91,26 @@ class Costs {
   }
 
  private:
+  struct Build {
+    double ms = 0;  ///< So far.
+    bool has_ended = false;
+    bool is_learnt = false;
+    bool is_measured = false;
+  };
+
   double compilers() const { return static_cast<double>(std::max(capacity_.builders, capacity_.devices)); }
   ValueIndices build_of(ValueIndices configuration) const;
+  double build_left_ms(const ValueIndices& build);
   double build_share_ms(const ValueIndices& build);
   double run_share_ms(const ValueIndices& configuration);
 
   std::vector<bool> is_compiled_;
+  SearchLimits limits_;
   Capacity capacity_;
-  bool has_surcharge_ = true;
   DurationModel builds_;
   DurationModel runs_;
-  std::unordered_set<ValueIndices, ValueIndicesHash> built_;
+  std::unordered_map<ValueIndices, Build, ValueIndicesHash> begun_;
+  std::size_t changes_ = 0;
   double spent_ms_ = 0;
   std::size_t learnt_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/configuration_set.hpp"
+#include "core/resources.hpp"
 
 namespace cltune {
 
@@ -24,6 +25,7 @@ struct NamedResult {
   Parameters parameters;
   std::optional<double> objective;
   std::optional<double> build_ms;
+  Resources resources;
 };
 
 /// Maps results onto parameters with these `names` and `values`. A result with an unlisted value is dropped. If most of

@@ -40,7 +40,8 @@ struct Evaluation {
 
 /// Simulates a search of the `rows` that `recording` was built from, as a run with that `capacity` would make it. A
 /// build takes its row's `build_ms`, and a measurement a few times the row's time. The strategy learns of a row only
-/// once it is measured. The search ends with the first result after `time`.
+/// once it is measured, and of its resources once it is built. Rows share a build if their keys in `proposals` say so.
+/// The search ends with the first result after `time`.
 std::vector<Evaluation> replay(const Recording& recording, const std::vector<NamedResult>& rows,
                                ProposalQueue& proposals, Capacity capacity,
                                std::optional<std::chrono::duration<double>> time = {}, Stop stop = {});

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "core/configuration_set.hpp"
+#include "core/resources.hpp"
+#include "search/launches.hpp"
 #include "search/prior.hpp"
 
 namespace cltune {
@@ -46,7 +48,10 @@ class Strategy {
   /// results need not override this.
   virtual void tell(const ValueIndices& configuration, std::optional<double> /*objective*/) { exclude(configuration); }
 
-  /// Says that time matters more than the number of results. `costs` outlives the last call of ask().
+  /// Reports what the driver says of a configuration that has been built, whether or not it was proposed.
+  virtual void tell_resources(const ValueIndices& /*configuration*/, const Resources& /*resources*/) {}
+
+  /// Offers the prices of configurations. `costs` outlives the last call of ask().
   virtual void use_costs(Costs& /*costs*/) {}
 
   /// How many proposals may await results before the strategy's choices suffer. Nothing if it ignores results.
@@ -58,14 +63,25 @@ class Strategy {
 struct StrategyKind {
   const char* name;
   bool learns;  ///< Whether it uses priors: results from other devices, sizes or revisions.
+  std::unique_ptr<Strategy> (*construct)(const ConfigurationSet&, std::uint64_t, const std::vector<Prior>&,
+                                         const Launches&);
+
   /// `set` must outlive the strategy.
-  std::unique_ptr<Strategy> (*make)(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors);
+  std::unique_ptr<Strategy> make(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors,
+                                 const Launches& launches = {}) const {
+    return construct(set, seed, priors, launches);
+  }
 };
 
-/// The `make` of a strategy whose constructor takes the same arguments.
+/// Makes a strategy whose constructor takes these arguments, with or without the launches.
 template <class Kind>
-std::unique_ptr<Strategy> construct(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors) {
-  return std::make_unique<Kind>(set, seed, priors);
+std::unique_ptr<Strategy> construct(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors,
+                                    const Launches& launches) {
+  if constexpr (requires { Kind(set, seed, priors, launches); }) {
+    return std::make_unique<Kind>(set, seed, priors, launches);
+  } else {
+    return std::make_unique<Kind>(set, seed, priors);
+  }
 }
 
 std::vector<std::string> strategy_names();

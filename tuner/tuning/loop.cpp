@@ -73,7 +73,7 @@ class TuningLoop {
     reporter_.screening_begins();
     try {
       for (top_up(); proposals_.awaits_results() && !must_stop(); top_up()) {
-        take(scheduler_.next(time_to_beat(), [this] { commit_after(commit_interval_while_waiting); }));
+        take(scheduler_.next(time_to_beat(), [this] { while_waiting(); }));
         commit_after(settings_.commit_interval);
       }
     } catch (...) {
@@ -132,6 +132,7 @@ class TuningLoop {
   // Keeps every device and builder supplied with configurations.
   void top_up() {
     sheet_.begin("searching");
+    source_.hear(scheduler_.build_states());
     const std::vector<ValueIndices> batch = proposals_.top_up(scheduler_.capacity());
     std::vector<Parameters> likely;
     for (const auto& configuration : proposals_.forecast()) likely.push_back(domain_.parameters_of(configuration));
@@ -139,6 +140,12 @@ class TuningLoop {
     for (const auto& configuration : batch) scheduler_.submit(domain_.parameters_of(configuration));
     if (proposals_.has_given_all()) scheduler_.end_submissions();
     scheduler_.forecast(likely);
+  }
+
+  void while_waiting() {
+    // A build that ends, or drags on, may change what the search wants next.
+    if (source_.hear(scheduler_.build_states()) && !must_stop()) top_up();
+    commit_after(commit_interval_while_waiting);
   }
 
   // Screening dismisses a configuration that is far slower than this. Under an objective, a slow one can still win.
@@ -168,7 +175,7 @@ class TuningLoop {
     if (!entry.failure) consider_as_leader(configuration, entry.score);
     if (!entry.failure && outcome.estimated_ms)
       worst_overestimate_ = std::max(worst_overestimate_, *outcome.estimated_ms / std::ranges::min(outcome.times_ms()));
-    proposals_.answer(configuration, entry.score_or_estimate(), cost_of(outcome));
+    proposals_.answer(configuration, entry.score_or_estimate(), cost_of(outcome), outcome.resources);
     reporter_.screened(configuration, outcome, leader_);
     if (const auto agreement = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {
       check_is_suspect_ = true;

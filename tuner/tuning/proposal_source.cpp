@@ -4,18 +4,20 @@
 
 #include "lookup/similar_tunings.hpp"
 #include "space/fingerprint.hpp"
+#include "tuning/planned_launches.hpp"
 
 namespace cltune {
 
 ProposalSource::ProposalSource(const Space& space, const RunResults& results, const ConfigurationSet& set,
-                               const RunOptions& options, Strategy* strategy, const std::vector<Parameters>& listed)
+                               const RunOptions& options, Strategy* strategy, const std::vector<Parameters>& listed,
+                               const Launches& launches)
     : results_(results),
       set_(set),
       is_search_(strategy != nullptr),
       force_(options.force),
       queue_(set, strategy,
              {is_search_ ? options.budget : std::nullopt, options.time.has_value(), is_search_ && options.auto_stop},
-             compiled_parameters(space)) {
+             compiled_parameters(space), launches) {
   default_ = results.domain().default_configuration();
   for (auto& configuration : valid_among(options.leave_out)) left_out_.insert(std::move(configuration));
   for (const auto& entry : results.entries()) kept_ += !is_missing(entry.first) && !left_out_.contains(entry.first);
@@ -48,6 +50,13 @@ void ProposalSource::resume() {
   }
   for (const auto& configuration : left_out_) queue_.exclude(configuration);
   for (const auto& configuration : starts_) queue_.start_with(configuration);
+}
+
+bool ProposalSource::hear(const std::vector<BuildState>& builds) {
+  bool matters = false;
+  for (const auto& [options, ms, has_ended, resources] : builds)
+    matters |= queue_.hear({build_key(options), ms, has_ended, resources});
+  return matters;
 }
 
 std::vector<ValueIndices> ProposalSource::valid_among(const std::vector<Parameters>& listed) const {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "runners/run_options.hpp"
+#include "runners/workers/build_board.hpp"
 #include "search/proposal_queue.hpp"
 #include "tuning/run_results.hpp"
 
@@ -15,7 +16,7 @@ class ProposalSource {
   /// With a `strategy`, it proposes the default, the best under other drivers and the `listed` configurations, and then
   /// searches within the options' limits. With none, it proposes only the listed ones. The references must outlive it.
   ProposalSource(const Space& space, const RunResults& results, const ConfigurationSet& set, const RunOptions& options,
-                 Strategy* strategy, const std::vector<Parameters>& listed = {});
+                 Strategy* strategy, const std::vector<Parameters>& listed = {}, const Launches& launches = {});
 
   const ConfigurationSet& set() const { return set_; }
   bool is_search() const { return is_search_; }
@@ -35,6 +36,9 @@ class ProposalSource {
 
   /// Tells the strategy the stored results. Call this before the first proposal, once their times are calibrated.
   void resume();
+
+  /// Tells the search how builds are going. Returns whether it may now have something else to propose or to forecast.
+  bool hear(const std::vector<BuildState>& builds);
 
   ProposalQueue& queue() { return queue_; }
 

@@ -13,6 +13,7 @@
 #include "tuning/comparison.hpp"
 #include "tuning/device_ceilings.hpp"
 #include "tuning/loop.hpp"
+#include "tuning/planned_launches.hpp"
 #include "tuning/preflight.hpp"
 #include "tuning/priors.hpp"
 #include "tuning/run_reporter.hpp"
@@ -173,7 +174,6 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
   mention_other_test(writer, options);
   sheet.begin("searching");
   const auto priors = searches && kind->learns ? priors_for(domain, writer, options) : std::vector<Prior>();
-  const auto strategy = searches ? kind->make(enumeration, options.seed, priors) : nullptr;
   sheet.begin("planning");
   Scheduler::Settings scheduling = scheduler_settings(options, baseline);
   // Those that are listed, and those that a caller wants samples of, are measured for their times.
@@ -184,7 +184,11 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
   Scheduler scheduler(space, problem, group, sheet, scheduling);
   withdraw_refusals(domain, writer, scheduler);
   RunResults results(domain, writer, options.time_limits(), /*keeps_dismissals=*/!options.whole_launches);
-  ProposalSource source(space, results, enumeration, options, strategy.get(), listed);
+  const Launches launches = planned_launches(space, problem, device, enumeration, &scheduler.factory());
+  sheet.begin("searching");
+  const auto strategy = searches ? kind->make(enumeration, options.seed, priors, launches) : nullptr;
+  sheet.begin("planning");
+  ProposalSource source(space, results, enumeration, options, strategy.get(), listed, launches);
   RunReporter reporter(results, source, options);
   LoopSettings settings{
       .time = options.time, .seed = options.seed, .force = options.force && !options.trials_are_incidental};

@@ -66,6 +66,9 @@ protocol::Done Measurer::build(const protocol::Build& request) {
   Outcome built = attempt(nullptr, [&](Outcome& outcome) {
     const auto program = timed_build(request.source, request.options, request.for_others, outcome);
     inspection.signatures = program->products.signatures;
+    // Of several kernels, it is not known here which would be launched.
+    if (const auto& reports = program->products.reports; reports.size() == 1)
+      outcome.resources = {reports.begin()->second.registers, reports.begin()->second.spill_bytes};
     if (request.probe_bytes > 0) inspection.probed = worker_.programs.probe(*program, request.probe_bytes);
   });
   return {std::move(built), reusable_, std::move(inspection)};

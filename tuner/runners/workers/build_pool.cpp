@@ -51,11 +51,13 @@ std::size_t builders_wanted(std::size_t builds, Seconds each, std::size_t cores,
   return builds < 3 ? 0 : std::min({best, builds - 1, most});
 }
 
-BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, BuilderLimits limits)
+BuildPool::BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, BuilderLimits limits,
+                     BuildBoard* board)
     : worker_(std::move(worker)),
       device_(std::move(device)),
       settings_(std::move(settings)),
       limits_(limits),
+      board_(board),
       cache_(settings_.binary_cache),
       allowance_(shares_cores(device_.type) ? 0 : std::numeric_limits<std::size_t>::max()) {}
 
@@ -220,7 +222,9 @@ void BuildPool::build_next(Worker& worker, Lock& lock) {
     if (adds_builders && timed_ == 0) add_builders_locked(std::chrono::steady_clock::now() - began);
   };
   std::optional<Outcome> outcome;
+  if (board_ != nullptr) board_->begin(build.options);
   broken_ |= !unlocked(lock, [&] { outcome = worker.build(*source, build.options); });
+  if (board_ != nullptr) board_->end(build.options, outcome);
   --building_;
   build.state = Build::State::done;
   changed_.notify_all();

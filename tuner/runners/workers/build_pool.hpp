@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "device/binary_cache.hpp"
+#include "runners/workers/build_board.hpp"
 #include "runners/workers/worker.hpp"
 
 namespace cltune {
@@ -47,8 +48,9 @@ std::size_t builders_wanted(std::size_t builds, std::chrono::duration<double> ea
 /// - Only one thread may use a pool.
 class BuildPool {
  public:
-  /// Unless `limits` fixes the number of builders, builders_wanted() decides it.
-  BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, BuilderLimits limits);
+  /// Unless `limits` fixes the number of builders, builders_wanted() decides it. A `board` must outlive the pool.
+  BuildPool(WorkerSettings worker, DeviceInfo device, DeviceSettings settings, BuilderLimits limits,
+            BuildBoard* board = nullptr);
   ~BuildPool();
 
   /// Asks for a build, and returns its key. Asking again changes nothing.
@@ -120,6 +122,7 @@ class BuildPool {
   DeviceSettings settings_;
   std::shared_ptr<const std::string> last_source_;  ///< Most builds share one source.
   BuilderLimits limits_;
+  BuildBoard* board_;
   BinaryCache cache_;
 
   std::mutex mutex_;

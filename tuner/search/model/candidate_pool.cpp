@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace cltune {
 namespace {
@@ -18,13 +19,16 @@ constexpr std::size_t samples_per_renewal = 4;
 // raised to this power to outweigh that.
 constexpr float caution = 5;
 
-// The slots, from the highest value to the lowest.
-std::vector<std::size_t> descending(const std::vector<float>& values) {
-  std::vector<std::size_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order,
-                    [&](std::size_t a, std::size_t b) { return std::pair(values[a], a) > std::pair(values[b], b); });
-  return order;
+// The `count` slots with the highest values, or with the lowest, from the most extreme.
+template <class Order>
+std::vector<std::size_t> first_slots(const std::vector<float>& values, std::size_t count, Order order) {
+  std::vector<std::size_t> slots(values.size());
+  std::iota(slots.begin(), slots.end(), 0);
+  count = std::min(count, slots.size());
+  std::ranges::partial_sort(slots, slots.begin() + static_cast<std::ptrdiff_t>(count), order,
+                            [&](std::size_t slot) { return std::pair(values[slot], slot); });
+  slots.resize(count);
+  return slots;
 }
 
 }  // namespace
@@ -54,8 +58,8 @@ std::vector<ValueIndices> CandidatePool::runners_up(std::size_t count) {
   if (candidates_.empty()) fill();
   std::vector<ValueIndices> best;
   if (candidates_.empty()) return best;
-  for (const std::size_t slot : descending(expected_improvements())) {
-    if (open_[slot] && best.size() < count) best.push_back(candidates_[slot]);
+  for (const std::size_t slot : first_slots(expected_improvements(), count, std::greater())) {
+    if (open_[slot]) best.push_back(candidates_[slot]);
   }
   return best;
 }
@@ -67,12 +71,25 @@ void CandidatePool::remove(const ValueIndices& configuration) {
   slots_.erase(found);
 }
 
+void CandidatePool::place_again(const ValueIndices& configuration) {
+  if (const auto found = slots_.find(configuration); found != slots_.end())
+    surrogate_.place({found->second}, {configuration});
+}
+
+// What a candidate's expected improvement is multiplied by.
+float CandidatePool::weight_of(std::size_t slot) {
+  if (!fits_[slot]) return 0;
+  const double price = costs_ != nullptr ? costs_->price(candidates_[slot]) : 1;
+  return std::pow(failures_.chance_of_success(candidates_[slot]), caution) / static_cast<float>(price);
+}
+
 std::vector<float> CandidatePool::expected_improvements() {
   std::vector<float> all = surrogate_.expected_improvements();
-  failures_.update();
+  const bool has_new_prices = costs_ != nullptr && std::exchange(prices_as_of_, costs_->changes()) != costs_->changes();
+  if (failures_.update() || has_new_prices) std::ranges::fill(weights_, std::nullopt);
   for (std::size_t k = 0; k < all.size(); ++k) {
-    if (open_[k]) all[k] *= std::pow(failures_.chance_of_success(candidates_[k]), caution);
-    if (open_[k] && costs_ != nullptr) all[k] /= static_cast<float>(costs_->price_ms(candidates_[k]));
+    if (open_[k] && !weights_[k]) weights_[k] = weight_of(k);
+    all[k] *= weights_[k].value_or(0);
     // The second test also catches a NaN, which would break every sort.
     all[k] = open_[k] && all[k] >= 0 ? all[k] : -1;
   }
@@ -84,9 +101,13 @@ void CandidatePool::admit(Refill& refill, const ValueIndices& candidate) {
   const std::size_t slot = refill.slots[refill.admitted.size()];
   candidates_.resize(std::max(candidates_.size(), slot + 1));
   open_.resize(candidates_.size());
+  fits_.resize(candidates_.size());
+  weights_.resize(candidates_.size());
   if (open_[slot]) slots_.erase(candidates_[slot]);
   candidates_[slot] = candidate;
   open_[slot] = true;
+  fits_[slot] = !shape_of_ || shape_of_(candidate).fits;
+  weights_[slot].reset();
   slots_.emplace(candidate, slot);
   refill.admitted.push_back(candidate);
 }
@@ -113,11 +134,13 @@ void CandidatePool::fill() {
 }
 
 void CandidatePool::renew(const std::vector<Observation>& leaders) {
-  const std::vector<std::size_t> order = descending(expected_improvements());
+  const std::vector<float> all = expected_improvements();
+  const std::vector<std::size_t> order = first_slots(all, varied_candidates, std::greater());
   Refill refill;
-  for (std::size_t slot = order.size(); slot < capacity && refill.slots.size() < replaced_per_renewal; ++slot)
+  for (std::size_t slot = all.size(); slot < capacity && refill.slots.size() < replaced_per_renewal; ++slot)
     refill.slots.push_back(slot);
-  for (auto slot = order.rbegin(); refill.slots.size() < replaced_per_renewal; ++slot) refill.slots.push_back(*slot);
+  for (const std::size_t slot : first_slots(all, replaced_per_renewal - refill.slots.size(), std::less()))
+    refill.slots.push_back(slot);
 
   Random& random = explorer_.random();
   for (std::size_t k = 0; k < (explorer_.set().size() ? samples_per_renewal : 1); ++k) {
@@ -125,9 +148,8 @@ void CandidatePool::renew(const std::vector<Observation>& leaders) {
   }
   ValueIndices candidate;
   for (std::size_t tries = 0; tries < 4 * replaced_per_renewal && !refill.full(); ++tries) {
-    candidate = !leaders.empty() && random.below(2) == 0
-                    ? leaders[explorer_.near_the_top(leaders.size())].configuration
-                    : candidates_[order[explorer_.near_the_top(std::min(order.size(), varied_candidates))]];
+    candidate = !leaders.empty() && random.below(2) == 0 ? leaders[explorer_.near_the_top(leaders.size())].configuration
+                                                         : candidates_[order[explorer_.near_the_top(order.size())]];
     explorer_.mutate(candidate);
     admit(refill, candidate);
   }

@@ -14,9 +14,9 @@ class CandidatePool {
  public:
   static constexpr std::size_t capacity = 512;
 
-  /// The arguments must outlive the pool.
-  CandidatePool(Explorer& explorer, Surrogate& surrogate, FailureModel& failures)
-      : explorer_(explorer), surrogate_(surrogate), failures_(failures) {}
+  /// All but `launches` must outlive the pool.
+  CandidatePool(Explorer& explorer, Surrogate& surrogate, FailureModel& failures, const Launches& launches)
+      : explorer_(explorer), surrogate_(surrogate), failures_(failures), shape_of_(launches.shape_of) {}
 
   /// The untaken candidate with the highest expected improvement, if any. `leaders` are the fastest results, best
   /// first.
@@ -28,10 +28,13 @@ class CandidatePool {
   /// The first `count` untaken candidates by expected improvement, without renewing any.
   std::vector<ValueIndices> runners_up(std::size_t count);
 
-  /// Makes later choices by expected improvement for each second. `costs` must outlive them.
+  /// Makes later choices by expected improvement over the price. `costs` must outlive them.
   void divide_by(Costs& costs) { costs_ = &costs; }
 
   void remove(const ValueIndices& configuration);
+
+  /// If the configuration is a candidate, has the surrogate take another look at it.
+  void place_again(const ValueIndices& configuration);
 
  private:
   /// New candidates, and the slots that they will fill.
@@ -43,6 +46,7 @@ class CandidatePool {
   };
 
   bool holds_whole_set() const { return explorer_.set().size().value_or(capacity + 1) <= capacity; }
+  float weight_of(std::size_t slot);
   std::vector<float> expected_improvements();
   void admit(Refill& refill, const ValueIndices& candidate);
   void close(Refill& refill);
@@ -52,7 +56,11 @@ class CandidatePool {
   Explorer& explorer_;
   Surrogate& surrogate_;
   FailureModel& failures_;
+  std::function<LaunchShape(const ValueIndices&)> shape_of_;
   Costs* costs_ = nullptr;
+  std::size_t prices_as_of_ = 0;
+  std::vector<std::optional<float>> weights_;  ///< For each slot, what weight_of() gave, unless that is out of date.
+  std::vector<bool> fits_;
   std::vector<ValueIndices> candidates_;
   std::vector<bool> open_;  ///< Whether each slot's candidate is still untaken.
   std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> slots_;  ///< The slot of each untaken candidate.

@@ -12,6 +12,26 @@
 namespace cltune {
 namespace {
 
+// Caches, warps and vector units have sizes that are powers of two, so such values start with this lead in score.
+constexpr float power_of_two_lead = 0.4F;
+constexpr float power_of_two_lead_of_a_group = 0.8F;
+
+// On a GPU, LaunchFeatures says much of what a workgroup's sides do, and they seldom interact with the other
+// parameters.
+constexpr double weight_left_to_a_group = 0.25;
+
+double expected_weight(FeatureKind kind) {
+  switch (kind) {
+    case FeatureKind::choice: return 0.09;
+    case FeatureKind::size: return 0.38;
+    case FeatureKind::product: return 0.09;
+    case FeatureKind::identity: return 0.007;
+    case FeatureKind::power_of_two:
+    case FeatureKind::launch: break;
+  }
+  return 0.12;
+}
+
 bool is_power_of_two(const Value& value) {
   const auto* integer = std::get_if<std::int64_t>(&value);
   return integer != nullptr && *integer > 0 && std::has_single_bit(static_cast<std::uint64_t>(*integer));
@@ -58,7 +78,9 @@ std::vector<float> sizes_of(const std::vector<Value>& list) {
   });
 }
 
-Encoding::Encoding(const std::vector<std::vector<Value>>& values, const std::vector<std::string>& names) {
+Encoding::Encoding(const std::vector<std::vector<Value>>& values, const std::vector<std::string>& names,
+                   LaunchFeatures launch)
+    : launch_(std::move(launch)) {
   for (std::size_t p = 0; p < values.size(); ++p) {
     const std::vector<Value>& list = values[p];
     const std::size_t count = list.size();
@@ -77,6 +99,32 @@ Encoding::Encoding(const std::vector<std::vector<Value>>& values, const std::vec
     kinds_.push_back(FeatureKind::choice);
     features_.emplace_back();
   }
+  kinds_.insert(kinds_.end(), launch_.features().size(), FeatureKind::launch);
+}
+
+bool Encoding::is_of_the_group(std::size_t feature) const {
+  return !features_[feature].empty() && launch_.sets_group_size(features_[feature].front().parameter);
+}
+
+std::vector<double> Encoding::weights() const {
+  bool has_others = false;
+  for (std::size_t k = 0; k < features_.size(); ++k) has_others |= !is_of_the_group(k);
+  const double share = has_others ? weight_left_to_a_group : 1;
+  std::vector<double> weights;
+  for (std::size_t k = 0; k < features_.size(); ++k)
+    weights.push_back(expected_weight(kinds_[k]) * (is_of_the_group(k) ? share : 1));
+  for (const auto& feature : launch_.features()) weights.push_back(feature.weight);
+  return weights;
+}
+
+float Encoding::lead(const float* features) const {
+  float lead = 0;
+  for (std::size_t k = 0; k < features_.size(); ++k, ++features) {
+    if (kinds_[k] == FeatureKind::power_of_two)
+      lead += (is_of_the_group(k) ? power_of_two_lead_of_a_group : power_of_two_lead) * (*features - 0.5F);
+  }
+  for (const auto& feature : launch_.features()) lead += feature.lead * (*features++ - 0.5F);
+  return lead;
 }
 
 // A kernel's time often depends more on a work-group's or a tile's size than on its shape.
@@ -110,6 +158,7 @@ void Encoding::append(const ValueIndices& configuration, std::vector<float>& fea
     float& feature = features.emplace_back();
     for (const Term& term : terms) feature += term.table[configuration[term.parameter]];
   }
+  launch_.append(configuration, features);
 }
 
 }  // namespace cltune

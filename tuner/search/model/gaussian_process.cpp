@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace cltune {
 namespace {
@@ -14,16 +15,18 @@ using Matrix = Eigen::MatrixXf;
 using Vector = Eigen::VectorXf;
 using Column = Eigen::ArrayXf;
 
+constexpr double expected_signal = 1;
+constexpr double expected_noise = 0.01;
 constexpr float constant_variance = 1;
 constexpr float trend_variance = 0.06F;
 constexpr double least_noise = 1e-3;  // Keeps single precision sound.
 
 // Each feature also acts alone, whatever the others are, with a variance in proportion to its weight.
-constexpr float own_effect = 1.2F;
-constexpr float own_effect_decay = 10;
+constexpr float own_effect = 0.6F;
+constexpr float own_effect_decay = 5;
 
 // The standard deviations of the hyperparameters' logarithms around their expected values.
-constexpr double weight_spread = 0.9;
+constexpr double weight_spread = 0.7;
 constexpr double signal_spread = 0.7;
 constexpr double noise_spread = 1;
 
@@ -139,28 +142,15 @@ class Likelihood {
   Matrix fixed_;
 };
 
-double expected_weight(FeatureKind kind) {
-  switch (kind) {
-    case FeatureKind::choice: return 0.08;
-    case FeatureKind::size: return 0.28;
-    case FeatureKind::product: return 0.1;
-    case FeatureKind::identity: return 0.012;
-    case FeatureKind::power_of_two: break;
-  }
-  return 0.12;
-}
-
 }  // namespace
 
-Covariance Covariance::initial(const std::vector<FeatureKind>& kinds, std::size_t trends) {
+Covariance Covariance::initial(const std::vector<double>& weights, std::size_t trends) {
   constexpr double most_total_weight = 3;  // With more, no two points with many features would correlate.
-  double total = 0;
-  for (const FeatureKind kind : kinds) total += expected_weight(kind);
-  Covariance covariance{kinds.size(), trends};
-  for (const FeatureKind kind : kinds) {
-    covariance.logarithms.push_back(std::log(expected_weight(kind) * std::min(1.0, most_total_weight / total)));
-  }
-  covariance.logarithms.insert(covariance.logarithms.end(), {std::log(0.6), std::log(0.02)});
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  Covariance covariance{weights.size(), trends};
+  for (const double weight : weights)
+    covariance.logarithms.push_back(std::log(weight * std::min(1.0, most_total_weight / total)));
+  covariance.logarithms.insert(covariance.logarithms.end(), {std::log(expected_signal), std::log(expected_noise)});
   return covariance;
 }
 
@@ -215,6 +205,7 @@ class GaussianProcess::State {
       variances.head(used).array() -= solved.col(count).head(used).array().square();
     }
     ++count;
+    weights.reset();
   }
 
   Kernel kernel;
@@ -228,6 +219,7 @@ class GaussianProcess::State {
   Matrix solved;
   Vector means;
   Vector variances;
+  std::optional<Vector> weights;  // Of the observed points in a prediction, once one has been made.
 };
 
 GaussianProcess::GaussianProcess(const Covariance& covariance, std::span<const float> observed, std::size_t capacity,
@@ -261,6 +253,7 @@ void GaussianProcess::watch(std::span<const std::size_t> slots, std::span<const 
 
 void GaussianProcess::set_targets(std::span<const std::optional<double>> targets) {
   State& state = *state_;
+  state.weights.reset();
   Vector predicted = Vector::Zero(state.count);
   for (Index k = 0; k < state.count; ++k) {
     const auto& target = targets[k];
@@ -281,9 +274,10 @@ std::span<const float> GaussianProcess::variances() const {
 }
 
 std::vector<float> GaussianProcess::predict(std::span<const float> points) const {
-  const State& state = *state_;
-  Vector weights = state.solved_targets.head(state.count);
-  for (Index k = state.count - 1; k >= 0; --k) {
+  State& state = *state_;
+  const bool is_solved = state.weights.has_value();
+  Vector& weights = is_solved ? *state.weights : state.weights.emplace(state.solved_targets.head(state.count));
+  for (Index k = state.count - 1; k >= 0 && !is_solved; --k) {
     const Index below = state.count - k - 1;
     weights[k] = (weights[k] - state.factor.col(k).segment(k + 1, below).dot(weights.tail(below))) / state.factor(k, k);
   }

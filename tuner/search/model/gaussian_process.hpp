@@ -5,20 +5,18 @@
 #include <span>
 #include <vector>
 
-#include "search/model/encoding.hpp"
-
 namespace cltune {
 
 /// The Gaussian process's covariance: a Matern 3/2 kernel over all weighted features, plus a term for each feature
-/// alone, a constant, and a linear term for each trend (a prior's score). A point is its features followed by its
-/// trends, and a span of points holds them back to back.
+/// alone, a constant, and a linear term for each trend (a prior's score, or a resource). A point is its features
+/// followed by its trends, and a span of points holds them back to back.
 struct Covariance {
   std::size_t features = 0;
   std::size_t trends = 0;
   std::vector<double> logarithms;  ///< The logs of each feature's weight, the signal variance and the noise variance.
 
-  /// The hyperparameters to assume before any result.
-  static Covariance initial(const std::vector<FeatureKind>& kinds, std::size_t trends);
+  /// The hyperparameters to assume before any result, for features with these expected weights.
+  static Covariance initial(const std::vector<double>& weights, std::size_t trends);
 
   std::size_t width() const { return features + trends; }
 

@@ -26,7 +26,7 @@ PriorModel::PriorModel(const Prior& prior, const std::vector<std::vector<Value>>
                        Random& random)
     : encoding_(encoding),
       known_(prior.known),
-      covariance_(Covariance::initial(encoding.kinds(), 0)),
+      covariance_(Covariance::initial(encoding.weights(), 0)),
       failures_(values) {
   std::vector<double> objectives;
   for (const auto& [configuration, objective] : prior.rows) {

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "search/model/encoding.hpp"
 #include "search/model/failure_model.hpp"
 #include "search/model/gaussian_process.hpp"
 #include "search/prior.hpp"

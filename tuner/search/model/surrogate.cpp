@@ -23,9 +23,6 @@ constexpr int fitting_steps = 8;
 constexpr float prior_share = 0.45F;
 constexpr double weight_share = 0.5;
 
-// Caches, warps and vector units have sizes that are powers of two, so such values start with this lead in score.
-constexpr float power_of_two_lead = 0.8F;
-
 // An improvement counts only beyond a margin, which makes early choices explore more. The margin has halved after
 // margin_halved_at results.
 constexpr float first_margin = 0.7F;
@@ -34,10 +31,12 @@ constexpr float margin_halved_at = 25;
 
 }  // namespace
 
-Surrogate::Surrogate(const ConfigurationSet& set, const std::vector<Prior>& priors, std::size_t slots, Random& random)
+Surrogate::Surrogate(const ConfigurationSet& set, const Launches& launches, const std::vector<Prior>& priors,
+                     std::size_t slots, Random& random)
     : random_(random),
-      encoding_(set.values(), set.names()),
-      expected_(Covariance::initial(encoding_.kinds(), priors.size())),
+      encoding_(set.values(), set.names(), LaunchFeatures(set, launches)),
+      resources_(set.values()),
+      expected_(Covariance::initial(encoding_.weights(), priors.size() + ResourceModel::figures)),
       slots_(slots) {
   prior_models_.reserve(priors.size());
   for (const auto& prior : priors) prior_models_.emplace_back(prior, set.values(), encoding_, random);
@@ -62,22 +61,27 @@ std::vector<float> Surrogate::points_of(const std::vector<ValueIndices>& configu
   for (std::size_t k = 0; k < configurations.size(); ++k) {
     encoding_.append(configurations[k], points);
     for (const auto& trend : trends) points.push_back(trend[k]);
+    points.resize(points.size() + ResourceModel::figures);
+    describe_resources(configurations[k], &points[k * covariance_.width()]);
   }
   return points;
 }
 
+void Surrogate::describe_resources(const ValueIndices& configuration, float* point) const {
+  constexpr std::size_t count = ResourceModel::figures;
+  resources_.describe(configuration, std::span<float, count>(point + covariance_.width() - count, count));
+}
+
 float Surrogate::prior_mean(const float* point) const {
-  float lead = 0;
-  for (std::size_t k = 0; prior_models_.empty() && k < covariance_.features; ++k) {
-    if (encoding_.kinds()[k] == FeatureKind::power_of_two) lead += power_of_two_lead * (point[k] - 0.5F);
-  }
+  const float lead = prior_models_.empty() ? encoding_.lead(point) : 0;
   return lead + prior_share * std::inner_product(shares_.begin(), shares_.end(), point + covariance_.features, 0.0F);
 }
 
 std::size_t Surrogate::entry_for(const ValueIndices& configuration) {
   const auto [found, added] = entry_numbers_.try_emplace(configuration, entries_.size());
   if (!added) return found->second;
-  entries_.push_back({points_of({configuration})});
+  improvements_.clear();
+  entries_.push_back({configuration, points_of({configuration})});
   if (modelled_.size() >= capacity_) process_.reset();
   if (process_) {
     process_->observe(entries_.back().point);
@@ -93,6 +97,7 @@ void Surrogate::learn(const ValueIndices& configuration, std::optional<double> o
   answered_ += entry.answered ? 0 : 1;
   entry.answered = true;
   entry.objective = objective;
+  improvements_.clear();
   targets_current_ = false;
   if (answered_ >= first_fit && answered_ > fitted_at_ + fitted_at_ / 5) process_.reset();
 }
@@ -101,10 +106,17 @@ void Surrogate::place(const std::vector<std::size_t>& slots, const std::vector<V
   const std::vector<float> points = points_of(candidates);
   const std::size_t width = covariance_.width();
   for (std::size_t k = 0; k < slots.size(); ++k) {
-    candidates_.resize(std::max(candidates_.size(), (slots[k] + 1) * width));
-    std::copy_n(&points[k * width], width, &candidates_[slots[k] * width]);
+    candidates_.resize(std::max(candidates_.size(), slots[k] + 1));
+    candidate_leads_.resize(candidates_.size());
+    candidate_points_.resize(candidates_.size() * width);
+    candidates_[slots[k]] = candidates[k];
+    candidate_leads_[slots[k]] = prior_mean(&points[k * width]);
+    std::copy_n(&points[k * width], width, &candidate_points_[slots[k] * width]);
   }
   if (process_) process_->watch(slots, points);
+  if (improvements_.empty()) return;
+  improvements_.resize(candidates_.size());
+  for (const std::size_t slot : slots) improvements_[slot] = improvement_at(slot);
 }
 
 // Each correct entry's score minus the priors' mean for it. Also sets best_, the score to improve on.
@@ -126,6 +138,11 @@ std::vector<std::optional<double>> Surrogate::targets_of(const std::vector<std::
 }
 
 void Surrogate::rebuild() {
+  if (resources_.update()) {
+    for (Entry& entry : entries_) describe_resources(entry.configuration, entry.point.data());
+    for (std::size_t k = 0; k < candidates_.size(); ++k)
+      describe_resources(candidates_[k], &candidate_points_[k * covariance_.width()]);
+  }
   std::vector<std::pair<double, std::size_t>> answered;
   std::vector<std::size_t> unanswered;
   for (std::size_t k = 0; k < entries_.size(); ++k) {
@@ -156,25 +173,25 @@ void Surrogate::rebuild() {
   for (const std::size_t k : modelled_) points.insert(points.end(), entries_[k].point.begin(), entries_[k].point.end());
   capacity_ = modelled_.size() + steps_between_rebuilds;
   process_ = std::make_unique<GaussianProcess>(covariance_, points, capacity_, slots_);
-  std::vector<std::size_t> slots(candidates_.size() / covariance_.width());
+  std::vector<std::size_t> slots(candidates_.size());
   std::iota(slots.begin(), slots.end(), 0);
-  process_->watch(slots, candidates_);
+  process_->watch(slots, candidate_points_);
   targets_current_ = false;
 }
 
-std::vector<float> Surrogate::expected_improvements() {
-  if (!process_) rebuild();
-  if (!std::exchange(targets_current_, true)) process_->set_targets(targets_of(modelled_));
-  const auto means = process_->means();
-  const auto variances = process_->variances();
+float Surrogate::improvement_at(std::size_t slot) const {
   const float margin = (prior_models_.empty() ? first_margin : first_margin_with_priors) /
                        (1 + static_cast<float>(answered_) / margin_halved_at);
-  std::vector<float> improvements(means.size());
-  for (std::size_t k = 0; k < means.size(); ++k) {
-    const float mean = means[k] + prior_mean(&candidates_[k * covariance_.width()]);
-    improvements[k] = expected_improvement(mean, variances[k], best_ + margin);
-  }
-  return improvements;
+  return expected_improvement(process_->means()[slot] + candidate_leads_[slot], process_->variances()[slot],
+                              best_ + margin);
+}
+
+const std::vector<float>& Surrogate::expected_improvements() {
+  if (!process_) rebuild();
+  if (!std::exchange(targets_current_, true)) process_->set_targets(targets_of(modelled_));
+  for (std::size_t slot = improvements_.size(); slot < candidates_.size(); ++slot)
+    improvements_.push_back(improvement_at(slot));
+  return improvements_;
 }
 
 }  // namespace cltune

@@ -6,10 +6,10 @@
 namespace cltune {
 namespace {
 
-// Without results, the model only knows to spread its choices out and to favour powers of two. Its very best choices
-// would be the same corners of the space for every seed, so each is the best of a random draw.
+// Without results, the model only knows to spread its choices out and to favour the usual launches and powers of two.
+// Its very best choices would be the same corners of the space for every seed, so each is the best of a random draw.
 constexpr std::size_t blind_starts = 6;
-constexpr std::size_t drawn_for_a_start = 32;
+constexpr std::size_t drawn_for_a_start = 48;
 
 constexpr std::size_t most_leaders = 8;
 
@@ -24,19 +24,18 @@ constexpr std::size_t results_per_patience = 12;
 // Asks for the configuration from which a Gaussian process expects the most improvement.
 class ModelSearch final : public Strategy {
  public:
-  ModelSearch(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors)
+  ModelSearch(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors,
+              const Launches& launches)
       : explorer_(set, seed),
-        surrogate_(set, priors, CandidatePool::capacity, explorer_.random()),
+        surrogate_(set, launches, priors, CandidatePool::capacity, explorer_.random()),
         failures_(set.values()),
-        pool_(explorer_, surrogate_, failures_) {}
+        pool_(explorer_, surrogate_, failures_, launches) {}
 
   std::vector<ValueIndices> ask(std::size_t count) override {
     return batch_of(count, [this] { return take_next(); });
   }
 
-  std::vector<ValueIndices> forecast(std::size_t count) override {
-    return is_blind() ? std::vector<ValueIndices>() : pool_.runners_up(count);
-  }
+  std::vector<ValueIndices> forecast(std::size_t count) override { return pool_.runners_up(count); }
 
   void exclude(const ValueIndices& configuration) override {
     explorer_.take(configuration);
@@ -53,6 +52,11 @@ class ModelSearch final : public Strategy {
     begun_ = std::max(begun_, ++told_);
     if (objective && (leaders_.empty() || objective < leaders_.front().objective)) improved_at_ = told_;
     if (objective) keep_among_best(leaders_, {configuration, objective}, most_leaders);
+  }
+
+  void tell_resources(const ValueIndices& configuration, const Resources& resources) override {
+    surrogate_.learn_resources(configuration, resources);
+    pool_.place_again(configuration);
   }
 
   void use_costs(Costs& costs) override { pool_.divide_by(costs); }

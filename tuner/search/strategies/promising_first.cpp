@@ -17,9 +17,10 @@ constexpr std::size_t least_led_by_model = 5;
 // rest in the order of the lists, which keeps together what shares a build or buffers, and can be built far ahead.
 class PromisingFirst final : public Strategy {
  public:
-  PromisingFirst(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors)
+  PromisingFirst(const ConfigurationSet& set, std::uint64_t seed, const std::vector<Prior>& priors,
+                 const Launches& launches)
       : size_(set.size().value_or(0)),
-        model_(strategy_named("model").make(set, seed, priors)),
+        model_(strategy_named("model").make(set, seed, priors, launches)),
         listed_(set.size() ? strategy_named("exhaustive").make(set, seed, {}) : nullptr) {}
 
   std::vector<ValueIndices> ask(std::size_t count) override {
@@ -43,8 +44,12 @@ class PromisingFirst final : public Strategy {
     end_model_if_done();
   }
 
+  void tell_resources(const ValueIndices& configuration, const Resources& resources) override {
+    if (model_) model_->tell_resources(configuration, resources);
+  }
+
   void use_costs(Costs& costs) override {
-    costs_ = &costs;
+    if (costs.limits().values_time()) costs_ = &costs;
     model_->use_costs(costs);
   }
 
