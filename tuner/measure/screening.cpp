@@ -42,7 +42,7 @@ std::vector<double> Screening::samples(FirstLaunch first, std::optional<double> 
     const double bar_ms = std::min(near_ms, estimate_median(samples_ms).median);
     std::vector<double> ratios = samples_ms;
     if (!first.may_include_setup || first.time_ms < std::ranges::min(samples_ms)) ratios.push_back(first.time_ms);
-    for (double& ratio : ratios) ratio /= bar_ms;
+    for (double& one : ratios) one /= bar_ms;
     return later_launches_.expected_gain(std::move(ratios), bar_ms) > negligible_gain;
   };
   while (samples_ms.size() < std::max<std::size_t>(least_samples, 1) || needs_another())
