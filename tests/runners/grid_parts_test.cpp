@@ -58,31 +58,29 @@ class Parts : public ::testing::Test {
     return screen([&](double share) { return timed(share * whole_ms); });
   }
 
-  void compare_three() {
-    for (int k = 0; k < 3; ++k) ASSERT_EQ(screen_even(400), Status::ok);
-  }
+  void compare_one() { ASSERT_EQ(screen_even(400), Status::ok); }
 
   GridParts parts_{gpu_of_100_units()};
   double spent_ms_ = 0;
 };
 
-TEST_F(Parts, DismissOnlyClearLosersAndOnlyOnceTheyHaveAgreedWithWholeLaunches) {
-  compare_three();
+TEST_F(Parts, DismissWhatIsBehindOnceOneWasComparedWithItsWholeLaunch) {
+  compare_one();
   spent_ms_ = 0;
   EXPECT_EQ(screen_even(1000), Status::too_slow);
   EXPECT_LT(spent_ms_, 100);
-  EXPECT_EQ(screen_even(120), Status::ok);
+  EXPECT_EQ(screen_even(95), Status::ok);
 }
 
 TEST_F(Parts, SomeOfTheSavedTimeGoesOnWholeLaunchesOfLosers) {
-  compare_three();
+  compare_one();
   int whole = 0;
   for (int k = 0; k < 100; ++k) whole += screen_even(1000) == Status::ok ? 1 : 0;
   EXPECT_EQ(whole, 4);
 }
 
 TEST_F(Parts, AKernelThatDividesItsWorkByTheGridIsNotTakenForSlow) {
-  compare_three();
+  compare_one();
   EXPECT_EQ(screen([](double) { return timed(90); }), Status::ok);
 }
 
@@ -98,18 +96,19 @@ TEST_F(Parts, UnevenGroupsDismissNoWinnerAndStillLosersIfAllKernelsShareThem) {
   EXPECT_EQ(screen(triangle(99)), Status::ok);
 }
 
-TEST_F(Parts, EstimatesThatAreOftenFarOffDismissNoWinner) {
+TEST_F(Parts, EndWhereTheyRankOtherwiseThanWholeLaunches) {
   Random random(1);
+  int late_dismissals = 0;
   for (int k = 0; k < 200; ++k) {
-    const double error = std::pow(4, random.fraction());
-    const double whole_ms = k > 8 && k % 2 == 0 ? 95 : 300;
-    const Status status = screen([&](double share) { return timed(whole_ms * (share < 1 ? share * error : 1)); });
-    ASSERT_TRUE(status == Status::ok || whole_ms > 100) << k;
+    const double error = std::pow(8, random.fraction());
+    const Status status = screen([&](double share) { return timed(150 * (share < 1 ? share * error : 1)); });
+    late_dismissals += k >= 100 && status == Status::too_slow ? 1 : 0;
   }
+  EXPECT_EQ(late_dismissals, 0);
 }
 
 TEST_F(Parts, AFailureOnACutGridIsNotHeldAgainstTheKernelAndEndsTheCutting) {
-  compare_three();
+  compare_one();
   EXPECT_EQ(screen([](double share) { return share < 1 ? failed(Status::crashed) : timed(1000); }), Status::ok);
   EXPECT_EQ(screen_even(1000), Status::ok);
 }

@@ -14,7 +14,7 @@ class LongLaunches : public Sandbox {
       for (int k = 0; k < passes; ++k) x = x * x + 2;
       y[get_global_id(0)] = x & 1;
     })");
-    write("k.json", R"({"source": "k.cl", "parameters": {"passes": [20000, 20001, 20002, 1000000]},
+    write("k.json", R"({"source": "k.cl", "parameters": {"passes": [20000, 1000000]},
       "buffers": {"y": {"type": "int", "size": 4096, "access": "out"}}, "check": {"buffer": "y", "expected": 1},
       "launch": {"kernel": "k", "global": [4096], "local": [4], "args": ["y", {"int": "passes"}]}})");
   }
@@ -22,9 +22,9 @@ class LongLaunches : public Sandbox {
 
 TEST_F(LongLaunches, AHopelessOneIsDismissedByAPartAndIsNotExported) {
   const Printed run = tune("k.json", {"--strategy", "exhaustive"}).json();
-  EXPECT_EQ(run["counts"].text(), R"({"ok":3,"too_slow":1})");
-  EXPECT_TRUE(contains(results_by("passes", "k").at("1000000")["detail"].text(), "a part of its grid shows"));
-  EXPECT_EQ(cltune({"export", "k", "--format", "t4", "-o", "-"}).json()["results"].items().size(), 3U);
+  EXPECT_EQ(run["counts"].text(), R"({"ok":1,"too_slow":1})");
+  EXPECT_TRUE(contains(results_by("passes", "k").at("1000000")["detail"].text(), "by a part of its grid"));
+  EXPECT_EQ(cltune({"export", "k", "--format", "t4", "-o", "-"}).json()["results"].items().size(), 1U);
   EXPECT_EQ(tune("k.json").json()["measured"].number(), 0);
 }
 

@@ -20,6 +20,25 @@ TEST_F(Tuning, WholeLaunchesMeasureWhatAnEarlierRunDismissed) {
   EXPECT_EQ(script_.screenings, Variants({2}));
 }
 
+TEST_F(Tuning, ADismissedConfigurationIsLaunchedWholeIfErrorsLikeThoseSeenCouldHideAWinner) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 102.0, 90.0, 500.0}.at(v); };
+  script_.estimates_ms = {{1, 103}, {2, 160}, {3, 500}};
+  EXPECT_EQ(tune(4).counts.at(Status::too_slow), 2U);
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 180.0, 90.0, 500.0}.at(v); };
+  const RunReport report = tune(4, "", {.force = true});
+  EXPECT_EQ(winner(report), 2);
+  EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
+}
+
+TEST_F(Tuning, TheDefaultIsTimedWholeAndAnInterruptedRunStoresNoDismissal) {
+  script_.estimates_ms = {{1, 500}, {2, 500}};
+  script_.interrupt_after = 3;
+  tune(4);
+  EXPECT_EQ(store_.column("SELECT status FROM results"), Strings({"ok"}));
+  script_.interrupt_after.reset();
+  EXPECT_EQ(must(tune(4, R"("default": {"v": 2})").default_timing).time_ms, 12);
+}
+
 TEST_F(Tuning, WhatAFailedLeaderOutpacedIsMeasuredWholeAndMayWin) {
   script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 10.0, 30.0, 90.0}.at(v); };
   script_.estimates_ms = {{2, 30}, {3, 90}};

@@ -13,13 +13,15 @@ constexpr double step_of_delays = 1.145;
 // Until launches show otherwise, one in four is taken to be a tenth late, and one to wait for another process's turn.
 constexpr double assumed_launches = 4;
 constexpr double assumed_delay = 0.1;
-constexpr double assumed_stall_ms = 20;
+constexpr double assumed_stall_ms = 25;
+// To rule out a stall that is longer still beside a tiny kernel would take as long as all else in its run.
+constexpr double most_launches_in_an_assumed_stall = 50;
 
 // That a delay could hide a gain does not make the gain likely: few configurations are much faster than the best known.
 constexpr double rarity_of_large_gains = 2;
 
 // A delay that was seen stands for those around it, so that a few launches give a smooth tail.
-double share_beyond(double delay, double seen) { return std::exp(-(delay / seen) * (delay / seen)); }
+double share_beyond(double delay, double seen) { return std::exp(-std::pow(std::expm1(delay) / std::expm1(seen), 2)); }
 
 // The integral of a chance that grows evenly between two ratios, over the part that lies below 1.
 double gain_between(double first, double first_chance, double last, double last_chance) {
@@ -67,7 +69,8 @@ double Noise::expected_gain(std::vector<double> ratios, std::optional<double> be
 
   // It lies below them all only if every sample was held up.
   const double behind = std::log(std::max(ratios.front(), 1.0));
-  const double assumed_stall = best_ms ? std::log1p(assumed_stall_ms / std::max(*best_ms, least_delay)) : least_delay;
+  const double assumed_stall =
+      best_ms ? std::log1p(std::min(assumed_stall_ms / *best_ms, most_launches_in_an_assumed_stall)) : least_delay;
   double delay = least_delay;
   for (const double seen : held_up_) {
     const double next = delay * step_of_delays;

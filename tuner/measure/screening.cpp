@@ -11,7 +11,9 @@ namespace {
 // What these leave open, the finals settle with fewer samples, since they compare launches of the same moment.
 constexpr std::size_t most_samples_against_a_best = 3;
 constexpr std::size_t most_samples_without_a_best = 7;
-constexpr double most_ms_of_samples = 250;
+constexpr double most_ms_of_samples = 100;
+// Later configurations are held against a leader, and the control is chosen from the leaders.
+constexpr std::size_t least_samples_of_a_leader = 3;
 
 // Some drivers compile inside a first launch, so that is allowed for until a few were compared with later ones.
 constexpr std::size_t first_launches_to_compare = 3;
@@ -29,16 +31,19 @@ std::vector<double> Screening::samples(FirstLaunch first, std::optional<double> 
   const double near_ms = near_factor * best_ms.value_or(HUGE_VAL);
   const double warm_ms = first.time_ms - warm_up_ms;
   const double ratio = (warm_ms - (first_launches_compared_ < first_launches_to_compare ? compiling_ms : 0)) / near_ms;
-  if (ratio > 1 && least_samples <= 1 && !first.may_include_setup &&
-      first_launches_.expected_gain({ratio}, near_ms) <= negligible_gain)
-    return {};
+  const bool shows_a_loser = ratio > 1 && first_launches_.expected_gain({ratio}, near_ms) <= negligible_gain;
+  const bool is_a_long_contender = best_ms && first.time_ms >= most_ms_of_samples && first.time_ms < near_ms;
+  if (least_samples <= 1 && !first.may_include_setup && (shows_a_loser || is_a_long_contender)) return {};
 
   std::vector<double> samples_ms;
   const auto needs_another = [&] {
     if (samples_ms.size() >= (best_ms ? most_samples_against_a_best : most_samples_without_a_best) ||
-        std::ranges::min(samples_ms) * static_cast<double>(samples_ms.size()) >= most_ms_of_samples)
+        std::min(std::ranges::min(samples_ms), first.time_ms) * static_cast<double>(samples_ms.size()) >=
+            most_ms_of_samples)
       return false;
-    // A contender is sampled until its own time is known, since later configurations are held against that.
+    if (std::ranges::min(samples_ms) < best_ms.value_or(HUGE_VAL) && samples_ms.size() < least_samples_of_a_leader)
+      return true;
+    // A contender is sampled until its own time is known.
     const double bar_ms = std::min(near_ms, estimate_median(samples_ms).median);
     std::vector<double> ratios = samples_ms;
     if (!first.may_include_setup || first.time_ms < std::ranges::min(samples_ms)) ratios.push_back(first.time_ms);

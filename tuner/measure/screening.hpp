@@ -12,7 +12,7 @@ namespace cltune {
 /// Decides how many samples each configuration gets on one device, by the rule of measure/noise.hpp.
 class Screening {
  public:
-  /// The verified launch. It is also the warm-up, so it stands in for samples only where it shows a loser.
+  /// The verified launch. It is also the warm-up, so it stands in for samples only where it shows a loser, or is long.
   struct FirstLaunch {
     double time_ms = 0;
     bool may_include_setup = false;  ///< The driver may have compiled or allocated inside it.

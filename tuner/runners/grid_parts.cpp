@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "core/estimate.hpp"
-#include "measure/noise.hpp"
 
 namespace cltune {
 namespace {
@@ -19,9 +18,12 @@ constexpr double small_share = 1.0 / 64;
 constexpr double large_share = 1.0 / 16;
 constexpr double largest_useful_share = 0.25;
 
-constexpr std::size_t least_comparisons = 3;
-// A few estimates that agree do not rule out one that is this far off.
-constexpr double assumed_error = 1.5;
+// Estimates that are typically further off than this would mislead the search.
+constexpr double largest_typical_error = 1.2;
+constexpr std::size_t comparisons_to_judge_by = 5;
+
+// If the two parts' times grow more slowly than their work by this factor, much of a launch's time is fixed.
+constexpr double least_proportionality = 0.75;
 
 constexpr double share_for_audits = 0.05;     // Of the time saved.
 constexpr double share_for_vain_parts = 0.2;  // Of the time of whole launches.
@@ -67,11 +69,15 @@ std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const De
 }
 
 std::optional<double> GridParts::estimate_ms(const Job& job, const Run& run, Outcome& of_parts) {
-  if (has_failed_ || parts_ms_ > saved_ms_ + share_for_vain_parts * wholes_ms_) return std::nullopt;
+  if (has_failed_ || !ranks_as_the_whole_does() || parts_ms_ > saved_ms_ + share_for_vain_parts * wholes_ms_) return std::nullopt;
   const std::array plans{part_of(job.plan, small_share, device_), part_of(job.plan, large_share, device_)};
   if (!plans[0] || !plans[1]) return std::nullopt;
-  const std::array groups{groups_of(*plans[0]), groups_of(*plans[1]), groups_of(job.plan)};
-  if (groups[1] < 2 * groups[0]) return std::nullopt;
+  // The busiest compute unit sets the time.
+  const auto work_of = [this](const LaunchPlan& plan) {
+    return std::ceil(groups_of(plan) / static_cast<double>(device_.limits.compute_units));
+  };
+  const std::array work{work_of(*plans[0]), work_of(*plans[1]), work_of(job.plan)};
+  if (work[1] < 2 * work[0]) return std::nullopt;
 
   std::vector<double> times_ms;
   for (const auto& plan : plans) {
@@ -87,38 +93,33 @@ std::optional<double> GridParts::estimate_ms(const Job& job, const Run& run, Out
     }
     parts_ms_ += times_ms.emplace_back(outcome->times_ms().front());
   }
-  // Each of the two errs on the slow side: one counts a launch's fixed cost many times, and the other a stall.
-  const double in_proportion = times_ms[1] * groups[2] / groups[1];
-  const double for_each_group = std::max(times_ms[1] - times_ms[0], 0.0) / (groups[1] - groups[0]);
-  return std::min(in_proportion, times_ms[1] + for_each_group * (groups[2] - groups[1]));
+  const bool is_in_proportion = times_ms[1] / times_ms[0] >= least_proportionality * work[1] / work[0];
+  const double for_each =
+      is_in_proportion ? times_ms[1] / work[1] : std::max(times_ms[1] - times_ms[0], 0.0) / (work[1] - work[0]);
+  return times_ms[1] + for_each * (work[2] - work[1]);
 }
 
-bool GridParts::cannot_win(double estimated_ms, double best_ms) const {
-  Noise noise;
-  noise.add(assumed_error, 1);
-  const double usual_error = estimate_median(errors_).median;
-  for (const double error : errors_) {
-    noise.add(error, usual_error);
-    noise.add(usual_error, error);
-  }
-  return noise.expected_gain({estimated_ms / (near_factor * best_ms)}, best_ms) <= negligible_gain;
+bool GridParts::ranks_as_the_whole_does() const {
+  if (errors_.size() < comparisons_to_judge_by) return true;
+  const double usual = estimate_median(errors_).median;
+  std::vector<double> deviations = errors_;
+  for (double& error : deviations) error = std::max(error / usual, usual / error);
+  return estimate_median(std::move(deviations)).median <= largest_typical_error;
 }
 
 Ending GridParts::screen(const Job& job, const Run& run) {
   if (!job.may_be_cut || job.best_ms.value_or(HUGE_VAL) < least_long_launch_ms) return run(job);
   Outcome of_parts;
-  const bool can_dismiss = job.best_ms && errors_.size() >= least_comparisons;
+  const bool can_dismiss = job.best_ms && !errors_.empty();
   std::optional<double> raw_ms = can_dismiss ? estimate_ms(job, run, of_parts) : std::nullopt;
   if (of_parts.failure() && of_parts.failure()->phase == Phase::build) return of_parts;
   std::optional<double> estimated_ms;
   if (raw_ms) estimated_ms = *raw_ms / estimate_median(errors_).median;
-  if (estimated_ms && job.best_ms && cannot_win(*estimated_ms, *job.best_ms)) {
+  if (estimated_ms && estimated_ms >= job.best_ms) {
     if (audits_ms_ + *estimated_ms > share_for_audits * saved_ms_) {
       saved_ms_ += *estimated_ms;
-      const std::string detail =
-          fmt::format("a part of its grid shows that it takes about {:.1f} times as long as the best",
-                      *estimated_ms / *job.best_ms);
-      of_parts.verdict = Failure{Status::too_slow, Phase::launch, detail};
+      of_parts.verdict = Failure{Status::too_slow, Phase::launch,
+                                 fmt::format("by a part of its grid, a launch takes about {:.0f} ms", *estimated_ms)};
       of_parts.estimated_ms = estimated_ms;
       return of_parts;
     }
@@ -129,10 +130,13 @@ Ending GridParts::screen(const Job& job, const Run& run) {
   auto* whole = std::get_if<Outcome>(&ending);
   if (whole == nullptr) return ending;
   whole->build_ms += of_parts.build_ms;
-  if (whole->failure()) return ending;
+  if (whole->failure()) {
+    if (of_parts.failure()) has_failed_ = false;  // The cut was not to blame.
+    return ending;
+  }
   const double whole_ms = std::ranges::min(whole->times_ms());
   wholes_ms_ += whole_ms;
-  // Until parts can dismiss, only kernels that are known to be correct are cut.
+  // The first comparison comes after the whole launch, which shows whether launches are long at all.
   if (!can_dismiss && whole_ms >= least_long_launch_ms) raw_ms = estimate_ms(job, run, of_parts);
   if (raw_ms) errors_.push_back(*raw_ms / whole_ms);
   whole->estimated_ms = estimated_ms;

@@ -14,9 +14,10 @@
 ///
 ///   ending = parts.screen(job, [&](const Job& one) { return worker.run(one, data); });  // too_slow, or the whole
 ///
-/// Nothing says that a kernel's first groups stand for the rest, so the run must show it. Each configuration that is
-/// launched whole tells how far off its estimate was, and the rule of measure/noise.hpp dismisses a configuration only
-/// if such errors cannot hide a winner. A small share of the saved time goes on whole launches of would-be losers.
+/// Only a configuration whose estimate beats the best time is launched whole, besides a few others that a small share of
+/// the saved time pays for. Nothing says that a kernel's first groups stand for the rest, so each whole launch tells how
+/// far off its estimate was. The cutting ends if estimates rank badly. Before the finals, the tuning loop launches whole
+/// every dismissed configuration in which such errors could hide a winner (tuning/dismissals.hpp).
 ///
 /// Caveats:
 ///  - A part's outputs cannot be checked, so a dismissed configuration is not known to be correct, and is never served.
@@ -34,12 +35,12 @@ class GridParts {
 
   explicit GridParts(DeviceInfo device) : device_(std::move(device)) {}
 
-  /// Does the work of a screening job. A whole launch's outcome also has the estimate, if one was made and believed.
+  /// Does the work of a screening job. A whole launch's outcome also has the estimate, if one was made.
   Ending screen(const Job& job, const Run& run);
 
  private:
   std::optional<double> estimate_ms(const Job& job, const Run& run, Outcome& of_parts);
-  bool cannot_win(double estimated_ms, double best_ms) const;
+  bool ranks_as_the_whole_does() const;
 
   DeviceInfo device_;
   std::vector<double> errors_;  ///< Each estimate that could be compared, over the whole launch's time.

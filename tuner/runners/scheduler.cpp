@@ -135,7 +135,7 @@ void Scheduler::keep_busy(const Member* except) {
     ++member->load;
     member->builds.insert(queued.planned.plan.build());
     job.least_samples = settings_.least_samples;
-    job.may_be_cut = settings_.cuts_launches && queued.parameters != settings_.baseline;
+    job.may_be_cut = settings_.cuts_launches;
     const Ticket ticket = give(*member, std::move(job), std::move(data));
     given_.emplace(ticket, std::move(queued));
   }

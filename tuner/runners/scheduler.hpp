@@ -47,7 +47,7 @@ class Scheduler {
     std::function<void()> pass_time;  ///< For simulations: called instead of waiting for an answer.
     std::size_t least_samples = 0;    ///< See Job.
     bool screens_many = false;        ///< See BuildAhead.
-    bool cuts_launches = false;       ///< A part of the grid may dismiss any configuration but the baseline.
+    bool cuts_launches = false;       ///< A part of the grid may dismiss a configuration. See runners/grid_parts.hpp.
   };
 
   struct Screened {

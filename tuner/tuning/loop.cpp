@@ -4,6 +4,7 @@
 #include <map>
 
 #include "support/stop.hpp"
+#include "tuning/dismissals.hpp"
 #include "tuning/energy.hpp"
 #include "tuning/error_front.hpp"
 #include "tuning/size_trials.hpp"
@@ -42,6 +43,7 @@ class TuningLoop {
       reporter_.finals_begin(search_end);
       measure_wrongly_dismissed();
       finals = hold_finals();  // Steps 4 and 5: hold the finals, and name the winner.
+      results_.commit_dismissals();
       if (const auto warning = try_awkward_sizes(results_, scheduler_, winner_check_, finals.finalists, settings_.force,
                                                  settings_.tries_only_the_winner))
         reporter_.size_trials_failed(*warning);
@@ -88,15 +90,23 @@ class TuningLoop {
     return check_is_suspect_ ? SearchEnd::suspect_check : proposals_.end();
   }
 
-  // A leader that outpaced others may since have failed, or later estimates may have been further off than the first.
+  // The default is always timed whole, since the speed-up is quoted against it.
+  std::optional<ValueIndices> wrongly_dismissed() {
+    const auto& first = source_.default_configuration();
+    if (first && results_.entries().contains(*first) && results_.entries().at(*first).is_dismissed()) return first;
+    return dismissals_.most_doubtful(results_, leader_ ? leading_score_ : HUGE_VAL);
+  }
+
   void measure_wrongly_dismissed() {
     find_leader();
-    while (const auto configuration =
-               results_.wrongly_dismissed(leader_ ? leading_score_ : HUGE_VAL, must_stop() ? 1 : worst_overestimate_)) {
+    while (const auto configuration = wrongly_dismissed()) {
+      const RunResults::Entry before = results_.entries().at(*configuration);
       Scheduler::Screened screened = scheduler_.screen_whole(domain_.parameters_of(*configuration), time_to_beat());
       auto* outcome = std::get_if<Outcome>(&screened.ending);
       if (outcome == nullptr) throw DeviceError(std::get<EnvironmentFault>(screened.ending).cause);
       add_result(*configuration, screened.parameters, *outcome, control_.monitor().slowdown(screened.device));
+      if (before.measured && !outcome->failure())
+        dismissals_.compare(before.time.median, results_.entries().at(*configuration).time.median);
       results_.commit();
       find_leader();
     }
@@ -173,8 +183,8 @@ class TuningLoop {
     if (!screened.twin_of) control_.after_screening(configuration, outcome, screened.device);
     const RunResults::Entry& entry = results_.entries().at(configuration);
     if (!entry.failure) consider_as_leader(configuration, entry.score);
-    if (!entry.failure && outcome.estimated_ms)
-      worst_overestimate_ = std::max(worst_overestimate_, *outcome.estimated_ms / std::ranges::min(outcome.times_ms()));
+    if (!entry.failure && outcome.estimated_ms && !screened.twin_of)
+      dismissals_.compare(*outcome.estimated_ms, std::ranges::min(outcome.times_ms()));
     proposals_.answer(configuration, entry.score_or_estimate(), cost_of(outcome), outcome.resources);
     reporter_.screened(configuration, outcome, leader_);
     if (const auto agreement = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {
@@ -252,7 +262,7 @@ class TuningLoop {
   std::map<ValueIndices, EnvironmentFault> postponed_;
   std::optional<ValueIndices> leader_;
   double leading_score_ = 0;
-  double worst_overestimate_ = 1;  // Of a whole launch by a part.
+  Dismissals dismissals_;
   Clock::time_point screening_since_;
   Clock::time_point committed_at_;
 };

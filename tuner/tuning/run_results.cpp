@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <tuple>
 #include <utility>
 
-#include "measure/noise.hpp"
 #include "space/objective.hpp"
 #include "space/plan/planner.hpp"
 
@@ -14,8 +12,8 @@ namespace cltune {
 
 namespace {
 
-// No configuration is dismissed unless its estimate is at least this far behind.
-constexpr double least_lead_over_a_dismissal = 1.1;
+// A dismissal's estimate is not stored, but is at least about this far behind the winner.
+constexpr double least_lead_over_a_dismissal = 1.2;
 
 // Whether a stored failure would come again under these limits and this space.
 bool is_settled(const db::ResultRow& row, const Failure& failure, const db::RunWriter& writer, TimeLimits limits) {
@@ -67,13 +65,15 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
     entry.resources = std::move(row.resources);
     note_power(entry);
   }
-  // Their estimates are not stored, but the last finals found them all out of the winner's reach.
-  const auto finalists = writer.reader().finalists(writer.tuning());
-  const auto winner = finalists.empty() || !keeps_dismissals ? std::nullopt : find(finalists.front().parameters);
-  const double winner_ms = winner && is_ok(*winner) ? entries_.at(*winner).time.median : 0;
-  std::erase_if(entries_, [&](const auto& entry) { return entry.second.is_dismissed() && winner_ms == 0; });
-  for (auto& [configuration, entry] : entries_) {
-    if (entry.is_dismissed()) entry.time.median = least_lead_over_a_dismissal * near_factor * winner_ms;
+  if (const auto finalists = writer.reader().finalists(writer.tuning()); !finalists.empty())
+    stored_winner_ = find(finalists.front().parameters);
+  if (stored_winner_ && has_its_stored_winner() && keeps_dismissals) {
+    const double winner_ms = entries_.at(*stored_winner_).time.median;
+    for (auto& [configuration, entry] : entries_) {
+      if (entry.is_dismissed()) entry.time.median = least_lead_over_a_dismissal * winner_ms;
+    }
+  } else {
+    std::erase_if(entries_, [](const auto& entry) { return entry.second.is_dismissed(); });
   }
   const Problem& problem = writer.key().problem;
   for (const Parameters& parameters : evidence.failed_configurations(problem)) {
@@ -142,6 +142,11 @@ void RunResults::commit() {
   if (!retimings_.empty()) writer_.retime(std::exchange(retimings_, {}));
 }
 
+void RunResults::commit_dismissals() {
+  for (auto& dismissal : std::exchange(dismissals_, {})) uncommitted_.push_back(std::move(dismissal.second));
+  commit();
+}
+
 void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, bool passed_check_at, double slowdown,
                      std::string source) {
   Entry entry{{}, std::nullopt, passed_check_at, /*measured=*/true};
@@ -156,10 +161,12 @@ void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, 
     if (entry.metrics.energy_mj) energy_sensor_ = outcome.device_state.energy_sensor;
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
-  uncommitted_.push_back({domain_.parameters_of(configuration), entry.failure,
+  db::NewResult result{domain_.parameters_of(configuration), entry.failure,
                           entry.failure ? std::vector<double>() : outcome.times_ms(), entry.time.median,
                           outcome.build_ms, passed_check_at, elapsed.count(),
-                          entry.failure ? OtherMetrics() : with_objective(entry), std::move(source), entry.resources});
+                          entry.failure ? OtherMetrics() : with_objective(entry), std::move(source), entry.resources};
+  dismissals_.erase(configuration);
+  (entry.is_dismissed() ? dismissals_[configuration] : uncommitted_.emplace_back()) = std::move(result);
   entries_[configuration] = std::move(entry);
 }
 
@@ -215,16 +222,6 @@ void RunResults::scale_stored_times(double factor) {
 void RunResults::mark_passed_check_at(const ValueIndices& configuration) {
   if (!std::exchange(entries_.at(configuration).passed_check_at, true))
     writer_.record_check_at(domain_.parameters_of(configuration));
-}
-
-std::optional<ValueIndices> RunResults::wrongly_dismissed(double best_ms, double error) const {
-  std::optional<ValueIndices> fastest;
-  double least_ms = least_lead_over_a_dismissal * best_ms;
-  for (const auto& [configuration, entry] : entries_) {
-    const double time_ms = entry.time.median / (entry.measured ? error : 1);
-    if (entry.is_dismissed() && time_ms < least_ms) std::tie(fastest, least_ms) = std::pair(configuration, time_ms);
-  }
-  return fastest;
 }
 
 std::vector<ValueIndices> RunResults::best_of_earlier_runs() const {

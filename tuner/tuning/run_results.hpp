@@ -114,11 +114,14 @@ class RunResults {
   void mark_passed_check_at(const ValueIndices& configuration);
   void commit();
 
+  /// Stores this run's too_slow results. They count only once the finals have found a winner out of their reach.
+  void commit_dismissals();
+
   /// The configurations that may win, best first. Of equal scores, the faster comes first.
   std::vector<ValueIndices> ranked() const;
 
-  /// The fastest too_slow result that could beat `best_ms` after all, if its estimate were `error` times too high.
-  std::optional<ValueIndices> wrongly_dismissed(double best_ms, double error) const;
+  /// Whether the winner of the last stored finals is in the space, and still correct.
+  bool has_its_stored_winner() const { return stored_winner_ && is_ok(*stored_winner_); }
 
   /// The best correct configuration of each earlier run, for the few runs that did best.
   std::vector<ValueIndices> best_of_earlier_runs() const;
@@ -141,6 +144,8 @@ class RunResults {
   std::map<ValueIndices, ValueIndices> first_twins_;  ///< For each configuration that took its result from another.
   std::optional<double> least_watts_;
   std::string energy_sensor_;
+  std::optional<ValueIndices> stored_winner_;
+  std::map<ValueIndices, db::NewResult> dismissals_;
   std::vector<db::NewResult> uncommitted_;
   std::vector<db::NewResult> retimings_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();

@@ -286,8 +286,8 @@ void PreparedLaunch::enable_device_checks() {
 }
 
 bool PreparedLaunch::surely_unchanged(std::size_t buffer) const {
-  const Block* block = checked_on_device(buffer);
-  return block != nullptr && block->checksum == worker_.checks.checksum(*block);
+  const Block& block = named(buffer).home();
+  return block.checksum && !named(buffer).host && block.checksum == worker_.checks.checksum(block);
 }
 
 std::optional<double> PreparedLaunch::if_surely_matches(const CheckPlan& check, const SharedArray& expected) const {

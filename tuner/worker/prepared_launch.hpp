@@ -77,7 +77,8 @@ class PreparedLaunch final : Launcher {
   /// Lets the device check large buffers itself, which saves copying them to the host. Call it before the first launch.
   void enable_device_checks();
 
-  /// True only if the device has shown that an input is unchanged. After false, the host must check.
+  /// True only if the device has shown that an input is unchanged, by a checksum from this job or an earlier one. After
+  /// false, the host must check.
   bool surely_unchanged(std::size_t buffer) const;
 
   /// An output's largest difference from `expected`, but only if the device has shown that it passes its check. After
