@@ -204,11 +204,12 @@ TEST(Race, EqualNoisyFinalistsEndAtTheLimitOfRounds) {
             100U);
 }
 
-TEST(Race, SlowKernelsStillGetEnoughRoundsForAnInterval) {
-  EXPECT_EQ(run(
-                2, [](std::size_t, int) { return 3000.0; }, 6)
-                .rounds_of(1),
-            6U);
+TEST(Race, OfSlowKernelsOnlyTheWinnerAndTheBaselineGetEnoughRoundsForAnInterval) {
+  const Race race = run(
+      3, [](std::size_t, int) { return 3000.0; }, 6, /*baseline=*/2);
+  EXPECT_EQ(race.rounds_of(0), 6U);
+  EXPECT_EQ(race.rounds_of(1), 2U);
+  EXPECT_EQ(race.rounds_of(2), 6U);
 }
 
 TEST(Race, FindsAFivePercentLeadUnderNoiseAndSpikes) {

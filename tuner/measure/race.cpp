@@ -95,6 +95,9 @@ void Race::end_round(double time_spent) {
     staying.push_back(k);
     loss += gains[k] + (is_baseline && would_prefer(k) ? ratio(k).median - 1 : 0);
   }
+  // Once the choice is made and the time is up, no more is spent on showing ties.
+  if (loss < tolerable_loss && time_spent >= 1)
+    std::erase_if(staying, [&](std::size_t k) { return k != leader_ && k != rules_.baseline; });
   const bool is_over = has_intervals && (loss < tolerable_loss || time_spent >= 1 || rounds >= most_rounds);
   running_ = is_over ? std::vector<std::size_t>() : std::move(staying);
 }

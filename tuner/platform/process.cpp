@@ -240,6 +240,11 @@ void Process::interrupt() {
   if (!ended()) ::kill(id_, SIGINT);
 }
 
+void Process::abandon() {
+  kill();
+  end_ = ProcessEnd{"SIGKILL (Killed)"};
+}
+
 void Process::kill() {
   if (!end_) ::kill(-id_, SIGKILL);  // Until the child is reaped, its id cannot name another process group.
 }

@@ -44,6 +44,9 @@ class Process {
   /// Kills the child's whole process group, without waiting.
   void kill();
 
+  /// The same, and nothing waits for the child afterwards, so it stays a zombie until this process ends.
+  void abandon();
+
   /// Waits for the child to end.
   ProcessEnd wait();
 

@@ -62,7 +62,8 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
   Backlog& backlog = backlogs_[device];
   ++backlog.results;
   const Cost cost = cost_of(outcome);
-  backlog.cost_ms += cost.build_ms + cost.run_ms;
+  backlog.cost_ms +=
+      cost.build_ms / static_cast<double>(std::max<std::size_t>(scheduler_.capacity().builders, 1)) + cost.run_ms;
   ++screenings_;
   const std::size_t gap = is_watchful_ ? least_gap : std::clamp(screenings_ / 16, least_gap, largest_gap);
   const bool is_worth_it = backlog.cost_ms >= (is_watchful_ ? watchful_cost_ratio : steady_cost_ratio) *

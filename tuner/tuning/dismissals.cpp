@@ -19,7 +19,8 @@ void Dismissals::compare(double estimated_ms, double whole_ms) {
   errors_.add(whole_ms, estimated_ms);
 }
 
-std::optional<ValueIndices> Dismissals::most_doubtful(const RunResults& results, double best_ms) const {
+std::optional<ValueIndices> Dismissals::most_doubtful(const RunResults& results, double best_ms,
+                                                      double least_gain) const {
   std::optional<ValueIndices> fastest;
   double least_ms = HUGE_VAL;
   for (const auto& [configuration, entry] : results.entries()) {
@@ -29,7 +30,7 @@ std::optional<ValueIndices> Dismissals::most_doubtful(const RunResults& results,
     fastest = configuration;
     least_ms = entry.time.median;
   }
-  return fastest && errors_.expected_gain({least_ms / best_ms}, std::nullopt) > negligible_gain ? fastest : std::nullopt;
+  return fastest && errors_.expected_gain({least_ms / best_ms}, std::nullopt) > least_gain ? fastest : std::nullopt;
 }
 
 }  // namespace cltune

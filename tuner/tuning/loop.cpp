@@ -90,16 +90,22 @@ class TuningLoop {
     return check_is_suspect_ ? SearchEnd::suspect_check : proposals_.end();
   }
 
+  Seconds time_of_the_finals() const {
+    const Seconds screening = Clock::now() - screening_since_;
+    return settings_.finals_share * std::max(finals_share_of_the_screening * screening, least_time_of_the_finals);
+  }
+
   // The default is always timed whole, since the speed-up is quoted against it.
-  std::optional<ValueIndices> wrongly_dismissed() {
+  std::optional<ValueIndices> wrongly_dismissed(double least_gain) {
     const auto& first = source_.default_configuration();
     if (first && results_.entries().contains(*first) && results_.entries().at(*first).is_dismissed()) return first;
-    return dismissals_.most_doubtful(results_, leader_ ? leading_score_ : HUGE_VAL);
+    return dismissals_.most_doubtful(results_, leader_ ? leading_score_ : HUGE_VAL, least_gain);
   }
 
   void measure_wrongly_dismissed() {
     find_leader();
-    while (const auto configuration = wrongly_dismissed()) {
+    const auto end = Clock::now() + time_of_the_finals();
+    while (const auto configuration = wrongly_dismissed(Clock::now() < end ? negligible_gain : tolerable_loss)) {
       const RunResults::Entry before = results_.entries().at(*configuration);
       Scheduler::Screened screened = scheduler_.screen_whole(domain_.parameters_of(*configuration), time_to_beat());
       auto* outcome = std::get_if<Outcome>(&screened.ending);
@@ -132,10 +138,8 @@ class TuningLoop {
 
   Finals hold_finals() {
     if (may_go_without_finals()) return without_finals();
-    const Seconds time =
-        std::max<Seconds>(finals_share_of_the_screening * (Clock::now() - screening_since_), least_time_of_the_finals);
     return run_finals(results_, scheduler_, control_, winner_check_,
-                      {source_.default_configuration(), settings_.seed, settings_.finals_share * time,
+                      {source_.default_configuration(), settings_.seed, time_of_the_finals(),
                        [this] { measure_wrongly_dismissed(); }});
   }
 

@@ -20,6 +20,9 @@ namespace {
 constexpr std::size_t most_provoking_launches = 200;
 constexpr std::chrono::milliseconds longest_provoking{100};
 constexpr double longest_setup_in_a_launch_ms = 100;
+// A configuration that is further behind than this needs no settled caches to show that it loses.
+constexpr double most_gain_by_warming = 4;
+constexpr double longest_warm_up_ms = 0.03;
 // Launches this long take the same time to within 1%, whatever the caches held before them.
 constexpr double hides_filling_caches_ms = 2;
 constexpr double hides_filling_a_cpus_caches_ms = 200;
@@ -180,7 +183,7 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   }
   if (largest_error) metrics[error_metric] = {*largest_error};
   if (job.task == Task::verify) return metrics;
-  bool is_warmed = false;
+  bool is_warmed = job.best_ms && first_ms > most_gain_by_warming * *job.best_ms + longest_warm_up_ms;
   std::vector<double> samples_ms = screening_.samples({first_ms, first_launch_may_include_setup(first_ms, outcome)},
                                                       job.best_ms, job.least_samples, [&] {
                                                         if (!std::exchange(is_warmed, true))

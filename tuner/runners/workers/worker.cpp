@@ -90,15 +90,18 @@ protocol::Run request_for(const Job& job, const JobData& data, std::vector<int>&
 }  // namespace
 
 Worker::~Worker() {
-  if (!settings_.is_kept || !process_ || opening_ || std::uncaught_exceptions() > 0) return;
+  // A GPU's driver takes a tenth of a second to clear up after a process, which the command need not wait for.
+  const bool is_left_to_end = settings_.front_end == FrontEnd::command && device_ && device_->measures;
+  if (!(settings_.is_kept || is_left_to_end) || !process_ || opening_ || std::uncaught_exceptions() > 0) return;
   try {
     // The answer is awaited, so that the device's memory is free when the run returns.
     send(protocol::EndRun{});
     const auto packet = channel_->ready(longest_clearing) ? channel_->receive() : std::nullopt;
     const auto reply = packet ? protocol::decode_reply(packet->bytes) : std::nullopt;
     const auto* done = reply ? std::get_if<protocol::Done>(&*reply) : nullptr;
-    if (done != nullptr && done->reusable)
-      worker_keeper::keep({std::move(process_), std::move(channel_), std::move(surroundings_)});
+    if (done == nullptr || !done->reusable) return;
+    settings_.is_kept ? worker_keeper::keep({std::move(process_), std::move(channel_), std::move(surroundings_)})
+                      : process_->abandon();
   } catch (const std::exception&) {
     discard();  // The next run starts a worker of its own.
   }
