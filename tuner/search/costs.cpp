@@ -63,7 +63,7 @@ void DurationModel::fit() {
 
 double DurationModel::expected_ms(const ValueIndices& configuration) {
   if (logarithms_.empty()) return 0;
-  if (logarithms_.size() > fitted_ + fitted_ / 5) fit();
+  if (is_due()) fit();
   if (!process_) return std::exp(mean_);
   if (predictions_.size() == most_predictions_kept) predictions_.clear();
   const auto [found, is_new] = predictions_.try_emplace(configuration);
@@ -91,22 +91,23 @@ void Costs::learn_build(const ValueIndices& configuration, double ms, bool has_e
   if (build.has_ended) return;
   build.ms = ms;
   build.has_ended = has_ended;
-  changes_ += has_ended ? 1 : 0;
+  // A build that has ended is free to the candidates that share it, or that were forecast.
+  if (has_ended && (!limits_.values_time() || std::ranges::count(is_compiled_, false) > 0)) ++changes_;
   // Slow builds end last, so a model that waited for them would go on choosing their like. One that is under way is
   // taken to be half done.
   const bool predicts_others = has_ended ? ms > share_of_no_build * builds_.typical_ms() : ms >= outlying_ms();
   if (!predicts_others || std::exchange(build.is_learnt, true)) return;
   builds_.learn(found->first, has_ended ? ms : 2 * ms);
-  ++changes_;
+  if (builds_.is_due()) ++changes_;
 }
 
 void Costs::learn(const ValueIndices& configuration, Cost cost) {
   learn_build(configuration, cost.build_ms, /*has_ended=*/true);
   const bool is_new = !std::exchange(begun_.at(build_of(configuration)).is_measured, true);
-  ++changes_;
   // A driver may compile again at a launch, as for each local size.
   const double run_ms = cost.run_ms + (is_new ? 0 : cost.build_ms);
   runs_.learn(configuration, run_ms);
+  if (runs_.is_due() && limits_.values_time()) ++changes_;
   ++learnt_;
   spent_ms_ += (is_new ? cost.build_ms / compilers() : 0) + run_ms / static_cast<double>(capacity_.devices);
 }

@@ -28,6 +28,9 @@ class DurationModel {
   /// The geometric mean, or 0.
   double typical_ms() const { return typical_ms_; }
 
+  /// Whether it has learnt enough to change its predictions.
+  bool is_due() const { return logarithms_.size() > fitted_ + fitted_ / 5; }
+
   std::size_t count() const { return logarithms_.size(); }
 
  private:
@@ -64,7 +67,7 @@ class Costs {
   /// How long a build must take to be an outlier. Infinite until a few have ended.
   double outlying_ms() const;
 
-  /// Grows whenever prices may have changed.
+  /// Grows whenever prices may have changed by enough to matter.
   std::size_t changes() const { return changes_; }
 
   /// Their shares of the builders' and the devices' time. Each build counts once, and a finished build costs nothing.

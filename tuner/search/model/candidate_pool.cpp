@@ -8,7 +8,10 @@
 namespace cltune {
 namespace {
 
-constexpr std::size_t replaced_per_renewal = 32;
+// Each new candidate costs more to score as results accumulate, while the promising ones change less.
+constexpr std::size_t replaced_at_first = 32;
+constexpr std::size_t replaced_later = 12;
+constexpr std::size_t first_renewals = 100;
 constexpr std::size_t varied_candidates = 16;
 
 // A set that is too large to list can take milliseconds to sample, so its pool grows mostly by mutation.
@@ -136,10 +139,11 @@ void CandidatePool::fill() {
 void CandidatePool::renew(const std::vector<Observation>& leaders) {
   const std::vector<float> all = expected_improvements();
   const std::vector<std::size_t> order = first_slots(all, varied_candidates, std::greater());
+  const std::size_t replaced = ++renewals_ <= first_renewals ? replaced_at_first : replaced_later;
   Refill refill;
-  for (std::size_t slot = all.size(); slot < capacity && refill.slots.size() < replaced_per_renewal; ++slot)
+  for (std::size_t slot = all.size(); slot < capacity && refill.slots.size() < replaced; ++slot)
     refill.slots.push_back(slot);
-  for (const std::size_t slot : first_slots(all, replaced_per_renewal - refill.slots.size(), std::less()))
+  for (const std::size_t slot : first_slots(all, replaced - refill.slots.size(), std::less()))
     refill.slots.push_back(slot);
 
   Random& random = explorer_.random();
@@ -147,7 +151,7 @@ void CandidatePool::renew(const std::vector<Observation>& leaders) {
     if (const auto sampled = explorer_.set().sample(random)) admit(refill, *sampled);
   }
   ValueIndices candidate;
-  for (std::size_t tries = 0; tries < 4 * replaced_per_renewal && !refill.full(); ++tries) {
+  for (std::size_t tries = 0; tries < 4 * replaced && !refill.full(); ++tries) {
     candidate = !leaders.empty() && random.below(2) == 0 ? leaders[explorer_.near_the_top(leaders.size())].configuration
                                                          : candidates_[order[explorer_.near_the_top(order.size())]];
     explorer_.mutate(candidate);

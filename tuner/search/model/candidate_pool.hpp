@@ -58,6 +58,7 @@ class CandidatePool {
   FailureModel& failures_;
   std::function<LaunchShape(const ValueIndices&)> shape_of_;
   Costs* costs_ = nullptr;
+  std::size_t renewals_ = 0;
   std::size_t prices_as_of_ = 0;
   std::vector<std::optional<float>> weights_;  ///< For each slot, what weight_of() gave, unless that is out of date.
   std::vector<bool> fits_;

@@ -18,7 +18,7 @@ constexpr float power_of_two_lead_of_a_group = 0.8F;
 
 // On a GPU, LaunchFeatures says much of what a workgroup's sides do, and they seldom interact with the other
 // parameters.
-constexpr double weight_left_to_a_group = 0.25;
+constexpr double weight_left_to_a_group = 0.5;
 
 double expected_weight(FeatureKind kind) {
   switch (kind) {

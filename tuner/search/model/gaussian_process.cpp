@@ -52,16 +52,32 @@ struct Kernel {
     for (Index f = 0; f < features; ++f) weights[f] = static_cast<float>(std::exp(covariance.logarithms[f]));
   }
 
+  // For some rows of `points`, sets `joint` to the weighted distance from `other`, and `sum` to the constant and the
+  // features' own effects.
+  template <int Rows>
+  void add_features(const Matrix& points, Index first, Matrix::ConstRowXpr other, Column& joint, Column& sum) const {
+    using Block = Eigen::Array<float, Rows, 1>;
+    Block weighted = Block::Zero();
+    Block alone = Block::Constant(constant_variance);
+    for (Index f = 0; f < features; ++f) {
+      const Eigen::Map<const Block> values(points.col(f).data() + first);
+ const Block apart = distances(values, other[f]);
+      weighted += weights[f] * apart;
+      alone += own_effect * weights[f] / (1 + own_effect_decay * apart);
+    }
+    joint.segment<Rows>(first) = weighted;
+    sum.segment<Rows>(first) = alone;
+  }
+
   // The covariances between the first `count` rows of `points` and row `other` of `others`.
   Vector between(const Matrix& points, Index count, const Matrix& others, Index other) const {
-    Column joint = Column::Zero(count);
-    Column sum = Column::Constant(count, constant_variance);
-    Column apart(count);
-    for (Index f = 0; f < features; ++f) {
-      apart = distances(points.col(f).head(count), others(other, f));
-      joint += weights[f] * apart;
-      sum += own_effect * weights[f] / (1 + own_effect_decay * apart);
-    }
+    Column joint(count);
+    Column sum(count);
+    // A search spends most of its time here, so it goes through blocks of rows whose sums stay in registers.
+    constexpr int block = 8;
+    for (Index first = 0; first < count && count >= block; first += block)
+      add_features<block>(points, std::min(first, count - block), others.row(other), joint, sum);
+    for (Index row = 0; row < count && count < block; ++row) add_features<1>(points, row, others.row(other), joint, sum);
     joint = (3 * joint).sqrt();
     sum += signal * (1 + joint) * (-joint).exp();
     for (Index t = features; t < points.cols(); ++t) {
