@@ -60,6 +60,18 @@ TEST(Costs, PredictBuildsThatWereNeverMadeAndChargeNothingForFinishedOnes) {
   EXPECT_NEAR(of_a_whole_run.price({8, 0}), unbuilt_ms, 2);
 }
 
+TEST(Costs, WithOnlyABudgetABuildThatWaitsIsFreeButAMeasuredProgramIsNot) {
+  const std::vector<Value> four{0, 1, 2, 3};
+  Costs costs({four, four}, {true, false}, {.budget = 5});
+  costs.learn({0, 0}, {1000, 1});
+  costs.learn_build({1, 0}, 1000, /*has_ended=*/true);
+  costs.learn_build({2, 0}, 600, /*has_ended=*/false);
+  EXPECT_EQ(costs.price({1, 3}), 1);
+  EXPECT_GT(costs.price({2, 3}), 1);
+  EXPECT_LT(costs.price({2, 3}), costs.price({3, 3}) / 2);
+  EXPECT_NEAR(costs.price({0, 3}), costs.price({3, 3}), 0.01);
+}
+
 TEST(TimeLeft, FollowsTheCostsButKeepsWhatTheyLeaveOut) {
   using Seconds = TimeLeft::Seconds;
   EXPECT_DOUBLE_EQ(TimeLeft::next_pace(Seconds(30), Seconds(10), Seconds(1)).count(), 21);

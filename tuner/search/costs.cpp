@@ -107,7 +107,7 @@ void Costs::learn(const ValueIndices& configuration, Cost cost) {
   // A driver may compile again at a launch, as for each local size.
   const double run_ms = cost.run_ms + (is_new ? 0 : cost.build_ms);
   runs_.learn(configuration, run_ms);
-  if (runs_.is_due() && limits_.values_time()) ++changes_;
+  if (limits_.values_time() ? runs_.is_due() : is_new) ++changes_;
   ++learnt_;
   spent_ms_ += (is_new ? cost.build_ms / compilers() : 0) + run_ms / static_cast<double>(capacity_.devices);
 }
@@ -128,7 +128,11 @@ double Costs::run_share_ms(const ValueIndices& configuration) {
 double Costs::price(const ValueIndices& configuration) {
   if (!limits_.values_time()) {
     if (builds_.typical_ms() < least_ms_worth_avoiding) return 1;
-    return std::pow(1 + build_left_ms(build_of(configuration)) / wait_unit_ms, wait_power);
+    // If every other launch of a measured program were free, the search would never leave its first programs.
+    const ValueIndices build = build_of(configuration);
+    const auto found = begun_.find(build);
+    const bool is_measured = found != begun_.end() && found->second.is_measured;
+    return std::pow(1 + (is_measured ? builds_.expected_ms(build) : build_left_ms(build)) / wait_unit_ms, wait_power);
   }
   const double rest_ms = run_share_ms(configuration) + bookkeeping_ms;
   const double build_ms = build_share_ms(build_of(configuration));
