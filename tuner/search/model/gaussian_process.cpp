@@ -16,7 +16,7 @@ using Vector = Eigen::VectorXf;
 using Column = Eigen::ArrayXf;
 
 constexpr double expected_signal = 1;
-constexpr double expected_noise = 0.01;
+constexpr double expected_noise = 0.02;
 constexpr float constant_variance = 1;
 constexpr float trend_variance = 0.06F;
 constexpr double least_noise = 1e-3;  // Keeps single precision sound.
@@ -61,7 +61,7 @@ struct Kernel {
     Block alone = Block::Constant(constant_variance);
     for (Index f = 0; f < features; ++f) {
       const Eigen::Map<const Block> values(points.col(f).data() + first);
- const Block apart = distances(values, other[f]);
+      const Block apart = distances(values, other[f]);
       weighted += weights[f] * apart;
       alone += own_effect * weights[f] / (1 + own_effect_decay * apart);
     }
@@ -77,7 +77,8 @@ struct Kernel {
     constexpr int block = 8;
     for (Index first = 0; first < count && count >= block; first += block)
       add_features<block>(points, std::min(first, count - block), others.row(other), joint, sum);
-    for (Index row = 0; row < count && count < block; ++row) add_features<1>(points, row, others.row(other), joint, sum);
+    for (Index row = 0; row < count && count < block; ++row)
+      add_features<1>(points, row, others.row(other), joint, sum);
     joint = (3 * joint).sqrt();
     sum += signal * (1 + joint) * (-joint).exp();
     for (Index t = features; t < points.cols(); ++t) {

@@ -14,7 +14,7 @@ constexpr std::size_t drawn_for_a_start = 48;
 constexpr std::size_t most_leaders = 8;
 
 // After stuck_after results with no new best, one choice in random_if_stuck is random, in case the model is wrong.
-constexpr std::size_t stuck_after = 40;
+constexpr std::size_t stuck_after = 80;
 constexpr std::size_t random_if_stuck = 5;
 
 // A choice made while earlier results are pending is less informed, which matters most while results are few.
