@@ -96,7 +96,7 @@ TEST_F(Driver, AGpuComparesLargeBuffersItselfAndTheHostChecksTheFinalists) {
   const std::int64_t in_finals = count("SELECT count(*) FROM samples WHERE stage = 'finals'");
   const auto in_screening = static_cast<std::int64_t>(occurrences(driver_calls(), "launch compare")) - in_finals;
   EXPECT_TRUE(in_screening > 60 && in_screening <= 71) << in_screening;
-  EXPECT_EQ(occurrences(driver_calls(), "map"), 2U * count("SELECT count(*) FROM finalists"));  // Of x and of y.
+  EXPECT_EQ(occurrences(driver_calls(), "map"), count("SELECT count(*) FROM finalists"));  // Of y. A checksum covers x.
 }
 
 TEST_F(Driver, AGpusWorkerGoesOnAfterAWrongResultOrAChangedInput) {

@@ -9,9 +9,9 @@ class LongLaunches : public Sandbox {
   void SetUp() override {
     Sandbox::SetUp();
     surroundings_.environment["POCL_MAX_PTHREAD_COUNT"] = "2";
-    write("k.cl", R"(kernel void k(global int* y, int passes) {
+    write("k.cl", R"(kernel void k(global int* y, int count) {
       volatile uint x = 1;
-      for (int k = 0; k < passes; ++k) x = x * x + 2;
+      for (int k = 0; k < count; ++k) x = x * x + 2;
       y[get_global_id(0)] = x & 1;
     })");
     write("k.json", R"({"source": "k.cl", "parameters": {"passes": [20000, 1000000]},

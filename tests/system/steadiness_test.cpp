@@ -16,9 +16,10 @@ class Unsteady : public Sandbox {
 };
 
 TEST_F(Unsteady, TheTrueBestWinsAndTheRunSaysWhetherItWasDisturbed) {
-  int seed = 0;
-  for (const std::string kind : {"steady", "slow_start", "steps", "wave", "stalls"}) {
-    const Printed summary = tune_drifting(kind, seed += 5).json();
+  // With these seeds, the device changes its speed often enough within so short a run.
+  for (const auto& [kind, seed] :
+       std::map<std::string, int>{{"steady", 5}, {"slow_start", 10}, {"steps", 15}, {"wave", 20}, {"stalls", 27}}) {
+    const Printed summary = tune_drifting(kind, seed).json();
     EXPECT_EQ(summary["best"]["parameters"]["id"].number(), test::DriftingSpeed::best_of(seed)) << kind;
     EXPECT_EQ(summary["steadiness"]["steady"].text(), kind == "steady" ? "true" : "false") << kind;
   }

@@ -69,13 +69,16 @@ double Noise::expected_gain(std::vector<double> ratios, std::optional<double> be
 
   // It lies below them all only if every sample was held up.
   const double behind = std::log(std::max(ratios.front(), 1.0));
-  const double assumed_stall =
-      best_ms ? std::log1p(std::min(assumed_stall_ms / *best_ms, most_launches_in_an_assumed_stall)) : least_delay;
+  const auto assumed_beyond = [&](double delay) {
+    if (!best_ms) return 0.0;
+    const double stall = std::log1p(std::min(assumed_stall_ms / *best_ms, most_launches_in_an_assumed_stall));
+    return share_beyond(delay, assumed_delay) + share_beyond(delay, stall);
+  };
   double delay = least_delay;
   for (const double seen : held_up_) {
     const double next = delay * step_of_delays;
     if (const double from = std::max(delay, behind); from < next) {
-      const double chance = (seen + share_beyond(delay, assumed_delay) + share_beyond(delay, assumed_stall)) /
+      const double chance = (seen + assumed_beyond(delay)) /
                             (launches_ + assumed_launches);
       gain += std::pow(chance, count) * std::exp(-rarity_of_large_gains * (from - behind)) * (next - from);
     }

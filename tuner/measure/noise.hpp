@@ -37,7 +37,7 @@ class Noise {
   void add(const std::vector<double>& samples);
 
   /// `ratios` are a configuration's samples over the best's time or score. With `best_ms`, the length of the best's
-  /// launch, the gain also allows for a stall of a kind that has not been seen yet.
+  /// launch, the gain also allows for delays of kinds that have not been seen yet.
   double expected_gain(std::vector<double> ratios, std::optional<double> best_ms) const;
 
  private:

@@ -16,6 +16,8 @@ namespace {
 // A single environment fault may be transient, or due to one large build. This many in a row make a device unusable.
 constexpr std::size_t most_faults_in_a_row = 5;
 
+constexpr std::size_t most_results_without_a_look = 16;
+
 }  // namespace
 
 Scheduler::Scheduler(const Space& space, Problem problem, const DeviceGroup& group, TimeSheet& sheet, Settings settings)
@@ -84,6 +86,8 @@ Scheduler::Screened Scheduler::next(std::optional<double> best_ms, const std::fu
   best_ms_ = best_ms;
   // A CPU device must be idle while the caller works on a result that is ready.
   if (!shares_cores(members_.front().runner->info().device.type)) keep_busy(nullptr);
+  // Configurations that fail in planning need no device, and an endless supply of them must not starve the others.
+  if (!screened_.empty() && ++results_without_a_look_ >= most_results_without_a_look) look_for_an_answer();
   while (screened_.empty()) {
     if (auto twin = twins_.take())
       return {std::move(twin->parameters), std::move(twin->ending), verifying_member_, false, std::move(twin->first)};
@@ -95,6 +99,14 @@ Scheduler::Screened Scheduler::next(std::optional<double> best_ms, const std::fu
   if (!screened.is_control) twins_.answer(screened.parameters, screened.ending);
   verifying_member_ = screened.device;  // If the result is verified at other sizes next, this member has its build.
   return screened;
+}
+
+void Scheduler::look_for_an_answer() {
+  results_without_a_look_ = 0;
+  keep_busy(nullptr);
+  const bool must_wait = shares_cores(members_.front().runner->info().device.type);
+  for (const std::size_t given = given_.size(); must_wait && given > 0 && given_.size() == given;) receive();
+  while (auto answered = answers_->pop({})) record(std::move(*answered));
 }
 
 Scheduler::Screened Scheduler::screen_whole(const Parameters& parameters, std::optional<double> best_ms) {

@@ -181,6 +181,7 @@ class Scheduler {
   std::deque<Queued>::iterator best_for(const Member& member);
   void warn_of_vacuous_checks(const LaunchPlan& plan, const JobData& data);
   Ticket give(Member& member, Job job, JobData data);
+  void look_for_an_answer();
   bool receive();
   void record(Answered answered);
   void leave_out(std::size_t member, const std::string& cause);
@@ -209,6 +210,7 @@ class Scheduler {
   std::map<Ticket, RunnerAnswer> awaited_;  ///< Answers to jobs that are not screenings.
   std::optional<double> best_ms_;
   std::size_t verifying_member_ = 0;  ///< The member that verifies and samples.
+  std::size_t results_without_a_look_ = 0;
   bool has_screened_ = false;
   bool checks_prove_nothing_ = false;
   bool sampled_ = false;
