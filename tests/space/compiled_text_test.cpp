@@ -134,7 +134,7 @@ TEST(CompiledText, EqualDigestsMeanEqualTextsFromARealPreprocessor) {
   const Folder folder;
   const std::string command =
       "c++ -E -P -w " + shell_word(folder.write("all.cpp", all)) + " -o " + shell_word(folder.path("out"));
-  ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
+  ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor)
   const Strings texts = split(folder.read("out"), '@');
   std::map<std::string, Strings> by_digest;
   for (std::size_t k = 0; k < digests.size(); ++k)

@@ -38,7 +38,7 @@ Space sizes_of_t1_file(const std::string& path) {
   Json::Object keys = translation.counting;
   keys.emplace_back("source", "absent.cl");
   keys.emplace_back("buffers", Json::Object{});
-  for (auto [key, value] : translation.running) {
+  for (const auto& [key, value] : translation.running) {
     if (key != "launch") continue;
     Json::Object step = *value.get_if<Json::Object>();
     std::erase_if(step, [](const auto& member) { return member.first == "args" || member.first == "kernel"; });

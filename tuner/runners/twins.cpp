@@ -56,7 +56,10 @@ void TwinOutcomes::answer(const Parameters& parameters, const Ending& ending) {
   if (const auto* outcome = std::get_if<Outcome>(&ending)) {
     // A twin has no build of its own, but a build that ran out of time is stored with the limit that it had.
     const double build_ms = outcome->status() == Status::timed_out ? outcome->build_ms : 0;
-    family.outcome = {.verdict = outcome->verdict, .build_ms = build_ms, .resources = outcome->resources, .estimated_ms = outcome->estimated_ms};
+    family.outcome = {.verdict = outcome->verdict,
+                      .build_ms = build_ms,
+                      .resources = outcome->resources,
+                      .estimated_ms = outcome->estimated_ms};
   }
   for (auto& twin : std::exchange(family.waiting, {}))
     answered_.push_back({std::move(twin), family.outcome ? *family.outcome : ending, family.first});
