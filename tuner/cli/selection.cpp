@@ -32,12 +32,16 @@ Query query_at(Problem problem, const db::Reader& reader, const Revisions& revis
   // A stored device with exactly this name is preferred to a local device whose name only contains it.
   const auto is_named = [&](const auto& device) { return device && lower_case(device->name) == lower_case(selector); };
   auto device = select_live_device(arguments.options, revisions.front()->program.language);
-  const auto stored_devices = reader.devices();
-  const bool stored_by_name =
-      std::ranges::any_of(stored_devices, [&](const auto& entry) { return is_named(&entry.second); });
-  if (!device || (stored_by_name && !is_named(device))) {
-    device = select_stored_device(reader, revisions.front()->id, selector);
+  const StoredSpace& stored = *revisions.front();
+  if (!device || (is_stored_device(reader, selector, language_of(stored)) && !is_named(device))) {
+    device = select_stored_device(reader, stored.id, selector, language_of(stored));
     if (device && selector.empty()) log::warning("this machine lists no device, so this is for " + device->name);
+  }
+  if (const auto other =
+          device || selector.empty() ? std::nullopt : select_stored_device(reader, stored.id, selector)) {
+    throw DeviceError(fmt::format("'{}' is in {}, but '{}' matches only a device for {}: {}; see `cltune list`",
+                                  stored.program.name, title_of(stored.program.language), selector,
+                                  title_of(other->language()), describe(*other)));
   }
   if (!device && !is_name(selector)) {
     throw DeviceError(fmt::format(

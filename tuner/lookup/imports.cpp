@@ -149,6 +149,15 @@ Answer fastest_of_all_imports(const db::Reader& reader, const Revisions& revisio
   return best;
 }
 
+// An import does not say which language its device ran.
+std::map<db::Id, DeviceInfo> devices_in(const db::Reader& reader, std::optional<Language> language) {
+  auto devices = reader.devices();
+  std::erase_if(devices, [&](const auto& entry) {
+    return language && entry.second.language() != language && !db::is_imported(entry.second);
+  });
+  return devices;
+}
+
 }  // namespace
 
 Revisions find_revisions(const db::Reader& reader, const std::string& name, Revision revision) {
@@ -252,8 +261,9 @@ Problem in_names_of(const StoredSpace& target, const Revisions& revisions, Probl
   return sizes;
 }
 
-std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector) {
-  const auto all = reader.devices();
+std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector,
+                                               std::optional<Language> language) {
+  const auto all = devices_in(reader, language);
   std::vector<DeviceInfo> tuned;
   std::vector<DeviceInfo> others;
   for (const db::Id id : reader.latest_devices()) {
@@ -268,6 +278,16 @@ std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id 
   }
   tuned.insert(tuned.end(), others.begin(), others.end());
   return select_device(tuned, selector);
+}
+
+bool is_stored_device(const db::Reader& reader, std::string_view name, std::optional<Language> language) {
+  return std::ranges::any_of(devices_in(reader, language), [&](const auto& entry) {
+    return lower_case(entry.second.name) == lower_case(trim(name));
+  });
+}
+
+std::optional<Language> language_of(const StoredSpace& stored) {
+  return is_import(stored) ? std::nullopt : std::optional(stored.program.language);
 }
 
 void set_device(Query& query, const std::optional<DeviceInfo>& device, std::string_view name) {

@@ -52,7 +52,15 @@ void check_sizes(const Revisions& revisions, const Problem& sizes, const std::st
 Problem in_names_of(const StoredSpace& target, const Revisions& revisions, Problem sizes);
 
 /// The stored device that `selector` picks, preferring the latest driver and those that `space` was tuned on.
-std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector);
+/// With a language, it leaves out the devices of the other one.
+std::optional<DeviceInfo> select_stored_device(const db::Reader& reader, db::Id space, std::string_view selector,
+                                               std::optional<Language> language = std::nullopt);
+
+/// Whether such a device has exactly this name, in any case.
+bool is_stored_device(const db::Reader& reader, std::string_view name, std::optional<Language> language);
+
+/// The language of the devices that a space runs on. Imported results have none.
+std::optional<Language> language_of(const StoredSpace& stored);
 
 /// Sets a query's device. Its limits are unknown if it is absent, and so has only `name`, or comes from an import.
 void set_device(Query& query, const std::optional<DeviceInfo>& device, std::string_view name);

@@ -46,6 +46,16 @@ TEST_IN_CUDA(Cuda, ItsDevicesAreListedBesideTheOthersAndOnlyItsSpacesRunOnThem) 
   EXPECT_TRUE(refused(trial("fir.json", {"--device", "cpu"}), 3, "no CUDA device matches 'cpu'"));
 }
 
+TEST_IN_CUDA(Cuda, AQueryTakesNoStoredDeviceOfTheOtherLanguage) {
+  ASSERT_TRUE(exited(tune("fir.json", {"--budget", "1"}), 0));
+  const Ran in_opencl =
+      tune(project_file("search_spaces/add.json"), {"--budget", "1", "--set", "n=1000", "--device", "cpu"});
+  ASSERT_TRUE(exited(in_opencl, 0));
+  for (const std::string& device : {std::string("cpu"), in_opencl.json()["device"].text()})
+    EXPECT_TRUE(refused(cltune({"best", "fir", "--device", device}), 3, "matches only a device for OpenCL"));
+  EXPECT_EQ(cltune({"best", "fir", "--device", "gpu", "--json"}).json()["match"].text(), "exact");
+}
+
 TEST_IN_CUDA(Cuda, ATemplateWithConstantAndDynamicSharedMemoryIsTunedWithColdCachesAndServed) {
   const Ran ran = cltune({"run", "fir.json", "--json", "--builders", "2"});
   EXPECT_EQ(ran.json()["counts"].text(), R"({"ok":2})") << ran.out;

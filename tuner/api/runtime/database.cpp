@@ -80,7 +80,7 @@ class Database::State {
       if (const Revisions* revisions = space_named(reader, std::string(space), language)) {
         check_sizes(*revisions, sizes, std::string(space));
         Query query{.problem = sizes, .cache = cache};
-        identify(reader, revisions->front()->id, query);
+        identify(reader, *revisions->front(), query);
         if (auto answer = look_up(reader, *revisions, query)) winner = make_winner(std::move(*answer));
       }
     }
@@ -123,24 +123,23 @@ void Database::refresh() { state_->refresh(); }
 
 std::optional<Winner> Database::best(std::string_view space, _cl_device_id* device, const Problem& problem,
                                      std::optional<CacheMode> cache) const {
-  return state_->best(cache_key(space, 'h', bytes_of(device), problem, cache), space, problem, cache, Language::opencl,
-                      [&](const db::Reader&, db::Id, Query& query) { query.device = query_device(device); });
+  return state_->best(
+      cache_key(space, 'h', bytes_of(device), problem, cache), space, problem, cache, Language::opencl,
+      [&](const db::Reader&, const StoredSpace&, Query& query) { query.device = query_device(device); });
 }
 
 std::optional<Winner> Database::best(std::string_view space, std::string_view device, const Problem& problem,
                                      std::optional<CacheMode> cache) const {
-  return state_->best(cache_key(space, 'n', device, problem, cache), space, problem, cache, std::nullopt,
-                      [&](const db::Reader& reader, db::Id space_id, Query& query) {
-                        if (trim(device).empty()) throw InputError("the device's name is empty");
-                        // Match whole names only, or an untuned "RTX 4070" would get an exact match from a tuned "RTX
-                        // 4070 Ti".
-                        const auto all = reader.devices();
-                        const bool stored = std::any_of(all.begin(), all.end(), [&](const auto& entry) {
-                          return lower_case(entry.second.name) == lower_case(trim(device));
-                        });
-                        set_device(query, stored ? select_stored_device(reader, space_id, device) : std::nullopt,
-                                   device);
-                      });
+  return state_->best(
+      cache_key(space, 'n', device, problem, cache), space, problem, cache, std::nullopt,
+      [&](const db::Reader& reader, const StoredSpace& stored, Query& query) {
+        if (trim(device).empty()) throw InputError("the device's name is empty");
+        // Match whole names only, or an untuned "RTX 4070" would get an exact match from a tuned "RTX
+        // 4070 Ti".
+        const auto language = language_of(stored);
+        const bool is_known = is_stored_device(reader, device, language);
+        set_device(query, is_known ? select_stored_device(reader, stored.id, device, language) : std::nullopt, device);
+      });
 }
 
 }  // namespace cltune
