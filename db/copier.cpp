@@ -143,13 +143,20 @@ void Copier::contents(Id run) {
   const Id copy = copied_run(run).id;
   for (Rows rows = source_.query("SELECT id FROM results WHERE run_id = ? ORDER BY id", run); rows.next();)
     result(rows.integer(0));
+  samples(run, copy);
+  finals(run);
+  size_trials(run);
+}
+
+// Samples are only ever added to a run, so a copy that has as many has them all.
+void Copier::samples(Id run, Id copy) {
+  constexpr std::string_view count = "SELECT count(*) FROM samples WHERE run_id = ?";
+  if (!new_runs_.contains(copy) && target_.run(count, copy) == source_.run(count, run)) return;
   for (Rows rows = source_.query("SELECT configuration_id, stage, ordinal, time_ms FROM samples WHERE run_id = ?", run);
        rows.next();) {
     target_.run("INSERT INTO samples VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", copy,
                 configuration(rows.integer(0)), rows.from(1));
   }
-  finals(run);
-  size_trials(run);
 }
 
 void Copier::size_trials(Id run) {

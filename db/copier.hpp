@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <unordered_map>
 
 #include "db/sqlite.hpp"
 
@@ -49,12 +50,14 @@ class Copier {
   Id configuration(Id id);
   Id tuning(Id id, std::optional<Id> known);
   const Run& copied_run(Id id);
+  void samples(Id run, Id copy);
   void note_change(const Run& run);
 
   Connection& source_;
   Connection& target_;
   Detail detail_;
-  std::map<Id, Id> devices_, spaces_, configurations_, tunings_;
+  std::map<Id, Id> devices_, spaces_, tunings_;
+  std::unordered_map<Id, Id> configurations_;
   std::map<Id, Run> runs_;
   std::set<std::string> names_;
   std::set<Id> changed_tunings_, new_runs_, completed_runs_;

@@ -10,8 +10,9 @@
 namespace cltune::db {
 namespace {
 
-// The tunings that hold a failure which counts beyond its own test.
+// The tunings that hold a failure which counts beyond its own test. That matters only for those that are not current.
 std::set<Id> tunings_that_refute(Connection& connection, const SpaceRow& revision) try {
+  if (!connection.run("SELECT 1 FROM tunings WHERE space_id = ? AND NOT current LIMIT 1", revision.id)) return {};
   const Program program = restore(revision);
   EvidenceReader evidence(program, connection, revision.id);
   std::set<Id> tunings;
@@ -33,7 +34,7 @@ std::vector<TuningToDelete> deletable_tunings(Connection& connection, const std:
   if (!current) return {};
   const SpaceRow serving = reader.serving_space(space).value_or(*current);
   std::set<Id> with_evidence = tunings_that_refute(connection, *current);
-  with_evidence.merge(tunings_that_refute(connection, serving));
+  if (serving.id != current->id) with_evidence.merge(tunings_that_refute(connection, serving));
   const auto devices = reader.devices();
   const auto count = [&](std::string_view sql, Id id) {
     return static_cast<std::size_t>(connection.run(sql, id).value());

@@ -118,7 +118,8 @@ RunIds begin_run(Connection& connection, const Import& import, const std::string
   // already exist with only some of its rows, copied from an export of winners.
   Fingerprint uid;
   uid.add(import.space).add(fingerprint).add(import.device.name).add(problem).add(keyword(import.cache));
-  uid.add(digest_of(results)).add(verified ? "verified" : "");
+  const std::string digest = digest_of(results);
+  uid.add(digest).add(verified ? "verified" : "");
   const auto run = connection.run(
       "INSERT INTO runs (uid, tuning_id, interrupted, version, strategy, seed, timeout_s, environment, started_at) "
       "VALUES (?1, ?2, ?3, ?4, 'import', 0, 0, '{}', " +
@@ -127,7 +128,7 @@ RunIds begin_run(Connection& connection, const Import& import, const std::string
       uid.digest(), tuning, import.interrupted, std::string_view(CLTUNE_VERSION));
   connection.run("UPDATE runs SET ended_at = started_at WHERE id = ?", run);
   connection.run("INSERT OR IGNORE INTO imports VALUES (?, ?, ?, ?, ?)", run, import.format, import.file,
-                 digest_of(all_results(import)), verified);
+                 results.size() == import.results.size() ? digest : digest_of(all_results(import)), verified);
   return {key, tuning, run.value()};
 }
 

@@ -22,6 +22,7 @@ void check_source(const std::string& path, const std::string& target) {
   }
   const auto source = open_to_read(path);
   if (!source) return;
+  source->expect_large_read();
   Rows verdict = source->query("PRAGMA integrity_check(1)");
   if (verdict.next() && verdict.text(0) == "ok") return;
   throw DatabaseError(path + ": the database is damaged; restore a copy, or try `sqlite3 FILE .recover`");
@@ -30,6 +31,7 @@ void check_source(const std::string& path, const std::string& target) {
 Merged merge_one(const std::string& path, Connection& target, const std::function<void()>& between_runs) {
   const auto source = open_to_read(path);
   if (!source) return {path};
+  source->expect_large_read();
   const Transaction snapshot(*source, Connection::Mode::read);
   Copier copier(*source, target, Copier::Detail::everything);
   // Revisions without results are copied too, since the latest revision makes the others outdated.

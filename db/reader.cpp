@@ -238,24 +238,26 @@ bool Reader::find_in_ranking(Id tuning, const std::function<bool(const RankedRow
   return false;
 }
 
-std::vector<ResultRow> Reader::results(Id tuning) const {
+std::vector<ResultRow> Reader::results(Id tuning, Reading reading) const {
+  // The list of ids comes in order, so no rows need sorting.
   Rows rows = connection_.query(R"(
-    SELECT w.status, f.phase, f.detail, f.code, f.log, nullif(f.problem, t.problem), c.id, c.parameters, w.time_ms,
+    SELECT w.status, f.phase, f.detail, f.code, f.log, nullif(f.problem, t.problem), r.configuration_id,
+           iif(?2, (SELECT parameters FROM configurations WHERE id = r.configuration_id), NULL), w.time_ms,
            w.passed_check_at, u.timeout_s, w.build_ms, r.run_id, w.error, w.energy_mj, w.objective, r.suspect,
            r.registers, r.spill_bytes, r.local_bytes, r.private_bytes, r.occupancy, r.occupancy_limit, r.rounds
     FROM tunings t
-    CROSS JOIN results r ON r.tuning_id = t.id AND r.superseded = 0
+    CROSS JOIN results r ON r.id IN (SELECT id FROM results WHERE tuning_id = ?1 AND superseded = 0)
     CROSS JOIN results w ON w.id = coalesce(r.refuted_by, r.id)
-    CROSS JOIN configurations c ON c.id = r.configuration_id
     CROSS JOIN runs u ON u.id = w.run_id
-    LEFT JOIN failures f ON f.result_id = w.id WHERE t.id = ? ORDER BY r.id)",
-                                tuning);
+    LEFT JOIN failures f ON f.result_id = w.id WHERE t.id = ?1 ORDER BY r.id)",
+                                tuning, reading == Reading::everything);
   return rows.collect([&](const Rows& row) {
     auto failure = row.text(0) == keyword(Status::ok) ? std::nullopt : std::optional(failure_in(connection_, row));
     if (failure && !row.is_null(5)) failure->problem = connection_.parse_numbers(row.text(5));
     return ResultRow{
         .configuration = row.integer(6),
-        .parameters = connection_.parse_stored(parse_parameters, row.text(7)),
+        .parameters =
+            reading == Reading::everything ? connection_.parse_stored(parse_parameters, row.text(7)) : Parameters(),
         .failure = std::move(failure),
         .time_ms = row.optional_real(8),
         .passed_check_at = row.integer(9) != 0,
@@ -269,8 +271,8 @@ std::vector<ResultRow> Reader::results(Id tuning) const {
   });
 }
 
-std::vector<ResultRow> Reader::ranked_results(Id tuning) const {
-  std::vector<ResultRow> rows = results(tuning);
+std::vector<ResultRow> Reader::results_with_finals(Id tuning, Reading reading) const {
+  std::vector<ResultRow> rows = results(tuning, reading);
   const std::vector<RankedRow> ranked = finalists(tuning);
   for (auto& row : rows) {
     for (std::size_t k = 0; k < ranked.size(); ++k) {
@@ -280,12 +282,22 @@ std::vector<ResultRow> Reader::ranked_results(Id tuning) const {
       row.metrics = ranked[k].metrics;
     }
   }
-  // A far slower finalist, which the default often is, sorts by its objective like any other result.
-  const auto order = [](const ResultRow& row) {
-    return std::tuple(row.failure.has_value(), row.suspect, row.place != 1, row.score(), row.time_ms);
-  };
-  std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
   return rows;
+}
+
+std::vector<ResultRow> Reader::ranked_results(Id tuning, Reading reading) const {
+  std::vector<ResultRow> rows = results_with_finals(tuning, reading);
+  // A far slower finalist, which the default often is, sorts by its objective like any other result.
+  const auto key_of = [](ResultRow& row) {
+    return std::tuple(row.failure.has_value(), row.suspect, row.place != 1, row.score(), row.time_ms, &row);
+  };
+  std::vector<decltype(key_of(rows.front()))> keys(rows.size());
+  std::ranges::transform(rows, keys.begin(), key_of);
+  std::sort(keys.begin(), keys.end());
+  std::vector<ResultRow> ranked;
+  ranked.reserve(rows.size());
+  for (const auto& key : keys) ranked.push_back(std::move(*std::get<ResultRow*>(key)));
+  return ranked;
 }
 
 Failure Reader::failure(Id result) const {

@@ -171,12 +171,15 @@ class Reader {
   /// Goes down the ranking until `accepts` returns true, and returns whether it has.
   bool find_in_ranking(Id tuning, const std::function<bool(const RankedRow&)>& accepts) const;
 
+  /// To read the parameters takes most of the time that a result does.
+  enum class Reading { everything, no_parameters };
+
   /// The latest result of every configuration, in the order of measurement. A refuted pass has the failure instead.
-  std::vector<ResultRow> results(Id tuning) const;
+  std::vector<ResultRow> results(Id tuning, Reading reading = Reading::everything) const;
 
   /// The latest results in display order: the winner, the rest by their scores, then failures. Finalists have their
   /// places and their figures from the finals.
-  std::vector<ResultRow> ranked_results(Id tuning) const;
+  std::vector<ResultRow> ranked_results(Id tuning, Reading reading = Reading::everything) const;
 
   /// The failure in the result that a Verdict names.
   Failure failure(Id result) const;
@@ -229,6 +232,9 @@ class Reader {
   std::vector<std::string> parameter_names(Id space, bool only_varied = false) const;
 
  private:
+  /// results(), where the finalists have their places and their figures from the finals.
+  std::vector<ResultRow> results_with_finals(Id tuning, Reading reading) const;
+
   Connection& connection_;
 };
 

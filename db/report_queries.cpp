@@ -30,21 +30,22 @@ std::vector<RunRow> Reader::runs(Id tuning) const {
 }
 
 std::vector<ResultDetails> Reader::result_details(Id tuning) const {
-  std::map<Id, ResultRow> ranked;
-  for (auto& result : ranked_results(tuning)) ranked[result.configuration] = std::move(result);
+  const auto finals = connection_.run("SELECT finals_id FROM tunings WHERE id = ?", tuning);
+  std::map<Id, std::string> dates;
+  for (Rows runs = connection_.query("SELECT id, started_at FROM runs WHERE tuning_id = ?", tuning); runs.next();)
+    dates[runs.integer(0)] = runs.text(1);
+  std::vector<ResultRow> rows = results_with_finals(tuning, Reading::everything);
   std::vector<ResultDetails> all;
-  Rows rows = connection_.query(R"(
-    SELECT r.configuration_id, u.started_at, u.id, t.finals_id
-    FROM results r JOIN runs u ON u.id = r.run_id JOIN tunings t ON t.id = r.tuning_id
-    WHERE r.tuning_id = ? AND r.superseded = 0 ORDER BY r.id)",
-                                tuning);
-  while (rows.next()) {
-    ResultDetails& details = all.emplace_back(ResultDetails{ranked.at(rows.integer(0)), {}, rows.text(1)});
-    const bool finalist = details.result.place.has_value();
+  all.reserve(rows.size());
+  for (ResultRow& row : rows) {
+    const auto date = dates.find(row.run);
+    if (date == dates.end()) connection_.damaged("a result belongs to another tuning's run");
+    auto& [result, samples_ms, started_at] = all.emplace_back(ResultDetails{std::move(row), {}, date->second});
     Rows samples = connection_.query(
         "SELECT time_ms FROM samples WHERE run_id = ? AND configuration_id = ? AND stage = ? ORDER BY ordinal",
-        rows.integer(finalist ? 3 : 2), rows.integer(0), std::string_view(finalist ? "finals" : "screening"));
-    while (details.result.time_ms && samples.next()) details.samples_ms.push_back(samples.real(0));
+        result.place ? finals : result.run, result.configuration,
+        std::string_view(result.place ? "finals" : "screening"));
+    while (result.time_ms && samples.next()) samples_ms.push_back(samples.real(0));
   }
   return all;
 }
@@ -105,10 +106,17 @@ std::vector<std::string> Reader::space_names() const {
 }
 
 std::vector<std::string> Reader::parameter_names(Id space, bool only_varied) const {
-  return first_column(connection_.query(R"(
-    SELECT key FROM configurations, json_each(parameters) WHERE space_id = ?
-    GROUP BY key HAVING count(DISTINCT value) > ?)",
-                                        space, only_varied));
+  std::map<std::string, std::set<Value>> values;  // At most two of each.
+  for (Rows rows = connection_.query("SELECT parameters FROM configurations WHERE space_id = ?", space); rows.next();) {
+    for (const auto& [name, value] : connection_.parse_stored(parse_parameters, rows.text(0))) {
+      if (auto& seen = values[name]; seen.size() < 2) seen.insert(normal_form(value));
+    }
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, seen] : values) {
+    if (!only_varied || seen.size() > 1) names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace cltune::db

@@ -30,10 +30,13 @@ Id configuration_id(Connection& connection, Id space, const Parameters& paramete
 
 void add_result(Connection& connection, const TuningKey& key, Id tuning, Id run, const NewResult& result) {
   const Id configuration = configuration_id(connection, key.space, result.parameters);
-  // A configuration that fails in the finals replaces its screening result from the same run.
-  connection.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run, configuration);
-  connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
-                 tuning, configuration);
+  // To look is much quicker than a statement that changes nothing.
+  if (connection.run("SELECT 1 FROM results WHERE configuration_id = ? LIMIT 1", configuration)) {
+    // A configuration that fails in the finals replaces its screening result from the same run.
+    connection.run("DELETE FROM results WHERE run_id = ? AND configuration_id = ?", run, configuration);
+    connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0",
+                   tuning, configuration);
+  }
   const auto& failure = result.failure;
   const auto& [registers, spill_bytes, local_bytes, private_bytes, occupancy, occupancy_limit, rounds] =
       result.resources;

@@ -159,6 +159,9 @@ class Connection {
   /// Call this before a large write. It grows the page cache, so readers are locked out only after 256 MiB of changes.
   void expect_large_write() { run_script("PRAGMA cache_size = -262144"); }
 
+  /// Grows the page cache to 64 MiB, which an application that only looks up winners should not pay for.
+  void expect_large_read() { run_script("PRAGMA cache_size = -65536"); }
+
   /// Whether the last SQLite call failed because another connection holds a lock.
   bool found_locked() const;
 

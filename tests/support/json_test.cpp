@@ -17,6 +17,12 @@ std::string reread(const std::string& text) { return Json::parse(text, "a.json")
 
 TEST(Json, KeepsTheOrderOfKeys) { EXPECT_EQ(reread(R"({"z": 1, "a": [true, null]})"), R"({"z":1,"a":[true,null]})"); }
 
+TEST(Json, IndentsWhatIsNotEmptyAndPrintsARepeatedKeyOnce) {
+  Json json = Json::parse(R"({"a": 0, "b": [1, {"c": "\u00e9\n"}], "d": [], "e": {}})", "a.json");
+  EXPECT_EQ(json.add("a", 2.5).dump(1),
+            "{\n \"a\": 2.5,\n \"b\": [\n  1,\n  {\n   \"c\": \"\xc3\xa9\\n\"\n  }\n ],\n \"d\": [],\n \"e\": {}\n}");
+}
+
 TEST(Json, SkipsComments) { EXPECT_EQ(reread("// one \"\n{\"a\": /* two, ] */ 1 // three\n} // four"), R"({"a":1})"); }
 
 TEST(Json, AllowsTrailingCommas) {
@@ -97,6 +103,28 @@ TEST(Values, KeepTheirTypesThroughJson) {
   for (const Value& value : values) {
     const Parameters one{{"p", value}};
     EXPECT_TRUE(parse_parameters(to_json(one).dump()) == one) << to_text(one);
+  }
+}
+
+// A space at the start sends a text to the general parser.
+TEST(Values, ParametersReadAlikeWhetherOrNotTheyAreInTheUsualForm) {
+  const auto read = [](const std::string& text) {
+    try {
+      return to_json(parse_parameters(text)).dump();
+    } catch (const InputError&) {
+      return std::string("refused");
+    }
+  };
+  const std::string usual = R"({"A":10,"B":-2,"b_1":0,"c":9223372036854775807})";
+  EXPECT_EQ(read(usual), usual);
+  for (std::size_t at = 0; at < usual.size(); ++at) {
+    EXPECT_EQ(read(usual.substr(0, at)), "refused") << at;
+    for (const char c : std::string_view("09-.eAB\\\"{}:,")) {
+      for (const std::size_t replaced : {0, 1}) {
+        const std::string text = std::string(usual).replace(at, replaced, 1, c);
+        EXPECT_EQ(read(text), read(" " + text)) << text;
+      }
+    }
   }
 }
 

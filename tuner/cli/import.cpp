@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <unordered_map>
 
 #include "cli/commands.hpp"
 #include "cli/display.hpp"
@@ -139,11 +140,13 @@ void read_back(db::Connection& connection, Imported& file) {
     file.best_origin = reader.origin(tuning->id, row.configuration);
     file.best = std::move(row);
   }
-  std::map<Parameters, double> times;
-  for (auto& row : reader.results(tuning->id)) times.emplace(std::move(row.parameters), row.time_ms.value_or(0));
+  std::unordered_map<db::Id, double> times;
+  for (const auto& row : reader.results(tuning->id, db::Reader::Reading::no_parameters))
+    times.emplace(row.configuration, row.time_ms.value_or(0));
   for (const auto& result : file.import.results) {
+    const double stored_ms = times[reader.configuration(tuning->space, result.parameters).value_or(0)];
     // The margin allows for rounding, when the same time was given in another unit.
-    if (std::abs(times[result.parameters] - result.time_ms) > 1e-12 * result.time_ms) ++file.replaced;
+    if (std::abs(stored_ms - result.time_ms) > 1e-12 * result.time_ms) ++file.replaced;
   }
 }
 

@@ -29,6 +29,7 @@ std::vector<Shown> results_of(const db::Reader& reader, const std::vector<Stored
     const Fronts fronts = fronts_of(rows);
     const std::set<db::Id> ruled_out = ruled_out_leaders(tuning, rows);
     const std::size_t first = results.size();
+    results.reserve(first + rows.size());
     for (auto& row : rows) {
       auto origin = tuning.origin ? reader.origin(tuning.row.id, row.configuration) : std::nullopt;
       const bool is_ruled_out = ruled_out.contains(row.configuration);
@@ -43,7 +44,7 @@ std::vector<Shown> results_of(const db::Reader& reader, const std::vector<Stored
   return results;
 }
 
-Workload workload_for(Scope scope, const Parameters& parameters) {
+Workload workload_for(Scope& scope, const Parameters& parameters) {
   try {
     scope.bind(parameters);
     return workload_of(scope);
@@ -55,20 +56,20 @@ Workload workload_for(Scope scope, const Parameters& parameters) {
 Json result_json(const Shown& shown, bool verified) {
   const auto& [row, origin, fronts, is_ruled_out] = shown;
   const auto& failure = row.failure;
-  Json json = Json::Object{
-      {"parameters", to_json(row.parameters)},
-      {"status", keyword(failure ? failure->status : Status::ok)},
-      {"time_ms", row.time_ms},
-      {"detail", !failure               ? (is_ruled_out ? ruled_out_detail : "")
-                 : failure->log.empty() ? failure->detail
-                                        : failure->detail + "\n" + failure->log},
-      {"place", row.place},
-      {"verified", verified && !row.suspect},
-      {"origin", origin_json(origin)},
-      {"fronts", fronts},
-      {"build_ms", row.build_ms},
-      {"resources", to_json(row.resources)},
-  };
+  const std::string detail = !failure               ? (is_ruled_out ? ruled_out_detail : "")
+                             : failure->log.empty() ? failure->detail
+                                                    : failure->detail + "\n" + failure->log;
+  Json json;
+  json.add("parameters", to_json(row.parameters))
+      .add("status", keyword(failure ? failure->status : Status::ok))
+      .add("time_ms", row.time_ms)
+      .add("detail", detail)
+      .add("place", row.place)
+      .add("verified", verified && !row.suspect)
+      .add("origin", origin_json(origin))
+      .add("fronts", fronts)
+      .add("build_ms", row.build_ms)
+      .add("resources", to_json(row.resources));
   if (failure) json.add("phase", keyword(failure->phase)).add("code", failure->code);
   return with_metrics(std::move(json), row.metrics);
 }
@@ -79,7 +80,7 @@ std::string occupancy_cell(const Resources& resources) {
   return resources.occupancy ? fmt::format("{:.0f}%", 100 * *resources.occupancy) : "";
 }
 
-void say_results(const std::vector<Shown>& results, const Scope& scope, bool with_files) {
+void say_results(const std::vector<Shown>& results, Scope scope, bool with_files) {
   std::vector<std::vector<std::string>> rows{{"place", "objective", "time", "error", "energy", "GB/s", "GFLOP/s",
                                               "registers", "spills", "local", "private", "occupancy", "status", "front",
                                               "from", "parameters", "detail"}};
@@ -100,7 +101,7 @@ void say_results(const std::vector<Shown>& results, const Scope& scope, bool wit
                     : is_ruled_out ? ruled_out_detail
                                    : ""});
   }
-  say_table(rows, "rrrrrrrrrrrr");
+  say_table(std::move(rows), "rrrrrrrrrrrr");
 }
 
 }  // namespace
@@ -121,7 +122,7 @@ ExitCode results_command(const Arguments& arguments) {
     Json::Array rows;
     for (const auto& shown : results)
       rows.push_back(result_json(shown, shown.origin ? shown.origin->verified : tuning.verified()));
-    say_json(rows);
+    say_json(std::move(rows));
     return done;
   }
   say(title);

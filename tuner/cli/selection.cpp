@@ -77,6 +77,7 @@ std::unique_ptr<db::Connection> open_results(const Arguments& arguments) {
                               "; tune with `cltune run SPACE`, or name another database with ", Option::database},
                              database_path(arguments));
   }
+  connection->expect_large_read();
   return connection;
 }
 

@@ -20,12 +20,13 @@ std::size_t width_of(const std::string& text) {
 
 // Breaks text at its spaces. A word that is longer than `width` stays whole.
 Cells wrapped(const std::string& text, std::size_t width) {
+  if (width_of(text) <= width) return {text};
   Cells lines;
   for (const auto& word : split(text, ' ')) {
     if (lines.empty() || width_of(lines.back()) + 1 + width_of(word) > width) {
       lines.push_back(word);
     } else {
-      lines.back() += " " + word;
+      lines.back().append(" ").append(word);
     }
   }
   return lines;
@@ -93,7 +94,9 @@ void add_row(const Cells& row, const TableLayout& layout, Cells& lines) {
 
 Cells table_lines(std::vector<Cells> rows, const std::string& alignment) {
   for (auto& row : rows) {
-    for (auto& cell : row) cell = printable(cell);
+    for (auto& cell : row) {
+      if (!cell.empty()) cell = printable(cell);
+    }
   }
   const std::size_t limit = output_width();
   const TableLayout layout(rows, alignment, limit);

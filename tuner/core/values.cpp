@@ -1,5 +1,6 @@
 #include "core/values.hpp"
 
+#include <charconv>
 #include <cmath>
 
 #include "core/shape.hpp"
@@ -11,17 +12,40 @@ namespace {
 
 template <class Map>
 std::string map_to_text(const Map& map) {
-  std::vector<std::string> pairs;
-  pairs.reserve(map.size());
-  for (const auto& [name, value] : map) pairs.push_back(name + "=" + to_text(Value(value)));
-  return printable(join(pairs, " "));
+  std::string text;
+  for (const auto& [name, value] : map)
+    text.append(text.empty() ? "" : " ").append(name + "=").append(to_text(Value(value)));
+  return printable(text);
 }
 
 template <class Map>
 Json map_to_json(const Map& map) {
   Json::Object members;
+  members.reserve(map.size());
   for (const auto& [name, value] : map) members.emplace_back(name, to_json(Value(value)));
   return members;
+}
+
+// Reads what nearly every row of a database holds, many times faster than the JSON parser: identifiers in ascending
+// order, with integers and no spaces. Gives nothing for any other text.
+std::optional<Parameters> parse_plain_parameters(std::string_view text) {
+  Parameters parameters;
+  for (std::string_view opening = "{\""; text.starts_with(opening); opening = ",\"") {
+    const std::size_t quote = text.find('"', opening.size());
+    if (quote == std::string_view::npos || !text.substr(quote).starts_with("\":")) break;
+    const std::string_view name = text.substr(opening.size(), quote - opening.size());
+    text.remove_prefix(quote + 2);
+    std::int64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const std::string_view digits(text.data(), end);
+    const bool has_leading_zero = digits != "0" && (digits.starts_with('0') || digits.starts_with("-0"));
+    if (error != std::errc() || has_leading_zero || !is_identifier(name)) break;
+    if (!parameters.empty() && parameters.rbegin()->first >= name) break;
+    parameters.emplace_hint(parameters.end(), name, value);
+    text.remove_prefix(digits.size());
+    if (text == "}") return parameters;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -88,6 +112,7 @@ std::optional<Value> value_from_json(const Json& json) {
 }
 
 Parameters parse_parameters(const std::string& text) {
+  if (auto plain = parse_plain_parameters(text)) return std::move(*plain);
   const Json json = Json::parse(text, text);
   Parameters parameters;
   for (const auto& member : JsonNode(json, text).members()) {

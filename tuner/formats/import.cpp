@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+#include <unordered_map>
 
 #include <cltune/error.hpp>
 
+#include "core/values.hpp"
 #include "formats/gzip.hpp"
 #include "formats/import_fields.hpp"
 #include "support/text.hpp"
@@ -102,9 +103,10 @@ bool lacks_time(const db::ImportedResult& result) { return !result.failure && re
 // row without a time replaces nothing.
 void drop_duplicates(ResultFile& file) {
   std::vector<db::ImportedResult> kept;
-  std::map<Parameters, std::size_t> places;
+  kept.reserve(file.import.results.size());
+  std::unordered_map<std::string, std::size_t> places;
   for (auto& result : file.import.results) {
-    const auto [place, is_new] = places.emplace(result.parameters, kept.size());
+    const auto [place, is_new] = places.emplace(to_json(result.parameters).dump(), kept.size());
     if (is_new) {
       kept.push_back(std::move(result));
       continue;

@@ -116,7 +116,7 @@ Ids stored_fallbacks(const db::Reader& reader, const StoredSpace& stored, const 
 // Adds the results of `tuning` that look-ups use to compare or reject the configurations that other tunings offer.
 void add_cross_references(const db::Reader& reader, const StoredTuning& tuning, const Ids& offered,
                           const Ids& candidates, Ids& kept) {
-  for (const auto& result : reader.results(tuning.row.id)) {
+  for (const auto& result : reader.results(tuning.row.id, db::Reader::Reading::no_parameters)) {
     if (candidates.contains(result.configuration)) kept.insert(result.configuration);
     // A tuning without a winner keeps one failure, so that the tuning and its device stay in the export.
     if (result.failure && (offered.contains(result.configuration) || kept.empty())) kept.insert(result.configuration);
@@ -164,7 +164,7 @@ db::Extract choose_extract(const db::Reader& reader, const StoredSpace& stored,
       kept.insert(row.configuration);
       candidates.insert(row.configuration);
     }
-    const std::vector<db::ResultRow> results = reader.ranked_results(tuning.row.id);
+    const std::vector<db::ResultRow> results = reader.ranked_results(tuning.row.id, db::Reader::Reading::no_parameters);
     for (const std::size_t k : fronts_of(results).error) kept.insert(results[k].configuration);
     offered.insert(kept.begin(), kept.end());
   }

@@ -45,10 +45,11 @@ std::vector<StoredTuning> matching_tunings(const db::Reader& reader, const Revis
 
 std::set<db::Id> ruled_out_leaders(const StoredTuning& tuning, const std::vector<db::ResultRow>& rows) {
   const Program& program = tuning.stored->program;
-  std::multimap<double, const db::ResultRow*> by_score;
+  std::vector<std::pair<double, const db::ResultRow*>> by_score;
   for (const db::ResultRow& row : rows) {
-    if (const auto score = row.score(); score && program.has_launch()) by_score.emplace(*score, &row);
+    if (const auto score = row.score(); score && program.has_launch()) by_score.emplace_back(*score, &row);
   }
+  std::sort(by_score.begin(), by_score.end());
   std::set<db::Id> ruled_out;
   for (const auto& [score, row] : by_score) {
     if (!admits(program, tuning.row.problem, tuning.device, row->parameters)) {

@@ -1,9 +1,9 @@
 #include "report/columns.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <string>
+#include <unordered_map>
 
 #include "core/values.hpp"
 
@@ -21,24 +21,17 @@ struct ByMagnitude {
   }
 };
 
-// Rows from before an edit to the space may have parameters that it no longer lists.
-std::vector<std::string> names_of(const Program& program, const std::vector<db::ResultRow>& rows) {
-  std::vector<std::string> names = program.parameter_names();
-  for (const auto& row : rows) {
-    for (const auto& entry : row.parameters) {
-      if (std::ranges::find(names, entry.first) == names.end()) names.push_back(entry.first);
-    }
-  }
-  return names;
-}
-
-Json column(const std::string& name, const std::vector<db::ResultRow>& rows) {
+// One parameter's distinct values, and which of them each row has. Null stands for a row that lacks the parameter.
+struct Column {
   std::map<Cell, std::size_t, ByMagnitude> positions;
   std::vector<const std::size_t*> position_of_row;
-  position_of_row.reserve(rows.size());
-  for (const auto& row : rows) {
-    const auto found = row.parameters.find(name);
-    position_of_row.push_back(&positions[found == row.parameters.end() ? Cell() : Cell(found->second)]);
+};
+
+Json column_json(const std::string& name, Column& column, std::size_t rows) {
+  auto& [positions, position_of_row] = column;
+  position_of_row.resize(rows);
+  for (const std::size_t*& position : position_of_row) {
+    if (position == nullptr) position = &positions[Cell()];
   }
   std::vector<std::string> labels;
   std::string kinds;
@@ -48,7 +41,7 @@ Json column(const std::string& name, const std::vector<db::ResultRow>& rows) {
     kinds += cell ? "bifs"[cell->index()] : '-';
   }
   Json::Array codes;
-  codes.reserve(rows.size());
+  codes.reserve(rows);
   for (const std::size_t* position : position_of_row) codes.emplace_back(*position);
   Json json;
   json.add("name", name).add("labels", labels).add("kinds", kinds).add("codes", std::move(codes));
@@ -58,9 +51,23 @@ Json column(const std::string& name, const std::vector<db::ResultRow>& rows) {
 }  // namespace
 
 Json parameter_columns(const Program& program, const std::vector<db::ResultRow>& rows) {
-  Json::Array columns;
-  for (const auto& name : names_of(program, rows)) columns.push_back(column(name, rows));
-  return {std::move(columns)};
+  std::vector<std::string> names = program.parameter_names();
+  std::unordered_map<std::string, Column> columns;
+  for (const auto& name : names) columns[name];
+  // The rows are gone through once, since they are far too many for the processor's cache.
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    for (const auto& [name, value] : rows[k].parameters) {
+      const auto [entry, is_new] = columns.try_emplace(name);
+      // Rows from before an edit to the space may have parameters that it no longer lists.
+      if (is_new) names.push_back(name);
+      auto& [positions, position_of_row] = entry->second;
+      position_of_row.resize(k);
+      position_of_row.push_back(&positions[value]);
+    }
+  }
+  Json::Array listed;
+  for (const auto& name : names) listed.push_back(column_json(name, columns.at(name), rows.size()));
+  return {std::move(listed)};
 }
 
 Json rounded(std::optional<double> number) {

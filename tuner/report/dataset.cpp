@@ -172,8 +172,14 @@ Json tuning_json(const db::Reader& reader, const StoredTuning& tuning, Rows rows
     return configuration && rows.position.contains(*configuration) ? Json(rows.position.at(*configuration)) : Json();
   };
   Json::Array refuted = fail_refuted_imports(reader, stored, rows);
-  const std::vector<db::ResultRow> ranked = reader.ranked_results(tuning.row.id);
+  // The ranked rows borrow the parameters that have been read already.
+  std::vector<db::ResultRow> ranked = reader.ranked_results(tuning.row.id, db::Reader::Reading::no_parameters);
+  const auto swap_parameters = [&] {
+    for (auto& row : ranked) row.parameters.swap(rows.results[rows.position.at(row.configuration)].parameters);
+  };
+  swap_parameters();
   const std::set<db::Id> ruled_out = ruled_out_leaders(tuning, ranked);
+  swap_parameters();
   Json::Array ruled_out_rows;
   for (const db::Id configuration : ruled_out) ruled_out_rows.push_back(position_of(configuration));
   auto leaders = reader.ranking(tuning.row.id, refuted.size() + ruled_out.size() + 1);

@@ -123,17 +123,23 @@ std::deque<ValueIndices> order_builds(std::deque<ValueIndices>& started, const s
 
 Recording::Recording(const std::vector<NamedResult>& rows, const std::string& origin) {
   if (rows.empty()) return;
-  std::vector<ValueIndices> configurations(rows.size());
-  for (const auto& parameter : rows.front().parameters) {
-    const std::string& name = names_.emplace_back(parameter.first);
-    std::map<Value, std::uint32_t> positions;
-    for (const auto& row : rows) positions.try_emplace(row.parameters.at(name));
+  for (const auto& parameter : rows.front().parameters) names_.push_back(parameter.first);
+  // Each pass goes row by row, since the rows are far too many for the processor's cache.
+  std::vector<std::map<Value, std::uint32_t>> positions(names_.size());
+  for (const auto& row : rows) {
+    for (std::size_t p = 0; p < names_.size(); ++p) positions[p].try_emplace(row.parameters.at(names_[p]));
+  }
+  for (auto& of_parameter : positions) {
     auto& list = values_.emplace_back();
-    for (auto& [value, position] : positions) {
+    for (auto& [value, position] : of_parameter) {
       position = static_cast<std::uint32_t>(list.size());
       list.push_back(value);
     }
-    for (std::size_t k = 0; k < rows.size(); ++k) configurations[k].push_back(positions[rows[k].parameters.at(name)]);
+  }
+  std::vector<ValueIndices> configurations(rows.size(), ValueIndices(names_.size()));
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    for (std::size_t p = 0; p < names_.size(); ++p)
+      configurations[k][p] = positions[p][rows[k].parameters.at(names_[p])];
   }
   for (std::size_t k = 0; k < rows.size(); ++k) {
     const auto [entry, added] = rows_.try_emplace(configurations[k], k);

@@ -18,6 +18,8 @@ constexpr std::size_t max_depth = 64;
 // An item can be two bytes of text, but takes forty of memory.
 constexpr std::size_t max_items = 10'000'000;
 
+bool needs_no_escape(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
+
 // Replaces each trailing comma with a space, so that error positions stay valid.
 std::string without_trailing_commas(std::string_view original) {
   std::string text(original);
@@ -140,7 +142,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     if (open_.empty()) {
       root_ = std::move(value);
     } else if (open_.back().is_object) {
-      open_.back().members.emplace_back(open_.back().key, std::move(value));
+      open_.back().members.emplace_back(std::move(open_.back().key), std::move(value));
     } else if (open_.back().items.size() == max_items) {
       throw InputError(
           fmt::format("{}: {}: the list passes the limit of {}", origin_, path(), count_of(max_items, "item")));
@@ -157,23 +159,80 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   Json root_;
 };
 
-nlohmann::ordered_json to_library(const Json& json) {
-  return std::visit(
-      []<class T>(const T& value) -> nlohmann::ordered_json {
-        if constexpr (std::is_same_v<T, Json::Array>) {
-          auto array = nlohmann::ordered_json::array();
-          for (const auto& item : value) array.push_back(to_library(item));
-          return array;
-        } else if constexpr (std::is_same_v<T, Json::Object>) {
-          auto object = nlohmann::ordered_json::object();
-          for (const auto& [key, member] : value) object[key] = to_library(member);
-          return object;
-        } else {
-          return value;
-        }
-      },
-      json.data());
-}
+// Prints a tree as the library does, without copying it into one of the library's. That prints only floats and the
+// strings that need escapes.
+class Printer {
+ public:
+  explicit Printer(std::optional<int> indent) : indent_(indent) {}
+
+  std::string take() { return std::move(text_); }
+
+  void print(const Json& json) {
+    std::visit([this](const auto& value) { print_value(value); }, json.data());
+  }
+
+ private:
+  void print_value(std::nullptr_t) { text_ += "null"; }
+  void print_value(bool value) { text_ += value ? "true" : "false"; }
+  void print_value(std::int64_t value) { text_ += std::to_string(value); }
+  void print_value(std::uint64_t value) { text_ += std::to_string(value); }
+  void print_value(double value) { text_ += nlohmann::json(value).dump(); }
+
+  void print_value(const std::string& value) {
+    if (std::ranges::all_of(value, needs_no_escape)) {
+      ((text_ += '"') += value) += '"';
+    } else {
+      text_ += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    }
+  }
+
+  void print_value(const Json::Array& items) {
+    open('[');
+    for (const Json& item : items) {
+      begin_item(&item == &items.front());
+      print(item);
+    }
+    close(']', items.empty());
+  }
+
+  // A key that is there twice has its first place and its last value.
+  void print_value(const Json::Object& members) {
+    open('{');
+    for (const auto& member : members) {
+      const auto has_key = [&](const auto& other) { return other.first == member.first; };
+      if (std::any_of(members.data(), &member, has_key)) continue;
+      begin_item(&member == &members.front());
+      print_value(member.first);
+      text_ += indent_ ? ": " : ":";
+      print(std::find_if(members.rbegin(), members.rend(), has_key)->second);
+    }
+    close('}', members.empty());
+  }
+
+  void open(char bracket) {
+    text_ += bracket;
+    ++depth_;
+  }
+
+  void begin_item(bool is_first) {
+    if (!is_first) text_ += ',';
+    break_line();
+  }
+
+  void close(char bracket, bool is_empty) {
+    --depth_;
+    if (!is_empty) break_line();
+    text_ += bracket;
+  }
+
+  void break_line() {
+    if (indent_) (text_ += '\n').append(depth_ * *indent_, ' ');
+  }
+
+  std::optional<int> indent_;
+  std::size_t depth_ = 0;
+  std::string text_;
+};
 
 }  // namespace
 
@@ -206,7 +265,9 @@ Json& Json::add(std::string key, Json value) {
 }
 
 std::string Json::dump(std::optional<int> indent) const {
-  return to_library(*this).dump(indent.value_or(-1), ' ', false, nlohmann::json::error_handler_t::replace);
+  Printer printer(indent);
+  printer.print(*this);
+  return printer.take();
 }
 
 Json Json::parse(std::string_view text, const std::string& origin) {

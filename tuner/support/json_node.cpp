@@ -50,6 +50,7 @@ std::vector<JsonNode> JsonNode::items() const {
 std::vector<JsonNode> JsonNode::members() const {
   if (!is_object()) fail_type("an object");
   std::vector<JsonNode> nodes;
+  nodes.reserve(json_->get_if<Json::Object>()->size());
   for (const auto& [key, value] : *json_->get_if<Json::Object>()) {
     nodes.push_back(child(value, path_.empty() ? key : path_ + "." + key, key));
   }

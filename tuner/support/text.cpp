@@ -92,6 +92,7 @@ std::string lower_case(std::string_view text) {
 
 std::string printable(std::string_view text, bool keep_lines) {
   std::string shown;
+  shown.reserve(text.size());
   for (std::size_t at = 0; at < text.size(); ++at) {
     // UTF-8 writes the controls from U+0080 to U+009F as 0xc2 and then that byte.
     const bool second_range = text[at] == '\xc2' && at + 1 < text.size() && (text[at + 1] & 0xe0) == 0x80;

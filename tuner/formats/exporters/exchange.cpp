@@ -11,8 +11,12 @@ std::vector<db::ResultDetails> exchanged_results(db::Connection& connection, con
   std::vector<db::ResultDetails> rows = db::Reader(connection).result_details(tuning.row.id);
   // Other tuners take the fastest row for the winner.
   std::vector<db::ResultRow> results(rows.size());
-  std::ranges::transform(rows, results.begin(), &db::ResultDetails::result);
+  const auto exchange_results = [&] {
+    for (std::size_t k = 0; k < rows.size(); ++k) std::swap(results[k], rows[k].result);
+  };
+  exchange_results();
   const std::set<db::Id> ruled_out = ruled_out_leaders(tuning, results);
+  exchange_results();
   std::erase_if(rows, [&](const db::ResultDetails& row) {
     // Other tuners have no word for a configuration that was dismissed untested, so it is left for them to measure.
     const auto& failure = row.result.failure;

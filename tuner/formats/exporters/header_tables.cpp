@@ -79,7 +79,8 @@ class HeaderTableBuilder {
     for (const auto& row : shipped.candidates) add(row.configuration, /*is_candidate=*/true);
     if (results.empty()) return;
     // A prediction also needs to know how the candidates of other tunings did here.
-    for (const auto& result : reader_.results(tuning.row.id)) add(result.configuration, /*is_candidate=*/false);
+    for (const auto& result : reader_.results(tuning.row.id, db::Reader::Reading::no_parameters))
+      add(result.configuration, /*is_candidate=*/false);
     tables_.tunings.push_back({&tuning, std::move(results)});
   }
 

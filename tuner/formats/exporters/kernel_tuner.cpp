@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
-#include <set>
+#include <unordered_set>
 
 #include <cltune/error.hpp>
 
@@ -45,18 +45,22 @@ class Cache {
   // Adds a row. Returns false if its parameters differ from the space's, or if another row has the same key.
   bool add(const db::ResultDetails& row, const std::string& status) {
     const Parameters& parameters = row.result.parameters;
-    const auto has = [&](const std::string& name) { return parameters.contains(name); };
-    if (parameters.size() != names_.size() || !std::ranges::all_of(names_, has)) return false;
-    std::vector<std::string> parts;
-    Json json = Json::Object{};
-    for (std::size_t k = 0; k < names_.size(); ++k) {
-      const Value& value = parameters.at(names_[k]);
-      if (std::ranges::find(values_[k], value) == values_[k].end()) values_[k].push_back(value);
-      parts.push_back(expr::str(to_expr(value)));  // The key holds each value as Python prints it.
-      json.add(names_[k], to_json(value));
+    if (parameters.size() != names_.size()) return false;
+    std::vector<const Value*> own;
+    std::string key;
+    for (const std::string& name : names_) {
+      const auto found = parameters.find(name);
+      if (found == parameters.end()) return false;
+      // The key holds each value as Python prints it.
+      key.append(own.empty() ? "" : ",").append(expr::str(to_expr(found->second)));
+      own.push_back(&found->second);
     }
-    const std::string key = join(parts, ",");
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      if (std::ranges::find(values_[k], *own[k]) == values_[k].end()) values_[k].push_back(*own[k]);
+    }
     if (!keys_.insert(key).second) return false;
+    Json json = Json::Object{};
+    for (std::size_t k = 0; k < own.size(); ++k) json.add(names_[k], to_json(*own[k]));
     if (const auto& failure = row.result.failure) {
       // Older releases of Kernel Tuner look for the error's name under "time".
       json.add("time", error_name(failure->status))
@@ -84,13 +88,16 @@ class Cache {
     header.insert(header.end(), {{"tune_params_keys", names_}, {"tune_params", lists}, {"objective", "time"}});
     std::string text = "{\n";
     for (const auto& [key, value] : header) text += fmt::format("\"{}\": {},\n", key, value.dump());
-    return text + "\"cache\": {\n" + join(lines_, ",\n") + "}\n}";
+    text += "\"cache\": {\n";
+    for (const std::string& line : lines_) text.append(&line == &lines_.front() ? "" : ",\n").append(line);
+    text += "}\n}";
+    return text;
   }
 
  private:
   std::vector<std::string> names_;
   std::vector<std::vector<Value>> values_;
-  std::set<std::string> keys_;
+  std::unordered_set<std::string> keys_;
   std::vector<std::string> lines_;
 };
 
@@ -106,9 +113,8 @@ void add_unmeasured(Cache& cache, const Domain& domain, std::vector<std::string>
     return;
   }
   for (std::uint64_t index = 0; index < *valid; ++index) {
-    const db::ResultRow result{.parameters = domain.parameters_of(enumeration.at(index)),
-                               .failure = Failure{Status::unfit}};
-    cache.add({result}, unmeasured_status);
+    cache.add({{.parameters = domain.parameters_of(enumeration.at(index)), .failure = Failure{Status::unfit}}},
+              unmeasured_status);
   }
   if (cache.size() == measured) return;
   warnings.push_back(fmt::format("{} without a result, written as InvalidConfig so that a simulation can run",

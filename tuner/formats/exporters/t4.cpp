@@ -23,19 +23,18 @@ Json result_json(const db::ResultDetails& row) {
   if (result.time_ms)
     measurements.emplace_back(Json::Object{{"name", "time"}, {"value", result.time_ms}, {"unit", "ms"}});
   // T4's schema has "compilation_time", but Kernel Tuner has "compilation". KTT reads a runtime even for a failure.
-  const Json times = Json::Object{{"compilation_time", row.result.build_ms},
-                                  {"compilation", row.result.build_ms},
-                                  {"framework", 0},
-                                  {"search_algorithm", 0},
-                                  {"validation", 0},
-                                  {"runtimes", row.samples_ms.empty() ? std::vector{0.0} : row.samples_ms}};
-  Json json = Json::Object{{"timestamp", row.started_at},
-                           {"configuration", to_json(result.parameters)},
-                           {"times", times},
-                           {"invalidity", invalidity_of(result.failure)},
-                           {"correctness", result.failure ? 0 : 1},
-                           {"measurements", measurements},
-                           {"objectives", Json::Array{Json("time")}}};
+  Json times;
+  times.add("compilation_time", result.build_ms).add("compilation", result.build_ms);
+  times.add("framework", 0).add("search_algorithm", 0).add("validation", 0);
+  times.add("runtimes", row.samples_ms.empty() ? std::vector{0.0} : row.samples_ms);
+  Json json;
+  json.add("timestamp", row.started_at)
+      .add("configuration", to_json(result.parameters))
+      .add("times", std::move(times))
+      .add("invalidity", invalidity_of(result.failure))
+      .add("correctness", result.failure ? 0 : 1)
+      .add("measurements", std::move(measurements))
+      .add("objectives", Json::Array{Json("time")});
   if (result.failure) json.add(own_status_key, keyword(result.failure->status));
   return json;
 }
