@@ -44,6 +44,15 @@ TEST_F(Lookup, AnOddSizeFollowsOddSizesAndARoundOneRoundSizes) {
   EXPECT_EQ(best(gpu(), 1152), "4 nearest_size");
 }
 
+TEST_F(Lookup, ASizeWithPartTilesFollowsOthersThatHaveThem) {
+  for (const int n : {960, 1024, 1088}) {
+    tuned(gpu(), n, {{4, 1.0}, {1, 1.2}});
+    tuned(gpu(), n + 36, {{1, 1.2}, {4, 1.4}});
+  }
+  EXPECT_EQ(best(gpu(), 1028), "1 nearest_size");
+  EXPECT_EQ(best(gpu(), 1152), "4 nearest_size");
+}
+
 TEST_F(Lookup, EachTierYieldsToTheOneAboveIt) {
   space_ = project_.load(std::string(with_default) + R"(, "parameters": {"WIDTH": [1, 2, 4, 8, 16]})");
   tuned(gpu(), 1000, {});

@@ -1,6 +1,7 @@
 #include "lookup/prediction.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <tuple>
@@ -14,11 +15,13 @@ constexpr double largest_loss = 10;
 constexpr double negligible_miss = 1e-7;
 
 double squared_distance(const NearTuning& near, const Shape& asked) {
-  const auto alignment = [](std::int64_t size) { return (size % 2 == 0 ? 1 : 0) + (size % 4 == 0 ? 1 : 0); };
+  const auto alignment = [](std::int64_t size) {
+    return std::ranges::count_if(std::array{2, 4, 16, 64}, [&](int divisor) { return size % divisor == 0; });
+  };
   double squares = std::pow(near.distance, 2);
   for (const Shape::Size& size : asked.sizes) {
     if (const Shape::Size* own = near.tuning->shape.find(size.name))
-      squares += std::pow(alignment_distance * (alignment(own->value) - alignment(size.value)), 2);
+      squares += std::pow(alignment_distance * static_cast<double>(alignment(own->value) - alignment(size.value)), 2);
   }
   return squares;
 }

@@ -18,9 +18,9 @@ inline constexpr std::size_t portfolio_size = 8;
 /// How many tunings a prediction rests on, for sizes that vary in so many dimensions.
 constexpr std::size_t neighbours_for(std::size_t dimensions) { return 4 + 2 * dimensions; }
 
-/// A kernel may take another path where a size is odd, even, or a multiple of four. A step from one of these to the
-/// next counts as this much distance between the sizes' logarithms.
-inline constexpr double alignment_distance = 0.15;
+/// A kernel may take another path where a size is a multiple of its vectors' width, or of its tiles'. Each of 2, 4, 16
+/// and 64 that divides only one of two sizes counts as this much distance between their logarithms.
+inline constexpr double alignment_distance = 0.1;
 
 /// Times are noisy, so the nearest tuning must not outweigh all the others. This is added to each squared distance.
 inline constexpr double least_squared_distance = 0.01;
