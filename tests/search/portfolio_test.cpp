@@ -24,6 +24,17 @@ TEST(Portfolio, ThePoolTakesEachProblemsBestInTurnAndAnotherKindBeforeANearRepea
   EXPECT_EQ(leaders_in_turn({favouring_variety(small, kind_of)}, 2), (std::vector{width(1), width(2)}));
 }
 
+TEST(Portfolio, TheNextSearchGoesBetweenProblemsThatShareNoGoodConfiguration) {
+  std::vector<Problem> candidates{{{"n", 30}}, {{"n", 120}}, {{"n", 300}}};
+  const Losses narrow{{width(1), 1}, {width(8), 1.3}};
+  const Losses wide{{width(1), 1.3}, {width(8), 1}};
+  const auto next = [&](const Losses& middle) {
+    return least_like(candidates, {{{{"n", 10}}, narrow}, {{{"n", 100}}, middle}, {{{"n", 1000}}, wide}})->at("n");
+  };
+  EXPECT_EQ(next(narrow), 300);
+  EXPECT_EQ(next(wide), 30);
+}
+
 TEST(Portfolio, SizesStayInTheirRangesAndLeaveNoWideGap) {
   const SizeRanges ranges{{"h", {0, 3}}, {"w", {100, 100'000}}};
   std::set<std::int64_t> widths;

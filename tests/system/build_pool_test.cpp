@@ -48,6 +48,19 @@ TEST_F(Pool, TheCallerTakesNoBuildWhileItsResultsDecideWhatComesNext) {
   EXPECT_FALSE(pool_->choose(keys_).unbuilt);
 }
 
+TEST_F(Pool, APauseDropsWaitingBuildsAndKeepsTheBuildersOnlyWhileMoreAreExpected) {
+  request(3, DeviceType::gpu, 1);
+  pool_->pause();
+  ASSERT_FALSE(pool_->is_shut_down());
+  const std::string next = pool_->request(source, {"-D N=9"});
+  pool_->add_builders();
+  ASSERT_TRUE(eventually([&] { return pool_->choose_built({next}).has_value(); }));
+  EXPECT_FALSE(pool_->choose_built(keys_));
+  pool_->expect_no_more();
+  pool_->pause();
+  EXPECT_TRUE(pool_->is_shut_down());
+}
+
 TEST_F(Pool, AControlIsDroppedWhileABuilderOpensTheDevice) {
   use_stub("gpu context_stall");
   surroundings_.environment["LD_PRELOAD"] = path("stub.so");

@@ -118,7 +118,7 @@ class LocalRunner final : public Runner {
       best_ms_ = proceed->best_ms;
       permission_ = Permission::any;
     } else {
-      if (pool_) pool_->shut_down();
+      if (pool_) std::get<EndScreening>(incoming).another_follows ? pool_->pause() : pool_->shut_down();
       answer_all(screenings_, Dropped{});
       parts_ = GridParts(info_.device);
       rehearsals_.reset();

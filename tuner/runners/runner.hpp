@@ -53,7 +53,8 @@ struct Proceed {
 
 /// Drop the queued screenings, and end the builders.
 struct EndScreening {
-  bool abandon = false;  ///< Also give up the job that is running.
+  bool abandon = false;          ///< Also give up the job that is running.
+  bool another_follows = false;  ///< Another screening begins at once, so the builders may stay for it.
 };
 
 using RunnerCommand = std::variant<BuildAhead, Forecast, Proceed, EndScreening>;

@@ -31,7 +31,8 @@ Scheduler::Scheduler(const Space& space, Problem problem, const DeviceGroup& gro
 }
 
 Scheduler::~Scheduler() {
-  for (const auto& member : members_) member.runner->tell(EndScreening{.abandon = true});
+  for (const auto& member : members_)
+    member.runner->tell(EndScreening{.abandon = true, .another_follows = settings_.another_follows});
 }
 
 Capacity Scheduler::capacity() const {
@@ -273,7 +274,7 @@ void Scheduler::leave_out(std::size_t member, const std::string& cause) {
 
 void Scheduler::end_screening() {
   for (auto& member : members_) {
-    member.runner->tell(EndScreening{});
+    member.runner->tell(EndScreening{.another_follows = settings_.another_follows});
     member.load = 0;
     member.awaits_proceed = true;
   }

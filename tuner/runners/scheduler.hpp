@@ -48,6 +48,7 @@ class Scheduler {
     std::size_t least_samples = 0;    ///< See Job.
     bool screens_many = false;        ///< See BuildAhead.
     bool cuts_launches = false;       ///< A part of the grid may dismiss a configuration. See runners/grid_parts.hpp.
+    bool another_follows = false;     ///< See EndScreening.
   };
 
   struct Screened {

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "core/values.hpp"
+
 namespace cltune {
 namespace {
 
@@ -13,6 +15,19 @@ constexpr double uncovered_loss = 100;
 // Once no configuration helps anywhere, this picks those that are good on average.
 constexpr double weight_of_own_losses = 1e-3;
 constexpr double penalty_for_a_repeat = 1.06;
+// The bounds on how much two problems count as disagreeing, in the logarithm of a loss. Less is noise.
+constexpr double least_disagreement = 0.02;
+constexpr double most_disagreement = 0.2;
+
+// What the best compromise between two problems loses.
+double disagreement(const Losses& one, const Losses& other) {
+  double least = most_disagreement;
+  for (const auto& [parameters, loss] : one) {
+    if (const auto found = other.find(parameters); found != other.end())
+      least = std::min(least, std::log(std::max(loss, found->second)));
+  }
+  return std::max(least, least_disagreement);
+}
 
 std::multimap<double, Parameters> in_order(const Losses& losses) {
   std::multimap<double, Parameters> ordered;
@@ -46,6 +61,18 @@ Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t positio
     size = std::clamp<std::int64_t>(std::llround(std::round(exact / step) * step), least, most);
   }
   return others;
+}
+
+std::vector<Problem>::iterator least_like(std::vector<Problem>& candidates, const std::map<Problem, Losses>& searched) {
+  std::vector<double> unlikeness;
+  for (const Problem& candidate : candidates) {
+    std::multimap<double, const Losses*> near;
+    for (const auto& [problem, losses] : searched) near.emplace(shape_distance(problem, candidate), &losses);
+    if (near.size() < 2) break;
+    const auto& [distance, nearest] = *near.begin();
+    unlikeness.push_back(distance * std::sqrt(disagreement(*nearest, *std::next(near.begin())->second)));
+  }
+  return candidates.begin() + (std::ranges::max_element(unlikeness) - unlikeness.begin());
 }
 
 Losses favouring_variety(const Losses& losses, const std::function<std::string(const Parameters&)>& kind_of) {

@@ -17,6 +17,7 @@ using SizeRanges = std::map<std::string, std::pair<std::int64_t, std::int64_t>>;
 struct Shortlist {
   std::vector<Parameters> configurations;  ///< Those that are valid there are measured first.
   bool then_search = true;
+  bool another_search_follows = false;
 };
 
 /// The problem at `position` in an endless sequence, any start of which covers the ranges evenly on a logarithmic
@@ -25,6 +26,10 @@ Problem problem_in(const SizeRanges& ranges, Problem others, std::size_t positio
 
 /// For each correct configuration at one problem, how many times worse it is than the best.
 using Losses = std::map<Parameters, double>;
+
+/// The candidate that is farthest from the `searched` problems. A distance counts for more where no configuration is
+/// good at both of the nearest two, since a winner that is yet to be found is likely to lie between them.
+std::vector<Problem>::iterator least_like(std::vector<Problem>& candidates, const std::map<Problem, Losses>& searched);
 
 /// The losses, with each made a little larger for every better configuration of the same kind.
 Losses favouring_variety(const Losses& losses, const std::function<std::string(const Parameters&)>& kind_of);

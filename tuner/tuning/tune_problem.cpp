@@ -145,7 +145,7 @@ Scheduler::Settings scheduler_settings(const RunOptions& options, Parameters bas
 
 RunReport tune_problem(const Space& space, const Problem& problem, RunOptions options, const DeviceGroup& group,
                        TimeSheet& sheet, const Shortlist& shortlist) {
-  const auto& [listed, searches] = shortlist;
+  const auto& [listed, searches, another_search_follows] = shortlist;
   sheet.begin("planning");
   const DeviceInfo& device = group.front()->info().device;
   const Domain domain(Scope(space, problem, device), Stop(options.cancel));
@@ -181,6 +181,7 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
       !options.whole_launches && listed.empty() && options.least_samples == 0 && !space.objective;
   scheduling.screens_many = searches && std::min(enumeration.size().value_or(many_configurations),
                                                  options.budget.value_or(many_configurations)) >= many_configurations;
+  scheduling.another_follows = another_search_follows;
   Scheduler scheduler(space, problem, group, sheet, scheduling);
   withdraw_refusals(domain, writer, scheduler);
   RunResults results(domain, writer, options.time_limits(), /*keeps_dismissals=*/!options.whole_launches);

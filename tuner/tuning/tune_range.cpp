@@ -23,13 +23,13 @@ namespace {
 using Seconds = std::chrono::duration<double>;
 
 // The shares of the time and the budget after which the searches, and then the comparison of their best, must end.
-constexpr double searching_share = 0.6;
-constexpr double comparing_share = 0.92;
+constexpr double searching_share = 0.7;
+constexpr double comparing_share = 0.96;
 // A search's finals come after its own time limit.
 constexpr double screening_share = 0.9;
 constexpr std::size_t largest_pool = 48;
 // Searches with few results show a slow device or a small budget, where a large pool would reach few sizes.
-constexpr std::size_t results_for_each_pooled = 20;
+constexpr std::size_t results_for_each_pooled = 16;
 constexpr std::size_t least_sizes_for_an_estimate = 6;
 // A prediction needs the times of losers too, since those may win at the next size.
 constexpr std::size_t least_compared_samples = 2;
@@ -58,7 +58,7 @@ struct ProblemCount {
 };
 // Each search goes on from those before it, and refines what leads at its own problem. So many short searches serve a
 // range better than a few long ones.
-constexpr ProblemCount searched_problems{9, 2};
+constexpr ProblemCount searched_problems{7, 2};
 constexpr ProblemCount compared_problems{24, 16};
 constexpr ProblemCount portfolio_problems{32, 24};
 constexpr std::size_t most_portfolio_problems = 112;
@@ -82,7 +82,8 @@ class RangeTuning {
         problems_in(ranges, others, portfolio_problems.among(most_portfolio_problems, ranges));
     search(problems, searched_problems.among(problems.size(), ranges));
     const std::vector<Parameters> pooled =
-        pool(std::clamp(static_cast<std::size_t>(spent_) / results_for_each_pooled, portfolio_size, largest_pool));
+        pool(losses_by_problem(),
+             std::clamp(static_cast<std::size_t>(spent_) / results_for_each_pooled, portfolio_size, largest_pool));
     const std::size_t compared =
         measure(pooled, std::span(problems).first(compared_problems.among(problems.size(), ranges)), comparing_share);
     // Only the pool is known at every problem so far, and a problem's data take too long to make again for one more.
@@ -151,15 +152,16 @@ class RangeTuning {
     return static_cast<std::uint64_t>(std::max(std::ceil(share * static_cast<double>(*options_.budget)) - spent_, 0.0));
   }
 
-  // How many more searches the budget allows, and the time too, at the pace so far.
+  // How many more searches the budget allows, and the time too, at the pace so far. The largest problem alone says
+  // little of that.
   double affordable_searches() const {
     auto results = static_cast<double>(budget_left(searching_share));
-    if (options_.time && spent_ > 0)
+    if (options_.time && report_.searched.size() >= named_ends)
       results = std::min(results, spent_ * (time_left(searching_share) / (*options_.time - time_left(1))));
     return std::floor(results / least_search_results);
   }
 
-  void search(const std::vector<Problem>& problems, std::size_t count) {
+  void search(std::vector<Problem> untried, std::size_t count) {
     for (std::size_t k = 0; k < count && !report_.interrupted; ++k) {
       const double share = k < named_ends ? 1 : searching_share;
       if (k > 0 && (time_left(share).count() <= 0 || budget_left(share) == 0)) break;
@@ -176,18 +178,22 @@ class RangeTuning {
             std::max<std::uint64_t>(budget_left(searching_share) / static_cast<std::uint64_t>(1 + others), 1);
       const std::size_t starts =
           static_cast<std::size_t>(spent_) / std::max<std::size_t>(results_for_each_start * k, 1);
+      const std::map<Problem, Losses> known = losses_by_problem();
+      const auto next = k < named_ends ? untried.begin() : least_like(untried, known);
+      const Shortlist shortlist{pool(known, std::min(starts, most_starts)), /*then_search=*/true,
+                                /*another_search_follows=*/others > 0};
       // The user named the two ends, so a mistake there ends the run.
-      if (auto report =
-              attempt(problems[k], options, {pool(std::min(starts, most_starts))}, /*must_work=*/k < named_ends))
+      if (auto report = attempt(*next, options, shortlist, /*must_work=*/k < named_ends))
         report_.searched.push_back(std::move(*report));
+      untried.erase(next);
     }
   }
 
   // The most promising configurations so far. Those with the same launch rise and fall together from size to size, so
   // each launch's best come early.
-  std::vector<Parameters> pool(std::size_t count) const {
+  std::vector<Parameters> pool(const std::map<Problem, Losses>& known, std::size_t count) const {
     std::vector<Losses> problems;
-    for (const auto& [problem, here] : losses_by_problem()) {
+    for (const auto& [problem, here] : known) {
       problems.push_back(favouring_variety(here, [&, &at = problem](const Parameters& parameters) {
         std::string launches;
         const LaunchPlan plan = valid_plan(space_, at, device_, parameters).value();

@@ -9,7 +9,7 @@ CLTUNE_WIRE_FIELDS(RunnerInfo, device, place, builders)
 CLTUNE_WIRE_FIELDS(BuildAhead, source, options, is_last, many_follow)
 CLTUNE_WIRE_FIELDS(Forecast, source, options)
 CLTUNE_WIRE_FIELDS(Proceed, best_ms)
-CLTUNE_WIRE_FIELDS(EndScreening, abandon)
+CLTUNE_WIRE_FIELDS(EndScreening, abandon, another_follows)
 CLTUNE_WIRE_FIELDS(Unusable, cause, internal)
 
 namespace mpi {

@@ -74,6 +74,13 @@ void BuildPool::shut_down() {
   changed_.notify_all();
 }
 
+void BuildPool::pause() {
+  if (shares_cores(device_.type) || !expects_more_) return shut_down();
+  const std::lock_guard lock(mutex_);
+  drop(queue_);
+  drop(forecast_);
+}
+
 void BuildPool::await_shut_down() {
   if (shut_down_) threads_.clear();
 }

@@ -88,6 +88,11 @@ class BuildPool {
   /// Drops the builds that have not begun and ends the builders, without waiting for them.
   void shut_down();
 
+  /// Drops the builds that have not begun, and keeps the builders for a search that follows, since to end and start
+  /// them takes over a second on a GPU. If they share a CPU device's cores, or were told to expect no more, it shuts
+  /// down.
+  void pause();
+
   /// After shut_down(), waits until the builders have exited.
   void await_shut_down();
 
