@@ -27,7 +27,8 @@ void copy_failures(Connection& source, const Extract& extract, Copier& copier,
     SELECT r.id, c.id, r.status IN ('unfit', 'build_failed'), t.problem, t.id, t.winner_id
     FROM configurations c CROSS JOIN results r ON r.configuration_id = c.id AND (status < 'ok' OR status > 'ok')
     CROSS JOIN tunings t ON t.id = r.tuning_id
-    WHERE c.space_id = ? AND (t.outdated IS NULL OR (t.outdated = 'check' AND status != 'wrong_result')) ORDER BY r.id)",
+    WHERE c.space_id = ? AND status != 'too_slow'
+      AND (t.outdated IS NULL OR (t.outdated = 'check' AND status != 'wrong_result')) ORDER BY r.id)",
                               extract.space);
   while (failure.next()) {
     if (failure.integer(2) != 0 && !extract.offered.contains(failure.integer(1))) continue;

@@ -244,7 +244,8 @@ std::vector<ResultRow> Reader::results(Id tuning, Reading reading) const {
     SELECT w.status, f.phase, f.detail, f.code, f.log, nullif(f.problem, t.problem), r.configuration_id,
            iif(?2, (SELECT parameters FROM configurations WHERE id = r.configuration_id), NULL), w.time_ms,
            w.passed_check_at, u.timeout_s, w.build_ms, r.run_id, w.error, w.energy_mj, w.objective, r.suspect,
-           r.registers, r.spill_bytes, r.local_bytes, r.private_bytes, r.occupancy, r.occupancy_limit, r.rounds
+           r.registers, r.spill_bytes, r.local_bytes, r.private_bytes, r.occupancy, r.occupancy_limit, r.rounds,
+           w.estimated_ms
     FROM tunings t
     CROSS JOIN results r ON r.id IN (SELECT id FROM results WHERE tuning_id = ?1 AND superseded = 0)
     CROSS JOIN results w ON w.id = coalesce(r.refuted_by, r.id)
@@ -267,7 +268,8 @@ std::vector<ResultRow> Reader::results(Id tuning, Reading reading) const {
         .metrics = metrics_in(row, 13),
         .suspect = row.integer(16) != 0,
         .resources = {row.optional_integer(17), row.optional_integer(18), row.optional_integer(19),
-                      row.optional_integer(20), row.optional_real(21), row.optional_text(22), row.optional_real(23)}};
+                      row.optional_integer(20), row.optional_real(21), row.optional_text(22), row.optional_real(23)},
+        .estimated_ms = row.optional_real(24)};
   });
 }
 
@@ -317,7 +319,7 @@ std::optional<std::string> Reader::generated_source(Id tuning, Id configuration)
 std::optional<double> Reader::screening_score(Id tuning, Id configuration) const {
   Rows rows = connection_.query(R"(
     SELECT iif(status = 'ok' AND refuted_by IS NULL, score, NULL) FROM results
-    WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0)",
+    WHERE tuning_id = ? AND configuration_id = ? AND superseded = 0 AND status != 'too_slow')",
                                 tuning, configuration);
   if (!rows.next()) return std::nullopt;
   return rows.optional_real(0).value_or(std::numeric_limits<double>::infinity());

@@ -20,12 +20,14 @@ struct UnbeatenWinner {
   std::int64_t chosen_from;
 };
 
+// An estimate never replaces a whole launch.
 void choose_current_results(Connection& connection, Id tuning) {
   connection.run("UPDATE results SET superseded = 1 WHERE tuning_id = ? AND superseded = 0", tuning);
   connection.run(R"(
     UPDATE results SET superseded = 0 WHERE id IN (
       SELECT id FROM (
-        SELECT r.id, row_number() OVER (PARTITION BY r.configuration_id ORDER BY u.started_at DESC, u.uid) AS age
+        SELECT r.id, row_number() OVER (
+          PARTITION BY r.configuration_id ORDER BY r.status = 'too_slow', u.started_at DESC, u.uid) AS age
         FROM runs u CROSS JOIN results r ON r.run_id = u.id WHERE u.tuning_id = ?)
       WHERE age = 1))",
                  tuning);

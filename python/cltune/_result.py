@@ -105,7 +105,7 @@ class Result:
         self.failures = [
             Failure(given(row["parameters"]), row["status"], row["detail"], row["log"])
             for row in rows
-            if row["status"] != "ok"
+            if row["status"] not in ("ok", "too_slow")
         ]
         self.advice = [Advice(**one) for one in summary["advice"]]
         #: For a range of sizes, the configurations that serve it.

@@ -89,11 +89,24 @@ TEST_F(Parts, SoonEndWhereTheySaveNothing) {
   EXPECT_LT(spent_ms_, 1.25 * 100 * 100);
 }
 
-TEST_F(Parts, UnevenGroupsDismissNoWinnerAndStillLosersIfAllKernelsShareThem) {
-  const auto triangle = [](double whole_ms) { return [=](double share) { return timed(share * share * whole_ms); }; };
-  for (int k = 0; k < 3; ++k) screen(triangle(400));
-  EXPECT_EQ(screen(triangle(1000)), Status::too_slow);
-  EXPECT_EQ(screen(triangle(99)), Status::ok);
+TEST_F(Parts, AKernelWhoseFirstGroupsAreLightMakesNoOtherLookSlow) {
+  screen([](double share) { return timed(share * share * 400); });
+  EXPECT_EQ(screen_even(90), Status::ok);
+  parts_ = GridParts(gpu_of_100_units());
+  screen([](double share) { return timed(share < 1 ? share * 40 : 400); });
+  EXPECT_EQ(screen_even(90), Status::ok);
+}
+
+TEST_F(Parts, AStallInEitherPartDismissesNothing) {
+  compare_one();
+  for (const double stalled : {0.015, 0.06}) {
+    for (const double stall_ms : {0.5, 2.0, 50.0}) {
+      const auto launch = [&](double share) {
+        return timed(90 * share + (std::abs(share - stalled) < 0.01 ? stall_ms : 0));
+      };
+      EXPECT_EQ(screen(launch), Status::ok);
+    }
+  }
 }
 
 TEST_F(Parts, EndWhereTheyRankOtherwiseThanWholeLaunches) {

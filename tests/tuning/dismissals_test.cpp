@@ -3,14 +3,15 @@
 namespace cltune::test {
 namespace {
 
-TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileItsWinnerDoes) {
-  script_.estimates_ms = {{2, 50}, {3, 60}};
+TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileTheBestIsAheadOfItsEstimate) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{10.0, 200.0, 50.0, 600.0}.at(v); };
+  script_.estimates_ms = {{2, 50}, {3, 600}};
   const RunReport report = tune(4);
   EXPECT_EQ(report.counts.at(Status::too_slow), 2U);
   EXPECT_TRUE(report.rejections.empty());
   EXPECT_EQ(tune(4).measured, 0U);
-  tune(4, R"("constraints": ["v > 0"])");
-  EXPECT_EQ(script_.screenings, Variants({2, 3}));
+  EXPECT_EQ(winner(tune(4, R"("constraints": ["v > 0"])")), 2);
+  EXPECT_EQ(script_.screenings, Variants({2}));
 }
 
 TEST_F(Tuning, WholeLaunchesMeasureWhatAnEarlierRunDismissed) {
@@ -20,13 +21,11 @@ TEST_F(Tuning, WholeLaunchesMeasureWhatAnEarlierRunDismissed) {
   EXPECT_EQ(script_.screenings, Variants({2}));
 }
 
-TEST_F(Tuning, ADismissedConfigurationIsLaunchedWholeIfErrorsLikeThoseSeenCouldHideAWinner) {
-  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 102.0, 90.0, 500.0}.at(v); };
-  script_.estimates_ms = {{1, 103}, {2, 160}, {3, 500}};
-  EXPECT_EQ(tune(4).counts.at(Status::too_slow), 2U);
-  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 180.0, 90.0, 500.0}.at(v); };
-  const RunReport report = tune(4, "", {.force = true});
-  EXPECT_EQ(winner(report), 2);
+TEST_F(Tuning, AnEstimateIsBelievedOnlyOnceItsValuesWereComparedOrIfItIsFarBehind) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 90.0, 500.0}.at(v); };
+  script_.estimates_ms = {{1, 180}, {2, 1000}};
+  const RunReport report = tune(3);
+  EXPECT_EQ(winner(report), 1);
   EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
 }
 
@@ -40,8 +39,8 @@ TEST_F(Tuning, TheDefaultIsTimedWholeAndAnInterruptedRunStoresNoDismissal) {
 }
 
 TEST_F(Tuning, WhatAFailedLeaderOutpacedIsMeasuredWholeAndMayWin) {
-  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 10.0, 30.0, 90.0}.at(v); };
-  script_.estimates_ms = {{2, 30}, {3, 90}};
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 10.0, 30.0, 190.0}.at(v); };
+  script_.estimates_ms = {{2, 30}, {3, 190}};
   script_.crashes_in_finals = {1};
   const RunReport report = tune(4);
   EXPECT_EQ(winner(report), 2);

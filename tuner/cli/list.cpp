@@ -42,7 +42,9 @@ void add_tuning(const db::Reader& reader, const Program& space, const DeviceInfo
 
   std::size_t ok = 0;
   std::size_t failed = 0;
-  for (const auto& [status, count] : counts) (status == Status::ok ? ok : failed) += count;
+  for (const auto& [status, count] : counts) {
+    if (status != Status::too_slow) (status == Status::ok ? ok : failed) += count;
+  }
   const auto files = reader.origins(tuning.id);
   const std::string more = files.size() > 1 ? " and " + std::to_string(files.size() - 1) + " more" : "";
   listing.rows.push_back({space.name, device.name, device.driver, to_text(tuning.problem), keyword(tuning.cache),

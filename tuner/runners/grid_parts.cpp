@@ -21,9 +21,12 @@ constexpr double largest_useful_share = 0.25;
 // Estimates that are typically further off than this would mislead the search.
 constexpr double largest_typical_error = 1.2;
 constexpr std::size_t comparisons_to_judge_by = 5;
+// An estimate that is further off than this shows that the first groups do not stand for the others.
+constexpr double largest_error = 2;
 
-// If the two parts' times grow more slowly than their work by this factor, much of a launch's time is fixed.
-constexpr double least_proportionality = 0.75;
+// If a group of one part takes this much longer than a group of the other, one of them stalled, or the work is uneven,
+// or much of a launch's time is fixed.
+constexpr double largest_disproportion = 1.6;
 
 constexpr double share_for_audits = 0.05;     // Of the time saved.
 constexpr double share_for_vain_parts = 0.2;  // Of the time of whole launches.
@@ -69,7 +72,8 @@ std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const De
 }
 
 std::optional<double> GridParts::estimate_ms(const Job& job, const Run& run, Outcome& of_parts) {
-  if (has_failed_ || !ranks_as_the_whole_does() || parts_ms_ > saved_ms_ + share_for_vain_parts * wholes_ms_) return std::nullopt;
+  if (has_failed_ || !ranks_as_the_whole_does() || parts_ms_ > saved_ms_ + share_for_vain_parts * wholes_ms_)
+    return std::nullopt;
   const std::array plans{part_of(job.plan, small_share, device_), part_of(job.plan, large_share, device_)};
   if (!plans[0] || !plans[1]) return std::nullopt;
   // The busiest compute unit sets the time.
@@ -93,13 +97,13 @@ std::optional<double> GridParts::estimate_ms(const Job& job, const Run& run, Out
     }
     parts_ms_ += times_ms.emplace_back(outcome->times_ms().front());
   }
-  const bool is_in_proportion = times_ms[1] / times_ms[0] >= least_proportionality * work[1] / work[0];
-  const double for_each =
-      is_in_proportion ? times_ms[1] / work[1] : std::max(times_ms[1] - times_ms[0], 0.0) / (work[1] - work[0]);
-  return times_ms[1] + for_each * (work[2] - work[1]);
+  const auto [least, most] = std::minmax({times_ms[0] / work[0], times_ms[1] / work[1]});
+  return most <= largest_disproportion * least ? std::optional(least * work[2]) : std::nullopt;
 }
 
 bool GridParts::ranks_as_the_whole_does() const {
+  if (std::ranges::any_of(errors_, [](double error) { return std::max(error, 1 / error) > largest_error; }))
+    return false;
   if (errors_.size() < comparisons_to_judge_by) return true;
   const double usual = estimate_median(errors_).median;
   std::vector<double> deviations = errors_;
@@ -139,7 +143,7 @@ Ending GridParts::screen(const Job& job, const Run& run) {
   // The first comparison comes after the whole launch, which shows whether launches are long at all.
   if (!can_dismiss && whole_ms >= least_long_launch_ms) raw_ms = estimate_ms(job, run, of_parts);
   if (raw_ms) errors_.push_back(*raw_ms / whole_ms);
-  whole->estimated_ms = estimated_ms;
+  whole->estimated_ms = can_dismiss ? estimated_ms : raw_ms;
   return ending;
 }
 

@@ -14,15 +14,15 @@
 ///
 ///   ending = parts.screen(job, [&](const Job& one) { return worker.run(one, data); });  // too_slow, or the whole
 ///
-/// Only a configuration whose estimate beats the best time is launched whole, besides a few others that a small share of
-/// the saved time pays for. Nothing says that a kernel's first groups stand for the rest, so each whole launch tells how
-/// far off its estimate was. The cutting ends if estimates rank badly. Before the finals, the tuning loop launches whole
-/// every dismissed configuration in which such errors could hide a winner (tuning/dismissals.hpp).
+/// Only a configuration whose estimate beats the best time is launched whole, besides a few others that a small share
+/// of the saved time pays for. Nothing says that a kernel's first groups stand for the rest, so each whole launch tells
+/// how far off its estimate was. The cutting ends if estimates rank badly. Before the finals, the tuning loop launches
+/// whole every dismissed configuration in which such errors could hide a winner (tuning/dismissals.hpp).
 ///
 /// Caveats:
 ///  - A part's outputs cannot be checked, so a dismissed configuration is not known to be correct, and is never served.
-///  - A kernel may divide its work by the size of the grid. Its two parts then take equally long, which dismisses
-///  nothing.
+///  - A kernel may divide its work by the size of the grid. Its two parts then take equally long, which gives no
+///    estimate.
 ///  - A correct kernel may fail on a cut grid. That is never held against it, and no later launch is cut.
 namespace cltune {
 

@@ -9,6 +9,7 @@
 #include <cltune/error.hpp>
 
 #include "measure/screening.hpp"
+#include "platform/host.hpp"
 #include "runners/grid_parts.hpp"
 #include "runners/rehearsals.hpp"
 #include "support/blocking_queue.hpp"
@@ -23,8 +24,8 @@ class LocalRunner final : public Runner {
       : worker_(std::move(worker)), settings_(std::move(settings)), builders_(builders), sheet_(sheet), parts_(device) {
     const DeviceAddress address = device.address.value();
     // Unless the user asks for builders, rehearsals take their place on PoCL.
-    may_rehearse_ = device.type == DeviceType::cpu && is_pocl(device) && !builders.fixed && builders.cores > 1;
-    if (may_rehearse_) builders_.fixed = 0;
+    may_rehearse_ = device.type == DeviceType::cpu && is_pocl(device) && !builders.fixed && builders.cores > 1 &&
+                    environment("POCL_KERNEL_CACHE") != "0";
     info_ = {device, "device " + id_of(address), may_rehearse_ ? builders.cores : builders.most(device.type)};
     WorkerSettings& worker_settings = worker_->settings();
     worker_settings.stop = Stop(&interrupted_);
@@ -106,9 +107,12 @@ class LocalRunner final : public Runner {
       if (screens) given->build = pool().request(given->job.source, given->job.plan.build());
       (screens ? screenings_ : immediate_).push_back(std::move(*given));
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
-      for (const auto& options : ahead->options) pool().request(ahead->source, options);
-      if (ahead->many_follow && may_rehearse_ && !rehearsals_)
+      if (ahead->many_follow && may_rehearse_ && !rehearsals_) {
         rehearsals_.emplace(*worker_, info_.device, settings_, builders_.cores);
+        builders_.fixed = 0;
+        pool_.reset();
+      }
+      for (const auto& options : ahead->options) pool().request(ahead->source, options);
       if (ahead->is_last) pool().expect_no_more();
       pool().add_builders();
     } else if (const auto* forecast = std::get_if<Forecast>(&incoming)) {

@@ -21,6 +21,8 @@ constexpr double watchful_cost_ratio = 3;
 constexpr std::size_t least_gap = 3;
 constexpr std::size_t largest_gap = 24;
 constexpr double long_gap_ms = 1000;
+// About what the parts of a launch cost, as a share of the whole.
+constexpr double share_of_a_dismissal = 0.1;
 
 }  // namespace
 
@@ -47,6 +49,9 @@ void Control::calibrate_stored_results() {
 }
 
 void Control::after_screening(const ValueIndices& configuration, const Outcome& outcome, std::size_t device) {
+  // If the device slows down, every estimate dismisses its configuration until the control shows that.
+  if (outcome.status() == Status::too_slow && configuration_ && results_.is_ok(*configuration_))
+    queue_if_due(device, share_of_a_dismissal * outcome.estimated_ms.value_or(0));
   if (outcome.failure()) return;
   const std::vector<double>& samples_ms = outcome.times_ms();
   monitor_.add_samples(samples_ms);
@@ -59,18 +64,22 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
     monitor_.add_reading(device, fastest_ms, reference_ms_);
   }
 
+  const Cost cost = cost_of(outcome);
+  const auto builders = static_cast<double>(std::max<std::size_t>(scheduler_.capacity().builders, 1));
+  queue_if_due(device, cost.build_ms / builders + cost.run_ms);
+}
+
+void Control::queue_if_due(std::size_t device, double cost_ms) {
   Backlog& backlog = backlogs_[device];
   ++backlog.results;
-  const Cost cost = cost_of(outcome);
-  backlog.cost_ms +=
-      cost.build_ms / static_cast<double>(std::max<std::size_t>(scheduler_.capacity().builders, 1)) + cost.run_ms;
+  backlog.cost_ms += cost_ms;
   ++screenings_;
   const std::size_t gap = is_watchful_ ? least_gap : std::clamp(screenings_ / 16, least_gap, largest_gap);
   const bool is_worth_it = backlog.cost_ms >= (is_watchful_ ? watchful_cost_ratio : steady_cost_ratio) *
                                                   (reference_ms_ + launch_overhead_ms);
   if (!is_worth_it || !(backlog.results >= gap || backlog.cost_ms >= long_gap_ms)) return;
   backlog = {};
-  scheduler_.queue_control(device, results_.domain().parameters_of(configuration_.value_or(configuration)),
+  scheduler_.queue_control(device, results_.domain().parameters_of(configuration_.value()),
                            reference_ms_ * monitor_.slowdown(device));
 }
 

@@ -55,6 +55,7 @@ class Control {
   };
 
   void choose(const ValueIndices& configuration, double share_of_median = 1);
+  void queue_if_due(std::size_t device, double cost_ms);
   std::optional<Outcome> launch(const ValueIndices& configuration);
 
   RunResults& results_;

@@ -7,16 +7,19 @@
 
 namespace cltune {
 
-/// The first `most` of the configurations that may win, leaving out the twins of better ones.
-inline std::vector<ValueIndices> best_distinct(const RunResults& results, Scheduler& scheduler, std::size_t most) {
-  std::vector<ValueIndices> best;
+/// The first `most` of `configurations`, leaving out the twins of earlier ones and of those that are `taken`.
+inline std::vector<ValueIndices> first_distinct(std::vector<ValueIndices> configurations, std::size_t most,
+                                                const Domain& domain, Scheduler& scheduler,
+                                                const std::vector<ValueIndices>& taken = {}) {
   std::set<std::string> keys;
-  for (auto& configuration : results.ranked()) {
-    if (best.size() == most) break;
-    if (keys.insert(scheduler.twin_key(results.domain().parameters_of(configuration))).second)
-      best.push_back(std::move(configuration));
+  for (const auto& one : taken) keys.insert(scheduler.twin_key(domain.parameters_of(one)));
+  std::vector<ValueIndices> first;
+  for (auto& configuration : configurations) {
+    if (first.size() == most) break;
+    if (keys.insert(scheduler.twin_key(domain.parameters_of(configuration))).second)
+      first.push_back(std::move(configuration));
   }
-  return best;
+  return first;
 }
 
 }  // namespace cltune

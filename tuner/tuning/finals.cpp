@@ -19,7 +19,8 @@ constexpr double finalist_factor = 1.5;
 
 std::vector<ValueIndices> choose_finalists(const RunResults& results, Scheduler& scheduler,
                                            const std::vector<ValueIndices>& always_included) {
-  std::vector<ValueIndices> finalists = best_distinct(results, scheduler, Race::most_finalists);
+  std::vector<ValueIndices> finalists =
+      first_distinct(results.ranked(), Race::most_finalists, results.domain(), scheduler);
   if (!finalists.empty()) {
     const double best = results.entries().at(finalists.front()).score;
     std::erase_if(finalists,

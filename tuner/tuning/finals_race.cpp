@@ -1,11 +1,11 @@
 #include "tuning/finals_race.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/objective.hpp"
 #include "core/steadiness.hpp"
 #include "measure/race.hpp"
+#include "tuning/distinct_results.hpp"
 #include "tuning/energy.hpp"
 
 namespace cltune {
@@ -68,16 +68,10 @@ std::vector<ValueIndices> challengers_of(const std::vector<ValueIndices>& certai
     const double gain = monitor.noise().expected_gain(std::move(ratios), std::nullopt);
     if (gain > negligible_gain) by_gain.emplace(gain, configuration);
   }
-  std::set<std::string> keys;
-  const auto is_new = [&](const ValueIndices& configuration) {
-    return keys.insert(scheduler.twin_key(results.domain().parameters_of(configuration))).second;
-  };
-  std::ranges::for_each(certain, is_new);
   std::vector<ValueIndices> challengers;
-  for (auto one = by_gain.begin(); one != by_gain.end() && challengers.size() < most_challengers; ++one) {
-    if (is_new(one->second)) challengers.push_back(one->second);
-  }
-  return challengers;
+  challengers.reserve(by_gain.size());
+  for (auto& entry : by_gain) challengers.push_back(std::move(entry.second));
+  return first_distinct(std::move(challengers), most_challengers, results.domain(), scheduler, certain);
 }
 
 std::optional<std::vector<Raced>> run_race(RunResults& results, Scheduler& scheduler, Control& control,

@@ -111,8 +111,8 @@ class TuningLoop {
       auto* outcome = std::get_if<Outcome>(&screened.ending);
       if (outcome == nullptr) throw DeviceError(std::get<EnvironmentFault>(screened.ending).cause);
       add_result(*configuration, screened.parameters, *outcome, control_.monitor().slowdown(screened.device));
-      if (before.measured && !outcome->failure())
-        dismissals_.compare(before.time.median, results_.entries().at(*configuration).time.median);
+      if (!outcome->failure())
+        dismissals_.compare(*configuration, before.time.median, results_.entries().at(*configuration).time.median);
       results_.commit();
       find_leader();
     }
@@ -188,7 +188,7 @@ class TuningLoop {
     const RunResults::Entry& entry = results_.entries().at(configuration);
     if (!entry.failure) consider_as_leader(configuration, entry.score);
     if (!entry.failure && outcome.estimated_ms && !screened.twin_of)
-      dismissals_.compare(*outcome.estimated_ms, std::ranges::min(outcome.times_ms()));
+      dismissals_.compare(configuration, *outcome.estimated_ms, std::ranges::min(outcome.times_ms()));
     proposals_.answer(configuration, entry.score_or_estimate(), cost_of(outcome), outcome.resources);
     reporter_.screened(configuration, outcome, leader_);
     if (const auto agreement = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {

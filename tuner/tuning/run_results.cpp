@@ -12,9 +12,6 @@ namespace cltune {
 
 namespace {
 
-// A dismissal's estimate is not stored, but is at least about this far behind the winner.
-constexpr double least_lead_over_a_dismissal = 1.2;
-
 // Whether a stored failure would come again under these limits and this space.
 bool is_settled(const db::ResultRow& row, const Failure& failure, const db::RunWriter& writer, TimeLimits limits) {
   const bool is_build = failure.phase == Phase::build;
@@ -56,7 +53,7 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
   for (auto& row : stored_results(writer)) {
     const auto configuration = find(row.parameters);
     if (!configuration || (row.failure && !is_settled(row, *row.failure, writer, limits))) continue;
-    const double time_ms = row.time_ms.value_or(0);
+    const double time_ms = row.time_ms.value_or(row.estimated_ms.value_or(0));
     Entry& entry = entries_[*configuration];
     entry = {{{time_ms, time_ms, time_ms, 0}, row.metrics, row.score().value_or(0)},
              std::move(row.failure),
@@ -65,16 +62,7 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
     entry.resources = std::move(row.resources);
     note_power(entry);
   }
-  if (const auto finalists = writer.reader().finalists(writer.tuning()); !finalists.empty())
-    stored_winner_ = find(finalists.front().parameters);
-  if (stored_winner_ && has_its_stored_winner() && keeps_dismissals) {
-    const double winner_ms = entries_.at(*stored_winner_).time.median;
-    for (auto& [configuration, entry] : entries_) {
-      if (entry.is_dismissed()) entry.time.median = least_lead_over_a_dismissal * winner_ms;
-    }
-  } else {
-    std::erase_if(entries_, [](const auto& entry) { return entry.second.is_dismissed(); });
-  }
+  if (!keeps_dismissals) std::erase_if(entries_, [](const auto& entry) { return entry.second.is_dismissed(); });
   const Problem& problem = writer.key().problem;
   for (const Parameters& parameters : evidence.failed_configurations(problem)) {
     const auto configuration = find(parameters);
@@ -161,10 +149,16 @@ void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, 
     if (entry.metrics.energy_mj) energy_sensor_ = outcome.device_state.energy_sensor;
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began_;
-  db::NewResult result{domain_.parameters_of(configuration), entry.failure,
-                          entry.failure ? std::vector<double>() : outcome.times_ms(), entry.time.median,
-                          outcome.build_ms, passed_check_at, elapsed.count(),
-                          entry.failure ? OtherMetrics() : with_objective(entry), std::move(source), entry.resources};
+  db::NewResult result{domain_.parameters_of(configuration),
+                       entry.failure,
+                       entry.failure ? std::vector<double>() : outcome.times_ms(),
+                       entry.time.median,
+                       outcome.build_ms,
+                       passed_check_at,
+                       elapsed.count(),
+                       entry.failure ? OtherMetrics() : with_objective(entry),
+                       std::move(source),
+                       entry.resources};
   dismissals_.erase(configuration);
   (entry.is_dismissed() ? dismissals_[configuration] : uncommitted_.emplace_back()) = std::move(result);
   entries_[configuration] = std::move(entry);

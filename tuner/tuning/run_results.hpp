@@ -52,7 +52,7 @@ class RunResults {
   };
 
   /// Loads the stored results that are still in the space, except time-outs under a shorter limit than `limits`. Those
-  /// that are too_slow stand only with `keeps_dismissals`, and while the winner that outpaced them does.
+  /// that are too_slow stand only with `keeps_dismissals`.
   RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits limits, bool keeps_dismissals = true);
 
   const Domain& domain() const { return domain_; }
@@ -120,9 +120,6 @@ class RunResults {
   /// The configurations that may win, best first. Of equal scores, the faster comes first.
   std::vector<ValueIndices> ranked() const;
 
-  /// Whether the winner of the last stored finals is in the space, and still correct.
-  bool has_its_stored_winner() const { return stored_winner_ && is_ok(*stored_winner_); }
-
   /// The best correct configuration of each earlier run, for the few runs that did best.
   std::vector<ValueIndices> best_of_earlier_runs() const;
 
@@ -144,7 +141,6 @@ class RunResults {
   std::map<ValueIndices, ValueIndices> first_twins_;  ///< For each configuration that took its result from another.
   std::optional<double> least_watts_;
   std::string energy_sensor_;
-  std::optional<ValueIndices> stored_winner_;
   std::map<ValueIndices, db::NewResult> dismissals_;
   std::vector<db::NewResult> uncommitted_;
   std::vector<db::NewResult> retimings_;

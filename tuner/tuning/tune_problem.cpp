@@ -176,9 +176,10 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
   const auto priors = searches && kind->learns ? priors_for(domain, writer, options) : std::vector<Prior>();
   sheet.begin("planning");
   Scheduler::Settings scheduling = scheduler_settings(options, baseline);
-  // Those that are listed, and those that a caller wants samples of, are measured for their times.
+  // Those that are listed, and those that a caller wants samples of, are measured for their times. With `force`, an
+  // estimate would replace a stored time.
   scheduling.cuts_launches =
-      !options.whole_launches && listed.empty() && options.least_samples == 0 && !space.objective;
+      !options.whole_launches && !options.force && listed.empty() && options.least_samples == 0 && !space.objective;
   scheduling.screens_many = searches && std::min(enumeration.size().value_or(many_configurations),
                                                  options.budget.value_or(many_configurations)) >= many_configurations;
   scheduling.another_follows = another_search_follows;
@@ -195,7 +196,9 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
       .time = options.time, .seed = options.seed, .force = options.force && !options.trials_are_incidental};
   settings.tries_only_the_winner = options.trials_are_incidental;
   settings.races = race_settings(options, device, baseline);
-  settings.commit_interval = shares_cores(device.type) ? commit_interval_of_a_cpu : commit_interval_of_a_gpu;
+  // A program's callback hears of each result as soon as a CPU has it, so that it can cancel the run there.
+  if (!shares_cores(device.type) || options.audience.front_end != FrontEnd::library || !options.on_progress)
+    settings.commit_interval = shares_cores(device.type) ? commit_interval_of_a_cpu : commit_interval_of_a_gpu;
   settings.most_results_without_finals = options.most_results_without_finals;
   if (!listed.empty()) settings.finals_share = shortlist_finals_share;
   run_tuning_loop(results, source, scheduler, sheet, settings, reporter);
