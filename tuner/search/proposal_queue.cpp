@@ -12,8 +12,6 @@ namespace {
 // A strategy that ignores results is asked this far ahead, so that builds can be scheduled early.
 constexpr std::size_t free_lookahead = 256;
 
-constexpr std::size_t most_failures_before_a_start = 32;
-
 // Many of the likeliest proposals are built already.
 constexpr std::size_t forecast_per_builder = 2;
 
@@ -124,9 +122,6 @@ std::vector<ValueIndices> ProposalQueue::top_up(Capacity capacity) {
     const std::uint64_t spent = given() - (may_go_beyond ? set_aside_.size() : 0);
     room = std::min<std::uint64_t>(room, *limits_.budget - std::min(*limits_.budget, spent));
   }
-  // Launches that are refused at once could otherwise keep a CPU device from ever getting to the default.
-  if (starts_.empty() && !unanswered_starts_.empty() && !has_a_best() && answered_ >= most_failures_before_a_start)
-    room = 0;
   std::vector<ValueIndices> batch;
   add_proposals(room, batch);
   unanswered_.insert(batch.begin(), batch.end());
