@@ -3,7 +3,7 @@
 namespace cltune::harness {
 namespace {
 
-// A launch with few passes takes a tenth of a second on two cores. One with many takes ten times as long.
+// A launch with few passes takes about 40 ms on two cores. One with many takes sixty times as long.
 class LongLaunches : public Sandbox {
  protected:
   void SetUp() override {
@@ -14,7 +14,7 @@ class LongLaunches : public Sandbox {
       for (int k = 0; k < count; ++k) x = x * x + 2;
       y[get_global_id(0)] = x & 1;
     })");
-    write("k.json", R"({"source": "k.cl", "parameters": {"passes": [20000, 200000]},
+    write("k.json", R"({"source": "k.cl", "parameters": {"passes": [8000, 480000]},
       "buffers": {"y": {"type": "int", "size": 4096, "access": "out"}}, "check": {"buffer": "y", "expected": 1},
       "launch": {"kernel": "k", "global": [4096], "local": [4], "args": ["y", {"int": "passes"}]}})");
   }
@@ -24,11 +24,11 @@ TEST_F(LongLaunches, AHopelessOneIsDismissedByAPartAndIsNeitherExportedNorPrefer
   ASSERT_TRUE(exited(tune("k.json", {"--whole-launches", "--db", "whole.db"}), 0));
   const Printed run = tune("k.json", {"--strategy", "exhaustive"}).json();
   EXPECT_EQ(run["counts"].text(), R"({"ok":1,"too_slow":1})");
-  EXPECT_TRUE(contains(results_by("passes", "k").at("200000")["detail"].text(), "by a part of its grid"));
+  EXPECT_TRUE(contains(results_by("passes", "k").at("480000")["detail"].text(), "by a part of its grid"));
   EXPECT_EQ(cltune({"export", "k", "--format", "t4", "-o", "-"}).json()["results"].items().size(), 1U);
   EXPECT_EQ(tune("k.json").json()["measured"].number(), 0);
   ASSERT_TRUE(exited(cltune({"merge", "whole.db"}), 0));
-  EXPECT_EQ(results_by("passes", "k").at("200000")["status"].text(), "ok");
+  EXPECT_EQ(results_by("passes", "k").at("480000")["status"].text(), "ok");
 }
 
 }  // namespace

@@ -4,8 +4,8 @@ namespace cltune::test {
 namespace {
 
 TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileTheBestIsAheadOfItsEstimate) {
-  script_.time_ms = [](std::int64_t v) { return std::vector{10.0, 200.0, 50.0, 600.0}.at(v); };
-  script_.estimates_ms = {{2, 50}, {3, 600}};
+  script_.time_ms = [](std::int64_t v) { return std::vector{2.0, 60.0, 50.0, 6000.0}.at(v); };
+  script_.estimates_ms = {{2, 50}, {3, 6000}};
   const RunReport report = tune(4);
   EXPECT_EQ(report.counts.at(Status::too_slow), 2U);
   EXPECT_TRUE(report.rejections.empty());
@@ -15,7 +15,7 @@ TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileTheBestIsAheadOfItsEstimate)
 }
 
 TEST_F(Tuning, WholeLaunchesMeasureWhatAnEarlierRunDismissed) {
-  script_.estimates_ms = {{2, 50}};
+  script_.estimates_ms = {{2, 500}};
   tune(3);
   EXPECT_EQ(tune(3, "", {.whole_launches = true}).counts, (std::map<Status, std::size_t>{{Status::ok, 3}}));
   EXPECT_EQ(script_.screenings, Variants({2}));
@@ -23,7 +23,7 @@ TEST_F(Tuning, WholeLaunchesMeasureWhatAnEarlierRunDismissed) {
 
 TEST_F(Tuning, AnEstimateIsBelievedOnlyOnceItsValuesWereComparedOrIfItIsFarBehind) {
   script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 90.0, 500.0}.at(v); };
-  script_.estimates_ms = {{1, 180}, {2, 1000}};
+  script_.estimates_ms = {{1, 1440}, {2, 50000}};
   const RunReport report = tune(3);
   EXPECT_EQ(winner(report), 1);
   EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
@@ -39,8 +39,8 @@ TEST_F(Tuning, TheDefaultIsTimedWholeAndAnInterruptedRunStoresNoDismissal) {
 }
 
 TEST_F(Tuning, WhatAFailedLeaderOutpacedIsMeasuredWholeAndMayWin) {
-  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 10.0, 30.0, 190.0}.at(v); };
-  script_.estimates_ms = {{2, 30}, {3, 190}};
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 1.0, 30.0, 1900.0}.at(v); };
+  script_.estimates_ms = {{2, 30}, {3, 1900}};
   script_.crashes_in_finals = {1};
   const RunReport report = tune(4);
   EXPECT_EQ(winner(report), 2);

@@ -8,8 +8,8 @@ namespace {
 
 // A few estimates that agree do not rule out one that is this far off.
 constexpr double assumed_error = 1.3;
-// Work that is more uneven than this shows as a difference between the two parts, and then gives no estimate.
-constexpr double largest_unseen_error = 4;
+// All of a kernel's work may lie in the sixteenth of the grid that was launched, and its time is noisy too.
+constexpr double largest_unseen_error = 24;
 
 }  // namespace
 
@@ -22,6 +22,8 @@ void Dismissals::compare(const ValueIndices& configuration, double estimated_ms,
   worst_overestimate_ = std::max(worst_overestimate_, estimated_ms / whole_ms);
   for (std::size_t k = 0; k < configuration.size(); ++k) compared_values_.emplace(k, configuration[k]);
 }
+
+void Dismissals::allow_for(double swing) { worst_overestimate_ = std::max(worst_overestimate_, swing); }
 
 std::optional<ValueIndices> Dismissals::most_doubtful(const RunResults& results, double best_ms,
                                                       double least_gain) const {

@@ -24,6 +24,9 @@ class Dismissals {
   /// Takes an estimate, and the time of the whole launch.
   void compare(const ValueIndices& configuration, double estimated_ms, double whole_ms);
 
+  /// Takes how much the device's speed has varied, which an estimate may have met.
+  void allow_for(double swing);
+
   /// Of those, the one with the lowest estimate. `least_gain` is the expected gain that is worth a launch.
   std::optional<ValueIndices> most_doubtful(const RunResults& results, double best_ms, double least_gain) const;
 

@@ -104,6 +104,7 @@ class TuningLoop {
 
   void measure_wrongly_dismissed() {
     find_leader();
+    dismissals_.allow_for(control_.monitor().steadiness().swing);
     const auto end = Clock::now() + time_of_the_finals();
     while (const auto configuration = wrongly_dismissed(Clock::now() < end ? negligible_gain : tolerable_loss)) {
       const RunResults::Entry before = results_.entries().at(*configuration);
