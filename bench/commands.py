@@ -19,6 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
@@ -153,6 +154,7 @@ def command_cases(program: Path, folder: Path, outputs: Path) -> Iterator[Case]:
 
 def python_cases(folder: Path) -> Iterator[Case]:
     package = importlib.import_module("cltune")
+    warnings.simplefilter("ignore", package.TuningWarning)  # The kernel uses few of its parameters.
     copy = folder / "copy.db"
     yield "python: import cltune", partial(subprocess.run, [sys.executable, "-c", "import cltune"], check=True)
     yield "python: best, the first call", partial(package.best, NAME, database=copy)
