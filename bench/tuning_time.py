@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +71,7 @@ def gemm_case(folder: Path, n: int, count: int) -> Case:
 
 def timed_run(program: Path, folder: Path, case: Case) -> Run:
     """A run with a new database and empty caches, which are all in `folder`."""
+    time.sleep(0.5)  # A GPU's driver is still clearing up after the last process, and would keep this one waiting.
     run = cltune(program, isolated(folder), "run", *case.arguments)
     winner = " ".join(spell(run.output["best"]["parameters"]))
     print(f"  {program} on {run.output['device']}: {describe(run)}; {winner}", flush=True)

@@ -158,6 +158,12 @@ TEST(Race, EqualSteadyEntrantsEndEarlyAndKeepTheirOrder) {
   EXPECT_EQ(race.rounds_of(2), 6U);
 }
 
+TEST(Race, ANoisyWinnerGetsMoreSamplesOnlyIfTheyAreCheap) {
+  const auto time_ms = [](std::size_t, int round) { return 1 + 0.1 * (round % 2); };
+  EXPECT_EQ(run(1, time_ms).rounds_of(0), 15U);
+  EXPECT_EQ(run(1, time_ms, 0.1).rounds_of(0), 6U);
+}
+
 TEST(Race, TheWinnerLosesUnderOnePercentOnAverageAndNearTiesCostFewRounds) {
   Random random(2);
   for (const double noise : {0.01, 0.05, 0.2}) {

@@ -14,6 +14,11 @@ namespace {
 
 constexpr std::size_t most_rounds = 100;
 
+// The first interval is the whole range of the samples. Where they cost next to nothing, a few more narrow it.
+constexpr std::size_t rounds_for_a_narrow_interval = 15;
+constexpr double narrow_interval = 1.02;
+constexpr double share_of_the_time_for_narrowing = 0.03;
+
 // The baseline wins a tie, but a wide interval does not show that a far slower one is as good.
 constexpr double furthest_tie_of_the_baseline = 1.25;
 constexpr double furthest_near_tie_of_the_baseline = 1.1;
@@ -98,7 +103,10 @@ void Race::end_round(double time_spent) {
   // Once the choice is made and the time is up, no more is spent on showing ties.
   if (loss < tolerable_loss && time_spent >= 1)
     std::erase_if(staying, [&](std::size_t k) { return k != leader_ && k != rules_.baseline; });
-  const bool is_over = has_intervals && (loss < tolerable_loss || time_spent >= 1 || rounds >= most_rounds);
+  const Estimate own = estimate_median(samples_[leader_]);
+  const bool narrows = rounds < rounds_for_a_narrow_interval && time_spent < share_of_the_time_for_narrowing &&
+                       times_worse(own.high, own.low) > narrow_interval;
+  const bool is_over = has_intervals && !narrows && (loss < tolerable_loss || time_spent >= 1 || rounds >= most_rounds);
   running_ = is_over ? std::vector<std::size_t>() : std::move(staying);
 }
 
