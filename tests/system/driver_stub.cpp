@@ -13,6 +13,7 @@
 //   slow_first     like slow_mark, but `marked` takes 0.5 ms, and the first launch of each kernel 700 ms
 //   blocking_query asking for an event's status waits for its end
 //   drift_KIND     times come from DriftingSpeed with the seed $STUB_SEED, for the `id` in a kernel's argument 3
+//   by_grid        10,000 work-items take as many milliseconds as that `id` says
 //   nvidia         the device is an NVIDIA card, whose sensor is nvml_stub.cpp, and which takes -cl-nv-verbose
 //   reverse_clock  END is before START for `marked`
 //   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
@@ -79,9 +80,10 @@ bool has_fault(std::string_view name) {
   return fault != nullptr && (" " + std::string(fault) + " ").find(" " + std::string(name) + " ") != std::string::npos;
 }
 
-std::optional<double> make_up_time(const std::string& kernel) {
+std::optional<double> make_up_time(const std::string& kernel, std::size_t items) {
   static std::set<std::string> launched;
   if (has_fault("slow_mark")) return kernel == "marked" ? 100 : 1;
+  if (has_fault("by_grid")) return static_cast<double>(items) * configuration / 10000;
   if (has_fault("frugal_mark")) return kernel == "marked" ? 1.2 : 1;
   if (has_fault("slow_first")) return launched.insert(kernel).second ? 700 : kernel == "marked" ? 0.5 : 1;
   const std::string_view fault = std::getenv("STUB_FAULT") != nullptr ? std::getenv("STUB_FAULT") : "";
@@ -148,7 +150,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
   log_call(std::string("launch ") + name.data());
   mark_was_last = std::string_view(name.data()) == "marked";
-  made_up_ms = make_up_time(name.data());
+  made_up_ms = make_up_time(name.data(), global[0]);
   if (has_fault("mali") && local != nullptr && local[0] > 64) return CL_INVALID_WORK_GROUP_SIZE;
   if (has_fault("many_units") && std::string_view(name.data()) == "poison_local")
     log_call("awaits " + std::to_string(configuration) + ";");

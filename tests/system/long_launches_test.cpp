@@ -3,32 +3,37 @@
 namespace cltune::harness {
 namespace {
 
-// A launch with few passes takes about 40 ms on two cores. One with many takes sixty times as long.
+// By the stub's clock, a whole launch takes a tenth of a second for each unit of `id`.
 class LongLaunches : public Sandbox {
  protected:
   void SetUp() override {
     Sandbox::SetUp();
-    surroundings_.environment["POCL_MAX_PTHREAD_COUNT"] = "2";
-    write("k.cl", R"(kernel void k(global int* y, int count) {
-      volatile uint x = 1;
-      for (int k = 0; k < count; ++k) x = x * x + 2;
-      y[get_global_id(0)] = x & 1;
-    })");
-    write("k.json", R"({"source": "k.cl", "parameters": {"passes": [8000, 480000]},
-      "buffers": {"y": {"type": "int", "size": 4096, "access": "out"}}, "check": {"buffer": "y", "expected": 1},
-      "launch": {"kernel": "k", "global": [4096], "local": [4], "args": ["y", {"int": "passes"}]}})");
+    change(R"({"problem": {"n": 1048576}, "parameters": {"variant": ["right"], "id": [2, 100, 3, 1]}})");
+    use_stub("by_grid");
+  }
+
+  Printed tune_in_order(Words flags = {}) const {
+    flags.insert(flags.end(), {"--strategy", "exhaustive"});
+    return tune("affine.json", flags).json();
   }
 };
 
-TEST_F(LongLaunches, AHopelessOneIsDismissedByAPartAndIsNeitherExportedNorPreferredInAMerge) {
-  ASSERT_TRUE(exited(tune("k.json", {"--whole-launches", "--db", "whole.db"}), 0));
-  const Printed run = tune("k.json", {"--strategy", "exhaustive"}).json();
-  EXPECT_EQ(run["counts"].text(), R"({"ok":1,"too_slow":1})");
-  EXPECT_TRUE(contains(results_by("passes", "k").at("480000")["detail"].text(), "by a part of its grid"));
-  EXPECT_EQ(cltune({"export", "k", "--format", "t4", "-o", "-"}).json()["results"].items().size(), 1U);
-  EXPECT_EQ(tune("k.json").json()["measured"].number(), 0);
+TEST_F(LongLaunches, AHopelessOneIsDismissedByAPartAndIsNeitherAFailureNorExported) {
+  const Printed run = tune_in_order();
+  EXPECT_EQ(run["counts"].text(), R"({"ok":3,"too_slow":1})");
+  EXPECT_EQ(run["best"]["parameters"]["id"].number(), 1);
+  EXPECT_EQ(run["failures"].size(), 0U);
+  EXPECT_TRUE(contains(results_by("id").at("100")["detail"].text(), "a launch takes about 10486 ms"));
+  EXPECT_EQ(cltune({"export", "affine", "--format", "t4", "-o", "-"}).json()["results"].items().size(), 3U);
+  EXPECT_EQ(tune_in_order()["measured"].number(), 0);
+}
+
+TEST_F(LongLaunches, AnEstimateNeverReplacesAWholeLaunch) {
+  EXPECT_EQ(tune_in_order({"--whole-launches", "--db", "whole.db"})["counts"].text(), R"({"ok":4})");
+  EXPECT_EQ(tune_in_order()["counts"]["too_slow"].number(), 1);
   ASSERT_TRUE(exited(cltune({"merge", "whole.db"}), 0));
-  EXPECT_EQ(results_by("passes", "k").at("480000")["status"].text(), "ok");
+  EXPECT_EQ(results_by("id").at("100")["status"].text(), "ok");
+  EXPECT_EQ(tune_in_order({"--force"})["counts"].text(), R"({"ok":4})");
 }
 
 }  // namespace
