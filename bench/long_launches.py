@@ -11,6 +11,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import stored_spaces
@@ -19,7 +20,7 @@ from harness import ROOT, SPACES, Result, argument_parser, describe, follow, iso
 RADIUS = 60
 
 
-def small_numbers(count: int, seed: int) -> np.ndarray:
+def small_numbers(count: int, seed: int) -> Any:
     """Sums of their products are exact in any order."""
     return np.random.default_rng(seed).integers(-3, 4, count).astype(np.float32)
 

@@ -77,7 +77,7 @@ def settings(problem: Problem) -> list[str]:
 
 
 def least_time(rows: list[dict[str, Any]], configurations: list[dict[str, Any]]) -> float:
-    return min(row["time_ms"] for row in rows if row["parameters"] in configurations)
+    return float(min(row["time_ms"] for row in rows if row["parameters"] in configurations))
 
 
 class Bench:
@@ -96,7 +96,7 @@ class Bench:
 
     def fresh_winner(self, problem: Problem, seconds: float) -> dict[str, Any]:
         database = self.folder / f"search-{'-'.join(str(size) for _, size in problem)}.db"
-        return self.run(self.path, *settings(problem), "--time", seconds, "--db", database)["best"]["parameters"]
+        return dict(self.run(self.path, *settings(problem), "--time", seconds, "--db", database)["best"]["parameters"])
 
     def race(self, name: str, racers: Configurations) -> dict[Problem, list[dict[str, Any]]]:
         """Each problem's correct results. Problems that differ only in the last size share a run."""

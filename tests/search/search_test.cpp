@@ -162,8 +162,9 @@ TEST(Learning, AGoodPriorHelpsAtOnceAndAMisleadingOneFades) {
   const Rows rows = table_of(bowl);
   const Rows similar = table_of([](int a, int b, int c, int d) { return 30 * must(bowl(a, b, c + 1, d)); });
   const Rows opposite = table_of([](int a, int b, int c, int d) { return 1 / must(bowl(a, b, c, d)); });
-  EXPECT_GT(Search{.budget = 12}.best_ms(rows), 1.2);
-  EXPECT_LT((Search{.budget = 12, .priors = {similar}}.best_ms(rows)), 1.15);
+  // The similar table's own optimum takes 1.2 ms here.
+  EXPECT_GT(Search{.budget = 4}.best_ms(rows), 1.5);
+  EXPECT_LT((Search{.budget = 4, .priors = {similar}}.best_ms(rows)), 1.25);
   EXPECT_LT((Search{.budget = 80, .priors = {opposite}}.best_ms(rows)), 1.05);
 }
 

@@ -86,7 +86,8 @@ class Interruption : public Sandbox {
   Child start_run() {
     change(R"-({"parameters": {"id": "range(100)"}, "variables": {"variant": "'endless' if id == 99 else 'right'"}})-");
     use_stub();
-    return start({"run", "affine.json", "--cache", "warm", "--strategy", "exhaustive", "--timeout", "1000", "--json", "-v"});
+    return start(
+        {"run", "affine.json", "--cache", "warm", "--strategy", "exhaustive", "--timeout", "1000", "--json", "-v"});
   }
 
   bool reaches_the_endless_kernel() const {

@@ -78,8 +78,7 @@ double Noise::expected_gain(std::vector<double> ratios, std::optional<double> be
   for (const double seen : held_up_) {
     const double next = delay * step_of_delays;
     if (const double from = std::max(delay, behind); from < next) {
-      const double chance = (seen + assumed_beyond(delay)) /
-                            (launches_ + assumed_launches);
+      const double chance = (seen + assumed_beyond(delay)) / (launches_ + assumed_launches);
       gain += std::pow(chance, count) * std::exp(-rarity_of_large_gains * (from - behind)) * (next - from);
     }
     delay = next;

@@ -16,7 +16,7 @@ constexpr std::size_t free_lookahead = 256;
 constexpr std::size_t forecast_per_builder = 2;
 
 // A twin costs nothing to measure, so where nearly all are twins, it is better to give one than to go on looking.
-constexpr std::size_t most_skipped_in_a_row = 16;
+constexpr std::size_t most_skipped_in_a_row = 64;
 constexpr std::size_t most_recalled_families = 2000;
 
 SearchLimits within(const ConfigurationSet& set, SearchLimits limits) {
