@@ -140,7 +140,7 @@ void tune(const Request& request, const Recording& recording, const Space& space
   RunResults results(domain, writer, options.time_limits());
   ProposalSource source(space, results, recording, options, strategy.get());
   RunReporter reporter(results, source, options);
-  run_tuning_loop(results, source, scheduler, sheet, {.commit_interval = quick_commit_interval}, reporter);
+  run_tuning_loop(results, source, scheduler, sheet, {.commit_interval = std::chrono::milliseconds(100)}, reporter);
   const RunReport& report = reporter.report();
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 

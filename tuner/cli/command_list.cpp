@@ -69,6 +69,9 @@ void add_measuring_commands(CLI::App& app, Arguments& arguments) {
       .sizes()
       .device()
       .measuring();
+}
+
+void add_inspecting_commands(CLI::App& app, Arguments& arguments) {
   Command(app, arguments, "check", check_command, "Validate a space, and count its configurations",
           "  cltune check search_spaces/gemm.json\nNo device is needed unless the space names device.*.")
       .operands("SPACE", "Spaces' JSON files, T1 files, shipped spaces' names, or folders of spaces", true)
@@ -211,6 +214,7 @@ void add_upkeep_commands(CLI::App& app, Arguments& arguments) {
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_starting_commands(app, arguments);
   add_measuring_commands(app, arguments);
+  add_inspecting_commands(app, arguments);
   add_database_commands(app, arguments);
   add_upkeep_commands(app, arguments);
   Command(app, arguments, "manual", manual_command,
