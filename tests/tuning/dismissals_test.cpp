@@ -38,6 +38,15 @@ TEST_F(Tuning, TheDefaultIsTimedWholeAndAnInterruptedRunStoresNoDismissal) {
   EXPECT_EQ(must(tune(4, R"("default": {"v": 2})").default_timing).time_ms, 12);
 }
 
+TEST_F(Tuning, ADoubtfulDismissalForWhichNoTimeIsLeftCountsAsNotMeasured) {
+  script_.newest_first = true;  // So the default comes last, and a run with no time screens all three.
+  script_.estimates_ms = {{1, 13}};
+  const RunReport report = tune(3, R"("default": {"v": 0})", {.time = std::chrono::seconds(0)});
+  EXPECT_EQ(script_.screenings, Variants({2, 1, 0}));
+  EXPECT_EQ(report.counts, (std::map<Status, std::size_t>{{Status::ok, 2}}));
+  EXPECT_EQ(store_.column("SELECT status FROM results"), Strings({"ok", "ok"}));
+}
+
 TEST_F(Tuning, WhatAFailedLeaderOutpacedIsMeasuredWholeAndMayWin) {
   script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 1.0, 30.0, 1900.0}.at(v); };
   script_.estimates_ms = {{2, 30}, {3, 1900}};

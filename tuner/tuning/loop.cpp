@@ -20,6 +20,9 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds least_time_of_the_finals{1};
 constexpr double finals_share_of_the_screening = 0.1;
 
+// Of a run's time limit. A doubtful dismissal for which this leaves no time counts as not measured.
+constexpr double share_for_whole_launches = 0.5;
+
 // A result waits no longer than this to be stored while the device is at work on the next.
 constexpr Seconds commit_interval_while_waiting{0.1};
 
@@ -105,8 +108,14 @@ class TuningLoop {
   void measure_wrongly_dismissed() {
     find_leader();
     dismissals_.allow_for(control_.monitor().steadiness().swing);
-    const auto end = Clock::now() + time_of_the_finals();
+    const auto began = Clock::now();
+    const auto end = began + time_of_the_finals();
     while (const auto configuration = wrongly_dismissed(Clock::now() < end ? negligible_gain : tolerable_loss)) {
+      const bool is_out_of_time = settings_.time && Clock::now() - began >= *settings_.time * share_for_whole_launches;
+      if (is_out_of_time && leader_ && configuration != source_.default_configuration()) {
+        results_.withdraw_dismissal(*configuration);
+        continue;
+      }
       const RunResults::Entry before = results_.entries().at(*configuration);
       Scheduler::Screened screened = scheduler_.screen_whole(domain_.parameters_of(*configuration), time_to_beat());
       auto* outcome = std::get_if<Outcome>(&screened.ending);

@@ -130,6 +130,11 @@ void RunResults::commit() {
   if (!retimings_.empty()) writer_.retime(std::exchange(retimings_, {}));
 }
 
+void RunResults::withdraw_dismissal(const ValueIndices& configuration) {
+  dismissals_.erase(configuration);
+  entries_.erase(configuration);
+}
+
 void RunResults::commit_dismissals() {
   for (auto& dismissal : std::exchange(dismissals_, {})) uncommitted_.push_back(std::move(dismissal.second));
   commit();

@@ -114,6 +114,9 @@ class RunResults {
   void mark_passed_check_at(const ValueIndices& configuration);
   void commit();
 
+  /// Forgets a too_slow result, so that a later run measures its configuration.
+  void withdraw_dismissal(const ValueIndices& configuration);
+
   /// Stores this run's too_slow results. They count only once the finals have found a winner out of their reach.
   void commit_dismissals();
 
