@@ -130,7 +130,7 @@ void add_starting_commands(CLI::App& app, Arguments& arguments) {
       .target("FOLDER", "A folder that `cltune capture` has written, or one space in it")
       .operands("COMMAND", "The program and its arguments, after --", false)
       .database();
-  Command(app, arguments, "init", init_command, "Write a starter space from a kernel's signature",
+  Command(app, arguments, "init", init_command, "Draft a space from a kernel's signature",
           "  cltune init blur.cl\n  cltune init kernels.cl --kernel blur -D T=float -o blur.json\n"
           "The device's compiler gives the signature and the undefined macros. The kernel is launched only on a CPU,\n"
           "to find other values of its macros, and how the launch must follow them.")

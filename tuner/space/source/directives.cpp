@@ -53,16 +53,8 @@ std::optional<SourcePiece> directive_piece(std::string_view name, std::string_vi
   return std::nullopt;
 }
 
-// Nothing if a backslash has only spaces after it, since compilers disagree on whether that joins two lines.
-std::optional<std::string> with_lines_joined(const std::string& source) {
-  std::string joined;
-  for (const std::string& line : split(source, '\n')) {
-    if (!line.ends_with('\\') && trim(line).ends_with('\\')) return std::nullopt;
-    joined += line;
-    line.ends_with('\\') ? joined.pop_back() : joined.push_back('\n');
-  }
-  return joined;
-}
+// Compilers disagree on whether a backslash joins two lines if spaces follow it.
+bool has_a_doubtful_end(const std::string& line) { return !line.ends_with('\\') && trim(line).ends_with('\\'); }
 
 }  // namespace
 
@@ -97,22 +89,22 @@ std::optional<SourcePiece> definition_of(std::string_view text, Vocabulary& voca
 }
 
 std::optional<std::vector<SourcePiece>> pieces_of(const std::string& source, Vocabulary& vocabulary) {
-  const auto joined = with_lines_joined(source);
-  if (!joined || joined->find("?\?/") != std::string::npos) return std::nullopt;
+  const std::string joined = with_lines_spliced(source);
+  if (std::ranges::any_of(split(source, '\n'), has_a_doubtful_end) || joined.find("?\?/") != std::string::npos)
+    return std::nullopt;
   // A directive goes on after a comment of several lines.
-  const std::string text = without_comments(*joined, /*keeps_lines=*/false);
+  const std::string text = without_comments(joined, /*keeps_lines=*/false);
   const auto occurs = [&](const char* spelling) { return text.find(spelling) != std::string::npos; };
   if (std::ranges::any_of(misleading_spellings, occurs)) return std::nullopt;
   std::vector<SourcePiece> pieces;
   std::string code;
   for (const std::string& line : split(text, '\n')) {
-    const std::string_view directive = trim(line).starts_with('#') ? trim(trim(line).substr(1)) : "";
-    const std::string_view name = leading_word(directive);
+    const auto [name, rest] = directive_of(line);
     if (std::ranges::count(directives_like_code, name) > 0) {
       code.append(line).push_back('\n');
       continue;
     }
-    auto piece = directive_piece(name, trim(directive.substr(name.size())), vocabulary);
+    auto piece = directive_piece(name, rest, vocabulary);
     if (!piece) return std::nullopt;
     if (!trim(code).empty()) pieces.push_back(piece_of(PieceKind::code, std::exchange(code, {}), vocabulary));
     pieces.push_back(std::move(*piece));

@@ -48,25 +48,6 @@ bool separates_digits(std::string_view text, std::size_t at) {
   return std::isdigit(static_cast<unsigned char>(text[start])) != 0;
 }
 
-struct Directive {
-  std::string_view name;
-  std::string_view rest;
-};
-
-Directive directive_of(std::string_view line) {
-  line = trim(line);
-  if (!line.starts_with('#')) return {};
-  line = trim(line.substr(1));
-  const auto length = static_cast<std::size_t>(std::ranges::find_if_not(line, is_word_character) - line.begin());
-  return {line.substr(0, length), trim(line.substr(length))};
-}
-
-std::string with_lines_spliced(std::string_view source) {
-  std::string spliced(source);
-  for (std::size_t at = 0; (at = spliced.find("\\\n", at)) != std::string::npos;) spliced.erase(at, 2);
-  return spliced;
-}
-
 // The name between an include's quotes or angle brackets, if it has them.
 std::optional<std::string> included_name(std::string_view operand) {
   const std::size_t end = operand.find(operand.starts_with('<') ? '>' : '"', 1);
@@ -234,6 +215,20 @@ class Flattener {
 };
 
 }  // namespace
+
+Directive directive_of(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('#')) return {};
+  line = trim(line.substr(1));
+  const auto length = static_cast<std::size_t>(std::ranges::find_if_not(line, is_word_character) - line.begin());
+  return {line.substr(0, length), trim(line.substr(length))};
+}
+
+std::string with_lines_spliced(std::string_view source) {
+  std::string spliced(source);
+  for (std::size_t at = 0; (at = spliced.find("\\\n", at)) != std::string::npos;) spliced.erase(at, 2);
+  return spliced;
+}
 
 FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<std::string>& include_folders,
                           const std::map<std::string, std::string>& in_memory, const PossibleDefinitions& passed) {

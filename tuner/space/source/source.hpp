@@ -36,6 +36,17 @@ bool is_toolkit_folder(const std::string& folder);
 /// Whether it holds another copy of CUB, which is too large as well. The compiler is given that folder.
 bool is_library_folder(const std::string& folder);
 
+/// The word after a line's `#`, and what follows it. Both are empty if the line is no directive.
+struct Directive {
+  std::string_view name;
+  std::string_view rest;
+};
+
+Directive directive_of(std::string_view line);
+
+/// `source` with each line that ends in a backslash joined to the next.
+std::string with_lines_spliced(std::string_view source);
+
 /// `source` with comments turned into spaces, so that every position stays, and with `keeps_lines` every line.
 std::string without_comments(std::string_view source, bool keeps_lines = true);
 
