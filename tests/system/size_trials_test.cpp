@@ -138,6 +138,18 @@ TEST_F(SizeTrials, WhereEveryFinalistFailsARunnerUpWithAnotherValueIsTried) {
   EXPECT_EQ(served("n=1000"), "marked true");
 }
 
+TEST_F(SizeTrials, ARunnerUpThatIsFasterThanTheDefaultServesWhereTheWinnerFails) {
+  use_stub("by_grid");
+  change(R"({"parameters": {"variant": ["whole_groups", "right", "marked"], "id": [1, 10, 100]},
+    "constraints": ["9 * (variant == 'right') + 99 * (variant == 'marked') + 1 == id"],
+    "default": {"variant": "marked", "id": 100}})");
+  ASSERT_TRUE(exited(tune(), 0));
+  EXPECT_EQ(served("n=1000"), "right true");
+  change(R"({"check_at": [{"n": 128}]})");
+  ASSERT_TRUE(exited(tune("affine.json", {"--strategy", "exhaustive", "--db", "other.db"}), 0));
+  EXPECT_EQ(served("n=1000", "other.db"), "right true");
+}
+
 TEST_F(SizeTrials, CutFixedDataToFitAndHoldTheOutputToTheDefaults) {
   ASSERT_TRUE(exited(
       execute(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <ranges>
 
 #include "core/values.hpp"
@@ -121,6 +122,15 @@ std::vector<ValueIndices> in_serving_order(const RunResults& results, const std:
   return order;
 }
 
+// A look-up serves nothing that is not known to be right at the check_at problems.
+bool passes_check_at(RunResults& results, Scheduler& scheduler, const ValueIndices& configuration) {
+  if (results.entries().at(configuration).passed_check_at) return true;
+  Outcome outcome;
+  verify_other_sizes(results.domain().scope(), scheduler, results.domain().parameters_of(configuration), outcome);
+  outcome.failure() ? results.reject(configuration, outcome) : results.mark_passed_check_at(configuration);
+  return !outcome.failure();
+}
+
 class SizeTrials {
  public:
   SizeTrials(RunResults& results, Scheduler& scheduler, bool force, Parameters baseline)
@@ -135,16 +145,16 @@ class SizeTrials {
     return std::chrono::steady_clock::now() - began_ > (passed_.empty() ? time_without_a_pass : time_after_a_pass);
   }
 
-  // A runner-up is worth a trial if it is valid where none that has passed is. While all have failed, it is worth one
-  // if it has a value that none of them has, since the fault may lie in code that the value replaces.
-  bool needs(const Parameters& runner_up) const {
-    if (passed_.empty()) {
-      return !failed_.empty() && std::ranges::any_of(runner_up, [&](const auto& value) {
+  // A runner-up is worth a trial if it is valid where none that has passed is. While all faster ones have failed, it is
+  // worth one if it has a value that none of them has, since the fault may lie in code that the value replaces.
+  bool needs(const Parameters& runner_up, double score) const {
+    if (!failed_.empty() && score < best_passed_score_) {
+      return std::ranges::any_of(runner_up, [&](const auto& value) {
         return std::ranges::none_of(failed_,
                                     [&](const auto& one) { return one.first.at(value.first) == value.second; });
       });
     }
-    if (scope_.program().constraints.empty()) return false;
+    if (passed_.empty() || scope_.program().constraints.empty()) return false;
     const std::vector<Problem> problems = awkward_problems(scope_, runner_up);
     if (problems.empty()) return false;
     const Scope there = scope_.at(problems.front());
@@ -153,7 +163,7 @@ class SizeTrials {
 
   // A configuration gets all its trials or none, since a pass in the first would vouch for the others' problems.
   // `look_for_races` is called if it is the first that would be served at some other size.
-  void make(const Parameters& parameters, const std::function<const RaceFindings&()>& look_for_races) {
+  void make(const Parameters& parameters, double score, const std::function<const RaceFindings&()>& look_for_races) {
     TrialLauncher launcher(scheduler_, scope_, parameters, baseline_);
     const bool may_launch = !is_late();
     bool has_passed = false;
@@ -165,12 +175,14 @@ class SizeTrials {
       failed_.emplace_back(parameters, *trial);
       break;
     }
-    if (has_passed && (passed_.empty() || needs(parameters))) {
+    if (has_passed && (passed_.empty() || needs(parameters, score))) {
       const RaceFindings& findings = look_for_races();
       if (findings.failed_trial) to_store_.push_back(failed_.emplace_back(parameters, *findings.failed_trial));
       has_passed = !findings.failure && !findings.failed_trial;
     }
-    if (has_passed) passed_.push_back(parameters);
+    if (!has_passed) return;
+    passed_.push_back(parameters);
+    best_passed_score_ = std::min(best_passed_score_, score);
   }
 
   std::optional<std::string> finish(const Parameters& winner) {
@@ -255,6 +267,7 @@ class SizeTrials {
   std::vector<std::pair<Parameters, db::SizeTrial>> to_store_;
   std::vector<std::pair<Parameters, db::SizeTrial>> failed_;
   std::vector<Parameters> passed_;
+  double best_passed_score_ = HUGE_VAL;
 };
 
 }  // namespace
@@ -271,10 +284,12 @@ std::optional<std::string> try_awkward_sizes(RunResults& results, Scheduler& sch
                     domain.parameters_of(given && results.may_win(*given) ? *given : order.front()));
   for (std::size_t k = 0; k < order.size() && (k < finalists.size() || !trials.is_late()); ++k) {
     const Parameters parameters = domain.parameters_of(order[k]);
-    if (k < finalists.size() || trials.needs(parameters))
-      trials.make(parameters, [&]() -> const RaceFindings& {
-        return check.findings(order[k], WinnerCheck::Launching::only_if_watched);
-      });
+    const double score = results.entries().at(order[k]).score;
+    if (k >= finalists.size() && !(trials.needs(parameters, score) && passes_check_at(results, scheduler, order[k])))
+      continue;
+    trials.make(parameters, score, [&]() -> const RaceFindings& {
+      return check.findings(order[k], WinnerCheck::Launching::only_if_watched);
+    });
   }
   return trials.finish(domain.parameters_of(order.front()));
 }
