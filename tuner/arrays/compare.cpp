@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "platform/parallel.hpp"
+#include "platform/vectorised.hpp"
 
 namespace cltune {
 namespace {
@@ -172,8 +173,9 @@ Mismatches compare(ArrayView actual, ArrayView expected, Tolerance tolerance, st
     return collect(
         actual.size, width,
         [&](std::size_t begin, std::size_t end) {
-          return tolerance.is_complex ? std::nullopt
-                                      : if_all_within_tolerance(got + begin, wanted + begin, end - begin, tolerance);
+          return tolerance.is_complex
+                     ? std::nullopt
+                     : vectorised<if_all_within_tolerance<T>>(got + begin, wanted + begin, end - begin, tolerance);
         },
         [&](std::size_t index) {
           const bool is_imaginary_part = tolerance.is_complex && index % 2 == 1;
