@@ -14,6 +14,7 @@
 //   blocking_query asking for an event's status waits for its end
 //   drift_KIND     times come from DriftingSpeed with the seed $STUB_SEED, for the `id` in a kernel's argument 3
 //   by_grid        10,000 work-items take as many milliseconds as that `id` says
+//   by_passes      launches of one kernel in a row take that many milliseconds each
 //   nvidia         the device is an NVIDIA card, whose sensor is nvml_stub.cpp, and which takes -cl-nv-verbose
 //   reverse_clock  END is before START for `marked`
 //   slow_mark      `marked` takes 100 ms by the profiling clock, and every other kernel 1 ms
@@ -84,6 +85,9 @@ std::optional<double> make_up_time(const std::string& kernel, std::size_t items)
   static std::set<std::string> launched;
   if (has_fault("slow_mark")) return kernel == "marked" ? 100 : 1;
   if (has_fault("by_grid")) return static_cast<double>(items) * configuration / 10000;
+  static std::pair<std::string, double> in_a_row;
+  in_a_row = {kernel, kernel == in_a_row.first ? in_a_row.second + 1 : 1};
+  if (has_fault("by_passes")) return in_a_row.second * configuration;
   if (has_fault("frugal_mark")) return kernel == "marked" ? 1.2 : 1;
   if (has_fault("slow_first")) return launched.insert(kernel).second ? 700 : kernel == "marked" ? 0.5 : 1;
   const std::string_view fault = std::getenv("STUB_FAULT") != nullptr ? std::getenv("STUB_FAULT") : "";

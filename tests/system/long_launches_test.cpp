@@ -28,6 +28,16 @@ TEST_F(LongLaunches, AHopelessOneIsDismissedByAPartAndIsNeitherAFailureNorExport
   EXPECT_EQ(tune_in_order()["measured"].number(), 0);
 }
 
+TEST_F(LongLaunches, ALoopIsDismissedByItsFirstPasses) {
+  use_stub("by_passes");
+  change(R"({"problem": {"n": 1024}, "parameters": {"variant": ["right"], "id": [200, 10000, 100]},
+    "launch": {"repeat": 128, "steps": {"kernel": "right", "global": ["n"], "local": [64],
+                                        "args": ["x", "y", {"uint": "n"}, {"int": "id"}]}}})");
+  const Printed run = cltune({"run", "affine.json", "--strategy", "exhaustive", "--json"}).json();
+  EXPECT_EQ(run["counts"].text(), R"({"ok":2,"too_slow":1})");
+  EXPECT_NEAR(run["best"]["time_ms"].number(), 128 * 100, 1000);
+}
+
 TEST_F(LongLaunches, AnEstimateNeverReplacesAWholeLaunch) {
   EXPECT_EQ(tune_in_order({"--whole-launches", "--db", "whole.db"})["counts"].text(), R"({"ok":4})");
   EXPECT_EQ(tune_in_order()["counts"]["too_slow"].number(), 1);

@@ -22,7 +22,7 @@ class Script {
  public:
   std::function<double(std::int64_t)> time_ms = [](std::int64_t v) { return 10 + static_cast<double>(v); };
   std::map<std::int64_t, double> screening_ms;  // Lucky or unlucky times, which the finals do not confirm.
-  std::map<std::int64_t, double> estimates_ms;  // Of those that a part of the grid dismisses.
+  std::map<std::int64_t, double> estimates_ms;  // Of those that a part of the launch dismisses.
   std::map<std::int64_t, Status> fails;
   std::set<std::int64_t> meets_a_full_disk;
   std::set<std::int64_t> crashes_in_finals;

@@ -31,7 +31,7 @@ struct DeviceSettings {
 
 enum class Task : std::uint8_t {
   screen,    ///< Verify one launch, take samples until the screening rule says to stop, and check the last.
-  part,      ///< Time one launch of a plan whose grid was cut, and check only the guards and the inputs.
+  part,      ///< Time one launch of a plan that was cut, and check only the guards and the inputs.
   rehearse,  ///< The same beside other processes' rehearsals, only to fill the driver's cache with compiled code.
   verify,    ///< Verify one launch, on the host.
   provoke,   ///< Verify many launches, with a CPU driver's threads pinned to different cores.
@@ -59,7 +59,7 @@ struct Job {
   /// "after_start", "during" or "after_finish".
   bool tells_moments = false;
 
-  bool may_be_cut = false;  ///< A part of the grid may stand in for Task::screen. See runners/grid_parts.hpp.
+  bool may_be_cut = false;  ///< A part of the launch may stand in for Task::screen. See runners/launch_parts.hpp.
 };
 
 /// A function of the application that judges an output in place of a command. It gets the command's words without the
@@ -94,6 +94,7 @@ struct Capacity {
   std::size_t devices = 1;
   std::size_t builders = 0;
   bool may_build_in_vain = false;  ///< Whether a build that is never measured delays nothing.
+  std::size_t batch = 0;  ///< How many must be known ahead, for builds that are made in batches to fill the cores.
 };
 
 /// The capacity of one GPU that is served by `builders` build processes.

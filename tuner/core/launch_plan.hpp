@@ -201,6 +201,10 @@ struct LoopScript {
   std::string reference_steps;  ///< If not empty, the JSON of steps that replace the definition's launch.
   Problem problem;
   Parameters parameters;  ///< Also holds the result of each variable that calls a function, which a worker lacks.
+
+  /// If every timed step is in every pass of one loop of a known length: that length. Otherwise 0.
+  std::uint64_t like_passes = 0;
+  bool is_cut = false;  ///< The launch ends after `like_passes` passes, though the loop has more.
 };
 
 /// All that a build takes besides its source.

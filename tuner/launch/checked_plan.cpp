@@ -149,6 +149,7 @@ CheckedPlan::CheckedPlan(ProgramCache& programs, std::shared_ptr<BuiltProgram> p
   if (plan.stream) chunks_ = {*plan.stream, plan.chunks.front().count};
   find_symbols();
   Checker checker{programs, plan.requires_group_size, std::move(loops)};
+  if (plan.loops && plan.loops->is_cut) checker.most_passes = plan.loops->like_passes;
   if (checker.loops && write_loops_out(checker)) return;
   for (std::uint32_t chunk = 0; chunk < plan.chunks.size(); ++chunk) {
     for (const auto& step : plan.chunks[chunk].steps)
@@ -193,7 +194,8 @@ void CheckedPlan::walk(const std::function<void(const CheckedStep&)>& run,
 void CheckedPlan::walk_loops(Checker& checker, const std::function<void(const CheckedStep&)>& run,
                              const std::function<ArrayView(std::size_t)>& read) try {
   const auto check_and_run = [&](StepPlan step) { check(checker, std::move(step), run); };
-  holders_ = walk_steps(*checker.loops, checker.loops->program().steps, buffers_, {check_and_run, read});
+  holders_ =
+      walk_steps(*checker.loops, checker.loops->program().steps, buffers_, {check_and_run, read, checker.most_passes});
 } catch (const InputError& error) {
   throw Rejected{{Status::launch_failed, Phase::launch, error.what()}};
 }

@@ -90,6 +90,7 @@ class CheckedPlan {
     ProgramCache& programs;
     bool requires_group_size = false;
     std::optional<Scope> loops;
+    std::optional<std::uint64_t> most_passes;
     std::map<std::pair<std::string, std::vector<std::uint64_t>>, CheckedStep> shapes;
   };
 

@@ -10,7 +10,7 @@
 
 #include "measure/screening.hpp"
 #include "platform/host.hpp"
-#include "runners/grid_parts.hpp"
+#include "runners/launch_parts.hpp"
 #include "runners/rehearsals.hpp"
 #include "support/blocking_queue.hpp"
 
@@ -109,7 +109,6 @@ class LocalRunner final : public Runner {
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
       if (ahead->many_follow && may_rehearse_ && !rehearsals_) {
         rehearsals_.emplace(*worker_, info_.device, settings_, builders_.cores);
-        builders_.fixed = 0;
         pool_.reset();
       }
       for (const auto& options : ahead->options) pool().request(ahead->source, options);
@@ -124,7 +123,7 @@ class LocalRunner final : public Runner {
     } else {
       if (pool_) std::get<EndScreening>(incoming).another_follows ? pool_->pause() : pool_->shut_down();
       answer_all(screenings_, Dropped{});
-      parts_ = GridParts(info_.device);
+      parts_ = LaunchParts(info_.device);
       rehearsals_.reset();
       permission_ = Permission::none;
       interrupted_ = closing_.load();
@@ -134,7 +133,8 @@ class LocalRunner final : public Runner {
 
   BuildPool& pool() {
     if (!pool_ || pool_->is_shut_down())
-      pool_.emplace(worker_->settings(), info_.device, settings_, builders_, &board_);
+      pool_.emplace(worker_->settings(), info_.device, settings_, rehearsals_ ? BuilderLimits{.fixed = 0} : builders_,
+                    &board_);
     return *pool_;
   }
 
@@ -194,7 +194,7 @@ class LocalRunner final : public Runner {
     for (const auto& queued : screenings_) keys.push_back(queued.build);
     pool_->add_builders();
     if (std::exchange(permission_, Permission::none) == Permission::built_one) return pool_->choose_built(keys);
-    worker_->await_open();
+    if (!rehearsals_) worker_->await_open();  // Other processes can rehearse meanwhile.
     note("building");
     return pool_->choose(keys);
   }
@@ -223,7 +223,7 @@ class LocalRunner final : public Runner {
   DeviceSettings settings_;
   BuilderLimits builders_;
   TimeSheet* sheet_;
-  GridParts parts_;
+  LaunchParts parts_;
   std::optional<BuildPool> pool_;
   bool may_rehearse_ = false;
   std::optional<Rehearsals> rehearsals_;

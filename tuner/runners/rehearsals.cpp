@@ -5,7 +5,7 @@
 
 #include "device/binary_cache.hpp"
 #include "platform/parallel.hpp"
-#include "runners/grid_parts.hpp"
+#include "runners/launch_parts.hpp"
 
 namespace cltune {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t least_large_grid = 65535;
 
 // About what a rehearsal adds besides its launch: looking the program up in the cache, and preparing buffers.
-constexpr double rehearsal_overhead_ms = 30;
+constexpr double rehearsal_overhead_ms = 20;
 
 // At the end of a batch some cores wait for the others, but results and the run's time limit wait for all of it.
 constexpr std::chrono::seconds time_of_a_batch{2};
@@ -39,12 +39,17 @@ std::string code_of(const Job& job, const DeviceInfo& device) {
   return code;
 }
 
-Job rehearsal_of(const Job& job, const DeviceInfo& device) {
+// A small part of the launch that needs the same code as the whole.
+std::optional<LaunchPlan> part_to_rehearse(const Job& job, const DeviceInfo& device) {
   const StepPlan& step = job.plan.chunks.front().steps.front();
-  const double share = is_large(step) ? 1.1 * least_large_grid / static_cast<double>(step.global.back()) : 0;
-  const auto part = part_of(job.plan, share, device);
-  const bool needs_the_same_code = part && is_large(part->chunks.front().steps.front()) == is_large(step);
-  Job rehearsal{Task::rehearse, job.source, needs_the_same_code ? *part : job.plan};
+  const double share =
+      is_large(step) && !job.plan.loops ? 1.1 * least_large_grid / static_cast<double>(step.global.back()) : 0;
+  auto part = part_of(job.plan, share, device);
+  return part && is_large(part->chunks.front().steps.front()) == is_large(step) ? part : std::nullopt;
+}
+
+Job rehearsal_of(const Job& job, const DeviceInfo& device) {
+  Job rehearsal{Task::rehearse, job.source, part_to_rehearse(job, device).value_or(job.plan)};
   rehearsal.plan.checks.clear();
   return rehearsal;
 }
@@ -107,9 +112,10 @@ void Rehearsals::prepare(const std::vector<Waiting>& waiting) {
 void Rehearsals::note(const Job& job, const Outcome& outcome) {
   programs_.insert(program_of(job, device_));
   if (outcome.failure()) return;
-  // Compiling is shared among the cores, but a launch takes them all.
+  // Compiling is shared among the cores, but a whole launch takes them all.
+  const double launch_ms = part_to_rehearse(job, device_) ? 0 : outcome.times_ms().front();
   const double gain_ms =
-      outcome.build_ms * (1 - 1 / static_cast<double>(cores_)) - outcome.times_ms().front() - rehearsal_overhead_ms;
+      outcome.build_ms - (outcome.build_ms + rehearsal_overhead_ms) / static_cast<double>(cores_) - launch_ms;
   gain_ms_ = (3 * gain_ms_.value_or(gain_ms) + gain_ms) / 4;
 }
 

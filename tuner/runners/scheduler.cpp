@@ -18,6 +18,10 @@ constexpr std::size_t most_faults_in_a_row = 5;
 
 constexpr std::size_t most_results_without_a_look = 16;
 
+// Many of a batch's configurations need no new code, and its last build leaves the other cores idle.
+constexpr std::size_t configurations_in_a_batch_per_builder = 12;
+constexpr std::size_t largest_batch = 96;
+
 }  // namespace
 
 Scheduler::Scheduler(const Space& space, Problem problem, const DeviceGroup& group, TimeSheet& sheet, Settings settings)
@@ -45,8 +49,10 @@ Capacity Scheduler::capacity() const {
   }
   // A CPU device waits for its builders, and a generator would run in this process. With several devices, it is not
   // known which would need the build.
-  total.may_build_in_vain =
-      members_.size() == 1 && !shares_cores(members_.front().runner->info().device.type) && !space_.generator;
+  const bool is_cpu = shares_cores(members_.front().runner->info().device.type);
+  total.may_build_in_vain = members_.size() == 1 && !is_cpu && !space_.generator;
+  if (members_.size() == 1 && is_cpu && settings_.screens_many)
+    total.batch = std::min(configurations_in_a_batch_per_builder * total.builders, largest_batch);
   return total;
 }
 

@@ -47,8 +47,8 @@ class Scheduler {
     std::function<void()> pass_time;  ///< For simulations: called instead of waiting for an answer.
     std::size_t least_samples = 0;    ///< See Job.
     bool screens_many = false;        ///< See BuildAhead.
-    bool cuts_launches = false;       ///< A part of the grid may dismiss a configuration. See runners/grid_parts.hpp.
-    bool another_follows = false;     ///< See EndScreening.
+    bool cuts_launches = false;    ///< A part of its launch may dismiss a configuration. See runners/launch_parts.hpp.
+    bool another_follows = false;  ///< See EndScreening.
   };
 
   struct Screened {

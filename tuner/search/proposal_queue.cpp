@@ -53,6 +53,7 @@ void ProposalQueue::start_with(const ValueIndices& configuration) {
 std::size_t ProposalQueue::most_unanswered(Capacity capacity) const {
   const auto patience = most_pending();
   if (!patience) return free_lookahead + capacity.configurations - 1;
+  if (capacity.batch > 0 && !limits_.may_end_early()) return capacity.batch;
   if (!limits_.values_time()) return std::min(capacity.configurations, *patience + capacity.devices - 1);
   // A proposal that waits for a builder gets out of date, which costs a short search more than an idle moment does.
   const std::size_t per_device = limits_.may_end_early() ? 1 : 3;

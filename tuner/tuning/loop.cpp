@@ -20,9 +20,6 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds least_time_of_the_finals{1};
 constexpr double finals_share_of_the_screening = 0.1;
 
-// Of a run's time limit. A doubtful dismissal for which this leaves no time counts as not measured.
-constexpr double share_for_whole_launches = 0.5;
-
 // A result waits no longer than this to be stored while the device is at work on the next.
 constexpr Seconds commit_interval_while_waiting{0.1};
 
@@ -98,40 +95,26 @@ class TuningLoop {
     return settings_.finals_share * std::max(finals_share_of_the_screening * screening, least_time_of_the_finals);
   }
 
-  // The default is always timed whole, since the speed-up is quoted against it.
-  std::optional<ValueIndices> wrongly_dismissed(double least_gain) {
-    const auto& first = source_.default_configuration();
-    if (first && results_.entries().contains(*first) && results_.entries().at(*first).is_dismissed()) return first;
-    return dismissals_.most_doubtful(results_, leader_ ? leading_score_ : HUGE_VAL, least_gain);
+  void measure_wrongly_dismissed() {
+    const auto best_ms = [this] {
+      find_leader();
+      return leader_ ? std::optional(leading_score_) : std::nullopt;
+    };
+    dismissals_.review({control_.monitor().steadiness().swing, time_of_the_finals(), best_ms,
+                        std::bind_front(&TuningLoop::launch_whole, this)});
   }
 
-  void measure_wrongly_dismissed() {
-    find_leader();
-    dismissals_.allow_for(control_.monitor().steadiness().swing);
-    const auto began = Clock::now();
-    const auto end = began + time_of_the_finals();
-    while (const auto configuration = wrongly_dismissed(Clock::now() < end ? negligible_gain : tolerable_loss)) {
-      const bool is_out_of_time = settings_.time && Clock::now() - began >= *settings_.time * share_for_whole_launches;
-      if (is_out_of_time && leader_ && configuration != source_.default_configuration()) {
-        results_.withdraw_dismissal(*configuration);
-        continue;
-      }
-      const RunResults::Entry before = results_.entries().at(*configuration);
-      Scheduler::Screened screened = scheduler_.screen_whole(domain_.parameters_of(*configuration), time_to_beat());
-      auto* outcome = std::get_if<Outcome>(&screened.ending);
-      if (outcome == nullptr) throw DeviceError(std::get<EnvironmentFault>(screened.ending).cause);
-      add_result(*configuration, screened.parameters, *outcome, control_.monitor().slowdown(screened.device));
-      if (!outcome->failure())
-        dismissals_.compare(*configuration, before.time.median, results_.entries().at(*configuration).time.median);
-      results_.commit();
-      find_leader();
-    }
+  void launch_whole(const ValueIndices& configuration) {
+    Scheduler::Screened screened = scheduler_.screen_whole(domain_.parameters_of(configuration), time_to_beat());
+    auto* outcome = std::get_if<Outcome>(&screened.ending);
+    if (outcome == nullptr) throw DeviceError(std::get<EnvironmentFault>(screened.ending).cause);
+    add_result(configuration, screened.parameters, *outcome, control_.monitor().slowdown(screened.device));
+    results_.commit();
   }
 
   // The best result of the screening that passes the winner's check.
   Finals without_finals() {
-    for (;;) {
-      measure_wrongly_dismissed();
+    for (;; measure_wrongly_dismissed()) {
       const std::vector<Finalist> best = best_so_far(results_);
       if (best.empty()) return {{}, control_.monitor().steadiness()};
       const RaceFindings& findings = winner_check_.findings(best.front().configuration);
@@ -276,7 +259,7 @@ class TuningLoop {
   std::map<ValueIndices, EnvironmentFault> postponed_;
   std::optional<ValueIndices> leader_;
   double leading_score_ = 0;
-  Dismissals dismissals_;
+  Dismissals dismissals_{results_, source_.default_configuration(), settings_.time};
   Clock::time_point screening_since_;
   Clock::time_point committed_at_;
 };

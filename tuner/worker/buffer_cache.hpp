@@ -18,7 +18,8 @@ struct Block {
   std::shared_ptr<DeviceMemory> whole;   ///< `buffer` with `guard` bytes before it and after it.
   std::shared_ptr<DeviceMemory> buffer;  ///< The buffer that is passed to kernels.
   std::uint64_t guard = 0;
-  std::uint64_t guard_pattern = 0;  ///< One scalar's bits.
+  std::uint64_t guard_pattern = 0;         ///< One scalar's bits.
+  std::vector<std::uint64_t> guard_words;  ///< The host's last copy of the guard before `buffer`, and of the one after.
 
   /// For an image: what kernels get instead, once a step has used it. `buffer` then holds a copy for filling and
   /// checking.

@@ -52,8 +52,8 @@ size_t whole_size(uint2 halves) { return (size_t)halves.y << 16 << 16 | halves.x
 
 // Reads a buffer larger than every cache, which pushes all else out and leaves no dirty line for the next kernel to
 // write back. The buffer holds zeros, but the compiler cannot know that.
-KERNEL void sweep(GLOBAL const uint4* zeros, GLOBAL uint* never) {
-  const uint4 value = zeros[get_global_id(0)];
+KERNEL void sweep(GLOBAL const uint4* zeros, uint stride, GLOBAL uint* never) {
+  const uint4 value = zeros[get_global_id(0) * stride];
   if ((value.x | value.y | value.z | value.w) != 0) *never = 1;
 }
 

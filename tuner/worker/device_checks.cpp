@@ -71,10 +71,13 @@ void DeviceChecks::prepare_flush() {
 
 void DeviceChecks::flush() {
   if (zeros_bytes_ == 0) return;
-  constexpr std::size_t bytes_per_item = 16;
+  // A processor fetches a whole line of 64 bytes for one read.
+  const std::uint32_t stride = info_.type == DeviceType::cpu ? 4 : 1;
+  const std::size_t bytes_per_item = std::size_t{16} * stride;
   const OwnKernel& sweep = kernel("sweep");
   const std::size_t size = sweep.group_size;
-  launch(queue_.handle, sweep, {memory_argument(zeros_.get())}, zeros_bytes_ / bytes_per_item / size, size);
+  launch(queue_.handle, sweep, {memory_argument(zeros_.get()), value_argument(stride)},
+         zeros_bytes_ / bytes_per_item / size, size);
 }
 
 std::shared_ptr<void> DeviceChecks::hold() {

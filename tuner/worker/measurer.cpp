@@ -12,7 +12,6 @@
 #include "core/estimate.hpp"
 #include "platform/compute_mode.hpp"
 #include "platform/pinned_threads.hpp"
-#include "worker/verifier.hpp"
 
 namespace cltune {
 namespace {
@@ -148,11 +147,14 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
     return {{time_metric, times_ms}};
   }
 
+  if (job.task == Task::rehearse) return rehearse(launch, verifier, outcome);
+
   const double first_ms = time_launch(launch, salt, true, outcome);
-  Metrics metrics{{time_metric, {first_ms}}};
+  const bool needs_a_second = job.task == Task::part && outcome.timeline.size() > 1;
+  Metrics metrics{{time_metric, {needs_a_second ? time_launch(launch, salt, false, outcome) : first_ms}}};
   enter({Phase::verify});
   verifier.check_memory();
-  if (job.task == Task::part || job.task == Task::rehearse) return metrics;
+  if (job.task == Task::part) return metrics;
 
   if (job.task == Task::launch) {
     for (std::size_t k = 0; k < data.initial.size(); ++k) {
@@ -197,6 +199,18 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   verifier.check_repeated_launch(salt);
   metrics[time_metric] = std::move(samples_ms);
   return metrics;
+}
+
+// Damage matters only in a worker that goes on to measure.
+Metrics Measurer::rehearse(PreparedLaunch& launch, const Verifier& verifier, Outcome& outcome) {
+  launch.reset(/*salt=*/0);
+  const auto timeline = launch.launch(/*flush_caches=*/false, /*first=*/true, std::bind_front(&Measurer::enter, this));
+  outcome.build_ms += launch.compiling_ms();
+  enter({Phase::verify});
+  if (clock_) verifier.check_memory();
+  double running_ms = 0;  // The span would include compiling between the steps.
+  for (const TimelineEvent& event : timeline) running_ms += event.end_ms - event.start_ms;
+  return {{time_metric, {running_ms}}};
 }
 
 // A driver may compile between a first launch's commands, and a CPU's driver inside one. PoCL does so before it starts.

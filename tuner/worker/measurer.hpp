@@ -11,6 +11,7 @@
 #include "worker/power_window.hpp"
 #include "worker/prepared_launch.hpp"
 #include "worker/user_verifier.hpp"
+#include "worker/verifier.hpp"
 
 namespace cltune {
 
@@ -42,6 +43,7 @@ class Measurer {
                                             Outcome& outcome);
   Metrics measure(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
   std::vector<double> sample(const Job& job, PreparedLaunch& launch, Outcome& outcome);
+  Metrics rehearse(PreparedLaunch& launch, const Verifier& verifier, Outcome& outcome);
   Metrics measure_energy(const Job& job, PreparedLaunch& launch, Outcome& outcome);
   Metrics observe(const Job& job, const JobData& data, PreparedLaunch& launch, Outcome& outcome);
   bool first_launch_may_include_setup(double time_ms, const Outcome& outcome) const;

@@ -258,16 +258,22 @@ BufferContents PreparedLaunch::contents(std::size_t index) const {
   return held_by(mapped.get(), mapped);
 }
 
-std::vector<GuardContents> PreparedLaunch::guards(std::size_t index) const {
-  std::vector<GuardContents> all;
-  for (const auto& block : buffers_.buffers()[index].slots) {
-    if (block->guard == 0) continue;
-    const std::size_t count = block->guard / sizeof(std::uint64_t);
-    std::vector<std::uint64_t> words(2 * count);
-    worker_.queue.copy({block->whole.get()}, on_host(words.data()), block->guard);
-    worker_.queue.copy({block->whole.get(), block->guard + block->bytes}, on_host(&words[count]), block->guard);
-    all.push_back({std::move(words), block->guard_pattern, block->bytes});
+// To wait for a copy takes longer than the copy, so there is one wait for all.
+std::vector<std::pair<std::size_t, const Block*>> PreparedLaunch::read_guards() const {
+  std::vector<std::pair<std::size_t, const Block*>> all;
+  for (std::size_t k = 0; k < buffers_.buffers().size(); ++k) {
+    for (const auto& block : buffers_.buffers()[k].slots) {
+      if (block->guard == 0) continue;
+      const std::size_t count = block->guard / sizeof(std::uint64_t);
+      std::vector<std::uint64_t>& words = block->guard_words;
+      words.resize(2 * count);
+      const Order order{worker_.queue.handle};
+      device_.copy(order, {block->whole.get()}, on_host(words.data()), block->guard);
+      device_.copy(order, {block->whole.get(), block->guard + block->bytes}, on_host(&words[count]), block->guard);
+      all.emplace_back(k, block.get());
+    }
   }
+  worker_.queue.finish();
   return all;
 }
 

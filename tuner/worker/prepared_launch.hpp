@@ -18,13 +18,6 @@ struct BufferContents {
   std::shared_ptr<const void> owner;
 };
 
-/// The guards before and after one block of device memory.
-struct GuardContents {
-  std::vector<std::uint64_t> words;  ///< The guard before the block, and then the one after it.
-  std::uint64_t pattern = 0;         ///< What each scalar in them should hold.
-  std::uint64_t guarded_bytes = 0;
-};
-
 /// Tells the tuning process what the worker is about to do.
 using Announce = std::function<void(Activity)>;
 
@@ -71,8 +64,8 @@ class PreparedLaunch final : Launcher {
   /// The contents of the buffer that a name stands for after the launch's swaps.
   BufferContents contents(std::size_t index) const;
 
-  /// One entry for each guarded block that the buffer has on the device.
-  std::vector<GuardContents> guards(std::size_t index) const;
+  /// Copies all guards to the host. Returns each block that has some, with the index of its buffer.
+  std::vector<std::pair<std::size_t, const Block*>> read_guards() const;
 
   /// Lets the device check large buffers itself, which saves copying them to the host. Call it before the first launch.
   void enable_device_checks();

@@ -14,13 +14,13 @@ namespace {
   throw Rejected{{status, Phase::verify, std::move(detail)}};
 }
 
-void check_guards(const BufferPlan& buffer, const GuardContents& guards) {
-  const std::size_t scalars = guards.words.size() / 2 * sizeof(std::uint64_t) / size_of(buffer.type.scalar);
+void check_guards(const BufferPlan& buffer, const Block& block) {
+  const std::size_t scalars = block.guard_words.size() / 2 * sizeof(std::uint64_t) / size_of(buffer.type.scalar);
   const Mismatches hits =
-      find_pattern({buffer.type.scalar, guards.words.data(), 2 * scalars}, guards.pattern, false, 1);
+      find_pattern({buffer.type.scalar, block.guard_words.data(), 2 * scalars}, block.guard_pattern, false, 1);
   if (hits.count == 0) return;
   const std::uint64_t first = hits.first.front();
-  const std::uint64_t size = guards.guarded_bytes / buffer.element_layout().bytes;
+  const std::uint64_t size = block.bytes / buffer.element_layout().bytes;
   const std::uint64_t slots = buffer.element_layout().bytes / size_of(buffer.type.scalar);
   const std::string place = first < scalars ? fmt::format("-{}", (scalars - first + slots - 1) / slots)
                                             : std::to_string(size + (first - scalars) / slots);
@@ -33,9 +33,7 @@ void check_guards(const BufferPlan& buffer, const GuardContents& guards) {
 }  // namespace
 
 void Verifier::check_memory() const {
-  for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
-    for (const auto& guards : launch_.guards(k)) check_guards(plan_.buffers[k], guards);
-  }
+  for (const auto& [buffer, block] : launch_.read_guards()) check_guards(plan_.buffers[buffer], *block);
   for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
     if (plan_.buffers[k].access == Access::in && !launch_.surely_unchanged(k)) check_input(k);
   }

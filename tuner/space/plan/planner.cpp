@@ -100,6 +100,18 @@ void add_chunk(Scope& scope, const std::vector<StepSpec>& steps, std::uint64_t f
   walk_steps(scope, steps, plan.buffers, {[&](StepPlan step) { chunk.steps.push_back(std::move(step)); }});
 }
 
+std::uint64_t count_like_passes(const Scope& scope, const std::vector<StepSpec>& steps) {
+  const auto loop = std::ranges::find_if(steps, &StepSpec::timed);
+  const auto is_loop = [](const StepSpec& step) { return !step.body.empty(); };
+  if (std::ranges::count_if(steps, &StepSpec::timed) != 1 || std::ranges::count_if(steps, is_loop) != 1 ||
+      !loop->repeat || loop->until || (loop->condition && !expr::truthy(scope.evaluate(*loop->condition))))
+    return 0;
+  const auto may_differ = [&](const StepSpec& step) {
+    return is_loop(step) || (step.condition && std::ranges::count(step.condition->reads, loop->index) > 0);
+  };
+  return std::ranges::any_of(loop->body, may_differ) ? 0 : scope.count(*loop->repeat);
+}
+
 std::optional<LoopScript> plan_loops(const Scope& scope, const std::vector<StepSpec>& steps,
                                      const std::string& reference_steps) {
   if (std::ranges::all_of(steps, [](const StepSpec& step) { return step.body.empty(); })) return std::nullopt;
@@ -109,6 +121,7 @@ std::optional<LoopScript> plan_loops(const Scope& scope, const std::vector<StepS
     if (program.slots.is_parameter(slot) || program.variable_at(slot).expression.calls_host())
       script.parameters[program.slots.names[slot]] = to_value(scope.values()[slot]).value_or(Value());
   }
+  script.like_passes = count_like_passes(scope, steps);
   return script;
 }
 
@@ -144,7 +157,7 @@ LaunchPlan make_plan(const Scope& scope) {
     plan_stream(chunk_scope, *program.stream, plan);
   } else {
     add_chunk(chunk_scope, program.steps, 0, 1, plan);
-    plan.loops = plan_loops(scope, program.steps, "");
+    plan.loops = plan_loops(chunk_scope, program.steps, "");
   }
   return plan;
 }
@@ -177,7 +190,7 @@ LaunchPlan make_reference_plan(const Scope& scope, const KernelReference& refere
   const auto& stream = scope.program().stream;
   Scope chunk_scope = scope;
   add_chunk(chunk_scope, reference.steps, 0, stream ? scope.count(stream->items, 1) : 1, plan);
-  plan.loops = plan_loops(scope, reference.steps, reference.json);
+  plan.loops = plan_loops(chunk_scope, reference.steps, reference.json);
   return plan;
 }
 

@@ -37,6 +37,7 @@ class StepWalk {
 
   void walk(const std::vector<StepSpec>& steps, bool timed, std::optional<double> passes) {
     for (const auto& spec : steps) {
+      if (is_cut_) return;
       if (spec.condition && !expr::truthy(scope_.evaluate(*spec.condition))) continue;
       if (!spec.body.empty()) {
         walk_loop(spec, timed && spec.timed, passes);
@@ -137,7 +138,8 @@ class StepWalk {
           scope_.fail(loop.place, {}, "a symbol cannot be swapped, since kernels name it themselves");
         if (visitor_.read) std::swap(holders_[a], holders_[b]);
       }
-      if ((loop.until && has_ended(*loop.until)) || !visitor_.read) break;
+      is_cut_ |= pass + 1 == visitor_.most_passes;
+      if (is_cut_ || (loop.until && has_ended(*loop.until)) || !visitor_.read) break;
     }
   }
 
@@ -159,6 +161,7 @@ class StepWalk {
   const std::vector<BufferPlan>& buffers_;
   const StepVisitor& visitor_;
   std::vector<std::size_t> holders_;  // For each name, the buffer that it stands for now.
+  bool is_cut_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
-#include "runners/grid_parts.hpp"
+#include "runners/launch_parts.hpp"
 
+#include "space/plan/planner.hpp"
 #include "support/random.hpp"
 #include "tests/fixtures.hpp"
 
@@ -38,6 +39,33 @@ TEST(PartOf, LeavesAloneWhatMayDependOnAllItsGroups) {
   EXPECT_EQ(sixteenth_of(two_steps), Grid());
 }
 
+// The passes of a sixteenth of a launch, or 0 if it has no such part.
+std::uint64_t passes_in_a_sixteenth(const std::string& launch) {
+  Project project;
+  const Space space = project.load_bare(R"("launch": [)" + launch + "]");
+  Scope scope(space, space.problem, gpu());
+  scope.bind(Parameters());
+  const auto part = part_of(make_plan(scope), 1.0 / 16, gpu());
+  return part ? must(part->loops).like_passes : 0;
+}
+
+TEST(PartOf, KeepsTheFirstPassesOnlyOfALoopThatHoldsEveryTimedStepInEveryPass) {
+  const std::string step = R"({"kernel": "k", "args": [], "global": [64]})";
+  const auto loop = [](const std::string& keys, const std::string& steps) {
+    return "{" + keys + R"(, "index": "k", "steps": [)" + steps + "]}";
+  };
+  const std::string long_loop = loop(R"("repeat": 160)", step + "," + step);
+  EXPECT_EQ(passes_in_a_sixteenth(long_loop), 10U);
+  EXPECT_EQ(passes_in_a_sixteenth(R"({"kernel": "k", "args": [], "global": [64], "timed": false},)" + long_loop), 10U);
+  EXPECT_EQ(passes_in_a_sixteenth(long_loop + "," + step), 0U);
+  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 3)", step)), 0U);
+  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160, "until": "k > 20")", step)), 0U);
+  EXPECT_EQ(passes_in_a_sixteenth(
+                loop(R"("repeat": 160)", step + R"(, {"kernel": "k", "args": [], "global": [64], "if": "k > 100"})")),
+            0U);
+  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160)", R"({"repeat": "k", "steps": [)" + step + "]}")), 0U);
+}
+
 class Parts : public ::testing::Test {
  protected:
   static constexpr std::uint64_t items = 1 << 24;
@@ -60,7 +88,7 @@ class Parts : public ::testing::Test {
 
   void compare_one() { ASSERT_EQ(screen_even(400), Status::ok); }
 
-  GridParts parts_{gpu_of_100_units()};
+  LaunchParts parts_{gpu_of_100_units()};
   double spent_ms_ = 0;
 };
 
@@ -92,7 +120,7 @@ TEST_F(Parts, SoonEndWhereTheySaveNothing) {
 TEST_F(Parts, AKernelWhoseFirstGroupsAreLightMakesNoOtherLookSlow) {
   screen([](double share) { return timed(share * share * 400); });
   EXPECT_EQ(screen_even(90), Status::ok);
-  parts_ = GridParts(gpu_of_100_units());
+  parts_ = LaunchParts(gpu_of_100_units());
   screen([](double share) { return timed(share < 1 ? share * 40 : 400); });
   EXPECT_EQ(screen_even(90), Status::ok);
 }

@@ -1,4 +1,4 @@
-#include "runners/grid_parts.hpp"
+#include "runners/launch_parts.hpp"
 
 #include <fmt/core.h>
 
@@ -43,13 +43,26 @@ double groups_of(const LaunchPlan& plan) {
   return groups;
 }
 
-}  // namespace
+// What a launch's time is proportional to. Of a grid, the busiest compute unit sets the time.
+double work_of(const LaunchPlan& plan, const DeviceInfo& device) {
+  if (plan.loops) return static_cast<double>(plan.loops->like_passes);
+  return std::ceil(groups_of(plan) / static_cast<double>(device.limits.compute_units));
+}
 
-std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device) {
-  // A later step could take what a cut one left unwritten for indices.
-  if (plan.stream || plan.loops || plan.chunks.front().steps.size() != 1) return std::nullopt;
+std::optional<LaunchPlan> first_passes_of(const LaunchPlan& plan, double share) {
+  const auto passes = static_cast<double>(plan.loops->like_passes);
+  const double kept = std::max(std::round(share * passes), 1.0);
+  if (kept > largest_useful_share * passes) return std::nullopt;
   LaunchPlan part = plan;
-  part.checks.clear();
+  part.loops->like_passes = static_cast<std::uint64_t>(kept);
+  part.loops->is_cut = true;
+  return part;
+}
+
+std::optional<LaunchPlan> first_groups_of(const LaunchPlan& plan, double share, const DeviceInfo& device) {
+  // A later step could take what a cut one left unwritten for indices.
+  if (plan.chunks.front().steps.size() != 1) return std::nullopt;
+  LaunchPlan part = plan;
   StepPlan& step = part.chunks.front().steps.front();
   if (step.kind != StepKind::kernel || step.local.empty()) return std::nullopt;
   // Groups that fit the device all at once may wait for each other.
@@ -71,16 +84,21 @@ std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const De
   return groups_of(part) <= largest_useful_share * groups ? std::optional(part) : std::nullopt;
 }
 
-std::optional<double> GridParts::estimate_ms(const Job& job, const Run& run, Outcome& of_parts) {
+}  // namespace
+
+std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device) {
+  if (plan.stream) return std::nullopt;
+  auto part = plan.loops ? first_passes_of(plan, share) : first_groups_of(plan, share, device);
+  if (part) part->checks.clear();
+  return part;
+}
+
+std::optional<double> LaunchParts::estimate_ms(const Job& job, const Run& run, Outcome& of_parts) {
   if (has_failed_ || !ranks_as_the_whole_does() || parts_ms_ > saved_ms_ + share_for_vain_parts * wholes_ms_)
     return std::nullopt;
   const std::array plans{part_of(job.plan, small_share, device_), part_of(job.plan, large_share, device_)};
   if (!plans[0] || !plans[1]) return std::nullopt;
-  // The busiest compute unit sets the time.
-  const auto work_of = [this](const LaunchPlan& plan) {
-    return std::ceil(groups_of(plan) / static_cast<double>(device_.limits.compute_units));
-  };
-  const std::array work{work_of(*plans[0]), work_of(*plans[1]), work_of(job.plan)};
+  const std::array work{work_of(*plans[0], device_), work_of(*plans[1], device_), work_of(job.plan, device_)};
   if (work[1] < 2 * work[0]) return std::nullopt;
 
   std::vector<double> times_ms;
@@ -101,7 +119,7 @@ std::optional<double> GridParts::estimate_ms(const Job& job, const Run& run, Out
   return most <= largest_disproportion * least ? std::optional(least * work[2]) : std::nullopt;
 }
 
-bool GridParts::ranks_as_the_whole_does() const {
+bool LaunchParts::ranks_as_the_whole_does() const {
   if (std::ranges::any_of(errors_, [](double error) { return std::max(error, 1 / error) > largest_error; }))
     return false;
   if (errors_.size() < comparisons_to_judge_by) return true;
@@ -111,7 +129,7 @@ bool GridParts::ranks_as_the_whole_does() const {
   return estimate_median(std::move(deviations)).median <= largest_typical_error;
 }
 
-Ending GridParts::screen(const Job& job, const Run& run) {
+Ending LaunchParts::screen(const Job& job, const Run& run) {
   if (!job.may_be_cut || job.best_ms.value_or(HUGE_VAL) < least_long_launch_ms) return run(job);
   Outcome of_parts;
   const bool can_dismiss = job.best_ms && !errors_.empty();
@@ -123,7 +141,7 @@ Ending GridParts::screen(const Job& job, const Run& run) {
     if (audits_ms_ + *estimated_ms > share_for_audits * saved_ms_) {
       saved_ms_ += *estimated_ms;
       of_parts.verdict = Failure{Status::too_slow, Phase::launch,
-                                 fmt::format("by a part of its grid, a launch takes about {:.0f} ms", *estimated_ms)};
+                                 fmt::format("by a part of it, a launch takes about {:.0f} ms", *estimated_ms)};
       of_parts.estimated_ms = estimated_ms;
       return of_parts;
     }

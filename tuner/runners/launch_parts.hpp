@@ -9,31 +9,33 @@
 
 /// Dismisses slow configurations without waiting for their whole launches.
 ///
-/// Where even the best launch is long, most of a run goes on launches of losers. So a configuration first runs its
-/// first workgroups only, a sixteenth and a sixty-fourth of the grid, and the two times give an estimate of the whole:
+/// Where even the best launch is long, most of a run goes on launches of losers. So a configuration first runs only a
+/// sixteenth and a sixty-fourth of its launch: the first workgroups of its kernel, or the first passes of its loop. The
+/// two times give an estimate of the whole:
 ///
 ///   ending = parts.screen(job, [&](const Job& one) { return worker.run(one, data); });  // too_slow, or the whole
 ///
 /// Only a configuration whose estimate beats the best time is launched whole, besides a few others that a small share
-/// of the saved time pays for. Nothing says that a kernel's first groups stand for the rest, so each whole launch tells
-/// how far off its estimate was. The cutting ends if estimates rank badly. Before the finals, the tuning loop launches
-/// whole every dismissed configuration in which such errors could hide a winner (tuning/dismissals.hpp).
+/// of the saved time pays for. Nothing says that a launch's first groups or passes stand for the rest, so each whole
+/// launch tells how far off its estimate was. The cutting ends if estimates rank badly. Before the finals, the tuning
+/// loop launches whole every dismissed configuration in which such errors could hide a winner (tuning/dismissals.hpp).
 ///
 /// Caveats:
 ///  - A part's outputs cannot be checked, so a dismissed configuration is not known to be correct, and is never served.
 ///  - A kernel may divide its work by the size of the grid. Its two parts then take equally long, which gives no
 ///    estimate.
-///  - A correct kernel may fail on a cut grid. That is never held against it, and no later launch is cut.
+///  - A correct kernel may fail when it is cut. That is never held against it, and no later launch is cut.
 namespace cltune {
 
-/// The plan with about `share` of its workgroups, and no checks. Nothing if it is not one kernel of many groups.
+/// The plan with about `share` of its work, and no checks. Nothing unless it is one kernel of many groups, or one loop
+/// of many like passes.
 std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device);
 
-class GridParts {
+class LaunchParts {
  public:
   using Run = std::function<Ending(const Job&)>;
 
-  explicit GridParts(DeviceInfo device) : device_(std::move(device)) {}
+  explicit LaunchParts(DeviceInfo device) : device_(std::move(device)) {}
 
   /// Does the work of a screening job. A whole launch's outcome also has the estimate, if one was made.
   Ending screen(const Job& job, const Run& run);
