@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import re
 import signal
@@ -64,11 +65,15 @@ class Result:
 
 
 def follow(
-    program: Path, environment: dict[str, str], *arguments: object, until: Callable[[Result], bool] = lambda _: False
+    program: Path,
+    environment: dict[str, str],
+    *arguments: object,
+    until: Callable[[Result], bool] = lambda _: False,
+    seconds: float = math.inf,
 ) -> tuple[Run, list[Result]]:
     """Runs `cltune run` on a space of integer parameters, and notes when each result appears.
 
-    The run is interrupted at the first result for which `until` holds.
+    The run is interrupted at the first result for which `until` holds, or at the first line after `seconds`.
     """
     command = [str(program), "run", *map(str, arguments), "--verbose", "--json"]
     results, log = [], []
@@ -82,13 +87,15 @@ def follow(
                     parameters = {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", found[1])}
                     time_ms = float(found[2]) * {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}[found[3]]
                     results.append(Result(time.perf_counter() - start, parameters, time_ms))
-                    if not is_interrupted and (is_interrupted := until(results[-1])):
-                        process.send_signal(signal.SIGINT)
-        seconds = time.perf_counter() - start
+                is_over = bool(results) and (until(results[-1]) or time.perf_counter() - start > seconds)
+                if is_over and not is_interrupted:
+                    is_interrupted = True
+                    process.send_signal(signal.SIGINT)
+        elapsed = time.perf_counter() - start
         if (process.returncode != 0 and not is_interrupted) or not results:
             raise RuntimeError(f"{' '.join(command)} ended with {process.returncode}:\n{''.join(log)}")
         output.seek(0)
-        return Run(json.load(output), seconds), results
+        return Run(json.load(output), elapsed), results
 
 
 def spell(parameters: dict[str, Any]) -> list[str]:

@@ -1,8 +1,9 @@
-"""Times how soon a search comes within 2% of the best, with and without dismissing configurations by parts of the grid.
+"""Times how soon a search comes within 2% of the best, with and without dismissing configurations by parts of a launch.
 
 Each seed searches once in each way, with empty compiler caches, and the times include starting the process. The best is
 the fastest configuration that any search with parts found. A configuration's time is the median over the runs that
-launched it whole. A search with --whole-launches ends once it is within 2% too, or else after --whole-time seconds.
+launched it whole. No search goes on to its finals. A search with --whole-launches ends once it is within 2% too, or
+else after --whole-time seconds.
 """
 
 import json
@@ -45,34 +46,28 @@ def convolution(folder: Path, n: int) -> Path:
     down, across = (
         np.correlate(np.pad(line, RADIUS, "edge"), weights.sum(axis)) for line, axis in ((rows, 1), (columns, 0))
     )
+    parameters = {
+        "GROUP_X": [4, 8, 16, 32, 64, 128, 256],
+        "GROUP_Y": [1, 2, 4, 8, 16, 32],
+        "ROWS": [1, 2, 3, 4, 6, 8, 12, 16],
+    }
     space = {
-        "name": "convolution",
         "source": str(ROOT / "kernels/convolution.cl"),
         "options": f"-D RADIUS={RADIUS} -D IMAGE=0 -D STAGE=0 -D UNROLL=0",
-        "parameters": {
-            "GROUP_X": [4, 8, 16, 32, 64, 128, 256],
-            "GROUP_Y": [1, 2, 4, 8, 16, 32],
-            "ROWS": [1, 2, 3, 4, 6, 8, 12, 16],
-        },
+        "parameters": parameters,
         "constraints": ["8 <= GROUP_X * GROUP_Y <= 512"],
-        "buffers": {
-            "pixels": {"type": "float", "size": n * n, "access": "in", "fill": {"file": "pixels.npy"}},
-            "weights": {"type": "float", "size": side * side, "access": "in", "fill": {"file": "weights.npy"}},
-            "filtered": {"type": "float", "size": n * n, "access": "out"},
-        },
-        "launch": {
-            "kernel": "convolution",
-            "global": [n, f"ceil_div({n}, ROWS)"],
-            "local": ["GROUP_X", "GROUP_Y"],
-            "args": ["pixels", "weights", "filtered", {"int": n}, {"int": n}],
-        },
-        "check": {"buffer": "filtered", "file": "filtered.npy"},
     }
-    arrays = {"pixels": rows[:, None] + columns, "weights": weights, "filtered": down[:, None] + across}
-    return stored_spaces.write(folder, space, {name: array.ravel() for name, array in arrays.items()})
+    return stored_spaces.write_filter(folder, space, rows[:, None] + columns, weights, down[:, None] + across, 1e-5)
 
 
-KERNELS = {"gemm": gemm, "convolution": convolution}
+def heat(folder: Path, n: int) -> Path:
+    """The shipped loop of up to 1,000 passes."""
+    space = json.loads((SPACES / "heat.json").read_text())
+    space |= {"source": str(ROOT / "kernels/heat.cl"), "problem": space["problem"] | {"n": n}}
+    return stored_spaces.write(folder, space, {})
+
+
+KERNELS = {"gemm": gemm, "convolution": convolution, "heat": heat}
 
 
 def near_the_best(searches: list[list[Result]]) -> Callable[[Result], bool]:
@@ -96,17 +91,18 @@ def main() -> None:
         folder = Path(name)
         space = KERNELS[arguments.kernel](folder, arguments.size)
 
-        def search(seed: int, until: Callable[[Result], bool], *flags: object) -> list[Result]:
+        def search(seed: int, until: Callable[[Result], bool], seconds: float, *flags: object) -> list[Result]:
             environment = isolated(Path(tempfile.mkdtemp(dir=folder)))
-            run, results = follow(arguments.cltune, environment, space, "--seed", seed, *flags, until=until)
+            words = (space, "--seed", seed, "--time", seconds, *flags)
+            run, results = follow(arguments.cltune, environment, *words, until=until, seconds=seconds)
             best = min(results, key=lambda result: result.time_ms)
             print(f"{run.output['device']}: {describe(run)}; {best.time_ms:.1f} ms for", *spell(best.parameters))
             return results
 
         seeds = range(arguments.seeds)
-        with_parts = [search(seed, lambda _: False, "--time", arguments.time) for seed in seeds]
+        with_parts = [search(seed, lambda _: False, arguments.time) for seed in seeds]
         is_near = near_the_best(with_parts)
-        whole = [search(seed, is_near, "--whole-launches", "--time", arguments.whole_time) for seed in seeds]
+        whole = [search(seed, is_near, arguments.whole_time, "--whole-launches") for seed in seeds]
 
     medians = []
     for label, searches in (("With parts", with_parts), ("Whole launches", whole)):

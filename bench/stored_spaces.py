@@ -29,6 +29,27 @@ def gemm(folder: Path, n: int) -> Path:
     return write(folder, space, {"a": a, "b": b, "c": c})
 
 
+def write_filter(folder: Path, space: dict[str, Any], pixels: Any, weights: Any, filtered: Any, rtol: float) -> Path:
+    """Completes a space for the kernel `convolution` on a square of pixels."""
+    n = len(pixels)
+    space = space | {
+        "name": "convolution",
+        "buffers": {
+            "pixels": {"type": "float", "size": n * n, "access": "in", "fill": {"file": "pixels.npy"}},
+            "weights": {"type": "float", "size": weights.size, "access": "in", "fill": {"file": "weights.npy"}},
+            "filtered": {"type": "float", "size": n * n, "access": "out"},
+        },
+        "launch": {
+            "kernel": "convolution",
+            "global": [n, f"ceil_div({n}, ROWS)"],
+            "local": ["GROUP_X", "GROUP_Y"],
+            "args": ["pixels", "weights", "filtered", {"int": n}, {"int": n}],
+        },
+        "check": [{"buffer": "filtered", "file": "filtered.npy", "rtol": rtol}],
+    }
+    return write(folder, space, {"pixels": pixels.ravel(), "weights": weights.ravel(), "filtered": filtered.ravel()})
+
+
 def convolution(folder: Path, n: int) -> Path:
     """A fully unrolled 17 x 17 filter, whose builds grow with ROWS, and whose largest tiles exceed local memory."""
     workload = workloads.unrolled_convolution([], n)
@@ -38,7 +59,6 @@ def convolution(folder: Path, n: int) -> Path:
     filtered = sum(weight * padded[k // side :, k % side :][:n, :n] for k, weight in enumerate(weights))
     (folder / "convolution.cl").write_text(workload.source)
     space = {
-        "name": "convolution",
         "source": "convolution.cl",
         "parameters": {
             "STAGE": [0, 1],
@@ -47,17 +67,5 @@ def convolution(folder: Path, n: int) -> Path:
             "ROWS": [1, 2, 3, 4, 6, 8, 12, 16],
         },
         "constraints": ["32 <= GROUP_X * GROUP_Y <= 1024"],
-        "buffers": {
-            "pixels": {"type": "float", "size": n * n, "access": "in", "fill": {"file": "pixels.npy"}},
-            "weights": {"type": "float", "size": side * side, "access": "in", "fill": {"file": "weights.npy"}},
-            "filtered": {"type": "float", "size": n * n, "access": "out"},
-        },
-        "launch": {
-            "kernel": "convolution",
-            "global": [n, f"ceil_div({n}, ROWS)"],
-            "local": ["GROUP_X", "GROUP_Y"],
-            "args": ["pixels", "weights", "filtered", {"int": n}, {"int": n}],
-        },
-        "check": [{"buffer": "filtered", "file": "filtered.npy", "rtol": 1e-4}],
     }
-    return write(folder, space, {"pixels": pixels, "weights": weights, "filtered": np.ravel(filtered)})
+    return write_filter(folder, space, pixels.reshape(n, n), weights, filtered, 1e-4)

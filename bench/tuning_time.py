@@ -3,7 +3,7 @@
 Both get the same kernel, configurations, inputs and stored reference, and both verify every configuration. Each starts
 with empty compiler caches, and times with warm device caches. Needs NumPy, PyOpenCL and Kernel Tuner.
 With --baseline, another cltune program takes Kernel Tuner's place, and the two programs run in turn. A case may also be
-a shipped space, such as add.json.
+a shipped space, such as add.json, of which --sample measures only so many random configurations.
 
 A case's floor is the least that any tuner needs: starting the driver and opening the device, the builds divided among
 the cores, and one launch of each configuration.
@@ -163,7 +163,9 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, help="another cltune program, to compare with in Kernel Tuner's place")
     parser.add_argument("--gemm-size", type=int, default=4096)
     parser.add_argument("--gemm-count", type=int, default=100)
+    parser.add_argument("--sample", type=int)
     arguments = parser.parse_args()
+    sample = ["--strategy", "random", "--budget", arguments.sample] if arguments.sample else []
     cases: dict[str, Callable[[Path], Case]] = {
         "sum": sum_case,
         "gemm": lambda folder: gemm_case(folder, arguments.gemm_size, arguments.gemm_count),
@@ -172,7 +174,7 @@ def main() -> None:
     for name in arguments.cases:
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            case = cases[name](Path(folder)) if name in cases else Case([SPACES / name])
+            case = cases[name](Path(folder)) if name in cases else Case([SPACES / name, *sample])
             common = (case, Path(folder), arguments.repeats)
             if arguments.baseline:
                 rows.append(f"{name:10} {against_baseline(arguments.cltune, arguments.baseline, *common)}")
