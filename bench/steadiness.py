@@ -15,12 +15,12 @@ CONFIGURATIONS_PER_BUILD = 10
 
 
 def write_space(folder: Path, builds: int, launches: int) -> Path:
-    """Copies of one saxpy configuration. BUILD forces a build of its own, and `launch` only tells them apart."""
+    """Copies of one saxpy configuration. BUILD forces a build, and `launch` adds idle groups, so none are twins."""
     space: dict[str, Any] = json.loads((SPACES / "saxpy.json").read_text())
     del space["default"], space["check_at"]
     space["source"] = [str(ROOT / "kernels/saxpy.cl"), "marker.cl"]
     space["parameters"] = {"BUILD": list(range(builds)), "launch": list(range(launches)), "local_size": [256]}
-    space["variables"] = {"alpha": 2.5, "items": "n // 4"}
+    space["variables"] = {"alpha": 2.5, "items": "n // 4 + 256 * launch"}
     space["defines"] = {"PATTERN": "'coalesced'", "VECTOR": 4, "WORK": 1, "BUILD": "BUILD"}
     (folder / "marker.cl").write_text("kernel void marker(global int* out) { *out = BUILD; }\n")
     (folder / "space.json").write_text(json.dumps(space))

@@ -45,11 +45,11 @@ std::uint64_t passes_in_a_sixteenth(const std::string& launch) {
   const Space space = project.load_bare(R"("launch": [)" + launch + "]");
   Scope scope(space, space.problem, gpu());
   scope.bind(Parameters());
-  const auto part = part_of(make_plan(scope), 1.0 / 16, gpu());
-  return part ? must(part->loops).like_passes : 0;
+  const auto part = part_of(make_plan(scope, space.test), 1.0 / 16, gpu());
+  return part ? must(must(part->loops).most_passes) : 0;
 }
 
-TEST(PartOf, KeepsTheFirstPassesOnlyOfALoopThatHoldsEveryTimedStepInEveryPass) {
+TEST(PartOf, KeepsTheFirstPassesOnlyOfALoopWhosePassesAreAlikeAndHoldEveryTimedStep) {
   const std::string step = R"({"kernel": "k", "args": [], "global": [64]})";
   const auto loop = [](const std::string& keys, const std::string& steps) {
     return "{" + keys + R"(, "index": "k", "steps": [)" + steps + "]}";
@@ -64,6 +64,14 @@ TEST(PartOf, KeepsTheFirstPassesOnlyOfALoopThatHoldsEveryTimedStepInEveryPass) {
                 loop(R"("repeat": 160)", step + R"(, {"kernel": "k", "args": [], "global": [64], "if": "k > 100"})")),
             0U);
   EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160)", R"({"repeat": "k", "steps": [)" + step + "]}")), 0U);
+  const auto with_argument = [&](const std::string& value) {
+    return loop(R"("repeat": 160)", R"({"kernel": "k", "global": [64], "args": [{"int": ")" + value + R"("}]})");
+  };
+  EXPECT_EQ(passes_in_a_sixteenth(with_argument("min(4, 638 - 4 * k)")), 10U);
+  EXPECT_EQ(passes_in_a_sixteenth(with_argument("9 if k < 10 else 1")), 0U);
+  EXPECT_EQ(passes_in_a_sixteenth(with_argument("1 // (k - 158)")), 0U);
+  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160)", R"({"kernel": "k", "args": [], "global": ["160 - k"]})")),
+            0U);
 }
 
 class Parts : public ::testing::Test {

@@ -38,6 +38,14 @@ TEST_F(LongLaunches, ALoopIsDismissedByItsFirstPasses) {
   EXPECT_NEAR(run["best"]["time_ms"].number(), 128 * 100, 1000);
 }
 
+TEST_F(LongLaunches, ALoopWhoseFirstPassIsEmptyCanBeRehearsed) {
+  change(
+      R"({"problem": {"n": 64}, "parameters": {"variant": ["right"], "id": [1, 2, 3, 4, 5, 6, 7, 8], "size": [32, 64]},
+    "launch": {"repeat": 2, "index": "k", "steps": {"if": "k > 0", "kernel": "right", "global": ["n"], "local": ["size"],
+                                                    "args": ["x", "y", {"uint": "n"}, {"int": "id"}]}}})");
+  EXPECT_EQ(tune_in_order()["counts"].text(), R"({"ok":16})");
+}
+
 TEST_F(LongLaunches, AnEstimateNeverReplacesAWholeLaunch) {
   EXPECT_EQ(tune_in_order({"--whole-launches", "--db", "whole.db"})["counts"].text(), R"({"ok":4})");
   EXPECT_EQ(tune_in_order()["counts"]["too_slow"].number(), 1);

@@ -31,7 +31,7 @@ struct DeviceSettings {
 
 enum class Task : std::uint8_t {
   screen,    ///< Verify one launch, take samples until the screening rule says to stop, and check the last.
-  part,      ///< Time one launch of a plan that was cut, and check only the guards and the inputs.
+  part,      ///< Time a plan that was cut, and check only the guards and the inputs. The last time counts.
   rehearse,  ///< The same beside other processes' rehearsals, only to fill the driver's cache with compiled code.
   verify,    ///< Verify one launch, on the host.
   provoke,   ///< Verify many launches, with a CPU driver's threads pinned to different cores.

@@ -149,7 +149,7 @@ CheckedPlan::CheckedPlan(ProgramCache& programs, std::shared_ptr<BuiltProgram> p
   if (plan.stream) chunks_ = {*plan.stream, plan.chunks.front().count};
   find_symbols();
   Checker checker{programs, plan.requires_group_size, std::move(loops)};
-  if (plan.loops && plan.loops->is_cut) checker.most_passes = plan.loops->like_passes;
+  if (plan.loops) checker.most_passes = plan.loops->most_passes;
   if (checker.loops && write_loops_out(checker)) return;
   for (std::uint32_t chunk = 0; chunk < plan.chunks.size(); ++chunk) {
     for (const auto& step : plan.chunks[chunk].steps)

@@ -45,7 +45,7 @@ double groups_of(const LaunchPlan& plan) {
 
 // What a launch's time is proportional to. Of a grid, the busiest compute unit sets the time.
 double work_of(const LaunchPlan& plan, const DeviceInfo& device) {
-  if (plan.loops) return static_cast<double>(plan.loops->like_passes);
+  if (plan.loops) return static_cast<double>(plan.loops->most_passes.value_or(plan.loops->like_passes));
   return std::ceil(groups_of(plan) / static_cast<double>(device.limits.compute_units));
 }
 
@@ -54,8 +54,7 @@ std::optional<LaunchPlan> first_passes_of(const LaunchPlan& plan, double share) 
   const double kept = std::max(std::round(share * passes), 1.0);
   if (kept > largest_useful_share * passes) return std::nullopt;
   LaunchPlan part = plan;
-  part.loops->like_passes = static_cast<std::uint64_t>(kept);
-  part.loops->is_cut = true;
+  part.loops->most_passes = static_cast<std::uint64_t>(kept);
   return part;
 }
 
@@ -113,7 +112,8 @@ std::optional<double> LaunchParts::estimate_ms(const Job& job, const Run& run, O
       has_failed_ = failure->phase >= Phase::launch && failure->status != Status::unfit;
       return std::nullopt;
     }
-    parts_ms_ += times_ms.emplace_back(outcome->times_ms().front());
+    times_ms.push_back(outcome->times_ms().back());
+    for (const double time_ms : outcome->times_ms()) parts_ms_ += time_ms;
   }
   const auto [least, most] = std::minmax({times_ms[0] / work[0], times_ms[1] / work[1]});
   return most <= largest_disproportion * least ? std::optional(least * work[2]) : std::nullopt;

@@ -41,9 +41,14 @@ std::string code_of(const Job& job, const DeviceInfo& device) {
 
 // A small part of the launch that needs the same code as the whole.
 std::optional<LaunchPlan> part_to_rehearse(const Job& job, const DeviceInfo& device) {
+  if (job.plan.loops) {
+    LaunchPlan first_pass = job.plan;
+    first_pass.loops->most_passes = 1;
+    return first_pass;
+  }
+  if (job.plan.chunks.front().steps.size() != 1) return std::nullopt;
   const StepPlan& step = job.plan.chunks.front().steps.front();
-  const double share =
-      is_large(step) && !job.plan.loops ? 1.1 * least_large_grid / static_cast<double>(step.global.back()) : 0;
+  const double share = is_large(step) ? 1.1 * least_large_grid / static_cast<double>(step.global.back()) : 0;
   auto part = part_of(job.plan, share, device);
   return part && is_large(part->chunks.front().steps.front()) == is_large(step) ? part : std::nullopt;
 }

@@ -33,7 +33,7 @@ CLTUNE_WIRE_FIELDS(ChunkPlan, first, count, steps)
 CLTUNE_WIRE_FIELDS(StreamPlan, items, queues, host, schedule)
 CLTUNE_WIRE_FIELDS(VerifyCommandPlan, words, folder, is_function)
 CLTUNE_WIRE_FIELDS(CheckPlan, buffer, reduce, tolerances, unordered, partial, verify_command)
-CLTUNE_WIRE_FIELDS(LoopScript, path, definition, reference_steps, problem, parameters, like_passes, is_cut)
+CLTUNE_WIRE_FIELDS(LoopScript, path, definition, reference_steps, problem, parameters, like_passes, most_passes)
 CLTUNE_WIRE_FIELDS(LaunchPlan, options, buffers, chunks, stream, checks, requires_group_size, loops, unchecked,
                    changed_to_the_end, language, kernels)
 CLTUNE_WIRE_FIELDS(BuildOptions, text, kernels, symbols)

@@ -8,7 +8,7 @@ namespace {
 
 // A few estimates that agree do not rule out one that is this far off.
 constexpr double assumed_error = 1.3;
-// All of a kernel's work may lie in the sixteenth of the grid that was launched, and its time is noisy too.
+// All of a kernel's work may lie in the sixteenth that was launched, and its time is noisy too.
 constexpr double largest_unseen_error = 24;
 
 constexpr double share_of_the_time_limit = 0.5;

@@ -148,12 +148,10 @@ class SizeTrials {
   // A runner-up is worth a trial if it is valid where none that has passed is. While all faster ones have failed, it is
   // worth one if it has a value that none of them has, since the fault may lie in code that the value replaces.
   bool needs(const Parameters& runner_up, double score) const {
-    if (!failed_.empty() && score < best_passed_score_) {
-      return std::ranges::any_of(runner_up, [&](const auto& value) {
-        return std::ranges::none_of(failed_,
-                                    [&](const auto& one) { return one.first.at(value.first) == value.second; });
-      });
-    }
+    const auto is_new = [&](const auto& value) {
+      return std::ranges::none_of(failed_, [&](const auto& one) { return one.first.at(value.first) == value.second; });
+    };
+    if (!failed_.empty() && score < best_passed_score_ && std::ranges::any_of(runner_up, is_new)) return true;
     if (passed_.empty() || scope_.program().constraints.empty()) return false;
     const std::vector<Problem> problems = awkward_problems(scope_, runner_up);
     if (problems.empty()) return false;
@@ -175,7 +173,8 @@ class SizeTrials {
       failed_.emplace_back(parameters, *trial);
       break;
     }
-    if (has_passed && (passed_.empty() || needs(parameters, score))) {
+    if (has_passed &&
+        (passed_.empty() || (!failed_.empty() && score < best_passed_score_) || needs(parameters, score))) {
       const RaceFindings& findings = look_for_races();
       if (findings.failed_trial) to_store_.push_back(failed_.emplace_back(parameters, *findings.failed_trial));
       has_passed = !findings.failure && !findings.failed_trial;

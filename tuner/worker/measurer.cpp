@@ -150,8 +150,10 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   if (job.task == Task::rehearse) return rehearse(launch, verifier, outcome);
 
   const double first_ms = time_launch(launch, salt, true, outcome);
-  const bool needs_a_second = job.task == Task::part && outcome.timeline.size() > 1;
-  Metrics metrics{{time_metric, {needs_a_second ? time_launch(launch, salt, false, outcome) : first_ms}}};
+  Metrics metrics{{time_metric, {first_ms}}};
+  // The span of a first launch of several steps includes compiling and poisoning.
+  if (job.task == Task::part && outcome.timeline.size() > 1)
+    metrics[time_metric].push_back(time_launch(launch, salt, false, outcome));
   enter({Phase::verify});
   verifier.check_memory();
   if (job.task == Task::part) return metrics;
@@ -201,13 +203,13 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
   return metrics;
 }
 
-// Damage matters only in a worker that goes on to measure.
 Metrics Measurer::rehearse(PreparedLaunch& launch, const Verifier& verifier, Outcome& outcome) {
   launch.reset(/*salt=*/0);
   const auto timeline = launch.launch(/*flush_caches=*/false, /*first=*/true, std::bind_front(&Measurer::enter, this));
   outcome.build_ms += launch.compiling_ms();
   enter({Phase::verify});
-  if (clock_) verifier.check_memory();
+  // The inputs matter only in a worker that goes on to measure.
+  clock_ ? verifier.check_memory() : verifier.check_guards();
   double running_ms = 0;  // The span would include compiling between the steps.
   for (const TimelineEvent& event : timeline) running_ms += event.end_ms - event.start_ms;
   return {{time_metric, {running_ms}}};

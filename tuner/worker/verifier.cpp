@@ -14,7 +14,7 @@ namespace {
   throw Rejected{{status, Phase::verify, std::move(detail)}};
 }
 
-void check_guards(const BufferPlan& buffer, const Block& block) {
+void check_guards_of(const BufferPlan& buffer, const Block& block) {
   const std::size_t scalars = block.guard_words.size() / 2 * sizeof(std::uint64_t) / size_of(buffer.type.scalar);
   const Mismatches hits =
       find_pattern({buffer.type.scalar, block.guard_words.data(), 2 * scalars}, block.guard_pattern, false, 1);
@@ -32,8 +32,12 @@ void check_guards(const BufferPlan& buffer, const Block& block) {
 
 }  // namespace
 
+void Verifier::check_guards() const {
+  for (const auto& [buffer, block] : launch_.read_guards()) check_guards_of(plan_.buffers[buffer], *block);
+}
+
 void Verifier::check_memory() const {
-  for (const auto& [buffer, block] : launch_.read_guards()) check_guards(plan_.buffers[buffer], *block);
+  check_guards();
   for (std::size_t k = 0; k < plan_.buffers.size(); ++k) {
     if (plan_.buffers[k].access == Access::in && !launch_.surely_unchanged(k)) check_input(k);
   }

@@ -21,6 +21,8 @@ class Verifier {
   Verifier(const PreparedLaunch& launch, const LaunchPlan& plan, const JobData& data, UserVerifier& user_verifier)
       : launch_(launch), plan_(plan), data_(data), user_verifier_(user_verifier) {}
 
+  void check_guards() const;
+
   /// Checks that the guards and the inputs are unchanged.
   void check_memory() const;
 

@@ -420,7 +420,6 @@ Program restore_program(const std::string& origin, const std::string& definition
   return program;
 }
 
-// An expression stays one, since it may give other values at other sizes and on other devices.
 std::string variables_from_call(const Program& program) {
   Json::Object formulas;
   for (const std::size_t slot : program.from_call) {

@@ -10,6 +10,7 @@
 
 namespace cltune {
 
+// An expression stays one, since it may give other values at other sizes and on other devices.
 Json widen_list(Space& space, const std::string& parameter, const Value& value, bool at_the_front) {
   const auto member = [](Json::Object& object, const std::string& key) -> Json& {
     return std::ranges::find(object, key, &Json::Object::value_type::first)->second;
