@@ -14,7 +14,8 @@ namespace {
 const std::string ending_columns = "ended_at, interrupted, measured, energy_sensor, " + steadiness_columns;
 const std::string starting_columns = "started_at, version, strategy, seed, timeout_s, valid";
 const std::string result_columns =
-    "status, passed_check_at, time_ms, estimated_ms, build_ms, elapsed_s, error, energy_mj, objective, source, " +
+    "status, passed_check_at, time_ms, estimated_ms, least_ms, build_ms, elapsed_s, error, energy_mj, objective, "
+    "source, " +
     resource_columns;
 const std::string finalist_columns =
     "place, time_ms, low_ms, high_ms, samples, low_ratio, high_ratio, energy_mj, objective";

@@ -245,7 +245,7 @@ std::vector<ResultRow> Reader::results(Id tuning, Reading reading) const {
            iif(?2, (SELECT parameters FROM configurations WHERE id = r.configuration_id), NULL), w.time_ms,
            w.passed_check_at, u.timeout_s, w.build_ms, r.run_id, w.error, w.energy_mj, w.objective, r.suspect,
            r.registers, r.spill_bytes, r.local_bytes, r.private_bytes, r.occupancy, r.occupancy_limit, r.rounds,
-           w.estimated_ms
+           w.estimated_ms, w.least_ms
     FROM tunings t
     CROSS JOIN results r ON r.id IN (SELECT id FROM results WHERE tuning_id = ?1 AND superseded = 0)
     CROSS JOIN results w ON w.id = coalesce(r.refuted_by, r.id)
@@ -269,7 +269,7 @@ std::vector<ResultRow> Reader::results(Id tuning, Reading reading) const {
         .suspect = row.integer(16) != 0,
         .resources = {row.optional_integer(17), row.optional_integer(18), row.optional_integer(19),
                       row.optional_integer(20), row.optional_real(21), row.optional_text(22), row.optional_real(23)},
-        .estimated_ms = row.optional_real(24)};
+        .dismissal = {row.optional_real(24).value_or(0), row.optional_real(25).value_or(0)}};
   });
 }
 

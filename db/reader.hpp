@@ -82,7 +82,7 @@ struct ResultRow {
   OtherMetrics metrics;
   bool suspect = false;  ///< See Judgement.
   Resources resources;
-  std::optional<double> estimated_ms;  ///< If it is too_slow.
+  Dismissal dismissal;  ///< If it is too_slow.
 
   /// What it is ranked by. A failure has nothing.
   std::optional<double> score() const { return metrics.objective ? metrics.objective : time_ms; }

@@ -42,13 +42,16 @@ void add_result(Connection& connection, const TuningKey& key, Id tuning, Id run,
       result.resources;
   static const std::string columns =
       "tuning_id, configuration_id, run_id, status, time_ms, build_ms, passed_check_at, elapsed_s, error, energy_mj, "
-      "objective, estimated_ms, source, " +
+      "objective, estimated_ms, least_ms, source, " +
       resource_columns;
+  const auto if_dismissed = [&](double time_ms) {
+    return failure && failure->status == Status::too_slow ? std::optional(time_ms) : std::nullopt;
+  };
   const Id id = connection.insert(
       "results", columns, tuning, configuration, run, keyword(failure ? failure->status : Status::ok),
       failure ? std::nullopt : std::optional(result.time_ms), result.build_ms, result.passed_check_at && !failure,
       result.elapsed_s, result.metrics.error, result.metrics.energy_mj, result.metrics.objective,
-      failure && failure->status == Status::too_slow ? std::optional(result.time_ms) : std::nullopt,
+      if_dismissed(result.time_ms), if_dismissed(result.least_ms),
       failure || result.source.empty() ? std::nullopt : std::optional(result.source), registers, spill_bytes,
       local_bytes, private_bytes, occupancy, occupancy_limit, rounds);
   if (failure) {

@@ -41,6 +41,7 @@ struct NewResult {
   OtherMetrics metrics;
   std::string source;  ///< Empty unless the space generates one for each configuration.
   Resources resources;
+  double least_ms = 0;  ///< If it is too_slow: the time of its largest part. `time_ms` is then its estimate.
 };
 
 /// Adds a result, which supersedes the configuration's current one in the tuning.

@@ -101,7 +101,8 @@ CREATE TABLE results (
   run_id           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   status           TEXT NOT NULL,
   time_ms          REAL,              -- the median of the screening samples, or the imported time
-  estimated_ms     REAL,              -- if the status is too_slow: what a part of the grid gave for the whole launch
+  estimated_ms     REAL,              -- if the status is too_slow: what a part of the launch gave for the whole
+  least_ms         REAL,              -- and how long that part took
   build_ms         REAL NOT NULL,
   passed_check_at  INTEGER NOT NULL,  -- 1 once it is known to be right at every check_at problem
   elapsed_s        REAL,              -- how long its run had been measuring, where that is known

@@ -45,33 +45,19 @@ std::uint64_t passes_in_a_sixteenth(const std::string& launch) {
   const Space space = project.load_bare(R"("launch": [)" + launch + "]");
   Scope scope(space, space.problem, gpu());
   scope.bind(Parameters());
-  const auto part = part_of(make_plan(scope, space.test), 1.0 / 16, gpu());
+  const auto part = part_of(make_plan(scope), 1.0 / 16, gpu());
   return part ? must(must(part->loops).most_passes) : 0;
 }
 
-TEST(PartOf, KeepsTheFirstPassesOnlyOfALoopWhosePassesAreAlikeAndHoldEveryTimedStep) {
+TEST(PartOf, KeepsTheFirstPassesOfLoopsWhoseLengthsAreKnown) {
   const std::string step = R"({"kernel": "k", "args": [], "global": [64]})";
   const auto loop = [](const std::string& keys, const std::string& steps) {
-    return "{" + keys + R"(, "index": "k", "steps": [)" + steps + "]}";
+    return "{" + keys + R"(, "steps": [)" + steps + "]}";
   };
-  const std::string long_loop = loop(R"("repeat": 160)", step + "," + step);
-  EXPECT_EQ(passes_in_a_sixteenth(long_loop), 10U);
-  EXPECT_EQ(passes_in_a_sixteenth(R"({"kernel": "k", "args": [], "global": [64], "timed": false},)" + long_loop), 10U);
-  EXPECT_EQ(passes_in_a_sixteenth(long_loop + "," + step), 0U);
-  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 3)", step)), 0U);
-  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160, "until": "k > 20")", step)), 0U);
-  EXPECT_EQ(passes_in_a_sixteenth(
-                loop(R"("repeat": 160)", step + R"(, {"kernel": "k", "args": [], "global": [64], "if": "k > 100"})")),
-            0U);
-  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160)", R"({"repeat": "k", "steps": [)" + step + "]}")), 0U);
-  const auto with_argument = [&](const std::string& value) {
-    return loop(R"("repeat": 160)", R"({"kernel": "k", "global": [64], "args": [{"int": ")" + value + R"("}]})");
-  };
-  EXPECT_EQ(passes_in_a_sixteenth(with_argument("min(4, 638 - 4 * k)")), 10U);
-  EXPECT_EQ(passes_in_a_sixteenth(with_argument("9 if k < 10 else 1")), 0U);
-  EXPECT_EQ(passes_in_a_sixteenth(with_argument("1 // (k - 158)")), 0U);
-  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160)", R"({"kernel": "k", "args": [], "global": ["160 - k"]})")),
-            0U);
+  EXPECT_EQ(passes_in_a_sixteenth(step + "," + loop(R"("repeat": 160)", step + "," + step)), 10U);
+  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 40)", loop(R"("repeat": 4)", step))), 10U);
+  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 1)", step)), 0U);
+  EXPECT_EQ(passes_in_a_sixteenth(loop(R"("repeat": 160, "index": "k", "until": "k > 20")", step)), 0U);
 }
 
 class Parts : public ::testing::Test {
@@ -80,8 +66,9 @@ class Parts : public ::testing::Test {
   using TimeOfShare = std::function<Outcome(double)>;
 
   // Screens a configuration against a best of 100 ms.
-  Status screen(const TimeOfShare& launch) {
-    const Job job{.plan = plan_with_grid({items}, {256}), .best_ms = 100, .may_be_cut = true};
+  Status screen(const TimeOfShare& launch, std::optional<double> estimated_ms = std::nullopt) {
+    const Job job{
+        .plan = plan_with_grid({items}, {256}), .best_ms = 100, .may_be_cut = true, .estimated_ms = estimated_ms};
     const Ending ending = parts_.screen(job, [&](const Job& one) {
       const Outcome outcome = launch(static_cast<double>(one.plan.chunks.front().steps.front().global[0]) / items);
       if (!outcome.failure()) spent_ms_ += outcome.times_ms().front();
@@ -106,6 +93,14 @@ TEST_F(Parts, DismissWhatIsBehindOnceOneWasComparedWithItsWholeLaunch) {
   EXPECT_EQ(screen_even(1000), Status::too_slow);
   EXPECT_LT(spent_ms_, 100);
   EXPECT_EQ(screen_even(95), Status::ok);
+}
+
+TEST_F(Parts, ProveADismissalOnlyByOutlastingTheBestLaunch) {
+  EXPECT_EQ(screen([](double share) { return timed(1000 * share); }, 1000), Status::too_slow);
+  EXPECT_NEAR(spent_ms_, 115, 1);
+  EXPECT_EQ(screen([](double share) { return timed(std::min(1000 * share, 90.0)); }, 1000), Status::ok);
+  EXPECT_EQ(screen([](double share) { return timed(130 * share); }, 130), Status::ok);
+  EXPECT_EQ(screen([](double share) { return share < 1 ? failed(Status::crashed) : timed(1000); }, 1000), Status::ok);
 }
 
 TEST_F(Parts, SomeOfTheSavedTimeGoesOnWholeLaunchesOfLosers) {

@@ -23,7 +23,7 @@ TEST_F(LongLaunches, AHopelessOneIsDismissedByAPartAndIsNeitherAFailureNorExport
   EXPECT_EQ(run["counts"].text(), R"({"ok":3,"too_slow":1})");
   EXPECT_EQ(run["best"]["parameters"]["id"].number(), 1);
   EXPECT_EQ(run["failures"].size(), 0U);
-  EXPECT_TRUE(contains(results_by("id").at("100")["detail"].text(), "a launch takes about 10486 ms"));
+  EXPECT_TRUE(contains(results_by("id").at("100")["detail"].text(), "the whole takes about 10486 ms"));
   EXPECT_EQ(cltune({"export", "affine", "--format", "t4", "-o", "-"}).json()["results"].items().size(), 3U);
   EXPECT_EQ(tune_in_order()["measured"].number(), 0);
 }

@@ -3,7 +3,7 @@
 namespace cltune::test {
 namespace {
 
-TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileTheBestIsAheadOfItsEstimate) {
+TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileTheBestIsAheadOfItsPart) {
   script_.time_ms = [](std::int64_t v) { return std::vector{2.0, 60.0, 50.0, 6000.0}.at(v); };
   script_.estimates_ms = {{2, 50}, {3, 6000}};
   const RunReport report = tune(4);
@@ -15,15 +15,16 @@ TEST_F(Tuning, ADismissalIsNoRejectionAndStandsWhileTheBestIsAheadOfItsEstimate)
 }
 
 TEST_F(Tuning, WholeLaunchesMeasureWhatAnEarlierRunDismissed) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{10.0, 11.0, 500.0}.at(v); };
   script_.estimates_ms = {{2, 500}};
-  tune(3);
+  ASSERT_EQ(tune(3).counts.at(Status::too_slow), 1U);
   EXPECT_EQ(tune(3, "", {.whole_launches = true}).counts, (std::map<Status, std::size_t>{{Status::ok, 3}}));
   EXPECT_EQ(script_.screenings, Variants({2}));
 }
 
-TEST_F(Tuning, AnEstimateIsBelievedOnlyOnceItsValuesWereComparedOrIfItIsFarBehind) {
+TEST_F(Tuning, NoEstimateHidesTheWinnerHoweverFarOffItIs) {
   script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 90.0, 500.0}.at(v); };
-  script_.estimates_ms = {{1, 1440}, {2, 50000}};
+  script_.estimates_ms = {{1, 50000}, {2, 500}};
   const RunReport report = tune(3);
   EXPECT_EQ(winner(report), 1);
   EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
@@ -38,7 +39,7 @@ TEST_F(Tuning, TheDefaultIsTimedWholeAndAnInterruptedRunStoresNoDismissal) {
   EXPECT_EQ(must(tune(4, R"("default": {"v": 2})").default_timing).time_ms, 12);
 }
 
-TEST_F(Tuning, ADoubtfulDismissalForWhichNoTimeIsLeftCountsAsNotMeasured) {
+TEST_F(Tuning, ADismissalForWhoseProofNoTimeIsLeftCountsAsNotMeasured) {
   script_.newest_first = true;  // So the default comes last, and a run with no time screens all three.
   script_.estimates_ms = {{1, 13}};
   const RunReport report = tune(3, R"("default": {"v": 0})", {.time = std::chrono::seconds(0)});

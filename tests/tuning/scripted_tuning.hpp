@@ -63,8 +63,13 @@ class Script {
     screenings.push_back(v);
     if (meets_a_full_disk.contains(v)) return EnvironmentFault{"the disk is full"};
     if (fails.contains(v)) return failed(fails[v]);
-    if (job.may_be_cut && estimates_ms.contains(v))
-      return Outcome{.verdict = Failure{Status::too_slow}, .estimated_ms = estimates_ms[v]};
+    const auto dismissed = [&](double share) {
+      return Outcome{.verdict = Failure{Status::too_slow},
+                     .dismissal = {{estimates_ms[v], std::min(share * estimates_ms[v], time_ms(v))}}};
+    };
+    if (job.may_be_cut && estimates_ms.contains(v)) return dismissed(1.0 / 16);
+    if (job.estimated_ms && time_ms(v) > 1.5 * must(job.best_ms))
+      return dismissed(1.15 * must(job.best_ms) / *job.estimated_ms);
     const auto launch = [&] { return screening_ms.contains(v) ? screening_ms[v] : time_ms(v); };
     const double first_ms = launch();
     std::vector<double> samples = screening_.samples({first_ms}, job.best_ms, 0, launch);

@@ -101,43 +101,31 @@ struct BufferPlan {
 struct BufferPart {
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
-
-  bool operator==(const BufferPart&) const = default;
 };
 
 struct BufferArgument {
   std::size_t buffer = 0;
   std::optional<BufferPart> part;
-
-  bool operator==(const BufferArgument&) const = default;
 };
 
 struct LocalArgument {
   std::uint64_t bytes = 0;
-
-  bool operator==(const LocalArgument&) const = default;
 };
 
 struct ValueArgument {
   ElementType type;
   std::string bytes;
   bool is_constant = true;  ///< It depends on no size, parameter or loop.
-
-  bool operator==(const ValueArgument&) const = default;
 };
 
 struct SamplerArgument {
   Addressing address = Addressing::clamp_to_edge;
   Filtering filter = Filtering::nearest;
   bool normalized = false;
-
-  bool operator==(const SamplerArgument&) const = default;
 };
 
 struct StructArgument {
   std::string bytes;
-
-  bool operator==(const StructArgument&) const = default;
 };
 
 using Argument = std::variant<BufferArgument, LocalArgument, ValueArgument, SamplerArgument, StructArgument>;
@@ -164,8 +152,6 @@ struct StepPlan {
   StepKind kind = StepKind::kernel;
   bool timed = true;
   std::optional<double> passes = 1;  ///< How often the loops around it run, or nothing if that depends on the data.
-
-  bool operator==(const StepPlan&) const = default;
 };
 
 /// The steps that process the items [first, first + count). A plan that is not streamed is one chunk of one item.
@@ -215,11 +201,7 @@ struct LoopScript {
   std::string reference_steps;  ///< If not empty, the JSON of steps that replace the definition's launch.
   Problem problem;
   Parameters parameters;  ///< Also holds the result of each variable that calls a function, which a worker lacks.
-
-  /// If all timed steps are in one loop of a known length, whose passes have the same commands: that length, or else 0.
-  /// Only a plan with checks has it worked out.
-  std::uint64_t like_passes = 0;
-  std::optional<std::uint64_t> most_passes;  ///< The whole launch ends once a loop has had this many.
+  std::optional<std::uint64_t> most_passes;  ///< The whole launch ends once its innermost loops have had this many.
 };
 
 /// All that a build takes besides its source.

@@ -86,6 +86,12 @@ struct DeviceState {
   std::string energy_sensor;  ///< What measured the energy, if the job did.
 };
 
+/// What parts of a launch have shown of the whole.
+struct Dismissal {
+  double estimated_ms = 0;
+  double least_ms = 0;  ///< The time of the largest part.
+};
+
 /// What a job showed about its configuration. This is what the database stores.
 struct Outcome {
   std::variant<Metrics, Failure> verdict;
@@ -97,7 +103,7 @@ struct Outcome {
   DeviceState device_state;
   Resources resources;
   std::string code;                    ///< For Task::compile.
-  std::optional<double> estimated_ms;  ///< Of the whole launch, by a part of it. Status::too_slow has one.
+  std::optional<Dismissal> dismissal;  ///< With Status::too_slow.
 
   /// Null if the configuration is correct.
   const Failure* failure() const { return std::get_if<Failure>(&verdict); }

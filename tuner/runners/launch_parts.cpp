@@ -16,7 +16,11 @@ constexpr double least_long_launch_ms = 25;
 
 constexpr double small_share = 1.0 / 64;
 constexpr double large_share = 1.0 / 16;
-constexpr double largest_useful_share = 0.25;
+// Beyond this, the whole launch costs little more, and gives a verified time.
+constexpr double largest_useful_share = 0.75;
+constexpr double largest_share_for_an_estimate = 0.25;
+// A part that is to outlast the best launch is planned this much longer, since its estimate may be a little too high.
+constexpr double margin_of_a_proof = 1.15;
 
 // Estimates that are typically further off than this would mislead the search.
 constexpr double largest_typical_error = 1.2;
@@ -43,19 +47,34 @@ double groups_of(const LaunchPlan& plan) {
   return groups;
 }
 
+// Of its longest loop, or 0 if the data decide that for some loop.
+double passes_of(const LaunchPlan& plan) {
+  double most = 0;
+  for (const StepPlan& step : plan.chunks.front().steps) {
+    if (!step.passes) return 0;
+    most = std::max(most, *step.passes);
+  }
+  return most;
+}
+
 // What a launch's time is proportional to. Of a grid, the busiest compute unit sets the time.
 double work_of(const LaunchPlan& plan, const DeviceInfo& device) {
-  if (plan.loops) return static_cast<double>(plan.loops->most_passes.value_or(plan.loops->like_passes));
+  if (plan.loops) return plan.loops->most_passes ? static_cast<double>(*plan.loops->most_passes) : passes_of(plan);
   return std::ceil(groups_of(plan) / static_cast<double>(device.limits.compute_units));
 }
 
-std::optional<LaunchPlan> first_passes_of(const LaunchPlan& plan, double share) {
-  const auto passes = static_cast<double>(plan.loops->like_passes);
-  const double kept = std::max(std::round(share * passes), 1.0);
-  if (kept > largest_useful_share * passes) return std::nullopt;
-  LaunchPlan part = plan;
-  part.loops->most_passes = static_cast<std::uint64_t>(kept);
-  return part;
+LaunchPlan first_passes_of(LaunchPlan plan, double share) {
+  constexpr double most_passes = 1e18;
+  if (plan.loops) plan.loops->most_passes = std::llround(std::clamp(share * passes_of(plan), 1.0, most_passes));
+  return plan;
+}
+
+Outcome dismissed(Outcome of_parts, Dismissal dismissal) {
+  of_parts.verdict = Failure{Status::too_slow, Phase::launch,
+                             fmt::format("a part of its launch took {:.0f} ms, so the whole takes about {:.0f} ms",
+                                         dismissal.least_ms, dismissal.estimated_ms)};
+  of_parts.dismissal = dismissal;
+  return of_parts;
 }
 
 std::optional<LaunchPlan> first_groups_of(const LaunchPlan& plan, double share, const DeviceInfo& device) {
@@ -80,7 +99,7 @@ std::optional<LaunchPlan> first_groups_of(const LaunchPlan& plan, double share, 
     step.global[axis] = step.local[axis] * std::clamp<std::uint64_t>(std::llround(kept), 1, along);
     if (kept >= 0.5) break;
   }
-  return groups_of(part) <= largest_useful_share * groups ? std::optional(part) : std::nullopt;
+  return part;
 }
 
 }  // namespace
@@ -88,7 +107,8 @@ std::optional<LaunchPlan> first_groups_of(const LaunchPlan& plan, double share, 
 std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device) {
   if (plan.stream) return std::nullopt;
   auto part = plan.loops ? first_passes_of(plan, share) : first_groups_of(plan, share, device);
-  if (part) part->checks.clear();
+  if (!part || work_of(*part, device) > largest_useful_share * work_of(plan, device)) return std::nullopt;
+  part->checks.clear();
   return part;
 }
 
@@ -98,7 +118,7 @@ std::optional<double> LaunchParts::estimate_ms(const Job& job, const Run& run, O
   const std::array plans{part_of(job.plan, small_share, device_), part_of(job.plan, large_share, device_)};
   if (!plans[0] || !plans[1]) return std::nullopt;
   const std::array work{work_of(*plans[0], device_), work_of(*plans[1], device_), work_of(job.plan, device_)};
-  if (work[1] < 2 * work[0]) return std::nullopt;
+  if (work[1] < 2 * work[0] || work[1] > largest_share_for_an_estimate * work[2]) return std::nullopt;
 
   std::vector<double> times_ms;
   for (const auto& plan : plans) {
@@ -129,7 +149,22 @@ bool LaunchParts::ranks_as_the_whole_does() const {
   return estimate_median(std::move(deviations)).median <= largest_typical_error;
 }
 
+Ending LaunchParts::prove(const Job& job, const Run& run) const {
+  const double best_ms = job.best_ms.value_or(HUGE_VAL);
+  const double estimated_ms = job.estimated_ms.value_or(0);
+  const double share = margin_of_a_proof * best_ms / estimated_ms;
+  const auto part = share < 1 ? part_of(job.plan, share, device_) : std::nullopt;
+  if (!part) return run(job);
+  const Ending ending = run({Task::part, job.source, *part});
+  const auto* outcome = std::get_if<Outcome>(&ending);
+  if (outcome == nullptr || outcome->failure()) return run(job);
+  const double part_ms = std::ranges::min(outcome->times_ms());
+  if (part_ms < best_ms) return run(job);
+  return dismissed(*outcome, {part_ms * work_of(job.plan, device_) / work_of(*part, device_), part_ms});
+}
+
 Ending LaunchParts::screen(const Job& job, const Run& run) {
+  if (job.estimated_ms) return prove(job, run);
   if (!job.may_be_cut || job.best_ms.value_or(HUGE_VAL) < least_long_launch_ms) return run(job);
   Outcome of_parts;
   const bool can_dismiss = job.best_ms && !errors_.empty();
@@ -140,10 +175,7 @@ Ending LaunchParts::screen(const Job& job, const Run& run) {
   if (estimated_ms && estimated_ms >= job.best_ms) {
     if (audits_ms_ + *estimated_ms > share_for_audits * saved_ms_) {
       saved_ms_ += *estimated_ms;
-      of_parts.verdict = Failure{Status::too_slow, Phase::launch,
-                                 fmt::format("by a part of it, a launch takes about {:.0f} ms", *estimated_ms)};
-      of_parts.estimated_ms = estimated_ms;
-      return of_parts;
+      return dismissed(of_parts, {*estimated_ms, std::ranges::min(of_parts.times_ms())});
     }
     audits_ms_ += *estimated_ms;
   }
@@ -161,7 +193,6 @@ Ending LaunchParts::screen(const Job& job, const Run& run) {
   // The first comparison comes after the whole launch, which shows whether launches are long at all.
   if (!can_dismiss && whole_ms >= least_long_launch_ms) raw_ms = estimate_ms(job, run, of_parts);
   if (raw_ms) errors_.push_back(*raw_ms / whole_ms);
-  whole->estimated_ms = can_dismiss ? estimated_ms : raw_ms;
   return ending;
 }
 

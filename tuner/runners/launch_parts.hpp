@@ -16,9 +16,12 @@
 ///   ending = parts.screen(job, [&](const Job& one) { return worker.run(one, data); });  // too_slow, or the whole
 ///
 /// Only a configuration whose estimate beats the best time is launched whole, besides a few others that a small share
-/// of the saved time pays for. Nothing says that a launch's first groups or passes stand for the rest, so each whole
-/// launch tells how far off its estimate was. The cutting ends if estimates rank badly. Before the finals, the tuning
-/// loop launches whole every dismissed configuration in which such errors could hide a winner (tuning/dismissals.hpp).
+/// of the saved time pays for. Each whole launch tells how far off its estimate was, and the cutting ends if estimates
+/// rank badly.
+///
+/// Nothing says that a launch's first groups or passes stand for the rest, so an estimate only steers the search.
+/// Afterwards each dismissal needs a *proof* (tuning/dismissals.hpp): a part that outlasts the best launch by itself.
+/// The estimate says how large that part must be, and where it falls short, the configuration is launched whole.
 ///
 /// Caveats:
 ///  - A part's outputs cannot be checked, so a dismissed configuration is not known to be correct, and is never served.
@@ -27,8 +30,8 @@
 ///  - A correct kernel may fail when it is cut. That is never held against it, and no later launch is cut.
 namespace cltune {
 
-/// The plan with about `share` of its work, and no checks. Nothing unless it is one kernel of many groups, or one loop
-/// of many like passes.
+/// The plan with about `share` of its work, and no checks. Nothing unless it is one kernel of many groups, or has loops
+/// of known lengths, and the part is well short of the whole.
 std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device);
 
 class LaunchParts {
@@ -37,10 +40,11 @@ class LaunchParts {
 
   explicit LaunchParts(DeviceInfo device) : device_(std::move(device)) {}
 
-  /// Does the work of a screening job. A whole launch's outcome also has the estimate, if one was made.
+  /// Does the work of a screening job. If the job has an estimate, only a proof dismisses it.
   Ending screen(const Job& job, const Run& run);
 
  private:
+  Ending prove(const Job& job, const Run& run) const;
   std::optional<double> estimate_ms(const Job& job, const Run& run, Outcome& of_parts);
   bool ranks_as_the_whole_does() const;
 

@@ -116,9 +116,11 @@ void Scheduler::look_for_an_answer() {
   while (auto answered = answers_->pop({})) record(std::move(*answered));
 }
 
-Scheduler::Screened Scheduler::screen_whole(const Parameters& parameters, std::optional<double> best_ms) {
+Scheduler::Screened Scheduler::screen_again(const Parameters& parameters, std::optional<double> best_ms,
+                                            std::optional<double> estimated_ms) {
   settings_.cuts_launches = settings_.screens_many = false;
   submit(parameters);
+  if (!queued_.empty()) queued_.back().estimated_ms = estimated_ms;
   Screened screened = next(best_ms);
   end_screening();
   return screened;
@@ -155,6 +157,7 @@ void Scheduler::keep_busy(const Member* except) {
     member->builds.insert(queued.planned.plan.build());
     job.least_samples = settings_.least_samples;
     job.may_be_cut = settings_.cuts_launches;
+    job.estimated_ms = queued.estimated_ms;
     const Ticket ticket = give(*member, std::move(job), std::move(data));
     given_.emplace(ticket, std::move(queued));
   }

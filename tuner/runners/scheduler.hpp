@@ -88,8 +88,10 @@ class Scheduler {
   /// device fails.
   void queue_control(std::size_t device, const Parameters& parameters, double expected_ms);
 
-  /// Screens one configuration by whole launches. Call it only after end_screening().
-  Screened screen_whole(const Parameters& parameters, std::optional<double> best_ms);
+  /// Screens one configuration by whole launches, unless it has an estimate, and a part of its launch then proves that
+  /// it is slower than `best_ms`. Call it only after end_screening().
+  Screened screen_again(const Parameters& parameters, std::optional<double> best_ms,
+                        std::optional<double> estimated_ms);
 
   /// Drops what is still queued. Afterwards nothing else competes for the machine.
   void end_screening();
@@ -163,6 +165,7 @@ class Scheduler {
   struct Queued {
     Parameters parameters;
     JobFactory::Planned planned;
+    std::optional<double> estimated_ms;
   };
 
   struct DueControl {

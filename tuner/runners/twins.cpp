@@ -59,7 +59,7 @@ void TwinOutcomes::answer(const Parameters& parameters, const Ending& ending) {
     family.outcome = {.verdict = outcome->verdict,
                       .build_ms = build_ms,
                       .resources = outcome->resources,
-                      .estimated_ms = outcome->estimated_ms};
+                      .dismissal = outcome->dismissal};
   }
   for (auto& twin : std::exchange(family.waiting, {}))
     answered_.push_back({std::move(twin), family.outcome ? *family.outcome : ending, family.first});

@@ -33,19 +33,20 @@ CLTUNE_WIRE_FIELDS(ChunkPlan, first, count, steps)
 CLTUNE_WIRE_FIELDS(StreamPlan, items, queues, host, schedule)
 CLTUNE_WIRE_FIELDS(VerifyCommandPlan, words, folder, is_function)
 CLTUNE_WIRE_FIELDS(CheckPlan, buffer, reduce, tolerances, unordered, partial, verify_command)
-CLTUNE_WIRE_FIELDS(LoopScript, path, definition, reference_steps, problem, parameters, like_passes, most_passes)
+CLTUNE_WIRE_FIELDS(LoopScript, path, definition, reference_steps, problem, parameters, most_passes)
 CLTUNE_WIRE_FIELDS(LaunchPlan, options, buffers, chunks, stream, checks, requires_group_size, loops, unchecked,
                    changed_to_the_end, language, kernels)
 CLTUNE_WIRE_FIELDS(BuildOptions, text, kernels, symbols)
 CLTUNE_WIRE_FIELDS(Job, task, source, plan, best_ms, produced, produces_a_part, energy_window, least_samples,
-                   tells_moments, may_be_cut)
+                   tells_moments, may_be_cut, estimated_ms)
 CLTUNE_WIRE_FIELDS(Failure, status, phase, detail, code, log, problem)
 CLTUNE_WIRE_FIELDS(TimelineEvent, name, queue, chunk, start_ms, end_ms)
 CLTUNE_WIRE_FIELDS(ClockReading, mhz, throttle_reasons)
 CLTUNE_WIRE_FIELDS(DeviceState, host_clock, overhead_ms, clock, energy_sensor)
 CLTUNE_WIRE_FIELDS(Resources, registers, spill_bytes, local_bytes, private_bytes, occupancy, occupancy_limit, rounds)
+CLTUNE_WIRE_FIELDS(Dismissal, estimated_ms, least_ms)
 CLTUNE_WIRE_FIELDS(Outcome, verdict, timeline, checks, build_log, build_ms, printed, device_state, resources, code,
-                   estimated_ms)
+                   dismissal)
 CLTUNE_WIRE_FIELDS(EnvironmentFault, cause)
 
 }  // namespace cltune

@@ -21,8 +21,6 @@ constexpr double watchful_cost_ratio = 3;
 constexpr std::size_t least_gap = 3;
 constexpr std::size_t largest_gap = 24;
 constexpr double long_gap_ms = 1000;
-// About what the parts of a launch cost, as a share of the whole.
-constexpr double share_of_a_dismissal = 0.1;
 
 }  // namespace
 
@@ -50,8 +48,8 @@ void Control::calibrate_stored_results() {
 
 void Control::after_screening(const ValueIndices& configuration, const Outcome& outcome, std::size_t device) {
   // If the device slows down, every estimate dismisses its configuration until the control shows that.
-  if (outcome.status() == Status::too_slow && configuration_ && results_.is_ok(*configuration_))
-    queue_if_due(device, share_of_a_dismissal * outcome.estimated_ms.value_or(0));
+  if (outcome.dismissal && configuration_ && results_.is_ok(*configuration_))
+    queue_if_due(device, outcome.dismissal->least_ms);
   if (outcome.failure()) return;
   const std::vector<double>& samples_ms = outcome.times_ms();
   monitor_.add_samples(samples_ms);

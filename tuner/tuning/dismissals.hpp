@@ -5,51 +5,34 @@
 #include <optional>
 #include <set>
 
-#include "measure/noise.hpp"
 #include "tuning/run_results.hpp"
 
 namespace cltune {
 
-/// Decides which of the configurations that a part of their launch dismissed (runners/launch_parts.hpp) must be
-/// launched whole after all:
-///
-///  - The default, since the speed-up is quoted against it.
-///  - Those that the rule of measure/noise.hpp asks for, with the errors of this run's estimates as the noise.
-///  - Those that would win if their estimate were as far too high as any has been.
-///  - The best with each value of a parameter for which no estimate has been compared. A value may change which work
-///    the first groups do.
-///
-/// An earlier run has done so for its own, which count again only if the best is now slower than their estimates.
+/// Sees to it that no configuration stays dismissed on an estimate alone (runners/launch_parts.hpp). A dismissal stands
+/// only while its largest part took as long as the best whole launch, be it this run's or an earlier one's. The default
+/// is always launched whole, since the speed-up is quoted against it.
 class Dismissals {
  public:
   using Seconds = std::chrono::duration<double>;
+  using BestTime = std::function<std::optional<double>()>;
+  /// Replaces a configuration's result. With an estimate it may be by a proof, and otherwise it is by whole launches.
+  using ScreenAgain = std::function<void(const ValueIndices&, std::optional<double> estimated_ms)>;
 
-  /// `results` must outlive it. The whole launches of a run take at most a share of its `time_limit`, and a doubtful
-  /// dismissal for which that leaves no time counts as not measured.
+  /// `results` must outlive it. The reviews of a run take at most a share of its `time_limit`, and a dismissal for
+  /// whose proof that leaves no time counts as not measured.
   Dismissals(RunResults& results, std::optional<ValueIndices> default_configuration, std::optional<Seconds> time_limit);
 
-  /// Takes an estimate, and the time of the whole launch.
-  void compare(const ValueIndices& configuration, double estimated_ms, double whole_ms);
-
-  struct Review {
-    double swing = 1;                ///< How much the device's speed has varied, which an estimate may have met.
-    Seconds time_for_small_gains{};  ///< After this, only a gain beyond the tolerable loss is worth a launch.
-    std::function<std::optional<double>()> best_ms;
-    std::function<void(const ValueIndices&)> launch_whole;  ///< It replaces the configuration's result.
-  };
-
-  /// Has the doubtful ones launched whole, the lowest estimate first, until none is left.
-  void review(const Review& review);
+  /// Has those that do not stand screened again, the lowest estimate first, until none is left.
+  void review(const BestTime& best_ms, const ScreenAgain& screen_again);
 
  private:
-  std::optional<ValueIndices> most_doubtful(double best_ms, double least_gain) const;
+  std::optional<ValueIndices> next_without_a_proof(double best_ms) const;
 
   RunResults& results_;
   std::optional<ValueIndices> default_;
   Seconds time_left_;
-  Noise errors_;
-  double worst_overestimate_ = 1;
-  std::set<std::pair<std::size_t, std::size_t>> compared_values_;  ///< Positions of a parameter and of its value.
+  std::set<ValueIndices> had_a_part_;
 };
 
 }  // namespace cltune

@@ -41,7 +41,7 @@ class TuningLoop {
       resume();
       search_end = screen();  // Steps 1 to 3: prepare, verify and screen each configuration.
       reporter_.finals_begin(search_end);
-      measure_wrongly_dismissed();
+      review_dismissals();
       finals = hold_finals();  // Steps 4 and 5: hold the finals, and name the winner.
       results_.commit_dismissals();
       if (const auto warning = try_awkward_sizes(results_, scheduler_, winner_check_, finals.finalists, settings_.force,
@@ -95,17 +95,17 @@ class TuningLoop {
     return settings_.finals_share * std::max(finals_share_of_the_screening * screening, least_time_of_the_finals);
   }
 
-  void measure_wrongly_dismissed() {
+  void review_dismissals() {
     const auto best_ms = [this] {
       find_leader();
       return leader_ ? std::optional(leading_score_) : std::nullopt;
     };
-    dismissals_.review({control_.monitor().steadiness().swing, time_of_the_finals(), best_ms,
-                        std::bind_front(&TuningLoop::launch_whole, this)});
+    dismissals_.review(best_ms, std::bind_front(&TuningLoop::screen_again, this));
   }
 
-  void launch_whole(const ValueIndices& configuration) {
-    Scheduler::Screened screened = scheduler_.screen_whole(domain_.parameters_of(configuration), time_to_beat());
+  void screen_again(const ValueIndices& configuration, std::optional<double> estimated_ms) {
+    Scheduler::Screened screened =
+        scheduler_.screen_again(domain_.parameters_of(configuration), time_to_beat(), estimated_ms);
     auto* outcome = std::get_if<Outcome>(&screened.ending);
     if (outcome == nullptr) throw DeviceError(std::get<EnvironmentFault>(screened.ending).cause);
     add_result(configuration, screened.parameters, *outcome, control_.monitor().slowdown(screened.device));
@@ -114,7 +114,7 @@ class TuningLoop {
 
   // The best result of the screening that passes the winner's check.
   Finals without_finals() {
-    for (;; measure_wrongly_dismissed()) {
+    for (;; review_dismissals()) {
       const std::vector<Finalist> best = best_so_far(results_);
       if (best.empty()) return {{}, control_.monitor().steadiness()};
       const RaceFindings& findings = winner_check_.findings(best.front().configuration);
@@ -131,9 +131,9 @@ class TuningLoop {
 
   Finals hold_finals() {
     if (may_go_without_finals()) return without_finals();
-    return run_finals(results_, scheduler_, control_, winner_check_,
-                      {source_.default_configuration(), settings_.seed, time_of_the_finals(),
-                       [this] { measure_wrongly_dismissed(); }});
+    return run_finals(
+        results_, scheduler_, control_, winner_check_,
+        {source_.default_configuration(), settings_.seed, time_of_the_finals(), [this] { review_dismissals(); }});
   }
 
   // Keeps every device and builder supplied with configurations.
@@ -180,8 +180,6 @@ class TuningLoop {
     if (!screened.twin_of) control_.after_screening(configuration, outcome, screened.device);
     const RunResults::Entry& entry = results_.entries().at(configuration);
     if (!entry.failure) consider_as_leader(configuration, entry.score);
-    if (!entry.failure && outcome.estimated_ms && !screened.twin_of)
-      dismissals_.compare(configuration, *outcome.estimated_ms, std::ranges::min(outcome.times_ms()));
     proposals_.answer(configuration, entry.score_or_estimate(), cost_of(outcome), outcome.resources);
     reporter_.screened(configuration, outcome, leader_);
     if (const auto agreement = suspect_check_ ? suspect_check_->add(outcome) : std::nullopt) {

@@ -53,12 +53,13 @@ RunResults::RunResults(const Domain& domain, db::RunWriter& writer, TimeLimits l
   for (auto& row : stored_results(writer)) {
     const auto configuration = find(row.parameters);
     if (!configuration || (row.failure && !is_settled(row, *row.failure, writer, limits))) continue;
-    const double time_ms = row.time_ms.value_or(row.estimated_ms.value_or(0));
+    const double time_ms = row.time_ms.value_or(row.dismissal.estimated_ms);
     Entry& entry = entries_[*configuration];
     entry = {{{time_ms, time_ms, time_ms, 0}, row.metrics, row.score().value_or(0)},
              std::move(row.failure),
              row.passed_check_at && has_passed_check_at(row.parameters)};
     entry.run = row.run;
+    entry.least_ms = row.dismissal.least_ms;
     entry.resources = std::move(row.resources);
     note_power(entry);
   }
@@ -146,7 +147,9 @@ void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, 
   entry.resources = outcome.resources;
   if (outcome.failure()) {
     entry.failure = *outcome.failure();
-    entry.time.median = outcome.estimated_ms.value_or(0) / slowdown;
+    const auto [estimated_ms, least_ms] = outcome.dismissal.value_or(Dismissal());
+    entry.time.median = estimated_ms / slowdown;
+    entry.least_ms = least_ms / slowdown;
   } else {
     entry.metrics = other_metrics_of(outcome);
     set_time(configuration, entry, scaled(estimate_median(outcome.times_ms()), 1 / slowdown));
@@ -163,8 +166,9 @@ void RunResults::add(const ValueIndices& configuration, const Outcome& outcome, 
                        elapsed.count(),
                        entry.failure ? OtherMetrics() : with_objective(entry),
                        std::move(source),
-                       entry.resources};
-  dismissals_.erase(configuration);
+                       entry.resources,
+                       entry.least_ms};
+  if (const auto earlier = dismissals_.extract(configuration)) result.build_ms += earlier.mapped().build_ms;
   (entry.is_dismissed() ? dismissals_[configuration] : uncommitted_.emplace_back()) = std::move(result);
   entries_[configuration] = std::move(entry);
 }
@@ -203,11 +207,17 @@ void RunResults::retime(const ValueIndices& configuration, std::vector<double> s
 
 void RunResults::scale_earlier_run(db::Id run, double factor) {
   for (auto& [configuration, entry] : entries_) {
-    if (entry.run == run) set_time(configuration, entry, scaled(entry.time, factor));
+    if (entry.run != run) continue;
+    set_time(configuration, entry, scaled(entry.time, factor));
+    entry.least_ms *= factor;
   }
 }
 
 void RunResults::scale_stored_times(double factor) {
+  for (auto& [configuration, result] : dismissals_) {
+    result.time_ms *= factor;
+    result.least_ms *= factor;
+  }
   for (auto [configuration, entry] : entries_) {
     if (!entry.measured || entry.failure) continue;
     set_time(configuration, entry, scaled(entry.time, factor));

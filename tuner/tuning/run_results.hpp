@@ -40,6 +40,7 @@ class RunResults {
     bool measured = false;         ///< Measured by this run, rather than reused.
     db::Id run = 0;                ///< The earlier run that measured it.
     Resources resources;
+    double least_ms = 0;  ///< If it is too_slow: the time of the largest part of its launch.
 
     /// An earlier run saw it wrong, so it is never measured again.
     bool is_refuted() const { return !measured && failure && is_wrong_output(failure->status); }

@@ -39,7 +39,7 @@ enum class Status : std::uint8_t {
   input_modified,  ///< It wrote to an "in" buffer.
   crashed,         ///< It ended the worker, or faulted the device.
   timed_out,       ///< It passed its deadline.
-  too_slow,        ///< A part of its launch showed that it cannot win, so its outputs were never checked.
+  too_slow,        ///< A part of its launch outlasted the best whole one, so its outputs were never checked.
 };
 
 /// How near the results behind a winner are to what was asked for, nearest first.

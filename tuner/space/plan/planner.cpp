@@ -100,32 +100,6 @@ void add_chunk(Scope& scope, const std::vector<StepSpec>& steps, std::uint64_t f
   walk_steps(scope, steps, plan.buffers, {[&](StepPlan step) { chunk.steps.push_back(std::move(step)); }});
 }
 
-// Passes from all over the loop are compared, but not the last, which often does a remainder.
-std::uint64_t count_like_passes(Scope scope, const std::vector<BufferPlan>& buffers) try {
-  constexpr std::uint64_t compared_passes = 17;
-  const std::vector<StepSpec>& steps = scope.program().steps;
-  const auto loop = std::ranges::find_if(steps, &StepSpec::timed);
-  const auto is_loop = [](const StepSpec& step) { return !step.body.empty(); };
-  const auto may_be_skipped = [&](const StepSpec& step) {
-    return step.condition && std::ranges::count(step.condition->reads, loop->index) > 0;
-  };
-  if (std::ranges::count_if(steps, &StepSpec::timed) != 1 || std::ranges::count_if(steps, is_loop) != 1 ||
-      !loop->repeat || loop->until || std::ranges::any_of(loop->body, is_loop) ||
-      std::ranges::any_of(loop->body, may_be_skipped))
-    return 0;
-  LaunchPlan compared{.buffers = buffers};
-  add_chunk(scope, steps, 0, 1, compared);  // It also sets the names of a stream, which `repeat` may read.
-  const std::uint64_t passes = scope.count(*loop->repeat);
-  for (std::uint64_t k = 0; loop->index && passes > 1 && k < compared_passes; ++k) {
-    scope.set(*loop->index, expr::Value(expr::Integer{passes - 2 - (passes - 2) * k / (compared_passes - 1)}));
-    add_chunk(scope, loop->body, 0, 1, compared);
-    if (compared.chunks.back().steps != compared.chunks[1].steps) return 0;
-  }
-  return passes;
-} catch (const InputError&) {
-  return 0;  // The launch meets the same fault, and reports it.
-}
-
 std::optional<LoopScript> plan_loops(const Scope& scope, const std::vector<StepSpec>& steps,
                                      const std::string& reference_steps) {
   if (std::ranges::all_of(steps, [](const StepSpec& step) { return step.body.empty(); })) return std::nullopt;
@@ -178,7 +152,6 @@ LaunchPlan make_plan(const Scope& scope) {
 LaunchPlan make_plan(const Scope& scope, const Test& test) {
   LaunchPlan plan = make_plan(scope);
   plan_checks(scope, test, plan);
-  if (plan.loops) plan.loops->like_passes = count_like_passes(scope, plan.buffers);
   return plan;
 }
 

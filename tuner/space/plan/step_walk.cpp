@@ -127,6 +127,7 @@ class StepWalk {
   void walk_loop(const StepSpec& loop, bool timed, std::optional<double> passes) {
     const std::uint64_t repeat = loop.repeat ? scope_.count(*loop.repeat) : std::numeric_limits<std::uint64_t>::max();
     passes = passes && !loop.until ? std::optional(*passes * static_cast<double>(repeat)) : std::nullopt;
+    const bool is_innermost = std::ranges::all_of(loop.body, [](const StepSpec& step) { return step.body.empty(); });
     for (std::uint64_t pass = 0; pass < repeat; ++pass) {
       if (loop.index) scope_.set(*loop.index, expr::Value(expr::Integer{pass}));
       walk(loop.body, timed, passes);
@@ -138,7 +139,7 @@ class StepWalk {
           scope_.fail(loop.place, {}, "a symbol cannot be swapped, since kernels name it themselves");
         if (visitor_.read) std::swap(holders_[a], holders_[b]);
       }
-      is_cut_ |= pass + 1 == visitor_.most_passes;
+      if (is_innermost) is_cut_ = ++innermost_passes_ == visitor_.most_passes;
       if (is_cut_ || (loop.until && has_ended(*loop.until)) || !visitor_.read) break;
     }
   }
@@ -161,6 +162,7 @@ class StepWalk {
   const std::vector<BufferPlan>& buffers_;
   const StepVisitor& visitor_;
   std::vector<std::size_t> holders_;  // For each name, the buffer that it stands for now.
+  std::uint64_t innermost_passes_ = 0;
   bool is_cut_ = false;
 };
 

@@ -12,7 +12,7 @@ struct StepVisitor {
   /// Gives a buffer's contents after the commands so far, valid until the next call. If this is absent, only the first
   /// pass of each loop is visited.
   std::function<ArrayView(std::size_t buffer)> read;
-  std::optional<std::uint64_t> most_passes;  ///< The whole walk ends once a loop has had this many.
+  std::optional<std::uint64_t> most_passes;  ///< The whole walk ends once its innermost loops have had this many.
 };
 
 /// A kernel call without its arguments. Throws InputError.
