@@ -46,6 +46,14 @@ TEST_F(LongLaunches, ALoopWhoseFirstPassIsEmptyCanBeRehearsed) {
   EXPECT_EQ(tune_in_order()["counts"].text(), R"({"ok":16})");
 }
 
+// `whole_groups` is wrong at n=1000, which makes it a suspect at every other size.
+TEST_F(LongLaunches, ASuspectSetsNoTimeToBeat) {
+  change(R"({"parameters": {"variant": ["whole_groups", "right"], "id": [1, 20, 10]},
+    "constraints": ["id > 1 if variant == 'right' else id == 1"]})");
+  ASSERT_TRUE(exited(tune("affine.json", {"--set", "n=1000"}), 0));
+  EXPECT_EQ(tune_in_order()["best"]["parameters"]["id"].number(), 10);
+}
+
 TEST_F(LongLaunches, AnEstimateNeverReplacesAWholeLaunch) {
   EXPECT_EQ(tune_in_order({"--whole-launches", "--db", "whole.db"})["counts"].text(), R"({"ok":4})");
   EXPECT_EQ(tune_in_order()["counts"]["too_slow"].number(), 1);

@@ -30,10 +30,18 @@ TEST_F(Tuning, NoEstimateHidesTheWinnerHoweverFarOffItIs) {
   EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
 }
 
+TEST_F(Tuning, AProgressReportCorrectsADismissalThatDoesNotStand) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 90.0}.at(v); };
+  script_.estimates_ms = {{1, 500}};
+  std::vector<Status> heard;
+  tune(2, "", {.on_progress = [&](const Progress& progress) { heard.push_back(progress.status); }});
+  EXPECT_EQ(heard, std::vector({Status::ok, Status::too_slow, Status::ok}));
+}
+
 TEST_F(Tuning, TheDefaultIsTimedWholeAndAnInterruptedRunStoresNoDismissal) {
   script_.estimates_ms = {{1, 500}, {2, 500}};
   script_.interrupt_after = 3;
-  tune(4);
+  EXPECT_EQ(tune(4).counts, (std::map<Status, std::size_t>{{Status::ok, 1}}));
   EXPECT_EQ(store_.column("SELECT status FROM results"), Strings({"ok"}));
   script_.interrupt_after.reset();
   EXPECT_EQ(must(tune(4, R"("default": {"v": 2})").default_timing).time_ms, 12);
@@ -46,6 +54,7 @@ TEST_F(Tuning, ADismissalForWhoseProofNoTimeIsLeftCountsAsNotMeasured) {
   EXPECT_EQ(script_.screenings, Variants({2, 1, 0}));
   EXPECT_EQ(report.counts, (std::map<Status, std::size_t>{{Status::ok, 2}}));
   EXPECT_EQ(store_.column("SELECT status FROM results"), Strings({"ok", "ok"}));
+  EXPECT_EQ(report.search_end, SearchEnd::time);
 }
 
 TEST_F(Tuning, WhatAFailedLeaderOutpacedIsMeasuredWholeAndMayWin) {

@@ -25,6 +25,7 @@ void Dismissals::review(const BestTime& best_ms, const ScreenAgain& screen_again
     const bool is_needed_whole = !best || configuration == default_;
     if (spent() >= time_left_ && !is_needed_whole) {
       results_.withdraw_dismissal(*configuration);
+      ran_out_of_time_ = true;
     } else if (!is_needed_whole && had_a_part_.insert(*configuration).second) {
       screen_again(*configuration, results_.entries().at(*configuration).time.median);
     } else {

@@ -26,12 +26,16 @@ class Dismissals {
   /// Has those that do not stand screened again, the lowest estimate first, until none is left.
   void review(const BestTime& best_ms, const ScreenAgain& screen_again);
 
+  /// Whether a dismissal was withdrawn for want of time.
+  bool ran_out_of_time() const { return ran_out_of_time_; }
+
  private:
   std::optional<ValueIndices> next_without_a_proof(double best_ms) const;
 
   RunResults& results_;
   std::optional<ValueIndices> default_;
   Seconds time_left_;
+  bool ran_out_of_time_ = false;
   std::set<ValueIndices> had_a_part_;
 };
 

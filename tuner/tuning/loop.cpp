@@ -40,10 +40,11 @@ class TuningLoop {
     try {
       resume();
       search_end = screen();  // Steps 1 to 3: prepare, verify and screen each configuration.
-      reporter_.finals_begin(search_end);
       review_dismissals();
+      reporter_.finals_begin(search_end);
       finals = hold_finals();  // Steps 4 and 5: hold the finals, and name the winner.
       results_.commit_dismissals();
+      if (dismissals_.ran_out_of_time()) search_end = SearchEnd::time;
       if (const auto warning = try_awkward_sizes(results_, scheduler_, winner_check_, finals.finalists, settings_.force,
                                                  settings_.tries_only_the_winner))
         reporter_.size_trials_failed(*warning);
@@ -51,6 +52,7 @@ class TuningLoop {
       verify_error_front(results_, scheduler_);
     } catch (const Interrupted&) {
       search_end = SearchEnd::interrupted;
+      results_.withdraw_new_dismissals();
       finals = {best_so_far(results_), control_.monitor().steadiness()};
     }
     sheet_.begin("database");
@@ -98,7 +100,8 @@ class TuningLoop {
   void review_dismissals() {
     const auto best_ms = [this] {
       find_leader();
-      return leader_ ? std::optional(leading_score_) : std::nullopt;
+      // A suspect leads only for want of another result, which a dismissal may be hiding.
+      return leader_ && results_.suspicion(*leader_) == nullptr ? std::optional(leading_score_) : std::nullopt;
     };
     dismissals_.review(best_ms, std::bind_front(&TuningLoop::screen_again, this));
   }
@@ -106,10 +109,18 @@ class TuningLoop {
   void screen_again(const ValueIndices& configuration, std::optional<double> estimated_ms) {
     Scheduler::Screened screened =
         scheduler_.screen_again(domain_.parameters_of(configuration), time_to_beat(), estimated_ms);
-    auto* outcome = std::get_if<Outcome>(&screened.ending);
-    if (outcome == nullptr) throw DeviceError(std::get<EnvironmentFault>(screened.ending).cause);
-    add_result(configuration, screened.parameters, *outcome, control_.monitor().slowdown(screened.device));
-    results_.commit();
+    if (const auto* fault = std::get_if<EnvironmentFault>(&screened.ending)) {
+      results_.withdraw_dismissal(configuration);
+      return reporter_.postponed(configuration, *fault);
+    }
+    for (const ValueIndices& twin : results_.with_its_twins(configuration)) {
+      if (!results_.entries().contains(twin) || !results_.entries().at(twin).is_dismissed()) continue;
+      Outcome outcome = std::get<Outcome>(screened.ending);
+      add_result(twin, domain_.parameters_of(twin), outcome, control_.monitor().slowdown(screened.device));
+      if (!outcome.failure()) consider_as_leader(twin, results_.entries().at(twin).score);
+      if (!outcome.dismissal) reporter_.screened(twin, outcome, leader_);
+    }
+    commit();
   }
 
   // The best result of the screening that passes the winner's check.
@@ -237,7 +248,7 @@ class TuningLoop {
   }
 
   void consider_as_leader(const ValueIndices& configuration, double score) {
-    if (leader_ && leading_score_ <= score) return;
+    if ((leader_ && leading_score_ <= score) || !results_.may_win(configuration)) return;
     leader_ = configuration;
     leading_score_ = score;
   }

@@ -136,6 +136,10 @@ void RunResults::withdraw_dismissal(const ValueIndices& configuration) {
   entries_.erase(configuration);
 }
 
+void RunResults::withdraw_new_dismissals() {
+  for (const auto& dismissal : std::exchange(dismissals_, {})) entries_.erase(dismissal.first);
+}
+
 void RunResults::commit_dismissals() {
   for (auto& dismissal : std::exchange(dismissals_, {})) uncommitted_.push_back(std::move(dismissal.second));
   commit();
@@ -182,14 +186,21 @@ void RunResults::follow_twin(const ValueIndices& configuration, const Parameters
     slowdown = keeps_behind * estimate_median(outcome.times_ms()).median / entry.time.median;
 }
 
+std::vector<ValueIndices> RunResults::with_its_twins(const ValueIndices& configuration) const {
+  std::vector<ValueIndices> family{first_twins_.contains(configuration) ? first_twins_.at(configuration)
+                                                                        : configuration};
+  for (const auto& [twin, first] : first_twins_) {
+    if (first == family.front()) family.push_back(twin);
+  }
+  return family;
+}
+
 void RunResults::reject(const ValueIndices& configuration, const Outcome& outcome) {
   add(configuration, outcome, /*passed_check_at=*/false);
   // A twin could pass by luck where this one has failed. At another problem it may be no twin.
   if (outcome.failure() && outcome.failure()->problem.empty()) {
-    const ValueIndices& first = first_twins_.contains(configuration) ? first_twins_.at(configuration) : configuration;
-    if (is_ok(first)) add(first, outcome, /*passed_check_at=*/false);
-    for (const auto& [twin, its_first] : first_twins_) {
-      if (its_first == first && is_ok(twin)) add(twin, outcome, /*passed_check_at=*/false);
+    for (const ValueIndices& twin : with_its_twins(configuration)) {
+      if (is_ok(twin)) add(twin, outcome, /*passed_check_at=*/false);
     }
   }
   commit();

@@ -100,6 +100,9 @@ class RunResults {
   /// How many of this run's results are those of an earlier twin.
   std::size_t twins() const { return first_twins_.size(); }
 
+  /// The configuration, and those that this run has found to be its twins.
+  std::vector<ValueIndices> with_its_twins(const ValueIndices& configuration) const;
+
   /// Stores at once that a configuration has failed after all, and with it its twins.
   void reject(const ValueIndices& configuration, const Outcome& outcome);
 
@@ -118,7 +121,10 @@ class RunResults {
   /// Forgets a too_slow result, so that a later run measures its configuration.
   void withdraw_dismissal(const ValueIndices& configuration);
 
-  /// Stores this run's too_slow results. They count only once the finals have found a winner out of their reach.
+  /// Forgets all of those that are not stored yet.
+  void withdraw_new_dismissals();
+
+  /// Stores this run's too_slow results. Until the finals have ended, a failure of the leader can undo them.
   void commit_dismissals();
 
   /// The configurations that may win, best first. Of equal scores, the faster comes first.

@@ -151,8 +151,7 @@ Metrics Measurer::measure(const Job& job, const JobData& data, PreparedLaunch& l
 
   const double first_ms = time_launch(launch, salt, true, outcome);
   Metrics metrics{{time_metric, {first_ms}}};
-  // The span of a first launch of several steps includes compiling and poisoning.
-  if (job.task == Task::part && outcome.timeline.size() > 1)
+  if (job.task == Task::part && first_launch_may_include_setup(first_ms, outcome))
     metrics[time_metric].push_back(time_launch(launch, salt, false, outcome));
   enter({Phase::verify});
   verifier.check_memory();
