@@ -30,6 +30,15 @@ TEST_F(Tuning, NoEstimateHidesTheWinnerHoweverFarOffItIs) {
   EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
 }
 
+TEST_F(Tuning, APartThatOutlastsTheBestOnlyBecauseTheDeviceSlowedDownProvesNothing) {
+  // The device becomes four times slower as the third screening, which is the proof, begins.
+  script_.time_ms = [&](std::int64_t v) {
+    return std::vector{100.0, 50.0}.at(v) * (script_.screenings.size() > 2 ? 4 : 1);
+  };
+  script_.estimates_ms = {{1, 500}};
+  EXPECT_EQ(winner(tune(2)), 1);
+}
+
 TEST_F(Tuning, AProgressReportCorrectsADismissalThatDoesNotStand) {
   script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 90.0}.at(v); };
   script_.estimates_ms = {{1, 500}};

@@ -95,12 +95,19 @@ void Control::take_reading(const ValueIndices& configuration, const Outcome& out
 }
 
 void Control::take_closing_reading() {
-  if (screenings_ < 2 || !configuration_ || !results_.is_ok(*configuration_)) return;
+  if (screenings_ >= 2 && configuration_ && results_.is_ok(*configuration_)) change_of_speed(*configuration_);
+}
+
+double Control::change_of_speed(const ValueIndices& fallback) {
+  if (!configuration_ || !results_.is_ok(*configuration_)) choose(fallback);
+  const ValueIndices control = configuration_.value_or(fallback);
   const Domain& domain = results_.domain();
   const std::size_t device = scheduler_.sampling_device();
-  const double expected_ms = reference_ms_ * monitor_.slowdown(device);
-  take_reading(*configuration_,
-               scheduler_.time_control(scheduler_.space(), domain.parameters_of(*configuration_), expected_ms), device);
+  const double before = monitor_.slowdown(device);
+  take_reading(control,
+               scheduler_.time_control(scheduler_.space(), domain.parameters_of(control), reference_ms_ * before),
+               device);
+  return monitor_.slowdown(device) / before;
 }
 
 std::optional<Outcome> Control::launch(const ValueIndices& configuration) {

@@ -35,6 +35,9 @@ class Control {
   /// Times the control after the last screening, so that no result lies after the last reading.
   void take_closing_reading();
 
+  /// Times the control now, or else `fallback`, a correct result. Returns the slowdown over that of the last reading.
+  double change_of_speed(const ValueIndices& fallback);
+
   struct Sample {
     Outcome outcome;
     double corrected_ms = 0;

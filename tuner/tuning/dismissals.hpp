@@ -15,16 +15,21 @@ namespace cltune {
 class Dismissals {
  public:
   using Seconds = std::chrono::duration<double>;
-  using BestTime = std::function<std::optional<double>()>;
-  /// Replaces a configuration's result. With an estimate it may be by a proof, and otherwise it is by whole launches.
-  using ScreenAgain = std::function<void(const ValueIndices&, std::optional<double> estimated_ms)>;
+
+  /// What a review needs of the run.
+  struct Run {
+    std::function<std::optional<double>()> best_ms;
+    /// Replaces a configuration's result: perhaps by a proof if it has an estimate, and else by whole launches.
+    std::function<void(const ValueIndices&, std::optional<double> estimated_ms)> screen_again;
+    std::function<double()> change_of_speed;  ///< See Control.
+  };
 
   /// `results` must outlive it. The reviews of a run take at most a share of its `time_limit`, and a dismissal for
   /// whose proof that leaves no time counts as not measured.
   Dismissals(RunResults& results, std::optional<ValueIndices> default_configuration, std::optional<Seconds> time_limit);
 
   /// Has those that do not stand screened again, the lowest estimate first, until none is left.
-  void review(const BestTime& best_ms, const ScreenAgain& screen_again);
+  void review(const Run& run);
 
   /// Whether a dismissal was withdrawn for want of time.
   bool ran_out_of_time() const { return ran_out_of_time_; }

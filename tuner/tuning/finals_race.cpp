@@ -15,6 +15,8 @@ constexpr std::size_t most_stored_events = 1200;
 
 // Challengers need a second round before any can drop out, and must leave the finalists half of the time.
 constexpr double share_for_the_first_round = 0.25;
+// Where launches are long, the finalists alone use that up.
+constexpr std::size_t least_challengers = 3;
 constexpr std::size_t most_challengers = 56;
 
 // The few readings of a short run may have missed most of a swing.
@@ -100,7 +102,8 @@ std::optional<std::vector<Raced>> run_race(RunResults& results, Scheduler& sched
     std::vector<std::size_t> order = race.running();
     random.shuffle(order);
     if (!std::ranges::all_of(order, sample)) return std::nullopt;
-    for (std::size_t k = 0; k < challengers.size() && time_spent() < share_for_the_first_round; ++k) {
+    for (std::size_t k = 0;
+         k < challengers.size() && (k < least_challengers || time_spent() < share_for_the_first_round); ++k) {
       raced.push_back({challengers[k]});
       if (!sample(race.enter())) return std::nullopt;
     }

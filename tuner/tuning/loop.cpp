@@ -103,7 +103,8 @@ class TuningLoop {
       // A suspect leads only for want of another result, which a dismissal may be hiding.
       return leader_ && results_.suspicion(*leader_) == nullptr ? std::optional(leading_score_) : std::nullopt;
     };
-    dismissals_.review(best_ms, std::bind_front(&TuningLoop::screen_again, this));
+    const auto change_of_speed = [this] { return leader_ ? control_.change_of_speed(*leader_) : 1; };
+    dismissals_.review({best_ms, std::bind_front(&TuningLoop::screen_again, this), change_of_speed});
   }
 
   void screen_again(const ValueIndices& configuration, std::optional<double> estimated_ms) {

@@ -131,6 +131,12 @@ void RunResults::commit() {
   if (!retimings_.empty()) writer_.retime(std::exchange(retimings_, {}));
 }
 
+void RunResults::shorten_part(const ValueIndices& configuration, double slowdown) {
+  for (const ValueIndices& twin : with_its_twins(configuration)) {
+    if (dismissals_.contains(twin)) dismissals_.at(twin).least_ms = entries_.at(twin).least_ms /= slowdown;
+  }
+}
+
 void RunResults::withdraw_dismissal(const ValueIndices& configuration) {
   dismissals_.erase(configuration);
   entries_.erase(configuration);

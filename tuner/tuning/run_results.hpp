@@ -118,6 +118,9 @@ class RunResults {
   void mark_passed_check_at(const ValueIndices& configuration);
   void commit();
 
+  /// If the configuration and its twins are dismissed by this run, divides the time of their part by `slowdown`.
+  void shorten_part(const ValueIndices& configuration, double slowdown);
+
   /// Forgets a too_slow result, so that a later run measures its configuration.
   void withdraw_dismissal(const ValueIndices& configuration);
 
