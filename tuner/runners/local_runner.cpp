@@ -27,6 +27,7 @@ class LocalRunner final : public Runner {
     may_rehearse_ = device.type == DeviceType::cpu && is_pocl(device) && !builders.fixed && builders.cores > 1 &&
                     environment("POCL_KERNEL_CACHE") != "0";
     info_ = {device, "device " + id_of(address), may_rehearse_ ? builders.cores : builders.most(device.type)};
+    if (may_rehearse_) builders_.fixed = 0;
     WorkerSettings& worker_settings = worker_->settings();
     worker_settings.stop = Stop(&interrupted_);
     worker_settings.on_activity = [this](std::string_view activity) { note(activity); };
@@ -107,10 +108,8 @@ class LocalRunner final : public Runner {
       if (screens) given->build = pool().request(given->job.source, given->job.plan.build());
       (screens ? screenings_ : immediate_).push_back(std::move(*given));
     } else if (const auto* ahead = std::get_if<BuildAhead>(&incoming)) {
-      if (ahead->many_follow && may_rehearse_ && !rehearsals_) {
-        rehearsals_.emplace(*worker_, info_.device, settings_, builders_.cores);
-        pool_.reset();
-      }
+      if (may_rehearse_ && !rehearsals_)
+        rehearsals_.emplace(*worker_, info_.device, settings_, builders_.cores, ahead->many_follow);
       for (const auto& options : ahead->options) pool().request(ahead->source, options);
       if (ahead->is_last) pool().expect_no_more();
       pool().add_builders();
@@ -133,8 +132,7 @@ class LocalRunner final : public Runner {
 
   BuildPool& pool() {
     if (!pool_ || pool_->is_shut_down())
-      pool_.emplace(worker_->settings(), info_.device, settings_, rehearsals_ ? BuilderLimits{.fixed = 0} : builders_,
-                    &board_);
+      pool_.emplace(worker_->settings(), info_.device, settings_, builders_, &board_);
     return *pool_;
   }
 

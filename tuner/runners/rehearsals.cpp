@@ -16,6 +16,9 @@ constexpr std::uint64_t least_large_grid = 65535;
 // About what a rehearsal adds besides its launch: looking the program up in the cache, and preparing buffers.
 constexpr double rehearsal_overhead_ms = 20;
 
+// PoCL loads its library of built-in functions in the first build of each process.
+constexpr double start_of_a_process_ms = 700;
+
 // At the end of a batch some cores wait for the others, but results and the run's time limit wait for all of it.
 constexpr std::chrono::seconds time_of_a_batch{2};
 
@@ -61,8 +64,12 @@ Job rehearsal_of(const Job& job, const DeviceInfo& device) {
 
 }  // namespace
 
-Rehearsals::Rehearsals(Worker& worker, DeviceInfo device, DeviceSettings settings, std::size_t cores)
-    : worker_(worker), device_(std::move(device)), settings_(std::move(settings)), cores_(cores) {}
+Rehearsals::Rehearsals(Worker& worker, DeviceInfo device, DeviceSettings settings, std::size_t cores, bool many_follow)
+    : worker_(worker),
+      device_(std::move(device)),
+      settings_(std::move(settings)),
+      cores_(cores),
+      many_follow_(many_follow) {}
 
 // The jobs of a new program go to one process, so that only that one builds it.
 std::vector<Rehearsals::Turn> Rehearsals::turns_for(const std::vector<Waiting>& waiting) const {
@@ -85,7 +92,9 @@ void Rehearsals::prepare(const std::vector<Waiting>& waiting) {
   const std::vector<Turn> turns = turns_for(waiting);
   const double room = share_of_the_memory * static_cast<double>(device_.limits.global_mem_size) / first.plan.bytes();
   const auto processes = std::min(turns.size(), static_cast<std::size_t>(std::min(static_cast<double>(cores_), room)));
-  if (processes < 2) return;
+  const bool pays = many_follow_ || !others_.empty() ||
+                    gain_ms_.value_or(0) * static_cast<double>(turns.size()) > start_of_a_process_ms;
+  if (processes < 2 || !pays) return;
   // A process ends with the thread that started it.
   while (others_.size() + 1 < processes) {
     const WorkerSettings& own = worker_.settings();

@@ -26,8 +26,9 @@ class Rehearsals {
     const JobData* data;
   };
 
-  /// `worker` is the measuring one, and must outlive this object.
-  Rehearsals(Worker& worker, DeviceInfo device, DeviceSettings settings, std::size_t cores);
+  /// `worker` is the measuring one, and must outlive this object. Unless `many_follow`, other processes start only once
+  /// builds have shown that they pay.
+  Rehearsals(Worker& worker, DeviceInfo device, DeviceSettings settings, std::size_t cores, bool many_follow);
 
   /// If the first job needs new code, rehearses it together with some of the others.
   void prepare(const std::vector<Waiting>& waiting);
@@ -45,6 +46,7 @@ class Rehearsals {
   DeviceInfo device_;
   DeviceSettings settings_;
   std::size_t cores_;
+  bool many_follow_;
   std::deque<Worker> others_;
   std::set<std::string> programs_;
   std::map<std::string, double> compiled_;  ///< For each piece of code, the time that no result has been given yet.

@@ -32,9 +32,8 @@ namespace cltune {
 struct BuildAhead {
   std::string source;
   std::vector<BuildOptions> options;
-  bool is_last = false;  ///< No later job will need another build.
-  bool many_follow =
-      false;  ///< The run is long enough to pay for processes that only rehearse (runners/rehearsals.hpp).
+  bool is_last = false;      ///< No later job will need another build.
+  bool many_follow = false;  ///< The search is long. See runners/rehearsals.hpp.
 };
 
 /// Build these options for `source` next, in this order. Those that no job needs yet are only for idle builders, and
