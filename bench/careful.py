@@ -55,7 +55,7 @@ class Timer:
         return buffer
 
     def flush(self) -> None:
-        self.sweep(self.queue, (FLUSH_BYTES // 16,), (256,), self.zeros, self.zeros)
+        self.sweep(self.queue, (FLUSH_BYTES // 16,), (256,), self.zeros, np.uint32(1), self.zeros)
 
 
 def elapsed_ms(event: Any) -> float:
