@@ -188,6 +188,18 @@ TEST_F(SpaceFingerprint, OfAProgramIgnoresCommentsAndOnlyTheLayoutThatHasNoMeani
   EXPECT_NE(with_source("int a = __LINE__;\n"), with_source("\nint a = __LINE__;\n"));
 }
 
+TEST_F(SpaceFingerprint, OfAProgramChangesWithAnEditOfItsOwnCopyOfCub) {
+  const Project project;
+  project.write("own/cub/cub.cuh", "");
+  const auto fingerprint_with = [&](const std::string& header) {
+    project.write("own/cub/block/block_reduce.cuh", header);
+    return project.load_bare(R"("language": "cuda", "options": ["-Iown"], "launch": {"local": [1]})").fingerprint;
+  };
+  const std::string first = fingerprint_with("constexpr int lanes = 32;");
+  EXPECT_NE(fingerprint_with("constexpr int lanes = 16;"), first);
+  EXPECT_EQ(fingerprint_with("constexpr int lanes = 32;"), first);
+}
+
 TEST_F(SpaceFingerprint, ChangesWithEveryFileThatTheSpaceNames) {
   const std::string original = of_both(load_space(write_full("a")));
   for (const char* file : {"a/full.cl", "a/full.h", "a/y.npy", "a/ref.py", "a/ref.cl"}) {

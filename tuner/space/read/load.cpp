@@ -150,6 +150,8 @@ std::vector<std::string> read_options(Program& program, const JsonNode& root) {
       if (folder_follows || is_toolkit_folder(folder)) continue;
       if (is_library_folder(folder)) {
         program.options.push_back({{"\"-I" + folder + "\""}});
+        // An edit there thus makes another program, with builds and results of its own.
+        program.options.push_back({{"-DCLTUNE_CUB_" + library_digest(folder)}});
       } else {
         include_folders.push_back(folder);
       }

@@ -247,6 +247,18 @@ bool is_toolkit_folder(const std::string& folder) { return is_file(path_from(fol
 
 bool is_library_folder(const std::string& folder) { return is_file(path_from(folder, "cub/cub.cuh")); }
 
+std::string library_digest(const std::string& folder) try {
+  std::map<std::string, std::string> digests;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(path_from(folder, "cub"))) {
+    if (entry.is_regular_file()) digests[entry.path()] = digest(MappedFile(entry.path()).bytes());
+  }
+  Fingerprint all;
+  for (const auto& [path, contents] : digests) all.add(path).add(contents);
+  return all.digest();
+} catch (const std::filesystem::filesystem_error& error) {
+  throw InputError(fmt::format("{}: cannot read this copy of CUB: {}", folder, error.code().message()));
+}
+
 std::string without_comments(std::string_view source, bool keeps_lines) {
   std::string code(source);
   for (std::size_t at = 0; at < code.size();) {

@@ -36,6 +36,9 @@ bool is_toolkit_folder(const std::string& folder);
 /// Whether it holds another copy of CUB, which is too large as well. The compiler is given that folder.
 bool is_library_folder(const std::string& folder);
 
+/// A hash of all the files of that copy. Throws InputError.
+std::string library_digest(const std::string& folder);
+
 /// The word after a line's `#`, and what follows it. Both are empty if the line is no directive.
 struct Directive {
   std::string_view name;
