@@ -110,7 +110,23 @@ TEST_F(Parts, SomeOfTheSavedTimeGoesOnWholeLaunchesOfLosers) {
   EXPECT_EQ(whole, 4);
 }
 
-TEST_F(Parts, AKernelThatDividesItsWorkByTheGridIsNotTakenForSlow) {
+// Each kernel has a fast path for its whole grid, and is slow on any other.
+TEST_F(Parts, ProveNothingOfAKernelThatCanSeeTheSmallerGrid) {
+  const auto status_with = [&](const std::string& source, const std::string& options = "") {
+    Job job{.source = source, .plan = plan_with_grid({4096, 4096}, {32, 8}), .best_ms = 100, .estimated_ms = 1000};
+    job.plan.options = options;
+    const auto run = [](const Job& one) { return timed(one.task == Task::part ? 120 : 50); };
+    return std::get<Outcome>(parts_.screen(job, run)).status();
+  };
+  for (const char* size : {"get_global_size(1)", "get_num_groups (1)", "get_global_size(axis)", "get_global_size(0+1)",
+                           "gridDim.y", "area(gridDim)", "cg::this_grid().size()", R"(asm("mov.u32 %0, %nctaid.y;"))"})
+    EXPECT_EQ(status_with(std::string("get_global_size(0) * ") + size), Status::ok) << size;
+  EXPECT_EQ(status_with("ROWS", "-DROWS=get_global_size(1)"), Status::ok);
+  for (const char* size : {"get_global_size(0)", "gridDim.x", "get_global_id(1) /* get_global_size(1) */"})
+    EXPECT_EQ(status_with(size), Status::too_slow) << size;
+}
+
+TEST_F(Parts, AKernelWhoseTimeIsMostlyFixedIsNotTakenForSlow) {
   compare_one();
   EXPECT_EQ(screen([](double) { return timed(90); }), Status::ok);
 }

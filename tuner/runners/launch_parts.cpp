@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/estimate.hpp"
+#include "space/source/source.hpp"
 
 namespace cltune {
 namespace {
@@ -102,6 +103,39 @@ std::optional<LaunchPlan> first_groups_of(const LaunchPlan& plan, double share, 
   return part;
 }
 
+// Whether any of the code may ask for the grid's size along an axis. An axis that is not spelt out may be any.
+bool may_read_grid_size(const std::string& code, std::size_t axis) {
+  constexpr std::array names{"get_global_size", "get_num_groups", "get_global_linear_id",
+                             "gridDim",         "this_grid",      "%nctaid"};
+  const std::vector<std::string> tokens = tokens_of(code);
+  const auto is_followed_by = [&](std::size_t k, const std::vector<std::string>& rest) {
+    return k + rest.size() < tokens.size() && std::equal(rest.begin(), rest.end(), &tokens[k + 1]);
+  };
+  for (std::size_t k = 0; k < tokens.size(); ++k) {
+    if (std::ranges::none_of(names, [&](const char* name) { return tokens[k].find(name) != std::string::npos; }))
+      continue;
+    const auto names_axis = [&](std::size_t one) {
+      return is_followed_by(k, {"(", std::to_string(one), ")"}) || is_followed_by(k, {".", std::string(1, "xyz"[one])});
+    };
+    if (!names_axis((axis + 1) % 3) && !names_axis((axis + 2) % 3)) return true;
+  }
+  return false;
+}
+
+// A part whose work-items do just what they do in the whole launch. A kernel that sees the smaller grid may take a
+// slower path, or divide all the work among the groups that are left.
+std::optional<LaunchPlan> part_to_time(const Job& job, double share, const DeviceInfo& device) {
+  auto part = part_of(job.plan, share, device);
+  if (!part || part->loops) return part;
+  const auto& whole = job.plan.chunks.front().steps.front().global;
+  const auto& kept = part->chunks.front().steps.front().global;
+  for (std::size_t axis = 0; axis < whole.size(); ++axis) {
+    if (kept[axis] != whole[axis] && may_read_grid_size(job.plan.options + "\n" + job.source, axis))
+      return std::nullopt;
+  }
+  return part;
+}
+
 }  // namespace
 
 std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device) {
@@ -115,7 +149,7 @@ std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const De
 std::optional<double> LaunchParts::estimate_ms(const Job& job, const Run& run, Outcome& of_parts) {
   if (has_failed_ || !ranks_as_the_whole_does() || parts_ms_ > saved_ms_ + share_for_vain_parts * wholes_ms_)
     return std::nullopt;
-  const std::array plans{part_of(job.plan, small_share, device_), part_of(job.plan, large_share, device_)};
+  const std::array plans{part_to_time(job, small_share, device_), part_to_time(job, large_share, device_)};
   if (!plans[0] || !plans[1]) return std::nullopt;
   const std::array work{work_of(*plans[0], device_), work_of(*plans[1], device_), work_of(job.plan, device_)};
   if (work[1] < 2 * work[0] || work[1] > largest_share_for_an_estimate * work[2]) return std::nullopt;
@@ -153,7 +187,7 @@ Ending LaunchParts::prove(const Job& job, const Run& run) const {
   const double best_ms = job.best_ms.value_or(HUGE_VAL);
   const double estimated_ms = job.estimated_ms.value_or(0);
   const double share = margin_of_a_proof * best_ms / estimated_ms;
-  const auto part = share < 1 ? part_of(job.plan, share, device_) : std::nullopt;
+  const auto part = share < 1 ? part_to_time(job, share, device_) : std::nullopt;
   if (!part) return run(job);
   const Ending ending = run({Task::part, job.source, *part});
   const auto* outcome = std::get_if<Outcome>(&ending);

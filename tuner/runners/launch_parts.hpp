@@ -25,8 +25,8 @@
 ///
 /// Caveats:
 ///  - A part's outputs cannot be checked, so a dismissed configuration is not known to be correct, and is never served.
-///  - A kernel may divide its work by the size of the grid. Its two parts then take equally long, which gives no
-///    estimate.
+///  - A kernel that can tell a part from the whole proves nothing by it, so a grid is not cut along an axis whose size
+///    the source asks for.
 ///  - A correct kernel may fail when it is cut. That is never held against it, and no later launch is cut.
 namespace cltune {
 
