@@ -84,8 +84,9 @@ void RunReporter::failures_agree(const Failure& failure, std::size_t count) {
                         failure.status == Status::build_failed ? "build" : "launch", first_line(failure.detail))
           : "launches from all over the space gave the same wrong output. Suspect the check's "
             "reference and tolerance, or code that every configuration shares. ";
-  options_.audience.warn(fmt::format("{}: stopped early, since {} {}Run again to measure the rest anyway",
-                                     results_.domain().scope().program().path, count, what));
+  options_.audience.warn(
+      fmt::format("{}: stopped early, since {} {}Only the first few count as measured. Run again to measure the rest",
+                  results_.domain().scope().program().path, count, what));
 }
 
 void RunReporter::committed() {
