@@ -95,9 +95,11 @@ TEST_F(Parts, DismissWhatIsBehindOnceOneWasComparedWithItsWholeLaunch) {
   EXPECT_EQ(screen_even(95), Status::ok);
 }
 
-TEST_F(Parts, ProveADismissalOnlyByOutlastingTheBestLaunch) {
+TEST_F(Parts, ProveADismissalOnlyByFarOutlastingTheBestLaunch) {
   EXPECT_EQ(screen([](double share) { return timed(1000 * share); }, 1000), Status::too_slow);
-  EXPECT_NEAR(spent_ms_, 115, 1);
+  EXPECT_NEAR(spent_ms_, 172, 1);
+  // The part does all the work, and is held up.
+  EXPECT_EQ(screen([](double share) { return timed(share < 1 ? 130 : 90); }, 1000), Status::ok);
   EXPECT_EQ(screen([](double share) { return timed(std::min(1000 * share, 90.0)); }, 1000), Status::ok);
   EXPECT_EQ(screen([](double share) { return timed(130 * share); }, 130), Status::ok);
   EXPECT_EQ(screen([](double share) { return share < 1 ? failed(Status::crashed) : timed(1000); }, 1000), Status::ok);
@@ -115,14 +117,21 @@ TEST_F(Parts, ProveNothingOfAKernelThatCanSeeTheSmallerGrid) {
   const auto status_with = [&](const std::string& source, const std::string& options = "") {
     Job job{.source = source, .plan = plan_with_grid({4096, 4096}, {32, 8}), .best_ms = 100, .estimated_ms = 1000};
     job.plan.options = options;
-    const auto run = [](const Job& one) { return timed(one.task == Task::part ? 120 : 50); };
+    const auto run = [](const Job& one) { return timed(one.task == Task::part ? 200 : 50); };
     return std::get<Outcome>(parts_.screen(job, run)).status();
   };
-  for (const char* size : {"get_global_size(1)", "get_num_groups (1)", "get_global_size(axis)", "get_global_size(0+1)",
-                           "gridDim.y", "area(gridDim)", "cg::this_grid().size()", R"(asm("mov.u32 %0, %nctaid.y;"))"})
-    EXPECT_EQ(status_with(std::string("get_global_size(0) * ") + size), Status::ok) << size;
+  for (const char* use :
+       {"get_global_size(1)", "get_num_groups (1)", "get_global_size(axis)", "get_global_size(0+1)", "gridDim.y",
+        "area(gridDim)", "get_global_\\\nsize(1)", "get_global_##what(1)", "cg::this_grid().size()",
+        "cg::grid_group::num_blocks()", "cuda::ptx::get_sreg_nctaid_y()", R"(asm("mov.u32 %0, %nctaid.y;"))",
+        "atomic_or(found, 0)", "atomicAdd(next, 1)", "*(volatile int*)found"})
+    EXPECT_EQ(status_with(std::string("get_global_size(0) * ") + use), Status::ok) << use;
+  const std::string other = "kernel void other(global int* n) { atomic_inc(n); }";
+  EXPECT_EQ(status_with(other + "kernel void k(global int* n) { other(n); }"), Status::ok);
+  EXPECT_EQ(status_with(other + "kernel void k(global int* n) { *n = 0; }"), Status::too_slow);
   EXPECT_EQ(status_with("ROWS", "-DROWS=get_global_size(1)"), Status::ok);
-  for (const char* size : {"get_global_size(0)", "gridDim.x", "get_global_id(1) /* get_global_size(1) */"})
+  for (const char* size :
+       {"get_global_size(0)", "gridDim.x", "float##width atoms", "get_global_id(1) /* get_global_size(1) */"})
     EXPECT_EQ(status_with(size), Status::too_slow) << size;
 }
 

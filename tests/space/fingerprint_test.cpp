@@ -191,13 +191,19 @@ TEST_F(SpaceFingerprint, OfAProgramIgnoresCommentsAndOnlyTheLayoutThatHasNoMeani
 TEST_F(SpaceFingerprint, OfAProgramChangesWithAnEditOfItsOwnCopyOfCub) {
   const Project project;
   project.write("own/cub/cub.cuh", "");
-  const auto fingerprint_with = [&](const std::string& header) {
-    project.write("own/cub/block/block_reduce.cuh", header);
-    return project.load_bare(R"("language": "cuda", "options": ["-Iown"], "launch": {"local": [1]})").fingerprint;
+  project.write("scale.cl", std::string("#include <cub/cub.cuh>\n#include <mine.cuh>\n") + scale_kernel);
+  const auto load = [&] {
+    return project.load_bare(R"("language": "cuda", "options": ["-Iown"], "launch": {"local": [1]})");
   };
-  const std::string first = fingerprint_with("constexpr int lanes = 32;");
-  EXPECT_NE(fingerprint_with("constexpr int lanes = 16;"), first);
-  EXPECT_EQ(fingerprint_with("constexpr int lanes = 32;"), first);
+  for (const char* header : {"own/mine.cuh", "own/cub/block/block_reduce.cuh", "own/cuda/std/array"}) {
+    const std::string before = load().fingerprint;
+    project.write(header, "constexpr int lanes = 32;");
+    EXPECT_NE(load().fingerprint, before) << header;
+  }
+  const std::string before = load().fingerprint;
+  project.write("own/results.db", "");
+  EXPECT_EQ(load().fingerprint, before);
+  EXPECT_NE(load().source.find("#include <cub/cub.cuh>"), std::string::npos);
 }
 
 TEST_F(SpaceFingerprint, ChangesWithEveryFileThatTheSpaceNames) {

@@ -33,12 +33,12 @@ TEST(Lint, NamesAParameterThatTheSourceAlsoDeclares) {
 }
 
 TEST(Identifiers, AKernelDependsOnSharedCodeAndOnTheKernelsThatItCalls) {
-  const auto names = identifiers_for(
+  const auto names = tokens_for(
       "int helper() { return SHARED; } kernel void a() { A; b(); } __kernel void b() { if (1) { B; } B2; } kernel void "
       "c() { C; }",
       {"a"});
-  for (const char* name : {"SHARED", "A", "B", "B2"}) EXPECT_TRUE(names.contains(name)) << name;
-  EXPECT_FALSE(names.contains("C"));
+  for (const char* name : {"SHARED", "A", "B", "B2"}) EXPECT_EQ(std::ranges::count(names, name), 1) << name;
+  EXPECT_EQ(std::ranges::count(names, "C"), 0);
 }
 
 TEST(Arguments, AVectorsComponentsMayBeExpressions) {

@@ -9,6 +9,7 @@ class LongLaunches : public Sandbox {
   void SetUp() override {
     Sandbox::SetUp();
     change(R"({"problem": {"n": 1048576}, "parameters": {"variant": ["right"], "id": [2, 100, 3, 1]}})");
+    edit("affine.cl", "volatile ", "");  // No grid is cut whose workgroups might communicate.
     use_stub("by_grid");
   }
 

@@ -120,6 +120,7 @@ TEST(Patterns, AListGoesOnInItsOwn) {
     return next ? to_text(*next) : "";
   };
   EXPECT_EQ(after({1, 2}), "4");
+  EXPECT_EQ(after({1, 4}), "16");
   EXPECT_EQ(after({1, 2, 3}), "4");
   EXPECT_EQ(after({1, 2, 3, 4}), "5");
   EXPECT_EQ(after({16, 32, 48, 64}), "80");

@@ -68,8 +68,8 @@ class Script {
                      .dismissal = {{estimates_ms[v], std::min(share * estimates_ms[v], time_ms(v))}}};
     };
     if (job.may_be_cut && estimates_ms.contains(v)) return dismissed(1.0 / 16);
-    if (job.estimated_ms && time_ms(v) > 1.5 * must(job.best_ms))
-      return dismissed(1.15 * must(job.best_ms) / *job.estimated_ms);
+    if (job.estimated_ms && time_ms(v) > 2.3 * must(job.best_ms))
+      return dismissed(1.15 * finalist_factor * must(job.best_ms) / *job.estimated_ms);
     const auto launch = [&] { return screening_ms.contains(v) ? screening_ms[v] : time_ms(v); };
     const double first_ms = launch();
     std::vector<double> samples = screening_.samples({first_ms}, job.best_ms, 0, launch);

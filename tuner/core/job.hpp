@@ -60,7 +60,7 @@ struct Job {
   bool tells_moments = false;
 
   bool may_be_cut = false;  ///< A part of the launch may stand in for Task::screen. See runners/launch_parts.hpp.
-  std::optional<double> estimated_ms;  ///< With this, only a part that outlasts `best_ms` by itself may stand in.
+  std::optional<double> estimated_ms;  ///< With this, only a part that far outlasts `best_ms` by itself may stand in.
 };
 
 /// A function of the application that judges an output in place of a command. It gets the command's words without the

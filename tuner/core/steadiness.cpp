@@ -28,8 +28,7 @@ std::vector<std::string> caveats_of(const Steadiness& steadiness) {
   std::vector<std::string> caveats;
   if (!steadiness.steady) {
     caveats.push_back("DISTURBED: the device was not steady: " + join(disturbances_of(steadiness), "; ") + ".");
-    caveats.emplace_back(
-        "Times from outside the finals may be too high or too low, and another run may give different ones.");
+    caveats.emplace_back("Times from outside the finals may be too high or too low. A forced run measures them again.");
   }
   if (steadiness.host_clock) {
     caveats.emplace_back(

@@ -27,6 +27,9 @@ inline constexpr double negligible_gain = tolerable_loss / 4;
 /// them.
 inline constexpr double near_factor = 1.05;
 
+/// A screening time rests on few samples, so anything this near the fastest may in truth be ahead of it.
+inline constexpr double finalist_factor = 1.5;
+
 /// How often, and by how much, launches take longer than they should.
 class Noise {
  public:

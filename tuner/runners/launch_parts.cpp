@@ -7,7 +7,8 @@
 #include <cmath>
 
 #include "core/estimate.hpp"
-#include "space/source/source.hpp"
+#include "measure/noise.hpp"
+#include "space/source/grid_use.hpp"
 
 namespace cltune {
 namespace {
@@ -20,7 +21,7 @@ constexpr double large_share = 1.0 / 16;
 // Beyond this, the whole launch costs little more, and gives a verified time.
 constexpr double largest_useful_share = 0.75;
 constexpr double largest_share_for_an_estimate = 0.25;
-// A part that is to outlast the best launch is planned this much longer, since its estimate may be a little too high.
+// A proof is planned this much longer than it must be, since its estimate may be a little too high.
 constexpr double margin_of_a_proof = 1.15;
 
 // Estimates that are typically further off than this would mislead the search.
@@ -103,34 +104,15 @@ std::optional<LaunchPlan> first_groups_of(const LaunchPlan& plan, double share, 
   return part;
 }
 
-// Whether any of the code may ask for the grid's size along an axis. An axis that is not spelt out may be any.
-bool may_read_grid_size(const std::string& code, std::size_t axis) {
-  constexpr std::array names{"get_global_size", "get_num_groups", "get_global_linear_id",
-                             "gridDim",         "this_grid",      "%nctaid"};
-  const std::vector<std::string> tokens = tokens_of(code);
-  const auto is_followed_by = [&](std::size_t k, const std::vector<std::string>& rest) {
-    return k + rest.size() < tokens.size() && std::equal(rest.begin(), rest.end(), &tokens[k + 1]);
-  };
-  for (std::size_t k = 0; k < tokens.size(); ++k) {
-    if (std::ranges::none_of(names, [&](const char* name) { return tokens[k].find(name) != std::string::npos; }))
-      continue;
-    const auto names_axis = [&](std::size_t one) {
-      return is_followed_by(k, {"(", std::to_string(one), ")"}) || is_followed_by(k, {".", std::string(1, "xyz"[one])});
-    };
-    if (!names_axis((axis + 1) % 3) && !names_axis((axis + 2) % 3)) return true;
-  }
-  return false;
-}
-
-// A part whose work-items do just what they do in the whole launch. A kernel that sees the smaller grid may take a
-// slower path, or divide all the work among the groups that are left.
+// A part whose work-items do just what they do in the whole launch.
 std::optional<LaunchPlan> part_to_time(const Job& job, double share, const DeviceInfo& device) {
   auto part = part_of(job.plan, share, device);
   if (!part || part->loops) return part;
-  const auto& whole = job.plan.chunks.front().steps.front().global;
+  const StepPlan& whole = job.plan.chunks.front().steps.front();
   const auto& kept = part->chunks.front().steps.front().global;
-  for (std::size_t axis = 0; axis < whole.size(); ++axis) {
-    if (kept[axis] != whole[axis] && may_read_grid_size(job.plan.options + "\n" + job.source, axis))
+  for (std::size_t axis = 0; axis < kept.size(); ++axis) {
+    if (kept[axis] != whole.global[axis] &&
+        may_notice_fewer_groups(job.plan.options + "\n" + job.source, whole.kernel, axis))
       return std::nullopt;
   }
   return part;
@@ -184,16 +166,16 @@ bool LaunchParts::ranks_as_the_whole_does() const {
 }
 
 Ending LaunchParts::prove(const Job& job, const Run& run) const {
-  const double best_ms = job.best_ms.value_or(HUGE_VAL);
+  const double needed_ms = finalist_factor * job.best_ms.value_or(HUGE_VAL);
   const double estimated_ms = job.estimated_ms.value_or(0);
-  const double share = margin_of_a_proof * best_ms / estimated_ms;
+  const double share = margin_of_a_proof * needed_ms / estimated_ms;
   const auto part = share < 1 ? part_to_time(job, share, device_) : std::nullopt;
   if (!part) return run(job);
   const Ending ending = run({Task::part, job.source, *part});
   const auto* outcome = std::get_if<Outcome>(&ending);
   if (outcome == nullptr || outcome->failure()) return run(job);
   const double part_ms = std::ranges::min(outcome->times_ms());
-  if (part_ms < best_ms) return run(job);
+  if (part_ms < needed_ms) return run(job);
   return dismissed(*outcome, {part_ms * work_of(job.plan, device_) / work_of(*part, device_), part_ms});
 }
 

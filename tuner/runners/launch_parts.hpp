@@ -20,13 +20,14 @@
 /// rank badly.
 ///
 /// Nothing says that a launch's first groups or passes stand for the rest, so an estimate only steers the search.
-/// Afterwards each dismissal needs a *proof* (tuning/dismissals.hpp): a part that outlasts the best launch by itself.
-/// The estimate says how large that part must be, and where it falls short, the configuration is launched whole.
+/// Afterwards each dismissal needs a *proof* (tuning/dismissals.hpp): a part that by itself takes too long for a
+/// place in the finals. The estimate says how large that part must be, and where it falls short, the configuration is
+/// launched whole.
 ///
 /// Caveats:
 ///  - A part's outputs cannot be checked, so a dismissed configuration is not known to be correct, and is never served.
-///  - A kernel that can tell a part from the whole proves nothing by it, so a grid is not cut along an axis whose size
-///    the source asks for.
+///  - A kernel that can tell a part from the whole proves nothing by it, so its grid is not cut
+///    (space/source/grid_use.hpp).
 ///  - A correct kernel may fail when it is cut. That is never held against it, and no later launch is cut.
 namespace cltune {
 

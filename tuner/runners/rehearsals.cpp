@@ -115,7 +115,7 @@ void Rehearsals::prepare(const std::vector<Waiting>& waiting) {
         lock.lock();
         has_failed_ |= !outcome;
         if (!outcome) return;
-        note(*job, *outcome);
+        note(*job, *outcome, /*is_a_rehearsal=*/true);
         compiled_[code_of(*job, device_)] = outcome->build_ms;
       }
     }
@@ -123,11 +123,11 @@ void Rehearsals::prepare(const std::vector<Waiting>& waiting) {
   if (has_failed_) others_.clear();
 }
 
-void Rehearsals::note(const Job& job, const Outcome& outcome) {
+void Rehearsals::note(const Job& job, const Outcome& outcome, bool is_a_rehearsal) {
   programs_.insert(program_of(job, device_));
   if (outcome.failure()) return;
-  // Compiling is shared among the cores, but a whole launch takes them all.
-  const double launch_ms = part_to_rehearse(job, device_) ? 0 : outcome.times_ms().front();
+  // Compiling is shared among the cores, but a launch takes them all. A screening's time says nothing of a part's.
+  const double launch_ms = !is_a_rehearsal && part_to_rehearse(job, device_) ? 0 : outcome.times_ms().front();
   const double gain_ms =
       outcome.build_ms - (outcome.build_ms + rehearsal_overhead_ms) / static_cast<double>(cores_) - launch_ms;
   gain_ms_ = (3 * gain_ms_.value_or(gain_ms) + gain_ms) / 4;
@@ -135,7 +135,7 @@ void Rehearsals::note(const Job& job, const Outcome& outcome) {
 
 void Rehearsals::complete(const Job& job, Outcome& outcome) {
   const auto [code, is_new] = compiled_.try_emplace(code_of(job, device_));
-  if (is_new) note(job, outcome);
+  if (is_new) note(job, outcome, /*is_a_rehearsal=*/false);
   outcome.build_ms += std::exchange(code->second, 0);
 }
 

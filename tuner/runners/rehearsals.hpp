@@ -40,7 +40,7 @@ class Rehearsals {
   using Turn = std::vector<Waiting>;  ///< What one process rehearses in a row.
 
   std::vector<Turn> turns_for(const std::vector<Waiting>& waiting) const;
-  void note(const Job& job, const Outcome& outcome);
+  void note(const Job& job, const Outcome& outcome, bool is_a_rehearsal);
 
   Worker& worker_;
   DeviceInfo device_;

@@ -89,7 +89,7 @@ class Scheduler {
   void queue_control(std::size_t device, const Parameters& parameters, double expected_ms);
 
   /// Screens one configuration by whole launches, unless it has an estimate, and a part of its launch then proves that
-  /// it is slower than `best_ms`. Call it only after end_screening().
+  /// it is far slower than `best_ms`. Call it only after end_screening().
   Screened screen_again(const Parameters& parameters, std::optional<double> best_ms,
                         std::optional<double> estimated_ms);
 
@@ -142,6 +142,7 @@ class Scheduler {
 
   const DeviceInfo& device() const { return members_.front().runner->info().device; }
   JobFactory& factory() { return factory_; }
+  TimeSheet& time_sheet() { return sheet_; }
   const Space& space() const { return space_; }
 
   /// Whether the first screening has shown that a kernel which computes nothing would pass every check.

@@ -64,9 +64,10 @@ std::set<std::string> reference_parameters(const Space& space) {
       if (!step.kernel.parts.empty()) kernels.insert(fixed_text(step.kernel).value_or(""));
     });
     const std::string& source = reference->source_files.empty() ? space.source : reference->source;
-    const auto used = kernels.contains("") ? identifiers_of(source) : identifiers_for(source, kernels);
+    const auto used = kernels.contains("") ? tokens_of(source) : tokens_for(source, kernels);
     for (const auto& macro : space.macros) {
-      if (used.contains(macro.name)) slots.insert(macro.formula.reads.begin(), macro.formula.reads.end());
+      if (std::ranges::count(used, macro.name) > 0)
+        slots.insert(macro.formula.reads.begin(), macro.formula.reads.end());
     }
     for (const auto& option : space.options) {
       for (const std::size_t slot : reads_of(option)) slots.insert(slot);

@@ -47,6 +47,7 @@ void Control::calibrate_stored_results() {
 }
 
 void Control::after_screening(const ValueIndices& configuration, const Outcome& outcome, std::size_t device) {
+  awaits_reading(configuration, device);
   // If the device slows down, every estimate dismisses its configuration until the control shows that.
   if (outcome.dismissal && configuration_ && results_.is_ok(*configuration_))
     queue_if_due(device, outcome.dismissal->least_ms);
@@ -54,7 +55,8 @@ void Control::after_screening(const ValueIndices& configuration, const Outcome& 
   const std::vector<double>& samples_ms = outcome.times_ms();
   monitor_.add_samples(samples_ms);
   monitor_.add_state(outcome.device_state, /*repeated=*/samples_ms.size() > 1);
-  const double time_ms = results_.entries().at(configuration).time.median;
+  // The device may have recovered since the last reading, and a control's time would keep that error for good.
+  const double time_ms = results_.entries().at(configuration).time.median * std::max(monitor_.slowdown(device), 1.0);
   if (!configuration_ || !results_.is_ok(*configuration_) || replacing_factor * time_ms < reference_ms_) {
     // Builders that start can hold up most of these samples. Later readings go by their fastest sample too.
     const double fastest_ms = std::ranges::min(samples_ms);
@@ -81,33 +83,47 @@ void Control::queue_if_due(std::size_t device, double cost_ms) {
                            reference_ms_ * monitor_.slowdown(device));
 }
 
-void Control::take_reading(const ValueIndices& configuration, const Outcome& outcome, std::size_t device) {
-  if (outcome.failure()) return results_.reject(configuration, outcome);
-  if (configuration != configuration_) return;
+bool Control::take_reading(const ValueIndices& configuration, const Outcome& outcome, std::size_t device) {
+  if (outcome.failure()) {
+    results_.reject(configuration, outcome);
+    return true;
+  }
+  if (configuration != configuration_) return false;
+  const double before = monitor_.slowdown(device);
   monitor_.add_samples(outcome.times_ms());
   monitor_.add_state(outcome.device_state, /*repeated=*/true);
   // A stall only ever adds time, so the speed has changed only if every sample shows it, and then the fastest says how.
   const std::vector<double>& samples_ms = outcome.times_ms();
-  const bool has_changed = differs(samples_ms.back(), reference_ms_ * monitor_.slowdown(device));
+  const bool has_changed = differs(samples_ms.back(), reference_ms_ * before);
   monitor_.add_reading(device, has_changed ? std::ranges::min(samples_ms) : samples_ms.back(), reference_ms_);
   const auto [least, most] = monitor_.slowdown_range(device);
   is_watchful_ |= most > least_disturbing_swing * least;
+
+  double change = monitor_.slowdown(device) / before;
+  // Two slow samples before a usual one are the end of a burst of other work, which the screenings may have met.
+  if (!has_changed && samples_ms.size() > 2)
+    change = std::max(1.0, std::min(samples_ms[0], samples_ms[1]) / (reference_ms_ * before + timer_noise_ms));
+  const std::set<ValueIndices> screened = std::exchange(unread_[device], {});
+  if (std::max(change, 1 / change) <= least_disturbing_swing) return false;
+  for (const ValueIndices& one : screened) {
+    // The readings are measured by the control's own time.
+    if (one != configuration) results_.allow_for_change_of_speed(one, change);
+  }
+  return true;
 }
 
 void Control::take_closing_reading() {
-  if (screenings_ >= 2 && configuration_ && results_.is_ok(*configuration_)) change_of_speed(*configuration_);
+  if (screenings_ >= 2 && configuration_ && results_.is_ok(*configuration_)) read_now(*configuration_);
 }
 
-double Control::change_of_speed(const ValueIndices& fallback) {
+void Control::read_now(const ValueIndices& fallback) {
   if (!configuration_ || !results_.is_ok(*configuration_)) choose(fallback);
   const ValueIndices control = configuration_.value_or(fallback);
   const Domain& domain = results_.domain();
   const std::size_t device = scheduler_.sampling_device();
-  const double before = monitor_.slowdown(device);
-  take_reading(control,
-               scheduler_.time_control(scheduler_.space(), domain.parameters_of(control), reference_ms_ * before),
+  const double expected_ms = reference_ms_ * monitor_.slowdown(device);
+  take_reading(control, scheduler_.time_control(scheduler_.space(), domain.parameters_of(control), expected_ms),
                device);
-  return monitor_.slowdown(device) / before;
 }
 
 std::optional<Outcome> Control::launch(const ValueIndices& configuration) {

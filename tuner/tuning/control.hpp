@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "measure/speed_monitor.hpp"
 #include "runners/scheduler.hpp"
@@ -29,14 +30,17 @@ class Control {
   /// Takes a screening that is already among the results, and queues the control on its device if that is due.
   void after_screening(const ValueIndices& configuration, const Outcome& outcome, std::size_t device);
 
-  /// Takes the outcome of a control that after_screening queued.
-  void take_reading(const ValueIndices& configuration, const Outcome& outcome, std::size_t device);
+  /// Takes a screening that is already among the results, and whose caller sees to the next reading.
+  void awaits_reading(const ValueIndices& configuration, std::size_t device) { unread_[device].insert(configuration); }
+
+  /// Takes the outcome of a control that after_screening queued. Returns whether that has changed any result.
+  bool take_reading(const ValueIndices& configuration, const Outcome& outcome, std::size_t device);
 
   /// Times the control after the last screening, so that no result lies after the last reading.
   void take_closing_reading();
 
-  /// Times the control now, or else `fallback`, a correct result. Returns the slowdown over that of the last reading.
-  double change_of_speed(const ValueIndices& fallback);
+  /// Times the control now, or else `fallback`, a correct result.
+  void read_now(const ValueIndices& fallback);
 
   struct Sample {
     Outcome outcome;
@@ -67,6 +71,7 @@ class Control {
   std::optional<ValueIndices> configuration_;
   double reference_ms_ = 0;  ///< The control's time at a slowdown of 1.
   std::map<std::size_t, Backlog> backlogs_;
+  std::map<std::size_t, std::set<ValueIndices>> unread_;  ///< What each device has screened since its last reading.
   std::size_t screenings_ = 0;
   bool is_watchful_ = false;         ///< The device has changed its speed, so the control is timed more often.
   std::optional<double> before_ms_;  ///< The control's last time in a series of bracketed samples.

@@ -72,6 +72,7 @@ class RaceSearch {
     bool has_excused_a_race = false;
     const auto launches = small_launches();
     const Watch watch = space_.test.allows_races ? Watch::accesses : Watch::races_and_accesses;
+    scheduler_.time_sheet().begin("looking for races");
     // A watcher keeps at most one core busy, so its runs overlap.
     std::vector<std::future<WatchedRun>> runs;
     runs.reserve(launches.size());
@@ -270,6 +271,7 @@ RaceFindings look_for_races(Scheduler& scheduler, const RaceCandidate& candidate
   RaceSearch search(scheduler, candidate, settings);
   RaceFindings findings = settings.watcher ? search.under_the_watcher()
                                            : RaceFindings{.check = without_watcher(settings.device.language())};
+  scheduler.time_sheet().begin("planning");
   if (!findings.failure && !findings.failed_trial && findings.check.ending != RaceCheck::Ending::passed)
     findings.failure = search.provoked_on_the_device();
   return findings;

@@ -14,9 +14,6 @@ namespace {
 
 constexpr std::size_t shown_after_interruption = 5;
 
-// A screening time rests on few samples, so anything this near the fastest may in truth be ahead of it.
-constexpr double finalist_factor = 1.5;
-
 std::vector<ValueIndices> choose_finalists(const RunResults& results, Scheduler& scheduler,
                                            const std::vector<ValueIndices>& always_included) {
   std::vector<ValueIndices> finalists =

@@ -66,7 +66,8 @@ std::vector<ValueIndices> challengers_of(const std::vector<ValueIndices>& certai
     const RunResults::Entry& entry = results.entries().at(configuration);
     std::vector<double> ratios = samples_of(entry.time);
     for (double& one : ratios)
-      one = times_worse(results.score_if_faster(configuration, one, entry.metrics, reach), best.score);
+      one = times_worse(results.score_if_faster(configuration, one, entry.metrics, reach * entry.may_be_faster_by),
+                        best.score);
     const double gain = monitor.noise().expected_gain(std::move(ratios), std::nullopt);
     if (gain > negligible_gain) by_gain.emplace(gain, configuration);
   }

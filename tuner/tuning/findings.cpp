@@ -79,12 +79,14 @@ std::optional<Value> next_in_pattern(const std::vector<Value>& values) {
   const double before = from_the_end(1);
   const bool has_three = values.size() > 2;
   const auto is_doubling = [](double a, double b) { return a == 2 * b || b == 2 * a; };
+  const auto is_power_of_two = [](double a) { return a > 0 && a == std::exp2(std::round(std::log2(a))); };
   double next = 2 * last - before;
   if (has_three && are_close(last - before, before - from_the_end(2))) {
     // 4, 6, 8 goes on with 12 if it has begun with 3.
     if (values.size() > 3 && is_doubling(last, from_the_end(2)) && is_doubling(before, from_the_end(3)))
       next = before * last / from_the_end(2);
-  } else if (is_doubling(last, before) || (has_three && are_close(last / before, before / from_the_end(2)))) {
+  } else if (is_doubling(last, before) || (has_three ? are_close(last / before, before / from_the_end(2))
+                                                     : is_power_of_two(last) && is_power_of_two(before))) {
     next = last * last / before;
   } else if (has_three && is_doubling(last, from_the_end(2))) {
     next = before * last / from_the_end(2);

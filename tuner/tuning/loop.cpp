@@ -52,7 +52,8 @@ class TuningLoop {
       verify_error_front(results_, scheduler_);
     } catch (const Interrupted&) {
       search_end = SearchEnd::interrupted;
-      results_.withdraw_new_dismissals();
+      dismissals_.withdraw_unproved(time_that_dismisses());
+      results_.commit_dismissals();
       finals = {best_so_far(results_), control_.monitor().steadiness()};
     }
     sheet_.begin("database");
@@ -97,14 +98,18 @@ class TuningLoop {
     return settings_.finals_share * std::max(finals_share_of_the_screening * screening, least_time_of_the_finals);
   }
 
+  std::optional<double> time_that_dismisses() {
+    find_leader();
+    // A suspect leads only for want of another result, which a dismissal may be hiding.
+    return leader_ && results_.suspicion(*leader_) == nullptr ? std::optional(leading_score_) : std::nullopt;
+  }
+
   void review_dismissals() {
-    const auto best_ms = [this] {
-      find_leader();
-      // A suspect leads only for want of another result, which a dismissal may be hiding.
-      return leader_ && results_.suspicion(*leader_) == nullptr ? std::optional(leading_score_) : std::nullopt;
+    const auto best_ms = [this] { return time_that_dismisses(); };
+    const auto read_speed = [this] {
+      if (leader_) control_.read_now(*leader_);
     };
-    const auto change_of_speed = [this] { return leader_ ? control_.change_of_speed(*leader_) : 1; };
-    dismissals_.review({best_ms, std::bind_front(&TuningLoop::screen_again, this), change_of_speed});
+    dismissals_.review({best_ms, std::bind_front(&TuningLoop::screen_again, this), read_speed});
   }
 
   void screen_again(const ValueIndices& configuration, std::optional<double> estimated_ms) {
@@ -121,6 +126,7 @@ class TuningLoop {
       if (!outcome.failure()) consider_as_leader(twin, results_.entries().at(twin).score);
       if (!outcome.dismissal) reporter_.screened(twin, outcome, leader_);
     }
+    control_.awaits_reading(configuration, screened.device);
     commit();
   }
 
@@ -182,8 +188,7 @@ class TuningLoop {
     }
     Outcome& outcome = std::get<Outcome>(screened.ending);
     if (screened.is_control) {
-      control_.take_reading(configuration, outcome, screened.device);
-      if (outcome.failure()) find_leader();
+      if (control_.take_reading(configuration, outcome, screened.device)) find_leader();
       return;
     }
     double slowdown = control_.monitor().slowdown(screened.device);

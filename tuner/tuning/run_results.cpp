@@ -131,19 +131,25 @@ void RunResults::commit() {
   if (!retimings_.empty()) writer_.retime(std::exchange(retimings_, {}));
 }
 
-void RunResults::shorten_part(const ValueIndices& configuration, double slowdown) {
+void RunResults::allow_for_change_of_speed(const ValueIndices& configuration, double factor) {
   for (const ValueIndices& twin : with_its_twins(configuration)) {
-    if (dismissals_.contains(twin)) dismissals_.at(twin).least_ms = entries_.at(twin).least_ms /= slowdown;
+    if (dismissals_.contains(twin) && factor > 1) dismissals_.at(twin).least_ms = entries_.at(twin).least_ms /= factor;
+    if (!is_ok(twin)) continue;
+    entries_.at(twin).may_be_faster_by = std::max(factor, 1 / factor);
+    if (factor < 1) scale_time(twin, entries_.at(twin), 1 / factor);
   }
+}
+
+void RunResults::scale_time(const ValueIndices& configuration, Entry& entry, double factor) {
+  set_time(configuration, entry, scaled(entry.time, factor));
+  retimings_.push_back({.parameters = domain_.parameters_of(configuration),
+                        .time_ms = entry.time.median,
+                        .metrics = with_objective(entry)});
 }
 
 void RunResults::withdraw_dismissal(const ValueIndices& configuration) {
   dismissals_.erase(configuration);
   entries_.erase(configuration);
-}
-
-void RunResults::withdraw_new_dismissals() {
-  for (const auto& dismissal : std::exchange(dismissals_, {})) entries_.erase(dismissal.first);
 }
 
 void RunResults::commit_dismissals() {
@@ -215,6 +221,7 @@ void RunResults::reject(const ValueIndices& configuration, const Outcome& outcom
 void RunResults::retime(const ValueIndices& configuration, std::vector<double> samples_ms, double time_ms) {
   Entry& entry = entries_.at(configuration);
   set_time(configuration, entry, {time_ms, time_ms, time_ms, entry.time.count + samples_ms.size()});
+  entry.may_be_faster_by = 1;
   if (entry.measured)
     retimings_.push_back({.parameters = domain_.parameters_of(configuration),
                           .samples_ms = std::move(samples_ms),
@@ -236,11 +243,7 @@ void RunResults::scale_stored_times(double factor) {
     result.least_ms *= factor;
   }
   for (auto [configuration, entry] : entries_) {
-    if (!entry.measured || entry.failure) continue;
-    set_time(configuration, entry, scaled(entry.time, factor));
-    retimings_.push_back({.parameters = domain_.parameters_of(configuration),
-                          .time_ms = entry.time.median,
-                          .metrics = with_objective(entry)});
+    if (entry.measured && !entry.failure) scale_time(configuration, entry, factor);
   }
   commit();
 }

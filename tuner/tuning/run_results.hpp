@@ -40,7 +40,8 @@ class RunResults {
     bool measured = false;         ///< Measured by this run, rather than reused.
     db::Id run = 0;                ///< The earlier run that measured it.
     Resources resources;
-    double least_ms = 0;  ///< If it is too_slow: the time of the largest part of its launch.
+    double least_ms = 0;          ///< If it is too_slow: the time of the largest part of its launch.
+    double may_be_faster_by = 1;  ///< The factor by which the device changed its speed around the screening.
 
     /// An earlier run saw it wrong, so it is never measured again.
     bool is_refuted() const { return !measured && failure && is_wrong_output(failure->status); }
@@ -118,14 +119,13 @@ class RunResults {
   void mark_passed_check_at(const ValueIndices& configuration);
   void commit();
 
-  /// If the configuration and its twins are dismissed by this run, divides the time of their part by `slowdown`.
-  void shorten_part(const ValueIndices& configuration, double slowdown);
+  /// Says that the device's slowdown changed by `factor` just before or just after this run screened a configuration.
+  /// It and its twins get the longer of the two possible times, so that nothing is held against a time that no launch
+  /// has had. A dismissal's part gets the shorter.
+  void allow_for_change_of_speed(const ValueIndices& configuration, double factor);
 
   /// Forgets a too_slow result, so that a later run measures its configuration.
   void withdraw_dismissal(const ValueIndices& configuration);
-
-  /// Forgets all of those that are not stored yet.
-  void withdraw_new_dismissals();
 
   /// Stores this run's too_slow results. Until the finals have ended, a failure of the leader can undo them.
   void commit_dismissals();
@@ -144,6 +144,7 @@ class RunResults {
 
  private:
   void set_time(const ValueIndices& configuration, Entry& entry, const Estimate& time) const;
+  void scale_time(const ValueIndices& configuration, Entry& entry, double factor);
   void note_power(const Entry& entry);
 
   const Domain& domain_;

@@ -185,7 +185,8 @@ RunReport tune_problem(const Space& space, const Problem& problem, RunOptions op
   scheduling.another_follows = another_search_follows;
   Scheduler scheduler(space, problem, group, sheet, scheduling);
   withdraw_refusals(domain, writer, scheduler);
-  RunResults results(domain, writer, options.time_limits(), /*keeps_dismissals=*/!options.whole_launches);
+  RunResults results(domain, writer, options.time_limits(),
+                     /*keeps_dismissals=*/!options.whole_launches && !options.force);
   const Launches launches = planned_launches(space, problem, device, enumeration, &scheduler.factory());
   sheet.begin("searching");
   const auto strategy = searches ? kind->make(enumeration, options.seed, priors, launches) : nullptr;

@@ -148,12 +148,12 @@ std::vector<std::string> read_options(Program& program, const JsonNode& root) {
       folder_follows = folder.empty();
       folder = path_from(folder_of(program.path), folder);
       if (folder_follows || is_toolkit_folder(folder)) continue;
-      if (is_library_folder(folder)) {
+      include_folders.push_back(folder);
+      if (program.language == Language::cuda && is_library_folder(folder)) {
+        folder = absolute_path(folder);
         program.options.push_back({{"\"-I" + folder + "\""}});
         // An edit there thus makes another program, with builds and results of its own.
         program.options.push_back({{"-DCLTUNE_CUB_" + library_digest(folder)}});
-      } else {
-        include_folders.push_back(folder);
       }
     } else if (program.language == Language::cuda && names_headers(text)) {
       option.fail("cltune would not notice an edit of these headers; use -I, and #include them in the source");

@@ -57,6 +57,14 @@ std::optional<std::string> included_name(std::string_view operand) {
   return name;
 }
 
+// The folders of CUB and of the libraries that come with it.
+constexpr std::array<std::string_view, 4> library_parts{"cub/", "cuda/", "nv/", "thrust/"};
+
+bool is_in_library(const std::string& folder, std::string_view name) {
+  return std::ranges::any_of(library_parts, [&](std::string_view part) { return name.starts_with(part); }) &&
+         is_library_folder(folder);
+}
+
 class Flattener {
  public:
   Flattener(const std::vector<std::string>& include_folders, const std::map<std::string, std::string>& in_memory,
@@ -174,7 +182,8 @@ class Flattener {
 
   std::optional<std::string> find_include(const std::string& path, const std::string& name) const {
     std::vector<std::string> folders{folder_of(path)};
-    folders.insert(folders.end(), include_folders_.begin(), include_folders_.end());
+    std::ranges::copy_if(include_folders_, std::back_inserter(folders),
+                         [&](const std::string& folder) { return !is_in_library(folder, name); });
     for (const std::string& folder : folders) {
       std::string file = path_from(folder, name);
       if (in_memory_.contains(normal(file)) || is_file(file)) return file;
@@ -249,8 +258,12 @@ bool is_library_folder(const std::string& folder) { return is_file(path_from(fol
 
 std::string library_digest(const std::string& folder) try {
   std::map<std::string, std::string> digests;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(path_from(folder, "cub"))) {
-    if (entry.is_regular_file()) digests[entry.path()] = digest(MappedFile(entry.path()).bytes());
+  for (const std::string_view part : library_parts) {
+    const std::string top = path_from(folder, std::string(part));
+    if (is_absent(top)) continue;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(top)) {
+      if (entry.is_regular_file()) digests[entry.path()] = digest(MappedFile(entry.path()).bytes());
+    }
   }
   Fingerprint all;
   for (const auto& [path, contents] : digests) all.add(path).add(contents);
@@ -345,8 +358,8 @@ std::vector<MacroDefinition> macro_definitions(std::string_view source) {
   return definitions;
 }
 
-std::set<std::string> identifiers_for(std::string_view source, const std::set<std::string>& kernels) {
-  std::map<std::string, std::set<std::string>> bodies;  // By kernel. All else is under "".
+std::vector<std::string> tokens_for(std::string_view source, const std::set<std::string>& kernels) {
+  std::map<std::string, std::vector<std::string>> bodies;  // By kernel. All else is under "".
   const std::vector<std::string> tokens = tokens_of(source);
   std::string kernel;
   bool in_heading = false;
@@ -355,7 +368,7 @@ std::set<std::string> identifiers_for(std::string_view source, const std::set<st
   for (std::size_t k = 0; k < tokens.size(); ++k) {
     const std::string& token = tokens[k];
     in_directive = token == "#" || (in_directive && token != "\n");
-    if (is_source_identifier(token)) bodies[kernel].insert(token);
+    bodies[kernel].push_back(token);
     if (in_directive) continue;
     in_heading |= depth == 0 && (token == "kernel" || token == "__kernel");
     if (in_heading && token == "void" && k + 1 < tokens.size()) kernel = tokens[k + 1];
@@ -366,15 +379,12 @@ std::set<std::string> identifiers_for(std::string_view source, const std::set<st
     }
   }
   // A kernel may call another.
-  std::set<std::string> identifiers = kernels;
-  identifiers.insert("");
-  for (std::size_t known = 0; known != identifiers.size();) {
-    known = identifiers.size();
-    for (auto& [name, body] : bodies) {
-      if (identifiers.contains(name)) identifiers.merge(body);
-    }
+  std::vector<std::string> used(kernels.begin(), kernels.end());
+  used.emplace_back();
+  for (std::size_t k = 0; k < used.size(); ++k) {
+    if (auto body = bodies.extract(used[k])) std::ranges::move(body.mapped(), std::back_inserter(used));
   }
-  return identifiers;
+  return used;
 }
 
 std::set<std::string> identifiers_of(std::string_view source) {

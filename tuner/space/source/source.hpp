@@ -33,7 +33,8 @@ FlatSource flatten_source(const std::vector<DataFile>& files, const std::vector<
 /// Whether a folder holds the CUDA toolkit's headers. Those are far too many to inline, and the compiler has its own.
 bool is_toolkit_folder(const std::string& folder);
 
-/// Whether it holds another copy of CUB, which is too large as well. The compiler is given that folder.
+/// Whether it holds another copy of CUB, which is too large as well. The compiler is given that folder,
+/// and only its other headers are inlined.
 bool is_library_folder(const std::string& folder);
 
 /// A hash of all the files of that copy. Throws InputError.
@@ -74,8 +75,8 @@ struct MacroDefinition {
 
 std::vector<MacroDefinition> macro_definitions(std::string_view source);
 
-/// The identifiers that building and running only `kernels` can depend on: all but those in other kernels' bodies.
-std::set<std::string> identifiers_for(std::string_view source, const std::set<std::string>& kernels);
+/// The tokens that building and running only `kernels` can depend on: all but those in other OpenCL kernels' bodies.
+std::vector<std::string> tokens_for(std::string_view source, const std::set<std::string>& kernels);
 
 /// The identifiers among tokens_of(source).
 std::set<std::string> identifiers_of(std::string_view source);

@@ -42,7 +42,7 @@ Options read_options(Reader& reader, const JsonNode& kernel) {
       folder_follows = folder.empty();
       if (folder_follows) continue;
       if (is_toolkit_folder(reader.local_path(folder))) continue;
-      if (!is_library_folder(reader.local_path(folder))) options.include_folders.push_back(reader.local_path(folder));
+      options.include_folders.push_back(reader.local_path(folder));
       word = "-I " + reader.definition_path(folder);
     }
     reader.trace(fmt::format("options[{}]", options.words.size()), node);
