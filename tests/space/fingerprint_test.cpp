@@ -195,7 +195,10 @@ TEST_F(SpaceFingerprint, OfAProgramChangesWithAnEditOfItsOwnCopyOfCub) {
   const auto load = [&] {
     return project.load_bare(R"("language": "cuda", "options": ["-Iown"], "launch": {"local": [1]})");
   };
-  for (const char* header : {"own/mine.cuh", "own/cub/block/block_reduce.cuh", "own/cuda/std/array"}) {
+  project.write("linked/warp_scan.cuh", "");
+  std::filesystem::create_directory_symlink("../../linked", project.path("own/cub/warp"));
+  for (const char* header :
+       {"own/mine.cuh", "own/cub/block/block_reduce.cuh", "own/cuda/std/array", "linked/warp_scan.cuh"}) {
     const std::string before = load().fingerprint;
     project.write(header, "constexpr int lanes = 32;");
     EXPECT_NE(load().fingerprint, before) << header;

@@ -41,6 +41,20 @@ TEST(Identifiers, AKernelDependsOnSharedCodeAndOnTheKernelsThatItCalls) {
   EXPECT_EQ(std::ranges::count(names, "C"), 0);
 }
 
+TEST(Identifiers, AKernelDependsOnCodeThatCannotBeToldToBeAnothers) {
+  for (const char* source : {
+           "kernel void __attribute__((reqd_work_group_size(64, 1, 1))) a() { USED; }",
+           "kernel void NAME_FROM_AN_OPTION() { USED; }",
+           "kernel void __attribute__((noinline)) b() { USED; } kernel void a() { b(); }",
+           "kernel void a() { f(); } kernel void b() {\n#if X\n{\n#else\n{\n#endif\n}} void f() { USED; }",
+           "#define END }\nkernel void a() { f(); } kernel void b() { END void f() { USED; }",
+           "kernel void a() { b(0); } kernel void b(global void* p) { USED; }",
+       })
+    EXPECT_EQ(std::ranges::count(tokens_for(source, {"a"}), "USED"), 1) << source;
+  EXPECT_EQ(
+      std::ranges::count(tokens_for("kernel void a() {} kernel void b() {\n#if X\n{ B; }\n#endif\n}", {"a"}), "B"), 0);
+}
+
 TEST(Arguments, AVectorsComponentsMayBeExpressions) {
   const auto load = [](const std::string& components) {
     return Project().load_bare(R"("problem": {"w": 3}, "launch": {"args": [{"int2": )" + components + "}]}");

@@ -261,7 +261,8 @@ std::string library_digest(const std::string& folder) try {
   for (const std::string_view part : library_parts) {
     const std::string top = path_from(folder, std::string(part));
     if (is_absent(top)) continue;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(top)) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(
+             top, std::filesystem::directory_options::follow_directory_symlink)) {
       if (entry.is_regular_file()) digests[entry.path()] = digest(MappedFile(entry.path()).bytes());
     }
   }
@@ -360,24 +361,36 @@ std::vector<MacroDefinition> macro_definitions(std::string_view source) {
 
 std::vector<std::string> tokens_for(std::string_view source, const std::set<std::string>& kernels) {
   std::map<std::string, std::vector<std::string>> bodies;  // By kernel. All else is under "".
-  const std::vector<std::string> tokens = tokens_of(source);
+  std::vector<std::string> tokens = tokens_of(source);
   std::string kernel;
   bool in_heading = false;
   bool in_directive = false;
   int depth = 0;
+  std::vector<int> depths_at_ifs;
   for (std::size_t k = 0; k < tokens.size(); ++k) {
     const std::string& token = tokens[k];
+    const std::string_view next = k + 1 < tokens.size() ? std::string_view(tokens[k + 1]) : "";
     in_directive = token == "#" || (in_directive && token != "\n");
     bodies[kernel].push_back(token);
+    if (token == "#" && next.starts_with("if")) depths_at_ifs.push_back(depth);
+    if (token == "#" && (next.starts_with("el") || next == "endif") && !depths_at_ifs.empty()) {
+      if (depths_at_ifs.back() != depth) return tokens;
+      if (next == "endif") depths_at_ifs.pop_back();
+    }
     if (in_directive) continue;
     in_heading |= depth == 0 && (token == "kernel" || token == "__kernel");
-    if (in_heading && token == "void" && k + 1 < tokens.size()) kernel = tokens[k + 1];
+    if (in_heading && token == "void") {
+      if (!next.starts_with("__attribute")) kernel = next;
+      in_heading = false;
+    }
     depth += token == "{" ? 1 : token == "}" ? -1 : 0;
     if (depth == 0 && (token == "}" || token == ";")) {
       kernel.clear();
       in_heading = false;
     }
   }
+  if (depth != 0 || !std::ranges::all_of(kernels, [&](const std::string& one) { return bodies.contains(one); }))
+    return tokens;
   // A kernel may call another.
   std::vector<std::string> used(kernels.begin(), kernels.end());
   used.emplace_back();
