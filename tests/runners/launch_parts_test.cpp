@@ -20,7 +20,7 @@ DeviceInfo gpu_of_100_units() {
 }
 
 Grid sixteenth_of(const LaunchPlan& plan) {
-  const auto part = part_of(plan, 1.0 / 16, gpu_of_100_units());
+  const auto part = part_of({.plan = plan}, 1.0 / 16, gpu_of_100_units());
   return part ? part->chunks.front().steps.front().global : Grid();
 }
 
@@ -28,7 +28,7 @@ TEST(PartOf, KeepsWholeGroupsAndCutsTheLastAxisFirst) {
   EXPECT_EQ(sixteenth_of(plan_with_grid({1 << 24}, {256})), Grid({1 << 20}));
   EXPECT_EQ(sixteenth_of(plan_with_grid({4096, 4096}, {32, 8})), Grid({4096, 256}));
   EXPECT_EQ(sixteenth_of(plan_with_grid({1 << 24, 2, 1}, {256, 1, 1})), Grid({1 << 21, 1, 1}));
-  EXPECT_TRUE(must(part_of(plan_with_grid({1 << 24}, {256}), 0.1, gpu_of_100_units())).checks.empty());
+  EXPECT_TRUE(must(part_of({.plan = plan_with_grid({1 << 24}, {256})}, 0.1, gpu_of_100_units())).checks.empty());
 }
 
 TEST(PartOf, LeavesAloneWhatMayDependOnAllItsGroups) {
@@ -37,6 +37,8 @@ TEST(PartOf, LeavesAloneWhatMayDependOnAllItsGroups) {
   LaunchPlan two_steps = plan_with_grid({1 << 24}, {256});
   two_steps.chunks.front().steps.push_back(two_steps.chunks.front().steps.front());
   EXPECT_EQ(sixteenth_of(two_steps), Grid());
+  const Job strided{.source = "i += get_global_size(0)", .plan = plan_with_grid({1 << 24}, {256})};
+  EXPECT_FALSE(part_of(strided, 0.1, gpu_of_100_units()));
 }
 
 // The passes of a sixteenth of a launch, or 0 if it has no such part.
@@ -45,7 +47,7 @@ std::uint64_t passes_in_a_sixteenth(const std::string& launch) {
   const Space space = project.load_bare(R"("launch": [)" + launch + "]");
   Scope scope(space, space.problem, gpu());
   scope.bind(Parameters());
-  const auto part = part_of(make_plan(scope), 1.0 / 16, gpu());
+  const auto part = part_of({.plan = make_plan(scope)}, 1.0 / 16, gpu());
   return part ? must(must(part->loops).most_passes) : 0;
 }
 

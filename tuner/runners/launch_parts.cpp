@@ -104,26 +104,26 @@ std::optional<LaunchPlan> first_groups_of(const LaunchPlan& plan, double share, 
   return part;
 }
 
-// A part whose work-items do just what they do in the whole launch.
-std::optional<LaunchPlan> part_to_time(const Job& job, double share, const DeviceInfo& device) {
-  auto part = part_of(job.plan, share, device);
-  if (!part || part->loops) return part;
+bool may_notice_the_cut(const Job& job, const LaunchPlan& part) {
+  if (part.loops) return false;
   const StepPlan& whole = job.plan.chunks.front().steps.front();
-  const auto& kept = part->chunks.front().steps.front().global;
+  const auto& kept = part.chunks.front().steps.front().global;
   for (std::size_t axis = 0; axis < kept.size(); ++axis) {
     if (kept[axis] != whole.global[axis] &&
         may_notice_fewer_groups(job.plan.options + "\n" + job.source, whole.kernel, axis))
-      return std::nullopt;
+      return true;
   }
-  return part;
+  return false;
 }
 
 }  // namespace
 
-std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device) {
+std::optional<LaunchPlan> part_of(const Job& job, double share, const DeviceInfo& device) {
+  const LaunchPlan& plan = job.plan;
   if (plan.stream) return std::nullopt;
   auto part = plan.loops ? first_passes_of(plan, share) : first_groups_of(plan, share, device);
-  if (!part || work_of(*part, device) > largest_useful_share * work_of(plan, device)) return std::nullopt;
+  if (!part || work_of(*part, device) > largest_useful_share * work_of(plan, device) || may_notice_the_cut(job, *part))
+    return std::nullopt;
   part->checks.clear();
   return part;
 }
@@ -131,7 +131,7 @@ std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const De
 std::optional<double> LaunchParts::estimate_ms(const Job& job, const Run& run, Outcome& of_parts) {
   if (has_failed_ || !ranks_as_the_whole_does() || parts_ms_ > saved_ms_ + share_for_vain_parts * wholes_ms_)
     return std::nullopt;
-  const std::array plans{part_to_time(job, small_share, device_), part_to_time(job, large_share, device_)};
+  const std::array plans{part_of(job, small_share, device_), part_of(job, large_share, device_)};
   if (!plans[0] || !plans[1]) return std::nullopt;
   const std::array work{work_of(*plans[0], device_), work_of(*plans[1], device_), work_of(job.plan, device_)};
   if (work[1] < 2 * work[0] || work[1] > largest_share_for_an_estimate * work[2]) return std::nullopt;
@@ -169,7 +169,7 @@ Ending LaunchParts::prove(const Job& job, const Run& run) const {
   const double needed_ms = finalist_factor * job.best_ms.value_or(HUGE_VAL);
   const double estimated_ms = job.estimated_ms.value_or(0);
   const double share = margin_of_a_proof * needed_ms / estimated_ms;
-  const auto part = share < 1 ? part_to_time(job, share, device_) : std::nullopt;
+  const auto part = share < 1 ? part_of(job, share, device_) : std::nullopt;
   if (!part) return run(job);
   const Ending ending = run({Task::part, job.source, *part});
   const auto* outcome = std::get_if<Outcome>(&ending);

@@ -31,9 +31,9 @@
 ///  - A correct kernel may fail when it is cut. That is never held against it, and no later launch is cut.
 namespace cltune {
 
-/// The plan with about `share` of its work, and no checks. Nothing unless it is one kernel of many groups, or has loops
-/// of known lengths, and the part is well short of the whole.
-std::optional<LaunchPlan> part_of(const LaunchPlan& plan, double share, const DeviceInfo& device);
+/// The job's plan with about `share` of its work, and no checks. Nothing unless it is one kernel of many groups that
+/// cannot notice the cut, or has loops of known lengths, and the part is well short of the whole.
+std::optional<LaunchPlan> part_of(const Job& job, double share, const DeviceInfo& device);
 
 class LaunchParts {
  public:

@@ -52,7 +52,7 @@ std::optional<LaunchPlan> part_to_rehearse(const Job& job, const DeviceInfo& dev
   if (job.plan.chunks.front().steps.size() != 1) return std::nullopt;
   const StepPlan& step = job.plan.chunks.front().steps.front();
   const double share = is_large(step) ? 1.1 * least_large_grid / static_cast<double>(step.global.back()) : 0;
-  auto part = part_of(job.plan, share, device);
+  auto part = part_of(job, share, device);
   return part && is_large(part->chunks.front().steps.front()) == is_large(step) ? part : std::nullopt;
 }
 
