@@ -39,6 +39,55 @@ TEST_F(Tuning, APartThatOutlastsTheBestOnlyBecauseTheDeviceSlowedDownProvesNothi
   EXPECT_EQ(winner(tune(2)), 1);
 }
 
+TEST_F(Tuning, AProgressReportCorrectsADismissalThatDoesNotStand) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 90.0}.at(v); };
+  script_.estimates_ms = {{1, 500}};
+  std::vector<Status> heard;
+  tune(2, "", {.on_progress = [&](const Progress& progress) { heard.push_back(progress.status); }});
+  EXPECT_EQ(heard, std::vector({Status::ok, Status::too_slow, Status::ok}));
+}
+
+TEST_F(Tuning, TheDefaultIsTimedWholeAndAnInterruptedRunStoresNoDismissalWithoutAProof) {
+  script_.estimates_ms = {{1, 500}, {2, 500}};
+  script_.interrupt_after = 3;
+  EXPECT_EQ(tune(4).counts, (std::map<Status, std::size_t>{{Status::ok, 1}}));
+  EXPECT_EQ(store_.column("SELECT status FROM results"), Strings({"ok"}));
+  script_.interrupt_after.reset();
+  EXPECT_EQ(must(tune(4, R"("default": {"v": 2})").default_timing).time_ms, 12);
+}
+
+TEST_F(Tuning, ADismissalForWhoseProofNoTimeIsLeftCountsAsNotMeasured) {
+  script_.newest_first = true;  // So the default comes last, and a run with no time screens all three.
+  script_.estimates_ms = {{1, 13}};
+  const RunReport report = tune(3, R"("default": {"v": 0})", {.time = std::chrono::seconds(0)});
+  EXPECT_EQ(script_.screenings, Variants({2, 1, 0}));
+  EXPECT_EQ(report.counts, (std::map<Status, std::size_t>{{Status::ok, 2}}));
+  EXPECT_EQ(store_.column("SELECT status FROM results"), Strings({"ok", "ok"}));
+  EXPECT_EQ(report.search_end, SearchEnd::time);
+}
+
+TEST_F(Tuning, WhatAFailedLeaderOutpacedIsMeasuredWholeAndMayWin) {
+  script_.time_ms = [](std::int64_t v) { return std::vector{100.0, 1.0, 30.0, 1900.0}.at(v); };
+  script_.estimates_ms = {{2, 30}, {3, 1900}};
+  script_.crashes_in_finals = {1};
+  const RunReport report = tune(4);
+  EXPECT_EQ(winner(report), 2);
+  EXPECT_EQ(report.counts.at(Status::too_slow), 1U);
+  EXPECT_EQ(stored_winners(), Strings({"2"}));
+}
+
+TEST_F(Tuning, AnInterruptedRunKeepsAProofOnlyIfAReadingOfTheControlHasFollowedIt) {
+  script_.time_ms = [](std::int64_t v) { return v == 0 ? 10.0 : 9000.0; };
+  for (int v = 1; v < 12; ++v) script_.estimates_ms[v] = 9000;
+  script_.interrupt_after = 2;
+  EXPECT_EQ(tune(12).counts, (std::map<Status, std::size_t>{{Status::ok, 1}}));
+  ASSERT_TRUE(script_.controls.empty());
+  script_.interrupt_after = 10;
+  const std::size_t kept = tune(12).counts[Status::too_slow];
+  EXPECT_GT(kept, 0U);
+  EXPECT_EQ(store_.column("SELECT status FROM results WHERE status = 'too_slow'").size(), kept);
+}
+
 TEST_F(Tuning, ABurstOfOtherWorkLeavesNoMadeUpTimeThatHidesTheWinner) {
   // The last is the best, and does all its work in its first part.
   const std::vector times_ms{130.0, 125.0, 240.0, 245.0, 250.0, 255.0, 65.0};

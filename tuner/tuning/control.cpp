@@ -116,6 +116,17 @@ void Control::take_closing_reading() {
   if (screenings_ >= 2 && configuration_ && results_.is_ok(*configuration_)) read_now(*configuration_);
 }
 
+void Control::withdraw_unread_dismissals() {
+  for (const auto& [device, screened] : std::exchange(unread_, {})) {
+    for (const ValueIndices& configuration : screened) {
+      for (const ValueIndices& twin : results_.with_its_twins(configuration)) {
+        const auto entry = results_.entries().find(twin);
+        if (entry != results_.entries().end() && entry->second.is_dismissed()) results_.withdraw_dismissal(twin);
+      }
+    }
+  }
+}
+
 void Control::read_now(const ValueIndices& fallback) {
   if (!configuration_ || !results_.is_ok(*configuration_)) choose(fallback);
   const ValueIndices control = configuration_.value_or(fallback);

@@ -39,6 +39,9 @@ class Control {
   /// Times the control after the last screening, so that no result lies after the last reading.
   void take_closing_reading();
 
+  /// Withdraws the dismissals that no reading has followed, since the device may have been slow during their parts.
+  void withdraw_unread_dismissals();
+
   /// Times the control now, or else `fallback`, a correct result.
   void read_now(const ValueIndices& fallback);
 

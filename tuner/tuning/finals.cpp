@@ -20,8 +20,10 @@ std::vector<ValueIndices> choose_finalists(const RunResults& results, Scheduler&
       first_distinct(results.ranked(), Race::most_finalists, results.domain(), scheduler);
   if (!finalists.empty()) {
     const double best = results.entries().at(finalists.front()).score;
-    std::erase_if(finalists,
-                  [&](const auto& finalist) { return !results.is_within_reach(finalist, finalist_factor, best); });
+    std::erase_if(finalists, [&](const auto& finalist) {
+      const double reach = finalist_factor * results.entries().at(finalist).may_be_faster_by;
+      return !results.is_within_reach(finalist, reach, best);
+    });
   }
   for (const auto& configuration : always_included) {
     if (results.may_win(configuration) && std::ranges::count(finalists, configuration) == 0)

@@ -52,6 +52,7 @@ class TuningLoop {
       verify_error_front(results_, scheduler_);
     } catch (const Interrupted&) {
       search_end = SearchEnd::interrupted;
+      control_.withdraw_unread_dismissals();
       dismissals_.withdraw_unproved(time_that_dismisses());
       results_.commit_dismissals();
       finals = {best_so_far(results_), control_.monitor().steadiness()};
