@@ -4,6 +4,7 @@
     cltune capture -o captured --kernel 'X*' -- python3 bench/library_programs.py sgemm 1024
 
 Needs PyOpenCL and Mako, and CLBlast's library for sgemm and sgemv. $PYOPENCL_CTX chooses the device.
+For those two, use the distribution's PyOpenCL: the wheel has an OpenCL loader of its own, which CLBlast does not use.
 """
 
 import argparse

@@ -135,7 +135,9 @@ int capture_into_folder(const Arguments& arguments) {
   } else if (const std::uint64_t skipped = recording.tally().skipped_launches; kernels.empty() && skipped > 0) {
     log::warning(fmt::format("--skip leaves out all of the program's {}", count_of(skipped, "launch")));
   } else if (kernels.empty()) {
-    log::warning("the program called OpenCL, but launched no kernel; it may have passed over the device that it found");
+    log::warning(
+        "the program called OpenCL, but launched no kernel; it may have passed over the device that it found, "
+        "or launched through a second OpenCL loader, as a library beside PyOpenCL's wheel does");
   } else {
     note_kernels(kernels, arguments.output);
   }
