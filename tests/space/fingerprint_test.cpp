@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <set>
 
-#include "space/source/source.hpp"
+#include "space/source/flatten.hpp"
 #include "support/hash.hpp"
 #include "tests/fixtures.hpp"
 
@@ -204,6 +204,10 @@ TEST_F(SpaceFingerprint, OfAProgramChangesWithAnEditOfItsOwnCopyOfCub) {
     EXPECT_NE(load().fingerprint, before) << header;
   }
   const std::string before = load().fingerprint;
+  project.write("own/cub/block/block_reduce.cuh", "constexpr int lanes = 16;");
+  EXPECT_NE(load().fingerprint, before);
+  project.write("own/cub/block/block_reduce.cuh", "constexpr int lanes = 32;");
+  EXPECT_EQ(load().fingerprint, before);
   project.write("own/results.db", "");
   EXPECT_EQ(load().fingerprint, before);
   EXPECT_NE(load().source.find("#include <cub/cub.cuh>"), std::string::npos);

@@ -7,7 +7,7 @@
 
 #include "capture/linked_units.hpp"
 #include "platform/files.hpp"
-#include "space/source/source.hpp"
+#include "space/source/flatten.hpp"
 #include "support/text.hpp"
 
 namespace cltune::capture {

@@ -9,8 +9,8 @@
 #include "arrays/npy.hpp"
 #include "platform/process.hpp"
 #include "space/read/names_reader.hpp"
+#include "space/source/flatten.hpp"
 #include "space/source/passed_macros.hpp"
-#include "space/source/source.hpp"
 #include "support/hash.hpp"
 
 namespace cltune {

@@ -6,7 +6,7 @@
 
 #include "core/device_info.hpp"
 #include "space/program.hpp"
-#include "space/source/source.hpp"
+#include "space/source/flatten.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 

@@ -9,7 +9,7 @@
 #include <cltune/error.hpp>
 
 #include "platform/files.hpp"
-#include "space/source/source.hpp"
+#include "space/source/flatten.hpp"
 #include "starter/cuda_drafts.hpp"
 #include "starter/guessed_arguments.hpp"
 #include "starter/neighbours.hpp"

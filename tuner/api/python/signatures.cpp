@@ -5,8 +5,8 @@
 #include <array>
 
 #include "api/python/bindings.hpp"
+#include "space/source/flatten.hpp"
 #include "space/source/outline.hpp"
-#include "space/source/source.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 

@@ -4,6 +4,7 @@
 
 #include "api/runtime/winner_data.hpp"
 #include "core/values.hpp"
+#include "space/source/flatten.hpp"
 #include "space/source/passed_macros.hpp"
 #include "space/source/source.hpp"
 #include "support/text.hpp"

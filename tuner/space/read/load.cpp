@@ -16,6 +16,7 @@
 #include "space/read/names_reader.hpp"
 #include "space/read/step_reader.hpp"
 #include "space/scope.hpp"
+#include "space/source/flatten.hpp"
 #include "space/source/outline.hpp"
 #include "space/source/passed_macros.hpp"
 #include "space/source/source.hpp"

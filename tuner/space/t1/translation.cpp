@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/files.hpp"
+#include "space/source/flatten.hpp"
 #include "space/source/identifier.hpp"
 #include "space/source/source.hpp"
 #include "space/t1/sections.hpp"
